@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func newRootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lookout",
+		Short: "Look before you connect to an MCP server or pay an x402 endpoint",
+		Long: `Lookout records what MCP servers and x402 endpoints show, signs it, and says what changed.
+
+Every flag can be set in the environment: --host-gap is LOOKOUT_HOST_GAP.
+Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+
+	addGroup(root, "Look now")
+	addGroup(root, "Run an observatory")
+	addGroup(root, "Ask the archive")
+	addGroup(root, "Verify")
+	addGroup(root, "Guard a project")
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// takes checks the number of arguments, and answers a wrong one with the command's usage.
+// A negative most means no upper limit.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing; usage: %s", cmd.UseLine())
+		case most >= 0 && len(args) > most:
+			return fmt.Errorf("too many arguments; usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
