@@ -1,0 +1,167 @@
+// Package canon reads JSON as JavaScript does and writes it in the canonical form nfc-jcs/v1:
+// every string and key in Unicode NFC, then serialised by RFC 8785.
+package canon
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/gowebpki/jcs"
+)
+
+// Name identifies the canonical form in signed payloads.
+const Name = "nfc-jcs/v1"
+
+// Digest returns "sha256:" and the lower-case hex SHA-256 of data.
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
+
+// Canonicalize returns the canonical form of a JSON text. The error is an *Error.
+func Canonicalize(text []byte) ([]byte, error) {
+	v, err := Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return v.AppendCanonical(make([]byte, 0, len(text)))
+}
+
+// Marshal returns the canonical form of a Go value, as encoding/json sees it.
+// Numbers are doubles, so an integer beyond 2^53 belongs in a string.
+func Marshal(value any) ([]byte, error) {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return nil, fmt.Errorf("encoding JSON: %w", err)
+	}
+	return Canonicalize(text)
+}
+
+// AppendCanonical appends the canonical form of v; a missing value is written as null. An array
+// that is the value of a member named in sets, at any depth, is sorted by the bytes of its
+// elements' canonical text. The error is an *Error.
+func (v Value) AppendCanonical(dst []byte, sets ...string) ([]byte, error) {
+	w := writer{out: dst, sets: sets}
+	if err := w.value(v, false); err != nil {
+		return nil, err
+	}
+	return w.out, nil
+}
+
+type writer struct {
+	out  []byte
+	sets []string
+	// members is a stack of the sorted members of all open objects.
+	members []Member
+}
+
+func (w *writer) value(v Value, isSet bool) *Error {
+	if v.node != nil && v.node.flaw != "" {
+		return &Error{Reason: v.node.flaw}
+	}
+	switch v.Kind() {
+	case String:
+		w.out = AppendString(w.out, nfc(v.Text()))
+	case Number:
+		return w.number(v)
+	case Array:
+		return w.array(v.Items(), isSet)
+	case Object:
+		return w.object(v.Members())
+	case Bool:
+		w.out = append(w.out, v.raw...)
+	case Null, Missing:
+		w.out = append(w.out, "null"...)
+	}
+	return nil
+}
+
+func (w *writer) number(v Value) *Error {
+	text := v.raw
+	if !isSmallNatural(text) {
+		f, _ := v.Float()
+		var err error
+		if text, err = jcs.NumberToJSON(f); err != nil {
+			return &Error{Reason: NonFiniteNumber}
+		}
+	}
+	w.out = append(w.out, text...)
+	return nil
+}
+
+// isSmallNatural reports whether a number is all digits and exact as a double, and so canonical.
+func isSmallNatural(number string) bool {
+	for i := range len(number) {
+		if !isDigit(number[i]) {
+			return false
+		}
+	}
+	return len(number) <= 15
+}
+
+func (w *writer) array(items []Value, isSet bool) *Error {
+	w.out = append(w.out, '[')
+	start := len(w.out)
+	var ends []int
+	for i, item := range items {
+		if i > 0 {
+			w.out = append(w.out, ',')
+		}
+		if err := w.value(item, false); err != nil {
+			err.Path = JoinPath(IndexPath("", i), err.Path)
+			return err
+		}
+		if isSet && len(items) > 1 {
+			ends = push(ends, len(w.out)-start)
+		}
+	}
+	if ends != nil {
+		sortElements(w.out[start:], ends)
+	}
+	w.out = append(w.out, ']')
+	return nil
+}
+
+// sortElements sorts, in place, the comma-separated elements of text that end at the given offsets.
+func sortElements(text []byte, ends []int) {
+	unsorted, elements, start := bytes.Clone(text), make([][]byte, len(ends)), 0
+	for i, end := range ends {
+		elements[i], start = unsorted[start:end], end+1
+	}
+	slices.SortFunc(elements, bytes.Compare)
+	text = append(text[:0], elements[0]...)
+	for _, element := range elements[1:] {
+		text = append(append(text, ','), element...)
+	}
+}
+
+func (w *writer) object(sent []Member) *Error {
+	first := len(w.members)
+	for _, m := range sent {
+		w.members = push(w.members, Member{Key: nfc(m.Key), Value: m.Value})
+	}
+	members := w.members[first:]
+	slices.SortFunc(members, func(a, b Member) int { return CompareUTF16(a.Key, b.Key) })
+
+	w.out = append(w.out, '{')
+	for i, m := range members {
+		if i > 0 {
+			if m.Key == members[i-1].Key {
+				return &Error{Reason: KeyCollision, Path: KeyPath("", m.Key)}
+			}
+			w.out = append(w.out, ',')
+		}
+		w.out = append(AppendString(w.out, m.Key), ':')
+		if err := w.value(m.Value, slices.Contains(w.sets, m.Key)); err != nil {
+			err.Path = JoinPath(KeyPath("", m.Key), err.Path)
+			return err
+		}
+	}
+	w.out = append(w.out, '}')
+	w.members = w.members[:first]
+	return nil
+}

@@ -1,0 +1,216 @@
+package canon
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// MaxDepth is how many arrays and objects may enclose one another.
+const MaxDepth = 128
+
+// Parse reads one JSON text as JavaScript would: keys are case-sensitive, the last of a repeated
+// key wins, and a lone surrogate, invalid UTF-8 in a string or 1e400 is no reason to give up.
+// The Value shares no memory with data. The error is an *Error.
+func Parse(data []byte) (Value, error) {
+	p := parser{text: string(data)}
+	v, err := p.value(0)
+	if err != nil {
+		return Value{}, err
+	}
+	if p.peek(); p.at < len(p.text) {
+		return Value{}, p.expected("nothing after the value")
+	}
+	return v, nil
+}
+
+type parser struct {
+	text string
+	at   int
+	// The children of all open containers, so that each gets one allocation of the right size.
+	items   []Value
+	members []Member
+}
+
+// peek skips white space and returns the next byte, or 0 at the end.
+func (p *parser) peek() byte {
+	for ; p.at < len(p.text); p.at++ {
+		if c := p.text[p.at]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+			return c
+		}
+	}
+	return 0
+}
+
+// take consumes the next token if it is c.
+func (p *parser) take(c byte) bool {
+	if p.peek() != c {
+		return false
+	}
+	p.at++
+	return true
+}
+
+func (p *parser) value(depth int) (Value, error) {
+	switch c := p.peek(); {
+	case c == '"':
+		return p.string()
+	case (c == '{' || c == '[') && depth == MaxDepth:
+		return Value{}, p.refuse(TooDeep, "")
+	case c == '{':
+		return p.object(depth + 1)
+	case c == '[':
+		return p.array(depth + 1)
+	case c == '-' || isDigit(c):
+		return p.number()
+	}
+	for _, word := range [...]string{"true", "false", "null"} {
+		if strings.HasPrefix(p.text[p.at:], word) {
+			p.at += len(word)
+			return Value{raw: word}, nil
+		}
+	}
+	return Value{}, p.expected("a value")
+}
+
+func (p *parser) array(depth int) (Value, error) {
+	start, first := p.at, len(p.items)
+	p.at++
+	if p.take(']') {
+		return Value{raw: p.text[start:p.at]}, nil
+	}
+	for more := true; more; more = p.take(',') {
+		item, err := p.value(depth)
+		if err != nil {
+			return Value{}, err
+		}
+		p.items = push(p.items, item)
+	}
+	if !p.take(']') {
+		return Value{}, p.expected("',' or ']'")
+	}
+	n := &node{items: slices.Clone(p.items[first:])}
+	p.items = p.items[:first]
+	return Value{p.text[start:p.at], n}, nil
+}
+
+func (p *parser) object(depth int) (Value, error) {
+	start, first := p.at, len(p.members)
+	p.at++
+	if p.take('}') {
+		return Value{raw: p.text[start:p.at]}, nil
+	}
+	n := &node{}
+	for more := true; more; more = p.take(',') {
+		if p.peek() != '"' {
+			return Value{}, p.expected("a key in double quotes")
+		}
+		key, err := p.string()
+		if err != nil {
+			return Value{}, err
+		}
+		if key.node != nil && n.flaw == "" {
+			n.flaw = key.node.flaw
+		}
+		if !p.take(':') {
+			return Value{}, p.expected("':'")
+		}
+		value, err := p.value(depth)
+		if err != nil {
+			return Value{}, err
+		}
+		p.members = push(p.members, Member{Key: key.Text(), Value: value})
+	}
+	if !p.take('}') {
+		return Value{}, p.expected("',' or '}'")
+	}
+	n.members = lastWins(p.members[first:])
+	p.members = p.members[:first]
+	return Value{p.text[start:p.at], n}, nil
+}
+
+// push is append, but always doubles: append's gentler growth copies a huge array five times.
+func push[T any](stack []T, element T) []T {
+	if len(stack) == cap(stack) {
+		stack = slices.Grow(stack, max(len(stack), 16))
+	}
+	return append(stack, element)
+}
+
+// lastWins copies the members, with each key at its first place and with its last value.
+func lastWins(sent []Member) []Member {
+	const scanUpTo = 16
+	members := make([]Member, 0, len(sent))
+	var places map[string]int
+	if len(sent) > scanUpTo {
+		places = map[string]int{}
+	}
+	for _, m := range sent {
+		place, seen := places[m.Key]
+		if places == nil {
+			place = slices.IndexFunc(members, func(other Member) bool { return other.Key == m.Key })
+			seen = place >= 0
+		}
+		if seen {
+			members[place].Value, members[place].Repeated = m.Value, true
+			continue
+		}
+		if places != nil {
+			places[m.Key] = len(members)
+		}
+		members = append(members, m)
+	}
+	return members
+}
+
+func (p *parser) number() (Value, error) {
+	start := p.at
+	p.accept("-")
+	ok := p.accept("0") || p.digits()
+	if ok && p.accept(".") {
+		ok = p.digits()
+	}
+	if ok && p.accept("eE") {
+		p.accept("+-")
+		ok = p.digits()
+	}
+	if !ok {
+		return Value{}, p.expected("a digit")
+	}
+	return Value{raw: p.text[start:p.at]}, nil
+}
+
+func (p *parser) accept(oneOf string) bool {
+	if p.at == len(p.text) || strings.IndexByte(oneOf, p.text[p.at]) < 0 {
+		return false
+	}
+	p.at++
+	return true
+}
+
+func (p *parser) digits() bool {
+	start := p.at
+	for p.at < len(p.text) && isDigit(p.text[p.at]) {
+		p.at++
+	}
+	return p.at > start
+}
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+func (p *parser) expected(what string) error {
+	if p.at >= len(p.text) {
+		return p.refuse(Syntax, "the text ends too early")
+	}
+	return p.refuse(Syntax, "expected "+what)
+}
+
+func (p *parser) refuse(reason Reason, detail string) error {
+	read := p.text[:p.at]
+	return &Error{
+		Reason: reason,
+		Line:   1 + strings.Count(read, "\n"),
+		Column: 1 + utf8.RuneCountInString(read[strings.LastIndexByte(read, '\n')+1:]),
+		detail: detail,
+	}
+}
