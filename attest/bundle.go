@@ -1,0 +1,60 @@
+package attest
+
+import (
+	"encoding/json"
+	"errors"
+	"unicode/utf8"
+)
+
+// BundleFormat is the format member of every [Bundle].
+const BundleFormat = "lookout-bundle/v1"
+
+// Bundle is one signed run with all that is needed to judge it again.
+type Bundle struct {
+	Format   string   `json:"format"`
+	Envelope Envelope `json:"envelope"`
+	// Observation is the record whose canonical form has the payload's observation_digest.
+	Observation json.RawMessage `json:"observation"`
+	// Bodies holds each message that the observation names, by its digest.
+	Bodies map[string]Body `json:"bodies"`
+	// Baseline is the saved tool list that has the payload's baseline_digest, if it states one.
+	Baseline Body `json:"baseline"`
+	// Proof is nil for a run that was not in the log yet.
+	Proof *Proof `json:"proof"`
+}
+
+// Body is exact bytes. Its JSON is a string where the bytes are UTF-8, so that people can read a
+// bundle; otherwise it is {"base64": "…"}. A nil Body is null.
+type Body []byte
+
+type binaryBody struct {
+	Base64 []byte `json:"base64"`
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (b Body) MarshalJSON() ([]byte, error) {
+	switch {
+	case b == nil:
+		return []byte("null"), nil
+	case utf8.Valid(b):
+		return json.Marshal(string(b))
+	}
+	return json.Marshal(binaryBody{b})
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (b *Body) UnmarshalJSON(data []byte) error {
+	var text *string
+	if json.Unmarshal(data, &text) == nil {
+		if *b = nil; text != nil {
+			*b = append(Body{}, *text...)
+		}
+		return nil
+	}
+	var binary binaryBody
+	if json.Unmarshal(data, &binary) != nil || binary.Base64 == nil {
+		return errors.New(`a body is neither a string nor {"base64": "…"}`)
+	}
+	*b = binary.Base64
+	return nil
+}

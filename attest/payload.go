@@ -1,0 +1,131 @@
+// Package attest signs what an observatory states, and verifies it with no network and no database.
+//
+// A statement is a payload in canonical JSON inside a DSSE [Envelope], signed with Ed25519. Its
+// [Leaf] stands in an RFC 6962 Merkle tree, whose head is a signed [Checkpoint]; a [Proof] ties the
+// two together. A [Bundle] adds all that is needed to judge the run again.
+package attest
+
+import (
+	"embed"
+	"fmt"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/canon"
+)
+
+// The payload types that Lookout signs.
+const (
+	TypeRun        = "application/vnd.lookout.run+json;version=1"
+	TypeX402Run    = "application/vnd.lookout.x402-run+json;version=1"
+	TypeApproval   = "application/vnd.lookout.approval+json;version=1"
+	TypeCorrection = "application/vnd.lookout.correction+json;version=1"
+)
+
+// knownTypes are the payload types that verify: Lookout's, and MCP Checkup's.
+var knownTypes = [...]string{
+	TypeRun, TypeX402Run, TypeApproval, TypeCorrection,
+	"application/vnd.mcpcheckup.attestation+json;version=0.1",
+	"application/vnd.mcpcheckup.attestation+json;version=0.2",
+	"application/vnd.mcpcheckup.attestation+json;version=0.3",
+	"application/vnd.mcpcheckup.attestation+json;version=0.4",
+}
+
+// Payload is a value that can be signed. Its JSON has a member observed_at, the time at which the
+// signing key must be valid.
+type Payload interface {
+	PayloadType() string
+}
+
+// Run is what one look at an MCP endpoint found. It holds no score and no text from the server.
+type Run struct {
+	RunID              string  `json:"run_id"`
+	EndpointURL        string  `json:"endpoint_url"`
+	ObservedAt         Time    `json:"observed_at"`
+	Vantage            string  `json:"vantage"`
+	ClientProfile      string  `json:"client_profile"`
+	Canonicalization   string  `json:"canonicalization"`
+	SuiteVersion       string  `json:"suite_version"`
+	SuiteCommit        *string `json:"suite_commit"`
+	SuiteDigest        string  `json:"suite_digest"`
+	ProtocolRevision   *string `json:"protocol_revision"`
+	ToolsetFingerprint *string `json:"toolset_fingerprint"`
+	SchemaFingerprint  *string `json:"schema_fingerprint"`
+	SurfaceFingerprint *string `json:"surface_fingerprint"`
+	ObservationDigest  string  `json:"observation_digest"`
+	BaselineDigest     *string `json:"baseline_digest"`
+	Checks             []Check `json:"checks"`
+}
+
+// Check is one check's result in a [Run].
+type Check struct {
+	ID        string  `json:"id"`
+	State     string  `json:"state"`
+	Execution string  `json:"execution"`
+	Reason    *string `json:"reason"`
+}
+
+// Approval makes the tool list of one run the baseline of its endpoint.
+type Approval struct {
+	EndpointURL string `json:"endpoint_url"`
+	// ObservedAt is the time of the approval.
+	ObservedAt     Time   `json:"observed_at"`
+	RunID          string `json:"run_id"`
+	ClientProfile  string `json:"client_profile"`
+	BaselineDigest string `json:"baseline_digest"`
+	ApprovedBy     string `json:"approved_by"`
+}
+
+// Correction is an accepted appeal. It amends the record and removes nothing from it.
+type Correction struct {
+	Target string `json:"target"`
+	// ObservedAt is the time at which the correction was recorded.
+	ObservedAt    Time    `json:"observed_at"`
+	Statement     string  `json:"statement"`
+	Evidence      string  `json:"evidence"`
+	ExcludedRunID *string `json:"excluded_run_id"`
+	RecordedBy    string  `json:"recorded_by"`
+}
+
+// PayloadType returns [TypeRun].
+func (Run) PayloadType() string { return TypeRun }
+
+// PayloadType returns [TypeApproval].
+func (Approval) PayloadType() string { return TypeApproval }
+
+// PayloadType returns [TypeCorrection].
+func (Correction) PayloadType() string { return TypeCorrection }
+
+// Time is a moment in a payload. Its JSON is RFC 3339 in UTC, with three decimals.
+type Time struct{ time.Time }
+
+// At returns t as a payload states it: in UTC, rounded down to the millisecond.
+func At(t time.Time) Time { return Time{t.UTC().Truncate(time.Millisecond)} }
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (t Time) MarshalJSON() ([]byte, error) {
+	return t.UTC().AppendFormat(nil, `"2006-01-02T15:04:05.000Z"`), nil
+}
+
+// Marshal returns the canonical bytes of a payload, which are what is signed and logged.
+func Marshal(payload Payload) ([]byte, error) {
+	data, err := canon.Marshal(payload)
+	if err != nil {
+		return nil, fmt.Errorf("encoding a payload of type %s: %w", payload.PayloadType(), err)
+	}
+	return data, nil
+}
+
+//go:embed schema/*.json
+var schemas embed.FS
+
+// Schema returns the JSON Schema of one of Lookout's payload types, or nil.
+func Schema(payloadType string) []byte {
+	name := map[string]string{
+		TypeRun:        "run",
+		TypeX402Run:    "x402-run",
+		TypeApproval:   "approval",
+		TypeCorrection: "correction",
+	}[payloadType]
+	schema, _ := schemas.ReadFile("schema/" + name + ".json")
+	return schema
+}

@@ -1,0 +1,141 @@
+// Package keys holds an observatory's Ed25519 signing keys (a [Ring]) and what it publishes about
+// them (a [Document]). A verifier needs only the document.
+package keys
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const (
+	formatVersion = 1
+	algorithm     = "Ed25519"
+	idLength      = 16
+	// spkiPrefix is the DER that precedes the 32 bytes of every Ed25519 public key (RFC 8410).
+	spkiPrefix = "\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00"
+)
+
+// Document lists every key that an observatory has used, oldest first.
+type Document struct {
+	FormatVersion int   `json:"format_version"`
+	Keys          []Key `json:"keys"`
+}
+
+// Key is one public key and the time in which it may sign.
+type Key struct {
+	ID         string     `json:"key_id"`
+	Algorithm  string     `json:"algorithm"`
+	SPKI       string     `json:"spki"`
+	SPKISHA256 string     `json:"spki_sha256"`
+	ValidFrom  time.Time  `json:"valid_from"`
+	ValidUntil *time.Time `json:"valid_until"`
+	RevokedAt  *time.Time `json:"revoked_at"`
+}
+
+// ParseDocument reads a key document, and refuses one that is not consistent.
+func ParseDocument(data []byte) (*Document, error) {
+	var document Document
+	if err := json.Unmarshal(data, &document); err != nil {
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, fmt.Errorf("not a key document: an unexpected %s at byte %d", mismatch.Value, mismatch.Offset)
+		}
+		return nil, fmt.Errorf("not a key document: %w", err)
+	}
+	if err := document.Validate(); err != nil {
+		return nil, err
+	}
+	return &document, nil
+}
+
+// Validate reports the first way in which the document contradicts itself.
+func (d *Document) Validate() error {
+	switch {
+	case d == nil || d.FormatVersion == 0:
+		return errors.New("not a key document: it has no format_version")
+	case d.FormatVersion != formatVersion:
+		return fmt.Errorf("the key document has format_version %d, and only %d is known", d.FormatVersion, formatVersion)
+	case len(d.Keys) == 0:
+		return errors.New("the key document lists no key")
+	}
+	listed := make(map[string]bool, len(d.Keys))
+	for i, key := range d.Keys {
+		if err := key.validate(); err != nil {
+			return fmt.Errorf("the key document is inconsistent: keys[%d]: %w", i, err)
+		}
+		if listed[key.ID] {
+			return fmt.Errorf("the key document is inconsistent: key %s is listed twice", key.ID)
+		}
+		listed[key.ID] = true
+	}
+	return nil
+}
+
+// Find returns the listed key with that id.
+func (d *Document) Find(id string) (Key, bool) {
+	for _, key := range d.Keys {
+		if key.ID == id {
+			return key, true
+		}
+	}
+	return Key{}, false
+}
+
+// Public returns the key itself, or nil if SPKI does not hold an Ed25519 key.
+func (k Key) Public() ed25519.PublicKey {
+	der, err := base64.StdEncoding.Strict().DecodeString(k.SPKI)
+	public, ok := bytes.CutPrefix(der, []byte(spkiPrefix))
+	if err != nil || !ok || len(public) != ed25519.PublicKeySize {
+		return nil
+	}
+	return public
+}
+
+// Covers reports whether the closed interval [ValidFrom, ValidUntil] contains at.
+// It says nothing of revocation.
+func (k Key) Covers(at time.Time) bool {
+	return !at.Before(k.ValidFrom) && (k.ValidUntil == nil || !at.After(*k.ValidUntil))
+}
+
+// Active reports whether the key is neither retired nor revoked.
+func (k Key) Active() bool { return k.ValidUntil == nil && k.RevokedAt == nil }
+
+func (k Key) validate() error {
+	public := k.Public()
+	if public == nil {
+		return errors.New("spki is not the base64 of a 44-byte Ed25519 key")
+	}
+	derived := newKey(public, k.ValidFrom)
+	switch {
+	case k.Algorithm != algorithm:
+		return errors.New("algorithm is not " + algorithm)
+	case k.SPKISHA256 != derived.SPKISHA256:
+		return errors.New("spki_sha256 is not the SHA-256 of spki")
+	case k.ID != derived.ID:
+		return errors.New("key_id is not the first 16 characters of spki_sha256")
+	case k.ValidFrom.IsZero():
+		return errors.New("valid_from is missing")
+	case k.ValidUntil != nil && k.ValidUntil.Before(k.ValidFrom):
+		return errors.New("valid_until is before valid_from")
+	}
+	return nil
+}
+
+func newKey(public ed25519.PublicKey, from time.Time) Key {
+	der := append([]byte(spkiPrefix), public...)
+	sum := sha256.Sum256(der)
+	digest := hex.EncodeToString(sum[:])
+	return Key{
+		ID:         digest[:idLength],
+		Algorithm:  algorithm,
+		SPKI:       base64.StdEncoding.EncodeToString(der),
+		SPKISHA256: digest,
+		ValidFrom:  from,
+	}
+}
