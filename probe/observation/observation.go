@@ -1,0 +1,178 @@
+// Package observation is the record of one look at one endpoint. It holds what
+// was seen and no judgement: package check derives every result from it.
+//
+// Two observations of an unchanged server differ only in their time and timings.
+package observation
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/canon"
+)
+
+// Format is the version of the record that this package writes.
+const Format = 1
+
+// Transport is how messages travelled.
+type Transport string
+
+// The transports.
+const (
+	StreamableHTTP Transport = "streamable-http"
+	SSE            Transport = "sse"
+	Stdio          Transport = "stdio"
+	File           Transport = "file"
+)
+
+// Profile is the set of capabilities that the probe declared. Some servers list
+// more tools to a capable client, so only runs of one profile are comparable.
+type Profile string
+
+// The client profiles.
+const (
+	Bare Profile = "bare" // no capabilities
+	Full Profile = "full" // roots, sampling and elicitation
+)
+
+// Observation is one run. It is not safe for concurrent use.
+type Observation struct {
+	Format int `json:"format"`
+	// Target is the URL without query values, a command's name or a file's name.
+	Target     string    `json:"target"`
+	ObservedAt time.Time `json:"observed_at"`
+	Profile    Profile   `json:"client_profile"`
+	// Credentials says that the user's own headers or credentials were sent.
+	Credentials bool `json:"credentials,omitempty"`
+	// Confined says that the run was to call no tool and stay on the origin.
+	Confined bool `json:"confined,omitempty"`
+	// TLS is the endpoint's certificate, or nil if none was presented.
+	TLS       *TLS       `json:"tls,omitempty"`
+	Exchanges []Exchange `json:"exchanges"`
+
+	// Bodies holds the messages and documents that the exchanges name by digest.
+	Bodies map[string][]byte `json:"-"`
+
+	trees map[string]canon.Value
+}
+
+// OfFile returns the observation of a saved tool list, given as UTF-8 in any
+// form that toolset.Parse reads.
+func OfFile(name string, saved []byte, at time.Time) *Observation {
+	o := &Observation{Format: Format, Target: name, ObservedAt: at.UTC().Truncate(time.Second), Profile: Bare}
+	digest := canon.Digest(saved)
+	o.Bodies = map[string][]byte{digest: saved}
+	o.Exchanges = []Exchange{{Step: List, Transport: File, Body: digest}}
+	return o
+}
+
+// Encode returns the canonical bytes of the record, without its bodies. Their
+// digest is a signed run's observation_digest.
+func (o *Observation) Encode() ([]byte, error) {
+	encoded, err := canon.Marshal(o)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the observation: %w", err)
+	}
+	return encoded, nil
+}
+
+// Decode reads what Encode wrote, and checks that bodies holds every body that
+// the record names, unaltered. With nil bodies it reads the record alone, which
+// is enough for BodyDigests but not for the checks.
+func Decode(encoded []byte, bodies map[string][]byte) (*Observation, error) {
+	o := &Observation{Bodies: bodies}
+	if err := json.Unmarshal(encoded, o); err != nil {
+		return nil, fmt.Errorf("reading the observation: %w", err)
+	}
+	if o.Format != Format {
+		return nil, fmt.Errorf("the observation has format %d, and this version of Lookout reads format %d", o.Format, Format)
+	}
+	if bodies == nil {
+		return o, nil
+	}
+	for _, digest := range o.BodyDigests() {
+		if body, ok := bodies[digest]; !ok {
+			return nil, fmt.Errorf("the observation's body %.80q is missing", digest)
+		} else if canon.Digest(body) != digest {
+			return nil, fmt.Errorf("the observation's body %.80q does not match its digest", digest)
+		}
+	}
+	return o, nil
+}
+
+// BodyDigests lists the bodies that the record names, in order of first use.
+func (o *Observation) BodyDigests() []string {
+	var digests []string
+	for i := range o.Exchanges {
+		if digest := o.Exchanges[i].Body; digest != "" && !slices.Contains(digests, digest) {
+			digests = append(digests, digest)
+		}
+	}
+	return digests
+}
+
+// Keep adds a body together with its parsed form, and returns its digest.
+func (o *Observation) Keep(body []byte, tree canon.Value) string {
+	digest := canon.Digest(body)
+	if o.Bodies == nil {
+		o.Bodies = map[string][]byte{}
+	}
+	o.Bodies[digest] = body
+	o.remember(digest, tree)
+	return digest
+}
+
+// Tree returns a body's parsed form, parsing it at most once.
+func (o *Observation) Tree(digest string) (canon.Value, error) {
+	if tree, ok := o.trees[digest]; ok {
+		return tree, nil
+	}
+	tree, err := canon.Parse(o.Bodies[digest])
+	if err == nil {
+		o.remember(digest, tree)
+	}
+	return tree, err
+}
+
+func (o *Observation) remember(digest string, tree canon.Value) {
+	if o.trees == nil {
+		o.trees = map[string]canon.Value{}
+	}
+	o.trees[digest] = tree
+}
+
+// Answered reports whether any HTTP response, or over stdio any message, came.
+func (o *Observation) Answered() bool {
+	return slices.ContainsFunc(o.Exchanges, func(e Exchange) bool {
+		return e.Status != 0 || e.Body != "" || len(e.Redirects) > 0
+	})
+}
+
+// LocalFault reports whether trouble on the observer's own machine cut the run
+// short. Such a run must not count against the server.
+func (o *Observation) LocalFault() bool {
+	return slices.ContainsFunc(o.Exchanges, func(e Exchange) bool {
+		return e.Failure == LocalFault && e.Step != Close && !e.Step.IsMetadata()
+	})
+}
+
+// Refused reports whether the address policy kept the probe from connecting at all.
+func (o *Observation) Refused() bool {
+	return !o.Answered() && len(o.Exchanges) > 0 && o.Exchanges[0].Failure == AddressRefused
+}
+
+// Backoff reports whether the endpoint's host asked to be left alone, and for
+// how long. The wait is zero if it did not say.
+func (o *Observation) Backoff() (wait time.Duration, asked bool) {
+	for i := range o.Exchanges {
+		if e := &o.Exchanges[i]; e.Throttled() && hostname(e.URL) == hostname(o.Target) {
+			if e.RetryAfter != nil {
+				wait = time.Duration(*e.RetryAfter) * time.Second
+			}
+			return wait, true
+		}
+	}
+	return 0, false
+}
