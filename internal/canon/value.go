@@ -44,6 +44,9 @@ type Member struct {
 	Repeated bool
 }
 
+// NullValue returns the JSON value null.
+func NullValue() Value { return Value{raw: "null"} }
+
 // Kind returns the JSON type of v.
 func (v Value) Kind() Kind {
 	if v.raw == "" {

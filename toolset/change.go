@@ -1,0 +1,40 @@
+package toolset
+
+import "encoding/json"
+
+// ChangeKind is the stable name of a kind of change. More kinds may be added.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	ToolAdded           ChangeKind = "tool_added"
+	ToolRemoved         ChangeKind = "tool_removed"
+	ToolRenamed         ChangeKind = "tool_renamed"
+	DescriptionChanged  ChangeKind = "description_changed"
+	ParameterAdded      ChangeKind = "parameter_added"
+	ParameterRemoved    ChangeKind = "parameter_removed"
+	ParameterChanged    ChangeKind = "parameter_changed"
+	OutputChanged       ChangeKind = "output_changed"
+	AnnotationsChanged  ChangeKind = "annotations_changed"
+	InstructionsChanged ChangeKind = "instructions_changed"
+	OtherChanged        ChangeKind = "other_changed"
+)
+
+// Change is one difference between two lists. Tool, Path, Before and After hold the server's text.
+type Change struct {
+	Kind ChangeKind `json:"kind"`
+	// Tool is the tool's name, the later one if it was renamed, or "" for the instructions.
+	Tool string `json:"tool"`
+	// Path is a JSON path within the tool, such as inputSchema.properties.unit.enum, with local
+	// references followed. It is "" for a whole tool, and "instructions" for those.
+	Path string `json:"path"`
+	// Before and After are the canonical JSON at Path, or nil where there is nothing.
+	Before json.RawMessage `json:"before"`
+	After  json.RawMessage `json:"after"`
+	// Summary says what happened in a few words of our own, such as "enum narrowed".
+	Summary string `json:"summary"`
+	// BreaksCallers is set when a call that worked may now fail.
+	BreaksCallers bool `json:"breaks_callers"`
+	// AffectsModel is set when what the model is told or may do has changed.
+	AffectsModel bool `json:"affects_model"`
+}

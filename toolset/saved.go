@@ -1,0 +1,176 @@
+package toolset
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tmaxmax/go-sse"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/textfile"
+)
+
+// Parse reads a saved tool list: the output of Marshal, a JSON-RPC response to tools/list, its
+// result, or a bare array of tools. It also reads several responses, as an event stream, a batch
+// or one to a line; it then joins the pages, and takes the instructions from the handshake.
+// The text may be UTF-8 or UTF-16, and may start with HTTP headers.
+//
+// A list with defects is no error: see Inspect. Nor is one whose last page has a nextCursor:
+// see Complete.
+func Parse(saved []byte) (*List, error) {
+	// Invalid UTF-8 is left to the JSON parser, so that Marshal's output always reads back.
+	if text, err := textfile.Decode(saved); err == nil {
+		saved = text
+	}
+	messages, err := splitMessages(skipHTTPHeaders(saved))
+	if err != nil {
+		return nil, err
+	}
+	source := Source{InstructionsUnknown: true}
+	if len(messages) == 1 && messages[0].Kind() == canon.Array && !isBatch(messages[0]) {
+		source.Tools = messages[0].Items()
+	} else if err := source.readMessages(messages); err != nil {
+		return nil, err
+	}
+	if len(source.Tools) > MaxTools {
+		return nil, fmt.Errorf("it holds %d tools, and the limit is %d", len(source.Tools), MaxTools)
+	}
+	return New(source), nil
+}
+
+// skipHTTPHeaders drops what `curl -i` prints before the body.
+func skipHTTPHeaders(text []byte) []byte {
+	for bytes.HasPrefix(text, []byte("HTTP/")) {
+		for line := range bytes.Lines(text) {
+			text = text[len(line):]
+			if isBlank(line) {
+				break
+			}
+		}
+	}
+	return text
+}
+
+func isBlank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
+
+func splitMessages(text []byte) ([]canon.Value, error) {
+	start := bytes.TrimSpace(text)
+	if len(start) == 0 {
+		return nil, errors.New("it is empty")
+	}
+	if start[0] != '{' && start[0] != '[' {
+		return eventMessages(start)
+	}
+	whole, wholeErr := canon.Parse(text)
+	if wholeErr == nil {
+		return []canon.Value{whole}, nil
+	}
+	var messages []canon.Value
+	for line := range bytes.Lines(text) {
+		if isBlank(line) {
+			continue
+		}
+		message, err := canon.Parse(line)
+		if err != nil || message.Kind() != canon.Object {
+			return nil, wholeErr
+		}
+		messages = append(messages, message)
+	}
+	return messages, nil
+}
+
+func eventMessages(text []byte) ([]canon.Value, error) {
+	// A saved stream has often lost the blank line that ends its last event.
+	const end = "\n\n"
+	stream := io.MultiReader(bytes.NewReader(text), strings.NewReader(end))
+	var messages []canon.Value
+	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: len(text) + 2*len(end)}) {
+		if err != nil {
+			return nil, fmt.Errorf("reading it as an event stream: %w", err)
+		}
+		data := strings.TrimSpace(event.Data)
+		if !strings.HasPrefix(data, "{") && !strings.HasPrefix(data, "[") {
+			continue
+		}
+		message, err := canon.Parse([]byte(data))
+		if err != nil {
+			return nil, fmt.Errorf("in the data of message %d: %w", len(messages)+1, err)
+		}
+		messages = append(messages, message)
+	}
+	if len(messages) == 0 {
+		return nil, errors.New("it is neither a JSON object or array nor an event stream; " + expectedForms)
+	}
+	return messages, nil
+}
+
+const expectedForms = "expected a tools/list response, its result, or an array of tools"
+
+func isBatch(v canon.Value) bool {
+	return slices.ContainsFunc(v.Items(), func(item canon.Value) bool {
+		return !item.Get("name").Exists() && (item.Get("jsonrpc").Exists() || item.Get("result").Exists())
+	})
+}
+
+func (s *Source) readMessages(messages []canon.Value) error {
+	var pages []canon.Value
+	whyNone := errors.New(`it has no "tools" member; ` + expectedForms)
+	for _, message := range unbatch(messages) {
+		result := message
+		if message.Get("result").Exists() {
+			result = message.Get("result")
+		} else if code, ok := message.Get("error").Get("code").Int(); ok {
+			whyNone = fmt.Errorf("it holds JSON-RPC error %d, not a tool list", code)
+		}
+		if result.Get("instructions").Exists() || result.Get("capabilities").Exists() {
+			s.Instructions, s.InstructionsUnknown = result.Get("instructions"), false
+		}
+		if result.Get("tools").Exists() {
+			pages = append(pages, result)
+		}
+	}
+	if len(pages) == 0 {
+		return whyNone
+	}
+	return s.joinPages(pages)
+}
+
+func unbatch(messages []canon.Value) []canon.Value {
+	var single []canon.Value
+	for _, message := range messages {
+		if message.Kind() == canon.Array {
+			single = append(single, message.Items()...)
+		} else {
+			single = append(single, message)
+		}
+	}
+	return single
+}
+
+func (s *Source) joinPages(pages []canon.Value) error {
+	seen := map[string]bool{}
+	open := true
+	for _, page := range pages {
+		tools, cursor := page.Get("tools"), page.Get("nextCursor")
+		if tools.Kind() != canon.Array {
+			return &Issue{Kind: "not_an_array", Path: "tools", Message: "is " + tools.Kind().String() + ", not an array"}
+		}
+		if seen[tools.Raw()] && len(tools.Items()) > 0 {
+			continue
+		}
+		if !open {
+			return errors.New("it holds more than one tool list; keep one in each file")
+		}
+		seen[tools.Raw()] = true
+		s.Tools = append(s.Tools, tools.Items()...)
+		s.Profile = page.Get("profile").Text()
+		// An empty cursor may be followed by a page, but most servers that send one mean "finished".
+		open = cursor.Present()
+		s.Incomplete = open && cursor.Raw() != `""` || page.Get("incomplete").True()
+	}
+	return nil
+}
