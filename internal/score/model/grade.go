@@ -1,0 +1,257 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Kind says what a grade is about.
+type Kind string
+
+const (
+	MCP  Kind = "mcp"
+	X402 Kind = "x402"
+)
+
+// The identity signals, which weigh the same.
+const (
+	SignalNamespace = "namespace"
+	SignalDomain    = "domain"
+	SignalDocs      = "docs"
+	SignalArtifact  = "artifact"
+)
+
+const (
+	// NotRated is the grade below the floor.
+	NotRated = "NR"
+	// FloorDays and FloorSuccessful are the least evidence that earns a grade.
+	FloorDays       = 7
+	FloorSuccessful = 3
+	// RecentProbes is how many probes reliability looks at.
+	RecentProbes = 60
+	// StabilityDays is how far back stability looks.
+	StabilityDays = 90
+
+	payeeCapDays     = 60
+	reliabilityDecay = 0.9
+	highConfidence   = 31
+)
+
+// GradeEvidence is the input of grade-1.0.
+type GradeEvidence struct {
+	Model       string `json:"model"`
+	Kind        Kind   `json:"kind"`
+	ArchiveDays int    `json:"archive_days"`
+	Successful  int    `json:"successful"`
+	// Measures is nil in a result below the floor: anyone could compute the withheld score from it.
+	*Measures
+}
+
+// Measures is the part of the evidence that a score is computed from.
+type Measures struct {
+	EverQualified bool `json:"ever_qualified"`
+	// Recent has a letter for each probe, newest first: Q qualified, R responded otherwise, S silent.
+	Recent       string   `json:"recent"`
+	SurvivalDays float64  `json:"survival_days"`
+	AgeDays      *float64 `json:"age_days"`
+	// SharedPlatform says that the age would be a platform's rather than the subject's.
+	SharedPlatform      bool     `json:"shared_platform"`
+	ChangeDays          int      `json:"change_days"`
+	Identity            []string `json:"identity"`
+	Gone                bool     `json:"gone"`
+	PayeeChangedDaysAgo *float64 `json:"payee_changed_days_ago"`
+	TermsValid          bool     `json:"terms_valid"`
+	InflowUSDC          float64  `json:"inflow_usdc"`
+	Payers              int      `json:"payers"`
+	TopPayerShare       float64  `json:"top_payer_share"`
+	WalletShared        bool     `json:"wallet_shared"`
+}
+
+// ClearsFloor reports whether there is enough evidence for a grade.
+func (e GradeEvidence) ClearsFloor() bool {
+	return e.ArchiveDays >= FloorDays && e.Successful >= FloorSuccessful
+}
+
+// GradeResult is the answer of grade-1.0. Below the floor it has Missing and no working.
+type GradeResult struct {
+	Model      string        `json:"model"`
+	Kind       Kind          `json:"kind"`
+	Grade      string        `json:"grade"`
+	Score      *int          `json:"score"`
+	Confidence string        `json:"confidence"`
+	Missing    []string      `json:"missing,omitempty"`
+	Uncapped   *int          `json:"score_before_caps,omitempty"`
+	Components []Component   `json:"components,omitempty"`
+	Caps       []Cap         `json:"caps,omitzero"`
+	Evidence   GradeEvidence `json:"evidence"`
+}
+
+// Component is one line of a grade's working.
+type Component struct {
+	ID     string  `json:"id"`
+	Name   string  `json:"name"`
+	Value  float64 `json:"value"`
+	Weight float64 `json:"weight"`
+	// Points is what the component adds to the score out of 1000.
+	Points float64 `json:"points"`
+	Basis  string  `json:"basis"`
+}
+
+// Label is the result in a few characters, as a badge or a list shows it.
+func (r GradeResult) Label() string {
+	if r.Score == nil {
+		return r.Grade
+	}
+	return fmt.Sprintf("%s · %d", r.Grade, *r.Score)
+}
+
+// Grade applies grade-1.0. Evidence that clears the floor must have its Measures.
+func Grade(e GradeEvidence) GradeResult {
+	e.Model = GradeVersion
+	result := GradeResult{Model: GradeVersion, Kind: e.Kind, Grade: NotRated, Confidence: confidence(e.Successful), Evidence: e}
+	if !e.ClearsFloor() {
+		result.Evidence.Measures = nil
+		result.Missing = shortfall(e)
+		return result
+	}
+
+	measures := *e.Measures
+	measures.Recent = measures.Recent[:min(len(measures.Recent), RecentProbes)]
+	measures.Identity = slices.DeleteFunc(signals(), func(s string) bool { return !slices.Contains(e.Identity, s) })
+	result.Evidence.Measures = &measures
+
+	total := 0.0
+	for _, rule := range componentRules() {
+		percent := rule.percent(e.Kind)
+		if percent == 0 {
+			continue
+		}
+		value, basis := rule.measure(&measures)
+		points := float64(percent) * value / 10
+		total += points
+		result.Components = append(result.Components, Component{
+			ID: rule.ID, Name: rule.Name, Value: shown(value), Weight: float64(percent) / 100, Points: shown(points), Basis: basis,
+		})
+	}
+
+	score := roundHalfUp(total)
+	result.Uncapped = new(score)
+	result.Caps = []Cap{}
+	for _, rule := range capRules() {
+		if rule.applies(result.Evidence) {
+			result.Caps = append(result.Caps, rule.Cap)
+			score = min(score, rule.Limit)
+		}
+	}
+	result.Score, result.Grade = &score, letter(score)
+	return result
+}
+
+func shortfall(e GradeEvidence) []string {
+	var missing []string
+	if e.ArchiveDays < FloorDays {
+		missing = append(missing, count(FloorDays-e.ArchiveDays, "more archive day"))
+	}
+	if e.Successful < FloorSuccessful {
+		missing = append(missing, count(FloorSuccessful-e.Successful, "more successful observation"))
+	}
+	return missing
+}
+
+func confidence(successful int) string {
+	switch {
+	case successful < FloorSuccessful:
+		return "low"
+	case successful < highConfidence:
+		return "medium"
+	}
+	return "high"
+}
+
+func letter(score int) string {
+	all := bands()
+	return all[slices.IndexFunc(all, func(b Band) bool { return score >= b.From })].Grade
+}
+
+func signals() []string { return []string{SignalNamespace, SignalDomain, SignalDocs, SignalArtifact} }
+
+func reliability(m *Measures) (float64, string) {
+	if m.Recent == "" {
+		return 0, "no probe counts"
+	}
+	qualified, all, weight := 0.0, 0.0, 1.0
+	for _, probe := range m.Recent {
+		if probe == 'Q' {
+			qualified += weight
+		}
+		all += weight
+		weight *= reliabilityDecay
+	}
+	return 100 * (qualified / all), fmt.Sprintf("%d of the latest %s qualified; newer ones weigh more",
+		strings.Count(m.Recent, "Q"), count(len(m.Recent), "probe"))
+}
+
+func tenure(m *Measures) (float64, string) {
+	curve := func(days float64) float64 { return 100 * min(1, math.Log1p(days)/math.Log(366)) }
+	basis := "seen responding over " + count(m.SurvivalDays, "day")
+	age := 0.0
+	switch {
+	case m.SharedPlatform:
+		basis += "; on a shared platform, whose domain's age earns nothing"
+	case m.AgeDays == nil:
+		basis += "; age unknown, which earns nothing"
+	default:
+		age = curve(*m.AgeDays)
+		basis += "; " + count(*m.AgeDays, "day") + " old"
+	}
+	return (curve(m.SurvivalDays) + age) / 2, basis
+}
+
+func financial(m *Measures) (float64, string) {
+	value, basis := 0.0, "no valid terms seen"
+	if m.TermsValid {
+		value, basis = 30, "valid terms"
+	}
+	if m.InflowUSDC <= 0 {
+		return value, basis + "; no inflow on record"
+	}
+	inflow := 30*min(1, math.Log10(1+m.InflowUSDC)/3) +
+		25*min(1, math.Log1p(float64(m.Payers))/math.Log(51)) +
+		15*(1-m.TopPayerShare)
+	basis += fmt.Sprintf("; observed inflow of %g USDC from %s, the largest giving %s%%",
+		m.InflowUSDC, count(m.Payers, "payer"), figure(100*m.TopPayerShare))
+
+	var cuts []string
+	if m.Payers < 3 {
+		cuts = append(cuts, "fewer than 3 payers")
+	}
+	if m.TopPayerShare > 0.8 {
+		cuts = append(cuts, "one payer above 80%")
+	}
+	if m.WalletShared {
+		cuts = append(cuts, "a wallet shared with another host")
+	}
+	if len(cuts) > 0 {
+		inflow *= 0.3
+		basis += "; the inflow's part is cut to 30% for " + strings.Join(cuts, " and ")
+	}
+	return value + inflow, basis
+}
+
+func stability(m *Measures) (float64, string) {
+	return max(0, 100-10*float64(m.ChangeDays)), fmt.Sprintf("changed on %d of the last %d days", m.ChangeDays, StabilityDays)
+}
+
+func identity(m *Measures) (float64, string) {
+	absent := slices.DeleteFunc(signals(), func(s string) bool { return slices.Contains(m.Identity, s) })
+	var parts []string
+	if len(m.Identity) > 0 {
+		parts = append(parts, "seen: "+strings.Join(m.Identity, ", "))
+	}
+	if len(absent) > 0 {
+		parts = append(parts, "not seen: "+strings.Join(absent, ", "))
+	}
+	return 25 * float64(len(m.Identity)), strings.Join(parts, "; ")
+}
