@@ -22,6 +22,9 @@ const (
 	spkiPrefix = "\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00"
 )
 
+// ErrInconsistent is wrapped by the refusal of a key document that contradicts itself.
+var ErrInconsistent = errors.New("the key document is inconsistent")
+
 // Document lists every key that an observatory has used, oldest first.
 type Document struct {
 	FormatVersion int   `json:"format_version"`
@@ -62,15 +65,15 @@ func (d *Document) Validate() error {
 	case d.FormatVersion != formatVersion:
 		return fmt.Errorf("the key document has format_version %d, and only %d is known", d.FormatVersion, formatVersion)
 	case len(d.Keys) == 0:
-		return errors.New("the key document lists no key")
+		return fmt.Errorf("%w: it lists no key", ErrInconsistent)
 	}
 	listed := make(map[string]bool, len(d.Keys))
 	for i, key := range d.Keys {
 		if err := key.validate(); err != nil {
-			return fmt.Errorf("the key document is inconsistent: keys[%d]: %w", i, err)
+			return fmt.Errorf("%w: keys[%d]: %w", ErrInconsistent, i, err)
 		}
 		if listed[key.ID] {
-			return fmt.Errorf("the key document is inconsistent: key %s is listed twice", key.ID)
+			return fmt.Errorf("%w: key %s is listed twice", ErrInconsistent, key.ID)
 		}
 		listed[key.ID] = true
 	}
