@@ -1,0 +1,135 @@
+// Package jsonc reads and edits JSON with comments and trailing commas, as editors save settings.
+package jsonc
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// The parser recurses and keeps about 100 bytes for each value, so both are bounded beforehand.
+const (
+	maxDepth  = 200
+	maxValues = 400_000
+)
+
+// SyntaxError says where a text stops being JSON. It never quotes a value, which may be a secret.
+type SyntaxError struct {
+	Line    int
+	Message string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// Parse returns the syntax tree of text, whose offsets index text. The tree has no value when text
+// holds only comments and white space. The error is a *SyntaxError.
+func Parse(text []byte) (hujson.Value, error) {
+	empty, err := survey(text)
+	if err != nil || empty {
+		return hujson.Value{}, err
+	}
+	// The parser wants a line end after a last comment.
+	root, err := hujson.Parse(append(text[:len(text):len(text)], '\n'))
+	if err != nil {
+		return hujson.Value{}, explain(err, text)
+	}
+	return root, nil
+}
+
+// Member returns the value of an object's member, or nil. Of a repeated name the last counts.
+func Member(object *hujson.Object, name string) *hujson.Value {
+	for i := len(object.Members) - 1; i >= 0; i-- {
+		if Name(object.Members[i]) == name {
+			return &object.Members[i].Value
+		}
+	}
+	return nil
+}
+
+// Name returns a member's name.
+func Name(member hujson.ObjectMember) string {
+	literal, _ := member.Name.Value.(hujson.Literal)
+	return literal.String()
+}
+
+func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
+
+// survey holds text to the limits, and reports whether it has no value at all.
+func survey(text []byte) (empty bool, err error) {
+	empty = true
+	depth, values := 0, 0
+	for at := 0; at < len(text); at++ {
+		switch rest := text[at:]; rest[0] {
+		case ' ', '\t', '\r', '\n':
+			continue
+		case '/':
+			if length := commentLength(rest); length > 0 {
+				at += length - 1
+				continue
+			}
+		case '"':
+			for at++; at < len(text) && text[at] != '"'; at++ {
+				if text[at] == '\\' {
+					at++
+				}
+			}
+		case '{', '[':
+			depth++
+			values++
+		case '}', ']':
+			depth--
+		case ',', ':':
+			values++
+		}
+		empty = false
+		switch {
+		case depth > maxDepth:
+			return false, &SyntaxError{lineAt(text, at), fmt.Sprintf("nested more than %d levels deep", maxDepth)}
+		case values > maxValues:
+			return false, &SyntaxError{lineAt(text, at), fmt.Sprintf("more than %d values", maxValues)}
+		}
+	}
+	return empty, nil
+}
+
+// commentLength measures the comment that starts text. An unclosed one runs to the end.
+func commentLength(text []byte) int {
+	var end string
+	switch {
+	case bytes.HasPrefix(text, []byte("//")):
+		end = "\n"
+	case bytes.HasPrefix(text, []byte("/*")):
+		end = "*/"
+	default:
+		return 0
+	}
+	if at := bytes.Index(text[2:], []byte(end)); at >= 0 {
+		return 2 + at + len(end)
+	}
+	return len(text)
+}
+
+// explain rewords the parser's error, which has its position only as text.
+func explain(err error, text []byte) *SyntaxError {
+	line, column := 1, 0
+	position, message, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ": ")
+	_, _ = fmt.Sscanf(position, "line %d, column %d", &line, &column)
+	switch {
+	case strings.HasPrefix(message, `invalid literal: "`):
+		message = `a string is not closed or has a bad escape (write a backslash as \\)`
+	case strings.HasPrefix(message, "invalid literal"):
+		message = "a name or text is not in double quotes"
+	case strings.HasSuffix(message, "unexpected EOF"):
+		message = "the file ends before every bracket, string and comment is closed"
+	case strings.Contains(message, "expecting ','"):
+		message += "; is a comma missing before it?"
+	case strings.Contains(message, "'<' at start") || strings.Contains(message, "'=' at start"):
+		message += "; is a merge conflict left in the file?"
+	case strings.ContainsAny(message, "“”‘’") || strings.Contains(message, `'\''`):
+		message += `; JSON takes only straight double quotes`
+	}
+	last := lineAt(text, len(bytes.TrimRight(text, " \t\r\n")))
+	return &SyntaxError{Line: min(line, last), Message: message}
+}

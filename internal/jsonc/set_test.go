@@ -1,0 +1,26 @@
+package jsonc
+
+import "testing"
+
+func TestSetChangesOnlyWhatItMust(t *testing.T) {
+	const fresh = "{\n  \"a\": {\n    \"b\": 1\n  }\n}"
+	for _, c := range []struct{ before, after string }{
+		{"", fresh + "\n"},
+		{"{}", fresh},
+		{"// only", "// only\n" + fresh + "\n"},
+		{"{\n  \"a\": null\n}", fresh},
+		{`{"a": {"b": /* old */ 0}}`, `{"a": {"b": /* old */ 1}}`},
+		{"{\r\n\t\"x\": 0 // why\r\n}", "{\r\n\t\"x\": 0, // why\r\n\t\"a\": {\r\n\t\t\"b\": 1\r\n\t}\r\n}"},
+		{"{\n    \"a\": {\n        \"x\": 0,\n    },\n} // end", "{\n    \"a\": {\n        \"x\": 0,\n        \"b\": 1,\n    },\n} // end"},
+		{"{\n  \"a\": {\n    // none\n  }\n}", "{\n  \"a\": {\n    // none\n    \"b\": 1\n  }\n}"},
+		{`{"a":0,"a":{"x":0}}`, "{\"a\":0,\"a\":{\"x\":0,\n  \"b\": 1\n}}"},
+	} {
+		got, err := Set([]byte(c.before), []string{"a", "b"}, []byte("1"))
+		if string(got) != c.after || err != nil {
+			t.Errorf("%q:\ngot  %q, %v\nwant %q", c.before, got, err, c.after)
+		}
+	}
+	if _, err := Set([]byte("{\n\"a\": []}"), []string{"a", "b"}, []byte("1")); err == nil || err.Error() != `line 2: an object is needed here, to hold "b"` {
+		t.Errorf("an array in the way: got %v", err)
+	}
+}
