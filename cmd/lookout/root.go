@@ -29,7 +29,7 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 	addGroup(root, "Run an observatory")
 	addGroup(root, "Ask the archive")
 	addGroup(root, "Verify")
-	addGroup(root, "Guard a project")
+	addGroup(root, "Guard a project", newSetupCommand(a))
 	return root
 }
 

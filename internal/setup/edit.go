@@ -1,0 +1,123 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/atomicfile"
+	"github.com/mcplookout/lookout/internal/clientconfig"
+	"github.com/mcplookout/lookout/internal/textfile"
+)
+
+// The actions of an Edit.
+const (
+	Created   = "created"
+	Updated   = "updated"
+	Unchanged = "unchanged"
+)
+
+// Edit is the change to one file.
+type Edit struct {
+	File   string `json:"file"`
+	Holds  string `json:"holds"`
+	Action string `json:"action"`
+	// Removed and Added are the lines from the first difference to the last.
+	Removed []string `json:"removed"`
+	Added   []string `json:"added"`
+
+	path string
+	mode fs.FileMode
+	data []byte
+}
+
+func plan(path, holds string, o Options, change func(text string) (string, error)) (Edit, error) {
+	edit := Edit{File: o.Places.Name(path), Holds: holds, Action: Created, mode: 0o644}
+	if o.User {
+		edit.mode = 0o600
+	}
+	err := edit.prepare(path, o, change)
+	if _, named := errors.AsType[*clientconfig.Problem](err); err != nil && !named {
+		err = fmt.Errorf("%s: %w", edit.File, err)
+	}
+	if err != nil {
+		return Edit{}, fmt.Errorf("nothing was changed: %w", err)
+	}
+	return edit, nil
+}
+
+func (e *Edit) prepare(path string, o Options, change func(text string) (string, error)) error {
+	// AGENTS.md is often a link to CLAUDE.md, and must stay one.
+	e.path = followLinks(path)
+	if relative, err := filepath.Rel(followLinks(o.Places.Project), e.path); !o.User && (err != nil || !filepath.IsLocal(relative)) {
+		return errors.New("it is a link that leads out of the project")
+	}
+	var original []byte
+	switch info, err := os.Lstat(e.path); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a regular file")
+	case info.Size() > clientconfig.MaxSize:
+		return fmt.Errorf("it is larger than the limit of %d MiB", clientconfig.MaxSize>>20)
+	default:
+		e.Action, e.mode = Updated, info.Mode().Perm()
+		if original, err = os.ReadFile(e.path); err != nil {
+			return err
+		}
+	}
+	before, err := textfile.Decode(original)
+	if err != nil {
+		return err
+	}
+	after, err := change(string(before))
+	if err != nil {
+		return err
+	}
+	if after == string(before) {
+		e.Action = Unchanged
+	}
+	e.Removed, e.Added = differingLines(string(before), after)
+	e.data = textfile.EncodeLike(original, []byte(after))
+	return nil
+}
+
+// followLinks resolves the part of path that exists.
+func followLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(followLinks(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func (e *Edit) write() error {
+	if err := os.MkdirAll(filepath.Dir(e.path), 0o755); err != nil {
+		return err
+	}
+	return atomicfile.Write(e.path, e.data, e.mode)
+}
+
+func differingLines(before, after string) (removed, added []string) {
+	split := func(text string) []string {
+		lines := []string{}
+		for line := range strings.Lines(text) {
+			lines = append(lines, strings.TrimRight(line, "\r\n"))
+		}
+		return lines
+	}
+	removed, added = split(before), split(after)
+	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
+		removed, added = removed[1:], added[1:]
+	}
+	for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
+		removed, added = removed[:len(removed)-1], added[:len(added)-1]
+	}
+	return removed, added
+}

@@ -1,0 +1,116 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/mcplookout/lookout/internal/clientconfig"
+	"github.com/mcplookout/lookout/internal/jsonc"
+)
+
+const (
+	serverName = "lookout"
+	// DefaultURL is where `lookout serve` answers when it is given no flags.
+	DefaultURL = "http://127.0.0.1:8377/mcp"
+)
+
+// quote writes a string that JSON and TOML read alike.
+func quote(text string) string { return string(hujson.String(text)) }
+
+func serverMap(client clientconfig.Client) string {
+	switch client {
+	case clientconfig.VSCode:
+		return "servers"
+	case clientconfig.Zed:
+		return "context_servers"
+	case clientconfig.OpenCode:
+		return "mcp"
+	default:
+		return "mcpServers"
+	}
+}
+
+// jsonEntry returns Lookout's entry. An empty url stands for `lookout serve --stdio`.
+func jsonEntry(client clientconfig.Client, url string) string {
+	if url == "" {
+		return `{"type":"stdio","command":"lookout","args":["serve","--stdio"]}`
+	}
+	forms := map[clientconfig.Client]string{
+		clientconfig.ClaudeDesktop: `{"command":"npx","args":["-y","mcp-remote",%s]}`,
+		clientconfig.Cursor:        `{"url":%s}`,
+		clientconfig.Zed:           `{"url":%s}`,
+		clientconfig.Windsurf:      `{"serverUrl":%s}`,
+		clientconfig.Cline:         `{"type":"streamableHttp","url":%s}`,
+		clientconfig.OpenCode:      `{"type":"remote","url":%s}`,
+	}
+	if strings.HasPrefix(url, "http://") {
+		forms[clientconfig.ClaudeDesktop] = `{"command":"npx","args":["-y","mcp-remote",%s,"--allow-http"]}`
+	}
+	form, ok := forms[client]
+	if !ok {
+		form = `{"type":"http","url":%s}`
+	}
+	return fmt.Sprintf(form, quote(url))
+}
+
+func tomlEntry(url string) string {
+	if url == "" {
+		return "[mcp_servers.lookout]\ncommand = \"lookout\"\nargs = [\"serve\", \"--stdio\"]\n"
+	}
+	return "[mcp_servers.lookout]\nurl = " + quote(url) + "\n"
+}
+
+// withEntry returns the edit that adds Lookout to a config. An entry that is already there is
+// changed only when the options name another address.
+func withEntry(file clientconfig.File, o Options) func(text string) (string, error) {
+	find := func(text string) (*clientconfig.Entry, error) {
+		entries, err := o.Places.Parse(file, []byte(text))
+		for _, e := range slices.Backward(entries) {
+			if e.Name == serverName && (e.Remote() || e.Command != nil) {
+				return &e, nil
+			}
+		}
+		return nil, err
+	}
+	return func(text string) (string, error) {
+		present, err := find(text)
+		url := o.address()
+		if err != nil || present != nil && (o.URL == "" && !o.Stdio || present.URL.String() == url) {
+			return text, err
+		}
+		onlyAddress := present != nil && present.Command == nil && url != ""
+		if file.Client != clientconfig.Codex {
+			path, value := []string{serverMap(file.Client), serverName}, jsonEntry(file.Client, url)
+			if onlyAddress {
+				path, value = append(path, "url"), quote(url)
+			}
+			edited, err := jsonc.Set([]byte(text), path, []byte(value))
+			return string(edited), err
+		}
+
+		edited := appendBlock(text, inLineEndsOf(text, tomlEntry(url)))
+		if onlyAddress {
+			edited = replaceFromLine(text, present.Line, present.URL.String(), url)
+		}
+		if written, _ := find(edited); written == nil || written.URL.String() != url {
+			return "", errors.New("its mcp_servers cannot be edited safely; give it this entry by hand:\n" + strings.TrimSpace(tomlEntry(url)))
+		}
+		return edited, nil
+	}
+}
+
+// replaceFromLine replaces the first old that is on or below a line and not in a comment line.
+func replaceFromLine(text string, first int, old, replacement string) string {
+	lines := strings.SplitAfter(text, "\n")
+	for i := first - 1; i < len(lines); i++ {
+		if strings.Contains(lines[i], old) && !strings.HasPrefix(strings.TrimSpace(lines[i]), "#") {
+			lines[i] = strings.Replace(lines[i], old, replacement, 1)
+			break
+		}
+	}
+	return strings.Join(lines, "")
+}

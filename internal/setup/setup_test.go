@@ -1,0 +1,123 @@
+package setup
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mcplookout/lookout/internal/clientconfig"
+	"github.com/mcplookout/lookout/internal/textfile"
+)
+
+func options(t *testing.T) Options {
+	t.Helper()
+	return Options{Places: clientconfig.Places{Project: t.TempDir(), Home: t.TempDir(), OS: "linux", Getenv: func(string) string { return "" }}}
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTheInstructionIsTheSameInItsThreePlaces(t *testing.T) {
+	for path, header := range map[string]string{
+		"plugins/lookout-preflight/skills/lookout-preflight/SKILL.md": skillHeader,
+		".cursor/rules/lookout-preflight.mdc":                         ruleHeader,
+		"AGENTS.md":                                                   "",
+	} {
+		if want, _ := withInstruction(header)(""); read(t, "..", "..", path) != want {
+			t.Errorf("%s differs from instruction.md; it should be:\n%s", path, want)
+		}
+	}
+}
+
+func TestEachSnippetIsReadBackByItsClient(t *testing.T) {
+	const url = "https://lookout.test/mcp"
+	places, plugin := options(t).Places, read(t, "..", "..", "plugins/lookout-preflight/.claude-plugin/plugin.json")
+	clients := map[clientconfig.Client]bool{}
+	for _, snippet := range Snippets(url) {
+		file := places.File(snippet.File)
+		clients[file.Client] = true
+		entries, err := places.Parse(file, []byte(snippet.Config))
+		if err != nil || len(entries) != 1 || entries[0].URL.String() != url || entries[0].Skip != nil {
+			t.Errorf("%s: got %+v, %v", snippet.Title, entries, err)
+		}
+	}
+	if len(clients) != 10 {
+		t.Errorf("snippets cover %v", clients)
+	}
+	if !strings.Contains(plugin, quote(DefaultURL)) {
+		t.Error("the plugin has another default address")
+	}
+}
+
+func TestEncodingAndModeAreKept(t *testing.T) {
+	for _, mark := range []string{"", "\ufeff", "\xff\xfe", "\xfe\xff"} {
+		o := options(t)
+		path := filepath.Join(o.Places.Project, ".mcp.json")
+		must(t, os.WriteFile(path, textfile.EncodeLike([]byte(mark), []byte("{\r\n  // café\r\n}\r\n")), 0o600))
+		before, err := os.Stat(path)
+		must(t, err)
+		_, err = Run("claude-code", o)
+		must(t, err)
+		data := read(t, path)
+		text, err := textfile.Decode([]byte(data))
+		must(t, err)
+		after, err := os.Stat(path)
+		must(t, err)
+		if !strings.HasPrefix(data, mark) || !strings.HasPrefix(string(text), "{\r\n  // café\r\n  \"mcpServers\": {\r\n") || after.Mode() != before.Mode() {
+			t.Errorf("mark %q: got %q, mode %v", mark, data, after.Mode())
+		}
+	}
+}
+
+func TestLinksAreFollowedOnlyInsideTheProject(t *testing.T) {
+	o := options(t)
+	must(t, os.WriteFile(filepath.Join(o.Places.Project, "CLAUDE.md"), []byte("# Ours"), 0o644))
+	if err := os.Symlink("CLAUDE.md", filepath.Join(o.Places.Project, "AGENTS.md")); err != nil {
+		t.Skip("no symbolic links here:", err)
+	}
+	_, err := Run("agents-md", o)
+	must(t, err)
+	if got := read(t, o.Places.Project, "CLAUDE.md"); !strings.HasPrefix(got, "# Ours\n\n"+sectionStart) {
+		t.Errorf("got %q", got)
+	}
+
+	must(t, os.Symlink(o.Places.Home, filepath.Join(o.Places.Project, ".cursor")))
+	if _, err := Run("cursor", o); err == nil || !strings.Contains(err.Error(), "out of the project") {
+		t.Errorf("got %v", err)
+	}
+	if left, _ := os.ReadDir(o.Places.Home); len(left) > 0 {
+		t.Errorf("wrote %v outside the project", left)
+	}
+}
+
+func TestUserFilesAreFoundAgain(t *testing.T) {
+	o := options(t)
+	o.User = true
+	for _, client := range []string{"claude-code", "cursor", "vscode", "codex"} {
+		_, err := Run(client, o)
+		must(t, err)
+	}
+	files := o.Places.UserFiles()
+	for _, file := range files {
+		if entries, err := o.Places.Read(file); err != nil || len(entries) != 1 || entries[0].URL.String() != DefaultURL {
+			t.Errorf("%s: got %+v, %v", file.Name, entries, err)
+		}
+	}
+	if left, _ := os.ReadDir(o.Places.Project); len(files) != 4 || len(left) > 0 {
+		t.Errorf("user files %v, project files %v", files, left)
+	}
+}
