@@ -1,0 +1,130 @@
+package x402
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/canon"
+)
+
+// maxEntries bounds what one challenge can put into the archive.
+const maxEntries = 64
+
+// challenge is what a 402 response asks for.
+type challenge struct {
+	version int
+	accepts []Terms
+	invalid []InvalidEntry
+	notes   []Reason
+	problem Reason // empty when the challenge is valid
+}
+
+// readChallenge reads the PAYMENT-REQUIRED header first, as the official client does, and else the body.
+func readChallenge(header, body []byte) challenge {
+	inBody, bodyErr := parse(body)
+	bodyHasOne := inBody.Get("x402Version").Present() || inBody.Get("accepts").Present()
+	if len(header) == 0 {
+		if tooDeep(bodyErr) {
+			return challenge{problem: beyondLimits}
+		}
+		if !bodyHasOne {
+			return challenge{problem: noChallenge}
+		}
+		c := readDocument(inBody)
+		if c.version == 2 {
+			c.note(v2InBody)
+		}
+		return c
+	}
+
+	decoded, standard := decodeHeader(string(header))
+	inHeader, err := parse(decoded)
+	if tooDeep(err) {
+		return challenge{problem: beyondLimits}
+	}
+	if inHeader.Kind() != canon.Object {
+		return challenge{problem: headerUnreadable}
+	}
+	c := readDocument(inHeader)
+	if !standard {
+		c.note(headerEncoding)
+	}
+	if bodyHasOne && contradicts(c.accepts, readDocument(inBody).accepts) {
+		c.note(bodyDisagrees)
+	}
+	return c
+}
+
+// contradicts reports a payee or price that depends on where a client looks.
+func contradicts(a, b []Terms) bool {
+	return slices.ContainsFunc(Compare(a, b), func(c Change) bool { return c.Kind == PayeeChanged || c.Kind == PriceChanged })
+}
+
+func decodeHeader(value string) (document []byte, standard bool) {
+	unpadded := strings.TrimRight(strings.TrimSpace(value), "=")
+	if data, err := base64.RawStdEncoding.DecodeString(unpadded); err == nil {
+		return data, true
+	}
+	if data, err := base64.RawURLEncoding.DecodeString(unpadded); err == nil {
+		return data, false
+	}
+	return []byte(value), false
+}
+
+func readDocument(document canon.Value) challenge {
+	version, ok := document.Get("x402Version").Float()
+	switch {
+	case !ok:
+		return challenge{problem: versionMissing}
+	case version != 1 && version != 2:
+		return challenge{problem: versionUnknown}
+	}
+	c := challenge{version: int(version)}
+
+	entries := document.Get("accepts").Items()
+	if len(entries) > maxEntries {
+		c.problem = beyondLimits
+		return c
+	}
+	for i, entry := range entries {
+		terms, problems, notes := readEntry(entry, c.version)
+		if problems != nil {
+			c.invalid = append(c.invalid, InvalidEntry{Index: i, Problems: problems})
+			continue
+		}
+		c.accepts = append(c.accepts, terms)
+		c.note(notes...)
+	}
+
+	switch {
+	case len(entries) == 0 && document.Get("extensions").Get("sign-in-with-x").Present():
+		c.problem = signInOnly
+	case len(entries) == 0:
+		c.problem = noEntries
+	case len(c.accepts) == 0:
+		c.problem = noValidEntry
+	case c.version == 2 && document.Get("resource").Get("url").Text() == "":
+		c.problem = resourceMissing
+	}
+	return c
+}
+
+func (c *challenge) note(notes ...Reason) {
+	for _, note := range notes {
+		if !slices.Contains(c.notes, note) {
+			c.notes = append(c.notes, note)
+		}
+	}
+}
+
+func parse(data []byte) (canon.Value, error) {
+	return canon.Parse(bytes.TrimPrefix(data, []byte("\ufeff")))
+}
+
+func tooDeep(err error) bool {
+	refusal, ok := errors.AsType[*canon.Error](err)
+	return ok && refusal.Reason.OurLimit()
+}
