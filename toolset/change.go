@@ -28,7 +28,8 @@ type Change struct {
 	// Path is a JSON path within the tool, such as inputSchema.properties.unit.enum, with local
 	// references followed. It is "" for a whole tool, and "instructions" for those.
 	Path string `json:"path"`
-	// Before and After are the canonical JSON at Path, or nil where there is nothing.
+	// Before and After are the canonical JSON at Path, or nil where there is nothing. When a
+	// parameter has become required or optional, they are the strings "required" and "optional".
 	Before json.RawMessage `json:"before"`
 	After  json.RawMessage `json:"after"`
 	// Summary says what happened in a few words of our own, such as "enum narrowed".

@@ -1,7 +1,6 @@
 package toolset_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -9,24 +8,6 @@ import (
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/toolset"
 )
-
-func readFile(t testing.TB, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
-func parse[T string | []byte](t testing.TB, saved T) *toolset.List {
-	t.Helper()
-	list, err := toolset.Parse([]byte(saved))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return list
-}
 
 func TestRealListsGiveTheIndependentFingerprints(t *testing.T) {
 	rows := strings.Split(strings.TrimSpace(string(readFile(t, testbed.Data(t, "tools/fingerprints.tsv")))), "\n")[1:]
@@ -52,5 +33,27 @@ func TestRealListsGiveTheIndependentFingerprints(t *testing.T) {
 	// Four lack the root type, and one has properties that are not schemas.
 	if defective != 5 {
 		t.Errorf("%d lists have defects, want 5", defective)
+	}
+}
+
+func TestRealPairsDifferExactlyWhenTheirSurfacesDo(t *testing.T) {
+	folders, err := filepath.Glob(filepath.Join(testbed.Data(t, "tools/pairs"), "*"))
+	if err != nil || len(folders) != 91 {
+		t.Fatalf("%d pairs, want 91 (%v)", len(folders), err)
+	}
+	for _, folder := range folders {
+		before := parse(t, readFile(t, filepath.Join(folder, "before.json")))
+		after := parse(t, readFile(t, filepath.Join(folder, "after.json")))
+		for _, lists := range [][2]*toolset.List{{before, after}, {after, before}, {after, after}} {
+			changes := diff(t, lists[0], lists[1])
+			if same := lists[0].Fingerprints().Surface == lists[1].Fingerprints().Surface; same != (len(changes) == 0) {
+				t.Errorf("%s: same surface is %t, with %d changes", filepath.Base(folder), same, len(changes))
+			}
+			for _, change := range changes {
+				if strings.Contains(change.Summary, "too ") {
+					t.Errorf("%s: a real pair met a limit: %s", filepath.Base(folder), change.Summary)
+				}
+			}
+		}
 	}
 }

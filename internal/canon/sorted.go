@@ -1,0 +1,80 @@
+package canon
+
+import (
+	"iter"
+	"slices"
+)
+
+// This file works on values in canonical form, whose members are sorted and whose Raw texts are
+// equal exactly when the values are.
+
+// ObjectOf returns the object with these members, which it sorts and keeps. Keys must be distinct.
+func ObjectOf(members []Member) Value {
+	slices.SortFunc(members, func(a, b Member) int { return CompareUTF16(a.Key, b.Key) })
+	raw := []byte{'{'}
+	for i, m := range members {
+		if i > 0 {
+			raw = append(raw, ',')
+		}
+		raw = append(append(AppendString(raw, m.Key), ':'), m.Value.raw...)
+	}
+	return Value{string(append(raw, '}')), &node{members: members}}
+}
+
+// ArrayOf returns the array with these elements, which it keeps.
+func ArrayOf(items ...Value) Value {
+	raw := []byte{'['}
+	for i, item := range items {
+		if i > 0 {
+			raw = append(raw, ',')
+		}
+		raw = append(raw, item.raw...)
+	}
+	return Value{string(append(raw, ']')), &node{items: items}}
+}
+
+// StringOf returns the string with this text, which must be valid UTF-8.
+func StringOf(text string) Value { return Value{string(AppendString(nil, text)), &node{text: text}} }
+
+// Search is Get for an object in canonical form, in logarithmic time.
+func (v Value) Search(key string) Value {
+	members := v.Members()
+	i, found := slices.BinarySearchFunc(members, key, func(m Member, key string) int { return CompareUTF16(m.Key, key) })
+	if !found {
+		return Value{}
+	}
+	return members[i].Value
+}
+
+// Pair is what two objects hold under one key. One of the two may be missing.
+type Pair struct{ Before, After Value }
+
+// Same reports whether both values have the same text.
+func (p Pair) Same() bool { return p.Before.raw == p.After.raw }
+
+// Get returns what each of two objects in canonical form holds under the key.
+func (p Pair) Get(key string) Pair { return Pair{p.Before.Search(key), p.After.Search(key)} }
+
+// Members yields, in order, every key of two objects in canonical form.
+func (p Pair) Members() iter.Seq2[string, Pair] {
+	return func(yield func(string, Pair) bool) {
+		before, after := p.Before.Members(), p.After.Members()
+		for len(before) > 0 || len(after) > 0 {
+			order := len(after) - len(before) // decides when one side has run out
+			if len(before) > 0 && len(after) > 0 {
+				order = CompareUTF16(before[0].Key, after[0].Key)
+			}
+			var key string
+			var values Pair
+			if order <= 0 {
+				key, values.Before, before = before[0].Key, before[0].Value, before[1:]
+			}
+			if order >= 0 {
+				key, values.After, after = after[0].Key, after[0].Value, after[1:]
+			}
+			if !yield(key, values) {
+				return
+			}
+		}
+	}
+}

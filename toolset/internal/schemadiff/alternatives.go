@@ -1,0 +1,226 @@
+package schemadiff
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/mcplookout/lookout/internal/canon"
+)
+
+// union is a schema taken apart into its anyOf or oneOf, and the keywords beside that.
+type union struct {
+	key      string
+	variants []variant
+	rest     canon.Value
+}
+
+type variant struct {
+	schema canon.Value
+	// resolved is the schema, or the target of its $ref.
+	resolved canon.Value
+	index    int
+	matched  bool
+}
+
+func (c *comparer) union(d document, key string, schemas []canon.Value, rest canon.Value) union {
+	u := union{key: key, rest: rest}
+	for i, schema := range schemas {
+		v := variant{schema: schema, resolved: schema, index: i}
+		if target := d.target(schema); target.Exists() && c.spend(target) {
+			v.resolved = target
+		}
+		u.variants = append(u.variants, v)
+	}
+	return u
+}
+
+func unionKey(schema canon.Value) string {
+	for _, key := range [...]string{"anyOf", "oneOf"} {
+		if len(schema.Search(key).Items()) > 0 {
+			return key
+		}
+	}
+	return ""
+}
+
+// alternatives compares the anyOf or oneOf of two schemas, and returns their other keywords.
+func (c *comparer) alternatives(schemas canon.Pair, parent place) canon.Pair {
+	if unionKey(schemas.Before) == "" && unionKey(schemas.After) == "" {
+		return schemas
+	}
+	before, after := c.split(c.before, schemas.Before, schemas.After), c.split(c.after, schemas.After, schemas.Before)
+	if len(before.variants) == 0 || len(after.variants) == 0 {
+		// The alternatives are a constraint that only one side has.
+		return schemas
+	}
+	at := parent.key(cmp.Or(after.key, before.key))
+	if !schemas.Same() && c.ambiguous(after) && !c.ambiguous(before) {
+		c.add(Constraint, schemas, at, narrows|tells, "alternatives of oneOf now overlap")
+	}
+	for _, identity := range [...]func(variant) string{byText, byReference, byDiscriminator, byProperties, byType} {
+		c.match(before.variants, after.variants, identity, at)
+	}
+	for _, v := range before.variants {
+		if !v.matched {
+			e := narrows
+			if c.covered(v, after.variants) {
+				e = tells
+			}
+			c.add(Constraint, canon.Pair{Before: v.schema}, at.index(v.index), e, "alternative removed")
+		}
+	}
+	for _, v := range after.variants {
+		if !v.matched {
+			e := widens | reshapes
+			if c.covered(v, before.variants) {
+				e = tells
+			}
+			c.add(Constraint, canon.Pair{After: v.schema}, at.index(v.index), e, "alternative added")
+		}
+	}
+	// A schema may have both keywords.
+	return c.alternatives(canon.Pair{Before: before.rest, After: after.rest}, parent)
+}
+
+// split takes a schema apart. One without alternatives is recast in the shape of other, so that
+// {"type":"string"} can be compared with {"anyOf":[{"type":"string"},{"type":"null"}]}.
+func (c *comparer) split(d document, schema, other canon.Value) union {
+	if key := unionKey(schema); key != "" {
+		return c.union(d, key, schema.Search(key).Items(), without(schema, key))
+	}
+	others := other.Search(unionKey(other)).Items()
+	var inner, outer []canon.Member
+	for _, m := range schema.Members() {
+		if isAnnotation(m.Key) || other.Search(m.Key).Exists() {
+			outer = append(outer, m)
+		} else {
+			inner = append(inner, m)
+		}
+	}
+	if len(inner) == 0 {
+		return union{}
+	}
+	whole := canon.ObjectOf(inner)
+	schemas := c.spread(whole, "type", "type")
+	if len(schemas) == 1 && slices.ContainsFunc(others, func(v canon.Value) bool { return v.Search("const").Exists() }) {
+		schemas = c.spread(whole, "enum", "const")
+	}
+	return c.union(d, "", schemas, canon.ObjectOf(outer))
+}
+
+// spread makes one schema for each element of the array under listKey, which it holds under itemKey.
+func (c *comparer) spread(schema canon.Value, listKey, itemKey string) []canon.Value {
+	list := schema.Search(listKey).Items()
+	if len(list) == 0 {
+		return []canon.Value{schema}
+	}
+	common := without(without(schema, listKey), itemKey)
+	var schemas []canon.Value
+	for _, item := range list {
+		if !c.spend(common) {
+			break
+		}
+		schemas = append(schemas, canon.ObjectOf(append(slices.Clone(common.Members()), canon.Member{Key: itemKey, Value: item})))
+	}
+	return schemas
+}
+
+// match compares the variants that are not yet matched and have the same identity, which is not "".
+func (c *comparer) match(before, after []variant, identity func(variant) string, at place) {
+	waiting := map[string][]int{}
+	for i, v := range before {
+		if !v.matched {
+			id := identity(v)
+			waiting[id] = append(waiting[id], i)
+		}
+	}
+	delete(waiting, "")
+	for i, v := range after {
+		if v.matched {
+			continue
+		}
+		if id := identity(v); len(waiting[id]) > 0 {
+			old := &before[waiting[id][0]]
+			waiting[id] = waiting[id][1:]
+			old.matched, after[i].matched = true, true
+			c.compare(canon.Pair{Before: old.schema, After: v.schema}, at.index(v.index))
+		}
+	}
+}
+
+func byText(v variant) string { return v.schema.Raw() }
+
+func byReference(v variant) string { return v.schema.Search("$ref").Raw() }
+
+// byDiscriminator knows a variant by its one value, or by the properties that have only one.
+func byDiscriminator(v variant) string {
+	only := func(schema canon.Value) string {
+		if values, _ := listedValues(schema); len(values) == 1 {
+			return values[0].Raw()
+		}
+		return ""
+	}
+	id := []byte(only(v.resolved))
+	for _, m := range v.resolved.Search("properties").Members() {
+		if value := only(m.Value); value != "" {
+			id = append(canon.AppendString(id, m.Key), value...)
+		}
+	}
+	return string(id)
+}
+
+func byProperties(v variant) string {
+	var id []byte
+	for _, m := range v.resolved.Search("properties").Members() {
+		id = canon.AppendString(id, m.Key)
+	}
+	return string(id)
+}
+
+func byType(v variant) string {
+	types := possibleTypes(v.resolved)
+	if types&numbers != 0 {
+		types |= numbers
+	}
+	return strconv.Itoa(int(types))
+}
+
+// maxCompared bounds the questions that set every variant against every other.
+const maxCompared = 32
+
+// covered reports whether one of the others surely accepts every value that v does.
+func (c *comparer) covered(v variant, others []variant) bool {
+	if acceptsNothing(v.resolved) {
+		return true
+	}
+	return len(others) <= maxCompared && slices.ContainsFunc(others, func(other variant) bool { return c.covers(other, v) })
+}
+
+func (c *comparer) covers(wide, narrow variant) bool {
+	if c.budget < 0 || wide.resolved.Kind() != canon.Object && !wide.resolved.True() {
+		return false
+	}
+	for _, m := range wide.resolved.Members() {
+		if !isAnnotation(m.Key) && m.Key != "type" && m.Key != "enum" && m.Key != "const" {
+			return false
+		}
+	}
+	if possibleTypes(narrow.resolved)&^declaredTypes(wide.resolved) != 0 {
+		return false
+	}
+	return c.spend(wide.resolved.Search("enum")) && listsAll(wide.resolved, narrow.resolved)
+}
+
+// ambiguous reports whether a oneOf surely refuses some values for matching twice.
+func (c *comparer) ambiguous(u union) bool {
+	if u.key != "oneOf" || len(u.variants) > maxCompared {
+		return false
+	}
+	for i, v := range u.variants {
+		if !acceptsNothing(v.resolved) && (c.covered(v, u.variants[:i]) || c.covered(v, u.variants[i+1:])) {
+			return true
+		}
+	}
+	return false
+}

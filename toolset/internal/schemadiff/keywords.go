@@ -1,0 +1,213 @@
+package schemadiff
+
+import (
+	"slices"
+
+	"github.com/mcplookout/lookout/internal/canon"
+)
+
+// keywords compares two schemas that have no reference or allOf left to follow.
+func (c *comparer) keywords(schemas canon.Pair, at place) {
+	schemas = c.alternatives(schemas, at)
+	types := c.types(schemas, at)
+	c.values(schemas, at)
+	// A keyword about strings means nothing to callers unless strings were and are allowed.
+	about := func(subject typeSet) place {
+		if types&subject == 0 {
+			return at.under(inert)
+		}
+		return at
+	}
+	c.bounds(schemas, types, about)
+	c.properties(schemas, about(objects))
+	for key, values := range schemas.Members() {
+		switch {
+		case !values.Same() && (malformed(key, values.Before) || malformed(key, values.After)):
+			c.add(Constraint, values, at.key(key), tells, "malformed schema changed")
+		case !comparedTogether(key):
+			c.keyword(key, values, about(subjectOf(key)).key(key), at.root)
+		}
+	}
+}
+
+// malformed reports a value whose content the comparison would pass over unread.
+func malformed(key string, value canon.Value) bool {
+	switch key {
+	case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
+		return value.Exists() && value.Kind() != canon.Object
+	case "required":
+		return value.Exists() && (value.Kind() != canon.Array || len(value.Strings()) < len(value.Items()))
+	}
+	return false
+}
+
+// comparedTogether reports whether a keyword has a meaning only beside others.
+func comparedTogether(key string) bool {
+	switch key {
+	case "type", "nullable", "enum", "const", "properties", "required":
+		return true
+	}
+	return slices.ContainsFunc(bounds[:], func(b bound) bool { return key == b.key || key != "" && key == b.exclusiveKey })
+}
+
+// isAnnotation reports whether a keyword describes a value without constraining it.
+func isAnnotation(key string) bool {
+	switch key {
+	case "description", "title", "default", "examples", "example", "deprecated", "readOnly", "writeOnly",
+		"$comment", "$schema", "$id", "$defs", "definitions":
+		return true
+	}
+	return false
+}
+
+func subjectOf(key string) typeSet {
+	switch key {
+	case "pattern":
+		return texts
+	case "multipleOf":
+		return numbers
+	case "items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "uniqueItems":
+		return arrays
+	case "additionalProperties", "unevaluatedProperties", "patternProperties", "propertyNames",
+		"dependentSchemas", "dependentRequired", "dependencies":
+		return objects
+	}
+	return anyType
+}
+
+func (c *comparer) keyword(key string, values canon.Pair, at place, ofRoot bool) {
+	both := values.Before.Exists() && values.After.Exists()
+	switch key {
+	case "items", "prefixItems":
+		c.items(values, at)
+	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "propertyNames", "then", "else":
+		c.compare(values, at)
+	case "patternProperties", "dependentSchemas":
+		for name, schemas := range values.Members() {
+			c.compare(schemas, at.key(name))
+		}
+	case "$defs", "definitions":
+		c.definitions = append(c.definitions, task{values, at})
+	case "not", "if", "contains":
+		if !both {
+			c.opaque(key, values, at)
+			return
+		}
+		c.compare(values, at.under(map[string]bearing{"not": inverted, "if": uncertain}[key]))
+	default:
+		if !values.Same() {
+			c.leaf(key, values, at, ofRoot)
+		}
+	}
+}
+
+// leaf compares a keyword that holds no schema to descend into.
+func (c *comparer) leaf(key string, values canon.Pair, at place, ofRoot bool) {
+	switch key {
+	case "description", "title":
+		c.add(Wording, values, at, tells, Reworded(key, values))
+	case "multipleOf":
+		c.multipleOf(values, at)
+	case "uniqueItems":
+		if values.After.True() {
+			c.add(Constraint, values, at, narrows, "items must now be unique")
+		} else if values.Before.True() {
+			c.add(Constraint, values, at, widens, "items need no longer be unique")
+		}
+	case "pattern", "format", "dependentRequired", "dependencies", "$ref", "$dynamicRef", "anyOf", "oneOf":
+		c.opaque(key, values, at)
+	default:
+		subject, name := Constraint, "keyword"
+		if ofRoot {
+			subject = Other
+		}
+		if isAnnotation(key) {
+			name = key
+		}
+		c.add(subject, values, at, tells, name+" "+happened(values))
+	}
+}
+
+// opaque compares a constraint of which two versions cannot be ordered, such as a pattern.
+func (c *comparer) opaque(key string, values canon.Pair, at place) {
+	var e effect
+	if values.Before.Exists() {
+		e |= widens
+	}
+	if values.After.Exists() {
+		e |= narrows | tells
+	}
+	c.add(Constraint, values, at, e, key+" "+happened(values))
+}
+
+// items compares the schema of an array's elements, or its schemas by position.
+func (c *comparer) items(values canon.Pair, at place) {
+	if values.Before.Kind() != canon.Array && values.After.Kind() != canon.Array {
+		c.compare(values, at)
+		return
+	}
+	item := func(v canon.Value, i int) canon.Value {
+		switch {
+		case v.Kind() != canon.Array:
+			return v
+		case i < len(v.Items()):
+			return v.Items()[i]
+		}
+		return canon.Value{}
+	}
+	for i := range max(len(values.Before.Items()), len(values.After.Items())) {
+		schemas := canon.Pair{Before: item(values.Before, i), After: item(values.After, i)}
+		if !c.spend(schemas.Before, schemas.After) {
+			return
+		}
+		c.compare(schemas, at.index(i))
+	}
+}
+
+func (c *comparer) properties(schemas canon.Pair, at place) {
+	noun := "parameter"
+	if c.role == Output {
+		noun = "field"
+	}
+	properties, required := schemas.Get("properties"), schemas.Get("required")
+	was, is := setOf(required.Before.Strings()), setOf(required.After.Strings())
+	within := at.key("properties")
+	for name, property := range properties.Members() {
+		here := within.key(name)
+		switch {
+		case !property.After.Exists():
+			c.add(PropertyRemoved, property, here, drops, noun+" removed")
+		case property.Before.Exists():
+			c.compare(property, here)
+			continue
+		case is[name] && !was[name]:
+			c.add(PropertyAdded, property, here, narrows|tells, "required "+noun+" added")
+		default:
+			c.add(PropertyAdded, property, here, tells, noun+" added")
+		}
+		delete(was, name)
+		delete(is, name)
+	}
+	if required.Same() {
+		return
+	}
+	mandatory, optional := canon.StringOf("required"), canon.StringOf("optional")
+	for _, name := range slices.Compact(required.After.Strings()) {
+		if is[name] && !was[name] {
+			c.add(Constraint, canon.Pair{Before: optional, After: mandatory}, within.key(name), narrows|tells, noun+" now required")
+		}
+	}
+	for _, name := range slices.Compact(required.Before.Strings()) {
+		if was[name] && !is[name] {
+			c.add(Constraint, canon.Pair{Before: mandatory, After: optional}, within.key(name), widens|reshapes, noun+" now optional")
+		}
+	}
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}

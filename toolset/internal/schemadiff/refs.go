@@ -1,0 +1,219 @@
+package schemadiff
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/canon"
+)
+
+// document is one whole schema, within which references resolve.
+type document struct {
+	root canon.Value
+	// used holds the definitions that the comparison has reached through a reference.
+	used map[canon.Value]bool
+}
+
+func newDocument(root canon.Value) document { return document{root, map[canon.Value]bool{}} }
+
+// target returns what a schema's $ref points to. It is missing unless that is a JSON pointer to an
+// object in this document: nothing is ever fetched.
+func (d document) target(schema canon.Value) canon.Value {
+	fragment, local := strings.CutPrefix(schema.Search("$ref").Text(), "#")
+	if !local || fragment != "" && fragment[0] != '/' {
+		return canon.Value{}
+	}
+	if decoded, err := url.PathUnescape(fragment); err == nil {
+		fragment = decoded
+	}
+	v := d.root
+	for _, step := range strings.Split(fragment, "/")[1:] {
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(v.Items()) {
+			v = v.Items()[i]
+		} else {
+			v = v.Search(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
+		}
+	}
+	if v.Kind() != canon.Object {
+		return canon.Value{}
+	}
+	return v
+}
+
+func (d document) isIndirect(schema canon.Value) bool {
+	return d.target(schema).Exists() || schema.Search("allOf").Kind() == canon.Array
+}
+
+// visit names a comparison, by two references or by two schemas' texts.
+type visit struct {
+	before, after string
+	bearing       bearing
+}
+
+func (c *comparer) firstVisit(before, after string, at place) bool {
+	if c.done[visit{before, after, at.bearing}] || at.bearing == inert && c.done[visit{before, after, direct}] {
+		return false
+	}
+	c.done[visit{before, after, at.bearing}] = true
+	return true
+}
+
+// spend charges for reading schemas that may be read many times, and reports whether to go on.
+func (c *comparer) spend(schemas ...canon.Value) bool {
+	for _, schema := range schemas {
+		c.budget -= len(schema.Raw())
+	}
+	return c.budget >= 0
+}
+
+// follow compares two schemas of which at least one has a $ref or an allOf.
+func (c *comparer) follow(schemas canon.Pair, at place) {
+	targets := canon.Pair{Before: c.before.target(schemas.Before), After: c.after.target(schemas.After)}
+	if targets.Before.Exists() && targets.After.Exists() && sameConstraintKeys(schemas) {
+		c.compare(canon.Pair{Before: without(schemas.Before, "$ref"), After: without(schemas.After, "$ref")}, at)
+		refs := schemas.Get("$ref")
+		if c.firstVisit(refs.Before.Text(), refs.After.Text(), at) && c.spend(targets.Before, targets.After) {
+			c.before.used[targets.Before], c.after.used[targets.After] = true, true
+			c.compare(targets, at)
+		}
+		return
+	}
+	// Only references can lead back here, or here twice.
+	refers := strings.Contains(schemas.Before.Raw(), `"$ref":`) || strings.Contains(schemas.After.Raw(), `"$ref":`)
+	if refers && !c.firstVisit(schemas.Before.Raw(), schemas.After.Raw(), at) {
+		return
+	}
+	before, after := c.flatten(c.before, schemas.Before), c.flatten(c.after, schemas.After)
+	for i := 0; i < max(len(before), len(after)) && c.budget >= 0; i++ {
+		c.keywords(canon.Pair{Before: layer(before, i), After: layer(after, i)}, at)
+	}
+}
+
+func sameConstraintKeys(schemas canon.Pair) bool {
+	for key, values := range schemas.Members() {
+		if !isAnnotation(key) && happened(values) != "changed" {
+			return false
+		}
+	}
+	return true
+}
+
+func without(schema canon.Value, key string) canon.Value {
+	return canon.ObjectOf(slices.DeleteFunc(slices.Clone(schema.Members()), func(m canon.Member) bool { return m.Key == key }))
+}
+
+func layer(layers [][]canon.Member, i int) canon.Value {
+	if i >= len(layers) {
+		return canon.Value{}
+	}
+	return canon.ObjectOf(layers[i])
+}
+
+// flatten merges a schema with all that its $ref and allOf bring in. The result is one layer of
+// keywords, and further ones for keywords that come again with a value that cannot be merged.
+func (c *comparer) flatten(d document, schema canon.Value) (layers [][]canon.Member) {
+	values := map[string][]canon.Value{}
+	seen := map[string]bool{}
+	for parts := []canon.Value{schema}; len(parts) > 0 && c.spend(parts[0]); parts = parts[1:] {
+		target := d.target(parts[0])
+		for _, m := range parts[0].Members() {
+			switch {
+			case m.Key == "allOf" && m.Value.Kind() == canon.Array:
+				parts = append(parts, m.Value.Items()...)
+			case m.Key != "$ref" || !target.Exists():
+				values[m.Key] = append(values[m.Key], m.Value)
+			case !seen[m.Value.Raw()] && c.spend(target):
+				seen[m.Value.Raw()], d.used[target] = true, true
+				parts = append(parts, target)
+			}
+		}
+	}
+	for key, given := range values {
+		for i, value := range merge(key, given) {
+			if i == len(layers) {
+				layers = append(layers, nil)
+			}
+			layers[i] = append(layers[i], canon.Member{Key: key, Value: value})
+		}
+	}
+	return layers
+}
+
+// merge reduces the values that several parts give one keyword to as few as mean the same.
+func merge(key string, given []canon.Value) []canon.Value {
+	given = distinct(given)
+	switch {
+	case len(given) == 1:
+	case key == "properties":
+		return []canon.Value{mergeProperties(given)}
+	case key == "required":
+		var names []canon.Value
+		for _, list := range given {
+			names = append(names, list.Items()...)
+		}
+		slices.SortFunc(names, func(a, b canon.Value) int { return strings.Compare(a.Raw(), b.Raw()) })
+		return []canon.Value{canon.ArrayOf(distinct(names)...)}
+	default:
+		for len(given) > 1 {
+			tightest, ok := tighter(key, given[0], given[1])
+			if !ok {
+				break
+			}
+			given = given[1:]
+			given[0] = tightest
+		}
+	}
+	return given
+}
+
+func mergeProperties(given []canon.Value) canon.Value {
+	byName := map[string][]canon.Value{}
+	for _, properties := range given {
+		for _, m := range properties.Members() {
+			byName[m.Key] = append(byName[m.Key], m.Value)
+		}
+	}
+	merged := make([]canon.Member, 0, len(byName))
+	for name, schemas := range byName {
+		schema := schemas[0]
+		if schemas = distinct(schemas); len(schemas) > 1 {
+			schema = canon.ObjectOf([]canon.Member{{Key: "allOf", Value: canon.ArrayOf(schemas...)}})
+		}
+		merged = append(merged, canon.Member{Key: name, Value: schema})
+	}
+	return canon.ObjectOf(merged)
+}
+
+// distinct drops repeats in place.
+func distinct(values []canon.Value) []canon.Value {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(values, func(v canon.Value) bool {
+		repeat := seen[v.Raw()]
+		seen[v.Raw()] = true
+		return repeat
+	})
+}
+
+// unusedDefinitions reports the changes in $defs that no compared reference led to. They break no
+// caller, but a model reads them all the same.
+func (c *comparer) unusedDefinitions(definitions canon.Pair, at place) {
+	if !c.spend(definitions.Before, definitions.After) {
+		return
+	}
+	for name, schemas := range definitions.Members() {
+		here := at.key(name).under(inert)
+		switch {
+		case schemas.Same(), c.after.used[schemas.After]:
+		case !schemas.After.Exists():
+			if !c.before.used[schemas.Before] {
+				c.add(Other, schemas, here, 0, "definition removed")
+			}
+		case !schemas.Before.Exists():
+			c.add(Other, schemas, here, tells, "definition added")
+		default:
+			c.compare(schemas, here)
+		}
+	}
+}

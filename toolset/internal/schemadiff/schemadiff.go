@@ -1,0 +1,236 @@
+// Package schemadiff compares two JSON Schemas in canonical form, keyword by keyword, and says of
+// each difference whether it can break a caller.
+package schemadiff
+
+import (
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/canon"
+)
+
+// Role says who writes the values that a schema describes.
+type Role bool
+
+// Callers break when an Input accepts less, and when an Output promises less.
+const (
+	Input  Role = false
+	Output Role = true
+)
+
+// Subject is what a difference is about.
+type Subject int
+
+// The subjects.
+const (
+	Constraint Subject = iota
+	Wording
+	PropertyAdded
+	PropertyRemoved
+	Other
+)
+
+// Difference is one change at one place.
+type Difference struct {
+	canon.Pair
+	Subject       Subject
+	Path, Summary string
+	Breaks        bool
+	AffectsModel  bool
+}
+
+// Compare reports at least one difference unless the two schemas are the same. A definition that
+// several places refer to is compared once, at the nearest of them.
+func Compare(schemas canon.Pair, role Role, path string, report func(Difference)) {
+	if schemas.Same() {
+		return
+	}
+	c := comparer{
+		role:   role,
+		report: report,
+		before: newDocument(schemas.Before),
+		after:  newDocument(schemas.After),
+		done:   map[visit]bool{{before: "#", after: "#"}: true},
+		budget: budgetFactor * (len(schemas.Before.Raw()) + len(schemas.After.Raw())),
+	}
+	root := place{path: path, root: true}
+	c.compare(schemas, root)
+	c.drain()
+	switch {
+	case c.budget < 0:
+		report(Difference{schemas, Other, path, "references too tangled to compare in full", true, true})
+	case !c.reported:
+		report(Difference{schemas, Other, path, "schema rewritten with the same meaning", false, true})
+	}
+}
+
+// budgetFactor bounds the bytes reached through references, as a multiple of the schemas' size.
+// Two reference cycles of different lengths would otherwise pair every definition with every other.
+const budgetFactor = 64
+
+type comparer struct {
+	role          Role
+	report        func(Difference)
+	reported      bool
+	before, after document
+	// indirect holds the schemas that wait for their references to be followed. A queue finds the
+	// shortest path to a definition, and keeps a long chain of references off the stack.
+	indirect []task
+	// definitions holds the $defs, which wait until it is known which of them are in use.
+	definitions []task
+	done        map[visit]bool
+	budget      int
+}
+
+type task struct {
+	schemas canon.Pair
+	at      place
+}
+
+// bearing is how a subschema bears on the values that the whole schema accepts.
+type bearing uint8
+
+const (
+	direct    bearing = iota
+	inverted          // under "not"
+	uncertain         // under "if"
+	inert             // no value that was valid before is subject to it
+)
+
+type place struct {
+	path    string
+	bearing bearing
+	root    bool
+}
+
+func (p place) key(key string) place {
+	return place{path: Shorten(canon.KeyPath(p.path, key)), bearing: p.bearing}
+}
+
+func (p place) index(i int) place {
+	return place{path: Shorten(canon.IndexPath(p.path, i)), bearing: p.bearing}
+}
+
+// under returns the place with a further bearing applied.
+func (p place) under(b bearing) place {
+	if p.bearing == inverted && b == inverted {
+		p.bearing = direct
+	} else {
+		p.bearing = max(p.bearing, b)
+	}
+	return p
+}
+
+// Shorten cuts the middle out of a path or name of over 512 bytes, which every change would repeat.
+func Shorten(s string) string {
+	const limit, end = 512, 250
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:end]+"…"+s[len(s)-end:], "")
+}
+
+// effect is what a difference does to the set of valid values, and to the text that a model reads.
+type effect uint8
+
+const (
+	narrows effect = 1 << iota
+	widens
+	// reshapes marks a change of type, enum or presence: what code that reads an output relies on.
+	reshapes
+	// tells marks new or changed text.
+	tells
+	// drops marks a property that is gone, which breaks those who send it and those who read it.
+	drops
+)
+
+func (e effect) has(flag effect) bool { return e&flag != 0 }
+
+// verb describes the effect on the set of valid values.
+func (e effect) verb() string {
+	switch e & (narrows | widens) {
+	case narrows:
+		return "narrowed"
+	case widens:
+		return "widened"
+	}
+	return "changed"
+}
+
+func (c *comparer) add(subject Subject, values canon.Pair, at place, e effect, summary string) {
+	narrower, wider := e.has(narrows), e.has(widens)
+	switch at.bearing {
+	case inverted:
+		narrower, wider = wider, narrower
+	case uncertain:
+		narrower, wider = narrower || wider, narrower || wider
+	case direct, inert:
+	}
+	breaks := narrower
+	if c.role == Output {
+		breaks = wider && e.has(reshapes)
+	}
+	c.reported = true
+	c.report(Difference{
+		Pair: values, Subject: subject, Path: at.path, Summary: summary,
+		Breaks:       (breaks || e.has(drops)) && at.bearing != inert,
+		AffectsModel: wider || e.has(tells),
+	})
+}
+
+// compare takes two schemas, of which a missing one accepts everything.
+func (c *comparer) compare(schemas canon.Pair, at place) {
+	switch before, after := schemas.Before, schemas.After; {
+	case schemas.Same() && !strings.Contains(before.Raw(), `"$ref":`):
+	case !isSchema(before) || !isSchema(after):
+		if !schemas.Same() {
+			c.add(Constraint, schemas, at, tells, "malformed schema changed")
+		}
+	case acceptsNothing(before) && acceptsNothing(after):
+	case acceptsNothing(after):
+		c.add(Constraint, schemas, at, narrows, "no longer allowed")
+	case acceptsNothing(before):
+		c.add(Constraint, schemas, at, widens, "now allowed")
+	case c.before.isIndirect(before) || c.after.isIndirect(after):
+		c.indirect = append(c.indirect, task{schemas, at})
+	default:
+		c.keywords(schemas, at)
+	}
+}
+
+func isSchema(v canon.Value) bool {
+	return !v.Exists() || v.Kind() == canon.Object || v.Kind() == canon.Bool
+}
+
+func acceptsNothing(schema canon.Value) bool {
+	return schema.Raw() == "false" || schema.Raw() == `{"not":{}}`
+}
+
+func (c *comparer) drain() {
+	for c.budget >= 0 {
+		var next task
+		switch {
+		case len(c.indirect) > 0:
+			next, c.indirect = c.indirect[0], c.indirect[1:]
+			c.follow(next.schemas, next.at)
+		case len(c.definitions) > 0:
+			next, c.definitions = c.definitions[0], c.definitions[1:]
+			c.unusedDefinitions(next.schemas, next.at)
+		default:
+			return
+		}
+	}
+}
+
+// happened says whether a value was added, removed or changed.
+func happened(values canon.Pair) string {
+	switch {
+	case !values.Before.Exists():
+		return "added"
+	case !values.After.Exists():
+		return "removed"
+	}
+	return "changed"
+}
+
+// Reworded summarises a change of a description or title.
+func Reworded(key string, values canon.Pair) string { return key + " " + happened(values) }

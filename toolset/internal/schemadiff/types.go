@@ -1,0 +1,170 @@
+package schemadiff
+
+import (
+	"math"
+
+	"github.com/mcplookout/lookout/internal/canon"
+)
+
+// typeSet is a set of JSON types.
+type typeSet uint8
+
+const (
+	nulls typeSet = 1 << iota
+	booleans
+	integers
+	fractions
+	texts
+	arrays
+	objects
+
+	numbers = integers | fractions
+	anyType = nulls | booleans | numbers | texts | arrays | objects
+)
+
+func typeNamed(name string) typeSet {
+	switch name {
+	case "null":
+		return nulls
+	case "boolean":
+		return booleans
+	case "integer":
+		return integers
+	case "number":
+		return numbers
+	case "string":
+		return texts
+	case "array":
+		return arrays
+	case "object":
+		return objects
+	}
+	return anyType
+}
+
+func typeOf(v canon.Value) typeSet {
+	if f, ok := v.Float(); ok && f != math.Trunc(f) {
+		return fractions
+	}
+	return [...]typeSet{
+		canon.Null: nulls, canon.Bool: booleans, canon.Number: integers,
+		canon.String: texts, canon.Array: arrays, canon.Object: objects,
+	}[v.Kind()]
+}
+
+// declaredTypes reads "type", and OpenAPI's "nullable".
+func declaredTypes(schema canon.Value) typeSet {
+	declared := schema.Search("type")
+	var types typeSet
+	if declared.Kind() != canon.Array {
+		types = typeNamed(declared.Text())
+	}
+	for _, name := range declared.Items() {
+		types |= typeNamed(name.Text())
+	}
+	if schema.Search("nullable").True() {
+		types |= nulls
+	}
+	return types
+}
+
+// possibleTypes is declaredTypes, less those of which an enum lists no value.
+func possibleTypes(schema canon.Value) typeSet {
+	values, limited := listedValues(schema)
+	if !limited {
+		return declaredTypes(schema)
+	}
+	var listed typeSet
+	for _, v := range values {
+		listed |= typeOf(v)
+	}
+	return declaredTypes(schema) & listed
+}
+
+// types compares the declared types, and returns those that a value can have under both schemas.
+func (c *comparer) types(schemas canon.Pair, at place) typeSet {
+	before, after := declaredTypes(schemas.Before), declaredTypes(schemas.After)
+	possibleBefore, possibleAfter := possibleTypes(schemas.Before), possibleTypes(schemas.After)
+	if at.root && c.role == Input && before&after&objects != 0 {
+		// Arguments are an object whatever the schema says.
+		possibleBefore, possibleAfter = objects, objects
+	}
+	var e effect
+	if possibleBefore&^after != 0 {
+		e |= narrows
+	}
+	if possibleAfter&^before != 0 {
+		e |= widens
+	}
+	for _, key := range [...]string{"type", "nullable"} {
+		if values := schemas.Get(key); !values.Same() {
+			if e == 0 {
+				c.add(Constraint, values, at.key(key), tells, "type restated")
+				continue
+			}
+			c.add(Constraint, values, at.key(key), e|reshapes, "type "+e.verb())
+			break
+		}
+	}
+	return before & after
+}
+
+// listedValues reads "const" or "enum".
+func listedValues(schema canon.Value) (values []canon.Value, limited bool) {
+	if only := schema.Search("const"); only.Exists() {
+		return []canon.Value{only}, true
+	}
+	enum := schema.Search("enum")
+	return enum.Items(), enum.Kind() == canon.Array
+}
+
+// listsAll reports whether the enum of wide, if it has one, allows every value that narrow's does.
+func listsAll(wide, narrow canon.Value) bool {
+	allowed, limited := listedValues(wide)
+	if !limited {
+		return true
+	}
+	values, limited := listedValues(narrow)
+	set := make(map[string]bool, len(allowed))
+	for _, v := range allowed {
+		set[v.Raw()] = true
+	}
+	for _, v := range values {
+		if !set[v.Raw()] {
+			return false
+		}
+	}
+	return limited
+}
+
+func (c *comparer) values(schemas canon.Pair, at place) {
+	enums, consts := schemas.Get("enum"), schemas.Get("const")
+	if enums.Same() && consts.Same() {
+		return
+	}
+	e := reshapes
+	if !listsAll(schemas.After, schemas.Before) {
+		e |= narrows
+	}
+	if !listsAll(schemas.Before, schemas.After) {
+		e |= widens
+	}
+	if _, limited := listedValues(schemas.Before); !limited || e == reshapes {
+		e |= tells
+	}
+	if enums.Same() {
+		c.add(Constraint, consts, at.key("const"), e, "constant "+happened(consts))
+		return
+	}
+	summary := "enum " + e.verb()
+	if consts.Same() && happened(enums) != "changed" {
+		summary = "enum " + happened(enums)
+	}
+	if !enums.Before.Exists() {
+		enums.Before = consts.Before
+	}
+	if !enums.After.Exists() {
+		enums.After = consts.After
+	}
+	c.add(Constraint, enums, at.key("enum"), e, summary)
+}
