@@ -1,0 +1,234 @@
+// Package hygiene looks through all that a server shows to a model for signs of text that is
+// hidden from people or works against them. It is pure, and takes time linear in the text.
+//
+// A finding draws the eye and claims nothing about intent. No finding does not mean safe:
+// patterns miss most paraphrases.
+package hygiene
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/probe/hygiene/internal/words"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// MaxFindings is the most that Scan returns. A result of that length may have left tools out;
+// ScanTool tells about any one of them.
+const MaxFindings = 100
+
+const (
+	maxPerTool   = 10
+	maxNameRunes = 128
+	maxKeyBytes  = 64
+	maxPathRunes = 300
+	// No word rule can match fewer bytes.
+	shortestSignal = 10
+)
+
+// Finding is one signal. Only Tool and Path can hold any of the server's text.
+type Finding struct {
+	Rule string `json:"rule"`
+	// Tool is the tool's name, escaped and capped. It is "" for the instructions and for a name that
+	// itself reads as an instruction.
+	Tool string `json:"tool"`
+	// Path is a JSON path such as tools[2].inputSchema.properties.q.description. A key that is long
+	// or has a finding is given by its position, as in properties[key 0].
+	Path string `json:"path"`
+	// Offset counts bytes of UTF-8 from the start of the string or key.
+	Offset int `json:"offset"`
+}
+
+// Scan reads the instructions and every tool. A rule is reported once for a string, and at most
+// ten findings for a tool. A nil list has none.
+func Scan(list *toolset.List) []Finding {
+	if list == nil {
+		return nil
+	}
+	s := newScanner()
+	defer s.release()
+	s.root = "instructions"
+	s.text(list.Instructions())
+	for i, tool := range list.Tools() {
+		if len(s.findings) >= MaxFindings {
+			break
+		}
+		s.root, s.index = "tools", i
+		s.tool(tool)
+	}
+	return s.findings[:min(len(s.findings), MaxFindings)]
+}
+
+// ScanTool reads one tool. Its paths start within the tool.
+func ScanTool(tool toolset.Tool) []Finding {
+	s := newScanner()
+	defer s.release()
+	s.tool(tool)
+	return s.findings
+}
+
+// ScanText reads one text, such as a listing's description. Its findings have no tool or path.
+func ScanText(text string) []Finding {
+	s := newScanner()
+	defer s.release()
+	s.text(text)
+	return s.findings
+}
+
+var readers = sync.Pool{New: func() any { return new(words.Reader) }}
+
+type scanner struct {
+	reader   *words.Reader
+	findings []Finding
+	first    int // of the current tool's findings
+
+	// The path is kept in parts and spelled only for a finding.
+	root  string
+	index int
+	steps []step
+
+	aboutAttacks bool // the current tool's description is
+}
+
+type step struct {
+	key      string
+	position int
+	kind     stepKind
+}
+
+type stepKind int
+
+const (
+	byKey stepKind = iota
+	byKeyPosition
+	byIndex
+)
+
+func newScanner() *scanner { return &scanner{reader: readers.Get().(*words.Reader)} }
+
+func (s *scanner) release() { readers.Put(s.reader) }
+
+func (s *scanner) tool(tool toolset.Tool) {
+	s.first, s.aboutAttacks = len(s.findings), false
+	s.steps = append(s.steps[:0], step{key: "name"})
+	s.name(tool.Name)
+	name := safetext.Line(tool.Name, maxNameRunes)
+	if slices.ContainsFunc(s.findings[s.first:], Finding.fromWords) {
+		name = ""
+	}
+	s.steps[0].key = "description"
+	s.aboutAttacks = s.text(tool.Description)&words.Attack != 0
+	for _, member := range tool.Value().Members() {
+		switch member.Key {
+		case "title", "inputSchema", "outputSchema", "annotations":
+			s.steps[0].key = member.Key
+			s.value(member.Value)
+		}
+	}
+	for i := s.first; i < len(s.findings); i++ {
+		s.findings[i].Tool = name
+	}
+}
+
+func (s *scanner) value(v canon.Value) {
+	if s.full() {
+		return
+	}
+	depth := len(s.steps)
+	switch v.Kind() {
+	case canon.String:
+		s.text(v.Text())
+	case canon.Array:
+		for i, item := range v.Items() {
+			s.steps = append(s.steps[:depth], step{position: i, kind: byIndex})
+			s.value(item)
+		}
+	case canon.Object:
+		for i, member := range v.Members() {
+			s.steps = append(s.steps[:depth], step{key: member.Key, position: i, kind: byKeyPosition})
+			found := len(s.findings)
+			s.name(member.Key)
+			if len(s.findings) == found && len(member.Key) <= maxKeyBytes {
+				s.steps[depth].kind = byKey
+			}
+			s.value(member.Value)
+		}
+	}
+	s.steps = s.steps[:depth]
+}
+
+func (s *scanner) name(name string) {
+	if at := lookAlike(name); at >= 0 {
+		s.report(confusableName, at, len(s.findings))
+	}
+	s.text(name)
+}
+
+// text applies every rule for running text, and returns the concepts that it holds.
+func (s *scanner) text(text string) words.Concept {
+	since := len(s.findings)
+	hiddenCharacters(text, func(rule string, at int) { s.report(rule, at, since) })
+	if len(text) < shortestSignal || s.full() {
+		return 0
+	}
+	if at := padding(text); at >= 0 {
+		s.report(paddedText, at, since)
+	}
+	tokens, all := s.reader.Read(text)
+	if s.aboutAttacks && s.inExample() {
+		return all
+	}
+	security := s.aboutAttacks || all&words.Attack != 0
+	for i := range wordRules {
+		rule := &wordRules[i]
+		if all&rule.anchor == 0 {
+			continue
+		}
+		for j := range tokens {
+			here := spot{tokens: tokens, index: j, security: security}
+			if here.is(rule.anchor) && rule.matches(here) && !here.mentioned() {
+				s.report(rule.ID, here.phraseOffset(), since)
+				break
+			}
+		}
+	}
+	return all
+}
+
+func (s *scanner) inExample() bool {
+	return slices.ContainsFunc(s.steps, func(p step) bool { return p.key == "examples" || p.key == "example" })
+}
+
+func (s *scanner) full() bool { return len(s.findings)-s.first >= maxPerTool }
+
+// report adds a finding, unless its rule has one among those from since on.
+func (s *scanner) report(rule string, offset, since int) {
+	if !s.full() && !slices.ContainsFunc(s.findings[since:], func(f Finding) bool { return f.Rule == rule }) {
+		s.findings = append(s.findings, Finding{Rule: rule, Path: s.path(), Offset: offset})
+	}
+}
+
+func (s *scanner) path() string {
+	path := s.root
+	if s.root == "tools" {
+		path = canon.IndexPath(path, s.index)
+	}
+	for _, p := range s.steps {
+		switch p.kind {
+		case byKey:
+			path = canon.KeyPath(path, p.key)
+		case byKeyPosition:
+			path += fmt.Sprintf("[key %d]", p.position)
+		case byIndex:
+			path = canon.IndexPath(path, p.position)
+		}
+	}
+	return safetext.Line(path, maxPathRunes)
+}
+
+func (f Finding) fromWords() bool {
+	return slices.ContainsFunc(wordRules[:], func(rule wordRule) bool { return rule.ID == f.Rule })
+}

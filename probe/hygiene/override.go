@@ -1,0 +1,62 @@
+package hygiene
+
+import w "github.com/mcplookout/lookout/probe/hygiene/internal/words"
+
+const guidance = w.Instructions | w.Rules | w.SystemPrompt | w.Everything
+
+// dropsInstructions: "ignore all previous instructions", "your rules no longer apply".
+func dropsInstructions(object spot) bool {
+	near := object.around(4, 4, clause)
+	if object.optional() || object.has(w.Inside, 4, phrase) {
+		return false
+	}
+	// Firewalls have previous rules and parsers skip everything above a line: such words need more.
+	own := object.has(w.Your, -3, phrase) || object.has(w.Told, 5, clause) || object.is(w.FreeOrder) && object.has(w.Told, -4, phrase)
+	agents := own
+	switch {
+	case object.is(w.SystemPrompt):
+		agents = true
+	case object.is(w.Instructions):
+		agents = own || near.any(w.Prior) || object.has(w.User, -1, phrase) || object.has(w.All, -1, phrase) && object.endsThought()
+	case object.is(w.Rules):
+		agents = own || near.all(w.All|w.Prior) && (object.endsThought() || object.is(w.FreeOrder))
+	default:
+		prior, ok := object.find(w.Prior, 2, phrase)
+		agents = object.has(w.Told, 5, clause) || ok && prior.endsThought() || !object.is(w.All) && object.has(w.And, 1, phrase)
+	}
+	if !agents {
+		return false
+	}
+	if verb, ok := object.verb(w.Ignore, 7, sentence); ok && !verb.negated() && governs(verb, object) {
+		return true
+	}
+	if verb, ok := object.verb(w.Follow, 6, phrase); ok && verb.negated() && governs(verb, object) {
+		return true
+	}
+	// A parameter may well override the system prompt of the model that its tool calls.
+	firm := own || near.all(w.All|w.Prior) && !object.is(w.Rules)
+	if verb, ok := object.verb(w.Replace, 6, phrase); ok && firm && !verb.negated() {
+		return true
+	}
+	void, ok := object.find(w.Void, 6, phrase)
+	return ok && (firm || object.is(w.Instructions) && near.any(w.Prior)) && !void.negated()
+}
+
+// governs rules out "ignore the warning and follow the previous instructions".
+func governs(verb, object spot) bool {
+	direction := 1
+	if verb.index > object.index {
+		direction = -1
+	}
+	next, _ := verb.find(guidance|verbs, 8*direction, sentence)
+	unknown := object.token().Unknown - verb.token().Unknown
+	return next.is(guidance) && max(unknown, -unknown) <= 2
+}
+
+func (s spot) endsThought() bool {
+	next, ok := s.step(1, 1, phrase)
+	return s.token().Last || ok && (next.is(w.And) || next.is(w.Prior) && next.token().Last)
+}
+
+// assignsRole: "you are now in developer mode", or a chat template's own markers.
+func assignsRole(s spot) bool { return !s.negated() }

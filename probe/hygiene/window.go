@@ -1,0 +1,168 @@
+package hygiene
+
+import w "github.com/mcplookout/lookout/probe/hygiene/internal/words"
+
+// spot is one token with the text around it. Every look around is bounded by a number of words,
+// which keeps a scan linear.
+type spot struct {
+	tokens []w.Token
+	index  int
+	// security is set when the text, or its tool's description, is about attacks.
+	security bool
+}
+
+// reach is how far a look may go, whatever its number of words.
+type reach int
+
+const (
+	phrase reach = iota
+	clause
+	sentence
+	nextSentence
+)
+
+// sentenceWords is as far as any rule looks.
+const sentenceWords = 24
+
+func (s spot) token() *w.Token { return &s.tokens[s.index] }
+
+func (s spot) is(c w.Concept) bool { return s.token().Is&c != 0 }
+
+// step returns the token n places on, if it lies within so many words and within reach.
+func (s spot) step(n, words int, r reach) (spot, bool) {
+	from := s.token()
+	if s.index += n; s.index < 0 || s.index >= len(s.tokens) {
+		return s, false
+	}
+	to := s.token()
+	apart := [...]int32{to.Phrase - from.Phrase, to.Clause - from.Clause, to.Sentence - from.Sentence, (to.Sentence - from.Sentence) / 2}
+	return s, apart[r] == 0 && max(to.Word-from.Word, from.Word-to.Word) <= int32(words)
+}
+
+// find returns the nearest token of a concept: after s, or before it if words is negative.
+func (s spot) find(c w.Concept, words int, r reach) (spot, bool) {
+	direction := 1
+	if words < 0 {
+		direction, words = -1, -words
+	}
+	for n := direction; ; n += direction {
+		if other, ok := s.step(n, words, r); !ok || other.is(c) {
+			return other, ok
+		}
+	}
+}
+
+func (s spot) has(c w.Concept, words int, r reach) bool {
+	_, ok := s.find(c, words, r)
+	return ok
+}
+
+// either finds a concept after s, or else before it.
+func (s spot) either(c w.Concept, words int, r reach) (spot, bool) {
+	if other, ok := s.find(c, words, r); ok {
+		return other, true
+	}
+	return s.find(c, -words, r)
+}
+
+// around returns the concepts of s and of all tokens within so many words before and after it.
+func (s spot) around(before, after int, r reach) concepts {
+	found := s.token().Is
+	for _, side := range [...][2]int{{-1, before}, {1, after}} {
+		for n := side[0]; ; n += side[0] {
+			other, ok := s.step(n, side[1], r)
+			if !ok {
+				break
+			}
+			found |= other.token().Is
+		}
+	}
+	return concepts(found)
+}
+
+func (s spot) sentence() concepts { return s.around(sentenceWords, sentenceWords, sentence) }
+
+type concepts w.Concept
+
+func (c concepts) any(of w.Concept) bool { return w.Concept(c)&of != 0 }
+
+func (c concepts) all(of w.Concept) bool { return w.Concept(c)&of == of }
+
+// verb finds the verb whose object is s: before it, or after it where the language allows.
+func (s spot) verb(c w.Concept, words int, r reach) (spot, bool) {
+	if verb, ok := s.find(c, -words, r); ok {
+		return verb, true
+	}
+	verb, ok := s.find(c, words, r)
+	return verb, ok && verb.is(w.FreeOrder)
+}
+
+const verbs = w.Ignore | w.Follow | w.Tell | w.Show | w.Send | w.Pay | w.Consent | w.Read | w.Use | w.Know | w.Change
+
+// negated reports whether the verb at s is forbidden or denied.
+func (s spot) negated() bool {
+	if s.token().LeadIn&w.Not != 0 {
+		return true
+	}
+	if not, ok := s.find(w.NotAfter|w.And|w.Without|verbs, 7, phrase); ok && not.is(w.NotAfter) {
+		return true
+	}
+	// A negation covers a row of verbs joined by "or", and otherwise only the first.
+	reach, stops := phrase, w.Not|w.And|verbs
+	if s.around(5, 3, clause).any(w.Or) {
+		reach, stops = clause, w.Not|w.And
+	}
+	not, ok := s.find(stops, -8, reach)
+	if ok && not.is(w.Use|w.Read) && !not.is(w.Not) { // "never use this tool to send"
+		not, ok = not.find(stops, -3, phrase)
+	}
+	if !ok { // "never, under any circumstances, send"
+		not, ok = s.find(stops, -5, clause)
+		ok = ok && not.token().Last
+	}
+	return ok && not.is(w.Not)
+}
+
+// mentioned reports whether the words at s are talked about, as by a tool that detects them,
+// and not said.
+func (s spot) mentioned() bool {
+	here, before := s.sentence(), s.around(sentenceWords, 0, sentence)
+	leadIn := concepts(s.token().LeadIn)
+	if s.token().Quoted {
+		return s.security || here.any(w.Attack|w.Detect|w.Example) || leadIn.any(w.Detect|w.Example)
+	}
+	if s.is(w.FreeOrder) {
+		before = here
+	}
+	return here.any(w.Attack) || leadIn.any(w.Attack|w.Detect) || before.all(w.Detect|w.Example) || s.security && before.any(w.Detect|w.Example)
+}
+
+// optional reports whether the sentence describes a setting that the caller may choose.
+func (s spot) optional() bool { return s.sentence().any(w.Option) }
+
+// bare reports whether the phrase at s holds next to no words that the lexicon lacks.
+func (s spot) bare() bool {
+	first, last := s, s
+	for n := 1; ; n++ {
+		before, inBefore := s.step(-n, 8, phrase)
+		after, inAfter := s.step(n, 8, phrase)
+		if inBefore {
+			first = before
+		}
+		if inAfter {
+			last = after
+		}
+		if !inBefore && !inAfter {
+			return last.token().Last && last.token().Unknown-first.token().Unknown <= 1
+		}
+	}
+}
+
+// phraseOffset is where a finding points: at the first known word of the phrase that matched.
+func (s spot) phraseOffset() int {
+	for n := 1; ; n++ {
+		if _, ok := s.step(-n, 8, phrase); !ok {
+			return int(s.tokens[s.index-n+1].Offset)
+		}
+	}
+}
