@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Action is a signed statement other than a run: an approval or a correction.
+type Action struct {
+	At          time.Time
+	PayloadType string
+	Payload     []byte
+	KeyID       string
+	Signature   []byte
+	Leaf        Leaf
+}
+
+// putAction stores an action and queues it for the log.
+func (t *tx) putAction(ctx context.Context, a Action) (int64, error) {
+	id, err := one(ctx, t, column[int64], `INSERT INTO actions (at, payload_type, payload, key_id, signature) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
+		millis(a.At), a.PayloadType, a.Payload, a.KeyID, a.Signature)
+	if err != nil {
+		return 0, err
+	}
+	return id, t.enqueueLeaf(ctx, Entry{Kind: ActionEntry, ID: id}, a.Leaf)
+}
+
+// Baseline is an approved tool list.
+type Baseline struct {
+	EndpointID int64
+	// RunID is the run that saw the list, and Digest names the blob that holds it.
+	RunID  string
+	Digest string
+	// ApprovedBy is "operator" or "maintainer".
+	ApprovedBy string
+	ApprovedAt time.Time
+}
+
+// Approve makes a tool list the endpoint's baseline, and has it probed again at once, so that its
+// report does not go on showing a comparison with the old one.
+func (s *Store) Approve(ctx context.Context, b Baseline, signed Action) error {
+	return s.write(ctx, func(t *tx) error {
+		actionID, err := t.putAction(ctx, signed)
+		if err != nil {
+			return err
+		}
+		id, err := one(ctx, t, column[int64], `INSERT INTO baselines (endpoint_id, action_id, run_uuid, digest, approved_by, approved_at)
+			VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`, b.EndpointID, actionID, runIDBytes(b.RunID), b.Digest, b.ApprovedBy, millis(b.ApprovedAt))
+		if err != nil {
+			return err
+		}
+		if err := t.exec(ctx, `UPDATE endpoints SET baseline_id = $2 WHERE id = $1`, b.EndpointID, id); err != nil {
+			return err
+		}
+		if err := t.hasten(ctx, b.EndpointID, b.ApprovedAt); err != nil {
+			return err
+		}
+		return t.putEvent(ctx, Event{EndpointID: b.EndpointID, Kind: EventBaselineApproved, At: b.ApprovedAt, RunID: b.RunID,
+			Detail: EventDetail{Summary: "the " + b.ApprovedBy + " approved this run's tool list as the baseline"}})
+	})
+}
+
+// Baseline returns the baseline that an endpoint's BaselineID names.
+func (s *Store) Baseline(ctx context.Context, id int64) (Baseline, error) {
+	return one(ctx, s.reader, func(row scanner) (b Baseline, err error) {
+		err = row.Scan(&b.EndpointID, runIDColumn{&b.RunID}, &b.Digest, &b.ApprovedBy, timeColumn{&b.ApprovedAt})
+		return b, err
+	}, `SELECT endpoint_id, run_uuid, digest, approved_by, approved_at FROM baselines WHERE id = $1`, id)
+}

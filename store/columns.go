@@ -1,0 +1,64 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// In Go a missing time, id or text is its zero value; in the database it is null.
+
+// millis is a time as a column holds it.
+func millis(t time.Time) sql.NullInt64 {
+	return sql.NullInt64{Int64: t.UnixMilli(), Valid: !t.IsZero()}
+}
+
+// timeColumn scans what millis stored.
+type timeColumn struct{ into *time.Time }
+
+func (c timeColumn) Scan(value any) error {
+	*c.into = time.Time{}
+	if ms, ok := value.(int64); ok {
+		*c.into = time.UnixMilli(ms).UTC()
+	}
+	return nil
+}
+
+// nullable stores a zero value as null.
+func nullable[T comparable](value T) sql.Null[T] {
+	var zero T
+	return sql.Null[T]{V: value, Valid: value != zero}
+}
+
+// orZero scans null as the zero value.
+func orZero[T any](into *T) sql.Scanner { return zeroColumn[T]{into} }
+
+type zeroColumn[T any] struct{ into *T }
+
+func (c zeroColumn[T]) Scan(value any) error {
+	var scanned sql.Null[T]
+	err := scanned.Scan(value)
+	*c.into = scanned.V
+	return err
+}
+
+// runIDBytes is a run's id as a column holds it; anything but a UUID is null.
+func runIDBytes(id string) sql.Null[[]byte] {
+	parsed, err := uuid.Parse(id)
+	return sql.Null[[]byte]{V: parsed[:], Valid: err == nil}
+}
+
+// runIDColumn scans what runIDBytes stored.
+type runIDColumn struct{ into *string }
+
+func (c runIDColumn) Scan(value any) error {
+	*c.into = ""
+	raw, ok := value.([]byte)
+	if !ok {
+		return nil
+	}
+	id, err := uuid.FromBytes(raw)
+	*c.into = id.String()
+	return err
+}

@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+// ErrDutyHeld is returned when another process is doing the same work.
+var ErrDutyHeld = errors.New("another process is doing this now")
+
+const dutyLease = 30 * time.Second
+
+// Duty is the record of a piece of periodic work, such as a catalogue's sync.
+type Duty struct {
+	Name string
+	// TriedAt is when the latest attempt that ended had begun, and DoneAt when the latest good one had.
+	TriedAt, DoneAt time.Time
+	// HeldUntil lies ahead, by the wall clock, while a process is at it.
+	HeldUntil time.Time
+}
+
+// Duties returns every duty that was ever begun.
+func (s *Store) Duties(ctx context.Context) ([]Duty, error) {
+	return list(ctx, s.reader, func(row scanner) (d Duty, err error) {
+		err = row.Scan(&d.Name, timeColumn{&d.TriedAt}, timeColumn{&d.DoneAt}, timeColumn{&d.HeldUntil})
+		return d, err
+	}, `SELECT name, tried_at, done_at, held_until FROM duties ORDER BY name`)
+}
+
+// DoDuty runs work while no other process does, and records it as begun at now. If this process
+// dies, the duty is free again in half a minute. It gives ErrDutyHeld without waiting.
+func (s *Store) DoDuty(ctx context.Context, name string, now time.Time, work func(context.Context) error) error {
+	holder := rand.Int64()
+	if err := s.holdDuty(ctx, name, holder); err != nil {
+		return err
+	}
+	held, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	renewed := make(chan struct{})
+	go func() {
+		defer close(renewed)
+		for renew := time.Tick(dutyLease / 3); ; {
+			select {
+			case <-held.Done():
+				return
+			case <-renew:
+				if err := s.holdDuty(held, name, holder); errors.Is(err, ErrDutyHeld) {
+					stop(err)
+				}
+			}
+		}
+	}()
+	err := work(held)
+	stop(nil)
+	<-renewed
+
+	var tried, done time.Time
+	if ctx.Err() == nil {
+		tried = now // work that a shutdown cut short is due again at the next start
+	}
+	if err == nil {
+		tried, done = now, now
+	}
+	release, cancel := context.WithTimeout(context.WithoutCancel(ctx), dutyLease)
+	defer cancel()
+	return errors.Join(err, s.exec(release, `UPDATE duties SET holder = NULL, held_until = 0, tried_at = coalesce($3, tried_at), done_at = coalesce($4, done_at)
+		WHERE name = $1 AND holder = $2`, name, holder, millis(tried), millis(done)))
+}
+
+func (s *Store) holdDuty(ctx context.Context, name string, holder int64) error {
+	now := time.Now()
+	return s.write(ctx, func(t *tx) error {
+		// A lease that ends too far ahead was taken before the clock was set back.
+		held, err := t.change(ctx, `INSERT INTO duties (name, holder, held_until) VALUES ($1, $2, $3)
+			ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, held_until = excluded.held_until
+			WHERE duties.holder = $2 OR duties.held_until NOT BETWEEN $4 AND $5`,
+			name, holder, millis(now.Add(dutyLease)), millis(now), millis(now.Add(2*dutyLease)))
+		if err == nil && held == 0 {
+			return ErrDutyHeld
+		}
+		return err
+	})
+}

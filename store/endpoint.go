@@ -1,0 +1,173 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"time"
+)
+
+// Outcome is how a run went, in the broadest terms.
+type Outcome string
+
+// The outcomes. Their letters are those of the grade model.
+const (
+	Qualified Outcome = "Q" // a handshake, an auth challenge, or for x402 a 2xx, 3xx or 402
+	Responded Outcome = "R" // any other HTTP response
+	Silent    Outcome = "S" // no HTTP response
+	Uncounted Outcome = "-" // the run says nothing of the server, as when our guard refused its address
+)
+
+// Answered reports whether an HTTP response came.
+func (o Outcome) Answered() bool { return o == Qualified || o == Responded }
+
+// Endpoint is a URL with its schedule and current state. Several listings can share one.
+type Endpoint struct {
+	ID      int64
+	Kind    Kind
+	URL     string
+	HostID  int64
+	Profile string
+	// Trusted is set while the operator tracks the URL, which may then be loopback or private.
+	Trusted bool
+	// OptedOut is set while its maintainer wants no contact.
+	OptedOut bool
+	// Interval is the maintainer's choice, and zero when the observatory's own applies.
+	Interval time.Duration
+	// BaselineID is zero when no baseline is approved.
+	BaselineID int64
+	// Watched is false when no listing names the endpoint any more, or it has opted out.
+	Watched bool
+	DueAt   time.Time
+	State   State
+}
+
+// State is what is known of an endpoint now. It is the zero value before the first run.
+type State struct {
+	// RunID, ObservedAt and Outcome are of the latest run that was not a vantage fault.
+	RunID      string
+	ObservedAt time.Time
+	Outcome    Outcome
+	// Transport, Revision, AuthRequired and ToolCount are the last that were seen, on whichever run.
+	Transport    string
+	Revision     string
+	AuthRequired *bool
+	ToolCount    *int
+	// ChangedAt is when a change of the tool surface or of the terms was last seen.
+	ChangedAt time.Time
+	// FaultAt is set when the very latest run was a vantage fault.
+	FaultAt time.Time
+	// Tools is the latest complete tool list.
+	Tools SavedTools
+
+	summary   []byte
+	baseID    int64
+	bodiesKey []byte
+}
+
+// SavedTools points to a saved tool list, and to the latest run that saw it.
+type SavedTools struct {
+	Digest string
+	RunID  string
+	SeenAt time.Time
+}
+
+// Summary decodes what the run named by RunID stored as its summary.
+func (s State) Summary(into any) error {
+	if s.summary == nil {
+		return ErrNotFound
+	}
+	return unpackJSON(s.summary, into)
+}
+
+const (
+	endpointColumns = `e.id, e.kind, e.url, e.host_id, e.profile, e.trusted, e.opted_out, e.interval_ms, e.baseline_id, e.due_at,
+		s.run_uuid, s.observed_at, s.outcome, s.transport, s.revision, s.auth_required, s.tool_count, s.changed_at, s.fault_at,
+		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary`
+	selectEndpoints = `SELECT ` + endpointColumns + ` FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id`
+)
+
+func scanEndpoint(row scanner) (Endpoint, error) {
+	var e Endpoint
+	var intervalMS int64
+	s := &e.State
+	err := row.Scan(&e.ID, &e.Kind, &e.URL, &e.HostID, &e.Profile, &e.Trusted, &e.OptedOut, orZero(&intervalMS), orZero(&e.BaselineID), timeColumn{&e.DueAt},
+		runIDColumn{&s.RunID}, timeColumn{&s.ObservedAt}, orZero(&s.Outcome), orZero(&s.Transport), orZero(&s.Revision), &s.AuthRequired, &s.ToolCount,
+		timeColumn{&s.ChangedAt}, timeColumn{&s.FaultAt}, orZero(&s.Tools.Digest), runIDColumn{&s.Tools.RunID}, timeColumn{&s.Tools.SeenAt},
+		orZero(&s.baseID), &s.bodiesKey, &s.summary)
+	e.Interval = time.Duration(intervalMS) * time.Millisecond
+	e.Watched = !e.DueAt.IsZero()
+	return e, err
+}
+
+// Endpoint returns one endpoint.
+func (s *Store) Endpoint(ctx context.Context, id int64) (Endpoint, error) {
+	return endpointByID(ctx, s.reader, id)
+}
+
+func endpointByID(ctx context.Context, q querier, id int64) (Endpoint, error) {
+	return one(ctx, q, scanEndpoint, selectEndpoints+` WHERE e.id = $1`, id)
+}
+
+// EndpointsOf returns the endpoints that a listing names, the main one first.
+func (s *Store) EndpointsOf(ctx context.Context, listingID int64) ([]Endpoint, error) {
+	return endpointsOf(ctx, s.reader, listingID)
+}
+
+func endpointsOf(ctx context.Context, q querier, listingID int64) ([]Endpoint, error) {
+	return list(ctx, q, scanEndpoint, selectEndpoints+` JOIN listing_endpoints le ON le.endpoint_id = e.id
+		WHERE le.listing_id = $1 AND le.position IS NOT NULL ORDER BY le.position`, listingID)
+}
+
+// Endpoints returns the endpoints that follow an id, in order.
+func (s *Store) Endpoints(ctx context.Context, after int64, limit int) ([]Endpoint, error) {
+	return list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.id > $1 ORDER BY e.id LIMIT $2`, after, limit)
+}
+
+func (t *tx) putEndpoint(ctx context.Context, kind Kind, address, profile string) (int64, error) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return 0, err
+	}
+	// The idle update returns the id, and locks the host before its endpoint as a run's commit does.
+	hostID, err := one(ctx, t, column[int64], `INSERT INTO hosts (name) VALUES ($1)
+		ON CONFLICT (name) DO UPDATE SET free_at = hosts.free_at RETURNING id`, hostKey(parsed.Hostname()))
+	if err != nil {
+		return 0, err
+	}
+	return one(ctx, t, column[int64], `INSERT INTO endpoints (kind, url, address_key, host_id, profile) VALUES ($1, $2, $3, $4, coalesce($5, 'bare'))
+		ON CONFLICT (url, kind) DO UPDATE SET profile = coalesce($5, endpoints.profile) RETURNING id`,
+		string(kind), address, addressKey(address), hostID, nullable(profile))
+}
+
+const namingListings = `SELECT 1 FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id
+	WHERE le.endpoint_id = endpoints.id AND le.position IS NOT NULL AND l.status IN ('active', 'deprecated')`
+
+// refreshEndpoint derives from an endpoint's listings whether it is watched and trusted. One that
+// was not watched before gets the due time.
+func (t *tx) refreshEndpoint(ctx context.Context, id int64, due time.Time) error {
+	hostID, err := one(ctx, t, column[int64], `UPDATE endpoints SET
+		trusted = EXISTS (`+namingListings+` AND l.source IN ('operator', 'self')),
+		due_at = CASE WHEN NOT opted_out AND EXISTS (`+namingListings+`) THEN coalesce(due_at, $2) END
+		WHERE id = $1 RETURNING host_id`, id, millis(due))
+	if err != nil {
+		return err
+	}
+	return t.refreshHost(ctx, hostID)
+}
+
+// Hasten brings a watched endpoint's next run forward to a time, if it is due later.
+func (s *Store) Hasten(ctx context.Context, endpointID int64, due time.Time) error {
+	return s.write(ctx, func(t *tx) error { return t.hasten(ctx, endpointID, due) })
+}
+
+func (t *tx) hasten(ctx context.Context, endpointID int64, due time.Time) error {
+	hostID, err := one(ctx, t, column[int64], `UPDATE endpoints SET due_at = $2 WHERE id = $1 AND due_at > $2 RETURNING host_id`, endpointID, millis(due))
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return t.refreshHost(ctx, hostID)
+}

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"time"
+)
+
+// The kinds of event, beside those of a tool list's changes, which carry the change's own kind.
+const (
+	EventStoppedAnswering = "stopped_answering"
+	EventResumedAnswering = "resumed_answering"
+	EventRevisionChanged  = "protocol_revision_changed"
+	EventAuthChanged      = "auth_requirement_changed"
+	EventChangesOmitted   = "changes_omitted"
+	EventBaselineApproved = "baseline_approved"
+	EventBaselineFailed   = "baseline_failed"
+	EventListingChanged   = "listing_changed"
+)
+
+// Event is one entry in the history of a listing or of an endpoint.
+type Event struct {
+	ID int64
+	// Exactly one of ListingID and EndpointID is set.
+	ListingID, EndpointID int64
+	Kind                  string
+	// The change happened after Since, when that is known, and by At.
+	Since, At time.Time
+	// RunID is the run that saw it, if a run did.
+	RunID  string
+	Detail EventDetail
+}
+
+// EventDetail says what changed. Tool, Path, Before and After can hold strangers' text.
+type EventDetail struct {
+	Tool   string          `json:"tool,omitempty"`
+	Path   string          `json:"path,omitempty"`
+	Before json.RawMessage `json:"before,omitempty"`
+	After  json.RawMessage `json:"after,omitempty"`
+	// The two labels are set for a change of the tool list alone.
+	BreaksCallers *bool `json:"breaks_callers,omitempty"`
+	AffectsModel  *bool `json:"affects_model,omitempty"`
+	// Summary says what happened in a few words of our own.
+	Summary string `json:"summary,omitempty"`
+}
+
+func (t *tx) putEvent(ctx context.Context, e Event) error {
+	detail, err := packJSON(e.Detail)
+	if err != nil {
+		return err
+	}
+	return t.exec(ctx, `INSERT INTO events (listing_id, endpoint_id, kind, at, since, run_uuid, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		nullable(e.ListingID), nullable(e.EndpointID), e.Kind, millis(e.At), millis(e.Since), runIDBytes(e.RunID), detail)
+}
+
+const selectEvents = `SELECT id, listing_id, endpoint_id, kind, at, since, run_uuid, detail FROM events`
+
+func scanEvent(row scanner) (Event, error) {
+	var e Event
+	var detail []byte
+	err := row.Scan(&e.ID, orZero(&e.ListingID), orZero(&e.EndpointID), &e.Kind, timeColumn{&e.At}, timeColumn{&e.Since}, runIDColumn{&e.RunID}, &detail)
+	if err != nil {
+		return e, err
+	}
+	return e, unpackJSON(detail, &e.Detail)
+}
+
+// EventPage selects events, newest first.
+type EventPage struct {
+	// The events of this listing and of these endpoints are merged. With neither, all are.
+	ListingID   int64
+	EndpointIDs []int64
+	// Before is the id of the last event of the page before.
+	Before int64
+	Limit  int
+}
+
+// Events returns one page of history.
+func (s *Store) Events(ctx context.Context, page EventPage) ([]Event, error) {
+	before := cmp.Or(page.Before, math.MaxInt64)
+	if page.ListingID == 0 && len(page.EndpointIDs) == 0 {
+		return list(ctx, s.reader, scanEvent, selectEvents+` WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, page.Limit)
+	}
+	// One indexed read for each subject stays quick however long its history is.
+	events, err := list(ctx, s.reader, scanEvent, selectEvents+` WHERE listing_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, page.ListingID, before, page.Limit)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range page.EndpointIDs {
+		more, err := list(ctx, s.reader, scanEvent, selectEvents+` WHERE endpoint_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, id, before, page.Limit)
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, more...)
+	}
+	slices.SortFunc(events, func(a, b Event) int { return cmp.Compare(b.ID, a.ID) })
+	return events[:min(len(events), page.Limit)], nil
+}
+
+// FormerEndpointsOf returns the ids of the endpoints that a listing once named, whose events are
+// part of its history.
+func (s *Store) FormerEndpointsOf(ctx context.Context, listingID int64, limit int) ([]int64, error) {
+	return list(ctx, s.reader, column[int64], `SELECT endpoint_id FROM listing_endpoints
+		WHERE listing_id = $1 AND position IS NULL ORDER BY endpoint_id DESC LIMIT $2`, listingID, limit)
+}

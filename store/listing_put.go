@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// ErrRefTaken is returned for a ref that belongs to another source or kind.
+var ErrRefTaken = errors.New("the name belongs to another listing")
+
+// ListingUpdate is a listing as its source now has it.
+type ListingUpdate struct {
+	// Listing's ID and FirstSeenAt are ignored.
+	Listing Listing
+	// URLs are the endpoints to watch for it, normalised, the main one first.
+	URLs []string
+	// Profile, if set, becomes the client profile of those endpoints.
+	Profile string
+	// Events say what changed; they are given the listing's id.
+	Events []Event
+}
+
+// PutListings stores listings in one transaction. A new endpoint is due at once.
+func (s *Store) PutListings(ctx context.Context, now time.Time, updates ...ListingUpdate) error {
+	return s.write(ctx, func(t *tx) error {
+		for _, update := range updates {
+			if _, err := t.putListing(ctx, now, update); err != nil {
+				return fmt.Errorf("storing %s: %w", update.Listing.Ref, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate) (int64, error) {
+	l := update.Listing
+	details, err := packJSON(l.Details)
+	if err != nil {
+		return 0, err
+	}
+	l.ID, err = one(ctx, t, column[int64], `INSERT INTO listings (ref, ref_key, name_key, kind, source, status, first_seen_at, details)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (ref) DO UPDATE SET source = excluded.source, status = excluded.status, details = excluded.details
+		WHERE listings.kind = excluded.kind AND (listings.source = excluded.source OR listings.status = 'untracked') RETURNING id`,
+		l.Ref, refKey(l.Ref), nameKey(l.Ref), string(l.Kind), string(l.Source), string(l.Status), millis(now), details)
+	if errors.Is(err, ErrNotFound) {
+		return 0, ErrRefTaken
+	}
+	if err != nil {
+		return 0, err
+	}
+	if err := t.linkEndpoints(ctx, now, l, update); err != nil {
+		return 0, err
+	}
+	for _, event := range update.Events {
+		event.ListingID = l.ID
+		if err := t.putEvent(ctx, event); err != nil {
+			return 0, err
+		}
+	}
+	return l.ID, t.index(ctx, l)
+}
+
+func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update ListingUpdate) error {
+	touched, err := list(ctx, t, column[int64], `UPDATE listing_endpoints SET position = NULL
+		WHERE listing_id = $1 AND position IS NOT NULL RETURNING endpoint_id`, l.ID)
+	if err != nil {
+		return err
+	}
+	for position, url := range update.URLs {
+		id, err := t.putEndpoint(ctx, l.Kind, url, update.Profile)
+		if err != nil {
+			return err
+		}
+		err = t.exec(ctx, `INSERT INTO listing_endpoints (listing_id, endpoint_id, position) VALUES ($1, $2, $3)
+			ON CONFLICT (listing_id, endpoint_id) DO UPDATE SET position = coalesce(listing_endpoints.position, excluded.position)`, l.ID, id, position)
+		if err != nil {
+			return err
+		}
+		touched = append(touched, id)
+	}
+	// What the operator has just asked for goes ahead of any backlog.
+	due := now
+	if l.Source == SourceOperator || l.Source == SourceSelf {
+		due = time.UnixMilli(0)
+	}
+	slices.Sort(touched)
+	for _, id := range slices.Compact(touched) {
+		if err := t.refreshEndpoint(ctx, id, due); err != nil {
+			return err
+		}
+	}
+	return nil
+}

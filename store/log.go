@@ -1,0 +1,163 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+// Leaf is what the log keeps of a signed statement.
+type Leaf = [32]byte
+
+// EntryKind says which table holds a leaf's statement.
+type EntryKind int64
+
+// The kinds of entry.
+const (
+	RunEntry    EntryKind = 1
+	ActionEntry EntryKind = 2
+)
+
+// Entry names a leaf's statement: a run by its Seq, or an action.
+type Entry struct {
+	Kind EntryKind
+	ID   int64
+}
+
+// LogHead is the size of the tree, and the checkpoint signed for it; nil before the first.
+type LogHead struct {
+	Size       int64
+	Checkpoint []byte
+}
+
+const sequenceBatch = 1000
+
+func (t *tx) enqueueLeaf(ctx context.Context, entry Entry, leaf Leaf) error {
+	return t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf) VALUES ($1, $2, $3)`, int64(entry.Kind), entry.ID, leaf[:])
+}
+
+func scanLogHead(row scanner) (head LogHead, err error) {
+	err = row.Scan(&head.Size, &head.Checkpoint)
+	return head, err
+}
+
+// LogHead returns the latest committed head.
+func (s *Store) LogHead(ctx context.Context) (LogHead, error) {
+	return one(ctx, s.reader, scanLogHead, `SELECT size, checkpoint FROM log_head`)
+}
+
+// QueuedLeaves counts the statements that wait to enter the log.
+func (s *Store) QueuedLeaves(ctx context.Context) (int64, error) {
+	return one(ctx, s.reader, column[int64], `SELECT count(*) FROM log_queue`)
+}
+
+// Sequence moves all that is queued into the log. The head's row is locked for each batch, so any
+// number of processes make one sequencer, and a checkpoint commits together with its leaves.
+func (s *Store) Sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) error {
+	for appended := sequenceBatch; appended == sequenceBatch; {
+		err := s.write(ctx, func(t *tx) (err error) {
+			appended, err = t.sequence(ctx, sign)
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("appending to the log: %w", err)
+		}
+	}
+	return nil
+}
+
+type queuedLeaf struct {
+	id    int64
+	entry Entry
+	leaf  []byte
+}
+
+func (t *tx) sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) (int, error) {
+	head, err := one(ctx, t, scanLogHead, `SELECT size, checkpoint FROM log_head`+t.forUpdate())
+	if err != nil {
+		return 0, err
+	}
+	queue, err := list(ctx, t, func(row scanner) (q queuedLeaf, err error) {
+		err = row.Scan(&q.id, &q.entry.Kind, &q.entry.ID, &q.leaf)
+		return q, err
+	}, `SELECT id, kind, entry_id, leaf FROM log_queue ORDER BY id LIMIT $1`, sequenceBatch)
+	if err != nil || (len(queue) == 0 && head.Checkpoint != nil) {
+		return 0, err
+	}
+	tree := newTreeReader(ctx, t)
+	for _, q := range queue {
+		hashes, err := tlog.StoredHashes(head.Size, q.leaf, tree)
+		if err != nil {
+			return 0, err
+		}
+		err = t.exec(ctx, `INSERT INTO log_leaves (position, kind, entry_id, leaf, hashes) VALUES ($1, $2, $3, $4, $5)`,
+			head.Size, int64(q.entry.Kind), q.entry.ID, q.leaf, tree.remember(head.Size, hashes))
+		if err != nil {
+			return 0, err
+		}
+		// One by one: on PostgreSQL a lower id can still be on its way to a commit.
+		if err := t.exec(ctx, `DELETE FROM log_queue WHERE id = $1`, q.id); err != nil {
+			return 0, err
+		}
+		head.Size++
+	}
+	root, err := tlog.TreeHash(head.Size, tree)
+	if err != nil {
+		return 0, err
+	}
+	checkpoint, err := sign(tlog.Tree{N: head.Size, Hash: root})
+	if err != nil {
+		return 0, err
+	}
+	return len(queue), t.exec(ctx, `UPDATE log_head SET size = $1, checkpoint = $2`, head.Size, checkpoint)
+}
+
+// LeafPosition returns where in the log an entry is, or ErrNotFound while it is queued.
+func (s *Store) LeafPosition(ctx context.Context, entry Entry) (int64, error) {
+	return one(ctx, s.reader, column[int64], `SELECT position FROM log_leaves WHERE kind = $1 AND entry_id = $2`, int64(entry.Kind), entry.ID)
+}
+
+// Tree reads the log's hashes, for the proofs of package tlog.
+func (s *Store) Tree(ctx context.Context) tlog.HashReader {
+	return newTreeReader(ctx, s.reader)
+}
+
+// treeReader finds a tree hash in the row of the leaf that completed its subtree.
+type treeReader struct {
+	read func(position int64) ([]byte, error)
+	rows map[int64][]byte
+}
+
+func newTreeReader(ctx context.Context, q querier) *treeReader {
+	return &treeReader{rows: map[int64][]byte{}, read: func(position int64) ([]byte, error) {
+		return one(ctx, q, column[[]byte], `SELECT hashes FROM log_leaves WHERE position = $1`, position)
+	}}
+}
+
+func (r *treeReader) remember(position int64, hashes []tlog.Hash) []byte {
+	for _, hash := range hashes {
+		r.rows[position] = append(r.rows[position], hash[:]...)
+	}
+	return r.rows[position]
+}
+
+func (r *treeReader) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
+	hashes := make([]tlog.Hash, len(indexes))
+	for i, index := range indexes {
+		level, n := tlog.SplitStoredHashIndex(index)
+		position := (n+1)<<level - 1
+		if r.rows[position] == nil {
+			row, err := r.read(position)
+			if err != nil {
+				return nil, fmt.Errorf("leaf %d: %w", position, err)
+			}
+			r.rows[position] = row
+		}
+		if len(r.rows[position]) < (level+1)*tlog.HashSize {
+			return nil, fmt.Errorf("leaf %d: %w", position, ErrDamaged)
+		}
+		copy(hashes[i][:], r.rows[position][level*tlog.HashSize:])
+	}
+	return hashes, nil
+}

@@ -1,0 +1,208 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"path/filepath"
+	"sync"
+)
+
+// querier is the pool or a transaction.
+type querier interface {
+	query(ctx context.Context, text string, args ...any) (*sql.Rows, error)
+}
+
+// scanner is one row.
+type scanner interface{ Scan(dest ...any) error }
+
+// list reads every row before it returns, so that its connection is free for the next query.
+func list[T any](ctx context.Context, q querier, scan func(scanner) (T, error), text string, args ...any) ([]T, error) {
+	rows, err := q.query(ctx, text, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []T
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, rows.Err()
+}
+
+// one reads the first row, or gives ErrNotFound.
+func one[T any](ctx context.Context, q querier, scan func(scanner) (T, error), text string, args ...any) (item T, err error) {
+	items, err := list(ctx, q, scan, text, args...)
+	if err != nil {
+		return item, err
+	}
+	if len(items) == 0 {
+		return item, ErrNotFound
+	}
+	return items[0], nil
+}
+
+// column scans a row of one column.
+func column[T any](row scanner) (value T, err error) {
+	err = row.Scan(&value)
+	return value, err
+}
+
+const maxPrepared = 400
+
+// pool is a database with a cache of prepared statements: SQLite takes longer to parse most of
+// our statements than to run them.
+type pool struct {
+	db       *sql.DB
+	mu       sync.RWMutex
+	prepared map[string]*sql.Stmt // nil when the driver has its own cache
+}
+
+func newPool(db *sql.DB, cache bool) *pool {
+	p := &pool{db: db}
+	if cache {
+		p.prepared = map[string]*sql.Stmt{}
+	}
+	return p
+}
+
+// lookup returns the statement if it is cached, and otherwise whether it should be.
+func (p *pool) lookup(text string) (statement *sql.Stmt, wanted bool) {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	statement = p.prepared[text]
+	return statement, statement == nil && p.prepared != nil && len(p.prepared) < maxPrepared
+}
+
+// prepare caches a statement. A failure only costs speed: running the text reports it.
+func (p *pool) prepare(ctx context.Context, text string) {
+	if _, wanted := p.lookup(text); !wanted {
+		return
+	}
+	statement, err := p.db.PrepareContext(ctx, text)
+	if err != nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.prepared[text] != nil {
+		_ = statement.Close()
+		return
+	}
+	p.prepared[text] = statement
+}
+
+func (p *pool) query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
+	p.prepare(ctx, text)
+	if statement, _ := p.lookup(text); statement != nil {
+		return statement.QueryContext(ctx, args...)
+	}
+	return p.db.QueryContext(ctx, text, args...)
+}
+
+// tx is a write transaction. Its statements are short and are not cancelled one by one; a
+// cancelled context rolls the whole transaction back.
+type tx struct {
+	*Store
+	sql        *sql.Tx
+	statements map[string]*sql.Stmt // nil for a text that the pool has not prepared
+}
+
+func (t *tx) statement(text string) *sql.Stmt {
+	statement, seen := t.statements[text]
+	if !seen {
+		if statement, _ = t.writer.lookup(text); statement != nil {
+			statement = t.sql.Stmt(statement)
+		}
+		t.statements[text] = statement
+	}
+	return statement
+}
+
+func (t *tx) uninterrupted(ctx context.Context) context.Context {
+	if t.postgres {
+		return ctx // a statement can hang on the network
+	}
+	return context.Background() // the SQLite driver starts a goroutine for each statement that can be cancelled
+}
+
+func (t *tx) query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
+	if statement := t.statement(text); statement != nil {
+		return statement.QueryContext(t.uninterrupted(ctx), args...)
+	}
+	return t.sql.QueryContext(t.uninterrupted(ctx), text, args...)
+}
+
+// change runs a statement and returns how many rows it changed.
+func (t *tx) change(ctx context.Context, text string, args ...any) (int64, error) {
+	var result sql.Result
+	var err error
+	if statement := t.statement(text); statement != nil {
+		result, err = statement.ExecContext(t.uninterrupted(ctx), args...)
+	} else {
+		result, err = t.sql.ExecContext(t.uninterrupted(ctx), text, args...)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (t *tx) exec(ctx context.Context, text string, args ...any) error {
+	_, err := t.change(ctx, text, args...)
+	return err
+}
+
+// write runs work in one transaction. It runs it again after a deadlock, so work must start
+// afresh each time, and must read through its tx alone.
+func (s *Store) write(ctx context.Context, work func(*tx) error) (err error) {
+	for range 4 {
+		if err = s.writeOnce(ctx, work); !deadlocked(err) {
+			break
+		}
+	}
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return explainSQLite(filepath.Join(s.options.Dir, sqliteFile), err)
+}
+
+func (s *Store) writeOnce(ctx context.Context, work func(*tx) error) error {
+	begun, err := s.writer.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer begun.Rollback() //nolint:errcheck // it does nothing after a commit
+	t := &tx{Store: s, sql: begun, statements: map[string]*sql.Stmt{}}
+	if err := work(t); err != nil {
+		return err
+	}
+	if err := begun.Commit(); err != nil {
+		return err
+	}
+	// Preparing needs the writer's only connection, so it waits until now.
+	for text, statement := range t.statements {
+		if statement == nil {
+			s.writer.prepare(ctx, text)
+		}
+	}
+	return nil
+}
+
+// exec runs one statement as its own transaction.
+func (s *Store) exec(ctx context.Context, text string, args ...any) error {
+	return s.write(ctx, func(t *tx) error { return t.exec(ctx, text, args...) })
+}
+
+// followedBy lets a scan function read a row that has more columns after its own.
+func followedBy(row scanner, more ...any) scanner { return longerRow{row, more} }
+
+type longerRow struct {
+	row  scanner
+	more []any
+}
+
+func (r longerRow) Scan(dest ...any) error { return r.row.Scan(append(dest, r.more...)...) }

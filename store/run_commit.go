@@ -1,0 +1,140 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Commit is all that one run adds to the archive.
+type Commit struct {
+	Run Run
+	// Leaf is what the log keeps of a signed run.
+	Leaf Leaf
+	// Bodies are the run's messages, and its saved tool list when that is new, by digest.
+	Bodies map[string][]byte
+	// State and Summary replace the endpoint's. A nil Summary keeps the one it has.
+	State   State
+	Summary any
+	Events  []Event
+}
+
+// pendingRun is a commit with all its compression done, so that the transaction stays short.
+type pendingRun struct {
+	*Commit
+	turn   Turn
+	rest   Rest
+	due    time.Time
+	record packedRecord
+	blobs  []blob
+	state  State
+}
+
+// CommitRun stores a run with its events, the endpoint's state and next due time, and its place in
+// the log's queue, and ends the turn: all of it or none. It gives ErrTurnLost if the turn has passed.
+func (s *Store) CommitRun(ctx context.Context, turn Turn, commit *Commit, rest Rest, due time.Time) error {
+	before := turn.Endpoint.State
+	p := &pendingRun{Commit: commit, turn: turn, rest: rest, due: due, state: commit.State}
+	p.record = s.packRecord(ctx, before.baseID, commit.Run.Payload, commit.Run.Observation)
+	if p.record.newBase != nil {
+		p.blobs = append(p.blobs, *p.record.newBase)
+	}
+	// The same bodies as last time are stored already, and need not be compressed to find that out.
+	if p.state.bodiesKey = bodiesKey(commit.Bodies); !bytes.Equal(p.state.bodiesKey, before.bodiesKey) {
+		for _, body := range commit.Bodies {
+			p.blobs = append(p.blobs, newBlob(body))
+		}
+	}
+	p.state.summary = before.summary
+	if commit.Summary != nil {
+		var err error
+		if p.state.summary, err = packJSON(commit.Summary); err != nil {
+			return err
+		}
+	}
+	if err := s.commits.join(ctx, p, s.writeRuns); err != nil {
+		return fmt.Errorf("storing a run: %w", err)
+	}
+	return nil
+}
+
+func bodiesKey(bodies map[string][]byte) []byte {
+	hash := sha256.New()
+	for _, digest := range slices.Sorted(maps.Keys(bodies)) {
+		hash.Write([]byte(digest))
+	}
+	return hash.Sum(nil)[:16]
+}
+
+func (s *Store) writeRuns(ctx context.Context, runs []*pendingRun) error {
+	var blobs []blob
+	for _, p := range runs {
+		blobs = append(blobs, p.blobs...)
+	}
+	return s.write(ctx, func(t *tx) error {
+		if err := t.putBlobs(ctx, blobs); err != nil {
+			return err
+		}
+		for _, p := range runs {
+			if err := t.putRun(ctx, p); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (t *tx) putRun(ctx context.Context, p *pendingRun) (err error) {
+	if err := t.endTurn(ctx, p.turn, p.rest, p.due); err != nil {
+		return err
+	}
+	endpoint, run := p.turn.Endpoint, &p.Run
+	p.state.baseID = p.record.baseID
+	if base := p.record.newBase; base != nil {
+		if p.state.baseID, err = one(ctx, t, column[int64], `SELECT id FROM blobs WHERE digest = $1`, base.digest[:]); err != nil {
+			return err
+		}
+	}
+	run.Seq, err = one(ctx, t, column[int64], `INSERT INTO runs
+		(endpoint_id, observed_at, latency_ms, base_id, uuid, outcome, vantage_fault, key_id, signature, unsigned_reason, record)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
+		endpoint.ID, millis(run.ObservedAt), run.LatencyMS, p.state.baseID, runIDBytes(run.ID), string(run.Outcome), run.VantageFault,
+		nullable(run.KeyID), run.Signature, nullable(run.UnsignedReason), p.record.delta)
+	if err != nil {
+		return err
+	}
+	if run.Signed() {
+		if err := t.enqueueLeaf(ctx, Entry{Kind: RunEntry, ID: run.Seq}, p.Leaf); err != nil {
+			return err
+		}
+	}
+	if err := t.putState(ctx, endpoint.ID, p.state); err != nil {
+		return err
+	}
+	for _, event := range p.Events {
+		event.EndpointID = endpoint.ID
+		if err := t.putEvent(ctx, event); err != nil {
+			return err
+		}
+	}
+	if p.state.Tools.Digest != endpoint.State.Tools.Digest {
+		return t.indexListingsOf(ctx, endpoint.ID)
+	}
+	return nil
+}
+
+func (t *tx) putState(ctx context.Context, endpointID int64, s State) error {
+	return t.exec(ctx, `INSERT INTO states (endpoint_id, run_uuid, observed_at, outcome, transport, revision, auth_required, tool_count,
+			changed_at, fault_at, tools_digest, tools_uuid, tools_at, base_id, bodies_key, summary)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		ON CONFLICT (endpoint_id) DO UPDATE SET run_uuid = excluded.run_uuid, observed_at = excluded.observed_at, outcome = excluded.outcome,
+			transport = excluded.transport, revision = excluded.revision, auth_required = excluded.auth_required, tool_count = excluded.tool_count,
+			changed_at = excluded.changed_at, fault_at = excluded.fault_at, tools_digest = excluded.tools_digest, tools_uuid = excluded.tools_uuid,
+			tools_at = excluded.tools_at, base_id = excluded.base_id, bodies_key = excluded.bodies_key, summary = excluded.summary`,
+		endpointID, runIDBytes(s.RunID), millis(s.ObservedAt), string(s.Outcome), nullable(s.Transport), nullable(storable(s.Revision)), s.AuthRequired, s.ToolCount,
+		millis(s.ChangedAt), millis(s.FaultAt), nullable(s.Tools.Digest), runIDBytes(s.Tools.RunID), millis(s.Tools.SeenAt), s.baseID, s.bodiesKey, s.summary)
+}

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strconv"
+	"time"
+)
+
+// DefaultInterval is the time between an endpoint's runs until an operator sets another.
+const DefaultInterval = 12 * time.Hour
+
+const intervalSetting = "interval_ms"
+
+// Interval returns the observatory's time between runs.
+func (s *Store) Interval(ctx context.Context) (time.Duration, error) {
+	value, err := s.Setting(ctx, intervalSetting)
+	if value == "" {
+		return DefaultInterval, err
+	}
+	ms, err := strconv.ParseInt(value, 10, 64)
+	return time.Duration(ms) * time.Millisecond, err
+}
+
+// Reschedule sets the observatory's interval, and pulls in whatever lies further ahead than it
+// can explain, as after a longer interval or a clock that was set back. No host's gap or lease
+// ends after latest.Until, and no back-off after latest.Backoff.
+func (s *Store) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Rest) error {
+	return s.write(ctx, func(t *tx) error {
+		if err := t.setSetting(ctx, intervalSetting, strconv.FormatInt(interval.Milliseconds(), 10)); err != nil {
+			return err
+		}
+		endpoints, err := t.change(ctx, `UPDATE endpoints SET due_at = $1 + due_at % coalesce(interval_ms, $2)
+			WHERE due_at > $1 + coalesce(interval_ms, $2) * 3 / 2`, now.UnixMilli(), interval.Milliseconds())
+		if err != nil {
+			return err
+		}
+		least := s.dialect("min", "least")
+		hosts, err := t.change(ctx, `UPDATE hosts SET free_at = `+least+`(free_at, $1), backoff_until = `+least+`(backoff_until, $2)
+			WHERE free_at > $1 OR backoff_until > $2`, millis(latest.Until), millis(latest.Backoff))
+		if err != nil || endpoints+hosts == 0 {
+			return err
+		}
+		return t.exec(ctx, `UPDATE hosts SET ready_at = `+s.readyAt())
+	})
+}
+
+// NextReady returns when a host next can and should be probed, or the zero time if none is watched.
+func (s *Store) NextReady(ctx context.Context) (time.Time, error) {
+	ready, err := one(ctx, s.reader, scanTime, `SELECT ready_at FROM hosts WHERE ready_at IS NOT NULL ORDER BY ready_at LIMIT 1`)
+	if errors.Is(err, ErrNotFound) {
+		return time.Time{}, nil
+	}
+	return ready, err
+}
+
+func scanTime(row scanner) (at time.Time, err error) {
+	err = row.Scan(timeColumn{&at})
+	return at, err
+}
+
+// Backlog counts the watched endpoints and those that are due.
+type Backlog struct {
+	Watched, Due int64
+	// OldestDue is the earliest due time that has passed, leaving out endpoints that were put first in line.
+	OldestDue time.Time
+}
+
+// Backlog reads the schedule's backlog. It scans an index of all endpoints.
+func (s *Store) Backlog(ctx context.Context, now time.Time) (Backlog, error) {
+	return one(ctx, s.reader, func(row scanner) (b Backlog, err error) {
+		err = row.Scan(&b.Watched, &b.Due, timeColumn{&b.OldestDue})
+		return b, err
+	}, `SELECT count(due_at), count(*) FILTER (WHERE due_at <= $1), min(due_at) FILTER (WHERE due_at BETWEEN 1 AND $1) FROM endpoints`, millis(now))
+}
+
+// Slot is a watched endpoint and its host.
+type Slot struct{ EndpointID, HostID int64 }
+
+func scanSlot(row scanner) (slot Slot, err error) {
+	err = row.Scan(&slot.EndpointID, &slot.HostID)
+	return slot, err
+}
+
+// Watched returns every watched endpoint.
+func (s *Store) Watched(ctx context.Context) ([]Slot, error) {
+	return list(ctx, s.reader, scanSlot, `SELECT id, host_id FROM endpoints WHERE due_at IS NOT NULL ORDER BY id`)
+}
+
+// Witnesses samples watched endpoints that answered on their latest run, one for each of up to
+// most hosts.
+func (s *Store) Witnesses(ctx context.Context, most int) ([]Slot, error) {
+	last, err := one(ctx, s.reader, column[int64], `SELECT coalesce(max(id), 0) FROM hosts`)
+	if err != nil {
+		return nil, err
+	}
+	const answering = `SELECT e.id FROM endpoints e JOIN states s ON s.endpoint_id = e.id
+		WHERE e.host_id = h.id AND e.due_at IS NOT NULL AND s.outcome IN ('Q', 'R')`
+	const sample = `SELECT (` + answering + ` LIMIT 1), h.id FROM hosts h WHERE h.id > $1 AND h.id <= $2 AND EXISTS (` + answering + `) ORDER BY h.id LIMIT $3`
+	start := rand.Int64N(last + 1)
+	witnesses, err := list(ctx, s.reader, scanSlot, sample, start, last, most)
+	if err != nil {
+		return nil, err
+	}
+	wrapped, err := list(ctx, s.reader, scanSlot, sample, 0, start, most-len(witnesses))
+	return append(witnesses, wrapped...), err
+}

@@ -1,0 +1,166 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+)
+
+// SearchCandidates is how many listings are ranked for each level of match. Of more that match
+// equally well, those that are ranked are an arbitrary part.
+const SearchCandidates = 200
+
+// Query is a search. Without text it finds the listings that pass its filters.
+type Query struct {
+	Text string
+	// A filter is met by any one endpoint of the listing, as it was last seen.
+	Transport    string
+	Revision     string
+	AuthRequired *bool
+	Limit        int
+}
+
+// Hit is a listing that a search found.
+type Hit struct {
+	Listing Listing
+	// Partial is set when no listing had every word, and this one has some, or their beginnings.
+	Partial bool
+}
+
+type candidate struct {
+	id         int64
+	ref        string
+	observedAt time.Time
+	// inName counts the query's terms in the ref, and otherWords the rest of its last segment.
+	inName, otherWords int
+}
+
+// Search returns the best listings: by how prominently they have all the words, then by how closely
+// their name matches, then by their latest observation.
+func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
+	wanted := queryTerms(query.Text)
+	if len(wanted) == 0 && strings.TrimSpace(query.Text) != "" {
+		return nil, nil
+	}
+	var hits []Hit
+	for _, step := range searchSteps(wanted) {
+		if len(hits) >= query.Limit || step.partial && len(hits) > 0 {
+			break
+		}
+		candidates, err := s.candidates(ctx, query, step)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range rank(candidates, wanted) {
+			if len(hits) == query.Limit {
+				break
+			}
+			if slices.ContainsFunc(hits, func(h Hit) bool { return h.Listing.ID == c.id }) {
+				continue
+			}
+			listing, err := s.ListingByID(ctx, c.id)
+			if err != nil {
+				return nil, err
+			}
+			hits = append(hits, Hit{Listing: listing, Partial: step.partial})
+		}
+	}
+	return hits, nil
+}
+
+// searchStep matches the listings that have, at its level, all the terms of any one of its groups.
+type searchStep struct {
+	groups  [][]string
+	at      level
+	prefix  bool
+	partial bool
+}
+
+func searchSteps(wanted []string) []searchStep {
+	if len(wanted) == 0 {
+		return []searchStep{{}}
+	}
+	var steps []searchStep
+	for at := levelName; at >= levelMention; at-- {
+		steps = append(steps, searchStep{groups: [][]string{wanted}, at: at})
+	}
+	steps = append(steps, searchStep{groups: [][]string{wanted}, at: levelTool, prefix: true, partial: true})
+	if len(wanted) > 2 {
+		var allButOne [][]string
+		for i := range wanted {
+			allButOne = append(allButOne, slices.Delete(slices.Clone(wanted), i, i+1))
+		}
+		steps = append(steps, searchStep{groups: allButOne, at: levelTool, partial: true})
+	}
+	if len(wanted) > 1 {
+		steps = append(steps, searchStep{groups: slices.Collect(slices.Chunk(wanted, 1)), at: levelTopic, partial: true})
+	}
+	return steps
+}
+
+// expression writes a step in the database's query language. Terms hold only letters, digits and
+// marks, so quoting them is enough.
+func (s *Store) expression(step searchStep) string {
+	quote := s.dialect(`"`, `'`)
+	var groups []string
+	for _, group := range step.groups {
+		var quoted []string
+		for _, term := range group {
+			text := quote + step.at.mark() + term + quote
+			if step.prefix && len(term) >= 3 {
+				text += s.dialect("*", ":*")
+			}
+			quoted = append(quoted, text)
+		}
+		groups = append(groups, "("+strings.Join(quoted, s.dialect(" AND ", " & "))+")")
+	}
+	return strings.Join(groups, s.dialect(" OR ", " | "))
+}
+
+func (s *Store) candidates(ctx context.Context, query Query, step searchStep) ([]candidate, error) {
+	const states = ` FROM listing_endpoints le JOIN states s ON s.endpoint_id = le.endpoint_id WHERE le.listing_id = l.id AND le.position IS NOT NULL`
+	args := []any{SearchCandidates, s.expression(step)}
+	text := `SELECT l.id, l.ref, (SELECT max(s.observed_at)` + states + `) FROM `
+	if len(step.groups) == 0 {
+		text += `listings l WHERE l.status IN ('active', 'deprecated') AND $2 = ''`
+	} else {
+		// OFFSET 0 keeps PostgreSQL on the index: for a LIMIT it would bet on a scan ending early.
+		text += s.dialect(`search CROSS JOIN listings l ON l.id = search.rowid WHERE search MATCH $2`,
+			`(SELECT listing_id FROM search WHERE terms @@ $2::text::tsquery OFFSET 0) found JOIN listings l ON l.id = found.listing_id WHERE TRUE`)
+	}
+	if query.Transport != "" || query.Revision != "" || query.AuthRequired != nil {
+		text += ` AND EXISTS (SELECT 1` + states + ` AND ($3 = '' OR s.transport = $3) AND ($4 = '' OR s.revision = $4)
+			AND (CAST($5 AS BOOLEAN) IS NULL OR s.auth_required = $5))`
+		args = append(args, storable(query.Transport), storable(query.Revision), query.AuthRequired)
+	}
+	return list(ctx, s.reader, func(row scanner) (c candidate, err error) {
+		err = row.Scan(&c.id, &c.ref, timeColumn{&c.observedAt})
+		return c, err
+	}, text+` LIMIT $1`, args...)
+}
+
+func rank(candidates []candidate, wanted []string) []candidate {
+	for i := range candidates {
+		c := &candidates[i]
+		inRef := terms(distinctive(c.ref), true)
+		for _, term := range wanted {
+			if slices.Contains(inRef, term) {
+				c.inName++
+			}
+		}
+		if c.inName == 0 {
+			continue
+		}
+		for _, term := range queryTerms(nameKey(c.ref)) {
+			if !slices.Contains(wanted, term) {
+				c.otherWords++
+			}
+		}
+	}
+	slices.SortFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.inName, a.inName), cmp.Compare(a.otherWords, b.otherWords), b.observedAt.Compare(a.observedAt), cmp.Compare(a.ref, b.ref))
+	})
+	return candidates
+}

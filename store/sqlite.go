@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+const sqliteFile = "archive.db"
+
+func openSQLite(ctx context.Context, options Options) (*Store, error) {
+	dir, err := filepath.Abs(options.Dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the data folder: %w; choose another with --data", err)
+	}
+	// Two first starts would otherwise race to switch the journal mode and to migrate.
+	lock := flock.New(filepath.Join(dir, "open.lock"))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("cannot write to the data folder: %w; fix its permissions or choose another with --data", err)
+	}
+	defer lock.Close()
+
+	path := filepath.Join(dir, sqliteFile)
+	// A checkpoint must never be served and then lost, hence synchronous(FULL).
+	writer, err := sql.Open("sqlite", sqliteURI(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
+		"&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(33554432)"))
+	if err != nil {
+		return nil, err
+	}
+	writer.SetMaxOpenConns(1)
+	reader, err := sql.Open("sqlite", sqliteURI(path, "mode=ro&_pragma=cache_size(-8192)"))
+	if err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	readers := max(4, min(2*runtime.GOMAXPROCS(0), 16))
+	reader.SetMaxOpenConns(readers)
+	reader.SetMaxIdleConns(readers)
+
+	s := &Store{writer: newPool(writer, true), reader: newPool(reader, true), options: options}
+	if err := s.migrate(ctx); err != nil {
+		_ = s.Close()
+		return nil, explainSQLite(path, err)
+	}
+	return s, nil
+}
+
+func sqliteURI(path, query string) string {
+	path = filepath.ToSlash(path)
+	if !strings.HasPrefix(path, "/") {
+		path = "/" + path // a Windows drive letter
+	}
+	uri := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(20000)&" + query}
+	return uri.String()
+}
+
+// explainSQLite adds what to do to the errors that an operator can do something about.
+func explainSQLite(path string, err error) error {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return err
+	}
+	switch failure.Code() & 0xff {
+	case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
+		return fmt.Errorf("%s is damaged or is not an archive: %w; restore a backup or choose another folder with --data", path, err)
+	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM:
+		return fmt.Errorf("cannot write to %s: %w; fix its permissions or choose another folder with --data", path, err)
+	case sqlite3.SQLITE_FULL:
+		return fmt.Errorf("cannot write to %s: %w; free some space", path, err)
+	}
+	return err
+}

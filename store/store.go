@@ -1,0 +1,61 @@
+// Package store is the archive: listings, endpoints, runs, events and the log, on SQLite or
+// PostgreSQL. It is the only package with SQL.
+package store
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrNotFound is returned when the one thing asked for is not in the archive.
+var ErrNotFound = errors.New("not in the archive")
+
+// ErrDamaged is returned when stored bytes are not what was written.
+var ErrDamaged = errors.New("stored data is damaged (lookout fsck names the damage)")
+
+// Options says where the archive is.
+type Options struct {
+	// Dir is the data folder. It holds the SQLite file, and is made on first use.
+	Dir string
+	// PostgresURL, when set, is used in place of the SQLite file.
+	PostgresURL string
+}
+
+// Store is an open archive. It is safe for concurrent use, and beside other processes.
+type Store struct {
+	// On SQLite the writer is a single connection; on PostgreSQL both are one pool.
+	writer, reader *pool
+	postgres       bool
+	options        Options
+	commits        commitGroup
+}
+
+// Open opens the archive, making or migrating it as needed.
+func Open(ctx context.Context, options Options) (*Store, error) {
+	if options.PostgresURL != "" {
+		return openPostgres(ctx, options)
+	}
+	return openSQLite(ctx, options)
+}
+
+// Close closes the archive.
+func (s *Store) Close() error {
+	// The writer goes last: only it can fold SQLite's write-ahead log into the file.
+	return errors.Join(s.reader.db.Close(), s.writer.db.Close())
+}
+
+// Ping reports whether the archive can be read.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.LogHead(ctx)
+	return err
+}
+
+// dialect picks the SQL for the database in use.
+func (s *Store) dialect(sqlite, postgres string) string {
+	if s.postgres {
+		return postgres
+	}
+	return sqlite
+}
+
+func (s *Store) forUpdate() string { return s.dialect("", " FOR UPDATE") }

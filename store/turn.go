@@ -1,0 +1,139 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// ErrTurnLost is returned when a turn's lease ran out and the host went to someone else.
+var ErrTurnLost = errors.New("the host's turn has passed to another run")
+
+// Turn is the sole right, across all processes, to contact an endpoint's host. It lasts until it is
+// ended, or until its lease runs out.
+type Turn struct {
+	Endpoint Endpoint
+	token    int64
+}
+
+// Rest says when a host may next be contacted.
+type Rest struct {
+	// Until is the end of the usual gap between runs.
+	Until time.Time
+	// Backoff is the end of a pause that the host asked for.
+	Backoff time.Time
+}
+
+// HostBusyError says that a host's turn cannot be had now.
+type HostBusyError struct {
+	Rest Rest
+}
+
+func (e *HostBusyError) Error() string { return "the host is busy or resting" }
+
+// TakeTurns takes the turns of the hosts that have waited longest, each for its most overdue
+// endpoint. A host is one entry in this line however many endpoints it has.
+func (s *Store) TakeTurns(ctx context.Context, now, leaseEnd time.Time, most int) (turns []Turn, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		turns = nil
+		hosts, err := list(ctx, t, column[int64], `SELECT id FROM hosts WHERE ready_at <= $1 ORDER BY ready_at LIMIT $2`+
+			s.dialect("", " FOR UPDATE SKIP LOCKED"), millis(now), most)
+		if err != nil {
+			return err
+		}
+		for _, host := range hosts {
+			endpoint, err := one(ctx, t, scanEndpoint, selectEndpoints+` WHERE e.host_id = $1 AND e.due_at <= $2 ORDER BY e.due_at LIMIT 1`, host, millis(now))
+			switch {
+			case errors.Is(err, ErrNotFound):
+				err = t.refreshHost(ctx, host)
+			case err == nil:
+				turns = append(turns, Turn{Endpoint: endpoint, token: rand.Int64()})
+				err = t.lease(ctx, turns[len(turns)-1], leaseEnd)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("taking turns: %w", err)
+	}
+	return turns, nil
+}
+
+// TakeTurn takes the turn for one endpoint, due or not. The error is a *HostBusyError while the
+// host is in another turn, or resting.
+func (s *Store) TakeTurn(ctx context.Context, endpointID int64, now, leaseEnd time.Time) (turn Turn, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		rest, err := one(ctx, t, func(row scanner) (r Rest, err error) {
+			return r, row.Scan(timeColumn{&r.Until}, timeColumn{&r.Backoff})
+		}, `SELECT free_at, backoff_until FROM hosts WHERE id = (SELECT host_id FROM endpoints WHERE id = $1)`+s.forUpdate(), endpointID)
+		if err != nil {
+			return err
+		}
+		if rest.Until.After(now) || rest.Backoff.After(now) {
+			return &HostBusyError{Rest: rest}
+		}
+		turn.token = rand.Int64()
+		if turn.Endpoint, err = endpointByID(ctx, t, endpointID); err != nil {
+			return err
+		}
+		return t.lease(ctx, turn, leaseEnd)
+	})
+	return turn, err
+}
+
+func (t *tx) lease(ctx context.Context, turn Turn, end time.Time) error {
+	return t.exec(ctx, `UPDATE hosts SET turn = $2, free_at = $3, ready_at = $3 WHERE id = $1`, turn.Endpoint.HostID, turn.token, millis(end))
+}
+
+// RenewTurns extends the leases of those turns that are still held.
+func (s *Store) RenewTurns(ctx context.Context, turns []Turn, leaseEnd time.Time) error {
+	return s.write(ctx, func(t *tx) error {
+		for _, turn := range turns {
+			err := t.exec(ctx, `UPDATE hosts SET free_at = $3, ready_at = $3 WHERE id = $1 AND turn = $2`, turn.Endpoint.HostID, turn.token, millis(leaseEnd))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// EndTurn gives a turn back with no run stored. A due time, if given, becomes the endpoint's.
+func (s *Store) EndTurn(ctx context.Context, turn Turn, rest Rest, due time.Time) error {
+	return s.write(ctx, func(t *tx) error { return t.endTurn(ctx, turn, rest, due) })
+}
+
+// endTurn is what makes a due run count once: only the holder of the token gets past it.
+func (t *tx) endTurn(ctx context.Context, turn Turn, rest Rest, due time.Time) error {
+	e := turn.Endpoint
+	held, err := t.change(ctx, `UPDATE hosts SET turn = NULL, free_at = $3, backoff_until = coalesce($4, backoff_until) WHERE id = $1 AND turn = $2`,
+		e.HostID, turn.token, rest.Until.UnixMilli(), millis(rest.Backoff))
+	if err != nil {
+		return err
+	}
+	if held == 0 {
+		return ErrTurnLost
+	}
+	if !due.IsZero() {
+		// A due time that changed during the run was asked for since, and stands.
+		if err := t.exec(ctx, `UPDATE endpoints SET due_at = $2 WHERE id = $1 AND due_at = $3`, e.ID, millis(due), millis(e.DueAt)); err != nil {
+			return err
+		}
+	}
+	return t.refreshHost(ctx, e.HostID)
+}
+
+// readyAt is when a host next has something to do and may do it; null if it has nothing.
+func (s *Store) readyAt() string {
+	return `(SELECT ` + s.dialect("max", "greatest") + `(e.due_at, hosts.free_at, hosts.backoff_until) FROM endpoints e
+		WHERE e.host_id = hosts.id AND e.due_at IS NOT NULL ORDER BY e.due_at LIMIT 1)`
+}
+
+func (t *tx) refreshHost(ctx context.Context, id int64) error {
+	return t.exec(ctx, `UPDATE hosts SET ready_at = `+t.readyAt()+` WHERE id = $1`, id)
+}

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
+)
+
+func takeURLs(t *testing.T, s *Store, now time.Time) (urls []string, turns []Turn) {
+	t.Helper()
+	turns = must(s.TakeTurns(t.Context(), now, now.Add(time.Minute), 100))(t)
+	for _, turn := range turns {
+		urls = append(urls, turn.Endpoint.URL)
+	}
+	return urls, turns
+}
+
+func TestAHostHasOneTurnAtATimeAndThenRests(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		for i := range 20 {
+			listed(t, s, fmt.Sprint("big/", i), fmt.Sprintf("https://big.example:%d/mcp", 8000+i))
+		}
+		listed(t, s, "small/one", "https://small.example/mcp")
+
+		urls, turns := takeURLs(t, s, epoch)
+		if len(urls) != 2 || turns[0].Endpoint.HostID == turns[1].Endpoint.HostID {
+			t.Fatalf("want one turn for each host, got %v", urls)
+		}
+		if urls, _ := takeURLs(t, s, epoch.Add(time.Second)); urls != nil {
+			t.Fatalf("hosts in a turn were given out again: %v", urls)
+		}
+		for _, turn := range turns {
+			noError(t, s.EndTurn(t.Context(), turn, Rest{Until: epoch.Add(5 * time.Second)}, epoch.Add(time.Hour)))
+		}
+		if urls, _ := takeURLs(t, s, epoch.Add(4*time.Second)); urls != nil {
+			t.Fatalf("the gap was not kept: %v", urls)
+		}
+		urls, turns = takeURLs(t, s, epoch.Add(5*time.Second))
+		if len(urls) != 1 {
+			t.Fatalf("want the big host's next endpoint, got %v", urls)
+		}
+
+		backoff := epoch.Add(10 * time.Minute)
+		noError(t, s.EndTurn(t.Context(), turns[0], Rest{Until: epoch, Backoff: backoff}, time.Time{}))
+		if ready := must(s.NextReady(t.Context()))(t); !ready.Equal(backoff) {
+			t.Errorf("next ready at %v, want %v", ready, backoff)
+		}
+		_, err := s.TakeTurn(t.Context(), turns[0].Endpoint.ID, epoch.Add(time.Minute), backoff)
+		if busy, ok := errors.AsType[*HostBusyError](err); !ok || !busy.Rest.Backoff.Equal(backoff) {
+			t.Errorf("a run by hand during a back-off got %v", err)
+		}
+	})
+}
+
+func TestARunWhoseLeaseRanOutIsNotStoredTwice(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		listed(t, s, "a/b", "https://a.example/mcp")
+		_, first := takeURLs(t, s, epoch)
+		noError(t, s.RenewTurns(t.Context(), first, epoch.Add(3*time.Minute)))
+		if urls, _ := takeURLs(t, s, epoch.Add(2*time.Minute)); urls != nil {
+			t.Fatal("a renewed lease was given away")
+		}
+		_, second := takeURLs(t, s, epoch.Add(3*time.Minute))
+
+		late := sampleCommit(epoch, "[]")
+		late.Events = []Event{{Kind: EventStoppedAnswering, At: epoch}}
+		if err := s.CommitRun(t.Context(), first[0], late, Rest{}, epoch.Add(time.Hour)); !errors.Is(err, ErrTurnLost) {
+			t.Fatalf("got %v", err)
+		}
+		for _, table := range []string{"runs", "events", "states", "blobs", "log_queue"} {
+			if n := rowCount(t, s, table); n != 0 {
+				t.Errorf("the refused run left %d rows in %s", n, table)
+			}
+		}
+		noError(t, s.CommitRun(t.Context(), second[0], sampleCommit(epoch, "[]"), Rest{}, epoch.Add(time.Hour)))
+		if err := s.CommitRun(t.Context(), second[0], sampleCommit(epoch, "[]"), Rest{}, epoch.Add(time.Hour)); !errors.Is(err, ErrTurnLost) {
+			t.Errorf("a repeated commit got %v", err)
+		}
+	})
+}
+
+func TestProcessesShareTheDueRunsWithoutOverlap(t *testing.T) {
+	onBothOptions(t, func(t *testing.T, options Options) {
+		s := mustOpen(t, options)
+		const endpoints = 60
+		for i := range endpoints {
+			listed(t, s, fmt.Sprint("a/", i), fmt.Sprintf("https://h%d.example/%d", i%20, i))
+		}
+		var inTurn sync.Map
+		var group errgroup.Group
+		for range 3 {
+			process := mustOpen(t, options)
+			group.Go(func() error { return sweepAll(t.Context(), process, &inTurn) })
+		}
+		noError(t, group.Wait())
+		distinct := must(one(t.Context(), s.reader, column[int64], `SELECT count(DISTINCT endpoint_id) FROM runs`))(t)
+		if runs := rowCount(t, s, "runs"); runs != endpoints || distinct != endpoints {
+			t.Errorf("%d runs of %d endpoints, want %d of each", runs, distinct, endpoints)
+		}
+	})
+}
+
+func sweepAll(ctx context.Context, s *Store, inTurn *sync.Map) error {
+	for {
+		turns, err := s.TakeTurns(ctx, epoch, epoch.Add(time.Minute), 5)
+		if err != nil || len(turns) == 0 {
+			return err
+		}
+		var batch errgroup.Group
+		for _, turn := range turns {
+			if _, overlap := inTurn.Swap(turn.Endpoint.HostID, true); overlap {
+				return errors.New("two turns at once on one host")
+			}
+			batch.Go(func() error {
+				inTurn.Delete(turn.Endpoint.HostID)
+				return s.CommitRun(ctx, turn, sampleCommit(epoch, "[]"), Rest{}, epoch.Add(time.Hour))
+			})
+		}
+		if err := batch.Wait(); err != nil {
+			return err
+		}
+	}
+}
+
+func TestWhatTheOperatorTracksGoesFirstAndIsTrustedOnlyWhileTracked(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		const shared = "https://shared.example/mcp"
+		listed(t, s, "backlog/one", "https://backlog.example/mcp")
+		mine := ListingUpdate{Listing: Listing{Ref: "me/mine", Kind: MCP, Source: SourceOperator, Status: Active}, URLs: []string{shared}, Profile: "full"}
+		noError(t, s.PutListings(t.Context(), epoch.Add(time.Hour), mine))
+		e := listed(t, s, "them/theirs", shared)[0]
+		if urls, _ := takeURLs(t, s, epoch.Add(time.Hour)); !cmp.Equal(urls, []string{shared, "https://backlog.example/mcp"}) {
+			t.Errorf("order: %v", urls)
+		}
+		if !e.Trusted || e.Profile != "full" {
+			t.Errorf("while tracked: %+v", e)
+		}
+
+		mine.Listing.Status = Untracked
+		noError(t, s.PutListings(t.Context(), epoch, mine))
+		if e = must(s.Endpoint(t.Context(), e.ID))(t); e.Trusted || !e.Watched {
+			t.Errorf("with only the catalogue's listing left: %+v", e)
+		}
+		listed(t, s, "them/theirs")
+		if e = must(s.Endpoint(t.Context(), e.ID))(t); e.Watched {
+			t.Errorf("with no listing left: %+v", e)
+		}
+
+		mine.Listing.Ref = "them/theirs"
+		if err := s.PutListings(t.Context(), epoch, mine); !errors.Is(err, ErrRefTaken) {
+			t.Errorf("taking a catalogue's ref got %v", err)
+		}
+	})
+}
+
+func TestRescheduleUndoesALongerIntervalOrAClockSetBack(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		listed(t, s, "a/b", "https://a.example/mcp")
+		future := epoch.AddDate(1, 0, 0)
+		_, turns := takeURLs(t, s, future)
+		noError(t, s.EndTurn(t.Context(), turns[0], Rest{Until: future, Backoff: future}, future.Add(time.Hour)))
+
+		noError(t, s.Reschedule(t.Context(), epoch, time.Minute, Rest{Until: epoch.Add(time.Second), Backoff: epoch.Add(time.Second)}))
+		if urls, _ := takeURLs(t, s, epoch.Add(time.Minute)); len(urls) != 1 {
+			t.Error("the endpoint is not due within the new interval")
+		}
+		if interval := must(s.Interval(t.Context()))(t); interval != time.Minute {
+			t.Errorf("interval %v", interval)
+		}
+	})
+}
+
+func TestADutyIsDoneByOneProcessAtATime(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		failure := errors.New("the source is down")
+		err := s.DoDuty(t.Context(), "sync", epoch, func(ctx context.Context) error {
+			if err := s.DoDuty(ctx, "sync", epoch, nil); !errors.Is(err, ErrDutyHeld) {
+				t.Errorf("a second holder got %v", err)
+			}
+			return nil
+		})
+		noError(t, err)
+		later := epoch.Add(time.Hour)
+		if err := s.DoDuty(t.Context(), "sync", later, func(context.Context) error { return failure }); !errors.Is(err, failure) {
+			t.Errorf("got %v", err)
+		}
+		if duty := must(s.Duties(t.Context()))(t)[0]; !duty.DoneAt.Equal(epoch) || !duty.TriedAt.Equal(later) {
+			t.Errorf("got %+v", duty)
+		}
+	})
+}
