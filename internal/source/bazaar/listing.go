@@ -1,0 +1,149 @@
+package bazaar
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/x402"
+)
+
+// Listing is one catalogue entry. Its terms are left out: only the live 402 says what is asked.
+type Listing struct {
+	Origin   string
+	Resource x402.Resource
+	// Name, Description, Website and Tags are a stranger's text, capped in length.
+	Name, Description, Website string
+	Tags                       []string
+}
+
+// SkipReason says why an entry is not a Listing.
+type SkipReason string
+
+// The reasons to skip an entry.
+const (
+	NoURL       SkipReason = "it names no URL"
+	NotHTTP     SkipReason = "its URL is not http or https"
+	BadURL      SkipReason = "its URL is malformed or holds a password"
+	Localhost   SkipReason = "its URL is on its author's own machine"
+	UnknownType SkipReason = "its type is neither http nor mcp"
+	Repeated    SkipReason = "it came earlier in the sweep"
+)
+
+const (
+	maxName        = 200
+	maxDescription = 1000
+	maxTags        = 20
+	maxExamples    = 32
+	maxExampleSize = 256
+)
+
+func readListing(item canon.Value) (Listing, SkipReason) {
+	link := strings.TrimSpace(cmp.Or(item.Get("resource").Text(), item.Get("resource").Get("url").Text(), item.Get("url").Text()))
+	u, err := x402.ParseURL(link)
+	switch scheme, _, _ := strings.Cut(strings.ToLower(link), "://"); {
+	case link == "":
+		return Listing{}, NoURL
+	case scheme != "http" && scheme != "https":
+		return Listing{}, NotHTTP
+	case err != nil:
+		return Listing{}, BadURL
+	case strings.HasSuffix("."+strings.TrimSuffix(u.Hostname(), "."), ".localhost"):
+		return Listing{}, Localhost
+	}
+
+	input, description := item.Get("extensions").Get("bazaar").Get("info").Get("input"), item.Get("description").Text()
+	for _, entry := range item.Get("accepts").Items() { // where version 1 has them
+		if !input.Present() {
+			input = entry.Get("outputSchema").Get("input")
+		}
+		description = cmp.Or(description, entry.Get("description").Text())
+	}
+	metadata := item.Get("metadata")
+	resource := readInput(input)
+	resource.URL = u.String()
+	resource.Method = methodOf(cmp.Or(input.Get("method").Text(), item.Get("method").Text(), metadata.Get("method").Text()))
+	switch kind := cmp.Or(item.Get("type").Text(), "http"); {
+	case kind == "mcp" || input.Get("type").Text() == "mcp":
+		resource.Tool = text(cmp.Or(input.Get("toolName").Text(), input.Get("tool").Text(), "unnamed"), maxName)
+	case kind != "http":
+		return Listing{}, UnknownType
+	}
+
+	listing := Listing{
+		Origin:      endpoint.Origin(u),
+		Resource:    resource,
+		Name:        text(cmp.Or(item.Get("serviceName").Text(), item.Get("name").Text()), maxName),
+		Description: text(cmp.Or(description, item.Get("resource").Get("description").Text()), maxDescription),
+	}
+	for _, name := range []string{"website", "homepage", "docs", "documentation", "repository"} {
+		if site, err := endpoint.Parse(cmp.Or(item.Get(name).Text(), metadata.Get(name).Text())); err == nil && site.User == nil {
+			listing.Website = cmp.Or(listing.Website, site.String())
+		}
+	}
+	tags := item.Get("tags").Strings()
+	for _, tag := range tags[:min(len(tags), maxTags)] {
+		listing.Tags = append(listing.Tags, text(tag, maxName))
+	}
+	return listing, ""
+}
+
+func methodOf(declared string) string {
+	method := strings.ToUpper(strings.TrimSpace(declared))
+	switch method {
+	case "":
+		return http.MethodGet
+	case http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead, http.MethodOptions:
+		return method
+	}
+	return "OTHER"
+}
+
+func readInput(input canon.Value) x402.Resource {
+	var resource x402.Resource
+	for name, example := range examples(input.Get("queryParams")) {
+		if resource.Query == nil {
+			resource.Query = url.Values{}
+		}
+		resource.Query.Set(name, example)
+	}
+	resource.Path = examples(input.Get("pathParams"))
+	for _, name := range []string{"body", "bodyFields", "queryParams", "headerFields"} {
+		field := input.Get(name)
+		resource.DeclaresInput = resource.DeclaresInput || len(field.Members()) > 0 || len(field.Items()) > 0 || field.Text() != ""
+	}
+	for _, name := range []string{"inputSchema", "schema"} {
+		resource.DeclaresInput = resource.DeclaresInput || len(input.Get(name).Get("properties").Members()) > 0
+	}
+	return resource
+}
+
+// examples reads sample parameters. Version 1 listings often describe a parameter in place of giving a value.
+func examples(parameters canon.Value) map[string]string {
+	var found map[string]string
+	for _, member := range parameters.Members() {
+		value := member.Value
+		if value.Kind() == canon.Object {
+			if value = member.Value.Get("example"); !value.Present() {
+				value = member.Value.Get("default")
+			}
+		}
+		example := value.Text()
+		if value.Kind() == canon.Number || value.Kind() == canon.Bool {
+			example = value.Raw()
+		}
+		if example != "" && len(member.Key)+len(example) <= maxExampleSize && len(found) < maxExamples {
+			if found == nil {
+				found = map[string]string{}
+			}
+			found[member.Key] = example
+		}
+	}
+	return found
+}
+
+func text(s string, maxRunes int) string { return safetext.Cap(strings.TrimSpace(s), maxRunes) }
