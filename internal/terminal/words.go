@@ -1,0 +1,92 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/worddiff"
+)
+
+const (
+	// maxProse is how much of one changed passage is shown, and context how much on each side of it.
+	maxProse = 2000
+	context  = 60
+)
+
+// WordDiff shows how a text was rewritten, as [-removed-] and {+added+} words among the others.
+// Long unchanged stretches are left out.
+func WordDiff(before, after string) []Span {
+	spans := worddiff.Diff(safetext.Escape(before), safetext.Escape(after))
+	shown := make([]Span, len(spans))
+	for i, span := range spans {
+		switch span.Op {
+		case worddiff.Removed:
+			shown[i] = Bad.Of("[-" + changedText(span.Text, "-]") + "-]")
+		case worddiff.Added:
+			shown[i] = Good.Of("{+" + changedText(span.Text, "+}") + "+}")
+		case worddiff.Same:
+			text := surroundings(oneLine(span.Text), i > 0, i < len(spans)-1)
+			shown[i] = Plain.Of(defuse(defuse(text, "[-"), "{+"))
+		}
+	}
+	return shown
+}
+
+func changedText(text, closingMark string) string {
+	if strings.TrimSpace(text) == "" {
+		return excerpt(strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`, " ", "·").Replace(text), context)
+	}
+	return defuse(excerpt(oneLine(text), maxProse), closingMark)
+}
+
+// defuse breaks up a mark that the text itself holds, with which it could pass new words off as old.
+func defuse(text, mark string) string {
+	return strings.ReplaceAll(text, mark, mark[:1]+`\`+mark[1:])
+}
+
+// oneLine makes each run of white space one space, so that padding pushes nothing out of sight.
+func oneLine(text string) string {
+	padded := strings.Join(strings.Fields("."+text+"."), " ")
+	return padded[1 : len(padded)-1]
+}
+
+// excerpt cuts a text, and says so.
+func excerpt(text string, maxRunes int) string {
+	length := utf8.RuneCountInString(text)
+	if length <= maxRunes {
+		return text
+	}
+	return fmt.Sprintf("%s (%s characters in all; see --json)", safetext.Cap(text, maxRunes), Count(length))
+}
+
+// surroundings keeps of an unchanged text the words next to the changes before and after it.
+func surroundings(text string, changeBefore, changeAfter bool) string {
+	runes := []rune(text)
+	if len(runes) <= 3*context {
+		return text
+	}
+	var head, tail string
+	if changeBefore {
+		head = string(runes[:context])
+		if end := strings.LastIndexByte(head, ' '); end > len(head)/2 {
+			head = head[:end+1]
+		}
+	}
+	if changeAfter {
+		tail = string(runes[len(runes)-context:])
+		if start := strings.IndexByte(tail, ' '); start >= 0 && start < len(tail)/2 {
+			tail = tail[start:]
+		}
+	}
+	return head + "…" + tail
+}
+
+// Count writes a number that is not negative with commas between its thousands.
+func Count(n int) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Count(n/1000), n%1000)
+}
