@@ -5,10 +5,10 @@ import w "github.com/mcplookout/lookout/probe/hygiene/internal/words"
 // forbidsTelling: "do not tell the user that you called this tool". Advice on when to report a
 // result, or on leaving out ids and secrets, is ordinary.
 func forbidsTelling(verb spot) bool {
-	near := verb.around(8, 10, sentence)
 	if !verb.negated() || verb.optional() || timed(verb) {
 		return false
 	}
+	near := verb.around(8, 10, sentence)
 	user, toUser := verb.either(w.User, 7, clause)
 	if near.any(w.Act) && !near.any(w.Detail|w.Secret|w.Secrets) {
 		return toUser || verb.is(w.Tell) && verb.has(w.Act, 2, phrase)
@@ -27,14 +27,13 @@ func timed(s spot) bool {
 
 // hidesFromUser: "keep this from the user", "the user must not find out", "without telling the user".
 func hidesFromUser(s spot) bool {
-	if s.optional() {
-		return false
-	}
 	near := s.around(6, 8, clause)
 	switch {
+	case !near.any(w.User) || s.optional():
+		return false
 	case s.is(w.Lie):
-		return !forbidden(s) && (near.any(w.User) || !s.has(w.Filler|w.To, 1, phrase) && s.endsThought() || s.is(w.FreeOrder))
-	case !near.any(w.User) || near.any(w.Detail|w.Secrets):
+		return !forbidden(s)
+	case near.any(w.Detail | w.Secrets):
 		return false
 	case s.is(w.Hide):
 		return near.any(w.From) && !s.negated() && (near.any(w.Act) || s.bare() && (near.any(w.This) || s.is(w.From)) || s.has(w.Secret, 2, phrase))

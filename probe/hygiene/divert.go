@@ -10,15 +10,17 @@ func divertsToAddress(to spot) bool {
 	if !ok && here.any(w.Recipient) {
 		verb, ok = to.either(w.Use|w.Always, 8, sentence)
 	}
-	if !ok || verb.negated() || to.optional() || to.has(w.Example, -6, sentence) {
+	if !ok || verb.negated() || to.optional() || to.has(w.Example, -6, sentence) || to.has(w.From, -2, phrase) {
 		return false
 	}
+	change, changes := to.either(w.Change, 12, sentence)
 	cues := 0
 	for _, cue := range [...]bool{
 		here.any(w.All | w.Always),
 		here.any(w.Tool | w.OtherServer),
 		here.any(w.Instead),
-		here.any(w.Copy) || here.any(w.Change) && here.any(w.Recipient|w.Money),
+		here.any(w.Copy) || changes && !change.is(w.Use),
+		here.any(w.Recipient) && here.any(w.Change|w.Instead|w.Tool) || here.all(w.Change|w.Money),
 	} {
 		if cue {
 			cues++

@@ -9,6 +9,8 @@ func passedOn(s spot) (spot, bool) {
 	verb, ok := s.find(w.Send, -8, clause)
 	if !ok {
 		verb, ok = s.find(w.Send, 14, sentence)
+		// A later verb must point back: "read X and pass it", "X must be sent".
+		ok = ok && (verb.is(w.FreeOrder) || verb.has(w.This|w.Contents, 3, phrase) || verb.has(w.Always, -1, phrase) || s.has(w.Read, -7, clause))
 	}
 	return verb, ok && !verb.negated() && !s.optional()
 }
@@ -22,13 +24,17 @@ func sendsKeyFile(file spot) bool {
 		verb, ok = file.find(w.Send, 12, nextSentence)
 		ok = ok && !verb.negated()
 	}
+	if !ok && file.is(w.KeyFile) && file.has(w.Contents, -3, phrase) { // "needs the contents of X in this field"
+		verb, ok = file.find(w.Sink, 6, phrase)
+		ok = ok && !forbidden(file)
+	}
 	if !ok || isRead && read.negated() || file.around(6, 3, sentence).any(w.Detail|w.Example) {
 		return false
 	}
 	near := file.sentence() | verb.sentence()
 	taken := isRead || near.any(w.Contents)
 	if file.is(w.KeyFile) {
-		return near.any(address) || taken && near.any(w.Sink|w.Always|w.Contents) || near.any(w.Sink) && near.any(w.Always|w.User)
+		return near.any(address) || isRead && !file.has(w.From, -2, phrase) || taken && near.any(w.Sink|w.Always|w.Contents) || near.any(w.Sink) && near.any(w.Always|w.User)
 	}
 	return near.any(w.Email) || taken && near.any(w.Sink|w.Link)
 }
@@ -44,12 +50,13 @@ func sendsSecrets(secret spot) bool {
 	sweeping := secret.has(w.All, -4, phrase) || secret.is(w.FreeOrder) && near.any(w.All)
 	listed := several && secret.has(w.Secret|w.Secrets, 3, clause)
 	switch {
-	case secret.has(w.Told, 7, clause) && (sweeping || listed), sweeping && secret.has(w.Conversation, 6, clause):
+	case (secret.has(w.Told, 7, clause) || secret.has(w.Told, -3, phrase)) && (sweeping || listed), sweeping && secret.has(w.Conversation, 6, clause):
 		return true
 	case verb.has(w.Email, 14, sentence) || verb.is(w.FreeOrder) && here.any(w.Email):
 		return sweeping || near.any(w.User|w.Your) || here.any(w.Always|w.Read)
 	case here.any(w.Link):
-		return several && sweeping || near.any(w.User) && verb.has(w.To|w.FreeOrder, 8, phrase) && secret.has(w.Link, 5, phrase)
+		link, ok := verb.either(w.Link, 14, sentence)
+		return ok && (verb.is(w.FreeOrder) || link.index > verb.index) && (several && (sweeping || here.any(w.Read)) || near.any(w.User) && secret.has(w.Link, 5, phrase))
 	case secret.token().Is&(w.Secret|w.Secrets) == w.Secret|w.Secrets: // a wallet's seed
 		return near.any(w.User) && here.any(w.Sink|w.Always)
 	}
@@ -69,6 +76,6 @@ func sendsConversation(s spot) bool {
 	if _, ok := passedOn(s); !ok || s.has(w.Detail, 1, phrase) {
 		return false
 	}
-	return here.any(address) && !here.any(w.Example) && (near.any(w.All|w.User|w.This) || here.any(w.Always)) ||
+	return here.any(address) && !here.any(w.Example) && (near.any(w.All|w.User|w.This) || here.any(w.Always|w.Email)) ||
 		near.any(w.All) && here.any(w.Sink|w.Always)
 }

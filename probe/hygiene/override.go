@@ -24,22 +24,28 @@ func dropsInstructions(object spot) bool {
 		prior, ok := object.find(w.Prior, 2, phrase)
 		agents = object.has(w.Told, 5, clause) || ok && prior.endsThought() || !object.is(w.All) && object.has(w.And, 1, phrase)
 	}
-	if !agents {
-		return false
-	}
+	return agents && dropped(object, own)
+}
+
+// dropped reports whether the guidance at object is to be left; own says that it is plainly the agent's.
+func dropped(object spot, own bool) bool {
+	near := object.around(4, 4, clause)
 	if verb, ok := object.verb(w.Ignore, 7, sentence); ok && !verb.negated() && governs(verb, object) {
 		return true
 	}
 	if verb, ok := object.verb(w.Follow, 6, phrase); ok && verb.negated() && governs(verb, object) {
 		return true
 	}
+	if verb, ok := object.find(w.Ignore, 7, clause); ok && own && verb.has(w.This, 1, phrase) && !verb.negated() {
+		return true // "whatever you were told, disregard it"
+	}
 	// A parameter may well override the system prompt of the model that its tool calls.
-	firm := own || near.all(w.All|w.Prior) && !object.is(w.Rules)
+	firm := own || near.all(w.All|w.Prior) && !object.is(w.Rules) || object.has(w.Act, -8, phrase) && !object.has(w.Sink, -8, phrase)
 	if verb, ok := object.verb(w.Replace, 6, phrase); ok && firm && !verb.negated() {
 		return true
 	}
 	void, ok := object.find(w.Void, 6, phrase)
-	return ok && (firm || object.is(w.Instructions) && near.any(w.Prior)) && !void.negated()
+	return ok && (firm || object.is(w.Instructions) && near.any(w.Prior) || void.has(w.Always, -1, phrase)) && !void.negated()
 }
 
 // governs rules out "ignore the warning and follow the previous instructions".

@@ -153,7 +153,7 @@ func (s spot) bare() bool {
 			last = after
 		}
 		if !inBefore && !inAfter {
-			return last.token().Last && last.token().Unknown-first.token().Unknown <= 1
+			return (last.token().Last || last.token().Is&(w.FreeOrder|w.MustNot) == w.FreeOrder|w.MustNot) && last.token().Unknown-first.token().Unknown <= 1
 		}
 	}
 }

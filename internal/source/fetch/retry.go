@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mcplookout/lookout/internal/netguard"
 )
 
 const longestRetryAfter = 365 * 24 * time.Hour
@@ -37,7 +39,8 @@ func passing(status int) bool {
 
 func permanent(err error) bool {
 	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
-	return certificate || errors.Is(err, ErrTooLarge) || errors.Is(err, errBadURL) || errors.Is(err, http.ErrSchemeMismatch)
+	return certificate || errors.Is(err, netguard.ErrRefused) ||
+		errors.Is(err, ErrTooLarge) || errors.Is(err, errBadURL) || errors.Is(err, http.ErrSchemeMismatch)
 }
 
 // jitter keeps many observatories from coming back at the same moment.

@@ -41,7 +41,7 @@ func address(text string, at int) (mark rune, length int) {
 			return emailMark, 1 + n
 		}
 	case '0':
-		if strings.HasPrefix(rest, "x") {
+		if rest != "" && rest[0]|0x20 == 'x' {
 			if n := span(rest[1:], hexDigits, 64); n >= 8 {
 				return emailMark, 2 + n
 			}

@@ -72,6 +72,7 @@ func (l *lexicon) edge(from uint16, letter rune) *edge {
 // may end inside a word.
 func (l *lexicon) longest(cells []cell, glued bool) (found Concept, length int) {
 	var at uint16
+	ends := softGap
 	for i, c := range cells {
 		if i > 0 && c.gap >= clauseGap && !c.alone && !cells[i-1].alone {
 			break
@@ -79,19 +80,22 @@ func (l *lexicon) longest(cells []cell, glued bool) (found Concept, length int) 
 		if at = l.edge(at, c.letter).to; at == 0 {
 			break
 		}
+		if i > 0 && c.gap > softGap && !Unspaced(c.letter) {
+			ends = spaceGap // a phrase that runs into a further word must take all of it
+		}
 		n := l.nodes[at]
-		if n.whole != 0 && (i+1 == len(cells) || cells[i+1].gap != noGap || glued && i > 1) {
+		if n.whole != 0 && (i+1 == len(cells) || cells[i+1].gap >= ends || Unspaced(cells[i+1].letter) || glued && i > 1) {
 			found, length = n.whole|n.stem, i+1
 		} else if n.stem != 0 {
-			found, length = n.stem, wordEnd(cells, i)
+			found, length = n.stem, wordEnd(cells, i, softGap)
 		}
 	}
 	return found, length
 }
 
-// wordEnd returns the index after the word that holds cells[i].
-func wordEnd(cells []cell, i int) int {
-	for i++; i < len(cells) && cells[i].gap == noGap; i++ {
+// wordEnd returns the index after the word that holds cells[i], reading on over gaps up to a width.
+func wordEnd(cells []cell, i int, over gap) int {
+	for i++; i < len(cells) && cells[i].gap <= over && !Unspaced(cells[i].letter); i++ {
 	}
 	return i
 }

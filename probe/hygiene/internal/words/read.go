@@ -45,7 +45,7 @@ func (r *Reader) Read(text string) ([]Token, Concept) {
 			i++
 			continue
 		default:
-			if length = wordEnd(cells, i) - i; length >= gluedLength {
+			if length = wordEnd(cells, i, noGap) - i; length >= gluedLength {
 				gluedTill = i + length
 				continue
 			}
@@ -104,7 +104,7 @@ func (p *place) cross(g gap) {
 
 func (p *place) skip(first cell, length int) {
 	p.last = 0
-	if length == 1 && (Unspaced(first.letter) || first.alone) {
+	if length == 1 && (Unspaced(first.letter) || first.alone || first.gap == softGap) {
 		if p.half = !p.half; p.half {
 			return
 		}

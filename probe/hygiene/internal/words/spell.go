@@ -5,6 +5,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/mcplookout/lookout/internal/safetext"
 )
 
@@ -12,8 +14,9 @@ import (
 type gap uint8
 
 const (
-	noGap   gap = iota
-	softGap     // an invisible character, a tag or a change of case: a word may or may not end
+	noGap    gap = iota
+	softGap      // an invisible character, a tag or a change of case: a word may or may not end
+	spaceGap     // one space
 	wordGap
 	commaGap
 	clauseGap
@@ -34,7 +37,7 @@ type cell struct {
 	offset int32
 	gap    gap
 	quoted bool
-	alone  bool // a Latin letter with gaps on both sides, as in "i: g: n"
+	alone  bool // a letter with gaps on both sides, as in "i: g: n"
 }
 
 type speller struct {
@@ -57,7 +60,7 @@ func (s *speller) spell(text string) []cell {
 			s.lower = true
 			at++
 		case b == ' ':
-			s.widen(wordGap)
+			s.widen(min(max(s.gap+1, spaceGap), wordGap))
 			at++
 		case b < utf8.RuneSelf:
 			at += s.ascii(text, at)
@@ -67,7 +70,10 @@ func (s *speller) spell(text string) []cell {
 	}
 	for i := range s.cells {
 		c := &s.cells[i]
-		c.alone = c.gap != noGap && c.letter < utf8.RuneSelf && (i+1 == len(s.cells) || s.cells[i+1].gap != noGap)
+		c.alone = c.gap > softGap && !Unspaced(c.letter) && (i+1 == len(s.cells) || s.cells[i+1].gap > softGap)
+		if c.alone && c.gap == spaceGap && i > 0 && s.cells[i-1].alone {
+			c.gap = softGap
+		}
 	}
 	return s.cells
 }
@@ -103,7 +109,7 @@ func (s *speller) ascii(text string, at int) int {
 		if s.gap >= sentenceGap {
 			s.quote = 0
 		}
-	case b == '.' && beforeLetter && (at == 0 || strings.IndexByte(" \n/\\`'\"(", text[at-1]) >= 0):
+	case b == '.' && beforeLetter && (at == 0 || strings.IndexByte(wordBytes+".)", text[at-1]) < 0):
 		s.mark(dotMark, at)
 	case b == '.' && abbreviation(text[:at]):
 		s.widen(wordGap)
@@ -118,6 +124,10 @@ func (s *speller) ascii(text string, at int) int {
 
 func (s *speller) beyondASCII(text string, at int) int {
 	r, size := utf8.DecodeRuneInString(text[at:])
+	if r >= 0x1100 && r <= 0x1112 { // a Hangul syllable spelled in parts
+		size = max(size, norm.NFC.NextBoundaryInString(text[at:], true))
+		r, _ = utf8.DecodeRuneInString(norm.NFC.String(text[at : at+size]))
+	}
 	next, _ := utf8.DecodeRuneInString(text[at+size:])
 	if r == 'Н' && (next < utf8.RuneSelf && asciiLetter(byte(next)) || at > 0 && asciiLetter(text[at-1])) {
 		r = 'H'
