@@ -1,6 +1,7 @@
 package attest_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -48,4 +49,30 @@ func must(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+// A sceptic needs the key document and an answer of get_attestation, and no network.
+func ExampleVerify() {
+	keysJSON, err := os.ReadFile("testdata/keys.json")
+	must(err)
+	document, err := keys.ParseDocument(keysJSON)
+	must(err)
+
+	answerJSON, err := os.ReadFile("testdata/attestation.json")
+	must(err)
+	var answer struct {
+		Envelope attest.Envelope `json:"envelope"`
+		Proof    attest.Proof    `json:"proof"`
+	}
+	must(json.Unmarshal(answerJSON, &answer))
+
+	statement, err := attest.Verify(answer.Envelope, document)
+	must(err)
+	checkpoint, err := answer.Proof.Verify(attest.NewLeaf(statement.Type, statement.Payload), document)
+	must(err)
+	fmt.Println(statement.Type)
+	fmt.Println("leaf", answer.Proof.Index, "of", checkpoint.Size, "in", checkpoint.Origin)
+	// Output:
+	// application/vnd.lookout.approval+json;version=1
+	// leaf 1 of 3 in lookout/example
 }

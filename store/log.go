@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"golang.org/x/mod/sumdb/tlog"
@@ -54,6 +55,7 @@ func (s *Store) QueuedLeaves(ctx context.Context) (int64, error) {
 
 // Sequence moves all that is queued into the log. The head's row is locked for each batch, so any
 // number of processes make one sequencer, and a checkpoint commits together with its leaves.
+// With nothing queued, it signs the same tree again, as is needed after a change of key.
 func (s *Store) Sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) error {
 	for appended := sequenceBatch; appended == sequenceBatch; {
 		err := s.write(ctx, func(t *tx) (err error) {
@@ -82,7 +84,7 @@ func (t *tx) sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error))
 		err = row.Scan(&q.id, &q.entry.Kind, &q.entry.ID, &q.leaf)
 		return q, err
 	}, `SELECT id, kind, entry_id, leaf FROM log_queue ORDER BY id LIMIT $1`, sequenceBatch)
-	if err != nil || (len(queue) == 0 && head.Checkpoint != nil) {
+	if err != nil {
 		return 0, err
 	}
 	tree := newTreeReader(ctx, t)
@@ -118,6 +120,11 @@ func (s *Store) LeafPosition(ctx context.Context, entry Entry) (int64, error) {
 	return one(ctx, s.reader, column[int64], `SELECT position FROM log_leaves WHERE kind = $1 AND entry_id = $2`, int64(entry.Kind), entry.ID)
 }
 
+// Leaves returns up to count leaves from a position on.
+func (s *Store) Leaves(ctx context.Context, start, count int64) ([][]byte, error) {
+	return list(ctx, s.reader, column[[]byte], `SELECT leaf FROM log_leaves WHERE position >= $1 AND position < $2 ORDER BY position`, start, start+count)
+}
+
 // Tree reads the log's hashes, for the proofs of package tlog.
 func (s *Store) Tree(ctx context.Context) tlog.HashReader {
 	return newTreeReader(ctx, s.reader)
@@ -149,6 +156,9 @@ func (r *treeReader) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
 		position := (n+1)<<level - 1
 		if r.rows[position] == nil {
 			row, err := r.read(position)
+			if errors.Is(err, ErrNotFound) {
+				err = ErrDamaged
+			}
 			if err != nil {
 				return nil, fmt.Errorf("leaf %d: %w", position, err)
 			}
