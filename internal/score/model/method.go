@@ -206,7 +206,8 @@ func gradeRules() []Rule {
 		{"successful", "Successful observation", "A probe that is Q or R.", "the definition"},
 		{"uncounted", "Not counted", "A run during our own outage, a run that a correction excludes (it still counts toward the floor), and a 400 or 422 to our empty POST where the listing declares input. " +
 			"While a maintainer has opted out there are no probes, and none is missed.", "the 400 and 422"},
-		{"cycle", "Several endpoints", "A subject with several endpoints gets one letter a cycle: Q if at least half of those probed qualified, S if none responded, else R.", "the whole rule"},
+		{"cycle", "An x402 host", "It gets one letter a cycle: Q if at least half of its probed resources qualified, S if none responded, else R.", "the whole rule"},
+		{"endpoint", "An MCP listing", "It is graded by the probes of its first endpoint that is answering, or else of its first.", "the whole rule"},
 		{"floor", "Floor", fmt.Sprintf("With fewer than %d archive days (UTC days with a probe) or %d successful observations the grade is NR, and only what is missing is shown.", FloorDays, FloorSuccessful), ""},
 		{"confidence", "Confidence", "A label that changes no score: low for up to 2 successful observations, medium for 3 to 30, high for more.", ""},
 		{"score", "Score", "10 times the weighted sum of the unrounded components, rounded with halves up, then held to the lowest cap that applies.", ""},

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
+	"github.com/mcplookout/lookout/internal/jsonc"
 )
 
 // Evidence is what a file held: the evidence of one model or of both.
@@ -22,15 +22,15 @@ type Evidence struct {
 // ParseEvidence reads one model's evidence, a result that carries it under "evidence", or a whole
 // answer of get_score. It reports every faulty field at once.
 func ParseEvidence(text []byte) (Evidence, error) {
-	if len(bytes.TrimSpace(text)) == 0 {
+	tree, err := jsonc.Parse(bytes.Clone(text))
+	if err != nil {
+		return Evidence{}, fmt.Errorf("not JSON: %w", err)
+	}
+	if tree.Value == nil {
 		return Evidence{}, errors.New("the file is empty; it should hold the \"evidence\" object of a score")
 	}
-	// The newline ends a comment on the last line.
-	text, err := hujson.Standardize(append(bytes.Clone(text), '\n'))
-	if err != nil {
-		return Evidence{}, fmt.Errorf("not JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
-	}
-	top := members(text)
+	tree.Standardize()
+	top := members(tree.Pack())
 	if top == nil {
 		return Evidence{}, errors.New("expected one JSON object: the \"evidence\" of a score, or an answer that holds it")
 	}

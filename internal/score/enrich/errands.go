@@ -1,0 +1,119 @@
+package enrich
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/source/depsdev"
+	"github.com/mcplookout/lookout/internal/source/github"
+	"github.com/mcplookout/lookout/internal/source/rdap"
+)
+
+// How long an answer is kept before it is asked for again.
+const (
+	repositoryLife = 7 * day
+	packageLife    = 14 * day
+	domainLife     = 30 * day
+)
+
+func (e *Enricher) answered(life time.Duration) lookup {
+	return lookup{FetchedAt: e.Now(), DueAt: e.Now().Add(life)}
+}
+
+// failed keeps what was known, and puts the next attempt off.
+func (e *Enricher) failed(l *lookup, problem string) {
+	if problem != "" {
+		l.Problem, l.DueAt = problem, e.Now().Add(retryAfter)
+	}
+}
+
+func (e *Enricher) repositoryErrand(k *knowledge) errand {
+	return errand{
+		ask: func(ctx context.Context, key string) (time.Duration, error) {
+			record := k.repositories[key]
+			owner, name, _ := strings.Cut(key, "/")
+			answer, err := e.github.Repository(ctx, owner, name, record.ETag)
+			if err != nil {
+				return 0, err
+			}
+			record.lookup, record.Outcome = e.answered(repositoryLife), answer.Outcome
+			if answer.Outcome == github.Found {
+				record.Repository, record.ETag = answer.Repository, answer.ETag
+			}
+			switch {
+			case answer.Outcome != github.NotFound:
+				record.MissingSince = time.Time{}
+			case record.MissingSince.IsZero():
+				record.MissingSince, record.DueAt = e.Now(), e.Now().Add(day)
+			}
+			k.repositories[key] = record
+			return answer.Wait, nil
+		},
+		save: func(ctx context.Context, key, problem string) error {
+			record := k.repositories[key]
+			e.failed(&record.lookup, problem)
+			k.repositories[key] = record
+			return repositories.put(ctx, e.Store, map[string]repositoryRecord{key: record})
+		},
+	}
+}
+
+func (e *Enricher) packageErrand(k *knowledge) errand {
+	return errand{
+		ask: func(ctx context.Context, id string) (time.Duration, error) {
+			record := packageRecord{lookup: e.answered(packageLife), Graph: k.listedPackages[depsdev.ID(id)] != nil}
+			switch found, err := e.depsdev.Package(ctx, depsdev.ID(id), record.Graph); {
+			case err == nil:
+				record.Package = &found
+			case !errors.Is(err, depsdev.ErrNotFound):
+				return 0, err
+			}
+			k.packages[id] = record
+			return 0, nil
+		},
+		save: func(ctx context.Context, id, problem string) error {
+			record := k.packages[id]
+			e.failed(&record.lookup, problem)
+			k.packages[id] = record
+			return packages.put(ctx, e.Store, map[string]packageRecord{id: record})
+		},
+	}
+}
+
+func (e *Enricher) domainErrand(k *knowledge) errand {
+	return errand{
+		server: func(ctx context.Context, domain string) (string, error) {
+			base, err := e.rdap.Server(ctx, domain)
+			if errors.Is(err, rdap.ErrNoServer) {
+				return "", nil
+			}
+			if u, parseErr := url.Parse(base); parseErr == nil {
+				base = u.Host + u.Path
+			}
+			return base, err
+		},
+		ask: func(ctx context.Context, domain string) (time.Duration, error) {
+			record := domainRecord{lookup: e.answered(domainLife)}
+			base, err := e.rdap.Server(ctx, domain)
+			if err == nil {
+				record.Registered, err = e.rdap.Registered(ctx, base, domain)
+			}
+			if errors.Is(err, rdap.ErrNoServer) || errors.Is(err, rdap.ErrNotFound) || errors.Is(err, rdap.ErrNoDate) {
+				record.Unknown = err.Error()
+			} else if err != nil {
+				return 0, err
+			}
+			k.domains[domain] = record
+			return 0, nil
+		},
+		save: func(ctx context.Context, domain, problem string) error {
+			record := k.domains[domain]
+			e.failed(&record.lookup, problem)
+			k.domains[domain] = record
+			return domains.put(ctx, e.Store, map[string]domainRecord{domain: record})
+		},
+	}
+}

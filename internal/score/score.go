@@ -1,0 +1,116 @@
+// Package score is the second layer: it gathers evidence from the archive, applies the models,
+// and gives the views that show a score. It writes only its own tables, and corrections.
+package score
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/score/enrich"
+	"github.com/mcplookout/lookout/internal/score/entity"
+	"github.com/mcplookout/lookout/internal/score/model"
+	"github.com/mcplookout/lookout/store"
+)
+
+const notice = "A score is derived from the evidence shown. It is not a probability, an audit, an endorsement or advice, and having no score does not mean unsafe."
+
+// Service scores the listings of one archive. It is safe for concurrent use.
+type Service struct {
+	store *store.Store
+	now   func() time.Time
+
+	mu         sync.Mutex
+	population population
+}
+
+// New returns a service on an archive.
+func New(archive *store.Store, now func() time.Time) *Service {
+	return &Service{store: archive, now: now}
+}
+
+// Models selects which models to apply.
+type Models struct{ Grade, Trust bool }
+
+// BothModels applies whichever models fit the listing.
+var BothModels = Models{Grade: true, Trust: true}
+
+// ParseModels reads a model's name, with or without its version. An empty name means both.
+func ParseModels(name string) (Models, error) {
+	switch strings.ToLower(strings.TrimSpace(name)) {
+	case "", "all", "both":
+		return BothModels, nil
+	case "grade", model.GradeVersion:
+		return Models{Grade: true}, nil
+	case "trust", model.TrustVersion:
+		return Models{Trust: true}, nil
+	}
+	return Models{}, fmt.Errorf("there is no model %+.40q; name %s or %s, or none for both", name, model.GradeVersion, model.TrustVersion)
+}
+
+// Card is a listing's scorecard. A model that does not apply, or was not asked for, is nil.
+type Card struct {
+	Grade       *Grade       `json:"grade"`
+	Trust       *Trust       `json:"trust"`
+	Corrections []Correction `json:"corrections_applied"`
+	// CorrectionsOmitted counts older corrections that apply too, and were left out for size.
+	CorrectionsOmitted int       `json:"corrections_omitted,omitempty"`
+	ComputedAt         time.Time `json:"computed_at,omitzero"`
+	Notice             string    `json:"notice"`
+}
+
+// Grade is grade-1.0's result, with where its evidence came from. Below the floor it has no Provenance.
+type Grade struct {
+	model.GradeResult
+	// Endpoint is the address whose probes were counted.
+	Endpoint string `json:"endpoint_url"`
+	// ObservedAt is the time of the latest probe. Stale says that a newer one is overdue or will not come.
+	ObservedAt *time.Time `json:"observed_at"`
+	Stale      bool       `json:"stale"`
+	Notes      []string   `json:"notes,omitempty"`
+	enrich.Provenance
+}
+
+// Trust is trust-m1's result, with where its evidence came from.
+type Trust struct {
+	model.TrustResult
+	// Resolution is nil for a listing that names no repository on GitHub.
+	Resolution *entity.Resolution `json:"resolution"`
+	enrich.Provenance
+}
+
+// Card computes a listing's scorecard from the archive as it is now.
+func (s *Service) Card(ctx context.Context, listing store.Listing, models Models) (Card, error) {
+	subject, card, err := s.compute(ctx, listing, models)
+	if err == nil && subject.folded >= worthSaving {
+		// The daily job is behind or never runs. A failure to save only costs the next reader time.
+		_ = s.store.PutScores(ctx, store.ScoreBatch{Tallies: subject.encodedTally()})
+	}
+	return card, err
+}
+
+func (s *Service) compute(ctx context.Context, listing store.Listing, models Models) (subject *subject, card Card, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("scoring %s: %w", listing.Ref, err)
+		}
+	}()
+	if subject, err = s.gather(ctx, listing); err != nil {
+		return nil, card, err
+	}
+	card = Card{ComputedAt: subject.now.UTC().Truncate(time.Second), Notice: notice}
+	if card.Corrections, err = showCorrections(subject.corrections); err != nil {
+		return nil, card, err
+	}
+	if models.Grade && subject.endpoint != nil {
+		if card.Grade, err = s.grade(ctx, subject); err != nil {
+			return nil, card, err
+		}
+	}
+	if models.Trust && listing.Source == store.SourceRegistry {
+		card.Trust, err = s.trust(ctx, subject)
+	}
+	return subject, card, err
+}

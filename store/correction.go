@@ -1,0 +1,50 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"math"
+)
+
+// Correction is an accepted appeal. There is no way to change or remove one.
+type Correction struct {
+	// ID is that of its action, and is given by AddCorrection.
+	ID        int64
+	ListingID int64
+	// EndpointID and RunID name the run that it excludes from scores, if any.
+	EndpointID int64
+	RunID      string
+	// Signed is read back without its Leaf.
+	Signed Action
+}
+
+// AddCorrection stores a correction and queues it for the log, in one transaction.
+func (s *Store) AddCorrection(ctx context.Context, c Correction) (id int64, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		if id, err = t.putAction(ctx, c.Signed); err != nil {
+			return err
+		}
+		return t.exec(ctx, `INSERT INTO corrections (action_id, listing_id, endpoint_id, run_uuid) VALUES ($1, $2, $3, $4)`,
+			id, c.ListingID, nullable(c.EndpointID), runIDBytes(c.RunID))
+	})
+	return id, err
+}
+
+const selectCorrections = `SELECT c.action_id, c.listing_id, c.endpoint_id, c.run_uuid, a.at, a.payload_type, a.payload, a.key_id, a.signature
+	FROM corrections c JOIN actions a ON a.id = c.action_id`
+
+func scanCorrection(row scanner) (c Correction, err error) {
+	a := &c.Signed
+	err = row.Scan(&c.ID, &c.ListingID, orZero(&c.EndpointID), runIDColumn{&c.RunID}, timeColumn{&a.At}, &a.PayloadType, &a.Payload, &a.KeyID, &a.Signature)
+	return c, err
+}
+
+// Corrections returns the corrections before an id, or the latest for 0, newest first.
+func (s *Store) Corrections(ctx context.Context, before int64, limit int) ([]Correction, error) {
+	return list(ctx, s.reader, scanCorrection, selectCorrections+` WHERE c.action_id < $1 ORDER BY c.action_id DESC LIMIT $2`, cmp.Or(before, math.MaxInt64), limit)
+}
+
+// CorrectionsOf returns those of a listing, and those that exclude a run of the endpoint, newest first.
+func (s *Store) CorrectionsOf(ctx context.Context, listingID, endpointID int64) ([]Correction, error) {
+	return list(ctx, s.reader, scanCorrection, selectCorrections+` WHERE c.listing_id = $1 OR c.endpoint_id = $2 ORDER BY c.action_id DESC`, listingID, endpointID)
+}

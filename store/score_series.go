@@ -1,0 +1,166 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Day is a UTC date, counted from 1970.
+type Day int64
+
+const secondsADay = 24 * 60 * 60
+
+// DayOf returns the UTC day of a time.
+func DayOf(t time.Time) Day { return Day(t.Unix() / secondsADay) }
+
+// String writes the day as YYYY-MM-DD.
+func (d Day) String() string { return time.Unix(int64(d)*secondsADay, 0).UTC().Format(time.DateOnly) }
+
+// DayScore is a listing's score on one day, with its grade or its depth.
+type DayScore struct {
+	ListingID int64
+	Day       Day
+	Score     int
+	Grade     string
+	Depth     int
+}
+
+// ModelScore is a score under a model's version.
+type ModelScore struct {
+	DayScore
+	Model string
+}
+
+// Placing is a score on a ranked list, where a higher Merit comes first.
+type Placing struct {
+	DayScore
+	List  string
+	Merit int
+}
+
+// ScoreBatch is the outcome of scoring some listings.
+type ScoreBatch struct {
+	Tallies []EncodedTally
+	// Daily scores are added unless their day has one already.
+	Daily []ModelScore
+	// The listings named in Ranked leave every list, and then the Placings enter theirs.
+	Ranked   []int64
+	Placings []Placing
+}
+
+// PutScores stores a batch in one transaction.
+func (s *Store) PutScores(ctx context.Context, batch ScoreBatch) error {
+	return s.write(ctx, func(t *tx) error {
+		for _, tally := range batch.Tallies {
+			if err := t.putTally(ctx, tally); err != nil {
+				return err
+			}
+		}
+		for _, d := range batch.Daily {
+			err := t.exec(ctx, `INSERT INTO score_days (listing_id, model, day, score, grade, depth) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+				d.ListingID, d.Model, int64(d.Day), d.Score, nullable(d.Grade), nullable(int64(d.Depth)))
+			if err != nil {
+				return err
+			}
+		}
+		for _, id := range batch.Ranked {
+			if err := t.exec(ctx, `DELETE FROM score_ranks WHERE listing_id = $1`, id); err != nil {
+				return err
+			}
+		}
+		for _, p := range batch.Placings {
+			err := t.exec(ctx, `INSERT INTO score_ranks (listing_id, list, merit, day, score, grade, depth) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+				p.ListingID, p.List, p.Merit, int64(p.Day), p.Score, nullable(p.Grade), nullable(int64(p.Depth)))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func scanDayScore(row scanner) (d DayScore, err error) {
+	err = row.Scan(&d.ListingID, &d.Day, &d.Score, orZero(&d.Grade), orZero(&d.Depth))
+	return d, err
+}
+
+// DayScores returns a listing's scores under one model from a day on, oldest first.
+func (s *Store) DayScores(ctx context.Context, listingID int64, model string, from Day) ([]DayScore, error) {
+	return list(ctx, s.reader, scanDayScore, `SELECT listing_id, day, score, grade, depth FROM score_days
+		WHERE listing_id = $1 AND model = $2 AND day >= $3 ORDER BY day`, listingID, model, int64(from))
+}
+
+// Placings returns a stretch of a ranked list.
+func (s *Store) Placings(ctx context.Context, name string, offset, limit int) ([]Placing, error) {
+	return list(ctx, s.reader, func(row scanner) (p Placing, err error) {
+		p.DayScore, err = scanDayScore(followedBy(row, &p.List, &p.Merit))
+		return p, err
+	}, `SELECT r.listing_id, r.day, r.score, r.grade, r.depth, r.list, r.merit FROM
+		(SELECT listing_id FROM score_ranks WHERE list = $1 ORDER BY merit DESC, listing_id LIMIT $3 OFFSET $2) page
+		JOIN score_ranks r ON r.listing_id = page.listing_id AND r.list = $1 ORDER BY r.merit DESC, r.listing_id`, name, offset, limit)
+}
+
+// CountAbove counts the entries of a ranked list with more than this merit.
+func (s *Store) CountAbove(ctx context.Context, name string, merit int) (int, error) {
+	return one(ctx, s.reader, column[int], `SELECT count(*) FROM score_ranks WHERE list = $1 AND merit > $2`, name, merit)
+}
+
+// Coverage says how many of the listings that a model applies to had a score on a day.
+type Coverage struct {
+	Model            string
+	Day              Day
+	Scored, Listings int
+}
+
+// PutCoverage stores a day's coverage, in place of any from earlier that day.
+func (s *Store) PutCoverage(ctx context.Context, c Coverage) error {
+	return s.exec(ctx, `INSERT INTO score_coverage (model, day, scored, listings) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (model, day) DO UPDATE SET scored = excluded.scored, listings = excluded.listings`, c.Model, int64(c.Day), c.Scored, c.Listings)
+}
+
+// CoverageSince returns a model's coverage from a day on, oldest first.
+func (s *Store) CoverageSince(ctx context.Context, model string, from Day) ([]Coverage, error) {
+	return list(ctx, s.reader, func(row scanner) (c Coverage, err error) {
+		err = row.Scan(&c.Model, &c.Day, &c.Scored, &c.Listings)
+		return c, err
+	}, `SELECT model, day, scored, listings FROM score_coverage WHERE model = $1 AND day >= $2 ORDER BY day`, model, int64(from))
+}
+
+// RevisionCount is how many endpoints spoke a protocol revision on a day.
+type RevisionCount struct {
+	Day       Day
+	Revision  string
+	Endpoints int
+}
+
+func scanRevisionCount(row scanner) (c RevisionCount, err error) {
+	err = row.Scan(&c.Day, &c.Revision, &c.Endpoints)
+	return c, err
+}
+
+// CountRevisions counts the watched MCP endpoints whose latest run qualified, by revision. It scans every state.
+func (s *Store) CountRevisions(ctx context.Context, today Day) ([]RevisionCount, error) {
+	return list(ctx, s.reader, scanRevisionCount, `SELECT CAST($1 AS BIGINT), s.revision, count(*) FROM states s JOIN endpoints e ON e.id = s.endpoint_id
+		WHERE e.kind = 'mcp' AND e.due_at IS NOT NULL AND s.outcome = 'Q' AND s.revision IS NOT NULL GROUP BY s.revision ORDER BY s.revision`, int64(today))
+}
+
+// PutRevisions stores a day's counts, in place of any from earlier that day.
+func (s *Store) PutRevisions(ctx context.Context, day Day, counts []RevisionCount) error {
+	return s.write(ctx, func(t *tx) error {
+		if err := t.exec(ctx, `DELETE FROM score_revisions WHERE day = $1`, int64(day)); err != nil {
+			return err
+		}
+		for _, c := range counts {
+			if err := t.exec(ctx, `INSERT INTO score_revisions (day, revision, endpoints) VALUES ($1, $2, $3)`, int64(day), c.Revision, c.Endpoints); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// RevisionsBetween returns the counts of the days from one to another, by day and revision.
+func (s *Store) RevisionsBetween(ctx context.Context, from, to Day) ([]RevisionCount, error) {
+	return list(ctx, s.reader, scanRevisionCount, `SELECT day, revision, endpoints FROM score_revisions
+		WHERE day BETWEEN $1 AND $2 ORDER BY day, revision`, int64(from), int64(to))
+}
