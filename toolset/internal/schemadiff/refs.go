@@ -70,6 +70,7 @@ func (c *comparer) spend(schemas ...canon.Value) bool {
 
 // follow compares two schemas of which at least one has a $ref or an allOf.
 func (c *comparer) follow(schemas canon.Pair, at place) {
+	schemas = canon.Pair{Before: unwrapped(schemas.Before), After: unwrapped(schemas.After)}
 	targets := canon.Pair{Before: c.before.target(schemas.Before), After: c.after.target(schemas.After)}
 	if targets.Before.Exists() && targets.After.Exists() && sameConstraintKeys(schemas) {
 		c.compare(canon.Pair{Before: without(schemas.Before, "$ref"), After: without(schemas.After, "$ref")}, at)
@@ -89,6 +90,15 @@ func (c *comparer) follow(schemas canon.Pair, at place) {
 	for i := 0; i < max(len(before), len(after)) && c.budget >= 0; i++ {
 		c.keywords(canon.Pair{Before: layer(before, i), After: layer(after, i)}, at)
 	}
+}
+
+// unwrapped rewrites {"allOf":[{"$ref":…}]}, which older drafts need to describe a reference, as {"$ref":…}.
+func unwrapped(schema canon.Value) canon.Value {
+	parts := schema.Search("allOf").Items()
+	if len(parts) != 1 || len(parts[0].Members()) != 1 || !parts[0].Search("$ref").Exists() || schema.Search("$ref").Exists() {
+		return schema
+	}
+	return canon.ObjectOf(slices.Concat(without(schema, "allOf").Members(), parts[0].Members()))
 }
 
 func sameConstraintKeys(schemas canon.Pair) bool {

@@ -1,0 +1,79 @@
+package worddiff
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func marked(spans []Span) string {
+	var text strings.Builder
+	for _, span := range spans {
+		fmt.Fprintf(&text, [...]string{Same: "%s", Removed: "[%s]", Added: "{%s}"}[span.Op], span.Text)
+	}
+	return text.String()
+}
+
+func TestDiff(t *testing.T) {
+	for _, c := range [][3]string{
+		{"", "", ""},
+		{"", "New.", "{New.}"},
+		{"Adds a note.", "Adds and mails a note.", "Adds {and mails }a note."},
+		{"Reads one file, then stops.", "Writes two files, then goes.", "[Reads one file]{Writes two files}, then [stops]{goes}."},
+		{"查询数据库中的记录", "删除数据库中的全部记录", "[查询]{删除}数据库中的{全部}记录"},
+		{"a cafe\u0301 b", "a cafe b", "a [cafe\u0301]{cafe} b"},
+		{"by 👩\u200d🔬", "by 👩\u200d🚀", "by [👩\u200d🔬]{👩\u200d🚀}"},
+		{`a \u200b b`, `a \u202e b`, `a [\u200b]{\u202e} b`},
+		{"a b", "a\nb", "a[ ]{\n}b"},
+	} {
+		if got := marked(Diff(c[0], c[1])); got != c[2] {
+			t.Errorf("got %q, want %q", got, c[2])
+		}
+	}
+}
+
+func checkSpelling(t *testing.T, before, after string) []Span {
+	t.Helper()
+	spans := Diff(before, after)
+	var first, second strings.Builder
+	for _, span := range spans {
+		if span.Op != Added {
+			first.WriteString(span.Text)
+		}
+		if span.Op != Removed {
+			second.WriteString(span.Text)
+		}
+	}
+	if first.String() != before || second.String() != after {
+		t.Fatalf("%.200q does not spell %.100q and %.100q", marked(spans), before, after)
+	}
+	return spans
+}
+
+func randomText(random *rand.Rand, words int) string {
+	vocabulary := []string{"a", "b ", "tide ", " ", ", ", "潮", "\u0301", "\xff", "\n"}
+	var text strings.Builder
+	for range words {
+		text.WriteString(vocabulary[random.IntN(len(vocabulary))])
+	}
+	return text.String()
+}
+
+func TestSpansSpellBothTexts(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 5000 {
+		checkSpelling(t, randomText(random, random.IntN(20)), randomText(random, random.IntN(20)))
+	}
+}
+
+func TestHugeTexts(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	text := randomText(random, 200_000)
+	if spans := checkSpelling(t, "x "+text+" y", "z "+text+" w"); len(spans) != 5 {
+		t.Errorf("two small edits gave %d spans", len(spans))
+	}
+	if spans := checkSpelling(t, "x "+text+" y", "z "+randomText(random, 200_000)+" w"); len(spans) != 2 {
+		t.Errorf("unrelated texts gave %d spans, not one replacement", len(spans))
+	}
+}
