@@ -60,6 +60,9 @@ type writer struct {
 }
 
 func (w *writer) value(v Value, isSet bool) *Error {
+	if v.Kind() == Object {
+		v.node = v.children()
+	}
 	if v.node != nil && v.node.flaw != "" {
 		return &Error{Reason: v.node.flaw}
 	}

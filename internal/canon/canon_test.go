@@ -2,6 +2,7 @@ package canon
 
 import (
 	"errors"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -120,6 +121,24 @@ func TestMarshalAndDigest(t *testing.T) {
 	}
 	if got := Digest(nil); got != "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855" {
 		t.Error(got)
+	}
+}
+
+func TestDenseTextTakesBoundedMemory(t *testing.T) {
+	for _, unit := range []string{"0", "[0]", `{"":0}`, strings.Repeat("[", 100) + strings.Repeat("]", 100)} {
+		text := []byte("[" + strings.Repeat(unit+",", 1<<20/len(unit)) + "0]")
+		var before, after runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&before)
+		v, err := Parse(text)
+		runtime.GC()
+		runtime.ReadMemStats(&after)
+		if kept := int(after.HeapAlloc) - int(before.HeapAlloc); err != nil || kept > 28*len(text) {
+			t.Errorf("%.9s: %d bytes kept for %d, %v", unit, kept, len(text), err)
+		}
+		if canonical, err := v.AppendCanonical(nil); err != nil || string(canonical) != string(text) {
+			t.Errorf("%.9s: the tree lost something, %v", unit, err)
+		}
 	}
 }
 

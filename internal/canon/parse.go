@@ -30,6 +30,26 @@ type parser struct {
 	// The children of all open containers, so that each gets one allocation of the right size.
 	items   []Value
 	members []Member
+	// weight is the memory that the nodes so far take.
+	weight  int
+	keepAll bool
+}
+
+// A tree can take 50 times the memory of its text, as with [[[0]]]. So a short container that takes
+// over maxWeight times its length keeps only its text, and is parsed again when it is read.
+const (
+	maxWeight, shortContainer      = 12, 1024
+	nodeSize, itemSize, memberSize = 80, 24, 48
+)
+
+// container finishes the array or object that began at the given offset and weight.
+func (p *parser) container(start, weight int, n *node) Value {
+	v := Value{p.text[start:p.at], n}
+	p.weight += nodeSize + itemSize*len(n.items) + memberSize*len(n.members)
+	if !p.keepAll && len(v.raw) <= shortContainer && p.weight-weight > maxWeight*len(v.raw) {
+		v.node, p.weight = nil, weight
+	}
+	return v
 }
 
 // peek skips white space and returns the next byte, or 0 at the end.
@@ -74,7 +94,7 @@ func (p *parser) value(depth int) (Value, error) {
 }
 
 func (p *parser) array(depth int) (Value, error) {
-	start, first := p.at, len(p.items)
+	start, weight, first := p.at, p.weight, len(p.items)
 	p.at++
 	if p.take(']') {
 		return Value{raw: p.text[start:p.at]}, nil
@@ -89,13 +109,17 @@ func (p *parser) array(depth int) (Value, error) {
 	if !p.take(']') {
 		return Value{}, p.expected("',' or ']'")
 	}
-	n := &node{items: slices.Clone(p.items[first:])}
-	p.items = p.items[:first]
-	return Value{p.text[start:p.at], n}, nil
+	n := &node{items: p.items[first:]}
+	if p.items = p.items[:first]; len(n.items) > max(first, shortContainer) {
+		p.items = slices.Clone(p.items) // a huge array keeps the stack, and the smaller part is copied
+	} else {
+		n.items = slices.Clone(n.items)
+	}
+	return p.container(start, weight, n), nil
 }
 
 func (p *parser) object(depth int) (Value, error) {
-	start, first := p.at, len(p.members)
+	start, weight, first := p.at, p.weight, len(p.members)
 	p.at++
 	if p.take('}') {
 		return Value{raw: p.text[start:p.at]}, nil
@@ -126,7 +150,7 @@ func (p *parser) object(depth int) (Value, error) {
 	}
 	n.members = lastWins(p.members[first:])
 	p.members = p.members[:first]
-	return Value{p.text[start:p.at], n}, nil
+	return p.container(start, weight, n), nil
 }
 
 // push is append, but always doubles: append's gentler growth copies a huge array five times.

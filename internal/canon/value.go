@@ -25,7 +25,7 @@ func (k Kind) String() string {
 // every kind, so that v.Get("result").Get("tools").Items() needs no checks on the way.
 type Value struct {
 	raw  string
-	node *node // nil where raw says it all, which keeps a flood of small values small
+	node *node // nil where raw says it all, and for a container that is read anew each time
 }
 
 type node struct {
@@ -111,20 +111,34 @@ func (v Value) Int() (n int64, ok bool) {
 
 // Items returns the elements of an array. The caller must not change them.
 func (v Value) Items() []Value {
-	if v.node == nil {
+	if v.Kind() != Array {
 		return nil
 	}
-	return v.node.items
+	return v.children().items
 }
 
 // Members returns the members of an object in the order sent, each key once.
 // The caller must not change them.
 func (v Value) Members() []Member {
-	if v.node == nil {
+	if v.Kind() != Object {
 		return nil
 	}
-	return v.node.members
+	return v.children().members
 }
+
+// children returns the node of an array or object.
+func (v Value) children() *node {
+	if v.node == nil && len(v.raw) > len("[]") {
+		p := parser{text: v.raw, keepAll: true}
+		v, _ = p.value(0) // it has parsed before
+	}
+	if v.node == nil {
+		return &empty
+	}
+	return v.node
+}
+
+var empty node
 
 // Get returns the member with exactly this key, or a missing Value. It scans the members.
 func (v Value) Get(key string) Value {

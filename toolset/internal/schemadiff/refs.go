@@ -12,11 +12,11 @@ import (
 // document is one whole schema, within which references resolve.
 type document struct {
 	root canon.Value
-	// used holds the definitions that the comparison has reached through a reference.
-	used map[canon.Value]bool
+	// used holds the texts of the definitions that the comparison has reached through a reference.
+	used map[string]bool
 }
 
-func newDocument(root canon.Value) document { return document{root, map[canon.Value]bool{}} }
+func newDocument(root canon.Value) document { return document{root, map[string]bool{}} }
 
 // target returns what a schema's $ref points to. It is missing unless that is a JSON pointer to an
 // object in this document: nothing is ever fetched.
@@ -76,7 +76,7 @@ func (c *comparer) follow(schemas canon.Pair, at place) {
 		c.compare(canon.Pair{Before: without(schemas.Before, "$ref"), After: without(schemas.After, "$ref")}, at)
 		refs := schemas.Get("$ref")
 		if c.firstVisit(refs.Before.Text(), refs.After.Text(), at) && c.spend(targets.Before, targets.After) {
-			c.before.used[targets.Before], c.after.used[targets.After] = true, true
+			c.before.used[targets.Before.Raw()], c.after.used[targets.After.Raw()] = true, true
 			c.compare(targets, at)
 		}
 		return
@@ -135,7 +135,7 @@ func (c *comparer) flatten(d document, schema canon.Value) (layers [][]canon.Mem
 			case m.Key != "$ref" || !target.Exists():
 				values[m.Key] = append(values[m.Key], m.Value)
 			case !seen[m.Value.Raw()] && c.spend(target):
-				seen[m.Value.Raw()], d.used[target] = true, true
+				seen[m.Value.Raw()], d.used[target.Raw()] = true, true
 				parts = append(parts, target)
 			}
 		}
@@ -215,9 +215,9 @@ func (c *comparer) unusedDefinitions(definitions canon.Pair, at place) {
 	for name, schemas := range definitions.Members() {
 		here := at.key(name).under(inert)
 		switch {
-		case schemas.Same(), c.after.used[schemas.After]:
+		case schemas.Same(), c.after.used[schemas.After.Raw()]:
 		case !schemas.After.Exists():
-			if !c.before.used[schemas.Before] {
+			if !c.before.used[schemas.Before.Raw()] {
 				c.add(Other, schemas, here, 0, "definition removed")
 			}
 		case !schemas.Before.Exists():

@@ -189,7 +189,7 @@ func (c *comparer) compare(schemas canon.Pair, at place) {
 	case acceptsNothing(after):
 		c.add(Constraint, schemas, at, narrows, "no longer allowed")
 	case acceptsNothing(before):
-		c.add(Constraint, schemas, at, widens, "now allowed")
+		c.add(Constraint, schemas, at, widens|tells, "now allowed")
 	case c.before.isIndirect(before) || c.after.isIndirect(after):
 		c.indirect = append(c.indirect, task{schemas, at})
 	default:
