@@ -21,6 +21,8 @@ type Commit struct {
 	State   State
 	Summary any
 	Events  []Event
+	// Cycle is set for an x402 run.
+	Cycle *Cycle
 }
 
 // pendingRun is a commit with all its compression done, so that the transaction stays short.
@@ -120,6 +122,9 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) (err error) {
 		if err := t.putEvent(ctx, event); err != nil {
 			return err
 		}
+	}
+	if p.Cycle != nil {
+		return t.putCycle(ctx, endpoint.ID, p.Cycle)
 	}
 	if p.state.Tools.Digest != endpoint.State.Tools.Digest {
 		return t.indexListingsOf(ctx, endpoint.ID)

@@ -76,6 +76,11 @@ func (t *tx) document(ctx context.Context, l Listing) (*document, error) {
 	var tools []toolset.Tool
 	for _, e := range endpoints {
 		d.add(addressKey(e.URL), levelTopic)
+		if e.Kind == X402 {
+			if err := t.addResources(ctx, d, e.ID); err != nil {
+				return nil, err
+			}
+		}
 		if e.State.Tools.Digest == "" || tools != nil {
 			continue // a listing's endpoints are mostly one server over several transports
 		}

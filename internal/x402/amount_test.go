@@ -11,7 +11,7 @@ func TestPrice(t *testing.T) {
 		"0": "0", "1": "0.000001", "10000": "0.01", "1000000": "1", "120500000": "120.5",
 		"100000000000000000000000001": "100000000000000000000.000001",
 	} {
-		if got := Price(Base, testbed.BaseUSDC, units); got != want+" USDC" {
+		if got := Price("eip155:8453", testbed.BaseUSDC, units); got != want+" USDC" {
 			t.Errorf("%s units: %s", units, got)
 		}
 	}

@@ -32,7 +32,7 @@ type Options struct {
 	// Origin is the host's scheme, name and port.
 	Origin string
 	// Resources are asked for in order, as far as the budget goes. With none, the manifest's are.
-	Resources []Resource
+	Resources []x402.Resource
 	// SkipManifest leaves /.well-known/x402 alone, unless there are no Resources.
 	SkipManifest bool
 	Policy       netguard.Policy
@@ -58,7 +58,7 @@ func Probe(ctx context.Context, options Options) (*x402.Observation, error) {
 		c.fetchManifest(ctx)
 		resources = FromManifest(x402.Judge(c.seen).Manifest)
 		if len(resources) == 0 {
-			resources = []Resource{{URL: options.Origin + "/", Method: http.MethodGet, MethodGuessed: true}}
+			resources = []x402.Resource{{URL: options.Origin + "/", Method: http.MethodGet, MethodGuessed: true}}
 		}
 		if c.over {
 			// What kept the manifest from us is what the host showed.
@@ -92,7 +92,7 @@ func Look(ctx context.Context, rawURL, method, userAgent string) (x402.Result, e
 		return x402.Result{}, err
 	}
 	seen, err := Probe(ctx, Options{
-		Origin: endpoint.Origin(u), Resources: []Resource{resource}, SkipManifest: true,
+		Origin: endpoint.Origin(u), Resources: []x402.Resource{resource}, SkipManifest: true,
 		Policy: netguard.Policy{}.Trusting(u), UserAgent: userAgent,
 	})
 	if err != nil {
@@ -102,8 +102,8 @@ func Look(ctx context.Context, rawURL, method, userAgent string) (x402.Result, e
 }
 
 // FromManifest returns those of a manifest's resources that can be probed.
-func FromManifest(manifest x402.Manifest) []Resource {
-	var resources []Resource
+func FromManifest(manifest x402.Manifest) []x402.Resource {
+	var resources []x402.Resource
 	for _, named := range manifest.Resources {
 		if resource, _, err := Typed(named.URL, named.Method); err == nil {
 			resource.MethodGuessed = named.Method == ""
@@ -113,8 +113,8 @@ func FromManifest(manifest x402.Manifest) []Resource {
 	return resources
 }
 
-func (c *cycle) ask(ctx context.Context, resource Resource) error {
-	u, complete, err := resource.target()
+func (c *cycle) ask(ctx context.Context, resource x402.Resource) error {
+	u, complete, err := target(resource)
 	switch {
 	case err != nil:
 		return fmt.Errorf("probing a resource of %s: %w", c.Origin, err)

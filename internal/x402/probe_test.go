@@ -17,7 +17,7 @@ import (
 	"github.com/mcplookout/lookout/probe/x402"
 )
 
-func get(url string) Resource { return Resource{URL: url, Method: http.MethodGet} }
+func get(url string) x402.Resource { return x402.Resource{URL: url, Method: http.MethodGet} }
 
 func run(t *testing.T, options Options) (*x402.Observation, x402.Report) {
 	t.Helper()
@@ -34,7 +34,7 @@ func run(t *testing.T, options Options) (*x402.Observation, x402.Report) {
 func TestWhatIsSent(t *testing.T) {
 	seller := testbed.NewSeller(t)
 	seller.Sell("/users/a/b", testbed.Offer{Version: 1})
-	_, report := run(t, Options{Origin: seller.Origin, UserAgent: "Lookout-Probe/test", Resources: []Resource{
+	_, report := run(t, Options{Origin: seller.Origin, UserAgent: "Lookout-Probe/test", Resources: []x402.Resource{
 		{URL: seller.URL + "?unit=c", Method: "GET", Query: url.Values{"city": {"São & Co"}, "unit": {"f"}}},
 		{URL: seller.Sell("/search", testbed.Offer{Method: "POST"}), Method: "POST", Query: url.Values{"q": {"x"}}, DeclaresInput: true},
 		{URL: seller.Origin + "/users/:id", Method: "GET", Path: map[string]string{"id": "a/b"}},
@@ -79,7 +79,7 @@ func TestBudget(t *testing.T) {
 
 func TestTheCycleEndsEarly(t *testing.T) {
 	seller := testbed.NewSeller(t)
-	options := Options{Origin: seller.Origin, Resources: []Resource{get(seller.URL), get(seller.URL + "2")}}
+	options := Options{Origin: seller.Origin, Resources: []x402.Resource{get(seller.URL), get(seller.URL + "2")}}
 
 	refused, err := Probe(t.Context(), options)
 	if report := x402.Judge(refused); err != nil || len(seller.Requests()) != 0 || report.Letter != "" || report.Results[0].Reason != "address_refused" {
@@ -93,7 +93,7 @@ func TestTheCycleEndsEarly(t *testing.T) {
 	}
 
 	seller.Close()
-	for _, options.Resources = range [][]Resource{options.Resources, nil} {
+	for _, options.Resources = range [][]x402.Resource{options.Resources, nil} {
 		if _, report := run(t, options); report.Letter != "S" || len(report.Results) != 1 || report.Results[0].Reason != "connection_failed" {
 			t.Errorf("closed: %+v", report)
 		}
@@ -137,7 +137,7 @@ func TestAwkwardAnswers(t *testing.T) {
 		"/moved": "", "/loop": "too_many_redirects", "/away": "redirect_not_followed",
 		"/huge": "too_large", "/page": "no_challenge", "/free": "no_payment_asked",
 	} {
-		seen, report := run(t, Options{Origin: server.URL, Resources: []Resource{{URL: server.URL + path, Method: "POST"}}})
+		seen, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{{URL: server.URL + path, Method: "POST"}}})
 		if got := report.Results[0].Reason; got != want || report.Letter != "Q" || want != "" && len(seen.Bodies) > 0 {
 			t.Errorf("%s: %q, %s and %d bodies; want %q", path, got, report.Letter, len(seen.Bodies), want)
 		}
@@ -150,7 +150,7 @@ func TestAwkwardAnswers(t *testing.T) {
 func TestATimeoutIsSilence(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	defer server.Close()
-	_, report := run(t, Options{Origin: server.URL, Resources: []Resource{get(server.URL + "/")}, Timeout: 20 * time.Millisecond})
+	_, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{get(server.URL + "/")}, Timeout: 20 * time.Millisecond})
 	if result := report.Results[0]; report.Letter != "S" || result.Reason != "timeout" || result.ChallengeValid != nil {
 		t.Errorf("got %+v", report)
 	}

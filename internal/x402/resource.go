@@ -8,23 +8,8 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/probe/x402"
 )
-
-// Resource is something that a host sells, and how to ask for it.
-type Resource struct {
-	// URL is as ParseURL gave it. Its path may hold placeholders such as :id.
-	URL    string `json:"url"`
-	Method string `json:"method"`
-	// MethodGuessed says that a manifest named the resource without a method.
-	MethodGuessed bool `json:"method_guessed,omitempty"`
-	// Tool names the MCP tool whose call is what is sold.
-	Tool string `json:"tool,omitempty"`
-	// Query and Path are the listing's example parameters.
-	Query url.Values        `json:"query,omitempty"`
-	Path  map[string]string `json:"path,omitempty"`
-	// DeclaresInput says that the listing describes a request body.
-	DeclaresInput bool `json:"declares_input,omitempty"`
-}
 
 // ParseURL validates and normalises a resource's URL. A path segment written {id} becomes :id.
 func ParseURL(raw string) (*url.URL, error) {
@@ -47,34 +32,23 @@ func ParseURL(raw string) (*url.URL, error) {
 }
 
 // Typed returns the resource that a user named, and its parsed URL. An empty method means GET.
-func Typed(rawURL, method string) (Resource, *url.URL, error) {
+func Typed(rawURL, method string) (x402.Resource, *url.URL, error) {
 	u, err := ParseURL(rawURL)
 	if err != nil {
-		return Resource{}, nil, err
+		return x402.Resource{}, nil, err
 	}
-	resource := Resource{URL: u.String(), Method: strings.ToUpper(strings.TrimSpace(method))}
+	resource := x402.Resource{URL: u.String(), Method: strings.ToUpper(strings.TrimSpace(method))}
 	if resource.Method == "" {
 		resource.Method = http.MethodGet
 	}
 	if resource.Unprobed() != "" {
-		return Resource{}, nil, fmt.Errorf("the method %.20q is never sent, since it could change something or hide the terms; use GET or POST", method)
+		return x402.Resource{}, nil, fmt.Errorf("the method %.20q is never sent, since it could change something or hide the terms; use GET or POST", method)
 	}
 	return resource, u, nil
 }
 
-// Unprobed says why the resource is never probed, and is empty if it can be.
-func (r Resource) Unprobed() string {
-	switch {
-	case r.Tool != "":
-		return "Its terms show only when the MCP tool is called, and Lookout calls no tool."
-	case r.Method != http.MethodGet && r.Method != http.MethodPost:
-		return "Its declared method is neither GET nor POST, and Lookout sends no other."
-	}
-	return ""
-}
-
 // target fills in the listing's examples. They cannot lead off the resource's origin, or up its path.
-func (r Resource) target() (u *url.URL, complete bool, err error) {
+func target(r x402.Resource) (u *url.URL, complete bool, err error) {
 	if u, err = endpoint.Parse(r.URL); err != nil {
 		return nil, false, err
 	}

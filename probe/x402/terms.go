@@ -7,6 +7,9 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 )
 
+// Base is the CAIP-2 id of the one network on which inflow is counted.
+const Base = "eip155:8453"
+
 // Terms is one valid way to pay for a resource. Every field is a short token
 // of plain ASCII, so terms can be printed and signed as they are.
 type Terms struct {
@@ -146,7 +149,7 @@ func networkID(name string) string {
 }
 
 var v1Networks = [...]struct{ name, id string }{
-	{"base", "eip155:8453"},
+	{"base", Base},
 	{"base-sepolia", "eip155:84532"},
 	{"ethereum", "eip155:1"},
 	{"sepolia", "eip155:11155111"},

@@ -9,7 +9,8 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/safetext"
-	"github.com/mcplookout/lookout/internal/x402"
+	unpaid "github.com/mcplookout/lookout/internal/x402"
+	"github.com/mcplookout/lookout/probe/x402"
 )
 
 // Listing is one catalogue entry. Its terms are left out: only the live 402 says what is asked.
@@ -44,7 +45,7 @@ const (
 
 func readListing(item canon.Value) (Listing, SkipReason) {
 	link := strings.TrimSpace(cmp.Or(item.Get("resource").Text(), item.Get("resource").Get("url").Text(), item.Get("url").Text()))
-	u, err := x402.ParseURL(link)
+	u, err := unpaid.ParseURL(link)
 	switch scheme, _, _ := strings.Cut(strings.ToLower(link), "://"); {
 	case link == "":
 		return Listing{}, NoURL

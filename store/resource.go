@@ -1,0 +1,179 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/probe/x402"
+)
+
+// Resource is one thing that an x402 host sells.
+type Resource struct {
+	Request x402.Resource
+	// Tracked says that the operator named it, and InManifest that the manifest of a host that is tracked as a whole does.
+	Tracked, InManifest bool
+	// Listing is nil if no catalogue ever had it.
+	Listing *ResourceListing
+	// Seen is nil until it is probed.
+	Seen *Sighting
+}
+
+// Current reports whether anybody still names the resource.
+func (r Resource) Current() bool { return r.Tracked || r.InManifest || r.Listing.Current() }
+
+// ResourceListing is what a catalogue says of a resource. All but Catalogue and Missed is strangers' text.
+type ResourceListing struct {
+	// Catalogue is its address without a query.
+	Catalogue string `json:"catalogue"`
+	// Missed counts the complete sweeps in a row that did not have the resource.
+	Missed      int      `json:"missed,omitempty"`
+	Name        string   `json:"name,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Website     string   `json:"website,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
+}
+
+// Current reports whether the catalogue still has the resource. One sweep can miss a row that shifted between pages.
+func (l *ResourceListing) Current() bool { return l != nil && l.Missed < 2 }
+
+// Sighting is a resource's latest probe, and the terms that are remembered from earlier ones.
+type Sighting struct {
+	RunID  string      `json:"run_id"`
+	At     time.Time   `json:"at"`
+	Result x402.Result `json:"result"`
+	// Terms are those of the latest valid challenge, which came at TermsAt.
+	Terms   []x402.Terms `json:"terms,omitempty"`
+	TermsAt time.Time    `json:"terms_at,omitzero"`
+	// Withdrawn holds the last terms for each network and asset that is no longer offered,
+	// so that a new payee cannot come back as a first sighting.
+	Withdrawn []x402.Terms `json:"withdrawn,omitempty"`
+}
+
+// HostSummary is the summary of an x402 host's runs. Each part is the last that was seen.
+type HostSummary struct {
+	Manifest x402.ManifestState `json:"manifest"`
+	// ManifestListsResource says that the manifest names a resource that was probed.
+	ManifestListsResource bool `json:"manifest_lists_resource,omitempty"`
+	// Website is the manifest's link: a stranger's text.
+	Website string           `json:"website,omitempty"`
+	TLS     *observation.TLS `json:"tls,omitempty"`
+	// PayeeChangedAt is when a changed payee was last seen.
+	PayeeChangedAt time.Time `json:"payee_changed_at,omitzero"`
+}
+
+const (
+	fromResources = ` FROM resources r JOIN endpoints e ON e.id = r.endpoint_id`
+	// An untracked host keeps its rows, so its operator's marks count only while it is trusted.
+	isOperators     = `(e.trusted AND (r.tracked OR r.in_manifest))`
+	isCurrent       = `(r.listed OR ` + isOperators + `)`
+	selectResources = `SELECT r.request, e.trusted AND r.tracked, e.trusted AND r.in_manifest, r.listing, r.seen` + fromResources
+)
+
+func scanResource(row scanner) (r Resource, err error) {
+	var request, listing, seen []byte
+	if err = row.Scan(&request, &r.Tracked, &r.InManifest, &listing, &seen); err == nil {
+		err = unpackJSON(request, &r.Request)
+	}
+	if err == nil && listing != nil {
+		err = unpackJSON(listing, &r.Listing)
+	}
+	if err == nil && seen != nil {
+		err = unpackJSON(seen, &r.Seen)
+	}
+	return r, err
+}
+
+// Resources returns a page of a host's resources in the order in which they became known, those that nobody names any more last.
+func (s *Store) Resources(ctx context.Context, endpointID int64, offset, limit int) ([]Resource, error) {
+	return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1
+		ORDER BY `+isCurrent+` DESC, r.id LIMIT $2 OFFSET $3`, endpointID, limit, offset)
+}
+
+// ResourcesAt returns the resources that a URL means: one for each method, or else those at
+// its path with no query, or else those whose placeholders it fills.
+func (s *Store) ResourcesAt(ctx context.Context, endpointID int64, address string) ([]Resource, error) {
+	const most, mostTemplates = 20, 2000
+	path, _, _ := strings.Cut(address, "?")
+	for _, typed := range slices.Compact([]string{address, path}) {
+		found, err := list(ctx, s.reader, scanResource, selectResources+` WHERE r.address_key = $1 AND r.endpoint_id = $2 ORDER BY r.id LIMIT $3`,
+			shortHash(addressKey(typed)), endpointID, most)
+		if len(found) > 0 || err != nil {
+			return found, err
+		}
+	}
+	found, err := list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND r.template ORDER BY r.id LIMIT $2`, endpointID, mostTemplates)
+	found = slices.DeleteFunc(found, func(r Resource) bool {
+		template, _, _ := strings.Cut(r.Request.URL, "?")
+		return !slices.EqualFunc(strings.Split(addressKey(template), "/"), strings.Split(addressKey(path), "/"),
+			func(want, got string) bool { return want == got || strings.HasPrefix(want, ":") })
+	})
+	return found[:min(len(found), most)], err
+}
+
+// Resource returns the resource with this URL, method and tool.
+func (s *Store) Resource(ctx context.Context, endpointID int64, request x402.Resource) (Resource, error) {
+	return one(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND r.request_key = $2`, endpointID, requestKey(request))
+}
+
+// DueResources returns the resources for a host's next cycle: those that have waited longest.
+// The operator's get at least half of the places, so that a large catalogue cannot crowd them out.
+func (s *Store) DueResources(ctx context.Context, endpointID int64, limit int) ([]Resource, error) {
+	longestWaiting := func(which string) ([]Resource, error) {
+		return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND r.probeable AND `+which+`
+			ORDER BY r.probed_at, r.id LIMIT $2`, endpointID, limit)
+	}
+	own, err := longestWaiting(isOperators)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := longestWaiting(`r.listed AND NOT ` + isOperators)
+	due := append(own[:min(len(own), max(limit/2, limit-len(listed)))], listed...)
+	return due[:min(len(due), limit)], err
+}
+
+// ResourceCounts counts the resources that somebody still names.
+type ResourceCounts struct {
+	Known     int `json:"known"`
+	Probeable int `json:"probeable"`
+	Probed    int `json:"probed"`
+	// Valid counts those whose latest conclusive answer was a valid challenge.
+	Valid int `json:"with_valid_terms"`
+}
+
+// CountResources counts a host's resources; for a host that nobody names any more, all that it had.
+func (s *Store) CountResources(ctx context.Context, endpointID int64) (ResourceCounts, error) {
+	return one(ctx, s.reader, func(row scanner) (c ResourceCounts, err error) {
+		err = row.Scan(&c.Known, &c.Probeable, &c.Probed, &c.Valid)
+		return c, err
+	}, `SELECT count(*), count(*) FILTER (WHERE r.probeable), count(*) FILTER (WHERE r.probed_at > 0), count(*) FILTER (WHERE r.terms_valid)`+
+		fromResources+` WHERE r.endpoint_id = $1 AND `+isCurrentOrLast, endpointID)
+}
+
+const isCurrentOrLast = `(` + isCurrent + ` OR e.due_at IS NULL)`
+
+// addResources makes a host findable by what it sells.
+func (t *tx) addResources(ctx context.Context, d *document, endpointID int64) error {
+	const most = 500
+	resources, err := list(ctx, t, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND `+isCurrent+` ORDER BY r.id LIMIT $2`, endpointID, most)
+	d.add("x402", levelTopic)
+	for _, r := range resources {
+		address, _, _ := strings.Cut(addressKey(r.Request.URL), "?")
+		_, path, _ := strings.Cut(address, "/")
+		d.add(path+" "+r.Request.Tool, levelTool)
+		if l := r.Listing; l != nil {
+			d.add(l.Name+" "+l.Description+" "+strings.Join(l.Tags, " "), levelMention)
+		}
+	}
+	return err
+}
+
+func requestKey(r x402.Resource) []byte { return shortHash(r.Method + " " + r.URL + " " + r.Tool) }
+
+func shortHash(text string) []byte {
+	sum := sha256.Sum256([]byte(text))
+	return sum[:16]
+}
