@@ -71,7 +71,7 @@ func (f Facts) lackRecord(ctx context.Context, service string, l lookup, inputs 
 	case !l.FetchedAt.IsZero():
 		reason = fmt.Sprintf("the record from %s, of %s, is too old to use", service, store.DayOf(l.FetchedAt))
 	case standing.At.IsZero():
-		reason = service + " has never been asked"
+		reason = service + " has not been asked"
 	}
 	f.Lack(reason, flag, inputs...)
 	return err

@@ -52,47 +52,47 @@ func (e *Enricher) newLane(service, quota string, gap time.Duration, deadline ti
 	}
 }
 
+// run looks the names up as far as it may, and records how the service stands.
 func (l *lane) run(ctx context.Context, names []string, e errand) error {
 	l.Waiting = len(names)
 	for _, name := range names {
-		if l.closed[l.Service] || time.Now().After(l.deadline) {
+		if l.closed[l.server("")] || time.Now().After(l.deadline) {
 			break
 		}
-		server := l.Service
-		if e.server != nil {
-			address, err := e.server(ctx, name)
-			if err != nil {
-				return l.close(ctx, server, err)
-			}
-			server += " " + address
-		}
-		open, err := l.open(ctx, server)
-		if err == nil && open {
-			err = l.lookUp(ctx, server, name, e)
-		}
-		if err != nil {
+		if err := l.visit(ctx, name, e); err != nil {
 			return err
 		}
 	}
-	return nil
+	return services.put(ctx, l.Store, map[string]serviceRecord{l.Service: {At: l.Now(), Problem: l.Problem}})
 }
 
-// open reports whether a server may be asked: a rate limit from an earlier round still holds.
-func (l *lane) open(ctx context.Context, server string) (bool, error) {
-	if closed, seen := l.closed[server]; seen {
-		return !closed, nil
+// server names one of the service's servers, or for "" its main one.
+func (l *lane) server(address string) string { return l.Service + " at " + cmp.Or(address, "home") }
+
+func (l *lane) visit(ctx context.Context, name string, e errand) error {
+	server := l.server("")
+	if e.server != nil {
+		address, err := e.server(ctx, name)
+		if err != nil {
+			return l.close(ctx, server, err)
+		}
+		server = l.server(address)
 	}
-	standing, err := services.get(ctx, l.Store, server)
-	if err != nil {
-		return false, err
+	if _, seen := l.closed[server]; !seen {
+		// A rate limit from an earlier round, or another process, may still hold.
+		standing, err := services.get(ctx, l.Store, server)
+		if err != nil {
+			return err
+		}
+		left := standing.Until.Sub(l.Now())
+		if l.closed[server] = standing.Quota == l.quota && left > 0 && left <= longestPause; l.closed[server] {
+			l.Problem = standing.Problem
+		}
 	}
-	left := standing.Until.Sub(l.Now())
-	if l.closed[server] = standing.Quota == l.quota && left > 0 && left <= longestPause; l.closed[server] {
-		l.Problem = standing.Problem
-		return false, nil
+	if l.closed[server] {
+		return nil
 	}
-	fine := serviceRecord{At: l.Now()}
-	return true, services.put(ctx, l.Store, map[string]serviceRecord{server: fine, l.Service: fine})
+	return l.lookUp(ctx, server, name, e)
 }
 
 func (l *lane) lookUp(ctx context.Context, server, name string, e errand) error {
@@ -141,7 +141,7 @@ func (l *lane) close(ctx context.Context, server string, cause error) error {
 		l.Log.Warn().Err(cause).Str("service", l.Service).Msg("leaving a service alone for this round")
 	}
 	l.closed[server], l.Problem = true, standing.Problem
-	return services.put(ctx, l.Store, map[string]serviceRecord{server: standing, l.Service: standing})
+	return services.put(ctx, l.Store, map[string]serviceRecord{server: standing})
 }
 
 // describe words a failure for public answers, which must not show the operator's addresses.
