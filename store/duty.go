@@ -17,14 +17,19 @@ type Duty struct {
 	Name string
 	// TriedAt is when the latest attempt that ended had begun, and DoneAt when the latest good one had.
 	TriedAt, DoneAt time.Time
-	// HeldUntil lies ahead, by the wall clock, while a process is at it.
-	HeldUntil time.Time
+	heldUntil       time.Time
+}
+
+// Held reports whether a process is at it now.
+func (d Duty) Held() bool {
+	left := time.Until(d.heldUntil)
+	return left > 0 && left < 2*dutyLease
 }
 
 // Duties returns every duty that was ever begun.
 func (s *Store) Duties(ctx context.Context) ([]Duty, error) {
 	return list(ctx, s.reader, func(row scanner) (d Duty, err error) {
-		err = row.Scan(&d.Name, timeColumn{&d.TriedAt}, timeColumn{&d.DoneAt}, timeColumn{&d.HeldUntil})
+		err = row.Scan(&d.Name, timeColumn{&d.TriedAt}, timeColumn{&d.DoneAt}, timeColumn{&d.heldUntil})
 		return d, err
 	}, `SELECT name, tried_at, done_at, held_until FROM duties ORDER BY name`)
 }
@@ -52,7 +57,7 @@ func (s *Store) DoDuty(ctx context.Context, name string, now time.Time, work fun
 			}
 		}
 	}()
-	err := work(held)
+	err := work(held) // should it panic, the lease runs out
 	stop(nil)
 	<-renewed
 

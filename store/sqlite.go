@@ -83,3 +83,9 @@ func explainSQLite(path string, err error) error {
 	}
 	return err
 }
+
+// Exists reports whether a data folder holds a SQLite archive.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, sqliteFile))
+	return !errors.Is(err, os.ErrNotExist)
+}

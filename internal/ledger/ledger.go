@@ -40,7 +40,7 @@ func (l Log) Advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	signer, err := l.signer()
+	signer, err := l.signer(ctx)
 	if err != nil {
 		if queued == 0 {
 			return nil
@@ -63,7 +63,7 @@ func (l Log) Advance(ctx context.Context) error {
 	}
 	return l.Archive.Sequence(ctx, func(tree tlog.Tree) ([]byte, error) {
 		// Asked again under the head's lock, so that a slow process cannot put an old key back.
-		signer, err := l.signer()
+		signer, err := l.signer(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -71,11 +71,11 @@ func (l Log) Advance(ctx context.Context) error {
 	})
 }
 
-func (l Log) signer() (*keys.Signer, error) {
+func (l Log) signer(ctx context.Context) (*keys.Signer, error) {
 	if l.Now != nil {
-		return l.Ring.Signer(l.Now())
+		return l.Signer(ctx, l.Now())
 	}
-	return l.Ring.Signer(time.Now())
+	return l.Signer(ctx, time.Now())
 }
 
 // lastCheckpoint reads the stored checkpoint. Before the first, it names the log and gives the empty tree.

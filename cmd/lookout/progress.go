@@ -1,0 +1,19 @@
+package main
+
+import (
+	"io"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+)
+
+// progress returns a bar on stderr that shows only on a terminal, and clears itself when finished.
+// A total of -1 is unknown.
+func (a *app) progress(what string, total int64) *progressbar.ProgressBar {
+	out := a.stderr
+	if !isTerminal(out) {
+		out = io.Discard
+	}
+	return progressbar.NewOptions64(total, progressbar.OptionSetWriter(out), progressbar.OptionSetDescription(what), progressbar.OptionShowCount(),
+		progressbar.OptionSetWidth(30), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+}

@@ -1,0 +1,41 @@
+package record
+
+import (
+	"time"
+
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// Summary is what the current state of an MCP endpoint keeps of its latest run.
+type Summary struct {
+	// Checks is empty for a run that could not be signed, and UnsignedReason then says why.
+	Checks         []check.Result    `json:"checks,omitempty"`
+	UnsignedReason string            `json:"unsigned_reason,omitempty"`
+	Notes          []check.Note      `json:"notes,omitempty"`
+	Findings       []hygiene.Finding `json:"findings,omitempty"`
+	Facts          check.Facts       `json:"facts"`
+	// Cost is nil unless the tool list was read in full.
+	Cost *toolset.Cost `json:"cost,omitempty"`
+	// BaselineID names the baseline that the checks compared with. One approved since has another id.
+	BaselineID int64  `json:"baseline_id,omitempty"`
+	Memory     Memory `json:"memory"`
+}
+
+// Memory is what the next run is compared with. It outlasts the runs that could not tell.
+type Memory struct {
+	Answering    Seen[bool]   `json:"answering,omitzero"`
+	AuthRequired Seen[bool]   `json:"auth_required,omitzero"`
+	Revision     Seen[string] `json:"revision,omitzero"`
+	// Surface is the profile and surface fingerprint of the saved tool list.
+	Surface string `json:"surface,omitempty"`
+	// Failing is the baseline and the surface for which a failure was last announced.
+	Failing string `json:"failing,omitempty"`
+}
+
+// Seen is a value and the last time that a run saw it. At is zero if none has.
+type Seen[T comparable] struct {
+	Value T         `json:"value"`
+	At    time.Time `json:"at"`
+}
