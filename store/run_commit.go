@@ -123,7 +123,7 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) (err error) {
 			return err
 		}
 	}
-	if p.Cycle != nil {
+	if p.Cycle != nil && !run.VantageFault {
 		return t.putCycle(ctx, endpoint.ID, p.Cycle)
 	}
 	if p.state.Tools.Digest != endpoint.State.Tools.Digest {

@@ -56,10 +56,10 @@ type Summary struct {
 }
 
 // Sweep reads the whole list and hands each page's new listings to keep.
-func (c Catalogue) Sweep(ctx context.Context, keep func([]Listing) error) (Summary, error) {
+func (c Catalogue) Sweep(ctx context.Context, keep func([]Listing)) (Summary, error) {
 	summary := Summary{Skipped: map[SkipReason]int{}}
 	pace := rate.NewLimiter(rate.Every(c.Gap), 1)
-	seen := map[[3]string]bool{}
+	seen := map[resourceKey]bool{}
 	var previous page
 	for offset, pages := int64(0), 0; pages < maxPages; pages++ {
 		if err := pace.Wait(ctx); err != nil {
@@ -85,7 +85,7 @@ func (c Catalogue) Sweep(ctx context.Context, keep func([]Listing) error) (Summa
 		var listings []Listing
 		for _, item := range p.items {
 			listing, skip := readListing(item)
-			key := [3]string{listing.Resource.URL, listing.Resource.Method, listing.Resource.Tool}
+			key := keyOf(listing.Resource)
 			if skip == "" && seen[key] {
 				skip = Repeated
 			}
@@ -96,9 +96,7 @@ func (c Catalogue) Sweep(ctx context.Context, keep func([]Listing) error) (Summa
 			seen[key] = true
 			listings = append(listings, listing)
 		}
-		if err := keep(listings); err != nil {
-			return summary, err
-		}
+		keep(listings)
 		summary.Listings += len(listings)
 		if summary.Complete = p.total >= 0 && p.next >= p.total; summary.Complete {
 			return summary, nil

@@ -26,10 +26,7 @@ func sweep(t *testing.T, address string) (listings []Listing, summary Summary, e
 		t.Fatal(err)
 	}
 	catalogue := Catalogue{URL: u, Client: &fetch.Client{HTTP: http.DefaultClient, Backoff: time.Millisecond}}
-	summary, err = catalogue.Sweep(t.Context(), func(page []Listing) error {
-		listings = append(listings, page...)
-		return nil
-	})
+	summary, err = catalogue.Sweep(t.Context(), func(page []Listing) { listings = append(listings, page...) })
 	return listings, summary, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
@@ -22,17 +23,23 @@ type Listing struct {
 	Tags                       []string
 }
 
+// resourceKey is a resource's identity.
+type resourceKey struct{ url, method, tool string }
+
+func keyOf(r x402.Resource) resourceKey { return resourceKey{r.URL, r.Method, r.Tool} }
+
 // SkipReason says why an entry is not a Listing.
 type SkipReason string
 
 // The reasons to skip an entry.
 const (
-	NoURL       SkipReason = "it names no URL"
-	NotHTTP     SkipReason = "its URL is not http or https"
-	BadURL      SkipReason = "its URL is malformed or holds a password"
-	Localhost   SkipReason = "its URL is on its author's own machine"
-	UnknownType SkipReason = "its type is neither http nor mcp"
-	Repeated    SkipReason = "it came earlier in the sweep"
+	NoURL       SkipReason = "no_url"
+	NotHTTP     SkipReason = "not_http"
+	BadURL      SkipReason = "bad_url"
+	Localhost   SkipReason = "localhost"
+	UnknownType SkipReason = "unknown_type"
+	Repeated    SkipReason = "repeated"
+	nameTaken   SkipReason = "name_taken"
 )
 
 const (
@@ -90,6 +97,7 @@ func readListing(item canon.Value) (Listing, SkipReason) {
 	for _, tag := range tags[:min(len(tags), maxTags)] {
 		listing.Tags = append(listing.Tags, text(tag, maxName))
 	}
+	slices.Sort(listing.Tags)
 	return listing, ""
 }
 

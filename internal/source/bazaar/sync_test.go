@@ -1,0 +1,92 @@
+package bazaar
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/store"
+)
+
+// No test here starts a probe, so no listed URL is contacted.
+
+func openArchive(t *testing.T) *store.Store {
+	archive, err := store.Open(t.Context(), store.Options{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { archive.Close() })
+	return archive
+}
+
+func syncFrom(t *testing.T, archive *store.Store, address string) (SyncSummary, error) {
+	u, _ := Address(address)
+	return Catalogue{URL: u, Client: &fetch.Client{HTTP: http.DefaultClient, Attempts: 1}}.Sync(t.Context(), archive, time.Now(), nil)
+}
+
+func TestRealListingsSyncOnceAndThenChangeNothing(t *testing.T) {
+	for _, file := range []string{"cdp-items-trimmed", "aggregator-payai-page", "bazaar-search-sweep", "x402-index"} {
+		data, err := os.ReadFile(testbed.Data(t, "x402/listings/"+file+".json"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		archive, address := openArchive(t), serve(t, data)
+		first, err := syncFrom(t, archive, address)
+		if err != nil || first.Added != first.Hosts || first.Hosts == 0 {
+			t.Errorf("%s: %+v, %v", file, first, err)
+		}
+		again, err := syncFrom(t, archive, address)
+		if err != nil || again.Added+again.Changed+again.Gone != 0 {
+			t.Errorf("%s again: %+v, %v", file, again, err)
+		}
+	}
+}
+
+func TestAHostIsGoneOnlyAfterTwoSweepsThatCanBeTrusted(t *testing.T) {
+	archive, standIn, other := openArchive(t), testbed.StartBazaar(10), testbed.StartBazaar(10)
+	defer standIn.Close()
+	defer other.Close()
+	var rest []string
+	for i := range 30 {
+		rest = append(rest, testbed.BazaarItem("GET", fmt.Sprint("https://big.example/", i), ""))
+	}
+	withShop := func(description, more string) []string {
+		item := testbed.BazaarItem("GET", "https://shop.example/x", description)
+		return append([]string{strings.Replace(item, "{", "{"+more, 1)}, rest...)
+	}
+	step := func(what string, from *testbed.Bazaar, items []string, status store.Status, events int) {
+		t.Helper()
+		from.SetItems(items...)
+		_, _ = syncFrom(t, archive, from.URL)
+		listing, err := archive.Listing(t.Context(), "x402/shop.example")
+		history, _ := archive.Events(t.Context(), store.EventPage{ListingID: listing.ID, Limit: 50})
+		if err != nil || listing.Status != status || len(history) != events {
+			t.Fatalf("%s: %s with the events %+v, %v", what, listing.Status, history, err)
+		}
+	}
+	step("first seen", standIn, withShop("Tides", ""), store.Active, 0)
+	step("a settlement", standIn, withShop("Tides", `"lastUpdated":"2026-09-10T13:11:10Z","quality":{"l30DaysTotalCalls":5},`), store.Active, 0)
+	step("reworded", standIn, withShop("Waves", ""), store.Active, 1)
+	step("missed once", standIn, rest, store.Active, 1)
+	step("seen again", standIn, withShop("Waves", ""), store.Active, 1)
+	step("missed once more", standIn, rest, store.Active, 1)
+	step("another catalogue", other, rest, store.Active, 1)
+	step("an empty catalogue", standIn, nil, store.Active, 1)
+	step("a shrunken catalogue", standIn, rest[:5], store.Active, 1)
+	standIn.BeforePage(func(w http.ResponseWriter, offset int) bool {
+		if offset > 0 {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		return offset > 0
+	})
+	step("a broken sweep", standIn, rest, store.Active, 1)
+	standIn.BeforePage(nil)
+	step("missed twice", standIn, rest, store.Gone, 2)
+	step("still gone", standIn, rest, store.Gone, 2)
+	step("back", standIn, withShop("Waves", ""), store.Active, 3)
+}
