@@ -27,7 +27,7 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 	})
 
 	addGroup(root, "Look now")
-	addGroup(root, "Run an observatory", newCopyCommand(a))
+	addGroup(root, "Run an observatory", newSyncCommand(a), newCopyCommand(a))
 	addGroup(root, "Ask the archive")
 	addGroup(root, "Verify")
 	addGroup(root, "Guard a project", newSetupCommand(a))

@@ -25,8 +25,9 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(ts *testscript.TestScript, neg bool, args []string){
-			"exits": exitsCommand,
-			"mock":  mockCommand,
+			"exits":    exitsCommand,
+			"mock":     mockCommand,
+			"registry": registryCommand,
 		},
 	})
 }

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/catalogue"
+	"github.com/mcplookout/lookout/internal/source/registry"
+	"github.com/mcplookout/lookout/internal/terminal"
+)
+
+type registryFlags struct{ address string }
+
+func (f *registryFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.address, "registry", "", "list the servers of an MCP registry: official, or its `URL`")
+}
+
+func (f *registryFlags) source() (*source, error) {
+	if f.address == "" {
+		return nil, nil
+	}
+	address, err := registry.Address(f.address)
+	if err != nil {
+		return nil, err
+	}
+	client := registry.New(address, sourceClient(address))
+	return &source{name: "registry", every: time.Hour, sync: func(ctx context.Context, with syncing) (syncResult, error) {
+		summary, err := catalogue.Sync(ctx, catalogue.Options{
+			Store: with.archive.Store, Registry: client, Full: with.full, Now: time.Now, Progress: with.progress,
+		})
+		return registryResult(summary), err
+	}}, nil
+}
+
+type registryResult catalogue.Summary
+
+func (r registryResult) writeText(w io.Writer) {
+	pass := "recent updates"
+	if r.Full {
+		pass = "full sweep"
+	}
+	if r.Resumed {
+		pass += ", resumed"
+	}
+	n := terminal.Count
+	fmt.Fprintf(w, "Registry %s (%s)\n", r.Registry, pass)
+	fmt.Fprintf(w, "  records read  %s\n", n(r.Records))
+	fmt.Fprintf(w, "  listings      %s (%s new, %s changed, %s deleted, %s gone)\n", n(r.Listings), n(r.Added), n(r.Changed), n(r.Deleted), n(r.Gone))
+	var skipped []string
+	for _, reason := range slices.Sorted(maps.Keys(r.Skipped)) {
+		skipped = append(skipped, n(r.Skipped[reason])+" "+strings.ReplaceAll(reason, "_", " "))
+	}
+	if skipped != nil {
+		fmt.Fprintf(w, "  skipped       %s\n", strings.Join(skipped, ", "))
+	}
+	if r.Doubt != "" {
+		fmt.Fprintf(w, "  This sweep marks nothing gone: %s.\n", r.Doubt)
+	}
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"io"
+	"net/url"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/suite"
+)
+
+// sourceFlags switch on the outside sources, for sync and serve alike.
+type sourceFlags struct {
+	registry registryFlags
+}
+
+// kinds lists the sources in the order in which sync reads them: catalogues first.
+func (f *sourceFlags) kinds() []sourceKind {
+	return []sourceKind{
+		&f.registry,
+	}
+}
+
+// sourceKind is the flags of one source.
+type sourceKind interface {
+	register(cmd *cobra.Command)
+	// source checks the flags, and returns nil if they leave the source off.
+	source() (*source, error)
+}
+
+// source is a source that is switched on.
+type source struct {
+	// name is its key in sync's JSON, and the name of its duty.
+	name  string
+	every time.Duration
+	sync  func(ctx context.Context, with syncing) (syncResult, error)
+}
+
+// syncing is what a source works with.
+type syncing struct {
+	archive *archive
+	log     zerolog.Logger
+	// full asks for all that the source has, even what was read lately.
+	full bool
+	// progress takes a total of 0 for an unknown one. It is never nil.
+	progress func(done, total int)
+}
+
+// syncResult is what one reading did. It is also printed and logged as JSON.
+type syncResult interface{ writeText(w io.Writer) }
+
+func (f *sourceFlags) register(cmd *cobra.Command) {
+	for _, kind := range f.kinds() {
+		kind.register(cmd)
+	}
+}
+
+// sources returns those that are switched on.
+func (f *sourceFlags) sources() ([]*source, error) {
+	var on []*source
+	for _, kind := range f.kinds() {
+		s, err := kind.source()
+		if err != nil {
+			return nil, err
+		}
+		if s != nil {
+			on = append(on, s)
+		}
+	}
+	return on, nil
+}
+
+// sourceClient is for a source whose address the operator typed, and which may therefore be private.
+func sourceClient(address *url.URL) *fetch.Client {
+	return &fetch.Client{HTTP: netguard.Policy{}.Trusting(address).Client(), UserAgent: "Lookout/" + suite.BuildVersion()}
+}

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// Sighting is a listing, and when its catalogue last named it, which is zero if it never did.
+type Sighting struct {
+	Listing Listing
+	At      time.Time
+}
+
+const selectSightings = `SELECT ` + listingColumns + `, s.seen_at FROM listings l LEFT JOIN sightings s ON s.listing_id = l.id`
+
+func scanSighting(row scanner) (s Sighting, err error) {
+	s.Listing, err = scanListing(followedBy(row, timeColumn{&s.At}))
+	return s, err
+}
+
+// Sighting returns the listing with exactly this ref.
+func (s *Store) Sighting(ctx context.Context, ref string) (Sighting, error) {
+	return one(ctx, s.reader, scanSighting, selectSightings+` WHERE l.ref = $1`, storable(ref))
+}
+
+// Sighted is a few listings that a catalogue has just named.
+type Sighted struct {
+	// Sweep numbers the catalogue's complete sweeps: the one under way, or else the latest.
+	Sweep int64
+	// Unchanged are the ids of those that need no update.
+	Unchanged []int64
+	Updates   []ListingUpdate
+}
+
+// PutSighted stores the updates and notes all as seen, in one transaction.
+func (s *Store) PutSighted(ctx context.Context, now time.Time, sighted Sighted) error {
+	return s.write(ctx, func(t *tx) error {
+		ids := append([]int64(nil), sighted.Unchanged...)
+		for _, update := range sighted.Updates {
+			id, err := t.putListing(ctx, now, update)
+			if err != nil {
+				return fmt.Errorf("storing %s: %w", update.Listing.Ref, err)
+			}
+			ids = append(ids, id)
+		}
+		for _, id := range ids {
+			err := t.exec(ctx, `INSERT INTO sightings (listing_id, sweep, seen_at) VALUES ($1, $2, $3) ON CONFLICT (listing_id) DO UPDATE
+				SET sweep = CASE WHEN excluded.sweep > sightings.sweep THEN excluded.sweep ELSE sightings.sweep END, seen_at = excluded.seen_at`,
+				id, sighted.Sweep, millis(now))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// NotSightedSince returns listings of a source that are still listed and that no sweep after
+// this one has named, in the order of their ids and starting after one.
+func (s *Store) NotSightedSince(ctx context.Context, source Source, sweep, after int64, limit int) ([]Sighting, error) {
+	return list(ctx, s.reader, scanSighting, selectSightings+`
+		WHERE s.listing_id > $1 AND s.sweep <= $2 AND l.source = $3 AND l.status IN ('active', 'deprecated') ORDER BY s.listing_id LIMIT $4`,
+		after, sweep, string(source), limit)
+}
+
+// CountListed counts the active and deprecated listings of a source.
+func (s *Store) CountListed(ctx context.Context, source Source) (int, error) {
+	return one(ctx, s.reader, column[int], `SELECT count(*) FROM listings WHERE source = $1 AND status IN ('active', 'deprecated')`, string(source))
+}
