@@ -6,22 +6,22 @@ import (
 	"time"
 )
 
-// Sighting is a listing, and when its catalogue last named it, which is zero if it never did.
-type Sighting struct {
+// LastListed is a listing, and when its catalogue last named it, which is zero if it never did.
+type LastListed struct {
 	Listing Listing
 	At      time.Time
 }
 
 const selectSightings = `SELECT ` + listingColumns + `, s.seen_at FROM listings l LEFT JOIN sightings s ON s.listing_id = l.id`
 
-func scanSighting(row scanner) (s Sighting, err error) {
+func scanLastListed(row scanner) (s LastListed, err error) {
 	s.Listing, err = scanListing(followedBy(row, timeColumn{&s.At}))
 	return s, err
 }
 
-// Sighting returns the listing with exactly this ref.
-func (s *Store) Sighting(ctx context.Context, ref string) (Sighting, error) {
-	return one(ctx, s.reader, scanSighting, selectSightings+` WHERE l.ref = $1`, storable(ref))
+// LastListed returns the listing with exactly this ref.
+func (s *Store) LastListed(ctx context.Context, ref string) (LastListed, error) {
+	return one(ctx, s.reader, scanLastListed, selectSightings+` WHERE l.ref = $1`, storable(ref))
 }
 
 // Sighted is a few listings that a catalogue has just named.
@@ -58,8 +58,8 @@ func (s *Store) PutSighted(ctx context.Context, now time.Time, sighted Sighted) 
 
 // NotSightedSince returns listings of a source that are still listed and that no sweep after
 // this one has named, in the order of their ids and starting after one.
-func (s *Store) NotSightedSince(ctx context.Context, source Source, sweep, after int64, limit int) ([]Sighting, error) {
-	return list(ctx, s.reader, scanSighting, selectSightings+`
+func (s *Store) NotSightedSince(ctx context.Context, source Source, sweep, after int64, limit int) ([]LastListed, error) {
+	return list(ctx, s.reader, scanLastListed, selectSightings+`
 		WHERE s.listing_id > $1 AND s.sweep <= $2 AND l.source = $3 AND l.status IN ('active', 'deprecated') ORDER BY s.listing_id LIMIT $4`,
 		after, sweep, string(source), limit)
 }

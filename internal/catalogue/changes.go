@@ -11,7 +11,7 @@ import (
 )
 
 // changes gives an event for each part of a listing that differs from its last sighting.
-func changes(seen store.Sighting, current store.Listing, now time.Time) []store.Event {
+func changes(seen store.LastListed, current store.Listing, now time.Time) []store.Event {
 	var events []store.Event
 	note := func(path, summary string, before, after json.RawMessage) {
 		if !bytes.Equal(before, after) {

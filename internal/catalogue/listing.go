@@ -38,7 +38,7 @@ func (s *syncer) store(ctx context.Context, groups []*versions) error {
 }
 
 func (s *syncer) compare(ctx context.Context, v *versions, sighted *store.Sighted) error {
-	seen, err := s.Store.Sighting(ctx, v.Name)
+	seen, err := s.Store.LastListed(ctx, v.Name)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
