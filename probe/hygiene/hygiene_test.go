@@ -207,3 +207,19 @@ func TestRulesAreDocumented(t *testing.T) {
 		t.Errorf("docs/hygiene.md lacks %v", Rules()[i])
 	}
 }
+
+func TestRealListingDescriptions(t *testing.T) {
+	var page struct {
+		Servers []struct {
+			Server struct{ Name, Title, Description string }
+		}
+	}
+	if err := json.Unmarshal([]byte(read(t, testbed.Data(t, "registry/registry-2025-12-12-envelope.json"))), &page); err != nil || len(page.Servers) == 0 {
+		t.Fatal("no records: ", err)
+	}
+	for _, record := range page.Servers {
+		if findings := ScanText(record.Server.Title + "\n\n" + record.Server.Description); len(findings) > 0 {
+			t.Errorf("%+q: %v", record.Server, findings)
+		}
+	}
+}
