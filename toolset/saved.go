@@ -14,6 +14,9 @@ import (
 	"github.com/mcplookout/lookout/internal/textfile"
 )
 
+// ErrTooManyTools is wrapped by Parse for a list of more than MaxTools.
+var ErrTooManyTools = errors.New("the list is too long")
+
 // Parse reads a saved tool list: the output of Marshal, a JSON-RPC response to tools/list, its
 // result, or a bare array of tools. It also reads several responses, as an event stream, a batch
 // or one to a line; it then joins the pages, and takes the instructions from the handshake.
@@ -37,7 +40,7 @@ func Parse(saved []byte) (*List, error) {
 		return nil, err
 	}
 	if len(source.Tools) > MaxTools {
-		return nil, fmt.Errorf("it holds %d tools, and the limit is %d", len(source.Tools), MaxTools)
+		return nil, fmt.Errorf("%w: it holds %d tools, and the limit is %d", ErrTooManyTools, len(source.Tools), MaxTools)
 	}
 	return New(source), nil
 }
