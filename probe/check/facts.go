@@ -25,7 +25,10 @@ type Facts struct {
 	Auth            *Auth `json:"auth,omitempty"`
 	PaymentRequired bool  `json:"payment_required,omitempty"`
 
-	// TLS has its issuer escaped and capped.
+	// RedirectsTo is where a redirect that left the origin leads: a stranger's text, capped.
+	RedirectsTo string `json:"redirects_to,omitempty"`
+
+	// TLS has its issuer escaped and capped, and left out if it trips the hygiene rules.
 	TLS     *observation.TLS `json:"tls,omitempty"`
 	Latency *Latency         `json:"latency,omitempty"`
 
@@ -68,7 +71,7 @@ type Auth struct {
 
 // AuthorizationServer is what an OAuth server's metadata offers to MCP clients.
 type AuthorizationServer struct {
-	// Origin is where the metadata was read.
+	// Origin is where the metadata was read: a stranger's text, capped.
 	Origin                    string `json:"origin"`
 	PKCE                      bool   `json:"pkce_s256"`
 	DynamicRegistration       bool   `json:"dynamic_registration"`

@@ -77,3 +77,19 @@ type Note struct {
 	// Message is as safe to relay as a Result's.
 	Message string `json:"message"`
 }
+
+func verified(message string) Result {
+	return Result{State: Verified, Execution: Completed, Message: message}
+}
+
+func failed(reason Reason, message string) Result {
+	return Result{State: Failed, Execution: Completed, Reason: reason, Message: message}
+}
+
+func risk(reason Reason, message string) Result {
+	return Result{State: ObservedRisk, Execution: Completed, Reason: reason, Message: message}
+}
+
+func unverified(reason Reason, message string) Result {
+	return Result{State: Unverified, Execution: Suite().Reason(reason).Execution, Reason: reason, Message: message}
+}

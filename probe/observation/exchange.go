@@ -46,6 +46,12 @@ func (e *Exchange) Throttled() bool {
 	return e.Status == 429 || e.Status == 503 && e.RetryAfter != nil
 }
 
+// Challenged reports whether the endpoint asked for credentials: with a 401, or
+// with a 403 that has a challenge, which a firewall's has not.
+func (e *Exchange) Challenged() bool {
+	return !e.Step.IsMetadata() && e.Step != Close && (e.Status == 401 || e.Status == 403 && len(e.Challenges) > 0)
+}
+
 // Has reports whether the exchange showed the quirk.
 func (e *Exchange) Has(q Quirk) bool { return slices.Contains(e.Quirks, q) }
 
@@ -90,7 +96,6 @@ const (
 	DNSFailed        Failure = "dns_failed"
 	ConnectionFailed Failure = "connection_failed"
 	TLSFailed        Failure = "tls_failed"
-	StartFailed      Failure = "start_failed"
 )
 
 // Failures of a request that was sent.
@@ -123,6 +128,7 @@ type Quirk string
 const (
 	WrongContentType  Quirk = "wrong_content_type"
 	ByteOrderMark     Quirk = "byte_order_mark"
+	InvalidJSON       Quirk = "invalid_json"
 	NotUTF8           Quirk = "not_utf8"
 	UnterminatedEvent Quirk = "unterminated_event"
 	UnusualEventName  Quirk = "unusual_event_name"
@@ -132,7 +138,6 @@ const (
 	SecretEchoed      Quirk = "secret_echoed"
 	BotChallenge      Quirk = "bot_challenge"
 	AsksForKey        Quirk = "asks_for_key" // a refusal other than 401 that speaks of credentials
-	AsksForPayment    Quirk = "asks_for_payment"
 )
 
 // Redirect is one hop. Its URLs have no query values; To is empty if the

@@ -1,0 +1,131 @@
+package probe
+
+import (
+	"bufio"
+	"bytes"
+	"compress/flate"
+	"compress/gzip"
+	"compress/zlib"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/probe/observation"
+)
+
+var errEncoding = errors.New("the reply's encoding cannot be read")
+
+// body is a reply's content, decompressed and in UTF-8.
+type body struct {
+	*bufio.Reader
+	meter *meter
+}
+
+// open starts on a response's body, and records what kind of content it is.
+// The bytes decide, since Content-Type is often wrong. The error is io.EOF if
+// there is nothing but white space.
+func (w *web) open(resp *response, rep *reply) (body, error) {
+	source, err := decompress(resp.raw, resp.header.Get("Content-Encoding"))
+	if err != nil {
+		return body{}, err
+	}
+	b := body{meter: w.meter(source)}
+	b.Reader = w.pool.reader(b.meter)
+	declared := declaredContent(resp)
+	if declared == observation.EventStream {
+		rep.Content = declared
+	}
+	first, err := b.skipPreamble(rep)
+	if err != nil {
+		return b, err
+	}
+	switch {
+	case first == '{' || first == '[':
+		rep.Content = observation.JSON
+	case first == '<':
+		rep.Content = observation.HTML
+	case declared == observation.EventStream || b.startsWithField():
+		rep.Content = observation.EventStream
+	default:
+		rep.Content = observation.Text
+	}
+	return b, nil
+}
+
+func declaredContent(resp *response) observation.Content {
+	mediaType, _, _ := strings.Cut(resp.header.Get("Content-Type"), ";")
+	switch strings.ToLower(strings.TrimSpace(mediaType)) {
+	case "application/json":
+		return observation.JSON
+	case "text/event-stream":
+		return observation.EventStream
+	}
+	return ""
+}
+
+// skipPreamble passes over a byte order mark and white space, and peeks at the next byte.
+func (b body) skipPreamble(rep *reply) (byte, error) {
+	for {
+		head, err := b.Peek(1)
+		if err != nil {
+			return 0, err
+		}
+		switch first := head[0]; {
+		case first == ' ' || first == '\t' || first == '\r' || first == '\n':
+			_, _ = b.Discard(1)
+		case first == 0xEF && b.startsWith("\xEF\xBB\xBF"):
+			rep.note(observation.ByteOrderMark)
+			_, _ = b.Discard(3)
+		case first >= 0xFE && (b.startsWith("\xFF\xFE") || b.startsWith("\xFE\xFF")):
+			rep.note(observation.NotUTF8)
+			encoded, err := io.ReadAll(b)
+			if err != nil {
+				return 0, err
+			}
+			decoded, err := textfile.Decode(encoded)
+			if err != nil {
+				return 0, errEncoding
+			}
+			b.Reset(bytes.NewReader(decoded))
+		default:
+			return first, nil
+		}
+	}
+}
+
+func (b body) startsWith(prefix string) bool {
+	head, _ := b.Peek(len(prefix))
+	return string(head) == prefix
+}
+
+func (b body) startsWithField() bool {
+	return b.startsWith(":") || b.startsWith("id:") || b.startsWith("data:") || b.startsWith("event:") || b.startsWith("retry:")
+}
+
+func decompress(raw io.Reader, encoding string) (io.Reader, error) {
+	encoding = strings.ToLower(strings.TrimSpace(encoding))
+	switch encoding {
+	case "gzip", "x-gzip", "deflate":
+	case "br", "zstd", "compress":
+		return nil, errEncoding
+	default:
+		return raw, nil // servers also write "identity", "none" and "utf-8" there
+	}
+	source := bufio.NewReader(raw)
+	magic, err := source.Peek(2)
+	var decoded io.Reader
+	switch {
+	case err != nil:
+		return nil, err
+	case magic[0] == 0x1F && magic[1] == 0x8B:
+		decoded, err = gzip.NewReader(source)
+	case encoding != "deflate":
+		return source, nil // a proxy has decompressed it and left the header
+	case magic[0]&0x0F == 8 && (int(magic[0])<<8|int(magic[1]))%31 == 0:
+		decoded, err = zlib.NewReader(source)
+	default:
+		decoded = flate.NewReader(source)
+	}
+	return decoded, err
+}

@@ -1,0 +1,155 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/probe/internal/wire"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// evidence is an observation, read once for all the checks.
+type evidence struct {
+	seen     *observation.Observation
+	baseline *toolset.List
+	// medium is Stdio or File, and empty over a network.
+	medium observation.Transport
+
+	// talk is the conversation with the endpoint, and lookups the requests for auth documents.
+	talk, lookups []exchange
+	attempts      []*attempt
+	// attempt is the one that got furthest, or nil if no handshake drew a result.
+	attempt *attempt
+
+	// list is nil unless it was read in full, and noList then says why.
+	list     *toolset.List
+	noList   Result
+	findings []hygiene.Finding
+	notes    []Note
+}
+
+// exchange is a recorded exchange with its body read.
+type exchange struct {
+	*observation.Exchange
+	wire.Answer
+	tree canon.Value
+}
+
+func (x exchange) succeeded() bool { return x.Result.Exists() && x.Status < 300 }
+
+// attempt is a handshake that drew a result, and what was asked on the strength of it.
+type attempt struct {
+	handshake exchange
+	listing   wire.Listing
+	pages     []exchange
+	call      *exchange
+}
+
+func gather(seen *observation.Observation, baseline *toolset.List) *evidence {
+	e := &evidence{seen: seen, baseline: baseline, notes: []Note{}}
+	for i := range seen.Exchanges {
+		x := exchange{Exchange: &seen.Exchanges[i]}
+		if x.Transport == observation.File {
+			e.medium = x.Transport
+			e.readFile(seen.Bodies[x.Body])
+			return e
+		}
+		if x.Transport == observation.Stdio {
+			e.medium = x.Transport
+		}
+		if x.Body != "" {
+			x.tree, _ = seen.Tree(x.Body) // a body that does not parse holds no answer
+			x.Answer = wire.FindAnswer(x.tree, x.ID)
+		}
+		switch {
+		case x.Step.IsMetadata():
+			e.lookups = append(e.lookups, x)
+		case x.Step != observation.Close:
+			e.talk = append(e.talk, x)
+			e.follow(x)
+		}
+	}
+	for _, a := range e.attempts {
+		if e.attempt == nil || a.progress() >= e.attempt.progress() {
+			e.attempt = a
+		}
+	}
+	e.readList()
+	return e
+}
+
+// follow files an exchange under its attempt, reading pages as the probe did.
+func (e *evidence) follow(x exchange) {
+	if x.succeeded() && (x.Step == observation.Initialize || x.Step == observation.Discover && x.OffersModern()) {
+		e.attempts = append(e.attempts, &attempt{handshake: x})
+	}
+	if len(e.attempts) == 0 {
+		return
+	}
+	a := e.attempts[len(e.attempts)-1]
+	switch x.Step {
+	case observation.Call:
+		a.call = &x
+	case observation.List:
+		a.pages = append(a.pages, x)
+		if x.succeeded() && x.Result.Get("resultType").Text() != "input_required" {
+			a.listing.Add(x.Result)
+		} else if x.Failure == "" {
+			a.listing.Reject(x.Status, x.Answer)
+		}
+	}
+}
+
+func (a *attempt) modern() bool { return a.handshake.Step == observation.Discover }
+
+func (a *attempt) lastPage() exchange { return a.pages[len(a.pages)-1] }
+
+func (a *attempt) complete() bool {
+	return a.listing.Progress == wire.Complete && a.lastPage().Failure == ""
+}
+
+func (a *attempt) progress() int {
+	switch {
+	case a.complete():
+		return 3
+	case a.listing.Pages > 0 || a.listing.Progress == wire.Malformed:
+		return 2
+	case len(handshakeDefects(a.handshake)) == 0:
+		return 1
+	}
+	return 0
+}
+
+// revision is the one that the handshake named, if that is a date.
+func (a *attempt) revision() string {
+	if a.modern() {
+		return wire.Modern
+	}
+	if named := a.handshake.Result.Get("protocolVersion").Text(); wire.IsDate(named) {
+		return named
+	}
+	return ""
+}
+
+// handshakes returns the tries at a handshake, the most telling first: the
+// latest initialize, then the rest, back to discover.
+func (e *evidence) handshakes() []exchange {
+	var tries []exchange
+	for _, step := range []observation.Step{observation.Initialize, observation.OpenStream, observation.Discover} {
+		for _, x := range slices.Backward(e.talk) {
+			if x.Step == step {
+				tries = append(tries, x)
+			}
+		}
+	}
+	return tries
+}
+
+// note adds a note, unless there is one with that id.
+func (e *evidence) note(id, message string) {
+	if !slices.ContainsFunc(e.notes, func(n Note) bool { return n.ID == id }) {
+		e.notes = append(e.notes, Note{id, message})
+	}
+}

@@ -1,0 +1,42 @@
+package check
+
+import (
+	"errors"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// aspect picks one of a list's three fingerprints.
+type aspect func(toolset.Fingerprints) toolset.Fingerprint
+
+func names(f toolset.Fingerprints) toolset.Fingerprint   { return f.Toolset }
+func schemas(f toolset.Fingerprints) toolset.Fingerprint { return f.Schema }
+func surface(f toolset.Fingerprints) toolset.Fingerprint { return f.Surface }
+
+func toolsetFingerprint(e *evidence) Result { return e.fingerprint(names, "the tools' names") }
+
+func schemaFingerprint(e *evidence) Result {
+	return e.fingerprint(schemas, "the names and input schemas")
+}
+
+func surfaceFingerprint(e *evidence) Result {
+	return e.fingerprint(surface, "all that a model is shown")
+}
+
+func (e *evidence) fingerprint(of aspect, covers string) Result {
+	if e.list == nil {
+		return e.withoutList()
+	}
+	err := of(e.list.Fingerprints()).Err
+	issue, isIssue := errors.AsType[*toolset.Issue](err)
+	switch {
+	case err == nil:
+		return verified("Computed over " + covers + ".")
+	case !isIssue:
+		return unverified(canonicalLimit, "Lookout could not compute it.")
+	case canon.Reason(issue.Kind).OurLimit():
+		return unverified(canonicalLimit, "It is beyond a limit of Lookout's: "+describeIssue(*issue)+".")
+	}
+	return failed(notProjectable, "It cannot be computed: "+describeIssue(*issue)+".")
+}

@@ -1,0 +1,162 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mcplookout/lookout/probe/internal/wire"
+	"github.com/mcplookout/lookout/probe/observation"
+)
+
+// gate reports a reply that turned the probe away on purpose.
+func (e *evidence) gate(x exchange) (Result, bool) {
+	switch {
+	case x.Throttled():
+		return unverified(rateLimited, fmt.Sprintf("The server asked the probe to back off (HTTP %d), which ended the run.", x.Status)), true
+	case x.Challenged() && e.seen.Credentials:
+		return unverified(authRequired, fmt.Sprintf("The server did not accept the credentials that were sent (HTTP %d). Check them, and that the URL is the final one: they go to its origin only.", x.Status)), true
+	case x.Challenged():
+		return unverified(authRequired, fmt.Sprintf("The server asks for credentials (HTTP %d), and the probe sent none.", x.Status)), true
+	case x.Status == 402:
+		return unverified(paymentRequired, "The server asks for payment (HTTP 402), and the probe never pays."), true
+	case x.Has(observation.BotChallenge) && !x.succeeded(), slices.Contains([]int{403, 407, 418, 423, 451}, x.Status),
+		x.Status == 406 && x.Content == observation.HTML:
+		return unverified(accessBlocked, fmt.Sprintf("The probe was turned away (HTTP %d), perhaps by a firewall. Other clients may get through; to be seen, allow the Lookout-Probe user agent.", x.Status)), true
+	}
+	return Result{}, false
+}
+
+// obstacle reports whatever kept an exchange from showing how the server
+// answers. All of it is UNVERIFIED: none of it is a defect that was tested.
+func (e *evidence) obstacle(x exchange) (Result, bool) {
+	if result, found := e.gate(x); found {
+		return result, true
+	}
+	switch {
+	case x.Status >= 500 && x.Failure != observation.SessionLost, x.Status == 408, x.Status == 421, x.Status == 425:
+		return unverified(serverError, fmt.Sprintf("The server or its gateway answered %s with HTTP %d. Its logs should say why.", stepName(x.Step), x.Status)), true
+	case x.Failure != "":
+		return e.failure(x), true
+	case x.Status >= 300 && x.Status < 400:
+		return unverified(Reason(observation.RedirectUnfollowed), fmt.Sprintf("The server answered HTTP %d with no address to follow.", x.Status)), true
+	case x.Has(observation.AsksForKey), wire.Mentions(x.Error.Raw(), wire.CredentialWords()...):
+		return unverified(credentialsWanted, "The server refused in words that speak of credentials. Answer HTTP 401 with WWW-Authenticate, so that clients can tell."), true
+	}
+	return Result{}, false
+}
+
+// refusal explains an exchange that drew no result.
+func (e *evidence) refusal(x exchange) Result {
+	if result, found := e.obstacle(x); found {
+		return result
+	}
+	return unverified(requestRefused, fmt.Sprintf("The server answered %s with %s.", stepName(x.Step), describeReply(x)))
+}
+
+// silence explains a run in which nothing answered.
+func (e *evidence) silence() Result {
+	for _, x := range e.handshakes() {
+		if x.Failure != "" {
+			return e.failure(x)
+		}
+	}
+	return unverified(Reason(observation.Timeout), "No request was answered.")
+}
+
+func (e *evidence) failure(x exchange) Result {
+	budget, step := Suite().Budget, stepName(x.Step)
+	var message string
+	switch x.Failure {
+	case observation.Timeout:
+		message = fmt.Sprintf("No complete answer to %s came in the time that the probe allows. The server may be slow, asleep or out of reach.", step)
+	case observation.ConnectionLost:
+		message = fmt.Sprintf("The connection ended before %s was answered.", step)
+	case observation.NoAnswer:
+		message = fmt.Sprintf("The server accepted %s and did not answer it.", step)
+	case observation.ProcessExited:
+		message = fmt.Sprintf("The command ended (exit status %d) before it answered %s. Run it by hand to see why; it gets only a minimal environment here.", x.ExitCode, step)
+	case observation.TLSFailed:
+		message = "The TLS handshake failed, so no request was sent. Check that this port serves https."
+		if e.seen.TLS != nil && len(e.seen.TLS.Problems) > 0 {
+			message = "The TLS certificate did not verify, so no request was sent."
+		}
+	case observation.TooLarge:
+		message = fmt.Sprintf("The reply to %s went over the probe's limit (%d MiB a reply, %d MiB a run).", step, budget.ReplyBytes>>20, budget.RunBytes>>20)
+	case observation.TooManyPages:
+		message = fmt.Sprintf("The list has more pages than the probe reads (%d).", budget.Pages)
+	case observation.TooManyTools:
+		message = fmt.Sprintf("The list has more tools than the probe reads (%d).", budget.Tools)
+	case observation.TooManyRedirects:
+		message = fmt.Sprintf("There were more redirects than the probe follows (%d). Look for a loop, and publish the final URL.", budget.Redirects)
+	default:
+		message = fixedMessage(x.Failure)
+	}
+	return unverified(Reason(x.Failure), message)
+}
+
+func fixedMessage(failure observation.Failure) string {
+	switch failure {
+	case observation.AddressRefused:
+		return "The host's address is private, link-local or otherwise one that this run may not contact, so nothing was sent."
+	case observation.LocalFault:
+		return "The machine that runs the probe had no route, resolver, root certificates or free sockets. This says nothing about the server."
+	case observation.DNSFailed:
+		return "The host name did not resolve. Check its spelling and its DNS record."
+	case observation.ConnectionFailed:
+		return "The connection was refused, or the host could not be reached. Check that the server is running on this port."
+	case observation.NotHTTP:
+		return "What came back was not HTTP. Check the URL's port and scheme."
+	case observation.SessionLost:
+		return "The server no longer knew the session that it had just given. Replicas need shared or sticky sessions, or none."
+	case observation.OtherOrigin:
+		return "The server's endpoint event names another origin, which clients refuse. Send a relative address."
+	case observation.RedirectUnfollowed:
+		return "The server redirects to an address that the probe does not follow. Use the final URL."
+	case observation.UnreadableEncoding:
+		return "The reply is in an encoding that the probe did not ask for. Send UTF-8, plain or with gzip."
+	}
+	return Suite().Reason(Reason(failure)).Text
+}
+
+func stepName(step observation.Step) string {
+	switch step {
+	case observation.Discover:
+		return "server/discover"
+	case observation.OpenStream, observation.Resume:
+		return "the GET for an event stream"
+	case observation.List:
+		return "tools/list"
+	case observation.Call:
+		return "tools/call"
+	}
+	return string(step)
+}
+
+// describeReply uses none of the server's words.
+func describeReply(x exchange) string {
+	var what string
+	switch {
+	case x.Error.Exists() && x.Code() != 0:
+		what = fmt.Sprintf("JSON-RPC error %d", x.Code())
+	case x.Error.Exists():
+		what = "a JSON-RPC error"
+	case x.Result.Get("resultType").Text() == "input_required":
+		what = "a request for input"
+	case x.Result.Exists():
+		what = "a result"
+	case x.Has(observation.InvalidJSON):
+		what = "invalid JSON"
+	case x.Content == observation.HTML:
+		what = "a web page"
+	case x.Content == observation.JSON:
+		what = "JSON that is not JSON-RPC"
+	case x.Content == "":
+		what = "an empty reply"
+	default:
+		what = "text"
+	}
+	if x.Status == 0 {
+		return what
+	}
+	return fmt.Sprintf("%s (HTTP %d)", what, x.Status)
+}

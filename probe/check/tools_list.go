@@ -1,0 +1,110 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/probe/internal/wire"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+func toolsList(e *evidence) Result {
+	if e.list == nil {
+		return e.noList
+	}
+	defects, oddities := e.list.Inspect()
+	e.noteIssues(oddities)
+	if len(defects) == 0 {
+		return verified(fmt.Sprintf("The whole list was read and is valid: %s.", count(e.list.Len(), "tool")))
+	}
+	return failed(toolDefects, fmt.Sprintf("The list of %s has %s: %s. Strict clients refuse the whole list for one.",
+		count(e.list.Len(), "tool"), count(len(defects), "defect"), enumerate(defects, 10, "; ", describeIssue)))
+}
+
+// noteIssues gives one note for each kind of oddity in the list.
+func (e *evidence) noteIssues(issues []toolset.Issue) {
+	total := map[string]int{}
+	for _, issue := range issues {
+		total[issue.Kind]++
+	}
+	for _, issue := range issues {
+		if n := total[issue.Kind]; n == 1 {
+			e.note(issue.Kind, describeIssue(issue)+".")
+		} else if n > 1 {
+			e.note(issue.Kind, fmt.Sprintf("%s (and %d more like it).", describeIssue(issue), n-1))
+		}
+		delete(total, issue.Kind)
+	}
+}
+
+// readList joins the pages of the best attempt. Hygiene reads even a part of a list.
+func (e *evidence) readList() {
+	a := e.attempt
+	if a == nil {
+		e.noList = e.withoutHandshake()
+		return
+	}
+	list := toolset.New(toolset.Source{
+		Tools:        a.listing.Tools,
+		Instructions: a.handshake.Result.Get("instructions"),
+		Profile:      string(e.seen.Profile),
+		Incomplete:   !a.complete(),
+	})
+	e.findings = hygiene.Scan(list)
+	if a.complete() && (a.handshake.DeclaresTools() || list.Len() > 0) {
+		e.list = list
+	} else {
+		e.noList = e.explainNoList(a)
+	}
+}
+
+func (e *evidence) explainNoList(a *attempt) Result {
+	last := e.talk[len(e.talk)-1]
+	if len(a.pages) > 0 {
+		last = a.lastPage()
+	}
+	if result, found := e.gate(last); found {
+		return result
+	}
+	switch {
+	case !a.handshake.DeclaresTools() && len(a.listing.Tools) == 0 && last.Failure == "":
+		return unverified(noToolsCapability, "The server declares no tools capability and lists no tools.")
+	case last.Failure != "":
+	case a.listing.Progress == wire.Looping:
+		return unverified(cursorLoop, "The server gave the same cursor twice, so the list has no end. Leave nextCursor out on the last page.")
+	case a.listing.Progress == wire.Malformed && last.Result.Get("isError").True():
+		return unverified(requestRefused, "The server answered tools/list with a result that is marked as an error.")
+	case a.listing.Progress == wire.Malformed:
+		return failed(listMalformed, fmt.Sprintf("On page %d, %s. With no tools, send an empty array.", a.listing.Pages+1, wrongKind("result.tools", last.Result.Get("tools"), canon.Array)))
+	case last.Step == observation.List && last.Status < 300 && last.Has(observation.InvalidJSON):
+		return failed(listMalformed, "The answer to tools/list is not valid JSON. Look for NaN, Infinity or an unescaped line break.")
+	}
+	return e.refusal(last)
+}
+
+func (e *evidence) readFile(saved []byte) {
+	list, err := toolset.Parse(saved)
+	refusal, isRefusal := errors.AsType[*canon.Error](err)
+	switch {
+	case isRefusal && refusal.Reason.OurLimit():
+		e.noList = unverified(Reason(observation.TooDeep), fixedMessage(observation.TooDeep))
+	case errors.Is(err, toolset.ErrTooManyTools):
+		e.noList = unverified(Reason(observation.TooManyTools), fixedMessage(observation.TooManyTools))
+	case err != nil:
+		e.noList = failed(listMalformed, "The file holds no tool list: "+strings.TrimSuffix(safetext.Line(err.Error(), 300), ".")+".")
+	case !list.Complete():
+		e.noList = unverified(listIncomplete, "The saved list ends with a nextCursor, so it has further pages. Save all of them.")
+	default:
+		e.list = list
+	}
+	e.findings = hygiene.Scan(list)
+}
+
+func (e *evidence) withoutList() Result {
+	return unverified(noCompleteList, "There is no complete tool list ("+string(e.noList.Reason)+").")
+}

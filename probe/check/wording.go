@@ -1,0 +1,91 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// Messages are relayed to agents. These helpers are the only way by which a
+// server's text, a tool's name or a JSON path, gets into one.
+
+// safeName quotes a tool's name, unless the name itself trips a hygiene rule.
+func (e *evidence) safeName(name string) string {
+	const withheld = "a tool whose name is withheld"
+	if trips(name) {
+		return withheld
+	}
+	for _, tool := range slices.Concat(e.list.Tools(), e.baseline.Tools()) {
+		if canonicalName(tool) == name && slices.ContainsFunc(hygiene.ScanTool(tool), func(f hygiene.Finding) bool { return f.Path == "name" }) {
+			return withheld
+		}
+	}
+	return `"` + safetext.Line(strings.ReplaceAll(name, `"`, `'`), 64) + `"`
+}
+
+// safePath cuts a path before any key that is not a plain word, and back to its
+// tool if its words trip a hygiene rule.
+func safePath(path string) string {
+	if before, _, quoted := strings.Cut(path, `["`); quoted {
+		path = before + "[…]"
+	}
+	if trips(path) {
+		tool, _, _ := strings.Cut(path, ".")
+		path = tool + ".…"
+	}
+	return safetext.Line(path, 120)
+}
+
+// trips also reads an identifier as the words that it is made of.
+func trips(text string) bool {
+	words := strings.NewReplacer("_", " ", "-", " ", ".", " ").Replace(text)
+	return len(hygiene.ScanText(text)) > 0 || words != text && len(hygiene.ScanText(words)) > 0
+}
+
+// safeLabel is for a fact that is a stranger's text.
+func safeLabel(text string, maxRunes int) string {
+	if text = text[:min(len(text), 1024)]; trips(text) {
+		return ""
+	}
+	return safetext.Line(text, maxRunes)
+}
+
+func canonicalName(tool toolset.Tool) string { return norm.NFC.String(tool.Name) }
+
+func describeIssue(issue toolset.Issue) string {
+	return safePath(issue.Path) + " " + issue.Message
+}
+
+func wrongKind(path string, got canon.Value, want canon.Kind) string {
+	if !got.Exists() {
+		return path + " is missing"
+	}
+	return fmt.Sprintf("%s is %s, not %s", path, got.Kind(), want)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// enumerate describes the first few items and counts the rest.
+func enumerate[T any](items []T, most int, separator string, describe func(T) string) string {
+	var parts []string
+	for _, item := range items[:min(len(items), most)] {
+		parts = append(parts, describe(item))
+	}
+	if len(items) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return strings.Join(parts, separator)
+}

@@ -1,0 +1,213 @@
+package probe
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/probe/observation"
+)
+
+// The probe drives its own HTTP/1.1 connections, as the SDKs' clients speak it.
+// An http.Transport would finish dials after the run has ended, resend requests
+// unasked, and spend two goroutines on each connection.
+
+const (
+	maxHeaderBytes = 256 << 10
+	// drainTime is how long the end of a reply is awaited so that its connection can be used again.
+	drainTime = 50 * time.Millisecond
+)
+
+var (
+	readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }}
+	writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 4<<10) }}
+)
+
+func pooledReader(source io.Reader) *bufio.Reader {
+	reader := readers.Get().(*bufio.Reader)
+	reader.Reset(source)
+	return reader
+}
+
+type connection struct {
+	net.Conn
+	socket  net.Conn // beneath TLS
+	origin  string
+	limited io.LimitedReader
+	reader  *bufio.Reader
+	unwatch func() bool
+}
+
+// pool holds a run's connections: usually one.
+type pool struct {
+	idle    *connection
+	all     []*connection
+	buffers []*bufio.Reader
+	// noReuse is set once the server has dropped a connection that it had kept open.
+	noReuse bool
+	// lingers is set once the server has kept a reply open after its answer.
+	lingers bool
+}
+
+func (p *pool) reader(source io.Reader) *bufio.Reader {
+	reader := pooledReader(source)
+	p.buffers = append(p.buffers, reader)
+	return reader
+}
+
+// closeAll must come after every reader of the connections has stopped.
+func (p *pool) closeAll() {
+	for _, conn := range p.all {
+		conn.unwatch()
+		conn.drop()
+	}
+	for _, reader := range p.buffers {
+		reader.Reset(nil)
+		readers.Put(reader)
+	}
+}
+
+// drop closes the socket at once; TLS's own Close can block.
+func (c *connection) drop() { _ = c.socket.Close() }
+
+// response is an HTTP response whose body is still on its connection.
+type response struct {
+	status int
+	header http.Header
+	length int64
+	raw    io.Reader
+	// reusable is false if the server will close the connection.
+	reusable bool
+
+	conn *connection
+	url  *url.URL
+	// sent and deadline are those of the request.
+	sent, deadline time.Time
+}
+
+// release keeps the response's connection for the next request if the rest of
+// the body comes promptly, and closes it otherwise.
+func (p *pool) release(resp *response) {
+	if resp.reusable && !p.noReuse && (!p.lingers || resp.length >= 0) {
+		_ = resp.conn.SetReadDeadline(time.Now().Add(drainTime))
+		_, err := io.CopyN(io.Discard, resp.raw, 64<<10)
+		if errors.Is(err, io.EOF) && resp.conn.reader.Buffered() == 0 {
+			if p.idle != nil {
+				p.idle.drop()
+			}
+			p.idle = resp.conn
+			return
+		}
+		p.lingers = p.lingers || resp.length < 0
+	}
+	resp.conn.drop()
+}
+
+// roundTrip sends a request and reads the head of its response. Connecting may
+// take the rest of the run: patience starts when the request is sent.
+func (w *web) roundTrip(req *http.Request, patience time.Duration, repeatable bool) (*response, observation.Failure) {
+	if conn := w.pool.idle; conn != nil && conn.origin == endpoint.Origin(req.URL) {
+		w.pool.idle = nil
+		resp, failure := conn.exchange(req, w.within(patience))
+		// A connection that ends without a byte was most likely closed while idle.
+		if failure != observation.ConnectionLost || conn.limited.N < maxHeaderBytes || !repeatable {
+			return resp, failure
+		}
+		w.pool.noReuse = true
+		if req.GetBody != nil {
+			req.Body, _ = req.GetBody()
+		}
+	}
+	conn, failure := w.connect(req.URL)
+	if failure != "" {
+		return nil, failure
+	}
+	return conn.exchange(req, w.within(patience))
+}
+
+func (c *connection) exchange(req *http.Request, deadline time.Time) (*response, observation.Failure) {
+	sent := time.Now()
+	_ = c.SetDeadline(deadline)
+	c.limited.N = maxHeaderBytes
+
+	writer := writers.Get().(*bufio.Writer)
+	writer.Reset(c.Conn)
+	// A server may answer and close before it has read the request, so a failed write is not the end.
+	_ = errors.Join(req.Write(writer), writer.Flush())
+	writer.Reset(nil)
+	writers.Put(writer)
+
+	for {
+		resp, err := http.ReadResponse(c.reader, req) //nolint:bodyclose // Close would read an endless body; release ends it
+		if err != nil {
+			c.drop()
+			return nil, c.headFailure(err, deadline)
+		}
+		if resp.StatusCode >= 200 || resp.StatusCode == http.StatusSwitchingProtocols {
+			c.limited.N = math.MaxInt64
+			return &response{
+				status: resp.StatusCode, header: resp.Header, length: resp.ContentLength, raw: resp.Body,
+				reusable: !resp.Close && resp.StatusCode >= 200, conn: c, url: req.URL, sent: sent, deadline: deadline,
+			}, ""
+		}
+	}
+}
+
+func (c *connection) headFailure(err error, deadline time.Time) observation.Failure {
+	_, isNetwork := errors.AsType[net.Error](err)
+	switch {
+	case c.limited.N <= 0:
+		return observation.TooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded) || !time.Now().Before(deadline):
+		return observation.Timeout
+	case isNetwork || errors.Is(err, io.ErrUnexpectedEOF) || c.limited.N == maxHeaderBytes:
+		return observation.ConnectionLost
+	}
+	return observation.NotHTTP
+}
+
+func (w *web) connect(u *url.URL) (*connection, observation.Failure) {
+	ctx, cancel := context.WithDeadline(w.ctx, w.deadline)
+	defer cancel()
+	socket, err := w.policy.DialContext(ctx, "tcp", endpoint.HostPort(u))
+	if err != nil {
+		return nil, dialFailure(err)
+	}
+	conn := &connection{Conn: socket, socket: socket, origin: endpoint.Origin(u)}
+	conn.unwatch = context.AfterFunc(w.ctx, conn.drop)
+	w.pool.all = append(w.pool.all, conn)
+	if u.Scheme == "https" {
+		if failure := w.secure(conn, u); failure != "" {
+			conn.drop()
+			return nil, failure
+		}
+	}
+	conn.limited.R = conn.Conn
+	conn.reader = w.pool.reader(&conn.limited)
+	return conn, ""
+}
+
+func dialFailure(err error) observation.Failure {
+	_, isDNS := errors.AsType[*net.DNSError](err)
+	switch {
+	case errors.Is(err, netguard.ErrRefused):
+		return observation.AddressRefused
+	case netguard.IsLocalFault(err):
+		return observation.LocalFault
+	case isDNS:
+		return observation.DNSFailed
+	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
+		return observation.Timeout
+	}
+	return observation.ConnectionFailed
+}

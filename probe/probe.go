@@ -1,0 +1,157 @@
+// Package probe takes one look at one MCP server, over Streamable HTTP, HTTP+SSE
+// or stdio, and records what it saw. It judges nothing: see package check.
+//
+// It speaks raw HTTP and JSON-RPC, because an SDK client hides the defects that
+// must be reported.
+package probe
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/probe/internal/wire"
+	"github.com/mcplookout/lookout/probe/observation"
+)
+
+// Run probes a server once, within the budget. Whatever the server does is in
+// the observation: the error is only for unusable options (a command that cannot
+// be started among them) or a cancelled ctx. No connection or process outlives Run.
+func Run(ctx context.Context, opts Options) (*observation.Observation, error) {
+	if err := opts.complete(); err != nil {
+		return nil, err
+	}
+	r := &run{
+		ctx:      ctx,
+		opts:     opts,
+		deadline: time.Now().Add(opts.Budget.Run),
+		record: &observation.Observation{
+			Format:     observation.Format,
+			ObservedAt: opts.Now().UTC().Truncate(time.Second),
+			Profile:    opts.Profile,
+			Confined:   opts.Confined,
+			Bodies:     map[string][]byte{},
+		},
+	}
+	r.bytesLeft.Store(int64(opts.Budget.RunBytes))
+
+	look := r.overHTTP
+	if len(opts.Command) > 0 {
+		look = r.overStdio
+	}
+	if err := look(); err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, fmt.Errorf("the probe was stopped: %w", err)
+	}
+	for _, rep := range r.replies {
+		r.record.Exchanges = append(r.record.Exchanges, rep.Exchange)
+	}
+	return r.record, nil
+}
+
+// run is the state of one look.
+type run struct {
+	ctx     context.Context
+	opts    Options
+	record  *observation.Observation
+	replies []*reply
+	link    link
+	secrets secrets
+
+	// revision is the one in use; it is empty while initialize negotiates.
+	revision string
+	lastID   int
+
+	deadline                   time.Time
+	requests, pages, responses int
+	bytesLeft                  atomic.Int64
+	// throttled ends the run: not even a session is closed after it.
+	throttled bool
+}
+
+// link carries messages over one transport.
+type link interface {
+	// send delivers a message and, if it has an id, waits for the answer.
+	send(m message, rep *reply)
+	// fallBack is told that initialize was not answered, and reports whether it
+	// has found another way on which to try again.
+	fallBack(failed *reply) bool
+}
+
+// reply is an exchange, with what the probe needs to decide on its next step.
+type reply struct {
+	observation.Exchange
+	answer wire.Answer
+	// text is the start of a reply that is not JSON-RPC. It is never recorded.
+	text string
+	// doubtful is a response with the wrong id, to be used if no better one comes.
+	doubtful     []byte
+	doubtfulTree canon.Value
+}
+
+func (rep *reply) answered() bool { return rep.answer.Match != wire.NoMatch }
+
+// succeeded is false for a result under an error status, which clients do not read.
+func (rep *reply) succeeded() bool { return rep.answer.Result.Exists() && rep.Status < 300 }
+
+func (rep *reply) mentions(words ...string) bool {
+	return wire.Mentions(rep.text+rep.answer.Error.Raw(), words...)
+}
+
+func (rep *reply) note(q observation.Quirk) {
+	if !rep.Has(q) {
+		rep.Quirks = append(rep.Quirks, q)
+	}
+}
+
+// gated reports whether the server wants credentials or payment, or bars us.
+func (rep *reply) gated() bool { return rep.Status >= 401 && rep.Status <= 403 }
+
+// hopeless reports whether another way of asking would fare no better.
+func (rep *reply) hopeless() bool {
+	switch rep.Failure {
+	case observation.AddressRefused, observation.LocalFault, observation.DNSFailed, observation.ConnectionFailed,
+		observation.TLSFailed, observation.NotHTTP, observation.TooManyRequests:
+		return true
+	}
+	return rep.Throttled()
+}
+
+// begin starts the record of an exchange.
+func (r *run) begin(step observation.Step) *reply {
+	rep := &reply{Exchange: observation.Exchange{Step: step}}
+	r.replies = append(r.replies, rep)
+	return rep
+}
+
+// over reports whether nothing more may be asked.
+func (r *run) over() bool {
+	return r.throttled || r.ctx.Err() != nil || !time.Now().Before(r.deadline)
+}
+
+// within returns the end of a wait of at most patience, or of the run if patience is zero.
+func (r *run) within(patience time.Duration) time.Time {
+	if end := time.Now().Add(patience); patience > 0 && end.Before(r.deadline) {
+		return end
+	}
+	return r.deadline
+}
+
+// pause waits, and reports whether the run can go on afterwards.
+func (r *run) pause(d time.Duration) bool {
+	if time.Until(r.deadline) <= d {
+		return false
+	}
+	select {
+	case <-time.After(d):
+		return true
+	case <-r.ctx.Done():
+		return false
+	}
+}
+
+func millisSince(start time.Time) int { return int(time.Since(start)/time.Millisecond) + 1 }

@@ -1,0 +1,125 @@
+package probe
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/probe/internal/wire"
+	"github.com/mcplookout/lookout/probe/observation"
+)
+
+// maxResponses keeps a chatty server from using up the requests that the run needs.
+const maxResponses = 4
+
+// receive takes one JSON text from the server, and reports whether the wait for
+// rep's answer is over. On a shared stream, a response with another id is
+// another request's; in a direct reply it can only be meant for this one.
+func (r *run) receive(text []byte, rep *reply, shared bool) bool {
+	text, echoed := r.secrets.scrubJSON(text)
+	tree, err := canon.Parse(text)
+	if err != nil {
+		if overOurLimit(err) {
+			rep.Failure = observation.TooDeep
+			return true
+		}
+		if bytes.HasPrefix(text, []byte("{")) && bytes.Contains(text, []byte(`"jsonrpc"`)) && bytes.Contains(text, []byte(`"result"`)) {
+			rep.note(observation.InvalidJSON)
+			return true
+		}
+		return false
+	}
+
+	answer := wire.FindAnswer(tree, rep.ID)
+	if echoed && answer.Match != wire.NoMatch {
+		rep.note(observation.SecretEchoed)
+	}
+	switch {
+	case answer.Match >= wire.StringID, answer.Match == wire.NullID && !shared:
+		rep.answer, rep.Body = answer, r.record.Keep(text, tree)
+		return true
+	case answer.Match == wire.NullID, answer.Match == wire.OtherID && !shared:
+		rep.doubtful, rep.doubtfulTree = text, tree
+	}
+	for _, m := range wire.Messages(tree) {
+		id := m.Get("id")
+		if m.Get("method").Kind() == canon.String && (id.Kind() == canon.Number || id.Kind() == canon.String) &&
+			len(id.Raw()) <= 256 && r.responses < maxResponses && !r.over() {
+			// Not recorded: when a server asks varies from run to run.
+			r.responses++
+			r.link.send(r.responseTo(m), &reply{})
+		}
+	}
+	return false
+}
+
+// settle falls back on a response with the wrong id when no better one came.
+func (r *run) settle(rep *reply) {
+	if rep.answered() || rep.doubtful == nil {
+		return
+	}
+	switch rep.Failure {
+	case "", observation.NoAnswer, observation.Timeout:
+		rep.answer, rep.Body = wire.FindAnswer(rep.doubtfulTree, rep.ID), r.record.Keep(rep.doubtful, rep.doubtfulTree)
+		rep.Failure, rep.Size = "", 0
+	}
+}
+
+var errTooLarge = errors.New("the reply is over the budget")
+
+// meter counts decoded bytes against the budgets of one reply and of the run.
+type meter struct {
+	source io.Reader
+	read   int
+	limit  int
+	run    *atomic.Int64
+}
+
+func (r *run) meter(source io.Reader) *meter {
+	return &meter{source: source, limit: r.opts.Budget.ReplyBytes, run: &r.bytesLeft}
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	left := min(int64(m.limit-m.read), m.run.Load())
+	if left <= 0 {
+		// A reply of exactly the limit is within it.
+		if n, err := m.source.Read(make([]byte, 1)); n == 0 {
+			return 0, err
+		}
+		return 0, errTooLarge
+	}
+	n, err := m.source.Read(p[:min(int64(len(p)), left)])
+	m.read += n
+	m.run.Add(-int64(n))
+	return n, err
+}
+
+// readFailure names the error that ended a read.
+func readFailure(err error) observation.Failure {
+	switch {
+	case errors.Is(err, errTooLarge):
+		return observation.TooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return observation.Timeout
+	case errors.Is(err, errEncoding):
+		return observation.UnreadableEncoding
+	case errors.Is(err, io.EOF):
+		return observation.NoAnswer
+	}
+	return observation.ConnectionLost
+}
+
+// balanced reports whether a JSON text closes every bracket that it opens.
+func balanced(text []byte) bool {
+	_, err := wire.NextJSON(bufio.NewReader(bytes.NewReader(text)))
+	return err == nil
+}
+
+func overOurLimit(err error) bool {
+	refusal, ok := errors.AsType[*canon.Error](err)
+	return ok && refusal.Reason.OurLimit()
+}

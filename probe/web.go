@@ -1,0 +1,223 @@
+package probe
+
+import (
+	"bytes"
+	"encoding/base64"
+	"io"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/probe/observation"
+)
+
+// web is a run over HTTP.
+type web struct {
+	*run
+	policy netguard.Policy
+	pool   pool
+	// target is the URL that was given, and address where redirects have led.
+	target, address *url.URL
+	// discoveringAuth is set while auth documents are fetched, which may be on other hosts.
+	discoveringAuth bool
+
+	// session is the id to send, and sessions are all that must be ended.
+	session  string
+	sessions []session
+
+	// stream is set once the server has turned out to speak HTTP+SSE.
+	stream        *stream
+	streamsOpened int
+}
+
+func (r *run) overHTTP() error {
+	target, err := endpoint.Parse(r.opts.URL)
+	if err != nil {
+		return err
+	}
+	r.record.Credentials = len(r.opts.Header) > 0 || endpoint.HasCredential(target)
+	if user := target.User; user != nil && r.opts.Header.Get("Authorization") == "" {
+		password, _ := user.Password()
+		r.opts.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	}
+	r.secrets.addHeader(r.opts.Header)
+	r.secrets.addURL(target)
+	target.User = nil
+
+	w := &web{run: r, target: target, address: target, policy: netguard.Policy{Allow: r.opts.Allow}}
+	if r.opts.Trusted {
+		w.policy = w.policy.Trusting(target)
+	}
+	r.link, r.record.Target = w, w.redact(target)
+	defer w.pool.closeAll()
+	defer w.closeStream()
+	defer w.endSessions()
+	r.converse()
+	w.discoverAuth()
+	return nil
+}
+
+// redact returns a URL as it may be recorded.
+func (w *web) redact(u *url.URL) string {
+	clean := *u
+	if path := w.secrets.scrub(u.Path); path != u.Path {
+		clean.Path, clean.RawPath = path, ""
+	}
+	return printable(endpoint.Redact(&clean), 2048)
+}
+
+// printable keeps a header's text within what the canonical form carries unchanged.
+func printable(text string, limit int) string {
+	return strings.Map(func(r rune) rune {
+		if r > '~' || r < ' ' && r != '\t' {
+			return '?'
+		}
+		return r
+	}, text[:min(len(text), limit)])
+}
+
+// httpRequest is a request before redirects.
+type httpRequest struct {
+	method   string
+	url      *url.URL
+	header   http.Header
+	body     []byte
+	patience time.Duration
+}
+
+// fetch sends a request, follows the redirects that may be followed, and records
+// the outcome in rep. Unless it returns nil, the caller must release the response.
+func (w *web) fetch(req httpRequest, rep *reply) *response {
+	for first := true; ; first = false {
+		// Pages have a budget of their own. Enough is held back to end every session.
+		if rep.Step != observation.List || !first {
+			if w.requests+len(w.sessions) >= w.opts.Budget.Requests {
+				rep.Failure = observation.TooManyRequests
+				return nil
+			}
+			w.requests++
+		}
+		resp, failure := w.roundTrip(w.build(req), req.patience, rep.Step != observation.Call)
+		if rep.Failure = failure; failure != "" {
+			return nil
+		}
+		location := resp.header.Get("Location")
+		if location == "" || !slices.Contains([]int{301, 302, 303, 307, 308}, resp.status) {
+			w.recordHead(resp, rep)
+			return resp
+		}
+		w.pool.release(resp)
+		if req.url = w.follow(req.url, resp.status, location, rep); req.url == nil {
+			rep.Status, rep.Millis = resp.status, millisSince(resp.sent)
+			return nil
+		}
+	}
+}
+
+func (w *web) build(req httpRequest) *http.Request {
+	built := &http.Request{Method: req.method, URL: req.url, Host: req.url.Host, Header: req.header.Clone()}
+	built.Header["User-Agent"] = []string{w.userAgent()}
+	built.Header["Accept-Encoding"] = []string{"gzip"}
+	if req.body != nil {
+		built.ContentLength = int64(len(req.body))
+		built.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(req.body)), nil }
+		built.Body, _ = built.GetBody()
+	}
+	if !w.discoveringAuth && endpoint.Origin(req.url) == endpoint.Origin(w.target) {
+		for name, values := range w.opts.Header {
+			if built.Header[name] = values; name == "Host" {
+				built.Host = values[0]
+			}
+		}
+	}
+	return built
+}
+
+// follow records a redirect, and returns its destination if it may be followed.
+func (w *web) follow(from *url.URL, status int, location string, rep *reply) *url.URL {
+	hop := observation.Redirect{Status: status, From: w.redact(from)}
+	to := resolve(from, location)
+	if to != nil {
+		hop.To = w.redact(to)
+	}
+	switch {
+	case to == nil, hop.LeavesOrigin(), hop.Upgrades() && w.opts.Confined:
+		rep.Failure, to = observation.RedirectUnfollowed, nil
+	case len(rep.Redirects) >= w.opts.Budget.Redirects:
+		rep.Failure, to = observation.TooManyRedirects, nil
+	case hop.Upgrades() && w.opts.Trusted && endpoint.Origin(from) == endpoint.Origin(w.target):
+		w.policy = w.policy.Trusting(to)
+	}
+	hop.Followed = to != nil
+	rep.Redirects = append(rep.Redirects, hop)
+	return to
+}
+
+// resolve returns the http or https URL that a server's reference leads to, or nil.
+func resolve(base *url.URL, reference string) *url.URL {
+	escaper := strings.NewReplacer(" ", "%20", "{", "%7B", "}", "%7D")
+	joined, err := base.Parse(escaper.Replace(strings.TrimSpace(reference)))
+	if err != nil {
+		return nil
+	}
+	joined.User = nil
+	normal, err := endpoint.Parse(joined.String())
+	if err != nil {
+		return nil
+	}
+	return normal
+}
+
+// recordHead keeps the few headers that matter and do not change between runs.
+func (w *web) recordHead(resp *response, rep *reply) {
+	rep.Status, rep.Millis = resp.status, millisSince(resp.sent)
+	switch resp.status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		values := resp.header.Values("Www-Authenticate")
+		if renamed := resp.header.Values("X-Amzn-Remapped-Www-Authenticate"); len(values) == 0 && len(renamed) > 0 {
+			values = renamed
+			rep.note(observation.RenamedChallenge)
+		}
+		for _, value := range values[:min(len(values), 8)] {
+			if len(value) > 8192 {
+				value, _, _ = strings.Cut(value, " ") // cut anywhere else, it would look malformed
+			}
+			scrubbed := w.secrets.scrub(value)
+			if scrubbed != value {
+				rep.note(observation.SecretEchoed)
+			}
+			rep.Challenges = append(rep.Challenges, printable(scrubbed, 8192))
+		}
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		rep.RetryAfter = retryAfter(resp.header, w.opts.Now())
+	}
+	if resp.header.Get("Cf-Mitigated") != "" || resp.header.Get("X-Amzn-Waf-Action") != "" || resp.header.Get("X-Vercel-Mitigated") != "" || resp.header.Get("Sg-Captcha") != "" {
+		rep.note(observation.BotChallenge)
+	}
+	w.throttled = w.throttled || rep.Throttled()
+}
+
+// retryAfter reads seconds or a date. A header that is neither still asks for a pause.
+func retryAfter(header http.Header, now time.Time) *int {
+	value := header.Get("Retry-After")
+	if value == "" {
+		return nil
+	}
+	seconds, err := strconv.ParseFloat(value, 64)
+	if until, dateErr := http.ParseTime(value); dateErr == nil {
+		if theirNow, err := http.ParseTime(header.Get("Date")); err == nil {
+			now = theirNow
+		}
+		seconds = until.Sub(now).Seconds()
+	} else if err != nil || math.IsNaN(seconds) {
+		seconds = 0
+	}
+	const week = 7 * 24 * 60 * 60
+	return new(int(math.Ceil(min(max(seconds, 0), week))))
+}
