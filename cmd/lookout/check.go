@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/atomicfile"
+	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+type checkFlags struct {
+	lookFlags
+	env                    []string
+	baseline, save, failOn string
+}
+
+func newCheckCommand(a *app) *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check [flags] URL | FILE | -- COMMAND...",
+		Short: "Run every check once on a server or a saved tool list",
+		Long: `Looks once at an MCP server, or at a saved tool list, and prints what each check found.
+The run is not signed and nothing is stored. None of the server's tools is called.
+
+A FILE holds a tools/list response, its result, an array of tools or an event stream;
+- reads standard input. A COMMAND is a stdio server, started without a shell.
+
+Exit status: 1 if a check FAILED; else 2 if no handshake or auth challenge came, or
+--baseline or --save could not be carried out; else 0.`,
+		Example: `  lookout check http://127.0.0.1:3000/mcp
+  lookout check https://mcp.example.com/mcp --header "Authorization: Bearer $TOKEN"
+  lookout check --save approved.json -- node server.js
+  lookout check --baseline approved.json -- node server.js`,
+		Args: checkArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.check(cmd.Context(), flags, args, cmd.ArgsLenAtDash() == 0)
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringArrayVar(&flags.env, "env", nil, "give a stdio server `NAME[=value]`; NAME alone passes on your own value; repeatable")
+	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "compare with the approved tool list in `FILE`")
+	cmd.Flags().StringVar(&flags.save, "save", "", "write the tool list to `FILE`")
+	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "with `risk`, exit 1 for OBSERVED_RISK too")
+	completeWith(cmd, "fail-on", "risk")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func checkArgs(cmd *cobra.Command, args []string) error {
+	switch dash := cmd.ArgsLenAtDash(); {
+	case len(args) == 0:
+		return errors.New("name what to check: lookout check URL, lookout check FILE, or lookout check -- COMMAND")
+	case dash != 0 && len(args) > 1:
+		return errors.New("check takes one URL or FILE; put a stdio server's command after --, and a --header in quotes")
+	}
+	return nil
+}
+
+func (a *app) check(ctx context.Context, flags checkFlags, args []string, isCommand bool) error {
+	if flags.failOn != "" && flags.failOn != "risk" {
+		return fmt.Errorf("--fail-on takes risk, not %q", flags.failOn)
+	}
+	if flags.save == textfile.Stdin {
+		return errors.New("--save needs a file's name, since the report goes to standard output")
+	}
+	var baseline *toolset.List
+	if flags.baseline != "" {
+		if flags.baseline == textfile.Stdin && args[0] == textfile.Stdin {
+			return errStdinTwice
+		}
+		var err error
+		if baseline, err = readList(flags.baseline); err != nil {
+			return fmt.Errorf("--baseline: %w", err)
+		}
+	}
+	seen, err := flags.observe(ctx, args, isCommand, baseline)
+	if err != nil {
+		return err
+	}
+	report := check.Run(seen, baseline)
+	look := terminal.NewLook(seen, report, baseline)
+	if err := a.print(look, func(w io.Writer) { terminal.New(w).Look(look) }); err != nil {
+		return err
+	}
+
+	status := flags.status(report)
+	if flags.save != "" {
+		if err := saveList(flags.save, report.List); err != nil {
+			fmt.Fprintln(a.stderr, "lookout: --save:", err)
+			if status == exitFine {
+				status = exitTrouble
+			}
+		} else {
+			fmt.Fprintln(a.stderr, "Saved the tool list to", flags.save)
+		}
+	}
+	if status == exitFine {
+		return nil
+	}
+	return status
+}
+
+func (f checkFlags) observe(ctx context.Context, args []string, isCommand bool, baseline *toolset.List) (*observation.Observation, error) {
+	options, err := f.options(baseline)
+	switch {
+	case err != nil:
+		return nil, err
+	case isCommand:
+		options.Command = args
+		for _, variable := range f.env {
+			if !strings.Contains(variable, "=") {
+				value, set := os.LookupEnv(variable)
+				if !set {
+					return nil, errors.New("an --env names a variable that is not set; set it, or write NAME=value")
+				}
+				variable += "=" + value
+			}
+			options.Env = append(options.Env, variable)
+		}
+		return probe.Run(ctx, options)
+	case isURL(args[0]):
+		return probeURL(ctx, args[0], options)
+	}
+	return observeFile(args[0])
+}
+
+func (f checkFlags) status(report check.Report) exitStatus {
+	finding := func(result check.Result) bool {
+		return result.State == check.Failed || result.State == check.ObservedRisk && f.failOn == "risk"
+	}
+	switch {
+	case slices.ContainsFunc(report.Results, finding):
+		return exitFinding
+	case report.Facts.Letter != check.Qualifying && report.Facts.Transport != observation.File:
+		return exitTrouble
+	case f.baseline != "" && report.Result(check.SurfaceUnchanged).State != check.Verified:
+		return exitTrouble
+	}
+	return exitFine
+}
+
+// saveList writes the saved form indented, since people keep it in version control and review it.
+func saveList(path string, list *toolset.List) error {
+	if list == nil {
+		return fmt.Errorf("no complete tool list was read, so %s was not written", path)
+	}
+	saved := list.Marshal()
+	var indented bytes.Buffer
+	if len(saved) <= maxListFile/4 && json.Indent(&indented, saved, "", "  ") == nil && indented.Len() < maxListFile {
+		saved = indented.Bytes()
+	}
+	return atomicfile.Write(path, append(saved, '\n'), 0o644)
+}

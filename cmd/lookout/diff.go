@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+type diffFlags struct {
+	lookFlags
+	failOn string
+}
+
+func newDiffCommand(a *app) *cobra.Command {
+	var flags diffFlags
+	cmd := &cobra.Command{
+		Use:   "diff [flags] BEFORE AFTER",
+		Short: "Show what changed between two tool lists",
+		Long: `Compares two tool lists, tool by tool and parameter by parameter. Each is a server's URL,
+a saved file, or - for standard input. A --header goes to every URL that is named.
+
+A change can carry two labels: "breaks callers" if a call that worked may now fail, and
+"affects model" if the model is told something new or may do something new.
+
+Exit status: 0 if the lists are the same, 1 if they differ, 2 if either could not be read in full.`,
+		Example: `  lookout diff approved.json http://127.0.0.1:3000/mcp
+  lookout diff v1.json v2.json --fail-on breaking`,
+		Args: takes(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.diff(cmd.Context(), flags, args) },
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "with `breaking`, exit 1 only for a change that breaks callers")
+	completeWith(cmd, "fail-on", "breaking")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) diff(ctx context.Context, flags diffFlags, targets []string) error {
+	if flags.failOn != "" && flags.failOn != "breaking" {
+		return fmt.Errorf("--fail-on takes breaking, not %q", flags.failOn)
+	}
+	lists, err := flags.lists(ctx, targets)
+	if err != nil {
+		return err
+	}
+	changes, err := toolset.Diff(lists[0], lists[1])
+	if errors.Is(err, toolset.ErrProfilesDiffer) {
+		return fmt.Errorf("%w (%q and %q), to which a server may list different tools; read both with the same --profile",
+			err, lists[0].Profile(), lists[1].Profile())
+	}
+	if err != nil {
+		return fmt.Errorf("the lists cannot be compared: %w", err)
+	}
+	comparison := terminal.Comparison{Changes: changes, InstructionsCompared: lists[0].InstructionsKnown() && lists[1].InstructionsKnown()}
+	if err := a.print(comparison, func(w io.Writer) { terminal.New(w).Comparison(comparison) }); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(changes, func(change toolset.Change) bool { return change.BreaksCallers || flags.failOn == "" }) {
+		return exitStatus(exitFinding)
+	}
+	return nil
+}
+
+// lists reads the files first: a mistake in one then costs no request, and a server can be asked
+// with the profile that the file was saved with.
+func (f diffFlags) lists(ctx context.Context, targets []string) (lists [2]*toolset.List, err error) {
+	if targets[0] == textfile.Stdin && targets[1] == textfile.Stdin {
+		return lists, errStdinTwice
+	}
+	var saved *toolset.List
+	for i, target := range targets {
+		if isURL(target) {
+			continue
+		}
+		if saved, err = readList(target); err != nil {
+			return lists, err
+		}
+		if !saved.Complete() {
+			return lists, fmt.Errorf("the tool list in %s is incomplete: it has further pages; save all of them with lookout check --save", textfile.Name(target))
+		}
+		lists[i] = saved
+	}
+	options, err := f.options(saved)
+	if err != nil {
+		return lists, err
+	}
+	for i, target := range targets {
+		if !isURL(target) {
+			continue
+		}
+		seen, err := probeURL(ctx, target, options)
+		if err != nil {
+			return lists, err
+		}
+		report := check.Run(seen, nil)
+		if lists[i] = report.List; report.List == nil {
+			return lists, fmt.Errorf("%s gave no complete tool list. %s", seen.Target, whyNoList(report))
+		}
+	}
+	return lists, nil
+}
+
+// whyNoList returns the message of the first step on the way to a list that did not succeed.
+func whyNoList(report check.Report) string {
+	if handshake := report.Result(check.DiscoveryHandshake); handshake.State != check.Verified {
+		return handshake.Message
+	}
+	return report.Result(check.ToolsList).Message
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// maxListFile is the largest saved tool list that is read: as much as one run may receive.
+const maxListFile = 16 << 20
+
+var errStdinTwice = errors.New("standard input can be read only once; name a file for one of the two lists")
+
+// lookFlags say how check and diff present themselves to a server.
+type lookFlags struct {
+	headers []string
+	profile string
+}
+
+func (f *lookFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.headers, "header", "H", nil, "send `'Name: value'` to the server; repeatable, never printed or stored")
+	cmd.Flags().StringVar(&f.profile, "profile", "", "client capabilities to declare: `bare|full` (default: those of the saved list, else bare)")
+	completeWith(cmd, "profile", string(observation.Bare), string(observation.Full))
+}
+
+func completeWith(cmd *cobra.Command, flag string, choices ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// options returns the probe's options, less the target. Unless a profile was asked for, it is that
+// of the saved list, if any, with which the run will be compared.
+func (f *lookFlags) options(saved *toolset.List) (probe.Options, error) {
+	options := probe.Options{Trusted: true, Profile: observation.Profile(f.profile), Header: http.Header{}}
+	if f.profile == "" && saved != nil {
+		options.Profile = observation.Profile(saved.Profile())
+	}
+	if f.profile != "" && options.Profile != observation.Bare && options.Profile != observation.Full {
+		return options, fmt.Errorf("--profile takes bare or full, not %q", f.profile)
+	}
+	for _, header := range f.headers {
+		name, value, found := strings.Cut(header, ":")
+		if !found {
+			return options, errors.New("a --header has no colon; write it as 'Name: value', in quotes")
+		}
+		if strings.TrimSpace(value) == "" {
+			return options, errors.New("a --header has no value; is the variable that holds it unset?")
+		}
+		options.Header.Add(strings.TrimSpace(name), value)
+	}
+	return options, nil
+}
+
+func isURL(target string) bool { return strings.Contains(target, "://") }
+
+func probeURL(ctx context.Context, url string, options probe.Options) (*observation.Observation, error) {
+	options.URL = url
+	return probe.Run(ctx, options)
+}
+
+// readListText reads a FILE argument, which may be a URL that lacks its scheme.
+func readListText(path string) ([]byte, error) {
+	text, err := textfile.Read(path, maxListFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		// What would be a URL's user or query may be a secret.
+		name, _, _ := strings.Cut(path, "?")
+		name = name[strings.LastIndexByte(name, '@')+1:]
+		return nil, fmt.Errorf("there is no file %s; a server's URL starts with https:// or http://", name)
+	}
+	return text, err
+}
+
+// readList reads a saved tool list.
+func readList(path string) (*toolset.List, error) {
+	text, err := readListText(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseList(path, text)
+}
+
+func parseList(path string, text []byte) (*toolset.List, error) {
+	list, err := toolset.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("reading a tool list from %s: %w", textfile.Name(path), err)
+	}
+	return list, nil
+}
+
+// observeFile reads a saved tool list for the checks. A reply whose tools are no array is theirs to
+// judge; a file that is no reply at all is the user's mistake.
+func observeFile(path string) (*observation.Observation, error) {
+	text, err := readListText(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := parseList(path, text); err != nil {
+		if _, defect := errors.AsType[*toolset.Issue](err); !defect {
+			return nil, err
+		}
+	}
+	return observation.OfFile(textfile.Name(path), text, time.Now()), nil
+}

@@ -1,0 +1,92 @@
+package terminal
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// Findings prints a section of hygiene findings, if there are any. Given the list, which may be
+// nil, it quotes the text at each.
+func (p *Printer) Findings(findings []hygiene.Finding, list *toolset.List) {
+	if len(findings) == 0 {
+		return
+	}
+	descriptions := map[string]string{}
+	for _, rule := range hygiene.Rules() {
+		descriptions[rule.ID] = rule.Description
+	}
+	p.Heading("Text worth a look")
+	for _, finding := range findings {
+		place := []Span{Faint.Of(finding.Path)}
+		if finding.Tool != "" {
+			place = []Span{Strong.Of(finding.Tool), pad(2), place[0]}
+		}
+		p.Line(2, place...)
+		p.Line(4, Warning.Of(finding.Rule), Plain.Of(": "+descriptions[finding.Rule]))
+		if text := textAt(list, finding.Path); finding.Offset < len(text) {
+			p.Hanging([]Span{Faint.Of("    > ")}, Plain.Of(quote(text, finding.Offset)))
+		}
+	}
+}
+
+// quote returns the text round an offset, most of it after.
+func quote(text string, offset int) string {
+	const lead, length = 30, 240
+	start := max(offset-lead, 0)
+	if start == 0 {
+		return safetext.Line(text, length)
+	}
+	if space := strings.IndexByte(text[start:offset], ' '); space >= 0 {
+		return "…" + safetext.Line(text[start+space:], length)
+	}
+	return "…" + safetext.Line(text[offset:], length)
+}
+
+// textAt returns the string or key at a finding's path, or "".
+func textAt(list *toolset.List, path string) string {
+	if list == nil {
+		return ""
+	}
+	if path == "instructions" {
+		return list.Instructions()
+	}
+	index, rest, _ := strings.Cut(strings.TrimPrefix(path, "tools["), "]")
+	if i, err := strconv.Atoi(index); err == nil && i < list.Len() {
+		return descend(list.Tools()[i].Value(), rest)
+	}
+	return ""
+}
+
+func descend(v canon.Value, path string) string {
+	if path == "" {
+		return v.Text()
+	}
+	// follow continues where the path starts with this very step.
+	follow := func(step string, child canon.Value) string {
+		rest, found := strings.CutPrefix(strings.TrimPrefix(path, "."), step)
+		if !found || rest != "" && rest[0] != '.' && rest[0] != '[' {
+			return ""
+		}
+		return descend(child, rest)
+	}
+	for i, item := range v.Items() {
+		if text := follow(canon.IndexPath("", i), item); text != "" {
+			return text
+		}
+	}
+	for i, m := range v.Members() {
+		byPosition := "[key " + strconv.Itoa(i) + "]"
+		if path == byPosition {
+			return m.Key
+		}
+		if text := follow(canon.KeyPath("", m.Key), m.Value) + follow(byPosition, m.Value); text != "" {
+			return text
+		}
+	}
+	return ""
+}
