@@ -26,7 +26,7 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 
-	addGroup(root, "Look now")
+	addGroup(root, "Look now", newCheckCommand(a), newDiffCommand(a))
 	addGroup(root, "Run an observatory", newSyncCommand(a), newCopyCommand(a))
 	addGroup(root, "Ask the archive")
 	addGroup(root, "Verify")
