@@ -31,7 +31,8 @@ func (c Checkpoint) Sign(signer *keys.Signer) ([]byte, error) {
 }
 
 // OpenCheckpoint returns the checkpoint in a note that a listed, unrevoked key has signed.
-// Signatures by others, such as witnesses, are ignored.
+// Signatures by others, such as witnesses, are ignored. The error is [ErrCheckpoint], and also
+// [ErrKeyValidity] when the note is sound but its key is revoked.
 func OpenCheckpoint(signed []byte, document *keys.Document) (Checkpoint, error) {
 	if err := document.Validate(); err != nil {
 		return Checkpoint{}, err
@@ -56,7 +57,7 @@ func OpenCheckpoint(signed []byte, document *keys.Document) (Checkpoint, error) 
 		if key.RevokedAt == nil {
 			return checkpoint, nil
 		}
-		refusal = fmt.Errorf("it is signed by key %s, which is revoked", key.ID)
+		refusal = fmt.Errorf("%w: it is signed by key %s, which is revoked", ErrKeyValidity, key.ID)
 	}
 	return Checkpoint{}, fmt.Errorf("%w: %w", ErrCheckpoint, refusal)
 }
