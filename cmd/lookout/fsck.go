@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/fsck"
+	"github.com/mcplookout/lookout/internal/terminal"
+)
+
+func newFsckCommand(a *app) *cobra.Command {
+	var where archiveFlags
+	cmd := &cobra.Command{
+		Use:   "fsck",
+		Short: "Audit the whole archive, and name what is damaged",
+		Long: `Checks every run against its signature, its evidence and the log, and judges it again.
+It also checks every body, baseline and leaf, the checkpoint, and what reports read.
+It changes nothing, and can run beside 'lookout serve'.
+
+Exit status: 0 sound, 1 damaged, 2 could not finish.`,
+		Args: takes(0, 0),
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return where.withExisting(cmd.Context(), func(archive *archive) error {
+			bar := a.progress("auditing", -1)
+			report, err := fsck.Run(cmd.Context(), archive.Store, archive.ledger.Ring, func(done, total int64) {
+				if total != bar.GetMax64() {
+					bar.ChangeMax64(total)
+				}
+				_ = bar.Set64(done)
+			})
+			if _ = bar.Finish(); err != nil {
+				return err
+			}
+			if err := a.print(report, func(w io.Writer) { printFsck(w, report) }); err != nil || report.Sound {
+				return err
+			}
+			return exitStatus(exitFinding)
+		})
+	}
+	where.register(cmd)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func printFsck(w io.Writer, report *fsck.Report) {
+	p := terminal.New(w)
+	count := func(label string, n int64) terminal.Field {
+		return terminal.Field{Label: label, Value: terminal.Count(int(n))}
+	}
+	checked := report.Checked
+	p.Heading("Checked")
+	p.Fields(count("runs", checked.Runs), count("bodies", checked.Bodies), count("log leaves", checked.Leaves), count("approvals and corrections", checked.Actions),
+		count("baselines", checked.Baselines), count("endpoints", checked.Endpoints), count("events", checked.Events))
+	p.Gap()
+	for _, note := range report.Notes {
+		p.Line(0, terminal.Warning.Of("note: "), terminal.Plain.Of(note))
+	}
+	if report.Sound {
+		p.Line(0, terminal.Good.Of("The archive is sound."))
+		return
+	}
+	for _, problem := range report.Problems {
+		p.Line(0, terminal.Bad.Of(problem.Kind+" "+problem.Name+": "), terminal.Plain.Of(problem.Message))
+	}
+	if report.ProblemsOmitted > 0 {
+		p.Line(0, terminal.Plain.Of(fmt.Sprintf("and %s more", terminal.Count(int(report.ProblemsOmitted)))))
+	}
+	p.Gap()
+	p.Line(0, terminal.Bad.Of("The archive is damaged."), terminal.Plain.Of(" Keep a copy of it as it is; 'lookout restore --help' says how to go back to a backup."))
+}

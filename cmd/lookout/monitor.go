@@ -1,0 +1,135 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/monitor"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/internal/terminal"
+)
+
+func newMonitorCommand(a *app) *cobra.Command {
+	var where archiveFlags
+	var keysFile string
+	options := monitor.Options{Now: time.Now}
+	cmd := &cobra.Command{
+		Use:   "monitor URL",
+		Short: "Hold an observatory to the keys and the log that it showed before",
+		Long: `The first look pins an observatory's keys and remembers its checkpoint. Each later look demands
+that the log has only grown, and that any new key was handed over to by the one before it.
+Run it on a schedule, on a machine that the operator does not control.
+
+Exit status: 0 consistent, 1 a fork, a rollback or a swapped key, 2 could not tell.`,
+		Example: "  lookout monitor https://lookout.example.com",
+		Args:    takes(1, 1),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		address, err := endpoint.Parse(args[0])
+		if err != nil {
+			return err
+		}
+		if address.User != nil || address.RawQuery != "" {
+			return errors.New("give the observatory's address without a user name or a query")
+		}
+		options.URL = strings.TrimSuffix(strings.TrimRight(address.String(), "/"), "/mcp")
+		options.Client = &fetch.Client{
+			HTTP: netguard.Policy{}.Trusting(address).Client(), UserAgent: "Lookout-Monitor/" + suite.BuildVersion(),
+			Attempts: 3, Backoff: 500 * time.Millisecond, MaxWait: time.Minute,
+		}
+		if options.StateFile, err = monitorState(&where, options.StateFile, options.URL); err != nil {
+			return err
+		}
+		if keysFile != "" {
+			if options.Keys, err = readKeyDocument(keysFile); err != nil {
+				return err
+			}
+		}
+		result, err := monitor.Look(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		if err := a.print(result, func(w io.Writer) { printMonitor(w, result) }); err != nil || result.Status != monitor.Inconsistent {
+			return err
+		}
+		return exitStatus(exitFinding)
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&where.data, "data", "", "the data `folder`, whose monitor folder keeps the memory (default: lookout in the user's data folder)")
+	flags.StringVar(&options.StateFile, "state", "", "keep the memory in this `FILE` instead")
+	flags.StringVar(&keysFile, "keys", "", "at the first look, pin the key document in this `FILE` rather than the one that is served")
+	flags.BoolVar(&options.Accept, "accept", false, "remember what is served now despite any finding, as after a restore that the operator announced")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func monitorState(where *archiveFlags, named, url string) (string, error) {
+	if info, err := os.Stat(named); err == nil && info.IsDir() {
+		return monitor.StateFile(named, url), nil
+	} else if named != "" {
+		return named, nil
+	}
+	dir, err := where.dataDir()
+	return monitor.StateFile(filepath.Join(dir, "monitor"), url), err
+}
+
+func printMonitor(w io.Writer, result *monitor.Result) {
+	p := terminal.New(w)
+	size := terminal.Count(int(result.Size))
+	if before := result.PreviousSize; before != nil && *before != result.Size {
+		size += ", was " + terminal.Count(int(*before))
+	}
+	p.Heading(result.URL, map[monitor.Status]terminal.Span{
+		monitor.Pinned:       terminal.Good.Of(": first look, keys and checkpoint pinned"),
+		monitor.Consistent:   terminal.Good.Of(": consistent with the last look"),
+		monitor.Inconsistent: terminal.Bad.Of(": contradicts what is remembered"),
+		monitor.Accepted:     terminal.Warning.Of(": accepted despite these findings"),
+	}[result.Status])
+	p.Fields(
+		terminal.Field{Label: "log", Value: result.Origin},
+		terminal.Field{Label: "size", Value: size},
+		terminal.Field{Label: "keys", Value: strings.Join(result.KeyIDs, " ")},
+		terminal.Field{Label: "memory", Value: result.StateFile},
+	)
+	if len(result.Findings)+len(result.Notices) > 0 {
+		p.Gap()
+	}
+	for _, finding := range result.Findings {
+		p.Line(0, terminal.Bad.Of(strings.ReplaceAll(string(finding.Kind), "_", " ")+": "), terminal.Plain.Of(finding.Message))
+	}
+	for _, notice := range result.Notices {
+		p.Line(0, terminal.Warning.Of("note: "), terminal.Plain.Of(notice))
+	}
+	if result.Evidence == nil {
+		return
+	}
+	printSnapshot(p, "Remembered", result.Evidence.Remembered)
+	printSnapshot(p, "Served", result.Evidence.Served)
+	p.Gap()
+	if result.EvidenceFile != nil {
+		p.Line(0, terminal.Plain.Of("The evidence is saved in "+*result.EvidenceFile))
+	}
+	if result.Status == monitor.Inconsistent {
+		p.Line(0, terminal.Plain.Of("A restored backup or a lost key looks like this too. If the operator explains it, run again with --accept."))
+	}
+}
+
+func printSnapshot(p *terminal.Printer, title string, snapshot monitor.Snapshot) {
+	if snapshot.Checkpoint == "" {
+		return
+	}
+	p.Heading(fmt.Sprintf("%s checkpoint, seen at %s", title, snapshot.SeenAt.Format(time.RFC3339)))
+	for line := range strings.Lines(snapshot.Checkpoint) {
+		p.Line(2, terminal.Plain.Of(strings.TrimSuffix(line, "\n")))
+	}
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/replay"
+	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/keys"
+)
+
+const maxKeyDocumentBytes = 1 << 20
+
+func newVerifyCommand(a *app) *cobra.Command {
+	var keysFile, envelopeFile, bundleFile string
+	cmd := &cobra.Command{
+		Use:   "verify --keys FILE (--envelope FILE | --bundle FILE)",
+		Short: "Verify a signed run offline, and judge it again",
+		Long: `Checks a signature against a key document, with no network and no database.
+For a bundle it also checks the log proof and every digest, and runs all checks again.
+
+Exit status: 0 it verifies, 1 it does not, 2 a file could not be read.`,
+		Example: `  lookout keys > keys.json
+  lookout attestation acme/tides --bundle run.json
+  lookout verify --keys keys.json --bundle run.json`,
+		DisableFlagsInUseLine: true,
+		Args:                  takes(0, 0),
+	}
+	cmd.RunE = func(*cobra.Command, []string) error {
+		switch {
+		case keysFile == "":
+			return errors.New("name the key document with --keys FILE; 'lookout keys' prints it, and an observatory serves it at /.well-known/lookout-keys.json")
+		case (envelopeFile == "") == (bundleFile == ""):
+			return errors.New("name one thing to verify, with either --envelope FILE or --bundle FILE")
+		case keysFile == textfile.Stdin && envelopeFile+bundleFile == textfile.Stdin:
+			return errors.New("only one file can come from standard input")
+		}
+		result, err := verifyFile(keysFile, envelopeFile+bundleFile, bundleFile != "")
+		if err != nil {
+			return err
+		}
+		if err := a.print(result, func(w io.Writer) { printVerification(w, result) }); err != nil || result.Verified {
+			return err
+		}
+		return exitStatus(exitFinding)
+	}
+	cmd.Flags().StringVar(&keysFile, "keys", "", "the observatory's key document, as a `FILE`")
+	cmd.Flags().StringVar(&envelopeFile, "envelope", "", "a `FILE` with an envelope, or with an answer of get_attestation")
+	cmd.Flags().StringVar(&bundleFile, "bundle", "", "a `FILE` from 'lookout attestation --bundle'")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func readKeyDocument(path string) (*keys.Document, error) {
+	text, err := textfile.Read(path, maxKeyDocumentBytes)
+	if err != nil {
+		return nil, err
+	}
+	document, err := keys.ParseDocument(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", textfile.Name(path), err)
+	}
+	return document, nil
+}
+
+func verifyFile(keysFile, path string, isBundle bool) (*replay.Result, error) {
+	document, err := readKeyDocument(keysFile)
+	if errors.Is(err, keys.ErrInconsistent) {
+		return replay.RefusedKeys(err), nil
+	} else if err != nil {
+		return nil, err
+	}
+	text, err := textfile.Read(path, replay.MaxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	if isBundle {
+		bundle, err := replay.ParseBundle(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", textfile.Name(path), err)
+		}
+		return replay.Bundle(bundle, document), nil
+	}
+	envelope, proof, err := replay.ParseEnvelope(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", textfile.Name(path), err)
+	}
+	return replay.Envelope(envelope, proof, document), nil
+}
+
+func printVerification(w io.Writer, result *replay.Result) {
+	styles := map[replay.Outcome]terminal.Style{replay.Passed: terminal.Good, replay.Failed: terminal.Bad, replay.Skipped: terminal.Faint, replay.Noted: terminal.Warning}
+	var rows [][]terminal.Span
+	for _, step := range result.Steps {
+		rows = append(rows, []terminal.Span{styles[step.Outcome].Of(string(step.Outcome)), terminal.Strong.Of(step.Name), terminal.Plain.Of(step.Detail)})
+		for _, difference := range step.Differences {
+			rows = append(rows, []terminal.Span{{}, {}, terminal.Plain.Of("- " + difference)})
+		}
+	}
+	p := terminal.New(w)
+	p.Table(rows...)
+	p.Gap()
+	if !result.Verified {
+		var parts []string
+		for _, step := range result.Failures() {
+			parts = append(parts, step.Name)
+		}
+		p.Line(0, terminal.Bad.Of("Does not verify: "+strings.Join(parts, ", ")+"."))
+		return
+	}
+	// The reader must see what was verified: a sound bundle may be about another server.
+	payload, _ := canon.Parse(result.Payload)
+	p.Line(0, terminal.Good.Of("Verified."), terminal.Plain.Of(" The observatory did sign this; that is no verdict on the server."))
+	p.Fields(
+		terminal.Field{Label: "about", Value: payload.Get("endpoint_url").Text() + payload.Get("target").Text()},
+		terminal.Field{Label: "at", Value: payload.Get("observed_at").Text()},
+		terminal.Field{Label: "run", Value: payload.Get("run_id").Text()},
+		terminal.Field{Label: "surface", Value: payload.Get("surface_fingerprint").Text()},
+	)
+}
