@@ -2,24 +2,18 @@
 package tracking
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/store"
 )
 
 // SelfRef is the listing under which an observatory watches itself.
 const SelfRef = "lookout/self"
-
-const maxRef = 200
 
 // Request names an endpoint to track.
 type Request struct {
@@ -40,85 +34,69 @@ type Tracked struct {
 
 // Track lists an endpoint. If it is new it is due at once.
 func Track(ctx context.Context, archive *store.Store, request Request, now time.Time) (Tracked, error) {
+	batch := NewBatch(archive, now)
+	tracked, err := batch.Add(ctx, request)
+	if err != nil {
+		return Tracked{}, err
+	}
+	return tracked, batch.Commit(ctx)
+}
+
+// Batch tracks many endpoints in few transactions.
+type Batch struct {
+	archive *store.Store
+	now     time.Time
+	updates []store.ListingUpdate
+	// urls holds the URL of each ref that was added.
+	urls map[string]string
+}
+
+// NewBatch returns an empty batch.
+func NewBatch(archive *store.Store, now time.Time) *Batch {
+	return &Batch{archive: archive, now: now, urls: map[string]string{}}
+}
+
+// Add checks a request and adds it to the batch. An error concerns that request alone.
+func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 	address, err := Validate(request)
 	if err != nil {
 		return Tracked{}, err
 	}
 	tracked := Tracked{Ref: request.Name, URL: address.String()}
 	if tracked.Ref == "" {
-		if tracked.Ref, err = refFor(ctx, archive, address); err != nil {
+		if tracked.Ref, err = refFor(ctx, b.archive, address); err != nil {
 			return Tracked{}, err
 		}
 	}
-	if tracked.Already, err = holds(ctx, archive, tracked); err != nil {
+	if added, found := b.urls[tracked.Ref]; found {
+		if tracked.Already = added == tracked.URL; !tracked.Already {
+			return Tracked{}, inUse(tracked.Ref, added)
+		}
+		return tracked, nil
+	}
+	if tracked.Already, err = holds(ctx, b.archive, tracked); err != nil {
 		return Tracked{}, err
 	}
-	return tracked, archive.PutListings(ctx, now, store.ListingUpdate{
+	b.urls[tracked.Ref] = tracked.URL
+	b.updates = append(b.updates, store.ListingUpdate{
 		Listing: store.Listing{Ref: tracked.Ref, Kind: store.MCP, Source: store.SourceOperator, Status: store.Active},
 		URLs:    []string{tracked.URL}, Profile: request.Profile,
 	})
+	return tracked, nil
 }
 
-// Validate returns the request's URL, normalised, or says what is wrong with the request.
-func Validate(request Request) (*url.URL, error) {
-	address, err := endpoint.Parse(request.URL)
-	if err != nil {
-		return nil, err
-	}
-	if endpoint.HasCredential(address) {
-		return nil, errors.New("the URL carries a credential, and whatever is tracked is visible to all who can reach this instance; " +
-			"track it without, or use 'lookout check', which stores nothing")
-	}
-	if err := (netguard.Policy{}).Trusting(address).CheckURL(address); err != nil {
-		return nil, err
-	}
-	if profile := observation.Profile(cmp.Or(request.Profile, "bare")); profile != observation.Bare && profile != observation.Full {
-		return nil, fmt.Errorf("there is no client profile %q; use bare or full", profile)
-	}
-	if request.Name != "" {
-		return address, validateName(request.Name)
-	}
-	return address, nil
-}
-
-func validateName(name string) error {
-	provider, rest, _ := strings.Cut(name, "/")
-	if len(name) > maxRef || !plainSegment(provider) || !plainSegment(rest) {
-		return fmt.Errorf("the name %q is not of the form provider/name, in letters, digits, dots, hyphens and underscores", name)
-	}
-	if strings.EqualFold(name, SelfRef) {
-		return fmt.Errorf("the name %s is the observatory's own; choose another", SelfRef)
+// Commit stores what was added, in transactions short enough for a running server to get between.
+func (b *Batch) Commit(ctx context.Context) error {
+	for updates := range slices.Chunk(b.updates, 200) {
+		if err := b.archive.PutListings(ctx, b.now, updates...); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func plainSegment(segment string) bool {
-	return strings.Trim(segment, ".") != "" && !strings.ContainsFunc(segment, unusual)
-}
-
-func unusual(r rune) bool {
-	plain := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '-' || r == '_'
-	return !plain
-}
-
-// refFor returns the ref under which the operator tracks a URL already, or else the URL without its scheme.
-func refFor(ctx context.Context, archive *store.Store, address *url.URL) (string, error) {
-	matches, err := archive.MatchAddress(ctx, address.String(), 100)
-	if err != nil {
-		return "", err
-	}
-	for _, m := range matches {
-		if l := m.Listing; m.URL == address.String() && !m.Former && l.Kind == store.MCP && l.Source == store.SourceOperator && l.Status.Listed() {
-			return l.Ref, nil
-		}
-	}
-	ref := address.Host
-	for segment := range strings.SplitSeq(address.Path+"/"+address.RawQuery, "/") {
-		if plain := strings.Join(strings.FieldsFunc(segment, unusual), "-"); plainSegment(plain) {
-			ref += "/" + plain
-		}
-	}
-	return ref[:min(len(ref), maxRef)], nil
+func inUse(ref, url string) error {
+	return fmt.Errorf("%s is tracked at %s; untrack it first, or choose another name with --name", ref, url)
 }
 
 // holds reports whether the ref is tracked with that URL, and refuses a ref that is in other use.
@@ -138,7 +116,7 @@ func holds(ctx context.Context, archive *store.Store, want Tracked) (bool, error
 		return false, err
 	}
 	if len(endpoints) > 0 && endpoints[0].URL != want.URL {
-		return false, fmt.Errorf("%s is tracked at %s; untrack it first, or choose another name with --name", want.Ref, endpoints[0].URL)
+		return false, inUse(want.Ref, endpoints[0].URL)
 	}
 	return true, nil
 }

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/store"
+)
+
+// listRow is one endpoint of a listing, or a listing that has none.
+type listRow struct {
+	Ref         string       `json:"ref"`
+	Kind        store.Kind   `json:"kind"`
+	Source      store.Source `json:"source"`
+	Status      store.Status `json:"status"`
+	EndpointURL *string      `json:"endpoint_url"`
+	ObservedAt  *time.Time   `json:"observed_at"`
+	NextDueAt   *time.Time   `json:"next_due_at"`
+	// Seen says in a few words what the latest run saw.
+	Seen string `json:"seen"`
+}
+
+func newListCommand(a *app) *cobra.Command {
+	var where archiveFlags
+	var source string
+	var all bool
+	cmd := &cobra.Command{Use: "list", Short: "List what is watched", Args: takes(0, 0)}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !slices.Contains([]store.Source{"", store.SourceOperator, store.SourceSelf, store.SourceRegistry, store.SourceBazaar}, store.Source(source)) {
+			return fmt.Errorf("there is no source %q; use operator, self, registry or bazaar", source)
+		}
+		return where.with(cmd.Context(), func(archive *archive) error {
+			rows, err := listRows(cmd.Context(), archive, store.Source(source), all)
+			if err != nil {
+				return err
+			}
+			return a.print(struct {
+				Listings []listRow `json:"listings"`
+			}{rows}, func(w io.Writer) { printList(terminal.New(w), rows) })
+		})
+	}
+	cmd.Flags().StringVar(&source, "source", "", "list only one `source`: operator (what you track), self, registry or bazaar")
+	cmd.Flags().BoolVar(&all, "all", false, "also list what is untracked, deleted or gone")
+	where.register(cmd)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func listRows(ctx context.Context, archive *archive, source store.Source, all bool) ([]listRow, error) {
+	rows := []listRow{}
+	for page := (store.ListingPage{Source: source, Limit: 1000}); ; {
+		listings, err := archive.Listings(ctx, page)
+		if err != nil || len(listings) == 0 {
+			return rows, err
+		}
+		for _, l := range listings {
+			if page.After = l.Ref; !all && !l.Status.Listed() {
+				continue
+			}
+			endpoints, err := archive.EndpointsOf(ctx, l.ID)
+			if err != nil {
+				return nil, err
+			}
+			row := listRow{Ref: l.Ref, Kind: l.Kind, Source: l.Source, Status: l.Status, Seen: "nothing to probe"}
+			if len(endpoints) == 0 {
+				rows = append(rows, row)
+			}
+			for _, e := range endpoints {
+				rows = append(rows, row.of(e))
+			}
+		}
+	}
+}
+
+func (row listRow) of(e store.Endpoint) listRow {
+	row.EndpointURL, row.Seen = new(e.URL), seenInBrief(e.State)
+	if !e.State.ObservedAt.IsZero() {
+		row.ObservedAt = new(e.State.ObservedAt)
+	}
+	if e.Watched {
+		// An endpoint that was put first in line has a due time long past.
+		row.NextDueAt = new(slices.MaxFunc([]time.Time{e.DueAt, time.Now().UTC().Truncate(time.Second)}, time.Time.Compare))
+	}
+	return row
+}
+
+func seenInBrief(state store.State) string {
+	switch {
+	case state.RunID == "":
+		return "not observed yet"
+	case state.Outcome == store.Silent:
+		return "no response"
+	case state.Outcome == store.Uncounted:
+		return "could not be probed"
+	case state.Tools.RunID == state.RunID && state.ToolCount != nil && *state.ToolCount == 1:
+		return "1 tool"
+	case state.Tools.RunID == state.RunID && state.ToolCount != nil:
+		return terminal.Count(*state.ToolCount) + " tools"
+	case state.Outcome == store.Qualified && state.AuthRequired != nil && *state.AuthRequired:
+		return "asks for credentials"
+	}
+	return "responded"
+}
+
+func printList(p *terminal.Printer, rows []listRow) {
+	if len(rows) == 0 {
+		p.Line(0, terminal.Plain.Of("Nothing is watched yet. Add an endpoint with 'lookout track URL', or the public registry with 'lookout sync --registry official'."))
+		return
+	}
+	table := [][]terminal.Span{{terminal.Faint.Of("REF"), terminal.Faint.Of("SEEN"), terminal.Faint.Of("WHEN (UTC)"), terminal.Faint.Of("ENDPOINT")}}
+	for _, row := range rows {
+		when, url := "-", "-"
+		if row.ObservedAt != nil {
+			when = row.ObservedAt.Format("2006-01-02 15:04")
+		}
+		if row.EndpointURL != nil {
+			url = *row.EndpointURL
+		}
+		if row.Status != store.Active {
+			url += " (" + string(row.Status) + ")"
+		}
+		table = append(table, []terminal.Span{terminal.Strong.Of(row.Ref), terminal.Plain.Of(row.Seen), terminal.Plain.Of(when), terminal.Plain.Of(url)})
+	}
+	p.Table(table...)
+}

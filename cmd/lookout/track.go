@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/internal/tracking"
+)
+
+const maxTrackFile = 128 << 20
+
+type trackCommand struct {
+	*app
+	where   archiveFlags
+	request tracking.Request
+	from    string
+}
+
+func newTrackCommand(a *app) *cobra.Command {
+	c := &trackCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "track URL",
+		Short: "Watch an endpoint on the schedule",
+		Long: `Adds an endpoint to the schedule. A running 'lookout serve' probes it within seconds.
+
+It may be a loopback or private address. Whatever is tracked is visible to all who can reach
+this instance, so a URL that carries a credential is refused.`,
+		Example: `  lookout track https://mcp.example.com/mcp --name acme/tides
+  lookout track --from urls.txt`,
+		Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case (len(args) == 0) == (c.from == ""):
+				return errors.New("give either a URL or --from FILE")
+			case c.from == "":
+				c.request.URL = args[0]
+				return c.trackOne(cmd.Context())
+			case c.request.Name != "":
+				return errors.New("--name is for one URL, and cannot go with --from")
+			}
+			return c.trackFile(cmd.Context())
+		},
+	}
+	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `provider/name` (default: the URL without its scheme)")
+	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client `profile`: bare (the default) or full")
+	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `file`, one a line")
+	c.where.register(cmd)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (c *trackCommand) trackOne(ctx context.Context) error {
+	if _, err := tracking.Validate(c.request); err != nil {
+		return err
+	}
+	return c.where.with(ctx, func(archive *archive) error {
+		tracked, err := tracking.Track(ctx, archive.Store, c.request, time.Now())
+		if err != nil {
+			return err
+		}
+		return c.print(tracked, func(w io.Writer) {
+			p := terminal.New(w)
+			printTracked(p, tracked)
+			if !tracked.Already {
+				p.Line(0, terminal.Faint.Of("A running 'lookout serve' probes it within seconds; 'lookout run "+tracked.Ref+"' does so now."))
+			}
+		})
+	})
+}
+
+// trackedFile is what became of each entry of a file.
+type trackedFile struct {
+	Tracked []tracking.Tracked `json:"tracked"`
+	Refused []refusedLine      `json:"refused"`
+}
+
+type refusedLine struct {
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+// trackFile tracks the lines that it can, so that one bad line costs only itself.
+func (c *trackCommand) trackFile(ctx context.Context) error {
+	text, err := textfile.Read(c.from, maxTrackFile)
+	if err != nil {
+		return err
+	}
+	lines := tracking.ReadLines(string(text))
+	if len(lines) == 0 {
+		return fmt.Errorf("%s has no URL", textfile.Name(c.from))
+	}
+	result := trackedFile{Tracked: []tracking.Tracked{}, Refused: []refusedLine{}}
+	err = c.where.with(ctx, func(archive *archive) error {
+		batch := tracking.NewBatch(archive.Store, time.Now())
+		for _, line := range lines {
+			line.Profile = c.request.Profile
+			if tracked, err := batch.Add(ctx, line.Request); err == nil {
+				result.Tracked = append(result.Tracked, tracked)
+			} else {
+				result.Refused = append(result.Refused, refusedLine{Line: line.Number, Reason: err.Error()})
+			}
+		}
+		return cmp.Or(ctx.Err(), batch.Commit(ctx))
+	})
+	if err != nil {
+		return err
+	}
+	err = c.print(result, func(w io.Writer) {
+		p := terminal.New(w)
+		for _, tracked := range result.Tracked {
+			printTracked(p, tracked)
+		}
+	})
+	if err != nil || len(result.Refused) == 0 {
+		return err
+	}
+	problems := terminal.New(c.stderr)
+	for _, refused := range result.Refused {
+		problems.Line(0, terminal.Plain.Of(fmt.Sprintf("lookout: %s, line %d, is not tracked: %s", textfile.Name(c.from), refused.Line, refused.Reason)))
+	}
+	return exitStatus(exitTrouble)
+}
+
+func printTracked(p *terminal.Printer, tracked tracking.Tracked) {
+	verb := "Tracking "
+	if tracked.Already {
+		verb = "Already tracking "
+	}
+	p.Line(0, terminal.Plain.Of(verb), terminal.Strong.Of(tracked.Ref), terminal.Plain.Of(" at "+tracked.URL))
+}

@@ -1,0 +1,61 @@
+// Package metrics gives an observatory's figures to Prometheus.
+package metrics
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/mcplookout/lookout/internal/schedule"
+	"github.com/mcplookout/lookout/store"
+)
+
+// Metrics counts what this process does, and reads the rest from the archive at each scrape.
+type Metrics struct {
+	registry *prometheus.Registry
+	runs     *prometheus.CounterVec
+	unsigned prometheus.Counter
+	requests *prometheus.HistogramVec
+}
+
+// New returns the metrics of a process on an archive.
+func New(archive *store.Store) *Metrics {
+	m := &Metrics{
+		registry: prometheus.NewRegistry(),
+		runs: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "lookout_runs_total",
+			Help: "Turns that this process ended, by outcome."}, []string{"outcome"}),
+		unsigned: prometheus.NewCounter(prometheus.CounterOpts{Name: "lookout_unsigned_runs_total",
+			Help: "Runs that this process stored without a signature."}),
+		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "lookout_request_duration_seconds",
+			Help: "Time taken to answer an HTTP request.", Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12)}, []string{"route", "status"}),
+	}
+	// An outcome must exist at zero, or a rate over it misses the first ones.
+	for _, outcome := range schedule.Outcomes() {
+		m.runs.WithLabelValues(outcome)
+	}
+	m.registry.MustRegister(m.runs, m.unsigned, m.requests, archiveCollector{archive},
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+}
+
+// Request counts one answered request.
+func (m *Metrics) Request(route string, status int, took time.Duration) {
+	m.requests.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
+}
+
+// Run counts one ended turn.
+func (m *Metrics) Run(result schedule.Result) {
+	m.runs.WithLabelValues(result.Outcome()).Inc()
+	if result.Err == nil && !result.Look.Run.Signed() {
+		m.unsigned.Inc()
+	}
+}

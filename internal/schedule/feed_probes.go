@@ -1,0 +1,114 @@
+package schedule
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	probeQueue = "probes"
+	maxBatch   = 128
+	// maxBatches is generous because a batch lasts as long as its slowest run. Slots do the limiting.
+	maxBatches = 1000
+	// batchSpacing gathers freed slots, since a job costs about as much CPU as a run.
+	batchSpacing = 100 * time.Millisecond
+	// idlePoll is how soon an endpoint that another process has added is noticed.
+	idlePoll = 500 * time.Millisecond
+)
+
+// probeBatch is a job: take as many due turns as there are free slots, and run them. It names no
+// endpoint, so that no host is held while the job waits, and a job that is lost loses nothing.
+type probeBatch struct{}
+
+func (probeBatch) Kind() string                 { return "probe_batch" }
+func (probeBatch) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: probeQueue} }
+
+// probeFeeder hands River a batch whenever a host is ready and this process has room.
+type probeFeeder struct {
+	*runner
+	// taken is signalled when a batch has taken its turns.
+	taken chan struct{}
+}
+
+func newProbeFeeder(r *runner) *probeFeeder {
+	return &probeFeeder{runner: r, taken: make(chan struct{}, 1)}
+}
+
+func (f *probeFeeder) feed(ctx context.Context, queue *store.Queue) {
+	for ctx.Err() == nil {
+		wait, err := f.feedOnce(ctx, queue)
+		if err != nil && ctx.Err() == nil {
+			f.Log.Warn().Err(err).Msg("could not read the schedule")
+			pause(ctx, 2*time.Second)
+		}
+		f.rest(ctx, wait)
+	}
+}
+
+// feedOnce returns how long there will be nothing to feed, unless a run ends.
+func (f *probeFeeder) feedOnce(ctx context.Context, queue *store.Queue) (time.Duration, error) {
+	if f.slots.inUse() >= f.Workers {
+		return idlePoll, nil
+	}
+	ready, err := f.Store.NextReady(ctx)
+	if err != nil || ready.IsZero() {
+		return idlePoll, err
+	}
+	if wait := ready.Sub(f.Now()); wait > 0 {
+		return min(wait, idlePoll), nil
+	}
+	if _, err := queue.Insert(ctx, probeBatch{}, nil); err != nil {
+		return idlePoll, err
+	}
+	select {
+	case <-f.taken:
+	case <-time.After(otherProcessesPoll / 10): // another process took the job
+	case <-ctx.Done():
+	}
+	return 0, nil
+}
+
+// rest waits for the duration or for a run to end, and then for more runs to end with it.
+func (f *probeFeeder) rest(ctx context.Context, wait time.Duration) {
+	spaced, due := time.After(batchSpacing), time.After(wait)
+	select {
+	case <-due:
+	case <-f.slots.freed:
+	case <-ctx.Done():
+	}
+	for f.slots.inUse() > 0 {
+		select {
+		case <-f.slots.freed:
+		case <-spaced:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (f *probeFeeder) work(ctx context.Context, _ *river.Job[probeBatch]) error {
+	reserved := f.slots.reserve(maxBatch)
+	now := f.Now()
+	turns, err := f.Store.TakeTurns(ctx, now, now.Add(lease), reserved)
+	f.slots.release(reserved - len(turns))
+	if err != nil {
+		f.Log.Warn().Err(err).Msg("could not start a batch of runs")
+		return nil // the feeder tries again, after its wait for this batch
+	}
+	select {
+	case f.taken <- struct{}{}:
+	default:
+	}
+	var runs sync.WaitGroup
+	for _, turn := range turns {
+		runs.Go(func() { f.run(ctx, turn) })
+	}
+	runs.Wait()
+	return nil
+}

@@ -1,0 +1,70 @@
+// Package schedule decides when each endpoint is probed, keeps the probing polite across processes,
+// and commits what the runs saw.
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/store"
+)
+
+// The defaults of the commands' flags.
+const (
+	DefaultWorkers = 256
+	DefaultHostGap = time.Second
+)
+
+// Prober makes runs. *record.Recorder is the real one.
+type Prober interface {
+	Look(ctx context.Context, e store.Endpoint) (*record.Look, error)
+	Knock(ctx context.Context, e store.Endpoint) bool
+}
+
+// Options configures Serve and RunNow. Store, Ledger and Prober are required.
+type Options struct {
+	Store  *store.Store
+	Ledger ledger.Log
+	Prober Prober
+	// Interval is the time between an endpoint's runs; zero keeps the archive's.
+	Interval time.Duration
+	// Workers is how many runs go on at once, not counting those that wait on a silent host.
+	Workers int
+	// HostGap is the pause between two runs on one host.
+	HostGap time.Duration
+	// Duties are done by Serve alone.
+	Duties []Duty
+	// Report is told of every turn that ends, from many goroutines.
+	Report func(Result)
+	Now    func() time.Time
+	Log    zerolog.Logger
+}
+
+func (o *Options) complete(ctx context.Context) (err error) {
+	o.Workers = cmp.Or(o.Workers, DefaultWorkers)
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	if o.Report == nil {
+		o.Report = func(Result) {}
+	}
+	if o.Interval == 0 {
+		o.Interval, err = o.Store.Interval(ctx)
+	}
+	return err
+}
+
+// pause waits for a duration, and reports false if the context ended first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

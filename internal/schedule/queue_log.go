@@ -1,0 +1,29 @@
+package schedule
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/rs/zerolog"
+)
+
+// queueLog passes River's warnings and errors on to our log.
+type queueLog struct{ log zerolog.Logger }
+
+func (queueLog) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (l queueLog) Handle(ctx context.Context, record slog.Record) error {
+	if ctx.Err() != nil {
+		return nil // every service reports its own cancellation
+	}
+	event := l.log.Warn()
+	record.Attrs(func(attr slog.Attr) bool {
+		event.Str(attr.Key, attr.Value.String())
+		return true
+	})
+	event.Msg("job queue: " + record.Message)
+	return nil
+}
+
+func (l queueLog) WithAttrs([]slog.Attr) slog.Handler { return l }
+func (l queueLog) WithGroup(string) slog.Handler      { return l }

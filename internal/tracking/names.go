@@ -1,0 +1,79 @@
+package tracking
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/store"
+)
+
+const maxRef = 200
+
+// Validate returns the request's URL, normalised, or says what is wrong with the request.
+func Validate(request Request) (*url.URL, error) {
+	address, err := endpoint.Parse(request.URL)
+	if err != nil {
+		return nil, err
+	}
+	if endpoint.HasCredential(address) {
+		return nil, errors.New("the URL carries a credential, and whatever is tracked is visible to all who can reach this instance; " +
+			"track it without, or use 'lookout check', which stores nothing")
+	}
+	if err := (netguard.Policy{}).Trusting(address).CheckURL(address); err != nil {
+		return nil, err
+	}
+	if profile := observation.Profile(cmp.Or(request.Profile, "bare")); profile != observation.Bare && profile != observation.Full {
+		return nil, fmt.Errorf("there is no client profile %q; use bare or full", profile)
+	}
+	if request.Name != "" {
+		return address, validateName(request.Name)
+	}
+	return address, nil
+}
+
+func validateName(name string) error {
+	provider, rest, _ := strings.Cut(name, "/")
+	if len(name) > maxRef || !plainSegment(provider) || !plainSegment(rest) {
+		return fmt.Errorf("the name %q is not of the form provider/name, in letters, digits, dots, hyphens and underscores", name)
+	}
+	if strings.EqualFold(name, SelfRef) {
+		return fmt.Errorf("the name %s is the observatory's own; choose another", SelfRef)
+	}
+	return nil
+}
+
+func plainSegment(segment string) bool {
+	return strings.Trim(segment, ".") != "" && !strings.ContainsFunc(segment, unusual)
+}
+
+func unusual(r rune) bool {
+	plain := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '-' || r == '_'
+	return !plain
+}
+
+// refFor returns the ref under which the operator tracks a URL already, or else the URL without its scheme.
+func refFor(ctx context.Context, archive *store.Store, address *url.URL) (string, error) {
+	matches, err := archive.MatchAddress(ctx, address.String(), 100)
+	if err != nil {
+		return "", err
+	}
+	for _, m := range matches {
+		if l := m.Listing; m.URL == address.String() && !m.Former && l.Kind == store.MCP && l.Source == store.SourceOperator && l.Status.Listed() {
+			return l.Ref, nil
+		}
+	}
+	ref := address.Host
+	for segment := range strings.SplitSeq(address.Path+"/"+address.RawQuery, "/") {
+		if plain := strings.Join(strings.FieldsFunc(segment, unusual), "-"); plainSegment(plain) {
+			ref += "/" + plain
+		}
+	}
+	return ref[:min(len(ref), maxRef)], nil
+}
