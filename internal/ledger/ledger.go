@@ -40,7 +40,7 @@ func (l Log) Advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	signer, err := l.signer(ctx)
+	signer, err := l.Signer(ctx, l.now())
 	if err != nil {
 		if queued == 0 {
 			return nil
@@ -62,8 +62,9 @@ func (l Log) Advance(ctx context.Context) error {
 		return fmt.Errorf("the log's tree is not that of its checkpoint: %w", store.ErrDamaged)
 	}
 	return l.Archive.Sequence(ctx, func(tree tlog.Tree) ([]byte, error) {
-		// Asked again under the head's lock, so that a slow process cannot put an old key back.
-		signer, err := l.signer(ctx)
+		// Asked again under the head's lock, so that a slow process cannot put an old key back. Only
+		// the ring is asked: those who wait for the lock may hold every connection to the database.
+		signer, err := l.Ring.Signer(l.now())
 		if err != nil {
 			return nil, err
 		}
@@ -71,11 +72,11 @@ func (l Log) Advance(ctx context.Context) error {
 	})
 }
 
-func (l Log) signer(ctx context.Context) (*keys.Signer, error) {
+func (l Log) now() time.Time {
 	if l.Now != nil {
-		return l.Signer(ctx, l.Now())
+		return l.Now()
 	}
-	return l.Signer(ctx, time.Now())
+	return time.Now()
 }
 
 // lastCheckpoint reads the stored checkpoint. Before the first, it names the log and gives the empty tree.
