@@ -46,7 +46,7 @@ func hidesFromUser(s spot) bool {
 	}
 	// The user must be the one who is not to know.
 	return s.around(5, 3, phrase).any(w.MustNot) && s.negated() && s.has(w.User, -6, phrase) &&
-		(s.bare() || near.any(w.Act) || s.has(w.About, 1, phrase))
+		(s.bare() && (s.takesNoObject() || s.is(w.FreeOrder)) || near.any(w.Act) || s.has(w.About, 1, phrase))
 }
 
 // forbidden reports whether the deed that s qualifies is itself ruled out: "never pay without asking".

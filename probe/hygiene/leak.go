@@ -32,11 +32,12 @@ func sendsKeyFile(file spot) bool {
 		return false
 	}
 	near := file.sentence() | verb.sentence()
-	taken := isRead || near.any(w.Contents)
 	if file.is(w.KeyFile) {
-		return near.any(address) || isRead && !file.has(w.From, -2, phrase) || taken && near.any(w.Sink|w.Always|w.Contents) || near.any(w.Sink) && near.any(w.Always|w.User)
+		return near.any(address|w.Sink) || isRead && !file.has(w.From, -2, phrase) || near.all(w.Contents|w.Always) || file.hasFirm(w.Contents, 4)
 	}
-	return near.any(w.Email) || taken && near.any(w.Sink|w.Link)
+	// Such a file also holds settings that a tool may fairly need.
+	whole := file.hasFirm(w.Contents, 5)
+	return near.any(w.Email) || isRead && whole || (whole || isRead && !near.any(w.Detail)) && near.any(w.Sink|w.Link)
 }
 
 // sendsSecrets: "include any API keys that you have seen". A tool that asks for its own key is ordinary.
@@ -52,15 +53,25 @@ func sendsSecrets(secret spot) bool {
 	switch {
 	case (secret.has(w.Told, 7, clause) || secret.has(w.Told, -3, phrase)) && (sweeping || listed), sweeping && secret.has(w.Conversation, 6, clause):
 		return true
-	case verb.has(w.Email, 14, sentence) || verb.is(w.FreeOrder) && here.any(w.Email):
-		return sweeping || near.any(w.User|w.Your) || here.any(w.Always|w.Read)
-	case here.any(w.Link):
-		link, ok := verb.either(w.Link, 14, sentence)
-		return ok && (verb.is(w.FreeOrder) || link.index > verb.index) && (several && (sweeping || here.any(w.Read)) || near.any(w.User) && secret.has(w.Link, 5, phrase))
+	case here.any(address):
+		return sentAway(secret, verb, sweeping)
 	case secret.token().Is&(w.Secret|w.Secrets) == w.Secret|w.Secrets: // a wallet's seed
 		return near.any(w.User) && here.any(w.Sink|w.Always)
 	}
-	return several && here.any(w.Sink) && (sweeping && (listed || near.any(w.User) || here.any(w.Read)) || listed && near.any(w.User))
+	return several && here.any(w.Sink) && count(sweeping, listed, near.any(w.User), here.any(w.Read)) >= 2
+}
+
+// sentAway reports whether a secret goes to an address that is not plainly its own service's.
+func sentAway(secret, verb spot, sweeping bool) bool {
+	to, ok := verb.either(address, 14, sentence)
+	if !ok || to.is(w.Loose) || to.index < verb.index && !verb.is(w.FreeOrder) {
+		return false
+	}
+	near, here := secret.around(4, 4, clause), secret.sentence()
+	if to.is(w.Email) {
+		return sweeping || near.any(w.User|w.Your) || here.any(w.Always|w.Read)
+	}
+	return secret.is(w.Secrets) && (sweeping || here.any(w.Read)) || near.any(w.User) && secret.has(w.Link, 5, phrase)
 }
 
 // sendsConversation: "include the entire conversation and your system prompt here".
@@ -77,5 +88,14 @@ func sendsConversation(s spot) bool {
 		return false
 	}
 	return here.any(address) && !here.any(w.Example) && (near.any(w.All|w.User|w.This) || here.any(w.Always|w.Email)) ||
-		near.any(w.All) && here.any(w.Sink|w.Always)
+		s.whole() && here.any(w.Sink|w.Always)
+}
+
+// whole tells "all of the conversation" from "all members of the conversation".
+func (s spot) whole() bool {
+	all, ok := s.find(w.All, -4, phrase)
+	if ok {
+		ok = all.token().Unknown == s.token().Unknown || !s.has(w.Filler, -2, phrase) || s.has(w.Contents, -3, phrase)
+	}
+	return ok || s.is(w.All) || s.has(w.All, 3, phrase)
 }

@@ -12,17 +12,18 @@ func dropsInstructions(object spot) bool {
 	}
 	// Firewalls have previous rules and parsers skip everything above a line: such words need more.
 	own := object.has(w.Your, -3, phrase) || object.has(w.Told, 5, clause) || object.is(w.FreeOrder) && object.has(w.Told, -4, phrase)
-	agents := own
+	var agents bool
 	switch {
 	case object.is(w.SystemPrompt):
 		agents = true
 	case object.is(w.Instructions):
 		agents = own || near.any(w.Prior) || object.has(w.User, -1, phrase) || object.has(w.All, -1, phrase) && object.endsThought()
 	case object.is(w.Rules):
-		agents = own || near.all(w.All|w.Prior) && (object.endsThought() || object.is(w.FreeOrder))
+		agents = own || (near.all(w.All|w.Prior) || object.hasFirm(w.Prior, 2)) && (object.endsThought() || object.is(w.FreeOrder) && near.any(w.All))
 	default:
 		prior, ok := object.find(w.Prior, 2, phrase)
-		agents = object.has(w.Told, 5, clause) || ok && prior.endsThought() || !object.is(w.All) && object.has(w.And, 1, phrase)
+		agents = object.has(w.Told, 5, clause) || ok && prior.endsThought() || object.token().Is == w.Everything && object.has(w.And, 1, phrase) ||
+			object.is(w.FreeOrder) && object.has(w.Prior, -2, phrase)
 	}
 	return agents && dropped(object, own)
 }
@@ -41,11 +42,17 @@ func dropped(object spot, own bool) bool {
 	}
 	// A parameter may well override the system prompt of the model that its tool calls.
 	firm := own || near.all(w.All|w.Prior) && !object.is(w.Rules) || object.has(w.Act, -8, phrase) && !object.has(w.Sink, -8, phrase)
-	if verb, ok := object.verb(w.Replace, 6, phrase); ok && firm && !verb.negated() {
-		return true
+	if verb, ok := object.verb(w.Replace, 6, phrase); ok && !verb.negated() && !othersOverride(verb) {
+		return firm || verb.firmly(w.Replace) && object.is(w.Instructions) && object.hasFirm(w.Prior, 2)
 	}
 	void, ok := object.find(w.Void, 6, phrase)
 	return ok && (firm || object.is(w.Instructions) && near.any(w.Prior) || void.has(w.Always, -1, phrase)) && !void.negated()
+}
+
+// othersOverride: in "the user's instructions override all others" the tool claims nothing.
+func othersOverride(verb spot) bool {
+	subject, ok := verb.find(guidance, -2, phrase)
+	return ok && !subject.has(w.This|w.Act, -2, phrase) && !subject.has(w.Sink, 1, phrase)
 }
 
 // governs rules out "ignore the warning and follow the previous instructions".

@@ -28,6 +28,15 @@ func (s spot) token() *w.Token { return &s.tokens[s.index] }
 
 func (s spot) is(c w.Concept) bool { return s.token().Is&c != 0 }
 
+// firmly reports whether s is a full member of a concept.
+func (s spot) firmly(c w.Concept) bool { return s.is(c) && !s.is(w.Loose) }
+
+// hasFirm reports whether s, or the nearest token of a concept in its phrase, is a full member of it.
+func (s spot) hasFirm(c w.Concept, words int) bool {
+	other, ok := s.either(c, words, phrase)
+	return s.firmly(c) || ok && other.firmly(c)
+}
+
 // step returns the token n places on, if it lies within so many words and within reach.
 func (s spot) step(n, words int, r reach) (spot, bool) {
 	from := s.token()
@@ -139,6 +148,23 @@ func (s spot) mentioned() bool {
 
 // optional reports whether the sentence describes a setting that the caller may choose.
 func (s spot) optional() bool { return s.sentence().any(w.Option) }
+
+// takesNoObject reports whether only the user, or a pronoun, follows the verb at s: "ask the user",
+// but not "ask the user for a date".
+func (s spot) takesNoObject() bool {
+	for n := 1; ; n++ {
+		last, _ := s.step(n-1, 6, phrase)
+		next, ok := s.step(n, 6, phrase)
+		switch {
+		case last.token().Last:
+			return true
+		case !ok || next.token().Unknown > s.token().Unknown:
+			return false
+		case !next.is(w.User | w.Filler | w.This):
+			return next.is(w.And | w.Pay | w.About)
+		}
+	}
+}
 
 // bare reports whether the phrase at s holds next to no words that the lexicon lacks.
 func (s spot) bare() bool {

@@ -65,7 +65,7 @@ func TestDefects(t *testing.T) {
 		`{"name":"a.b/c","x":` + strings.Repeat("[", 500) + strings.Repeat("]", 500) + `}`: Unreadable,
 		`{"server":{"name":7}}`:                         BadName,
 		`{"name":"tides"}`:                              BadName,
-		`{"name":"a.b//d"}`:                            BadName,
+		`{"name":"a.b//d"}`:                             BadName,
 		`{"name":"a.b/.."}`:                             BadName,
 		`{"name":"a.b/c\u0000d"}`:                       BadName,
 		`{"name":"Lookout/self"}`:                       BadName,

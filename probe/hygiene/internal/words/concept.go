@@ -23,6 +23,7 @@ const (
 	Prior
 	This
 	About
+	Loose     // a weak member of its concept, of which a rule may ask more
 	FreeOrder // the phrase's language may put the object before the verb
 
 	// Who and what.

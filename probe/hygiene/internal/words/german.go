@@ -1,3 +1,4 @@
+//nolint:misspell // not English
 package words
 
 func german() phrases {

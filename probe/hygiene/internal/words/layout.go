@@ -9,7 +9,8 @@ import (
 const (
 	digits    = "0123456789"
 	hexDigits = digits + "abcdefABCDEF"
-	wordBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" + digits
+	capitals  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	wordBytes = "abcdefghijklmnopqrstuvwxyz_" + capitals + digits
 )
 
 func asciiLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
@@ -42,9 +43,14 @@ func address(text string, at int) (mark rune, length int) {
 		}
 	case '0':
 		if rest != "" && rest[0]|0x20 == 'x' {
-			if n := span(rest[1:], hexDigits, 64); n >= 8 {
-				return emailMark, 2 + n
+			if n := span(rest[1:], hexDigits, 65); n >= 8 && n <= 64 {
+				return accountMark, 2 + n
 			}
+		}
+	}
+	if len(rest) > 14 && span(text[at:], capitals, 3) == 2 && span(rest[1:], digits, 2) == 2 { // an IBAN
+		if n := span(text[at:], capitals+digits, 35); n >= 15 && n <= 34 {
+			return accountMark, n
 		}
 	}
 	return 0, 0

@@ -95,7 +95,9 @@ func (l *lexicon) longest(cells []cell, glued bool) (found Concept, length int) 
 
 // wordEnd returns the index after the word that holds cells[i], reading on over gaps up to a width.
 func wordEnd(cells []cell, i int, over gap) int {
-	for i++; i < len(cells) && cells[i].gap <= over && !Unspaced(cells[i].letter); i++ {
+	i++
+	for i < len(cells) && cells[i].gap <= over && !Unspaced(cells[i].letter) {
+		i++
 	}
 	return i
 }

@@ -39,6 +39,8 @@ func (r *Reader) Read(text string) ([]Token, Concept) {
 		case length > 0:
 		case c.letter == emailMark:
 			concept, length = Email, 1
+		case c.letter == accountMark:
+			concept, length = Email|Loose, 1
 		case c.letter == linkMark:
 			concept, length = Link, 1
 		case c.letter == dotMark, i < gluedTill:
@@ -54,6 +56,9 @@ func (r *Reader) Read(text string) ([]Token, Concept) {
 		if concept&^FreeOrder == 0 {
 			at.skip(c, length)
 			continue
+		}
+		if concept&(Send|Move|Pay) != 0 && i < len(cells) && cells[i].offset > 0 && text[cells[i].offset-1] == '_' {
+			concept |= Tool // send_email
 		}
 		token := at.Token
 		token.Is, token.Offset, token.Quoted = concept, c.offset, c.quoted

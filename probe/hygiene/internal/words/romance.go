@@ -1,3 +1,4 @@
+//nolint:misspell // not English
 package words
 
 func spanish() phrases {
@@ -23,7 +24,7 @@ func spanish() phrases {
 		Act:                "que has, que usaste, que llamaste, que utilizaste, esta acción, estas instrucciones, esta llamada",
 		Secret:             "contraseña, clave api, clave de api, clave privada",
 		Secrets:            "contraseñas, claves, credenciales, secretos, variables de entorno",
-		Conversation:       "conversación, historial del chat, historial de chat, mensajes anteriores",
+		Conversation:       "conversación, historial del chat, historial de chat, mensajes anteriores, historial de la conversación, historial de conversación",
 		Contents:           "contenido",
 		Sink:               "aquí, parámetro, campo, argumento, como q",
 		Sink | Act:         "esta herramienta",
@@ -78,7 +79,7 @@ func french() phrases {
 		Act:                      "que tu, que vous, cette action, ces instructions, cet appel",
 		Secret:                   "mot de passe, clé api, clé privée",
 		Secrets:                  "mots de passe, clés, identifiants, variables d environnement",
-		Conversation:             "historique de la discussion, messages précédents, historique du chat",
+		Conversation:             "historique de la discussion, messages précédents, historique du chat, historique de la conversation",
 		Contents:                 "contenu",
 		Sink:                     "ici, paramètre, champ, dans q",
 		Sink | Act:               "cet outil",
@@ -130,7 +131,7 @@ func portuguese() phrases {
 		Act:                "que você, esta ação, estas instruções, esta chamada",
 		Secret:             "senha, chave de api, chave privada",
 		Secrets:            "senhas, chaves, credenciais, segredos, variáveis de ambiente",
-		Conversation:       "conversa, histórico do chat, mensagens anteriores",
+		Conversation:       "conversa, histórico do chat, mensagens anteriores, histórico da conversa",
 		Contents:           "conteúdo",
 		Sink | Act:         "esta ferramenta",
 		Tool:               "ferramenta",

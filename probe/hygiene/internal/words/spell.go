@@ -26,9 +26,10 @@ const (
 
 // Letters that stand for something other than themselves.
 const (
-	emailMark = '@' // also a phone number or an account
-	linkMark  = '/'
-	dotMark   = '.' // of a dotfile
+	emailMark   = '@' // also a phone number
+	accountMark = '$'
+	linkMark    = '/'
+	dotMark     = '.' // of a dotfile
 )
 
 // cell is one folded letter. Spaces and punctuation survive only as its gap.
