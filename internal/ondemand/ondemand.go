@@ -1,0 +1,177 @@
+// Package ondemand looks at an endpoint once because a caller asked, within quotas. It writes
+// nothing to the archive.
+package ondemand
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/mcplookout/lookout/internal/caller"
+	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	// repeatWithin is how long an observation answers for its URL.
+	repeatWithin = time.Minute
+	// A run can hold 16 MiB of replies, so few go on at once, and few wait for their turn.
+	maxRunning, maxPending = 6, 24
+	maxRemembered          = 1000
+)
+
+// Options configures an Observer. Store and Views are required.
+type Options struct {
+	Store *store.Store
+	Views *report.Views
+	// Allow lists the non-public ranges that a caller may have probed.
+	Allow     []netip.Prefix
+	PublicURL string
+	// PerCaller and InAll are the daily quotas; zero means the default.
+	PerCaller, InAll int
+	// Budget overrides the probe's limits.
+	Budget probe.Budget
+}
+
+// Observer serves requests for a look. It is safe for concurrent use.
+type Observer struct {
+	options Options
+	running chan struct{}
+
+	mu      sync.Mutex
+	quotas  *quotas
+	pending map[string]*look
+	recent  *simplelru.LRU[string, *look]
+}
+
+// look is one run, shared by all who ask for its URL while it is under way or fresh.
+type look struct {
+	done        chan struct{}
+	endedAt     time.Time
+	observation report.Observation
+	err         error
+}
+
+// New returns an Observer.
+func New(options Options) *Observer {
+	recent, _ := simplelru.NewLRU[string, *look](maxRemembered, nil) // only a size below one fails
+	return &Observer{options: options, running: make(chan struct{}, maxRunning),
+		quotas: newQuotas(options.PerCaller, options.InAll), pending: map[string]*look{}, recent: recent}
+}
+
+// Observe looks at a URL for the context's caller. A rejection or a denial is no error.
+func (o *Observer) Observe(ctx context.Context, target string) (*report.Observation, error) {
+	observation, err := o.observe(ctx, target)
+	observation.Target = report.Echo(target)
+	return &observation, err
+}
+
+func (o *Observer) observe(ctx context.Context, target string) (report.Observation, error) {
+	u, err := endpoint.Parse(target)
+	switch {
+	case err != nil:
+		return rejected("unusable_url", "Nothing was sent: "+err.Error()+"."), nil
+	case endpoint.HasCredential(u):
+		return rejected("credential_in_url", "Nothing was sent: the URL holds a credential. Ask again without it."), nil
+	case netguard.Policy{Allow: o.options.Allow}.CheckURL(u) != nil:
+		return refusedAddress(), nil
+	}
+	wishes, err := o.options.Store.HostWishes(ctx, u.Hostname())
+	if err != nil {
+		return report.Observation{}, err
+	}
+	if optedOut(wishes, u) {
+		return rejected("opted_out", "Nothing was sent: the maintainer of this endpoint has opted out of all contact. check_mcps has what was seen before."), nil
+	}
+	l, repeat, denial := o.join(ctx, u, wishes.Backoff)
+	if l == nil {
+		return denial, nil
+	}
+	select {
+	case <-l.done:
+	case <-ctx.Done():
+		return report.Observation{}, ctx.Err()
+	}
+	observation := l.observation
+	observation.Repeat = repeat && observation.Status == report.Observed
+	return observation, l.err
+}
+
+// join finds the look that answers for a URL, or starts one if the quotas allow it.
+func (o *Observer) join(ctx context.Context, u *url.URL, backoff time.Time) (l *look, repeat bool, denial report.Observation) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	now, address := o.options.Views.Now(), u.String()
+	if l = o.pending[address]; l != nil {
+		return l, true, denial
+	}
+	if l, _ = o.recent.Peek(address); l != nil && now.Sub(l.endedAt).Abs() < repeatWithin {
+		return l, true, denial
+	}
+	if len(o.pending) >= maxPending {
+		return nil, false, denied("busy", "this Lookout is busy with other requests", 10*time.Second)
+	}
+	if denial, ok := o.quotas.spend(u, caller.Of(ctx), backoff, now); !ok {
+		return nil, false, denial
+	}
+	l = &look{done: make(chan struct{})}
+	o.pending[address] = l
+	// Others may be waiting for it, so it outlives the request that started it. The probe's budget ends it.
+	go o.run(context.WithoutCancel(ctx), u, l)
+	return l, false, denial
+}
+
+func (o *Observer) run(ctx context.Context, u *url.URL, l *look) {
+	o.running <- struct{}{}
+	defer func() {
+		<-o.running
+		if cause := recover(); cause != nil {
+			l.err = fmt.Errorf("panic in a requested probe: %v\n%s", cause, debug.Stack())
+		}
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		delete(o.pending, u.String())
+		if l.endedAt = o.options.Views.Now(); l.err == nil {
+			o.recent.Add(u.String(), l)
+		}
+		close(l.done)
+	}()
+	l.observation, l.err = o.probe(ctx, u)
+}
+
+func (o *Observer) probe(ctx context.Context, u *url.URL) (report.Observation, error) {
+	views := o.options.Views
+	seen, err := probe.Run(ctx, probe.Options{URL: u.String(), Confined: true, Allow: o.options.Allow,
+		PublicURL: o.options.PublicURL, Budget: o.options.Budget, Now: views.Now})
+	if err != nil {
+		return report.Observation{}, err
+	}
+	if seen.Refused() {
+		return refusedAddress(), nil
+	}
+	if wait, asked := seen.Backoff(); asked {
+		o.mu.Lock()
+		o.quotas.pause(u, views.Now(), wait)
+		o.mu.Unlock()
+	}
+	return views.Observation(seen.ObservedAt, check.Run(seen, nil)), nil
+}
+
+func rejected(reason report.Reason, message string) report.Observation {
+	return report.Observation{Status: report.Rejected, Reason: reason, Message: message}
+}
+
+func refusedAddress() report.Observation {
+	return rejected("address_refused", "Nothing was sent: the address is not public, and this Lookout's operator has not allowed it with --allow-requests-to. "+
+		"The person can run 'lookout check URL' on their own machine.")
+}

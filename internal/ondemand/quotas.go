@@ -1,0 +1,92 @@
+package ondemand
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/store"
+)
+
+// The quotas: for one host in a minute, and by default for one caller and for all in a day.
+const (
+	PerHost          = 10
+	DefaultPerCaller = 100
+	DefaultInAll     = 5000
+)
+
+const day = 24 * time.Hour
+
+// quotas is guarded by its Observer's lock, so that a request spends all three or none.
+type quotas struct {
+	host, caller, all *quota.Quota
+	// paused holds the origins that answered a request with a 429, and until when.
+	paused *simplelru.LRU[string, time.Time]
+}
+
+func newQuotas(perCaller, inAll int) *quotas {
+	paused, _ := simplelru.NewLRU[string, time.Time](maxRemembered, nil) // only a size below one fails
+	return &quotas{
+		host:   quota.New(PerHost, time.Minute),
+		caller: quota.New(cmp.Or(max(perCaller, 0), DefaultPerCaller), day),
+		all:    quota.New(cmp.Or(max(inAll, 0), DefaultInAll), day),
+		paused: paused,
+	}
+}
+
+func (q *quotas) spend(u *url.URL, caller string, backoff, now time.Time) (denial report.Observation, ok bool) {
+	host := strings.TrimSuffix(u.Hostname(), ".")
+	pausedUntil, _ := q.paused.Peek(endpoint.Origin(u))
+	for _, limit := range []struct {
+		reason report.Reason
+		why    string
+		wait   time.Duration
+	}{
+		{"caller_quota", "your daily quota of requests is used up", q.caller.Wait(caller, now)},
+		{"daily_quota", "this Lookout's daily quota of requests is used up", q.all.Wait("", now)},
+		{"host_backoff", "that host has asked Lookout to wait", max(backoff.Sub(now), pausedUntil.Sub(now))},
+		{"host_quota", fmt.Sprintf("that host has had %d requested checks within a minute", PerHost), q.host.Wait(host, now)},
+	} {
+		if limit.wait > 0 {
+			return denied(limit.reason, limit.why, limit.wait), false
+		}
+	}
+	return denial, q.host.Take(host, now) && q.caller.Take(caller, now) && q.all.Take("", now)
+}
+
+func (q *quotas) pause(u *url.URL, now time.Time, asked time.Duration) {
+	q.paused.Add(endpoint.Origin(u), now.Add(min(max(asked, time.Minute), day)))
+}
+
+func denied(reason report.Reason, why string, wait time.Duration) report.Observation {
+	seconds := int(math.Ceil(wait.Seconds()))
+	return report.Observation{Status: report.Denied, Reason: reason, RetryAfterSeconds: seconds,
+		Message: "Nothing was sent: " + why + ". Ask again in about " + phrase.Span(time.Duration(seconds)*time.Second) + "."}
+}
+
+// optedOut takes every spelling that a server is likely to route alike for the same endpoint:
+// either scheme, any query, letter case, escapes, and extra slashes or dots.
+func optedOut(wishes store.HostWishes, u *url.URL) bool {
+	return slices.ContainsFunc(wishes.OptedOut, func(address string) bool {
+		theirs, err := url.Parse(address)
+		return err == nil && port(theirs) == port(u) && strings.EqualFold(path.Clean("/"+theirs.Path), path.Clean("/"+u.Path))
+	})
+}
+
+func port(u *url.URL) string {
+	if port := u.Port(); port != "80" && port != "443" {
+		return port
+	}
+	return ""
+}

@@ -1,0 +1,63 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/mcplookout/lookout/internal/report"
+)
+
+// api serves a view as JSON. As for the tools, an unknown or ambiguous target is an answer and no error.
+func (s *server) api(view func(context.Context, url.Values) (any, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		query, err := url.ParseQuery(r.URL.RawQuery)
+		if err != nil {
+			refuse(w, r, http.StatusBadRequest, "the query string is malformed; percent-encode its values")
+			return
+		}
+		answer, err := view(r.Context(), query)
+		if err != nil {
+			s.fail(w, r, err)
+			return
+		}
+		w.Header().Set("Cache-Control", "no-cache")
+		writeJSON(w, http.StatusOK, answer)
+	})
+}
+
+func (s *server) report(ctx context.Context, q url.Values) (any, error) {
+	return s.views.Report(ctx, report.ReportQuery{Target: q.Get("target"), Cursor: q.Get("cursor"), Tool: q.Get("tool")})
+}
+
+func (s *server) history(ctx context.Context, q url.Values) (any, error) {
+	return s.views.History(ctx, report.HistoryQuery{Target: q.Get("target"), Limit: limitOf(q), Cursor: q.Get("cursor")})
+}
+
+func (s *server) attestation(ctx context.Context, q url.Values) (any, error) {
+	return s.views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
+}
+
+func (s *server) search(ctx context.Context, q url.Values) (any, error) {
+	query := report.SearchQuery{Query: q.Get("query"), Transport: q.Get("transport"), ProtocolRevision: q.Get("protocol_revision"), Limit: limitOf(q)}
+	if text := q.Get("auth_required"); text != "" {
+		required, err := strconv.ParseBool(text)
+		if err != nil {
+			return nil, report.ArgumentError("auth_required must be true or false")
+		}
+		query.AuthRequired = &required
+	}
+	return s.views.Search(ctx, query)
+}
+
+// limitOf gives -1 for what is no limit, which the view refuses with its own range.
+func limitOf(q url.Values) int {
+	if q.Get("limit") == "" {
+		return 0
+	}
+	if limit, err := strconv.Atoi(q.Get("limit")); err == nil && limit > 0 {
+		return limit
+	}
+	return -1
+}

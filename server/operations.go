@@ -1,0 +1,63 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+func healthy(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	fmt.Fprintln(w, "ok")
+}
+
+func (s *server) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
+	defer cancel()
+	err := s.Store.Ping(ctx)
+	if err == nil && s.Ready != nil {
+		err = s.Ready(ctx)
+	}
+	if err != nil {
+		s.Log.Warn().Err(err).Msg("not ready")
+		http.Error(w, "not ready; the log says why", http.StatusServiceUnavailable)
+		return
+	}
+	healthy(w, r)
+}
+
+func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
+	// A reverse proxy on this machine makes every client look local, and so does a rebound name.
+	proxied := s.PublicURL != nil || slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip", "Via"},
+		func(name string) bool { return r.Header.Get(name) != "" })
+	local := peerAddress(r).IsLoopback() && !proxied && s.hosts.accept(r.Host)
+	if s.Metrics == nil || !local && !s.PublicMetrics {
+		http.Error(w, "Metrics are not public on this instance.", http.StatusNotFound)
+		return
+	}
+	s.Metrics.ServeHTTP(w, r)
+}
+
+// routeOf drops a pattern's method. All requests that match no route share one name.
+func routeOf(pattern string) string {
+	if at := strings.IndexByte(pattern, '/'); at >= 0 {
+		return pattern[at:]
+	}
+	return "other"
+}
+
+type statusRecorder struct {
+	http.ResponseWriter
+	status int
+}
+
+func (s *statusRecorder) WriteHeader(status int) {
+	s.status = status
+	s.ResponseWriter.WriteHeader(status)
+}
+
+// Unwrap lets http.ResponseController flush and set deadlines.
+func (s *statusRecorder) Unwrap() http.ResponseWriter { return s.ResponseWriter }
