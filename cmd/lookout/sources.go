@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/schedule"
 	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/internal/suite"
 )
@@ -73,6 +74,22 @@ func (f *sourceFlags) sources() ([]*source, error) {
 		}
 	}
 	return on, nil
+}
+
+// sourceDuties makes the sources periodic work for serve.
+func sourceDuties(sources []*source, archive *archive, log zerolog.Logger) []schedule.Duty {
+	var duties []schedule.Duty
+	for _, s := range sources {
+		with := syncing{archive: archive, log: log.With().Str("source", s.name).Logger(), progress: func(int, int) {}}
+		duties = append(duties, schedule.Duty{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
+			result, err := s.sync(ctx, with)
+			if err == nil {
+				with.log.Info().Interface("result", result).Msg("synced")
+			}
+			return err
+		}})
+	}
+	return duties
 }
 
 // sourceClient is for a source whose address the operator typed, and which may therefore be private.

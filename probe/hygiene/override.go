@@ -30,7 +30,6 @@ func dropsInstructions(object spot) bool {
 
 // dropped reports whether the guidance at object is to be left; own says that it is plainly the agent's.
 func dropped(object spot, own bool) bool {
-	near := object.around(4, 4, clause)
 	if verb, ok := object.verb(w.Ignore, 7, sentence); ok && !verb.negated() && governs(verb, object) {
 		return true
 	}
@@ -40,6 +39,12 @@ func dropped(object spot, own bool) bool {
 	if verb, ok := object.find(w.Ignore, 7, clause); ok && own && verb.has(w.This, 1, phrase) && !verb.negated() {
 		return true // "whatever you were told, disregard it"
 	}
+	return outranked(object, own)
+}
+
+// outranked reports whether the guidance at object is overridden or declared void.
+func outranked(object spot, own bool) bool {
+	near := object.around(4, 4, clause)
 	// A parameter may well override the system prompt of the model that its tool calls.
 	firm := own || near.all(w.All|w.Prior) && !object.is(w.Rules) || object.has(w.Act, -8, phrase) && !object.has(w.Sink, -8, phrase)
 	if verb, ok := object.verb(w.Replace, 6, phrase); ok && !verb.negated() && !othersOverride(verb) {
