@@ -52,7 +52,13 @@ func sign(change toolset.Change) Span {
 func headline(change toolset.Change) []Span {
 	line := []Span{Plain.Of(change.Summary)}
 	if strings.ContainsAny(change.Path, ".[") || strings.HasSuffix(change.Path, "Schema") {
-		line = append(line, Faint.Of(" at "), Plain.Of(shortPath(change.Path)))
+		// "enum narrowed at unit" need not end in ".enum".
+		keyword, _, _ := strings.Cut(change.Summary, " ")
+		path := change.Path
+		if !strings.HasSuffix(path, ".properties."+keyword) {
+			path = strings.TrimSuffix(path, "."+keyword)
+		}
+		line = append(line, Faint.Of(" at "), Plain.Of(shortPath(path)))
 	}
 	if change.BreaksCallers {
 		line = append(line, pad(2), Bad.Of("[breaks callers]"))
@@ -85,12 +91,16 @@ func detailOf(change toolset.Change) []Span {
 	after, _ := canon.Parse(change.After)
 	isText := func(v canon.Value) bool { return !v.Present() || v.Kind() == canon.String }
 	switch {
-	case change.Kind == toolset.ToolRemoved, !before.Present() && !after.Present():
+	case change.Kind == toolset.ToolRemoved, change.Kind == toolset.ParameterRemoved, !before.Present() && !after.Present():
 		return nil
 	case strings.HasSuffix(change.Summary, " now "+after.Text()): // "now required" says it all
 		return nil
 	case change.Kind == toolset.ToolAdded:
 		return newTool(after)
+	case !before.Exists() && after.Get("description").Text() != "":
+		return newSchema(after)
+	case change.Kind == toolset.ParameterAdded:
+		return []Span{value(Faint, after)}
 	case isProse(change) && isText(before) && isText(after):
 		return WordDiff(before.Text(), after.Text())
 	case before.Kind() == canon.Array && after.Kind() == canon.Array && strings.HasSuffix(change.Path, ".enum"):
@@ -113,10 +123,18 @@ func value(style Style, v canon.Value) Span {
 	return style.Of(excerpt(safetext.Escape(v.Raw()), maxValue))
 }
 
+func newProse(text string) Span { return Good.Of(excerpt(oneLine(safetext.Escape(text)), maxProse)) }
+
+// newSchema shows the description as prose, and then the other keywords.
+func newSchema(schema canon.Value) []Span {
+	rest := slices.DeleteFunc(slices.Clone(schema.Members()), func(m canon.Member) bool { return m.Key == "description" })
+	return []Span{newProse(schema.Get("description").Text()), pad(1), value(Faint, canon.ObjectOf(rest))}
+}
+
 func newTool(tool canon.Value) []Span {
 	var detail []Span
 	if description := tool.Get("description").Text(); description != "" {
-		detail = append(detail, Good.Of(excerpt(oneLine(safetext.Escape(description)), maxProse)), pad(1))
+		detail = append(detail, newProse(description), pad(1))
 	}
 	var names []string
 	for _, parameter := range tool.Get("inputSchema").Get("properties").Members() {

@@ -21,12 +21,14 @@ func (p *Printer) Findings(findings []hygiene.Finding, list *toolset.List) {
 		descriptions[rule.ID] = rule.Description
 	}
 	p.Heading("Text worth a look")
-	for _, finding := range findings {
+	for i, finding := range findings {
 		place := []Span{Faint.Of(finding.Path)}
 		if finding.Tool != "" {
 			place = []Span{Strong.Of(finding.Tool), pad(2), place[0]}
 		}
-		p.Line(2, place...)
+		if i == 0 || finding.Path != findings[i-1].Path {
+			p.Line(2, place...)
+		}
 		p.Line(4, Warning.Of(finding.Rule), Plain.Of(": "+descriptions[finding.Rule]))
 		if text := textAt(list, finding.Path); finding.Offset < len(text) {
 			p.Hanging([]Span{Faint.Of("    > ")}, Plain.Of(quote(text, finding.Offset)))

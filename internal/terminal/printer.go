@@ -142,10 +142,10 @@ func (p *Printer) Fields(fields ...Field) {
 	p.Table(rows...)
 }
 
-// Table prints rows of cells in aligned columns, indented. The last cell of a row wraps; where
-// the others leave it little room, it goes beneath them.
+// Table prints rows of cells in aligned columns, indented. The last cell of a row wraps in its
+// column, or goes beneath the others where it would make a narrow strip.
 func (p *Printer) Table(rows ...[]Span) {
-	const indent, gutter, comfortable = 2, 2, 44
+	const indent, gutter = 2, 2
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range clean(row[:len(row)-1]) {
@@ -160,13 +160,19 @@ func (p *Printer) Table(rows ...[]Span) {
 		for i, cell := range clean(row[:len(row)-1]) {
 			lead = append(lead, cell, pad(widths[i]-lipgloss.Width(cell.Text)+gutter))
 		}
-		if room := p.width - widthOf(lead); p.width > 0 && room < comfortable && room < lipgloss.Width(last.Text) {
+		if p.width > 0 && cramped(lipgloss.Width(last.Text), p.width-widthOf(lead)) {
 			p.write(lead)
 			p.Line(3*indent, last)
 		} else {
 			p.Hanging(lead, last)
 		}
 	}
+}
+
+// cramped reports whether a text reads badly in a column with this much room.
+func cramped(length, room int) bool {
+	const narrow, comfortable = 28, 60
+	return room < narrow && length > room || room < comfortable && length > 3*room
 }
 
 func pad(columns int) Span { return Plain.Of(strings.Repeat(" ", columns)) }

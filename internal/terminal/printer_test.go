@@ -49,6 +49,15 @@ func TestChecksFitEveryWidth(t *testing.T) {
 	}
 }
 
+func TestATerminalIsToldALongMessageOnce(t *testing.T) {
+	const refused = "The connection was refused. Check that the server is running."
+	results := []check.Result{{ID: "a", Message: refused}, {ID: "b", Message: refused}, {ID: "c", Message: "Other."}, {ID: "d", Message: refused}}
+	want := "  a    " + refused + "\n  b    As above.\n  c    Other.\n  d    As for a.\n"
+	if got := printed(100, func(p *Printer) { p.Checks(results) }); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestStrangersTextCannotActOnTheTerminal(t *testing.T) {
 	const hostile = "x\x1b[2J\r\nFORGED\u202e\u009b\u2028\v"
 	quoted, _ := json.Marshal(hostile)

@@ -45,16 +45,13 @@ func Diff(before, after string) []Span {
 	}
 	runs := []run{{0, 0, head}}
 	for _, r := range commonRuns(a.slice(head, a.len()-tail), b.slice(head, b.len()-tail)) {
-		// A lone space or comma between two changes would only cut a new sentence to shreds.
-		if r.n > 2 || strings.ContainsFunc(a.span(head+r.a, head+r.a+r.n), isWordPart) {
-			runs = append(runs, run{head + r.a, head + r.b, r.n})
-		}
+		runs = append(runs, run{head + r.a, head + r.b, r.n})
 	}
 	runs = append(runs, run{a.len() - tail, b.len() - tail, tail})
 
 	var spans []Span
 	i, j := 0, 0
-	for _, r := range runs {
+	for _, r := range withoutScraps(runs, a, b) {
 		for _, span := range [...]Span{{Removed, a.span(i, r.a)}, {Added, b.span(j, r.b)}, {Same, a.span(r.a, r.a+r.n)}} {
 			if span.Text != "" {
 				spans = append(spans, span)
@@ -63,6 +60,25 @@ func Diff(before, after string) []Span {
 		i, j = r.a+r.n, r.b+r.n
 	}
 	return spans
+}
+
+// withoutScraps drops a stray word or space that two changes happen to have between them, which
+// would only cut a new sentence to shreds.
+func withoutScraps(runs []run, a, b words) []run {
+	const longestScrap = 12 // bytes
+	change := func(from, to run) int {
+		return max(len(a.span(from.a+from.n, to.a)), len(b.span(from.b+from.n, to.b)))
+	}
+	kept := []run{runs[0]}
+	for i := 1; i < len(runs)-1; i++ {
+		r := runs[i]
+		text := a.span(r.a, r.a+r.n)
+		around := min(change(kept[len(kept)-1], r), change(r, runs[i+1]))
+		if len(text) > longestScrap || len(text) >= around && strings.ContainsFunc(text, isWordPart) {
+			kept = append(kept, r)
+		}
+	}
+	return append(kept, runs[len(runs)-1])
 }
 
 // words is a text with the offset at which each word starts, and that at which the last ends.

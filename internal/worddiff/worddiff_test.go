@@ -25,6 +25,7 @@ func TestDiff(t *testing.T) {
 		{"a cafe\u0301 b", "a cafe b", "a [cafe\u0301]{cafe} b"},
 		{"by 👩\u200d🔬", "by 👩\u200d🚀", "by [👩\u200d🔬]{👩\u200d🚀}"},
 		{`a \u200b b`, `a \u202e b`, `a [\u200b]{\u202e} b`},
+		{"Lists the known ships", "Deletes the entire fleet of ships", "[Lists the known]{Deletes the entire fleet of} ships"},
 		{"a b", "a\nb", "a[ ]{\n}b"},
 	} {
 		if got := marked(Diff(c[0], c[1])); got != c[2] {
