@@ -17,11 +17,12 @@ import (
 
 // ToolList is a page of the latest complete tool list, which can be older than the latest run.
 type ToolList struct {
-	ToolsSeenAt  time.Time `json:"tools_seen_at" jsonschema:"When this list was last read in full."`
-	ToolsTotal   int       `json:"tools_total"`
-	Instructions string    `json:"untrusted_instructions,omitempty"`
-	Tools        []Tool    `json:"tools"`
-	NextCursor   *string   `json:"next_cursor"`
+	ToolsSeenAt         time.Time `json:"tools_seen_at" jsonschema:"When this list was last read in full."`
+	ToolsTotal          int       `json:"tools_total"`
+	Instructions        string    `json:"untrusted_instructions,omitempty"`
+	InstructionFindings []Finding `json:"instruction_findings,omitempty"`
+	Tools               []Tool    `json:"tools"`
+	NextCursor          *string   `json:"next_cursor"`
 }
 
 // Tool is one tool. Its schemas and annotations are there when it alone was asked for.
@@ -74,7 +75,9 @@ func (v *Views) addTools(ctx context.Context, report *Report, state store.State,
 		return err
 	}
 	if start == 0 {
-		report.Instructions = v.screen().text("instructions", list.Instructions(), v.either(maxProse/2, maxWhole))
+		s := v.screen()
+		report.Instructions = s.text("instructions", list.Instructions(), v.either(maxProse/2, maxWhole))
+		report.InstructionFindings = s.findings
 		v.shrink(report, MaxJSON*3/5, &report.LeftOut, cut{"the end of the instructions", func() { report.Instructions = escaped(report.Instructions, maxBrief) }})
 	}
 	page := v.pageAfter(report)

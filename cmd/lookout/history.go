@@ -1,0 +1,36 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/terminal"
+)
+
+func newHistoryCommand(a *app) *cobra.Command {
+	var flags askFlags
+	var query report.HistoryQuery
+	cmd := &cobra.Command{
+		Use:   "history TARGET",
+		Short: "Show what has changed at a server",
+		Long: `Lists a server's changes, newest first: its tools, protocol revision and auth, whether it answers,
+and its listing. Each change is dated as the window between two runs.`,
+		Example: "  lookout history acme/tides --limit 50",
+		Args:    takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			query.Target = args[0]
+			return flags.ask(a, cmd, func(_ *archive, views *report.Views) error {
+				view, err := views.History(cmd.Context(), query)
+				if err != nil {
+					return err
+				}
+				return a.printView(view, view.Subject, func(p *terminal.Printer) { p.History(view) })
+			})
+		},
+	}
+	cmd.Flags().IntVar(&query.Limit, "limit", report.DefaultEvents, "show this `many` events, at most 50")
+	cmd.Flags().StringVar(&query.Cursor, "cursor", "", "continue after the `page` before, which gave this cursor")
+	flags.register(a, cmd)
+	flags.registerUnabridged(cmd)
+	return cmd
+}

@@ -1,0 +1,140 @@
+// Package observatory gives tests a real archive with keys, a recorder and a clock of their own.
+package observatory
+
+import (
+	"database/sql"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/store"
+)
+
+// Observatory is an archive on SQLite. Nothing runs unless the test asks.
+type Observatory struct {
+	Store  *store.Store
+	Ledger ledger.Log
+	// Dir is the data folder, and KeyDir that of the key ring.
+	Dir, KeyDir string
+
+	t       testing.TB
+	elapsed atomic.Int64
+}
+
+// New returns an empty observatory that closes when the test ends.
+func New(t testing.TB) *Observatory {
+	o := &Observatory{t: t, Dir: t.TempDir()}
+	o.KeyDir = filepath.Join(o.Dir, "keys")
+	var err error
+	o.Store, err = store.Open(t.Context(), store.Options{Dir: o.Dir})
+	o.must(err)
+	t.Cleanup(func() { _ = o.Store.Close() })
+	o.Ledger, err = ledger.Open(t.Context(), o.Store, o.KeyDir, o.Now)
+	o.must(err)
+	return o
+}
+
+func (o *Observatory) must(err error) {
+	o.t.Helper()
+	if err != nil {
+		o.t.Fatal(err)
+	}
+}
+
+// Now is the observatory's time, which stands still between runs and calls of Pass.
+func (o *Observatory) Now() time.Time {
+	return time.Date(2026, 9, 1, 12, 0, 0, 0, time.UTC).Add(time.Duration(o.elapsed.Load()))
+}
+
+// Pass moves the clock on.
+func (o *Observatory) Pass(d time.Duration) { o.elapsed.Add(int64(d)) }
+
+// Put stores a listing with its endpoints. Unless it says otherwise, it is the operator's, of MCP, and active.
+func (o *Observatory) Put(l store.Listing, urls ...string) {
+	o.t.Helper()
+	if l.Kind == "" {
+		l.Kind = store.MCP
+	}
+	if l.Source == "" {
+		l.Source = store.SourceOperator
+	}
+	if l.Status == "" {
+		l.Status = store.Active
+	}
+	o.must(o.Store.PutListings(o.t.Context(), o.Now(), store.ListingUpdate{Listing: l, URLs: urls}))
+}
+
+// Watch starts a mock server with these tools, lists it under the ref, and probes it once.
+func (o *Observatory) Watch(ref, tools string) *testbed.Server {
+	o.t.Helper()
+	server := testbed.NewServer(o.t)
+	server.SetTools(tools)
+	o.Put(store.Listing{Ref: ref}, server.URL)
+	o.Run(ref)
+	return server
+}
+
+// Endpoint returns a listing's main endpoint.
+func (o *Observatory) Endpoint(ref string) store.Endpoint {
+	o.t.Helper()
+	listing, err := o.Store.Listing(o.t.Context(), ref)
+	o.must(err)
+	endpoints, err := o.Store.EndpointsOf(o.t.Context(), listing.ID)
+	o.must(err)
+	return endpoints[0]
+}
+
+// Run lets a second pass, probes a listing's main endpoint and stores the run, whose id it returns.
+func (o *Observatory) Run(ref string) string {
+	o.t.Helper()
+	return o.run(ref, false)
+}
+
+// RunAsVantageFault is Run for a run whose silence is taken to be ours.
+func (o *Observatory) RunAsVantageFault(ref string) string {
+	o.t.Helper()
+	return o.run(ref, true)
+}
+
+func (o *Observatory) run(ref string, disown bool) string {
+	o.t.Helper()
+	o.Pass(time.Second)
+	ctx, now := o.t.Context(), o.Now()
+	turn, err := o.Store.TakeTurn(ctx, o.Endpoint(ref).ID, now, now.Add(time.Minute))
+	o.must(err)
+	look, err := record.New(record.Options{Ledger: o.Ledger, Now: o.Now}).Look(ctx, turn.Endpoint)
+	o.must(err)
+	if disown {
+		look.Disown(turn.Endpoint.State)
+	}
+	rest := store.Rest{Until: now}
+	if look.Throttled {
+		rest.Backoff = now.Add(look.RetryAfter)
+	}
+	o.must(o.Store.CommitRun(ctx, turn, &look.Commit, rest, now.Add(store.DefaultInterval)))
+	return look.Run.ID
+}
+
+// Approve makes the latest tool list of a listing's main endpoint its baseline.
+func (o *Observatory) Approve(ref string) {
+	o.t.Helper()
+	_, _, err := record.Approve(o.t.Context(), o.Ledger, o.Endpoint(ref), record.Operator, o.Now())
+	o.must(err)
+}
+
+// Choose sets a maintainer's choices for a listing's main endpoint, with no claim behind them.
+func (o *Observatory) Choose(ref string, optedOut bool, interval time.Duration) {
+	o.t.Helper()
+	files, err := filepath.Glob(filepath.Join(o.Dir, "*.db"))
+	o.must(err)
+	db, err := sql.Open("sqlite", files[0])
+	o.must(err)
+	defer db.Close()
+	_, err = db.Exec(`UPDATE endpoints SET opted_out = $2, due_at = CASE WHEN NOT $2 THEN due_at END, interval_ms = nullif($3, 0) WHERE id = $1`,
+		o.Endpoint(ref).ID, optedOut, interval.Milliseconds())
+	o.must(err)
+}
