@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/terminal"
+)
+
+type approval struct {
+	Ref                string    `json:"ref"`
+	EndpointURL        string    `json:"endpoint_url"`
+	RunID              string    `json:"run_id"`
+	ObservedAt         time.Time `json:"observed_at"`
+	ToolCount          int       `json:"tool_count"`
+	SurfaceFingerprint string    `json:"surface_fingerprint"`
+	BaselineDigest     string    `json:"baseline_digest"`
+	ApprovedBy         string    `json:"approved_by"`
+	ApprovedAt         time.Time `json:"approved_at"`
+}
+
+func newApproveCommand(a *app) *cobra.Command {
+	var where archiveFlags
+	cmd := &cobra.Command{
+		Use:   "approve TARGET",
+		Short: "Make the latest complete tool list the baseline",
+		Long: `Makes the latest complete tool list of an endpoint that you track its baseline. From then on a
+run whose list differs fails the matching *_unchanged_vs_approved checks. Read the list first,
+with 'lookout report'. The approval is signed and goes into the log.`,
+		Args: takes(1, 1),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return where.with(cmd.Context(), func(archive *archive) error {
+			result, err := approve(cmd.Context(), archive, args[0])
+			if err != nil {
+				return err
+			}
+			// The approval stands even if this fails: it stays queued for the next sequencer.
+			if err := archive.ledger.Advance(cmd.Context()); err != nil {
+				fmt.Fprintln(a.stderr, "lookout: the approval is not in the log yet:", err)
+			}
+			return a.print(result, result.writeText)
+		})
+	}
+	where.register(cmd)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func approve(ctx context.Context, archive *archive, target string) (approval, error) {
+	resolution, err := archive.resolve(ctx, target)
+	if err != nil {
+		return approval{}, err
+	}
+	ref := safetext.Line(resolution.Listing.Ref, 200)
+	if len(resolution.Endpoints) == 0 {
+		return approval{}, fmt.Errorf("%s has no endpoint, so there is no tool list to approve", ref)
+	}
+	e := resolution.Endpoints[0]
+	baseline, list, err := record.Approve(ctx, archive.ledger, e, record.Operator, time.Now())
+	switch {
+	case errors.Is(err, record.ErrNoToolList):
+		return approval{}, fmt.Errorf("cannot approve %s: %w; 'lookout run %[1]s' probes it now", ref, err)
+	case errors.Is(err, record.ErrNotOperators):
+		return approval{}, fmt.Errorf("cannot approve %s: %w; 'lookout track' its URL first", ref, err)
+	case err != nil:
+		return approval{}, err
+	}
+	return approval{Ref: ref, EndpointURL: e.URL, RunID: baseline.RunID, ObservedAt: e.State.Tools.SeenAt, ToolCount: list.Len(),
+		SurfaceFingerprint: list.Fingerprints().Surface.Digest, BaselineDigest: baseline.Digest, ApprovedBy: baseline.ApprovedBy, ApprovedAt: baseline.ApprovedAt}, nil
+}
+
+func (a approval) writeText(w io.Writer) {
+	p := terminal.New(w)
+	p.Line(0, terminal.Plain.Of("Approved the baseline of "), terminal.Strong.Of(a.Ref))
+	p.Fields(
+		terminal.Field{Label: "tools", Value: terminal.Count(a.ToolCount)},
+		terminal.Field{Label: "as seen", Value: a.ObservedAt.Format(time.RFC3339) + ", in run " + a.RunID},
+		terminal.Field{Label: "surface", Value: a.SurfaceFingerprint},
+	)
+}

@@ -1,0 +1,20 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+// softMemoryLimit leaves room under 512 MiB for SQLite's caches, which the collector does not see.
+const softMemoryLimit = 320 << 20
+
+// tradeMemoryForSpeed suits a process whose runs and requests make much garbage and keep little.
+// GOGC and GOMEMLIMIT override it.
+func tradeMemoryForSpeed() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
+}

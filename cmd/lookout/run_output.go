@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/schedule"
+	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// runRow is how one endpoint's run went.
+type runRow struct {
+	Ref         string    `json:"ref"`
+	EndpointURL string    `json:"endpoint_url"`
+	Outcome     string    `json:"outcome"`
+	Error       string    `json:"error,omitempty"`
+	RunID       string    `json:"run_id,omitempty"`
+	ObservedAt  time.Time `json:"observed_at,omitzero"`
+	Signed      bool      `json:"signed"`
+	// UnsignedReason says why a stored run has no signature, and so no checks.
+	UnsignedReason string     `json:"unsigned_reason,omitempty"`
+	Seen           string     `json:"seen"`
+	FailedChecks   []check.ID `json:"failed_checks"`
+	EventCount     int        `json:"event_count"`
+	// Checks are left out of a sweep, which may be of a million endpoints.
+	Checks []check.Result `json:"checks,omitempty"`
+
+	endpointID int64
+	events     []store.Event
+}
+
+func newRunRow(result schedule.Result, inFull bool) runRow {
+	row := runRow{endpointID: result.Endpoint.ID, EndpointURL: result.Endpoint.URL, Outcome: result.Outcome(), FailedChecks: []check.ID{}}
+	if result.Err != nil {
+		row.Error, row.Seen = result.Err.Error(), "no run: "+result.Err.Error()
+		return row
+	}
+	look := result.Look
+	row.RunID, row.ObservedAt, row.Signed, row.UnsignedReason = look.Run.ID, look.Run.ObservedAt, look.Run.Signed(), look.Run.UnsignedReason
+	row.Seen, row.EventCount = seenInBrief(look.State), len(look.Events)
+	if look.Run.VantageFault {
+		row.Seen = "nothing; the fault is taken to be on our side (vantage_fault)"
+	}
+	if inFull {
+		row.events = look.Events
+	}
+	if summary, ok := look.Summary.(*record.Summary); ok {
+		for _, result := range summary.Checks {
+			if result.State == check.Failed {
+				row.FailedChecks = append(row.FailedChecks, result.ID)
+			}
+		}
+		if inFull {
+			row.Checks = summary.Checks
+		}
+	}
+	return row
+}
+
+func (row runRow) printInFull(p *terminal.Printer) {
+	p.Heading(row.Ref, terminal.Faint.Of("  "+row.EndpointURL))
+	run := row.RunID
+	switch {
+	case row.Signed:
+		run += ", signed"
+	case row.UnsignedReason != "":
+		run += ", unsigned and so without checks: " + row.UnsignedReason
+	}
+	p.Fields(terminal.Field{Label: "seen", Value: row.Seen}, terminal.Field{Label: "run", Value: run})
+	if len(row.Checks) > 0 {
+		p.Gap()
+		p.Checks(row.Checks)
+	}
+	if len(row.events) == 0 {
+		return
+	}
+	p.Heading("Since the run before")
+	var changes []toolset.Change
+	for _, event := range row.events {
+		d := event.Detail
+		if d.BreaksCallers == nil || d.AffectsModel == nil {
+			p.Line(2, terminal.Strong.Of(event.Kind), terminal.Plain.Of("  "+d.Summary))
+			continue
+		}
+		changes = append(changes, toolset.Change{Kind: toolset.ChangeKind(event.Kind), Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After,
+			Summary: d.Summary, BreaksCallers: *d.BreaksCallers, AffectsModel: *d.AffectsModel})
+	}
+	p.Changes(2, changes)
+}
+
+func printRunTable(p *terminal.Printer, rows []runRow) {
+	if len(rows) == 0 {
+		p.Line(0, terminal.Plain.Of("Nothing is watched yet. Add an endpoint with 'lookout track URL'."))
+		return
+	}
+	var table [][]terminal.Span
+	for _, row := range rows {
+		seen := terminal.Plain.Of(row.Seen)
+		if row.UnsignedReason != "" {
+			seen.Text += "; unsigned"
+		}
+		if row.EventCount > 0 {
+			seen.Text += fmt.Sprintf("; %d new in history", row.EventCount)
+		}
+		if len(row.FailedChecks) > 0 {
+			seen = terminal.Bad.Of(seen.Text + "; FAILED " + strings.Trim(fmt.Sprint(row.FailedChecks), "[]"))
+		}
+		table = append(table, []terminal.Span{terminal.Strong.Of(row.Ref), seen})
+	}
+	p.Table(table...)
+}

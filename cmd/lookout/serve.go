@@ -1,0 +1,192 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcplookout/lookout/internal/metrics"
+	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/schedule"
+	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/tools"
+)
+
+// The roles that a process can have.
+const (
+	roleAll    = "all"
+	roleAPI    = "api"
+	roleWorker = "worker"
+)
+
+type serveCommand struct {
+	*app
+	where    archiveFlags
+	probing  probingFlags
+	logging  logFlags
+	from     sourceFlags
+	web      webFlags
+	role     string
+	interval time.Duration
+	stdio    bool
+}
+
+// observatory is what a serving process runs on.
+type observatory struct {
+	*archive
+	log     zerolog.Logger
+	metrics *metrics.Metrics
+}
+
+func newServeCommand(a *app) *cobra.Command {
+	c := &serveCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Probe on a schedule, sign each run, and answer over MCP",
+		Long: `Runs the observatory: it probes what is tracked or listed, signs and stores each run, and
+answers at /mcp. It needs no set-up, tracks itself as lookout/self, and contacts no other host
+until you track one or switch a source on.`,
+		Example: `  lookout serve
+  lookout serve --registry official --listen :8377 --public-url https://lookout.example.com
+  lookout serve --db postgres://lookout@db.internal/lookout --role worker`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
+	}
+	cmd.Flags().StringVar(&c.role, "role", roleAll, "what this process does: `all`, api (answers only) or worker (probes only)")
+	cmd.Flags().DurationVar(&c.interval, "interval", store.DefaultInterval, "the time between two runs of an endpoint")
+	cmd.Flags().BoolVar(&c.stdio, "stdio", false, "serve the tools to the client that launched this process, and listen nowhere")
+	c.web.register(cmd)
+	c.probing.register(cmd)
+	c.from.register(cmd)
+	c.logging.register(cmd, zerolog.InfoLevel)
+	c.where.register(cmd)
+	return cmd
+}
+
+func (c *serveCommand) validate() error {
+	switch {
+	case c.role != roleAll && c.role != roleAPI && c.role != roleWorker:
+		return fmt.Errorf("there is no role %q; use all, api or worker", c.role)
+	case c.interval < time.Second:
+		return errors.New("--interval must be at least 1s")
+	case c.stdio && c.role == roleWorker:
+		return errors.New("a worker serves no tools, so --stdio cannot go with --role worker")
+	}
+	return nil
+}
+
+func (c *serveCommand) run(cmd *cobra.Command) error {
+	recording, recordingErr := c.probing.recorderOptions()
+	sources, sourcesErr := c.from.sources()
+	log, logErr := c.logging.logger(c.stderr)
+	if err := errors.Join(c.validate(), recordingErr, sourcesErr, logErr, c.web.parse(cmd)); err != nil {
+		return err
+	}
+	// Several workers can share a machine, so one listens only where it is told to.
+	var listener net.Listener
+	if !c.stdio && (c.role != roleWorker || cmd.Flags().Changed("listen")) {
+		var err error
+		if listener, err = c.web.listen(); err != nil {
+			return err
+		}
+		defer listener.Close()
+	}
+	tradeMemoryForSpeed()
+
+	err := c.where.with(cmd.Context(), func(archive *archive) error {
+		o := &observatory{archive: archive, log: log, metrics: metrics.New(archive.Store)}
+		log.Info().Str("version", suite.BuildVersion()).Str("role", c.role).Str("data", archive.dir).Msg("starting")
+		return c.serve(cmd.Context(), o, listener, func(ctx context.Context) error { return c.work(ctx, o, recording, sources) })
+	})
+	if cmd.Context().Err() != nil && (err == nil || errors.Is(err, context.Canceled)) {
+		log.Info().Msg("stopped")
+		return nil
+	}
+	return err
+}
+
+// serve runs this process's parts until the context or one of them ends.
+func (c *serveCommand) serve(ctx context.Context, o *observatory, listener net.Listener, work func(context.Context) error) error {
+	var answers *mcp.Server
+	if c.role != roleWorker {
+		answers = tools.New(c.web.toolOptions(o, c.probing.publicURL))
+	}
+	if listener != nil && answers != nil {
+		if err := c.announce(ctx, o, listener.Addr()); err != nil {
+			return err
+		}
+	}
+
+	// The listener outlasts the work, so that a last run of lookout/self does not find it gone.
+	listening, stopListening := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopListening()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var parts errgroup.Group
+	parts.Go(func() error {
+		defer stopListening()
+		if c.role == roleAPI {
+			<-ctx.Done()
+			return nil
+		}
+		return work(ctx)
+	})
+	parts.Go(func() error {
+		defer stop()
+		switch {
+		case c.stdio:
+			return serveStdio(listening, answers)
+		case listener != nil:
+			return c.web.serve(listening, o, listener, answers, c.probing.publicURL)
+		}
+		<-listening.Done()
+		return nil
+	})
+	return parts.Wait()
+}
+
+func serveStdio(ctx context.Context, answers *mcp.Server) error {
+	if err := answers.Run(ctx, &mcp.StdioTransport{}); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("serving over stdio: %w", err)
+	}
+	return nil
+}
+
+func (c *serveCommand) work(ctx context.Context, o *observatory, recording record.Options, sources []*source) error {
+	options := c.probing.scheduleOptions(recording, o.archive, o.log)
+	options.Interval = c.interval
+	options.Duties = sourceDuties(sources, o.archive, o.log)
+	options.Report = func(result schedule.Result) {
+		o.metrics.Run(result)
+		logRun(o.log, result)
+	}
+	if err := schedule.Serve(ctx, options); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// logRun logs at info what the operator tracks and whatever changed. The rest of a sweep is for debug.
+func logRun(log zerolog.Logger, result schedule.Result) {
+	level := zerolog.DebugLevel
+	switch {
+	case errors.Is(result.Err, context.Canceled):
+	case result.Err != nil:
+		level = zerolog.WarnLevel
+	case result.Endpoint.Trusted || len(result.Look.Events) > 0:
+		level = zerolog.InfoLevel
+	}
+	event := log.WithLevel(level).Str("endpoint", result.Endpoint.URL).Str("outcome", result.Outcome()).Err(result.Err)
+	if result.Look != nil {
+		event.Str("run_id", result.Look.Run.ID).Int("events", len(result.Look.Events))
+	}
+	event.Msg("run")
+}

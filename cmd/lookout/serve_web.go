@@ -1,0 +1,133 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	stdlog "log"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/setup"
+	"github.com/mcplookout/lookout/internal/tracking"
+	"github.com/mcplookout/lookout/server"
+	"github.com/mcplookout/lookout/tools"
+)
+
+// drainTimeout is how long requests under way may take after a shutdown begins.
+const drainTimeout = 2 * time.Second
+
+// webFlags say how the observatory answers.
+type webFlags struct {
+	address                        string
+	rateLimit                      int
+	proxyRanges, requestableRanges []string
+
+	server server.Options
+	tools  tools.Options
+}
+
+func (f *webFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.address, "listen", "127.0.0.1:8377", "the `address` to listen on")
+	flags.IntVar(&f.rateLimit, "rate-limit", 0, "`requests` a minute for each client, 0 for no limit (default: 20 beyond loopback or with --public-url, else none)")
+	flags.StringSliceVar(&f.proxyRanges, "trusted-proxy", nil, "a `CIDR` range of proxies whose forwarded headers count")
+	flags.StringSliceVar(&f.requestableRanges, "allow-requests-to", nil, "a non-public `CIDR` range that callers may have Lookout contact")
+	flags.BoolVar(&f.server.PublicMetrics, "public-metrics", false, "serve /metrics to every client, not only to this machine")
+}
+
+func (f *webFlags) parse(cmd *cobra.Command) (err error) {
+	if f.rateLimit < 0 {
+		return errors.New("--rate-limit cannot be negative; 0 means no limit")
+	}
+	if cmd.Flags().Changed("rate-limit") {
+		f.server.RateLimit = &f.rateLimit
+	}
+	if f.server.TrustedProxies, err = netguard.ParseRanges(f.proxyRanges); err != nil {
+		return fmt.Errorf("--trusted-proxy: %w", err)
+	}
+	if f.tools.AllowRequestsTo, err = netguard.ParseRanges(f.requestableRanges); err != nil {
+		return fmt.Errorf("--allow-requests-to: %w", err)
+	}
+	return nil
+}
+
+func (f *webFlags) listen() (net.Listener, error) {
+	if _, _, err := net.SplitHostPort(f.address); err != nil {
+		return nil, fmt.Errorf("--listen %q is not of the form HOST:PORT, such as 127.0.0.1:8377", f.address)
+	}
+	listener, err := net.Listen("tcp", f.address)
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		return nil, fmt.Errorf("cannot listen on %s: %w; stop what is using it, or choose another address with --listen", f.address, failure.Err)
+	}
+	return listener, err
+}
+
+func (f *webFlags) toolOptions(o *observatory, publicURL string) tools.Options {
+	options := f.tools
+	options.Store, options.Keys, options.PublicURL, options.Log = o.Store, o.ledger.Ring, publicURL, o.log
+	return options
+}
+
+// serve answers HTTP until the context ends. Without tools it serves only health and metrics.
+func (f *webFlags) serve(ctx context.Context, o *observatory, listener net.Listener, answers *mcp.Server, publicURL string) (err error) {
+	options := f.server
+	options.Store, options.Keys, options.MCP, options.Listen, options.Log = o.Store, o.ledger.Ring, answers, listener.Addr(), o.log
+	options.Metrics, options.Observe = o.metrics.Handler(), o.metrics.Request
+	if publicURL != "" {
+		if options.PublicURL, err = url.Parse(publicURL); err != nil {
+			return err
+		}
+	}
+	web := &http.Server{
+		Handler: server.New(options), ErrorLog: stdlog.New(o.log.With().Str("level", "warn").Logger(), "", 0),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 32 << 10,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if web.Shutdown(draining) != nil {
+		return web.Close()
+	}
+	return nil
+}
+
+// announce tracks the observatory itself, and tells the user how to connect to it.
+func (c *serveCommand) announce(ctx context.Context, o *observatory, listening net.Addr) error {
+	local := "http://" + reachableAt(listening).String()
+	origin, self := local, local
+	if public := c.probing.publicURL; public != "" {
+		if origin = public; c.role == roleAPI {
+			self = public // the workers may be on other machines
+		}
+	}
+	if err := tracking.TrackSelf(ctx, o.Store, self+"/mcp", time.Now()); err != nil {
+		return fmt.Errorf("tracking %s: %w", tracking.SelfRef, err)
+	}
+	o.log.Info().Stringer("address", listening).Msg("listening")
+	_, err := fmt.Fprintf(c.stdout, "Lookout is serving at %s. To let Claude Code ask it:\n\n  %s\n\n", origin, setup.ClaudeAddLine(origin+"/mcp"))
+	return err
+}
+
+// reachableAt is where this machine reaches a listener, which may be on every interface.
+func reachableAt(listening net.Addr) netip.AddrPort {
+	at := listening.(*net.TCPAddr).AddrPort()
+	if address := at.Addr().Unmap(); !address.IsUnspecified() {
+		return netip.AddrPortFrom(address, at.Port())
+	}
+	return netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), at.Port())
+}
