@@ -105,11 +105,8 @@ func (w *web) document(u *url.URL, rep *reply) canon.Value {
 	}
 
 	text, echoed := w.secrets.scrubJSON(text)
-	tree, err := canon.Parse(text)
-	if overOurLimit(err) {
-		rep.Failure = observation.TooDeep
-	}
-	if !isMetadata(tree) {
+	tree, limit := w.parse(text)
+	if rep.Failure = limit; !isMetadata(tree) {
 		return canon.Value{}
 	}
 	if rep.Body = w.record.Keep(text, tree); echoed {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"os"
 	"sync"
@@ -118,7 +119,7 @@ func (p *pool) release(resp *response) {
 func (w *web) roundTrip(req *http.Request, patience time.Duration, repeatable bool) (*response, observation.Failure) {
 	if conn := w.pool.idle; conn != nil && conn.origin == endpoint.Origin(req.URL) {
 		w.pool.idle = nil
-		resp, failure := conn.exchange(req, w.within(patience))
+		resp, failure := conn.exchange(req, w.within(patience), w.trace)
 		// A connection that ends without a byte was most likely closed while idle.
 		if failure != observation.ConnectionLost || conn.limited.N < maxHeaderBytes || !repeatable {
 			return resp, failure
@@ -132,10 +133,10 @@ func (w *web) roundTrip(req *http.Request, patience time.Duration, repeatable bo
 	if failure != "" {
 		return nil, failure
 	}
-	return conn.exchange(req, w.within(patience))
+	return conn.exchange(req, w.within(patience), w.trace)
 }
 
-func (c *connection) exchange(req *http.Request, deadline time.Time) (*response, observation.Failure) {
+func (c *connection) exchange(req *http.Request, deadline time.Time, trace *httptrace.ClientTrace) (*response, observation.Failure) {
 	sent := time.Now()
 	_ = c.SetDeadline(deadline)
 	c.limited.N = maxHeaderBytes
@@ -152,6 +153,9 @@ func (c *connection) exchange(req *http.Request, deadline time.Time) (*response,
 		if err != nil {
 			c.drop()
 			return nil, c.headFailure(err, deadline)
+		}
+		if trace != nil && trace.GotFirstResponseByte != nil {
+			trace.GotFirstResponseByte()
 		}
 		if resp.StatusCode >= 200 || resp.StatusCode == http.StatusSwitchingProtocols {
 			c.limited.N = math.MaxInt64

@@ -22,6 +22,9 @@ func (r *run) converse() {
 	if discovered.hopeless() || r.tryModern(discovered) {
 		return
 	}
+	if discovered.Failure == observation.Timeout && !r.over() {
+		r.link.fallBack(discovered) // what ignores one POST may ignore initialize for the rest of the run
+	}
 	// Even after a 401: some gateways let through only the methods that they know.
 	for range maxSessions {
 		if r.over() {

@@ -53,11 +53,12 @@ func TestLimitsNeverFail(t *testing.T) {
 			}
 			_ = z.Close()
 		}, "too_large", false},
-		"deep nesting":   {result(strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000)), "too_deep", false},
-		"cut off":        {plain(200, `{"jsonrpc":"2.0","id":3,"result":{"tools":[`, "Content-Length", "999"), "connection_lost", false},
-		"too many tools": {result(`{"tools":[` + strings.Repeat(tool+",", 5000) + `7]}`), "too_many_tools", true},
-		"too many pages": {nextPage(tool), "too_many_pages", true},
-		"too many bytes": {nextPage(`{"name":"t","_meta":{"n":[` + strings.Repeat(" ", 3<<20) + `]}}`), "too_large", true},
+		"deep nesting":    {result(strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000)), "too_deep", false},
+		"too many values": {result("[" + strings.Repeat("0,", 1_500_000) + "0]"), "too_large", false},
+		"cut off":         {plain(200, `{"jsonrpc":"2.0","id":3,"result":{"tools":[`, "Content-Length", "999"), "connection_lost", false},
+		"too many tools":  {result(`{"tools":[` + strings.Repeat(tool+",", 5000) + `7]}`), "too_many_tools", true},
+		"too many pages":  {nextPage(tool), "too_many_pages", true},
+		"too many bytes":  {nextPage(`{"name":"t","_meta":{"n":[` + strings.Repeat(" ", 3<<20) + `]}}`), "too_large", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := testbed.NewServer(t)

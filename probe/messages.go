@@ -72,14 +72,6 @@ func clientInfo() string {
 	return `{"name":"lookout-probe","version":` + string(canon.AppendString(nil, suite.BuildVersion())) + `}`
 }
 
-func (r *run) userAgent() string {
-	agent := "Lookout-Probe/" + suite.BuildVersion()
-	if r.opts.PublicURL != "" {
-		agent += " (+" + strings.TrimRight(r.opts.PublicURL, "/") + "/probe)"
-	}
-	return agent
-}
-
 // responseTo answers a request of the server's with an empty list or a refusal.
 func (r *run) responseTo(request canon.Value) message {
 	outcome := `"error":{"code":-32601,"message":"Method not found"}`

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"net/netip"
 	"strings"
 	"sync/atomic"
@@ -201,6 +202,19 @@ func TestCertificates(t *testing.T) {
 				t.Errorf("observed at %v", o.seen.ObservedAt)
 			}
 		})
+	}
+}
+
+func TestTraceSeesProgress(t *testing.T) {
+	authority := testbed.NewAuthority(t)
+	s := testbed.NewTLSServer(t, authority.Issue(t, nil))
+	var handshakes, responses int
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{
+		TLSHandshakeDone:     func(tls.ConnectionState, error) { handshakes++ },
+		GotFirstResponseByte: func() { responses++ },
+	})
+	if _, err := probe.Run(ctx, probe.Options{URL: s.URL, Trusted: true, Roots: authority.Roots(), Budget: patient}); err != nil || handshakes != 1 || responses != s.RequestCount() {
+		t.Errorf("%d handshakes and %d responses were traced: %v", handshakes, responses, err)
 	}
 }
 

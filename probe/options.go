@@ -81,6 +81,7 @@ func (o *Options) complete() error {
 		Requests: cmp.Or(b.Requests, usual.Requests), Pages: cmp.Or(b.Pages, usual.Pages),
 		Redirects: cmp.Or(b.Redirects, usual.Redirects), Tools: cmp.Or(b.Tools, usual.Tools),
 		ReplyBytes: cmp.Or(b.ReplyBytes, usual.ReplyBytes), RunBytes: cmp.Or(b.RunBytes, usual.RunBytes),
+		Values: cmp.Or(b.Values, usual.Values),
 	}
 	// A shortened run must leave time for initialize after a silent discover.
 	if b.Discover == usual.Discover {

@@ -19,6 +19,9 @@ import (
 // Run probes a server once, within the budget. Whatever the server does is in
 // the observation: the error is only for unusable options (a command that cannot
 // be started among them) or a cancelled ctx. No connection or process outlives Run.
+//
+// An httptrace.ClientTrace in ctx gets its DNS, connect, TLSHandshakeDone and
+// GotFirstResponseByte calls.
 func Run(ctx context.Context, opts Options) (*observation.Observation, error) {
 	if err := opts.complete(); err != nil {
 		return nil, err
@@ -66,9 +69,9 @@ type run struct {
 	revision string
 	lastID   int
 
-	deadline                   time.Time
-	requests, pages, responses int
-	bytesLeft                  atomic.Int64
+	deadline                           time.Time
+	requests, pages, responses, values int
+	bytesLeft                          atomic.Int64
 	// throttled ends the run: not even a session is closed after it.
 	throttled bool
 }
@@ -77,7 +80,7 @@ type run struct {
 type link interface {
 	// send delivers a message and, if it has an id, waits for the answer.
 	send(m message, rep *reply)
-	// fallBack is told that initialize was not answered, and reports whether it
+	// fallBack is told that a handshake was not answered, and reports whether it
 	// has found another way on which to try again.
 	fallBack(failed *reply) bool
 }

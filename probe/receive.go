@@ -21,12 +21,12 @@ const maxResponses = 4
 // another request's; in a direct reply it can only be meant for this one.
 func (r *run) receive(text []byte, rep *reply, shared bool) bool {
 	text, echoed := r.secrets.scrubJSON(text)
-	tree, err := canon.Parse(text)
-	if err != nil {
-		if overOurLimit(err) {
-			rep.Failure = observation.TooDeep
-			return true
-		}
+	tree, limit := r.parse(text)
+	if limit != "" {
+		rep.Failure = limit
+		return true
+	}
+	if !tree.Exists() {
 		if bytes.HasPrefix(text, []byte("{")) && bytes.Contains(text, []byte(`"jsonrpc"`)) && bytes.Contains(text, []byte(`"result"`)) {
 			rep.note(observation.InvalidJSON)
 			return true
@@ -119,7 +119,18 @@ func balanced(text []byte) bool {
 	return err == nil
 }
 
-func overOurLimit(err error) bool {
-	refusal, ok := errors.AsType[*canon.Error](err)
-	return ok && refusal.Reason.OurLimit()
+// parse returns a missing value for invalid JSON, and names the limit of ours that a text is over.
+func (r *run) parse(text []byte) (canon.Value, observation.Failure) {
+	// Nearly every value follows one of these; those inside strings only make the count high.
+	for _, mark := range []string{",", "[", "{"} {
+		r.values += bytes.Count(text, []byte(mark))
+	}
+	if r.values > r.opts.Budget.Values {
+		return canon.Value{}, observation.TooLarge
+	}
+	tree, err := canon.Parse(text)
+	if refusal, ok := errors.AsType[*canon.Error](err); ok && refusal.Reason.OurLimit() {
+		return canon.Value{}, observation.TooDeep
+	}
+	return tree, ""
 }

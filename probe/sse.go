@@ -32,6 +32,10 @@ func (w *web) fallBack(failed *reply) bool {
 	} else if w.streamsOpened > 0 {
 		return false
 	}
+	// Only a telling path is reason enough to try it before initialize.
+	if failed.Step == observation.Discover && path.Base(w.address.Path) != "sse" {
+		return false
+	}
 	refusedByMCP := failed.answered() && failed.Status < 300
 	if w.stream != nil || refusedByMCP || failed.Failure == observation.RedirectUnfollowed || failed.Failure == observation.TooManyRedirects {
 		return false
@@ -74,12 +78,12 @@ func (w *web) adoptStream(first wire.Event, events *wire.EventReader, b body, re
 		rep.Failure = observation.OtherOrigin
 		return false
 	}
-	for _, values := range inbox.Query() {
-		if !strings.Contains(w.target.RawQuery, values[0]) {
+	for name, values := range inbox.Query() {
+		if (wire.Mentions(name, "sess") || len(values[0]) >= 20) && !strings.Contains(w.target.RawQuery, values[0]) {
 			w.secrets.addSession(values[0])
 		}
 	}
-	if last := path.Base(inbox.Path); len(last) >= 16 && !strings.Contains(w.target.Path, last) {
+	if last := path.Base(inbox.Path); len(last) >= 20 && !strings.Contains(w.target.Path, last) {
 		w.secrets.addSession(last)
 	}
 

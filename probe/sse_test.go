@@ -6,8 +6,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -82,6 +84,11 @@ func TestHTTPWithSSE(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestStreamWhoseAddressIgnoresPosts(t *testing.T) {
+	s := oldServer{endpoint: "/inbox", refusePost: func(_ http.ResponseWriter, r testbed.Request) { <-r.HTTP.Context().Done() }}.start(t)
+	look(t, probe.Options{URL: s.Origin + "/sse", Budget: probe.Budget{Discover: 2 * time.Second}}).readsTwoTools()
 }
 
 func TestEndpointEventOnAnotherOrigin(t *testing.T) {

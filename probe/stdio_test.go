@@ -23,12 +23,12 @@ import (
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
-const serverFlag = "-stdio-server"
+const serverFlag = "-test-server"
 
-// TestMain lets the test binary stand in as a stdio server.
+// TestMain lets the test binary stand in as a server.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 2 && os.Args[1] == serverFlag {
-		serveStdio(os.Args[2], os.Args[3:])
+		serve(os.Args[2], os.Args[3:])
 		return
 	}
 	m.Run()
@@ -38,10 +38,16 @@ func command(kind string, args ...string) []string {
 	return append([]string{os.Args[0], serverFlag, kind}, args...)
 }
 
-func serveStdio(kind string, args []string) {
+func serve(kind string, args []string) {
 	switch kind {
 	case "sdk":
 		_ = sdkServer().Run(context.Background(), &mcp.StdioTransport{})
+		return
+	case "http":
+		s := testbed.StartServer()
+		s.SetTools(args[0])
+		fmt.Println(s.URL)
+		_, _ = io.Copy(io.Discard, os.Stdin)
 		return
 	case "exits":
 		os.Exit(3)

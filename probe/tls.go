@@ -26,6 +26,9 @@ func (w *web) secure(conn *connection, u *url.URL) observation.Failure {
 	secured := tls.Client(conn.socket, config)
 	_ = secured.SetDeadline(w.deadline)
 	err := secured.Handshake()
+	if w.trace != nil && w.trace.TLSHandshakeDone != nil {
+		w.trace.TLSHandshakeDone(secured.ConnectionState(), err)
+	}
 	rejection, rejected := errors.AsType[*tls.CertificateVerificationError](err)
 
 	var outcome *observation.TLS

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"slices"
 	"strconv"
@@ -22,6 +23,7 @@ type web struct {
 	*run
 	policy netguard.Policy
 	pool   pool
+	trace  *httptrace.ClientTrace
 	// target is the URL that was given, and address where redirects have led.
 	target, address *url.URL
 	// discoveringAuth is set while auth documents are fetched, which may be on other hosts.
@@ -50,7 +52,7 @@ func (r *run) overHTTP() error {
 	r.secrets.addURL(target)
 	target.User = nil
 
-	w := &web{run: r, target: target, address: target, policy: netguard.Policy{Allow: r.opts.Allow}}
+	w := &web{run: r, target: target, address: target, policy: netguard.Policy{Allow: r.opts.Allow}, trace: httptrace.ContextClientTrace(r.ctx)}
 	if r.opts.Trusted {
 		w.policy = w.policy.Trusting(target)
 	}
@@ -122,7 +124,7 @@ func (w *web) fetch(req httpRequest, rep *reply) *response {
 
 func (w *web) build(req httpRequest) *http.Request {
 	built := &http.Request{Method: req.method, URL: req.url, Host: req.url.Host, Header: req.header.Clone()}
-	built.Header["User-Agent"] = []string{w.userAgent()}
+	built.Header["User-Agent"] = []string{netguard.UserAgent(w.opts.PublicURL)}
 	built.Header["Accept-Encoding"] = []string{"gzip"}
 	if req.body != nil {
 		built.ContentLength = int64(len(req.body))

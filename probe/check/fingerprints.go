@@ -29,14 +29,11 @@ func (e *evidence) fingerprint(of aspect, covers string) Result {
 		return e.withoutList()
 	}
 	err := of(e.list.Fingerprints()).Err
-	issue, isIssue := errors.AsType[*toolset.Issue](err)
-	switch {
-	case err == nil:
+	if err == nil {
 		return verified("Computed over " + covers + ".")
-	case !isIssue:
-		return unverified(canonicalLimit, "Lookout could not compute it.")
-	case canon.Reason(issue.Kind).OurLimit():
-		return unverified(canonicalLimit, "It is beyond a limit of Lookout's: "+describeIssue(*issue)+".")
 	}
-	return failed(notProjectable, "It cannot be computed: "+describeIssue(*issue)+".")
+	if issue, ok := errors.AsType[*toolset.Issue](err); ok && !canon.Reason(issue.Kind).OurLimit() {
+		return failed(notProjectable, "It cannot be computed: "+describeIssue(*issue)+".")
+	}
+	return unverified(canonicalLimit, "The list is beyond a limit of Lookout's canonical form.")
 }

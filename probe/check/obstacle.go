@@ -81,7 +81,7 @@ func (e *evidence) failure(x exchange) Result {
 			message = "The TLS certificate did not verify, so no request was sent."
 		}
 	case observation.TooLarge:
-		message = fmt.Sprintf("The reply to %s went over the probe's limit (%d MiB a reply, %d MiB a run).", step, budget.ReplyBytes>>20, budget.RunBytes>>20)
+		message = fmt.Sprintf("The reply to %s went over the probe's limit (%d MiB a reply, %d MiB and %d JSON values a run).", step, budget.ReplyBytes>>20, budget.RunBytes>>20, budget.Values)
 	case observation.TooManyPages:
 		message = fmt.Sprintf("The list has more pages than the probe reads (%d).", budget.Pages)
 	case observation.TooManyTools:

@@ -56,6 +56,8 @@ type Budget struct {
 	Requests, Pages, Redirects, Tools int
 	// ReplyBytes and RunBytes count decoded bytes.
 	ReplyBytes, RunBytes int
+	// Values bounds the JSON values of a run, each of which takes more memory than its text.
+	Values int
 }
 
 // Suite returns the parsed checks.json. It is shared: do not change it.
@@ -78,7 +80,7 @@ var suite = sync.OnceValue(func() *Definition {
 		Run: seconds("run_seconds"), Discover: seconds("discover_seconds"),
 		Start: seconds("stdio_start_seconds"), Close: seconds("close_seconds"),
 		Requests: limit["requests"], Pages: limit["list_pages"], Redirects: limit["redirects"], Tools: limit["tools"],
-		ReplyBytes: limit["reply_bytes"], RunBytes: limit["run_bytes"],
+		ReplyBytes: limit["reply_bytes"], RunBytes: limit["run_bytes"], Values: limit["json_values"],
 	}
 	d.byReason = make(map[Reason]Meaning, len(d.Reasons))
 	for _, meaning := range d.Reasons {

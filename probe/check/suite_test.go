@@ -1,0 +1,127 @@
+package check
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/mcplookout/lookout"
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/probe/internal/wire"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/checks.md from checks.json")
+
+func TestFileAndCodeAgreeOnIDs(t *testing.T) {
+	var inFile, inCode []ID
+	for _, c := range Suite().Checks {
+		if inFile = append(inFile, c.ID); c.Title == "" || c.VerifiedWhen == "" || c.Limits == "" || c.Remedy == "" {
+			t.Errorf("%s is not fully defined", c.ID)
+		}
+	}
+	for _, c := range table {
+		inCode = append(inCode, c.id)
+	}
+	if diff := cmp.Diff(inFile, inCode); diff != "" || len(inCode) != 17 {
+		t.Errorf("%d checks (-file +code):\n%s", len(inCode), diff)
+	}
+}
+
+// The probe's tests also hold each result that they see against the file.
+func TestFileAndCodeAgreeOnReasons(t *testing.T) {
+	var inCode, defined, used []Reason
+	constant := regexp.MustCompile(`(?m)^\t\w+ +(?:Reason|Failure|CertificateProblem) += "(\w+)"`)
+	for _, path := range []string{"reason.go", "../observation/exchange.go", "../observation/tls.go"} {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range constant.FindAllSubmatch(source, -1) {
+			inCode = append(inCode, Reason(match[1]))
+		}
+	}
+	for _, meaning := range Suite().Reasons {
+		defined = append(defined, meaning.Reason)
+	}
+	for _, c := range Suite().Checks {
+		used = append(used, c.Reasons...)
+		for _, group := range c.ReasonGroups {
+			used = append(used, Suite().ReasonGroups[group]...)
+		}
+	}
+	slices.Sort(defined)
+	for name, reasons := range map[string][]Reason{"the code": inCode, "the checks' lists": used} {
+		slices.Sort(reasons)
+		if diff := cmp.Diff(defined, slices.Compact(reasons)); diff != "" {
+			t.Errorf("reasons (-defined +in %s):\n%s", name, diff)
+		}
+	}
+}
+
+func TestFileAndCodeAgreeOnLimits(t *testing.T) {
+	file, _ := canon.Parse(lookout.ChecksJSON())
+	if depth, _ := file.Get("budget").Get("json_depth").Int(); depth != canon.MaxDepth || Suite().Budget.Tools != toolset.MaxTools {
+		t.Errorf("depth %d, budget %+v", depth, Suite().Budget)
+	}
+	if diff := cmp.Diff(Suite().Revisions, append([]string{wire.Modern}, wire.LegacyRevisions()...)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDocsAreCurrent(t *testing.T) {
+	const path = "../../docs/checks.md"
+	want := renderDocs(Suite())
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("docs/checks.md is out of date (%v); run: go test ./probe/check -update", err)
+	}
+}
+
+func renderDocs(d *Definition) string {
+	var b strings.Builder
+	p := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
+	code := func(r Reason) string { return "`" + string(r) + "`" }
+	p("# Checks\n\n<!-- Made from checks.json by: go test ./probe/check -update -->\n")
+	p("Every run has a result for each of the %d checks of suite %s. Results are never counted up or combined. [The probe](probe.md) describes what is sent.\n", len(d.Checks), d.Version)
+	p("| State | Meaning |\n|---|---|")
+	for _, state := range d.States {
+		p("| `%s` | %s |", state.State, state.Text)
+	}
+	p("\nA result that is not `VERIFIED` has a [reason](#reasons), which is a stable key, and with it an `execution`. The `message` is for people and may be reworded.")
+	p("\n## Budget\n\nRunning out of budget gives `UNVERIFIED`, never `FAILED`.\n\n| Limit | Value |\n|---|---|")
+	l := d.Budget
+	p("| A run | %v |\n| `server/discover`, a notification or an auth document | %v |\n| A stdio server's first answer | %v |\n| Ending sessions, after the run | %v |", l.Run, l.Discover, l.Start, l.Close)
+	p("| Requests | %d, plus %d list pages |\n| Redirects of one request | %d |\n| Decoded bytes | %d MiB a reply, %d MiB a run |", l.Requests, l.Pages, l.Redirects, l.ReplyBytes>>20, l.RunBytes>>20)
+	p("| Tools | %d |\n| JSON | %d values a run, depth %d |", l.Tools, l.Values, canon.MaxDepth)
+	p("\n## The checks")
+	for _, c := range d.Checks {
+		p("\n### `%s`\n\n- **Verified when:** %s\n- **Limits:** %s\n- **Remedy:** %s", c.ID, c.VerifiedWhen, c.Limits, c.Remedy)
+		groups := ""
+		if len(c.ReasonGroups) > 0 {
+			groups = "; groups: " + strings.Join(c.ReasonGroups, ", ")
+		}
+		p("- **Reasons:** %s%s", enumerate(c.Reasons, len(c.Reasons), ", ", code), groups)
+	}
+	p("\n## Reasons\n\n| Reason | State | Execution | Group | Meaning |\n|---|---|---|---|---|")
+	for _, m := range d.Reasons {
+		group := ""
+		for name, members := range d.ReasonGroups {
+			if slices.Contains(members, m.Reason) {
+				group = name
+			}
+		}
+		p("| %s | `%s` | %s | %s | %s |", code(m.Reason), m.State, m.Execution, group, m.Text)
+	}
+	return b.String()
+}
