@@ -130,13 +130,9 @@ func sameTime(payload canon.Value, stored time.Time) bool {
 	return err == nil && signed.UnixMilli() == stored.UnixMilli()
 }
 
+// sameURL allows for a payload's having no query values.
 func sameURL(payload canon.Value, stored string) bool {
-	return redacted(payload.Get("endpoint_url").Text()) == redacted(stored)
-}
-
-func redacted(address string) string {
-	if parsed, err := endpoint.Parse(address); err == nil {
-		return endpoint.Redact(parsed)
-	}
-	return address
+	signed := payload.Get("endpoint_url").Text()
+	parsed, err := endpoint.Parse(stored)
+	return signed == stored || err == nil && signed == endpoint.Redact(parsed)
 }

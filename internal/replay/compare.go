@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/endpoint"
 )
 
 // declared are the members that no observation implies, or that an earlier step has checked.
@@ -31,7 +29,7 @@ func (r *Result) compare(signed, replayed canon.Value) {
 			computed++
 		}
 		switch {
-		case name == "checks" || slices.Contains(declared[:], name) || agree(name, was, now):
+		case name == "checks" || slices.Contains(declared[:], name) || same(was, now):
 		case isFingerprint:
 			fingerprints = append(fingerprints, difference(name, text(was), text(now)))
 		default:
@@ -45,23 +43,6 @@ func (r *Result) compare(signed, replayed canon.Value) {
 		r.judged(stepFingerprints, fingerprints, fmt.Sprintf("%d recomputed, as signed", computed))
 	}
 	r.compareChecks(signed.Get("checks"), replayed.Get("checks"))
-}
-
-func agree(name string, signed, replayed canon.Value) bool {
-	if same(signed, replayed) {
-		return true
-	}
-	switch name {
-	case "endpoint_url":
-		// An observation keeps no query values.
-		address, err := endpoint.Parse(signed.Text())
-		return err == nil && endpoint.Redact(address) == replayed.Text()
-	case "observed_at":
-		was, wasErr := time.Parse(time.RFC3339, signed.Text())
-		now, nowErr := time.Parse(time.RFC3339, replayed.Text())
-		return wasErr == nil && nowErr == nil && was.Equal(now)
-	}
-	return false
 }
 
 func (r *Result) compareChecks(signed, replayed canon.Value) {

@@ -1,0 +1,62 @@
+package replay_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/replay"
+	"github.com/mcplookout/lookout/internal/testbed/station"
+)
+
+// FuzzBundle holds that no file verifies as anything but what was signed, or gets a control character printed.
+func FuzzBundle(f *testing.F) {
+	s, text := rewritten(f)
+	document := s.Keys()
+	signed := station.Must(station.Must(replay.ParseBundle(text)).Envelope.UnverifiedPayload())
+	f.Add(text)
+	f.Add([]byte(`{"format":"lookout-bundle/v1","envelope":{"payloadType":"\u001b[2J"},"proof":{"checkpoint":"a\n1\n"}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		bundle, err := replay.ParseBundle(data)
+		if err != nil {
+			return
+		}
+		result := replay.Bundle(bundle, document)
+		if result.Verified && !bytes.Equal(result.Payload, signed) {
+			t.Errorf("verified as %s", result.Payload)
+		}
+		if printed := strings.ReplaceAll(failures(result), "\n", ""); strings.ContainsFunc(printed, unicode.IsControl) {
+			t.Errorf("printed %q", printed)
+		}
+	})
+}
+
+// FuzzObservation reaches the checks with observations that no probe would write, as a dishonest signer can.
+func FuzzObservation(f *testing.F) {
+	_, text := rewritten(f)
+	seed := station.Must(replay.ParseBundle(text))
+	f.Add([]byte(seed.Observation))
+	f.Add([]byte(`{"format":1}`))
+	f.Add([]byte(`{"format":1,"target":"::","exchanges":[{"step":"resume"},{"step":"list","status":200,"failure":"new"},{"step":"server_metadata"}],"tls":{}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		observation, err := canon.Canonicalize(data)
+		if err != nil {
+			return
+		}
+		bundle := attest.Bundle{Observation: observation, Bodies: map[string]attest.Body{}}
+		digests, _ := replay.BodyDigests(attest.TypeRun, observation)
+		for _, digest := range digests {
+			bundle.Bodies[digest] = seed.Bodies[digest]
+		}
+		payload := station.Must(json.Marshal(attest.Run{ObservationDigest: canon.Digest(observation)}))
+		bundle.Envelope = attest.Envelope{PayloadType: attest.TypeRun, Payload: base64.StdEncoding.EncodeToString(payload)}
+		if result, _ := replay.Evidence(&bundle); len(result.Failures()) == 0 {
+			t.Error("a payload without results followed from an observation")
+		}
+	})
+}
