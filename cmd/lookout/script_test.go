@@ -27,6 +27,8 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(ts *testscript.TestScript, neg bool, args []string){
 			"exits":    exitsCommand,
 			"mock":     mockCommand,
+			"fill":     fillCommand,
+			"sell":     sellCommand,
 			"registry": registryCommand,
 		},
 	})

@@ -16,7 +16,10 @@ type Resolver struct {
 	places Places
 	// consent allows reading variables and files. Without it only written fallbacks are used.
 	consent bool
-	values  []string
+	// resolved is every text so far, in order.
+	resolved []Template
+	secrets  []string
+	reads    int
 }
 
 // NewResolver returns a resolver for the entries of file.
@@ -35,8 +38,13 @@ type UnresolvedError struct {
 
 func (e *UnresolvedError) Error() string { return safetext.Line(e.Reference, 80) + " " + e.why }
 
-// Values returns what has been read from variables and files, any of which may be a secret.
-func (r *Resolver) Values() []string { return slices.Clone(r.values) }
+// Secrets returns what looks like a secret in all that has been resolved.
+func (r *Resolver) Secrets() []string {
+	return slices.Concat(r.secrets, Entry{Command: r.resolved}.Public().Secrets)
+}
+
+// Reads counts the values that have been taken from variables and files.
+func (r *Resolver) Reads() int { return r.reads }
 
 // ForNetwork resolves an address or a header. Anything that still looks like a reference is an
 // error, so that none is ever sent.
@@ -55,6 +63,7 @@ func (r *Resolver) resolve(t Template, leavesMachine bool) (string, error) {
 		}
 		b.WriteString(value)
 	}
+	r.resolved = append(r.resolved, plain(b.String()))
 	return b.String(), nil
 }
 
@@ -81,10 +90,10 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 		if err != nil {
 			return unresolved("cannot be read")
 		}
-		return r.remember(strings.TrimSpace(string(text))), nil
+		return r.remember(strings.TrimSpace(string(text)), true), nil
 	}
 	if value := r.places.Getenv(p.name); value != "" {
-		return r.remember(value), nil
+		return r.remember(value, namesSecret(p.name)), nil
 	}
 	if p.fallback != nil {
 		return *p.fallback, nil
@@ -92,8 +101,11 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 	return unresolved("is not set")
 }
 
-func (r *Resolver) remember(value string) string {
-	r.values = append(r.values, value)
+func (r *Resolver) remember(value string, secret bool) string {
+	r.reads++
+	if secret {
+		r.secrets = append(r.secrets, value)
+	}
 	return value
 }
 
@@ -128,7 +140,7 @@ func (r *Resolver) EnvFile(t Template) ([]string, error) {
 		} else {
 			value, _, _ = strings.Cut(value, " #")
 		}
-		settings = append(settings, strings.TrimSpace(name)+"="+r.remember(value))
+		settings = append(settings, strings.TrimSpace(name)+"="+r.remember(value, namesSecret(name)))
 	}
 	return settings, nil
 }

@@ -1,0 +1,71 @@
+name: Lookout
+description: Audit a project's MCP servers against lookout.lock, or check one server against a baseline before a release.
+branding:
+  icon: eye
+  color: blue
+
+inputs:
+  command:
+    description: audit or check.
+    default: audit
+  working-directory:
+    description: The project's folder. Every other path is relative to it.
+    default: .
+  fail-on:
+    description: The value of --fail-on.
+  configs:
+    description: "audit: config files, one a line. By default they are found."
+  lock:
+    description: "audit: the lock file, if it is not lookout.lock."
+  run-commands:
+    description: "audit: true starts the locked stdio servers. Never for a pull request from a stranger."
+    default: "false"
+  use-credentials:
+    description: "audit: true sends each entry's headers and variables to its origin. Never for a pull request from a stranger."
+    default: "false"
+  observatory:
+    description: "audit: the URL of an observatory whose signed record is compared."
+  sarif-file:
+    description: "audit: where to write SARIF for code scanning."
+  target:
+    description: "check: the server's URL, or a saved tool list."
+  baseline:
+    description: "check: the tool list of the last release, from lookout check --save."
+  headers:
+    description: "check: request headers, one 'Name: value' a line."
+  profile:
+    description: "check: the client profile, bare or full."
+  binary:
+    description: The path of a lookout binary. By default one is built from the action's own source.
+
+outputs:
+  status:
+    description: 0 fine, 1 a finding, 2 could not do the job.
+    value: ${{ steps.lookout.outputs.status }}
+
+runs:
+  using: composite
+  steps:
+    - if: inputs.binary == ''
+      uses: actions/setup-go@v6
+      with:
+        go-version: "1.26"
+        cache: false
+    - id: lookout
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: bash "$GITHUB_ACTION_PATH/action/run.sh"
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_CONFIGS: ${{ inputs.configs }}
+        INPUT_LOCK: ${{ inputs.lock }}
+        INPUT_RUN_COMMANDS: ${{ inputs.run-commands }}
+        INPUT_USE_CREDENTIALS: ${{ inputs.use-credentials }}
+        INPUT_OBSERVATORY: ${{ inputs.observatory }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_HEADERS: ${{ inputs.headers }}
+        INPUT_PROFILE: ${{ inputs.profile }}
+        INPUT_BINARY: ${{ inputs.binary }}

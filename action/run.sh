@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# The step of action.yml. Inputs come as INPUT_* variables, and each becomes one whole argument.
+set -euo pipefail
+
+refuse() {
+  echo "::error title=Lookout::$1"
+  echo "status=2" >>"$GITHUB_OUTPUT"
+  exit 2
+}
+
+option() {
+  if [ -n "$2" ]; then args+=("--$1=$2"); fi
+}
+
+switch() {
+  case "$2" in
+    true | True | TRUE) args+=("--$1") ;;
+    false | False | FALSE | "") ;;
+    *) refuse "The input $1 must be true or false." ;;
+  esac
+}
+
+each_line() {
+  local line
+  while read -r line; do option "$1" "${line%$'\r'}"; done <<<"$2"
+}
+
+args=("$INPUT_COMMAND")
+option fail-on "$INPUT_FAIL_ON"
+case "$INPUT_COMMAND" in
+  audit)
+    each_line config "$INPUT_CONFIGS"
+    option lock "$INPUT_LOCK"
+    switch run-commands "$INPUT_RUN_COMMANDS"
+    switch use-credentials "$INPUT_USE_CREDENTIALS"
+    option observatory "$INPUT_OBSERVATORY"
+    option sarif "$INPUT_SARIF_FILE"
+    # Neither an old report nor a link that came with the checkout may stand there.
+    if [ -n "$INPUT_SARIF_FILE" ]; then rm -f -- "$INPUT_SARIF_FILE"; fi
+    ;;
+  check)
+    case "$INPUT_TARGET" in
+      "" | -*) refuse "The input target must be a URL or a file." ;;
+    esac
+    args+=("$INPUT_TARGET")
+    option baseline "$INPUT_BASELINE"
+    option profile "$INPUT_PROFILE"
+    each_line header "$INPUT_HEADERS"
+    ;;
+  *) refuse "The input command must be audit or check." ;;
+esac
+
+scratch=$(mktemp -d "$RUNNER_TEMP/lookout.XXXXXX")
+trap 'rm -rf "$scratch"' EXIT
+if [ "$INPUT_COMMAND" = audit ]; then option markdown "$scratch/summary.md"; fi
+
+lookout=$INPUT_BINARY
+if [ -z "$lookout" ]; then
+  lookout=$scratch/lookout$(go env GOEXE)
+  GOWORK=off go -C "$GITHUB_ACTION_PATH" build -o "$lookout" ./cmd/lookout || refuse "Lookout could not be built."
+fi
+
+status=0
+"$lookout" "${args[@]}" >"$scratch/log" 2>&1 || status=$?
+
+# The log quotes servers, whose text must not be taken for workflow commands.
+resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+echo "::stop-commands::$resume"
+cat "$scratch/log"
+echo "::$resume::"
+
+if [ ! -s "$scratch/summary.md" ]; then
+  # Indented text is a code block that nothing inside it can close.
+  { printf '## Lookout %s: exit status %d\n\n' "$INPUT_COMMAND" "$status"; sed -n '1,2000s/^/    /p' "$scratch/log"; } >"$scratch/summary.md"
+fi
+cat "$scratch/summary.md" >>"$GITHUB_STEP_SUMMARY"
+echo "status=$status" >>"$GITHUB_OUTPUT"
+exit "$status"

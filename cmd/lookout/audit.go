@@ -1,0 +1,125 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/atomicfile"
+	"github.com/mcplookout/lookout/internal/audit"
+	"github.com/mcplookout/lookout/internal/audit/render"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/keys"
+)
+
+type auditFlags struct {
+	project                               projectFlags
+	policy                                audit.Policy
+	format, sarifFile, markdownFile, keys string
+	share                                 []string
+}
+
+func newAuditCommand(a *app) *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit [CONFIG | ./FOLDER]...",
+		Short: "Compare this project's MCP servers with lookout.lock",
+		Long: `Asks each server in the project's MCP client configs for its tools, and shows what differs from lookout.lock.
+No command is run, and no header or variable is used, unless a flag says so.
+
+Exit status: 1 for a difference, a FAILED check or a server that is not in the lock;
+else 2 if something locked could not be compared; else 0.`,
+		Example: `  lookout audit
+  lookout audit --fail-on breaking,payment --format sarif > lookout.sarif
+  lookout audit --observatory https://lookout.example.com`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.complete(args, a.json); err != nil {
+				return err
+			}
+			report, err := audit.Audit(cmd.Context(), f.project.Options, f.policy)
+			if err != nil {
+				return err
+			}
+			if err := f.write(a, report); err != nil {
+				return err
+			}
+			return statusOf(report)
+		},
+	}
+	f.project.register(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.policy.FailOn, "fail-on", audit.DefaultFailOn(), "what gives exit status 1: "+strings.Join(audit.FailOnChoices(), ", "))
+	flags.StringVar(&f.format, "format", "text", "text, json, markdown or sarif")
+	flags.StringVar(&f.sarifFile, "sarif", "", "also write SARIF to `FILE`")
+	flags.StringVar(&f.markdownFile, "markdown", "", "also write Markdown to `FILE`")
+	flags.StringVar(&f.policy.Observatory.URL, "observatory", "", "compare with the signed record of the observatory at `URL`")
+	flags.StringVar(&f.keys, "keys", "", "verify the observatory with the key document in `FILE`, not the one that it serves")
+	flags.DurationVar(&f.policy.Observatory.MaxAge, "max-age", audit.DefaultMaxAge, "a differing record older than this tells nothing")
+	flags.StringSliceVar(&f.share, "share-net", nil, "let servers in this private `CIDR` be named to the observatory")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (f *auditFlags) complete(args []string, asJSON bool) error {
+	if f.format = strings.ToLower(f.format); asJSON && f.format == "text" {
+		f.format = "json"
+	}
+	if !slices.Contains([]string{"text", "json", "markdown", "sarif"}, f.format) {
+		return fmt.Errorf("there is no format %q; use text, json, markdown or sarif", f.format)
+	}
+	err := f.project.take(args)
+	if err != nil {
+		return err
+	}
+	if f.policy.Observatory.Share, err = netguard.ParseRanges(f.share); err != nil {
+		return fmt.Errorf("--share-net: %w", err)
+	}
+	if f.keys != "" {
+		text, err := textfile.Read(f.keys, 1<<20)
+		if err != nil {
+			return err
+		}
+		if f.policy.Observatory.Keys, err = keys.ParseDocument(text); err != nil {
+			return fmt.Errorf("%s: %w", f.keys, err)
+		}
+	}
+	return nil
+}
+
+func (f *auditFlags) write(a *app, report *audit.Report) error {
+	writers := map[string]func(w io.Writer) error{
+		"text":     func(w io.Writer) error { render.Audit(w, report); return nil },
+		"json":     func(io.Writer) error { return a.printJSON(report) },
+		"markdown": func(w io.Writer) error { return render.Markdown(w, report) },
+		"sarif":    func(w io.Writer) error { return render.SARIF(w, report, pathInRepository(f.project.Places.Project)) },
+	}
+	if err := writers[f.format](a.stdout); err != nil {
+		return err
+	}
+	for format, path := range map[string]string{"sarif": f.sarifFile, "markdown": f.markdownFile} {
+		if path == "" {
+			continue
+		}
+		if err := atomicfile.Stream(path, 0o644, writers[format]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pathInRepository returns the path of dir from the root of its git checkout, or "" outside one.
+func pathInRepository(dir string) string {
+	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
+		if _, err := os.Stat(filepath.Join(root, ".git")); err == nil {
+			relative, _ := filepath.Rel(root, dir)
+			return filepath.ToSlash(relative)
+		}
+	}
+	return ""
+}

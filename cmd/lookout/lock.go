@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/audit"
+	"github.com/mcplookout/lookout/internal/audit/render"
+)
+
+func newLockCommand(a *app) *cobra.Command {
+	var (
+		project   projectFlags
+		request   audit.Request
+		exception audit.Exception
+	)
+	cmd := &cobra.Command{
+		Use:   "lock [NAME | CONFIG | ./FOLDER]...",
+		Short: "Pin what this project's MCP servers offer in lookout.lock",
+		Long: `Finds the project's MCP client configs, asks each remote server for its tools, and writes them to
+lookout.lock, with the launch command of each stdio server. Commit that file; 'lookout audit' compares with it.
+With a NAME, only that server's change is accepted. What cannot be read stays as it was locked.
+
+Exit status: 0 done, 2 if a config or a server could not be read.`,
+		Example: `  lookout lock
+  lookout lock notes
+  lookout lock --x402 https://api.example.com/forecast
+  lookout lock notes --except tools_list --reason "Reported upstream; our client accepts it."`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var paths []string
+			paths, request.Names = pathsAndNames(args)
+			if err := project.take(paths); err != nil {
+				return err
+			}
+			if exception != (audit.Exception{}) {
+				return a.except(project.Options, request.Names, exception)
+			}
+			report, err := audit.Lock(cmd.Context(), project.Options, request)
+			if err != nil {
+				return err
+			}
+			if err := a.print(report, func(w io.Writer) { render.Lock(w, report) }); err != nil {
+				return err
+			}
+			return statusOf(report)
+		},
+	}
+	project.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&request.Profile), "profile", "", "the client profile, bare or full (default: as locked, else bare)")
+	flags.StringArrayVar(&request.Add, "x402", nil, "pin the payee, asset, network and price of this `URL`; repeatable")
+	flags.StringVar(&request.Method, "method", "", "GET or POST, for --x402 (default GET)")
+	flags.StringArrayVar(&request.Drop, "drop-x402", nil, "stop pinning this `URL`; repeatable")
+	flags.StringVar(&exception.Rule, "except", "", "let this `RULE` pass for the server NAME; needs --reason")
+	flags.StringVar(&exception.Tool, "tool", "", "limit --except to this tool")
+	flags.StringVar(&exception.Reason, "reason", "", "why the exception is made")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+// pathsAndNames takes a plain word for a name even if it is a folder too, as "docs" often is.
+func pathsAndNames(args []string) (paths, names []string) {
+	for _, arg := range args {
+		if _, err := os.Stat(arg); err == nil && strings.ContainsAny(arg, `./\`) {
+			paths = append(paths, arg)
+		} else {
+			names = append(names, arg)
+		}
+	}
+	return paths, names
+}
+
+func (a *app) except(options audit.Options, names []string, exception audit.Exception) error {
+	if len(names) != 1 || exception.Rule == "" {
+		return errors.New("an exception is written as: lookout lock NAME --except RULE --reason TEXT")
+	}
+	exception.Server = names[0]
+	report, err := audit.Except(options, exception)
+	if err != nil {
+		return err
+	}
+	return a.print(report, func(w io.Writer) { fmt.Fprintf(w, "The exception is in %s. Review it and commit it.\n", report.Lock) })
+}

@@ -1,0 +1,203 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/mcplookout/lookout/internal/atomicfile"
+	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/probe/x402"
+)
+
+const (
+	// LockName is the lock's name in a project's folder.
+	LockName = "lookout.lock"
+
+	// lockFormat rises with any new member, since unknown members are refused as misspellings.
+	lockFormat  = 1
+	maxLockSize = 32 << 20
+)
+
+// lockFile is what a team has approved.
+type lockFile struct {
+	FormatVersion int              `json:"format_version"`
+	Exceptions    []Exception      `json:"exceptions,omitempty"`
+	Payments      []lockedResource `json:"x402,omitempty"`
+	Servers       []lockedServer   `json:"servers"`
+
+	// text is the file as it was read, and nil if there is none.
+	text []byte
+}
+
+type lockedServer struct {
+	Name    string   `json:"name"`
+	Configs []string `json:"configs"`
+	launch
+	Profile observation.Profile `json:"profile"`
+	// Credentials names the parts of the entry that --use-credentials filled in.
+	Credentials []string `json:"credentials,omitempty"`
+	// Gated is set, in place of a surface, for a server that lists no tools without credentials.
+	Gated   bool     `json:"gated,omitempty"`
+	Surface *surface `json:"surface,omitempty"`
+}
+
+// seen reports whether the lock holds more of the server than its config says.
+func (s *lockedServer) seen() bool { return s.Gated || s.Surface != nil }
+
+type lockedResource struct {
+	URL     string       `json:"url"`
+	Method  string       `json:"method"`
+	Accepts []x402.Terms `json:"accepts"`
+}
+
+// readLock returns an empty lock if there is no file.
+func readLock(path string) (*lockFile, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &lockFile{}, nil
+	}
+	if err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	text, err := textfile.Read(path, maxLockSize)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := parseLock(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s", path, safetext.Line(err.Error(), 600))
+	}
+	return lock, nil
+}
+
+func parseLock(text []byte) (*lockFile, error) {
+	const remedy = "correct it, restore it from version control, or delete it and run `lookout lock`"
+	var head struct {
+		FormatVersion int `json:"format_version"`
+	}
+	err := json.Unmarshal(text, &head)
+	switch {
+	case err != nil && bytes.Contains(text, []byte("\n<<<<<<< ")):
+		return nil, errors.New("it has a merge conflict; keep either side, then run `lookout lock` and review the result")
+	case err != nil:
+		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
+	case head.FormatVersion > lockFormat:
+		return nil, fmt.Errorf("it has format version %d, from a newer Lookout; this one reads up to version %d, so upgrade Lookout", head.FormatVersion, lockFormat)
+	case head.FormatVersion < 1:
+		return nil, errors.New("it has no format_version, so it is not a lock; " + remedy)
+	}
+	lock := &lockFile{text: text}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(lock); err != nil {
+		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
+	}
+	for _, server := range lock.Servers {
+		if err := server.validate(); err != nil {
+			return nil, fmt.Errorf("server %q: %w; %s", server.Name, err, remedy)
+		}
+	}
+	for _, exception := range lock.Exceptions {
+		if err := exception.validate(); err != nil {
+			return nil, err
+		}
+	}
+	return lock, nil
+}
+
+func describeJSONError(err error, text []byte) string {
+	line := func(offset int64) int {
+		return 1 + bytes.Count(text[:min(max(int(offset)-1, 0), len(text))], []byte("\n"))
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Sprintf("line %d: %v", line(syntax.Offset), err)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Sprintf("line %d: %s cannot be a JSON %s", line(wrong.Offset), cmp.Or(wrong.Field, "a lock"), wrong.Value)
+	}
+	return strings.TrimPrefix(err.Error(), "json: ")
+}
+
+func (s *lockedServer) validate() error {
+	switch {
+	case s.URL == "" && len(s.Command) == 0:
+		return errors.New("it has neither a url nor a command")
+	case s.Profile != observation.Bare && s.Profile != observation.Full:
+		return errors.New("its profile must be bare or full")
+	case s.Surface == nil:
+		return nil
+	}
+	_, err := s.Surface.list()
+	return err
+}
+
+// encode gives the same bytes for the same content, in whatever order it was found.
+func (l *lockFile) encode() ([]byte, error) {
+	l.FormatVersion = lockFormat
+	l.Servers = append([]lockedServer{}, l.Servers...)
+	for i := range l.Servers {
+		l.Servers[i].Configs = slices.Compact(slices.Sorted(slices.Values(l.Servers[i].Configs)))
+	}
+	slices.SortStableFunc(l.Servers, func(a, b lockedServer) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), slices.Compare(a.Configs, b.Configs), cmp.Compare(a.target(), b.target()))
+	})
+	slices.SortFunc(l.Payments, func(a, b lockedResource) int {
+		return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.Method, b.Method))
+	})
+	slices.SortStableFunc(l.Exceptions, func(a, b Exception) int {
+		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Tool, b.Tool))
+	})
+	return encodeJSON(l)
+}
+
+// encodeJSON writes invisible characters as escapes, so that a reviewer sees them.
+func encodeJSON(value any) ([]byte, error) {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	text, done := strings.ToValidUTF8(b.String(), "\uFFFD"), 0
+	var data []byte
+	for at, r := range safetext.Hidden(text) {
+		data = append(data, text[done:at]...)
+		for _, unit := range utf16.AppendRune(nil, r) {
+			data = fmt.Appendf(data, `\u%04x`, unit)
+		}
+		done = at + len(string(r))
+	}
+	return append(data, text[done:]...), nil
+}
+
+// write leaves the file alone if it already says the same, even with other line ends.
+func (l *lockFile) write(path string) (written bool, err error) {
+	data, err := l.encode()
+	switch {
+	case err != nil:
+		return false, fmt.Errorf("encoding the lock: %w", err)
+	case len(data) > maxLockSize:
+		return false, fmt.Errorf("the lock would be larger than the limit of %d MiB; lock some configs apart, with --lock", maxLockSize>>20)
+	case bytes.Equal(data, bytes.ReplaceAll(l.text, []byte("\r\n"), []byte("\n"))):
+		return false, nil
+	}
+	return true, atomicfile.Write(path, data, 0o644)
+}
+
+// lineOf finds the line on which the lock gives a member of a server or resource this value.
+func (l *lockFile) lineOf(member, value string) int {
+	quoted, _ := encodeJSON(value)
+	at := bytes.Index(l.text, fmt.Appendf(nil, "\n      %q: %s", member, bytes.TrimSpace(quoted)))
+	return 1 + bytes.Count(l.text[:at+1], []byte("\n"))
+}

@@ -1,0 +1,104 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/clientconfig"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// surface is all that a model is shown of a server: what the surface fingerprint covers, and in
+// an order that does not depend on the server's.
+type surface struct {
+	Instructions *string           `json:"instructions"`
+	Tools        []json.RawMessage `json:"tools"`
+}
+
+// surfaceOf leaves out any of the secrets that the server repeats.
+func surfaceOf(list *toolset.List, secrets []string) (*surface, error) {
+	if err := list.Fingerprints().Surface.Err; err != nil {
+		return nil, err
+	}
+	hide := hiding(secrets)
+	s := &surface{Tools: []json.RawMessage{}}
+	if instructions := list.Instructions(); instructions != "" {
+		s.Instructions = new(hide.Replace(instructions))
+	}
+	for _, tool := range list.Tools() {
+		text, err := projection(tool.Value())
+		if err != nil {
+			return nil, err
+		}
+		s.Tools = append(s.Tools, json.RawMessage(hide.Replace(string(text))))
+	}
+	slices.SortFunc(s.Tools, func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
+	return s, nil
+}
+
+// projection starts with the name, by which the tools are then sorted.
+func projection(tool canon.Value) (text []byte, err error) {
+	separator := "{"
+	for _, member := range []string{"name", "title", "description", "annotations", "inputSchema", "outputSchema"} {
+		value := tool.Get(member)
+		if !value.Present() {
+			continue
+		}
+		var sets []string
+		if strings.HasSuffix(member, "Schema") {
+			sets = []string{"required", "enum", "type"}
+		}
+		if text, err = value.AppendCanonical(fmt.Appendf(text, "%s%q:", separator, member), sets...); err != nil {
+			return nil, err
+		}
+		separator = ","
+	}
+	return append(text, '}'), nil
+}
+
+// hiding passes over a secret that could be an ordinary word or number, since striking that out
+// would change the list.
+func hiding(secrets []string) *strings.Replacer {
+	var pairs []string
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		hasDigit, hasLetter := strings.ContainsAny(secret, "0123456789"), strings.ToLower(secret) != strings.ToUpper(secret)
+		if hasLetter && (len(secret) >= 16 || len(secret) >= 8 && hasDigit) {
+			quoted := canon.AppendString(nil, secret)
+			pairs = append(pairs, string(quoted[1:len(quoted)-1]), clientconfig.Redacted, secret, clientconfig.Redacted)
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+func (s *surface) list() (*toolset.List, error) {
+	if s.Tools == nil {
+		return nil, errors.New("its surface has no tools member")
+	}
+	saved, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	list, err := toolset.Parse(saved)
+	if err != nil {
+		return nil, err
+	}
+	return list, list.Fingerprints().Surface.Err
+}
+
+func (s *surface) changesTo(after *surface) ([]toolset.Change, error) {
+	was, err := s.list()
+	if err != nil {
+		return nil, err
+	}
+	is, err := after.list()
+	if err != nil {
+		return nil, err
+	}
+	return toolset.Diff(was, is)
+}
