@@ -1,6 +1,10 @@
 package toolset
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
 
 // Cost estimates how much of a model's context a list takes.
 type Cost struct {
@@ -23,7 +27,7 @@ func (l *List) Cost() Cost {
 			}
 		}
 	}
-	count([]byte(l.Instructions()))
+	count([]byte(norm.NFC.String(l.Instructions())))
 	for i, text := range l.surface().tools {
 		if text == nil {
 			text = l.tools[i].JSON()

@@ -8,7 +8,7 @@ import (
 )
 
 func TestCanonicalForm(t *testing.T) {
-	marks := func(mark string, n int) string { return strings.Repeat(mark, n) }
+	marks := strings.Repeat
 	for name, c := range map[string]struct{ in, want string }{
 		"white space":           {" {\r\n\t\"b\" : [ 1 , true , null ] , \"a\" : { } } ", `{"a":{},"b":[1,true,null]}`},
 		"numbers are doubles":   {`[1.0,-0,1E2,0.000001,1e-7,1e21,9007199254740993,123456789012345678901,1e-400]`, `[1,0,100,0.000001,1e-7,1e+21,9007199254740992,123456789012345680000,0]`},
@@ -64,13 +64,14 @@ func TestFlawsParseButHaveNoCanonicalForm(t *testing.T) {
 
 func TestParseSaysWhereAndWhoseFault(t *testing.T) {
 	for in, want := range map[string]string{
-		"":                       "invalid JSON at line 1, column 1: the text ends too early",
-		"{\n \"é\": 1,\n}":       "invalid JSON at line 3, column 1: expected a key in double quotes",
-		`["é" 1]`:                "invalid JSON at line 1, column 6: expected ',' or ']'",
-		`"C:\dir"`:               `invalid JSON at line 1, column 5: expected an escape such as \n, \\ or \u00e9`,
-		"\"a\nb\"":               "invalid JSON at line 1, column 3: a line break or control character inside a string",
-		"01":                     "invalid JSON at line 1, column 2: expected nothing after the value",
-		strings.Repeat("[", 1e6): "JSON nested deeper than Lookout's limit of 128 levels at line 1, column 129",
+		"":                                    "invalid JSON at line 1, column 1: the text ends too early",
+		"{\n \"é\": 1,\n}":                    "invalid JSON at line 3, column 1: expected a key in double quotes",
+		`["é" 1]`:                             "invalid JSON at line 1, column 6: expected ',' or ']'",
+		`"C:\dir"`:                            `invalid JSON at line 1, column 5: expected an escape such as \n, \\ or \u00e9`,
+		"\"a\nb\"":                            "invalid JSON at line 1, column 3: a line break or control character inside a string",
+		"01":                                  "invalid JSON at line 1, column 2: expected nothing after the value",
+		"[" + strings.Repeat("0,", MaxValues): "JSON with more values than Lookout's limit of 1000000 at line 1, column 2000000",
+		strings.Repeat("[", 1e6):              "JSON nested deeper than Lookout's limit of 128 levels at line 1, column 129",
 	} {
 		_, err := Parse([]byte(in))
 		refusal, ok := errors.AsType[*Error](err)
@@ -126,7 +127,7 @@ func TestMarshalAndDigest(t *testing.T) {
 
 func TestDenseTextTakesBoundedMemory(t *testing.T) {
 	for _, unit := range []string{"0", "[0]", `{"":0}`, strings.Repeat("[", 100) + strings.Repeat("]", 100)} {
-		text := []byte("[" + strings.Repeat(unit+",", 1<<20/len(unit)) + "0]")
+		text := []byte("[" + strings.Repeat(unit+",", 1<<18/len(unit)) + "0]")
 		var before, after runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&before)

@@ -5,10 +5,11 @@ import "fmt"
 // Reason is the stable name of a refusal.
 type Reason string
 
-// Parse refuses with the first two reasons, and canonicalising with the others.
+// Parse refuses with the first three reasons, and canonicalising with the others.
 const (
 	Syntax          Reason = "invalid_json"
 	TooDeep         Reason = "too_deep"
+	TooManyValues   Reason = "too_many_values"
 	LoneSurrogate   Reason = "lone_surrogate"
 	InvalidUTF8     Reason = "invalid_utf8"
 	NonFiniteNumber Reason = "non_finite_number"
@@ -16,13 +17,15 @@ const (
 )
 
 // OurLimit tells a limit of ours from a defect of the text. The sender is never blamed for a limit.
-func (r Reason) OurLimit() bool { return r == TooDeep }
+func (r Reason) OurLimit() bool { return r == TooDeep || r == TooManyValues }
 
 // Describe says in words what the reason stands for.
 func (r Reason) Describe() string {
 	switch r {
 	case TooDeep:
 		return fmt.Sprintf("JSON nested deeper than Lookout's limit of %d levels", MaxDepth)
+	case TooManyValues:
+		return fmt.Sprintf("JSON with more values than Lookout's limit of %d", MaxValues)
 	case LoneSurrogate:
 		return "half of a UTF-16 surrogate pair"
 	case InvalidUTF8:

@@ -95,7 +95,7 @@ func FuzzCanonicalize(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		v, err := Parse(data)
-		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Reason == TooDeep {
+		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Reason.OurLimit() {
 			return
 		}
 		if valid := json.Valid(data); valid != (err == nil) {

@@ -9,6 +9,10 @@ import (
 // MaxDepth is how many arrays and objects may enclose one another.
 const MaxDepth = 128
 
+// MaxValues is how many values one text may hold. A text of nothing but tiny values takes far more
+// memory and time to work with than its length suggests.
+const MaxValues = 1_000_000
+
 // Parse reads one JSON text as JavaScript would: keys are case-sensitive, the last of a repeated
 // key wins, and a lone surrogate, invalid UTF-8 in a string or 1e400 is no reason to give up.
 // The Value shares no memory with data. The error is an *Error.
@@ -27,6 +31,8 @@ func Parse(data []byte) (Value, error) {
 type parser struct {
 	text string
 	at   int
+	// values counts those read so far.
+	values int
 	// The children of all open containers, so that each gets one allocation of the right size.
 	items   []Value
 	members []Member
@@ -72,7 +78,10 @@ func (p *parser) take(c byte) bool {
 }
 
 func (p *parser) value(depth int) (Value, error) {
+	p.values++
 	switch c := p.peek(); {
+	case p.values > MaxValues:
+		return Value{}, p.refuse(TooManyValues, "")
 	case c == '"':
 		return p.string()
 	case (c == '{' || c == '[') && depth == MaxDepth:

@@ -13,9 +13,9 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-func printed(width int, print func(p *Printer)) string {
+func printed(width int, render func(p *Printer)) string {
 	var out strings.Builder
-	print(&Printer{w: &out, width: width})
+	render(&Printer{w: &out, width: width})
 	return out.String()
 }
 
@@ -84,6 +84,7 @@ func TestWordDiffReadsWithoutColour(t *testing.T) {
 		{"Adds a note.", "Mails a note.", "[-Adds-]{+Mails+} a note."},
 		{"a b", "a\n\nb", `a[-·-]{+\n\n+}b`},
 		{"Adds.", "Adds." + strings.Repeat("\n", 500) + "Hidden.", "Adds.{+ Hidden.+}"},
+		{"a b", "a\u00a0b", `a[-·-]{+\u00a0+}b`},
 		{"Adds", "Adds +} as if old", `Adds{+ +\} as if old+}`},
 		{"[-kept-] a", "[-kept-] b", `[\-kept-] [-a-]{+b+}`},
 		{filler + "old", filler + "new", "… " + strings.Repeat("word ", 11) + "[-old-]{+new+}"},

@@ -35,6 +35,7 @@ func WordDiff(before, after string) []Span {
 }
 
 func changedText(text, closingMark string) string {
+	text = strings.ReplaceAll(text, "\u00a0", `\u00a0`) // or the change could not be seen
 	if strings.TrimSpace(text) == "" {
 		return excerpt(strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`, " ", "·").Replace(text), context)
 	}
