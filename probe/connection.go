@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/connect"
 	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -185,7 +185,7 @@ func (w *web) connect(u *url.URL) (*connection, observation.Failure) {
 	defer cancel()
 	socket, err := w.policy.DialContext(ctx, "tcp", endpoint.HostPort(u))
 	if err != nil {
-		return nil, dialFailure(err)
+		return nil, connect.DialFailure(err)
 	}
 	conn := &connection{Conn: socket, socket: socket, origin: endpoint.Origin(u)}
 	conn.unwatch = context.AfterFunc(w.ctx, conn.drop)
@@ -199,19 +199,4 @@ func (w *web) connect(u *url.URL) (*connection, observation.Failure) {
 	conn.limited.R = conn.Conn
 	conn.reader = w.pool.reader(&conn.limited)
 	return conn, ""
-}
-
-func dialFailure(err error) observation.Failure {
-	_, isDNS := errors.AsType[*net.DNSError](err)
-	switch {
-	case errors.Is(err, netguard.ErrRefused):
-		return observation.AddressRefused
-	case netguard.IsLocalFault(err):
-		return observation.LocalFault
-	case isDNS:
-		return observation.DNSFailed
-	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
-		return observation.Timeout
-	}
-	return observation.ConnectionFailed
 }

@@ -87,6 +87,11 @@ func scanResource(row scanner) (r Resource, err error) {
 	return r, err
 }
 
+// X402Host returns the x402 endpoint at an origin.
+func (s *Store) X402Host(ctx context.Context, origin string) (Endpoint, error) {
+	return one(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.url = $1 AND e.kind = $2`, storable(origin), string(X402))
+}
+
 // Resources returns a page of a host's resources in the order in which they became known, those that nobody names any more last.
 func (s *Store) Resources(ctx context.Context, endpointID int64, offset, limit int) ([]Resource, error) {
 	return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1

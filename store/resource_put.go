@@ -90,8 +90,8 @@ func (t *tx) putResource(ctx context.Context, endpointID int64, r x402.Resource,
 	}
 	return one(ctx, t, column[int64], `INSERT INTO resources (endpoint_id, address_key, request_key, request, probeable, template) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (endpoint_id, request_key) DO UPDATE SET
-			request = CASE WHEN $7 OR NOT (resources.listed OR resources.tracked AND $8) THEN excluded.request ELSE resources.request END RETURNING id`,
-		endpointID, shortHash(addressKey(r.URL)), requestKey(r), request, r.Unprobed() == "", strings.Contains(r.URL, "/:"), fromCatalogue, r.MethodGuessed)
+			request = CASE WHEN $7 OR NOT resources.listed THEN excluded.request ELSE resources.request END RETURNING id`,
+		endpointID, shortHash(addressKey(r.URL)), requestKey(r), request, r.Unprobed() == "", strings.Contains(r.URL, "/:"), fromCatalogue)
 }
 
 // Cycle is what an x402 run adds to its host's resources.

@@ -16,6 +16,7 @@ import (
 	"github.com/mcplookout/lookout/internal/atomicfile"
 	"github.com/mcplookout/lookout/internal/terminal"
 	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/internal/tracking"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -26,6 +27,8 @@ type checkFlags struct {
 	lookFlags
 	env                    []string
 	baseline, save, failOn string
+	x402                   bool
+	method                 string
 }
 
 func newCheckCommand(a *app) *cobra.Command {
@@ -40,13 +43,21 @@ A FILE holds a tools/list response, its result, an array of tools or an event st
 - reads standard input. A COMMAND is a stdio server, started without a shell.
 
 Exit status: 1 if a check FAILED; else 2 if no handshake or auth challenge came, or
---baseline or --save could not be carried out; else 0.`,
+--baseline or --save could not be carried out; else 0. With --x402: 0 for a valid
+challenge, 1 for a 402 without one, and 2 if no 402 came.`,
 		Example: `  lookout check http://127.0.0.1:3000/mcp
   lookout check https://mcp.example.com/mcp --header "Authorization: Bearer $TOKEN"
   lookout check --save approved.json -- node server.js
-  lookout check --baseline approved.json -- node server.js`,
+  lookout check --baseline approved.json -- node server.js
+  lookout check --x402 https://api.example.com/search --method POST`,
 		Args: checkArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if flags.x402 {
+				return a.checkX402(cmd, flags, args)
+			}
+			if cmd.Flags().Changed("method") {
+				return tracking.ErrMethodAlone
+			}
 			return a.check(cmd.Context(), flags, args, cmd.ArgsLenAtDash() == 0)
 		},
 	}
@@ -56,6 +67,7 @@ Exit status: 1 if a check FAILED; else 2 if no handshake or auth challenge came,
 	cmd.Flags().StringVar(&flags.save, "save", "", "write the tool list to `FILE`")
 	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "with `risk`, exit 1 for OBSERVED_RISK too")
 	completeWith(cmd, "fail-on", "risk")
+	registerX402(cmd, &flags.x402, &flags.method, "ask an x402 resource for its terms, without paying")
 	a.jsonFlag(cmd)
 	return cmd
 }

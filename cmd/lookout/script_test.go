@@ -26,6 +26,9 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(ts *testscript.TestScript, neg bool, args []string){
 			"exits":    exitsCommand,
+			"seller":   sellerCommand,
+			"bazaar":   bazaarCommand,
+			"chain":    chainCommand,
 			"mock":     mockCommand,
 			"fill":     fillCommand,
 			"sell":     sellCommand,

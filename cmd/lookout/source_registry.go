@@ -53,14 +53,18 @@ func (r registryResult) writeText(w io.Writer) {
 	fmt.Fprintf(w, "Registry %s (%s)\n", r.Registry, pass)
 	fmt.Fprintf(w, "  records read  %s\n", n(r.Records))
 	fmt.Fprintf(w, "  listings      %s (%s new, %s changed, %s deleted, %s gone)\n", n(r.Listings), n(r.Added), n(r.Changed), n(r.Deleted), n(r.Gone))
+	writeSweepNotes(w, r.Skipped, r.Doubt)
+}
+
+func writeSweepNotes[Reason ~string](w io.Writer, counts map[Reason]int, doubt string) {
 	var skipped []string
-	for _, reason := range slices.Sorted(maps.Keys(r.Skipped)) {
-		skipped = append(skipped, n(r.Skipped[reason])+" "+strings.ReplaceAll(reason, "_", " "))
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		skipped = append(skipped, terminal.Count(counts[reason])+" "+strings.ReplaceAll(string(reason), "_", " "))
 	}
 	if skipped != nil {
 		fmt.Fprintf(w, "  skipped       %s\n", strings.Join(skipped, ", "))
 	}
-	if r.Doubt != "" {
-		fmt.Fprintf(w, "  This sweep marks nothing gone: %s.\n", r.Doubt)
+	if doubt != "" {
+		fmt.Fprintf(w, "  This sweep marks nothing gone: %s.\n", doubt)
 	}
 }

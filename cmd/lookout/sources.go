@@ -18,12 +18,16 @@ import (
 // sourceFlags switch on the outside sources, for sync and serve alike.
 type sourceFlags struct {
 	registry registryFlags
+	bazaar   bazaarFlags
+	base     baseFlags
 }
 
 // kinds lists the sources in the order in which sync reads them: catalogues first.
 func (f *sourceFlags) kinds() []sourceKind {
 	return []sourceKind{
 		&f.registry,
+		&f.bazaar,
+		&f.base,
 	}
 }
 

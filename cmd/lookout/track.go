@@ -34,6 +34,7 @@ func newTrackCommand(a *app) *cobra.Command {
 It may be a loopback or private address. Whatever is tracked is visible to all who can reach
 this instance, so a URL that carries a credential is refused.`,
 		Example: `  lookout track https://mcp.example.com/mcp --name acme/tides
+  lookout track --x402 https://api.example.com/search --method POST
   lookout track --from urls.txt`,
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -52,6 +53,7 @@ this instance, so a URL that carries a credential is refused.`,
 	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `provider/name` (default: the URL without its scheme)")
 	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client `profile`: bare (the default) or full")
 	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `file`, one a line")
+	registerX402(cmd, &c.request.X402, &c.request.Method, "the URL is an x402 resource, or the origin of a host that has a manifest")
 	c.where.register(cmd)
 	a.jsonFlag(cmd)
 	return cmd
@@ -101,7 +103,7 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 	err = c.where.with(ctx, func(archive *archive) error {
 		batch := tracking.NewBatch(archive.Store, time.Now())
 		for _, line := range lines {
-			line.Profile = c.request.Profile
+			line.Profile, line.X402, line.Method = c.request.Profile, c.request.X402, c.request.Method
 			if tracked, err := batch.Add(ctx, line.Request); err == nil {
 				result.Tracked = append(result.Tracked, tracked)
 			} else {

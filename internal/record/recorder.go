@@ -5,7 +5,6 @@ package record
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -58,8 +57,8 @@ type Look struct {
 
 // Look probes an endpoint once. An error means that there is no run: whatever the server does is a run.
 func (r *Recorder) Look(ctx context.Context, e store.Endpoint) (*Look, error) {
-	if e.Kind != store.MCP {
-		return nil, fmt.Errorf("no probe for an endpoint of kind %q", e.Kind)
+	if e.Kind == store.X402 {
+		return r.lookAtX402(ctx, e)
 	}
 	return r.lookAtMCP(ctx, e)
 }

@@ -46,7 +46,8 @@ func Evidence(bundle *attest.Bundle) (*Result, *Judgement) {
 
 func kindOf(payloadType string) (runKind, bool) {
 	kind, ok := map[string]runKind{
-		attest.TypeRun: {mcpBodies, judgeMCP},
+		attest.TypeRun:     {mcpBodies, judgeMCP},
+		attest.TypeX402Run: {x402Bodies, judgeX402},
 	}[payloadType]
 	return kind, ok
 }

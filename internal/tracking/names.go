@@ -18,7 +18,7 @@ const maxRef = 200
 
 // Validate returns the request's URL, normalised, or says what is wrong with the request.
 func Validate(request Request) (*url.URL, error) {
-	address, err := endpoint.Parse(request.URL)
+	address, err := parse(request)
 	if err != nil {
 		return nil, err
 	}
@@ -60,14 +60,8 @@ func unusual(r rune) bool {
 
 // refFor returns the ref under which the operator tracks a URL already, or else the URL without its scheme.
 func refFor(ctx context.Context, archive *store.Store, address *url.URL) (string, error) {
-	matches, err := archive.MatchAddress(ctx, address.String(), 100)
-	if err != nil {
-		return "", err
-	}
-	for _, m := range matches {
-		if l := m.Listing; m.URL == address.String() && !m.Former && l.Kind == store.MCP && l.Source == store.SourceOperator && l.Status.Listed() {
-			return l.Ref, nil
-		}
+	if ref, err := trackedAs(ctx, archive, store.MCP, address.String()); ref != "" || err != nil {
+		return ref, err
 	}
 	ref := address.Host
 	for segment := range strings.SplitSeq(address.Path+"/"+address.RawQuery, "/") {
@@ -76,4 +70,18 @@ func refFor(ctx context.Context, archive *store.Store, address *url.URL) (string
 		}
 	}
 	return ref[:min(len(ref), maxRef)], nil
+}
+
+// trackedAs returns the ref under which the operator tracks an endpoint, if any.
+func trackedAs(ctx context.Context, archive *store.Store, kind store.Kind, address string) (string, error) {
+	matches, err := archive.MatchAddress(ctx, address, 100)
+	if err != nil {
+		return "", err
+	}
+	for _, m := range matches {
+		if l := m.Listing; m.URL == address && !m.Former && l.Kind == kind && l.Source == store.SourceOperator && l.Status.Listed() {
+			return l.Ref, nil
+		}
+	}
+	return "", nil
 }

@@ -22,6 +22,9 @@ type Request struct {
 	Name string
 	// Profile is the client profile. Without one, it stays as it is, or is bare.
 	Profile string
+	// X402 says that the URL is an x402 resource, asked for with Method, or a whole x402 host.
+	X402   bool
+	Method string
 }
 
 // Tracked is the outcome of tracking one endpoint.
@@ -62,6 +65,9 @@ func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 	if err != nil {
 		return Tracked{}, err
 	}
+	if request.X402 {
+		return b.addResource(ctx, request)
+	}
 	tracked := Tracked{Ref: request.Name, URL: address.String()}
 	if tracked.Ref == "" {
 		if tracked.Ref, err = refFor(ctx, b.archive, address); err != nil {
@@ -74,7 +80,7 @@ func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 		}
 		return tracked, nil
 	}
-	if tracked.Already, err = holds(ctx, b.archive, tracked); err != nil {
+	if tracked.Already, err = holds(ctx, b.archive, store.MCP, tracked); err != nil {
 		return Tracked{}, err
 	}
 	b.urls[tracked.Ref] = tracked.URL
@@ -100,8 +106,11 @@ func inUse(ref, url string) error {
 }
 
 // holds reports whether the ref is tracked with that URL, and refuses a ref that is in other use.
-func holds(ctx context.Context, archive *store.Store, want Tracked) (bool, error) {
+func holds(ctx context.Context, archive *store.Store, kind store.Kind, want Tracked) (bool, error) {
 	listing, err := archive.Listing(ctx, want.Ref)
+	if err == nil && listing.Kind != kind {
+		return false, fmt.Errorf("%s is the name of an %s listing; choose another with --name", want.Ref, listing.Kind)
+	}
 	if errors.Is(err, store.ErrNotFound) || err == nil && listing.Status == store.Untracked {
 		return false, nil
 	}

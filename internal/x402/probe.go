@@ -4,9 +4,13 @@ package x402
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
+	"net/url"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
@@ -31,58 +35,122 @@ const (
 type Options struct {
 	// Origin is the host's scheme, name and port.
 	Origin string
-	// Resources are asked for in order, as far as the budget goes. With none, the manifest's are.
-	Resources []x402.Resource
-	// SkipManifest leaves /.well-known/x402 alone, unless there are no Resources.
+	// Resources are the operator's, and Listed a catalogue's. They are asked for in that order, as far as the budget goes.
+	Resources, Listed []x402.Resource
+	// Discover reads the manifest first, and takes its resources, or else the origin itself, for Resources.
+	Discover bool
+	// SkipManifest leaves /.well-known/x402 alone.
 	SkipManifest bool
-	Policy       netguard.Policy
-	UserAgent    string
+
+	// Trusted lets the origin be loopback or private, but not for Listed:
+	// a catalogue must not choose which paths of an internal host are asked for.
+	Trusted bool
+	// Allow lists non-public ranges that any request may go to.
+	Allow []netip.Prefix
+	// Roots are the certificate authorities to trust; nil means the system's.
+	Roots     *x509.CertPool
+	UserAgent string
 	// Timeout is for one request, and Budget is the time after which no further resource is begun.
 	// A request that has begun always gets all of its time.
 	Timeout, Budget time.Duration
-	// Now dates the observation; the default is time.Now.
+	// Now dates the observation and judges certificates; nil means time.Now.
 	Now func() time.Time
+}
+
+// cycle is one run in progress.
+type cycle struct {
+	Options
+	origin    *url.URL
+	deadline  time.Time
+	transport *http.Transport
+	seen      *x402.Observation
+	// over is set once the host cannot be connected to, or has asked to be left alone.
+	over bool
 }
 
 // Probe runs one cycle. The error is for unusable options or a cancelled ctx only.
 func Probe(ctx context.Context, options Options) (*x402.Observation, error) {
+	origin, err := endpoint.Parse(options.Origin)
+	if err != nil {
+		return nil, err
+	}
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	c := newCycle(options)
+	c := &cycle{Options: options, origin: origin, deadline: time.Now().Add(cmp.Or(options.Budget, cycleBudget)), seen: &x402.Observation{
+		Format: x402.Format, Origin: options.Origin, ObservedAt: options.Now().UTC().Truncate(time.Second),
+		Attempts: []x402.Attempt{}, Bodies: map[string][]byte{},
+	}}
+	c.transport = c.newTransport(c.Trusted)
 	defer c.transport.CloseIdleConnections()
 
-	resources := options.Resources
-	discover := len(resources) == 0
-	if discover {
-		c.fetchManifest(ctx)
-		resources = FromManifest(x402.Judge(c.seen).Manifest)
-		if len(resources) == 0 {
-			resources = []x402.Resource{{URL: options.Origin + "/", Method: http.MethodGet, MethodGuessed: true}}
-		}
-		if c.over {
-			// What kept the manifest from us is what the host showed.
-			last := c.seen.Manifest[len(c.seen.Manifest)-1]
-			c.seen.Attempts = append(c.seen.Attempts, last)
-		}
+	if c.Discover {
+		c.discover(ctx)
 	}
-
-	deadline := time.Now().Add(cmp.Or(options.Budget, cycleBudget))
-	for i, resource := range resources[:min(len(resources), MaxResources)] {
-		if c.over || i > 0 && time.Now().After(deadline) {
-			break
-		}
-		if err := c.ask(ctx, resource); err != nil {
-			return nil, err
-		}
+	if err := c.askAll(ctx, c.Resources); err != nil {
+		return nil, err
 	}
-	if !discover && !options.SkipManifest && !c.over && c.seen.Answered() {
+	if err := c.askListed(ctx); err != nil {
+		return nil, err
+	}
+	if !c.Discover && !c.SkipManifest && !c.over && (c.seen.Answered() || len(c.seen.Attempts) == 0) {
 		c.fetchManifest(ctx)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	return c.seen, nil
+}
+
+func (c *cycle) newTransport(trusted bool) *http.Transport {
+	policy := netguard.Policy{Allow: c.Allow}
+	if trusted {
+		policy = policy.Trusting(c.origin)
+	}
+	transport := policy.Transport()
+	transport.TLSClientConfig = &tls.Config{RootCAs: c.Roots, Time: c.Now}
+	transport.TLSHandshakeTimeout = cmp.Or(c.Timeout, requestTimeout) + time.Second // the request's own deadline comes first
+	return transport
+}
+
+func (c *cycle) discover(ctx context.Context) {
+	c.fetchManifest(ctx)
+	if c.Resources = FromManifest(x402.Judge(c.seen).Manifest); len(c.Resources) == 0 {
+		c.Resources = []x402.Resource{WholeHost(c.Origin)}
+	}
+	if c.over {
+		// What kept the manifest from us is all that the host showed.
+		c.seen.Attempts = append(c.seen.Attempts, c.seen.Manifest[len(c.seen.Manifest)-1])
+	}
+}
+
+// WholeHost is the resource that stands for a host whose resources are to come from its manifest.
+func WholeHost(origin string) x402.Resource {
+	return x402.Resource{URL: origin + "/", Method: http.MethodGet, MethodGuessed: true}
+}
+
+func (c *cycle) askAll(ctx context.Context, resources []x402.Resource) error {
+	for _, resource := range resources {
+		if asked := len(c.seen.Attempts); c.over || asked == MaxResources || asked > 0 && time.Now().After(c.deadline) {
+			break
+		}
+		if err := c.ask(ctx, resource); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cycle) askListed(ctx context.Context) error {
+	if !c.Trusted || len(c.Listed) == 0 || c.over {
+		return c.askAll(ctx, c.Listed)
+	}
+	guarded := *c
+	guarded.transport = c.newTransport(false)
+	defer guarded.transport.CloseIdleConnections()
+	err := guarded.askAll(ctx, c.Listed)
+	_, c.over = c.seen.Backoff()
+	return err
 }
 
 // Look asks once for a resource that a user named, whose origin may therefore be loopback or private.
@@ -93,7 +161,7 @@ func Look(ctx context.Context, rawURL, method, userAgent string) (x402.Result, e
 	}
 	seen, err := Probe(ctx, Options{
 		Origin: endpoint.Origin(u), Resources: []x402.Resource{resource}, SkipManifest: true,
-		Policy: netguard.Policy{}.Trusting(u), UserAgent: userAgent,
+		Trusted: true, UserAgent: userAgent,
 	})
 	if err != nil {
 		return x402.Result{}, err

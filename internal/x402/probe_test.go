@@ -3,16 +3,18 @@ package x402
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe/x402"
 )
@@ -21,8 +23,7 @@ func get(url string) x402.Resource { return x402.Resource{URL: url, Method: http
 
 func run(t *testing.T, options Options) (*x402.Observation, x402.Report) {
 	t.Helper()
-	origin, _ := url.Parse(options.Origin)
-	options.Policy = netguard.Policy{}.Trusting(origin)
+	options.Trusted = true
 	options.Timeout = cmp.Or(options.Timeout, time.Minute)
 	seen, err := Probe(t.Context(), options)
 	if err != nil {
@@ -93,7 +94,7 @@ func TestTheCycleEndsEarly(t *testing.T) {
 	}
 
 	seller.Close()
-	for _, options.Resources = range [][]x402.Resource{options.Resources, nil} {
+	for _, options.Discover = range []bool{false, true} {
 		if _, report := run(t, options); report.Letter != "S" || len(report.Results) != 1 || report.Results[0].Reason != "connection_failed" {
 			t.Errorf("closed: %+v", report)
 		}
@@ -110,7 +111,7 @@ func TestAHostWithoutResourcesIsReadFromItsManifest(t *testing.T) {
 	seller := testbed.NewSeller(t)
 	seller.Sell("/search", testbed.Offer{Method: "POST"})
 	seller.SetManifest(`{"resources":["/weather","/search",{"url":"/wipe","method":"DELETE"}]}`)
-	_, report := run(t, Options{Origin: seller.Origin})
+	_, report := run(t, Options{Origin: seller.Origin, Discover: true})
 	if len(report.Results) != 2 || !report.Results[0].Valid() || report.Results[1].Reason != "request_guessed" || report.Letter != "Q" {
 		t.Errorf("got %+v", report)
 	}
@@ -153,6 +154,35 @@ func TestATimeoutIsSilence(t *testing.T) {
 	_, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{get(server.URL + "/")}, Timeout: 20 * time.Millisecond})
 	if result := report.Results[0]; report.Letter != "S" || result.Reason != "timeout" || result.ChallengeValid != nil {
 		t.Errorf("got %+v", report)
+	}
+}
+
+func TestTrustDoesNotReachACataloguesResources(t *testing.T) {
+	seller := testbed.NewSeller(t)
+	options := Options{Origin: seller.Origin, Resources: []x402.Resource{get(seller.URL)}, Listed: []x402.Resource{get(seller.Sell("/admin", testbed.Offer{}))}}
+	if _, report := run(t, options); report.Results[1].Reason != "address_refused" || report.Letter != "Q" || report.Manifest.State != x402.ManifestAbsent {
+		t.Errorf("got %+v", report)
+	}
+	options.Allow = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
+	if _, report := run(t, options); !report.Results[1].Valid() {
+		t.Errorf("with its range allowed: %+v", report)
+	}
+}
+
+func TestCertificates(t *testing.T) {
+	authority, seller := testbed.NewAuthority(t), testbed.NewSeller(t)
+	for want, edit := range map[string]func(*x509.Certificate){
+		"Q []":                          nil,
+		"S [certificate_name_mismatch]": func(c *x509.Certificate) { c.IPAddresses, c.DNSNames = nil, []string{"other.example"} },
+	} {
+		server := httptest.NewUnstartedServer(seller)
+		server.EnableHTTP2, server.TLS = true, &tls.Config{Certificates: []tls.Certificate{authority.Issue(t, edit)}}
+		server.StartTLS()
+		seen, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{get(server.URL + "/weather")}, Roots: authority.Roots()})
+		server.Close()
+		if seen.TLS == nil || fmt.Sprint(report.Letter, " ", seen.TLS.Problems) != want {
+			t.Errorf("got %+v and %+v, want %s", report, seen.TLS, want)
+		}
 	}
 }
 

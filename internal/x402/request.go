@@ -5,43 +5,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"io"
-	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/probe/x402"
 )
-
-// cycle is one run in progress.
-type cycle struct {
-	Options
-	transport *http.Transport
-	seen      *x402.Observation
-	// over is set once the host cannot be connected to, or has asked to be left alone.
-	over bool
-}
-
-func newCycle(options Options) *cycle {
-	return &cycle{
-		Options:   options,
-		transport: options.Policy.Transport(),
-		seen: &x402.Observation{
-			Format: x402.Format, Origin: options.Origin, ObservedAt: options.Now().UTC().Truncate(time.Second),
-			Attempts: []x402.Attempt{}, Bodies: map[string][]byte{},
-		},
-	}
-}
 
 // send makes one request, follows its redirects within the origin, and keeps the body of an answer with the wanted status.
 func (c *cycle) send(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, limit int64) {
@@ -55,17 +30,21 @@ func (c *cycle) send(ctx context.Context, attempt *x402.Attempt, u *url.URL, wan
 
 // hop returns the address to go on to, if any.
 func (c *cycle) hop(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, limit int64) *url.URL {
-	var connected atomic.Pointer[time.Time]
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(new(time.Now())) }})
+	trace := &trace{config: &tls.Config{ServerName: u.Hostname(), RootCAs: c.Roots, Time: c.Now}}
+	ctx = trace.attach(ctx)
 	response, err := c.transport.RoundTrip(c.request(ctx, attempt.Method, u))
+	progress := trace.sofar()
+	// Behind a load balancer one bad certificate is enough to trip clients.
+	if progress.tls != nil && (c.seen.TLS == nil || progress.tlsFailure != "") {
+		c.seen.TLS = progress.tls
+	}
 	if err != nil {
-		attempt.Failure = failureOf(err, connected.Load() != nil)
-		c.over = connected.Load() == nil
+		attempt.Failure, c.over = progress.failure(err), progress.connectedAt.IsZero()
 		return nil
 	}
 	defer response.Body.Close()
 	attempt.Status = response.StatusCode
-	attempt.Millis = int(time.Since(*connected.Load()).Milliseconds()) + 1
+	attempt.Millis = int(time.Since(progress.connectedAt).Milliseconds()) + 1
 
 	switch attempt.Status {
 	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
@@ -127,7 +106,7 @@ func (c *cycle) keepAnswer(attempt *x402.Attempt, response *http.Response, limit
 	switch {
 	case len(start) > 0 && start[0] != '{' && start[0] != '[':
 	case err != nil:
-		attempt.Failure = failureOf(err, true)
+		attempt.Failure = transferFailure(err)
 	case int64(len(body)) > limit:
 		attempt.Failure = observation.TooLarge
 	case len(start) > 0:
@@ -139,24 +118,4 @@ func (c *cycle) keep(body []byte) string {
 	digest := canon.Digest(body)
 	c.seen.Bodies[digest] = body
 	return digest
-}
-
-func failureOf(err error, connected bool) observation.Failure {
-	_, dns := errors.AsType[*net.DNSError](err)
-	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
-	switch {
-	case errors.Is(err, netguard.ErrRefused):
-		return observation.AddressRefused
-	case netguard.IsLocalFault(err):
-		return observation.LocalFault
-	case dns:
-		return observation.DNSFailed
-	case certificate:
-		return observation.TLSFailed
-	case errors.Is(err, context.DeadlineExceeded):
-		return observation.Timeout
-	case connected:
-		return observation.ConnectionLost
-	}
-	return observation.ConnectionFailed
 }

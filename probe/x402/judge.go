@@ -12,6 +12,8 @@ type Report struct {
 	// Letter is Q if at least half of the resources that count qualify, S if none of them
 	// responded, and else R. It is empty if none counts.
 	Letter string
+	// LatencyMillis is the median time of the answered attempts, and nil if there is none.
+	LatencyMillis *int64
 	// Results has one entry for each of the observation's attempts.
 	Results  []Result
 	Manifest Manifest
@@ -40,7 +42,7 @@ func (r Result) Valid() bool { return r.ChallengeValid != nil && *r.ChallengeVal
 
 // Judge derives every result from the observation alone.
 func Judge(o *Observation) Report {
-	report := Report{Results: make([]Result, len(o.Attempts)), Manifest: judgeManifest(o)}
+	report := Report{Results: make([]Result, len(o.Attempts)), Manifest: judgeManifest(o), LatencyMillis: medianLatency(o.Attempts)}
 	var counted, qualified, silent int
 	for i, attempt := range o.Attempts {
 		report.Results[i] = judgeAttempt(attempt, o.Bodies)
@@ -65,6 +67,20 @@ func Judge(o *Observation) Report {
 		report.Letter = "R"
 	}
 	return report
+}
+
+func medianLatency(attempts []Attempt) *int64 {
+	var times []int64
+	for _, attempt := range attempts {
+		if attempt.Status != 0 {
+			times = append(times, int64(attempt.Millis))
+		}
+	}
+	if times == nil {
+		return nil
+	}
+	slices.Sort(times)
+	return &times[(len(times)-1)/2]
 }
 
 // excuse names what, on our side, keeps an attempt from counting for or against the host.

@@ -2,7 +2,6 @@ package chain
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,40 +18,31 @@ const Window = 30 * 24 * time.Hour
 // mostPiecesPerSave bounds the work that a crash loses. Saving costs two calls, for the times of the range's ends.
 const mostPiecesPerSave = 32
 
-var errOutOfTime = errors.New("out of time")
-
 // Summary is what one scan did.
 type Summary struct {
-	Payees, Transfers int
-	store.BlockRange  // the window
+	Payees           int `json:"payees"`
+	Transfers        int `json:"transfers"`
+	store.BlockRange     // the window
 	// Behind counts the payees for which a part of the window is still unscanned.
-	Behind int
+	Behind int `json:"payees_behind"`
 	// Refusal is the provider's answer, if it would not serve older blocks.
-	Refusal string
-}
-
-// ScanOptions bounds and watches a scan. The zero value scans to the end.
-type ScanOptions struct {
-	// Budget is the time after which a scan saves its place and ends.
-	Budget time.Duration
-	// Progress is told, after each save, how many of the window's blocks are scanned for every payee.
-	Progress func(done, total int64)
+	Refusal string `json:"refusal,omitempty"`
 }
 
 type scan struct {
-	ScanOptions
-	client  *Client
-	archive *store.Store
-	began   time.Time
+	client   *Client
+	archive  *store.Store
+	progress func(done, total int)
 	// scanned holds each payee's one unbroken range. A new payee's is empty, just past the head.
 	scanned map[string]blocks
 	summary Summary
 }
 
 // Scan brings every declared payee up to the finalized block, and then fills in the past, newest
-// first. It resumes where the archive says that the last scan ended.
-func (c *Client) Scan(ctx context.Context, archive *store.Store, options ScanOptions) (Summary, error) {
-	s := &scan{ScanOptions: options, client: c, archive: archive, began: time.Now(), scanned: map[string]blocks{}}
+// first. It resumes where the archive says that the last scan ended. Progress, if set, is told
+// after each save how many of the window's blocks are scanned for every payee.
+func (c *Client) Scan(ctx context.Context, archive *store.Store, progress func(done, total int)) (Summary, error) {
+	s := &scan{client: c, archive: archive, progress: progress, scanned: map[string]blocks{}}
 	err := s.begin(ctx)
 	if err == nil {
 		err = s.catchUp(ctx)
@@ -65,7 +55,7 @@ func (c *Client) Scan(ctx context.Context, archive *store.Store, options ScanOpt
 			s.summary.Behind++
 		}
 	}
-	if err != nil && !errors.Is(err, errOutOfTime) {
+	if err != nil {
 		return s.summary, fmt.Errorf("scanning Base: %w", err)
 	}
 	return s.summary, nil
@@ -185,9 +175,6 @@ func (s *scan) read(ctx context.Context, payees []string, left blocks, backwards
 		if failure != nil {
 			return failure
 		}
-		if s.Budget != 0 && time.Since(s.began) > s.Budget {
-			return errOutOfTime
-		}
 	}
 	return nil
 }
@@ -207,13 +194,13 @@ func (s *scan) save(ctx context.Context, payees []string, done blocks, transfers
 	for _, payee := range payees {
 		s.scanned[payee] = blocks{min(s.scanned[payee].from, done.from), max(s.scanned[payee].to, done.to)}
 	}
-	if s.Progress != nil {
+	if s.progress != nil {
 		total := blocks{s.summary.From.Number, s.summary.To.Number}.size()
 		least := total
 		for _, scanned := range s.scanned {
 			least = min(least, scanned.size())
 		}
-		s.Progress(least, total)
+		s.progress(int(least), int(total))
 	}
 	return nil
 }

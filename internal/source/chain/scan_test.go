@@ -1,6 +1,8 @@
 package chain
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -64,18 +66,18 @@ func (w world) declare(name string, payees ...string) (endpointID int64) {
 }
 
 // scan uses a new client each time, as a restarted process would.
-func (w world) scan(provider http.Handler, options ScanOptions) (Summary, error) {
+func (w world) scan(ctx context.Context, provider http.Handler, progress func(done, total int)) (Summary, error) {
 	server := httptest.NewServer(provider)
 	defer server.Close()
 	address, _ := url.Parse(server.URL + "/v2/" + key + "?apikey=" + key)
 	client, err := New(Options{URL: address, Fetch: fetch.Client{HTTP: server.Client(), Backoff: time.Microsecond}})
 	check(w.T, err)
-	return client.Scan(w.Context(), w.archive, options)
+	return client.Scan(ctx, w.archive, progress)
 }
 
 func (w world) mustScan(provider http.Handler) Summary {
 	w.Helper()
-	summary, err := w.scan(provider, ScanOptions{})
+	summary, err := w.scan(w.Context(), provider, nil)
 	check(w.T, err)
 	return summary
 }
@@ -172,8 +174,10 @@ func TestAScanResumesWhereItStopped(t *testing.T) {
 	w.steady(3000)
 	host := w.declare("a", payeeA)
 	provider := &testbed.Provider{Node: w.node, MaxBlocks: 500, Refusal: testbed.RangeRefusals()["base"]}
-	summary, err := w.scan(provider, ScanOptions{Budget: -1})
-	if err != nil || summary.Behind != 1 {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	summary, err := w.scan(ctx, provider, func(int, int) { stop() })
+	if !errors.Is(err, context.Canceled) || summary.Behind != 1 {
 		t.Errorf("got %+v, %v", summary, err)
 	}
 	w.expect(host, "4000 units from 1 payers in 2626..3000, incomplete")
@@ -217,7 +221,7 @@ func TestAFailureIsNeverZeroAndNeverShowsTheKey(t *testing.T) {
 		"not JSON-RPC":          answer(`<html>`),
 		"EOF":                   http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
 	} {
-		if _, err := w.scan(provider, ScanOptions{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), key) {
+		if _, err := w.scan(w.Context(), provider, nil); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), key) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		w.expect(host, "unscanned")

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/internal/x402"
+)
+
+func registerX402(cmd *cobra.Command, on *bool, method *string, usage string) {
+	cmd.Flags().BoolVar(on, "x402", false, usage)
+	cmd.Flags().StringVar(method, "method", "", "with --x402, the resource's method: `GET|POST` (default GET; a POST's body is {})")
+	completeWith(cmd, "method", http.MethodGet, http.MethodPost)
+}
+
+func (a *app) checkX402(cmd *cobra.Command, flags checkFlags, args []string) error {
+	for _, name := range []string{"header", "profile", "env", "baseline", "save", "fail-on"} {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s is for MCP servers, and cannot go with --x402", name)
+		}
+	}
+	if len(args) != 1 {
+		return errors.New("--x402 takes one resource's URL")
+	}
+	_, address, err := x402.Typed(args[0], flags.method)
+	if err != nil {
+		return err
+	}
+	began := time.Now().UTC().Truncate(time.Second)
+	result, err := x402.Look(cmd.Context(), args[0], flags.method, netguard.UserAgent(""))
+	if err != nil {
+		return err
+	}
+	result.URL = endpoint.Redact(address)
+	challenge := terminal.Challenge{Target: result.URL, ObservedAt: began, Result: result}
+	if result.Reason != "" {
+		challenge.Message = result.Reason.Message()
+	}
+	switch err := a.print(challenge, func(w io.Writer) { terminal.New(w).Challenge(challenge) }); {
+	case err != nil || result.Valid():
+		return err
+	case result.ChallengeValid != nil && *result.StatusCode == http.StatusPaymentRequired:
+		return exitStatus(exitFinding)
+	}
+	return exitStatus(exitTrouble)
+}
