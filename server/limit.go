@@ -33,7 +33,12 @@ func (s *server) limited(next http.Handler) http.Handler {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !s.limit.Take(caller.Of(r.Context()), s.Now()) {
+		client := caller.Of(r.Context())
+		// The probe of lookout/self must not share its allowance with all the clients of a local proxy.
+		if strings.HasPrefix(r.UserAgent(), "Lookout-Probe/") && fromThisMachine(r) {
+			client = "self"
+		}
+		if !s.limit.Take(client, s.Now()) {
 			w.Header().Set("Retry-After", "60")
 			refuse(w, r, http.StatusTooManyRequests, "Too many requests from your address. Wait a minute; one check_mcps call takes up to 50 targets.")
 			return
@@ -80,6 +85,12 @@ func forwardedHops(header http.Header) (hops []string) {
 		hops = append(hops, hop)
 	}
 	return hops
+}
+
+// fromThisMachine reports a loopback peer that shows no sign of being a proxy.
+func fromThisMachine(r *http.Request) bool {
+	return peerAddress(r).IsLoopback() && !slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip", "Via"},
+		func(name string) bool { return r.Header.Get(name) != "" })
 }
 
 func peerAddress(r *http.Request) netip.Addr { return parseAddress(r.RemoteAddr) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 )
@@ -31,9 +30,7 @@ func (s *server) ready(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	// A reverse proxy on this machine makes every client look local, and so does a rebound name.
-	proxied := s.PublicURL != nil || slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip", "Via"},
-		func(name string) bool { return r.Header.Get(name) != "" })
-	local := peerAddress(r).IsLoopback() && !proxied && s.hosts.accept(r.Host)
+	local := fromThisMachine(r) && s.PublicURL == nil && s.hosts.accept(r.Host)
 	if s.Metrics == nil || !local && !s.PublicMetrics {
 		http.Error(w, "Metrics are not public on this instance.", http.StatusNotFound)
 		return

@@ -21,11 +21,12 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-// Options configures the handler. Store, Keys and MCP are required.
+// Options configures the handler. Store and Keys are required.
 type Options struct {
 	Store *store.Store
 	Keys  *keys.Ring
-	// MCP is served at /mcp; package tools makes it.
+	// MCP is served at /mcp; package tools makes it. Without it, as for a worker, only /healthz,
+	// /readyz and /metrics are served.
 	MCP *mcp.Server
 
 	// Listen is the listener's address. Nil means loopback.
@@ -71,7 +72,13 @@ func New(options Options) http.Handler {
 	s := &server{Options: options, hosts: newHostNames(options.PublicURL), limit: newLimit(options), mux: http.NewServeMux()}
 	s.ledger = ledger.Log{Archive: options.Store, Ring: options.Keys, Now: options.Now}
 	s.views = report.New(s.ledger, report.Agents)
-	s.routes()
+	// Supervisors and scrapers call these under any name.
+	s.mux.HandleFunc("GET /healthz", healthy)
+	s.mux.HandleFunc("GET /readyz", s.ready)
+	s.mux.HandleFunc("GET /metrics", s.metrics)
+	if options.MCP != nil {
+		s.routes()
+	}
 	return s
 }
 
@@ -85,11 +92,6 @@ func (s *server) routes() {
 	s.handle("GET /.well-known/lookout-keys.json", http.HandlerFunc(s.keyDocument))
 	s.handle("GET /schemas/{file}", http.HandlerFunc(payloadSchema))
 	s.handle("/log/", s.ledger.Handler(s.Log))
-
-	// Supervisors and scrapers call these under any name.
-	s.mux.HandleFunc("GET /healthz", healthy)
-	s.mux.HandleFunc("GET /readyz", s.ready)
-	s.mux.HandleFunc("GET /metrics", s.metrics)
 }
 
 // handle adds a route behind the checks of Host and Origin.

@@ -129,9 +129,7 @@ func (o *Observatory) Approve(ref string) {
 // Choose sets a maintainer's choices for a listing's main endpoint, with no claim behind them.
 func (o *Observatory) Choose(ref string, optedOut bool, interval time.Duration) {
 	o.t.Helper()
-	files, err := filepath.Glob(filepath.Join(o.Dir, "*.db"))
-	o.must(err)
-	db, err := sql.Open("sqlite", files[0])
+	db, err := sql.Open("sqlite", filepath.Join(o.Dir, "archive.db"))
 	o.must(err)
 	defer db.Close()
 	_, err = db.Exec(`UPDATE endpoints SET opted_out = $2, due_at = CASE WHEN NOT $2 THEN due_at END, interval_ms = nullif($3, 0) WHERE id = $1`,
