@@ -1,8 +1,13 @@
 package main
 
 import (
+	"context"
+	"encoding/json"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/atomicfile"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/terminal"
 )
@@ -10,21 +15,28 @@ import (
 func newAttestationCommand(a *app) *cobra.Command {
 	var flags askFlags
 	var query report.AttestationQuery
+	var bundleFile string
 	cmd := &cobra.Command{
 		Use:   "attestation TARGET",
 		Short: "Get a signed run with its log proof",
 		Long: `Gives one run's DSSE envelope and its proof of inclusion in the log; --json prints both.
+With --bundle it adds all that the run saw, so that anyone can judge the run again offline.
 Exit status: 2 if there is no envelope, with the reason.`,
-		Example: `  lookout attestation acme/tides --json > run.json
+		Example: `  lookout attestation acme/tides --bundle run.json
   lookout keys > keys.json
-  lookout verify --keys keys.json --envelope run.json`,
+  lookout verify --keys keys.json --bundle run.json`,
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query.Target = args[0]
-			return flags.ask(a, cmd, func(_ *archive, views *report.Views) error {
+			return flags.ask(a, cmd, func(opened *archive, views *report.Views) error {
 				view, err := views.Attestation(cmd.Context(), query)
 				if err != nil {
 					return err
+				}
+				if bundleFile != "" && view.Envelope != nil {
+					if err := a.writeBundle(cmd.Context(), opened, view, bundleFile); err != nil || bundleFile == "-" || !a.json {
+						return err
+					}
 				}
 				err = a.printView(view, view.Subject, func(p *terminal.Printer) { p.Attestation(view, views.Now()) })
 				if err == nil && view.Envelope == nil {
@@ -35,6 +47,27 @@ Exit status: 2 if there is no envelope, with the reason.`,
 		},
 	}
 	cmd.Flags().StringVar(&query.RunID, "run-id", "", "the run's `id`, from a report or a history (default: the latest)")
+	cmd.Flags().StringVar(&bundleFile, "bundle", "", "write the run's bundle to this `FILE`, or with - to standard output")
 	flags.register(a, cmd)
 	return cmd
+}
+
+func (a *app) writeBundle(ctx context.Context, opened *archive, view *report.Attestation, path string) error {
+	bundle, err := opened.ledger.Bundle(ctx, view.Endpoint.Kind, view.Run)
+	if err != nil {
+		return err
+	}
+	if path == "-" {
+		return a.printJSON(bundle)
+	}
+	text, err := json.MarshalIndent(bundle, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := atomicfile.Write(path, append(text, '\n'), 0o644); err != nil || a.json {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "Wrote the bundle of run %s to %s. To verify it:\n", view.RunID, path)
+	fmt.Fprintf(a.stdout, "  lookout keys > keys.json\n  lookout verify --keys keys.json --bundle %s\n", path)
+	return nil
 }
