@@ -19,6 +19,8 @@ func (w *web) discoverAuth() {
 	for _, rep := range w.replies {
 		if rep.Challenged() {
 			challenged = rep
+		} else if rep.Step == observation.Initialize && rep.succeeded() {
+			challenged = nil // only discover was gated
 		}
 	}
 	if challenged == nil || w.throttled {

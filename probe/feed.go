@@ -34,7 +34,7 @@ func newFeed(next func() ([]byte, error)) *feed {
 
 // drain returns when the reader has ended.
 func (f *feed) drain() {
-	for range f.texts { //nolint:revive // the texts are not wanted
+	for range f.texts {
 	}
 }
 

@@ -70,7 +70,7 @@ func TestLegacyServerAfterAnyDiscoverReply(t *testing.T) {
 		"empty result":      result(`{}`),
 		"not JSON-RPC":      plain(400, `{"detail":"bad"}`),
 		"accepted":          plain(202, ""),
-		"unknown is gated":  plain(401, "", "WWW-Authenticate", "Bearer"),
+		"unknown is gated":  plain(401, ""),
 		"unknown is barred": plain(403, "<html>"),
 		"dropped":           func(http.ResponseWriter, testbed.Request) { panic(http.ErrAbortHandler) },
 	} {

@@ -1,6 +1,7 @@
 package probe_test
 
 import (
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -193,9 +194,7 @@ func reframe(s *testbed.Server, send func(w http.ResponseWriter, r testbed.Reque
 	on(s, "*", func(w http.ResponseWriter, r testbed.Request) {
 		recorder := httptest.NewRecorder()
 		s.Serve(recorder, r)
-		for name, values := range recorder.Header() {
-			w.Header()[name] = values
-		}
+		maps.Copy(w.Header(), recorder.Header())
 		if recorder.Code != http.StatusOK {
 			plain(recorder.Code, recorder.Body.String())(w, r)
 			return

@@ -81,7 +81,7 @@ func serve(kind string, args []string) {
 		_ = json.Unmarshal(lines.Bytes(), &r)
 		switch {
 		case r.Method == "server/discover" && kind == "dies":
-			os.Exit(1)
+			return
 		case r.Method == "server/discover" && kind == "ignores":
 		case kind == "null ids" && (r.ID == nil || r.Method == "server/discover"):
 			fmt.Println(`{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Invalid request"}}`)

@@ -7,12 +7,12 @@ import (
 
 func TestParseNormalises(t *testing.T) {
 	for raw, want := range map[string]string{
-		" HTTPS://Tides.Example:443/MCP/#top\r\n": "https://tides.example/MCP/",
-		"http://tides.example?":                   "http://tides.example/",
-		"http://tides.example:0443/a%2Fb?x=1&y":   "http://tides.example:443/a%2Fb?x=1&y",
-		"https://bücher.example/é":                "https://xn--bcher-kva.example/%C3%A9",
-		"http://[0:0::1]:80/":                     "http://[::1]/",
-		"http://my_service:/mcp":                  "http://my_service/mcp",
+		"\t HTTPS://Tides.Example:443/MCP/#top\r\n": "https://tides.example/MCP/",
+		"http://tides.example?":                     "http://tides.example/",
+		"http://tides.example:0443/a%2Fb?x=1&y":     "http://tides.example:443/a%2Fb?x=1&y",
+		"https://bücher.example/é":                  "https://xn--bcher-kva.example/%C3%A9",
+		"http://[0:0::1]:80/":                       "http://[::1]/",
+		"http://my_service:/mcp":                    "http://my_service/mcp",
 	} {
 		u, err := Parse(raw)
 		if err != nil || u.String() != want {

@@ -63,10 +63,15 @@ func authMetadata(e *evidence) Result {
 }
 
 // challenge returns the last reply that asked for credentials, whose links the probe followed.
+// One before a handshake that worked does not count: a gateway may challenge
+// only the methods that it does not know.
 func (e *evidence) challenge() (exchange, bool) {
 	for _, x := range slices.Backward(e.talk) {
 		if x.Challenged() {
 			return x, true
+		}
+		if x.Step == observation.Initialize && x.succeeded() {
+			break
 		}
 	}
 	return exchange{}, false

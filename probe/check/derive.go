@@ -77,9 +77,7 @@ func introduction(result canon.Value) (capabilities []string, server *Server) {
 // authFacts leaves the requirement unknown unless the run got far enough to
 // see it, so that a timeout never reads as a change.
 func (e *evidence) authFacts() (required *bool, auth *Auth) {
-	challenged, found := e.challenge()
-	// A gateway may challenge only the methods that it does not know.
-	if found && (challenged.Step != observation.Discover || e.attempt == nil) {
+	if challenged, found := e.challenge(); found {
 		return new(true), e.describeAuth(challenged)
 	}
 	a := e.attempt

@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"strconv"
 	"time"
@@ -38,7 +39,7 @@ func (r *EventReader) Next() (Event, error) {
 	event, id := Event{Name: "message"}, r.LastID
 	for {
 		line, err := r.readLine()
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return Event{}, err
 		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
