@@ -70,5 +70,6 @@ func New(options Options) *mcp.Server {
 	s.addAttestation()
 	s.addSearch()
 	s.addRequestCheck()
+	s.addScore()
 	return s.server
 }

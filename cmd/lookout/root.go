@@ -27,8 +27,8 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 	})
 
 	addGroup(root, "Look now", newCheckCommand(a), newDiffCommand(a))
-	addGroup(root, "Run an observatory", newSyncCommand(a), newBackupCommand(a), newRestoreCommand(a), newServeCommand(a), newTrackCommand(a), newUntrackCommand(a), newListCommand(a), newRunCommand(a), newApproveCommand(a), newCopyCommand(a))
-	addGroup(root, "Ask the archive", newReportCommand(a), newHistoryCommand(a), newSearchCommand(a), newAttestationCommand(a))
+	addGroup(root, "Run an observatory", newSyncCommand(a), newBackupCommand(a), newRestoreCommand(a), newServeCommand(a), newTrackCommand(a), newUntrackCommand(a), newListCommand(a), newRunCommand(a), newApproveCommand(a), newCorrectCommand(a), newCopyCommand(a))
+	addGroup(root, "Ask the archive", newReportCommand(a), newHistoryCommand(a), newSearchCommand(a), newAttestationCommand(a), newScoreCommand(a))
 	addGroup(root, "Verify", newVerifyCommand(a), newKeysCommand(a), newMonitorCommand(a), newFsckCommand(a))
 	addGroup(root, "Guard a project", newLockCommand(a), newAuditCommand(a), newSetupCommand(a))
 	return root

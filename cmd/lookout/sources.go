@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -13,6 +14,7 @@ import (
 	"github.com/mcplookout/lookout/internal/schedule"
 	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/store"
 )
 
 // sourceFlags switch on the outside sources, for sync and serve alike.
@@ -20,6 +22,7 @@ type sourceFlags struct {
 	registry registryFlags
 	bazaar   bazaarFlags
 	base     baseFlags
+	enrich   enrichFlags
 }
 
 // kinds lists the sources in the order in which sync reads them: catalogues first.
@@ -28,6 +31,7 @@ func (f *sourceFlags) kinds() []sourceKind {
 		&f.registry,
 		&f.bazaar,
 		&f.base,
+		&f.enrich,
 	}
 }
 
@@ -43,7 +47,9 @@ type source struct {
 	// name is its key in sync's JSON, and the name of its duty.
 	name  string
 	every time.Duration
-	sync  func(ctx context.Context, with syncing) (syncResult, error)
+	// follows names the sources that serve reads once before it first reads this one.
+	follows []string
+	sync    func(ctx context.Context, with syncing) (syncResult, error)
 }
 
 // syncing is what a source works with.
@@ -80,12 +86,17 @@ func (f *sourceFlags) sources() ([]*source, error) {
 	return on, nil
 }
 
-// sourceDuties makes the sources periodic work for serve.
+// sourceDuties makes the sources, and the scoring that they feed, periodic work for serve.
 func sourceDuties(sources []*source, archive *archive, log zerolog.Logger) []schedule.Duty {
 	var duties []schedule.Duty
-	for _, s := range sources {
+	for _, s := range append(slices.Clip(sources), scoresPass()) {
 		with := syncing{archive: archive, log: log.With().Str("source", s.name).Logger(), progress: func(int, int) {}}
 		duties = append(duties, schedule.Duty{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
+			for _, earlier := range sources {
+				if slices.Contains(s.follows, earlier.name) {
+					awaitFirstReading(ctx, archive, earlier.name)
+				}
+			}
 			result, err := s.sync(ctx, with)
 			if err == nil {
 				with.log.Info().Interface("result", result).Msg("synced")
@@ -94,6 +105,21 @@ func sourceDuties(sources []*source, archive *archive, log zerolog.Logger) []sch
 		}})
 	}
 	return duties
+}
+
+// awaitFirstReading keeps a new observatory from finding nothing to do, and then resting for hours.
+func awaitFirstReading(ctx context.Context, archive *archive, name string) {
+	for tick := time.Tick(time.Second); ; {
+		duties, err := archive.Duties(ctx)
+		if err != nil || slices.ContainsFunc(duties, func(d store.Duty) bool { return d.Name == name && !d.TriedAt.IsZero() }) {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
 }
 
 // sourceClient is for a source whose address the operator typed, and which may therefore be private.

@@ -44,7 +44,7 @@ A sync that was cut short goes on where it stopped.`,
 			return err
 		}
 		return where.with(cmd.Context(), func(archive *archive) error {
-			return a.syncAll(cmd.Context(), sources, syncing{archive: archive, log: log, full: full})
+			return a.syncAll(cmd.Context(), append(sources, scoresPass()), syncing{archive: archive, log: log, full: full})
 		})
 	}
 	from.register(cmd)

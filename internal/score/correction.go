@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/safetext"
-	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/store"
 )
@@ -85,7 +85,7 @@ func (a *Appeal) check() error {
 }
 
 // Correct signs a correction, stores it and queues it for the log. It applies from then on.
-func (s *Service) Correct(ctx context.Context, ring *keys.Ring, listing store.Listing, appeal Appeal) (LoggedCorrection, error) {
+func (s *Service) Correct(ctx context.Context, log ledger.Log, listing store.Listing, appeal Appeal) (LoggedCorrection, error) {
 	if err := appeal.check(); err != nil {
 		return LoggedCorrection{}, err
 	}
@@ -100,17 +100,9 @@ func (s *Service) Correct(ctx context.Context, ring *keys.Ring, listing store.Li
 		correction.EndpointID, correction.RunID, payload.ExcludedRunID = run.EndpointID, run.ID, &run.ID
 	}
 
-	signer, err := ring.Signer(at.Time)
-	if err != nil {
-		return LoggedCorrection{}, fmt.Errorf("signing the correction: %w", err)
-	}
-	signed, err := attest.Sign(signer, payload)
-	if err != nil {
+	var err error
+	if correction.Signed, err = log.SignAction(ctx, at.Time, payload); err != nil {
 		return LoggedCorrection{}, err
-	}
-	correction.Signed = store.Action{
-		At: at.Time, PayloadType: signed.Type, Payload: signed.Payload, KeyID: signed.KeyID, Signature: signed.Signature,
-		Leaf: attest.NewLeaf(signed.Type, signed.Payload),
 	}
 	if correction.ID, err = s.store.AddCorrection(ctx, correction); err != nil {
 		return LoggedCorrection{}, fmt.Errorf("storing the correction: %w", err)

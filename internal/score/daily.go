@@ -19,12 +19,18 @@ const (
 	refreshPage = 200
 )
 
+// Pass is the coverage that a pass found.
+type Pass struct {
+	Grade CoveragePoint `json:"grade"`
+	Trust CoveragePoint `json:"trust"`
+}
+
 // Refresh makes one pass over all listings: it records the revision population, each listing's
 // score for the day and the coverage, and renews the ranked lists. A listing that cannot be scored
 // does not stop the others.
-func (s *Service) Refresh(ctx context.Context) error {
+func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 	if err := s.takeCensus(ctx); err != nil {
-		return fmt.Errorf("counting protocol revisions: %w", err)
+		return Pass{}, fmt.Errorf("counting protocol revisions: %w", err)
 	}
 	today := store.DayOf(s.now())
 	graded, trusted := store.Coverage{Model: model.GradeVersion, Day: today}, store.Coverage{Model: model.TrustVersion, Day: today}
@@ -33,7 +39,7 @@ func (s *Service) Refresh(ctx context.Context) error {
 	for page := (store.ListingPage{Limit: refreshPage}); ; {
 		listings, err := s.store.Listings(ctx, page)
 		if err != nil {
-			return err
+			return Pass{}, err
 		}
 		if len(listings) == 0 {
 			break
@@ -50,18 +56,18 @@ func (s *Service) Refresh(ctx context.Context) error {
 			}
 		}
 		if err := s.store.PutScores(ctx, batch); err != nil {
-			return fmt.Errorf("storing scores: %w", err)
+			return Pass{}, fmt.Errorf("storing scores: %w", err)
 		}
 	}
 	for _, coverage := range []store.Coverage{graded, trusted} {
 		if err := s.store.PutCoverage(ctx, coverage); err != nil {
-			return fmt.Errorf("storing the coverage: %w", err)
+			return Pass{}, fmt.Errorf("storing the coverage: %w", err)
 		}
 	}
 	if failures > 0 {
-		return fmt.Errorf("%d of the listings could not be scored; the first: %w", failures, firstFailure)
+		return Pass{}, fmt.Errorf("%d of the listings could not be scored; the first: %w", failures, firstFailure)
 	}
-	return nil
+	return Pass{coveragePoint(graded), coveragePoint(trusted)}, nil
 }
 
 func tallyCoverage(c *store.Coverage, applies, scored bool) {
@@ -77,7 +83,11 @@ func (c Card) gradeScored() bool { return c.Grade != nil && c.Grade.Score != nil
 func (c Card) trustScored() bool { return c.Trust != nil && c.Trust.Score != nil }
 
 func (s *Service) addToBatch(ctx context.Context, batch *store.ScoreBatch, listing store.Listing) (Card, error) {
-	sub, card, err := s.compute(ctx, listing, BothModels)
+	endpoints, err := s.endpointsOf(ctx, listing)
+	if err != nil {
+		return Card{}, err
+	}
+	sub, card, err := s.compute(ctx, listing, endpoints, BothModels)
 	if err != nil {
 		return card, err
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/score/enrich"
 	"github.com/mcplookout/lookout/internal/score/entity"
 	"github.com/mcplookout/lookout/internal/score/model"
@@ -16,14 +15,13 @@ import (
 
 const (
 	sourceArchive = "archive"
-	longestURL    = 300
 	// listingEventsRead is far more than the ten days of change that use up all stability.
 	listingEventsRead = 500
 )
 
 func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
 	t := &sub.tally
-	grade := &Grade{Endpoint: safetext.Line(sub.endpoint.URL, longestURL)}
+	grade := &Grade{Endpoint: s.screen.ShowURL(sub.endpoint.URL)}
 	if err := s.date(ctx, sub, grade); err != nil {
 		return nil, err
 	}
@@ -37,8 +35,8 @@ func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
 		EverQualified: t.EverQualified, Recent: t.Recent, SurvivalDays: enrich.WholeDays(t.FirstSuccess, t.LastSuccess),
 		Gone: sub.listing.Status == store.Deleted || sub.listing.Status == store.Gone,
 	}
-	grade.Cite(enrich.Record{Source: sourceArchive, Subject: sub.endpoint.URL, At: t.LastProbe, RunID: t.LastRunID,
-		Says: fmt.Sprintf("probed on %d days, up to this run", t.ArchiveDays)})
+	grade.Cite(enrich.Record{Source: sourceArchive, At: t.LastProbe, RunID: t.LastRunID,
+		Says: fmt.Sprintf("probed on %d days; the latest run that counts", t.ArchiveDays)})
 	var err error
 	if evidence.ChangeDays, err = s.changeDays(ctx, sub); err != nil {
 		return nil, err
@@ -49,6 +47,7 @@ func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
 		measureServer(sub, evidence.Measures, &grade.Provenance)
 	}
 	grade.GradeResult = model.Grade(evidence)
+	s.screenRecords(grade.Records)
 	return grade, err
 }
 
@@ -57,7 +56,7 @@ func (s *Service) date(ctx context.Context, sub *subject, grade *Grade) error {
 	interval, err := s.store.Interval(ctx)
 	if last := sub.tally.LastProbe; !last.IsZero() {
 		grade.ObservedAt = new(last.UTC().Truncate(time.Second))
-		grade.Stale = !sub.endpoint.Watched || sub.now.Sub(last) > 2*cmp.Or(sub.endpoint.Interval, interval)
+		grade.Stale = sub.now.Sub(last) > 2*cmp.Or(sub.endpoint.Interval, interval)
 	}
 	switch {
 	case sub.endpoint.OptedOut:
@@ -65,8 +64,8 @@ func (s *Service) date(ctx context.Context, sub *subject, grade *Grade) error {
 	case !sub.endpoint.Watched:
 		grade.Notes = append(grade.Notes, "It is no longer listed, so it is not probed.")
 	}
-	if sub.endpoints > 1 {
-		grade.Notes = append(grade.Notes, fmt.Sprintf("The listing has %d endpoints. This is about the one named here.", sub.endpoints))
+	if sub.spare {
+		grade.Notes = append(grade.Notes, "The listing's first endpoint is not answering, so this grade is of another that is.")
 	}
 	return err
 }
@@ -98,7 +97,7 @@ func measureServer(sub *subject, m *model.Measures, sources *enrich.Provenance) 
 	registered := sub.listing.Source == store.SourceRegistry
 	if registered && !details.PublishedAt.IsZero() {
 		m.AgeDays = new(enrich.WholeDays(details.PublishedAt, sub.now))
-		sources.Cite(enrich.Record{Source: "registry", Subject: sub.listing.Ref, At: details.PublishedAt, Says: "first published"})
+		sources.Cite(enrich.Record{Source: "registry", At: details.PublishedAt, Says: "first published"})
 	} else {
 		sources.Lack("it has no dated registry entry", "", "age_days")
 	}

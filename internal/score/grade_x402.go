@@ -2,19 +2,51 @@ package score
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"time"
 
 	"github.com/mcplookout/lookout/internal/score/enrich"
 	"github.com/mcplookout/lookout/internal/score/entity"
 	"github.com/mcplookout/lookout/internal/score/model"
+	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	unitsPerUSDC = 1e6
+	// inflowExpiry is the age from which a scan no longer overlaps the 30 days that count.
+	inflowExpiry = 30 * 24 * time.Hour
 )
 
 // measureHost adds what is particular to an x402 host.
-func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measures, sources *enrich.Provenance) (err error) {
+func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measures, sources *enrich.Provenance) error {
 	if changed := sub.tally.PayeeChanged; !changed.At.IsZero() {
 		m.PayeeChangedDaysAgo = new(enrich.WholeDays(changed.At, sub.now))
-		sources.Cite(enrich.Record{Source: sourceArchive, Subject: sub.endpoint.URL, At: changed.At, RunID: changed.RunID, Says: "a payee changed"})
+		sources.Cite(enrich.Record{Source: sourceArchive, At: changed.At, RunID: changed.RunID, Says: "a payee changed"})
+	}
+
+	var host store.HostSummary
+	if err := sub.endpoint.State.Summary(&host); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
 	}
 	site := entity.SiteOf(enrich.HostOf(*sub.endpoint))
+	m.Identity = signals(map[string]bool{
+		model.SignalNamespace: host.ManifestListsResource,
+		model.SignalDomain:    site.Domain != "" && host.TLS != nil && len(host.TLS.Problems) == 0,
+		model.SignalDocs:      host.Website != "" || sub.listing.Details.WebsiteURL != "",
+		model.SignalArtifact:  host.Manifest == x402.ManifestWellFormed,
+	})
+
+	counts, err := s.store.CountResources(ctx, sub.endpoint.ID)
+	if err != nil {
+		return err
+	}
+	m.TermsValid = counts.Valid > 0
+	if err := s.measureInflow(ctx, sub, m, sources); err != nil {
+		return err
+	}
+
 	switch m.SharedPlatform = site.Platform != ""; {
 	case m.SharedPlatform:
 		sources.Lack("the host is on a shared platform's domain", "", "age_days")
@@ -24,4 +56,29 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 		m.AgeDays, err = enrich.Facts{Store: s.store, Now: sub.now, Provenance: sources}.DomainAge(ctx, site.Domain)
 	}
 	return err
+}
+
+// measureInflow says so where the model's zero stands for a range that was not scanned.
+func (s *Service) measureInflow(ctx context.Context, sub *subject, m *model.Measures, sources *enrich.Provenance) error {
+	const input, flag = "inflow_usdc", "--base-rpc"
+	inflow, err := s.store.Inflow(ctx, sub.endpoint.ID)
+	m.WalletShared = inflow.SharedWith > 0
+	switch scanned := inflow.Scanned; {
+	case err != nil:
+		return err
+	case len(inflow.Payees) == 0:
+		sources.Lack("the host names no payee on Base, the one chain that is read", "", input)
+	case scanned == nil:
+		sources.Lack("Base has not been scanned for its payees, so its inflow is unknown and earns nothing", flag, input)
+	case sub.now.Sub(scanned.To.Time) > inflowExpiry:
+		sources.Lack("the latest scan of Base ended over 30 days ago, so its inflow is unknown and earns nothing", flag, input)
+	default:
+		m.InflowUSDC, m.Payers, m.TopPayerShare = float64(inflow.Units)/unitsPerUSDC, inflow.Payers, inflow.TopPayerShare()
+		says := fmt.Sprintf("observed inflow in blocks %d to %d, from %s on", scanned.From.Number, scanned.To.Number, scanned.From.Time.UTC().Format(time.RFC3339))
+		if !inflow.Complete {
+			says += "; the rest of the 30 days is not scanned yet"
+		}
+		sources.Cite(enrich.Record{Source: "Base", At: scanned.To.Time, Says: says})
+	}
+	return nil
 }

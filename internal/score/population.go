@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/score/model"
+	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -79,7 +80,7 @@ type population struct {
 // behind counts the revisions after one, up to the median.
 func (p population) behind(revision string) int {
 	behind := 0
-	for _, published := range publishedRevisions() {
+	for _, published := range check.Suite().Revisions {
 		if published > revision && published < p.today.Median {
 			behind++
 		}
@@ -88,10 +89,6 @@ func (p population) behind(revision string) int {
 		behind++
 	}
 	return behind
-}
-
-func publishedRevisions() []string {
-	return []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"}
 }
 
 func (p population) declining(revision string) bool {

@@ -102,7 +102,7 @@ func (s *Service) Ranking(ctx context.Context, list List, offset, limit int) (Ra
 
 func (l List) whyEmpty() string {
 	if l == ListTrust {
-		return "No listing has a trust score yet. It takes a registry listing whose repository was looked up (--registry and --enrich), and one more dimension."
+		return "No listing had a trust score at the latest pass. It takes a registry listing whose repository was looked up (--registry and --enrich), and one more dimension."
 	}
-	return fmt.Sprintf("Nothing has cleared the floor yet. A grade takes probes on %d days and %d successful observations.", model.FloorDays, model.FloorSuccessful)
+	return fmt.Sprintf("Nothing had cleared the floor at the latest pass. A grade takes probes on %d days and %d successful observations.", model.FloorDays, model.FloorSuccessful)
 }

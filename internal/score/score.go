@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score/enrich"
 	"github.com/mcplookout/lookout/internal/score/entity"
 	"github.com/mcplookout/lookout/internal/score/model"
@@ -21,6 +23,8 @@ const notice = "A score is derived from the evidence shown. It is not a probabil
 type Service struct {
 	store *store.Store
 	now   func() time.Time
+	// screen makes strangers' names and addresses fit for agents, and so for anyone.
+	screen *report.Views
 
 	mu         sync.Mutex
 	population population
@@ -28,7 +32,7 @@ type Service struct {
 
 // New returns a service on an archive.
 func New(archive *store.Store, now func() time.Time) *Service {
-	return &Service{store: archive, now: now}
+	return &Service{store: archive, now: now, screen: report.New(ledger.Log{Archive: archive, Now: now}, report.Agents)}
 }
 
 // Models selects which models to apply.
@@ -47,7 +51,7 @@ func ParseModels(name string) (Models, error) {
 	case "trust", model.TrustVersion:
 		return Models{Trust: true}, nil
 	}
-	return Models{}, fmt.Errorf("there is no model %+.40q; name %s or %s, or none for both", name, model.GradeVersion, model.TrustVersion)
+	return Models{}, report.ArgumentError("model must be " + model.GradeVersion + " or " + model.TrustVersion + "; leave it out for both")
 }
 
 // Card is a listing's scorecard. A model that does not apply, or was not asked for, is nil.
@@ -55,10 +59,16 @@ type Card struct {
 	Grade       *Grade       `json:"grade"`
 	Trust       *Trust       `json:"trust"`
 	Corrections []Correction `json:"corrections_applied"`
-	// CorrectionsOmitted counts older corrections that apply too, and were left out for size.
-	CorrectionsOmitted int       `json:"corrections_omitted,omitempty"`
-	ComputedAt         time.Time `json:"computed_at,omitzero"`
-	Notice             string    `json:"notice"`
+	ComputedAt  time.Time    `json:"computed_at,omitzero"`
+	Notice      string       `json:"notice"`
+}
+
+// WhyNoModel explains a card that has neither result, and is empty for any other.
+func (c Card) WhyNoModel() string {
+	if c.Grade != nil || c.Trust != nil {
+		return ""
+	}
+	return "The model does not apply: a grade takes an endpoint to probe, and a trust score an entry in a registry."
 }
 
 // Grade is grade-1.0's result, with where its evidence came from. Below the floor it has no Provenance.
@@ -66,7 +76,7 @@ type Grade struct {
 	model.GradeResult
 	// Endpoint is the address whose probes were counted.
 	Endpoint string `json:"endpoint_url"`
-	// ObservedAt is the time of the latest probe. Stale says that a newer one is overdue or will not come.
+	// ObservedAt is the time of the latest probe. Stale says that a newer one is overdue.
 	ObservedAt *time.Time `json:"observed_at"`
 	Stale      bool       `json:"stale"`
 	Notes      []string   `json:"notes,omitempty"`
@@ -83,7 +93,15 @@ type Trust struct {
 
 // Card computes a listing's scorecard from the archive as it is now.
 func (s *Service) Card(ctx context.Context, listing store.Listing, models Models) (Card, error) {
-	subject, card, err := s.compute(ctx, listing, models)
+	endpoints, err := s.endpointsOf(ctx, listing)
+	if err != nil {
+		return Card{}, err
+	}
+	return s.cardAt(ctx, listing, endpoints, models)
+}
+
+func (s *Service) cardAt(ctx context.Context, listing store.Listing, endpoints []store.Endpoint, models Models) (Card, error) {
+	subject, card, err := s.compute(ctx, listing, endpoints, models)
 	if err == nil && subject.folded >= worthSaving {
 		// The daily job is behind or never runs. A failure to save only costs the next reader time.
 		_ = s.store.PutScores(ctx, store.ScoreBatch{Tallies: subject.encodedTally()})
@@ -91,18 +109,21 @@ func (s *Service) Card(ctx context.Context, listing store.Listing, models Models
 	return card, err
 }
 
-func (s *Service) compute(ctx context.Context, listing store.Listing, models Models) (subject *subject, card Card, err error) {
+func (s *Service) compute(ctx context.Context, listing store.Listing, endpoints []store.Endpoint, models Models) (subject *subject, card Card, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("scoring %s: %w", listing.Ref, err)
 		}
 	}()
-	if subject, err = s.gather(ctx, listing); err != nil {
+	if subject, err = s.gather(ctx, listing, endpoints); err != nil {
 		return nil, card, err
 	}
 	card = Card{ComputedAt: subject.now.UTC().Truncate(time.Second), Notice: notice}
 	if card.Corrections, err = showCorrections(subject.corrections); err != nil {
 		return nil, card, err
+	}
+	for i := range card.Corrections {
+		s.screenNames(&card.Corrections[i].Ref)
 	}
 	if models.Grade && subject.endpoint != nil {
 		if card.Grade, err = s.grade(ctx, subject); err != nil {
@@ -113,4 +134,18 @@ func (s *Service) compute(ctx context.Context, listing store.Listing, models Mod
 		card.Trust, err = s.trust(ctx, subject)
 	}
 	return subject, card, err
+}
+
+func (s *Service) screenRecords(records []enrich.Record) {
+	for i := range records {
+		s.screenNames(&records[i].Subject)
+	}
+}
+
+func (s *Service) screenNames(names ...*string) {
+	for _, name := range names {
+		if *name != "" {
+			*name = s.screen.ShowName(*name)
+		}
+	}
 }

@@ -64,6 +64,10 @@ type CoveragePoint struct {
 	Share    float64 `json:"share"`
 }
 
+func coveragePoint(c store.Coverage) CoveragePoint {
+	return CoveragePoint{c.Day.String(), c.Scored, c.Listings, float64(c.Scored) / float64(max(c.Listings, 1))}
+}
+
 // Coverage is each model's coverage by day, oldest first.
 type Coverage struct {
 	Grade []CoveragePoint `json:"grade"`
@@ -76,7 +80,7 @@ func (s *Service) Coverage(ctx context.Context, days int) (coverage Coverage, er
 		points := []CoveragePoint{}
 		series, err := s.store.CoverageSince(ctx, version, s.since(days))
 		for _, c := range series {
-			points = append(points, CoveragePoint{c.Day.String(), c.Scored, c.Listings, float64(c.Scored) / float64(max(c.Listings, 1))})
+			points = append(points, coveragePoint(c))
 		}
 		return points, err
 	}

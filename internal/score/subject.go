@@ -20,53 +20,43 @@ const (
 type subject struct {
 	listing store.Listing
 	now     time.Time
-	// endpoint is the one whose probes count, of so many endpoints; nil for a package-only listing.
+	// endpoint is the one whose probes count, and nil for a package-only listing. A spare is not its first.
 	endpoint    *store.Endpoint
-	endpoints   int
+	spare       bool
 	corrections []store.Correction
 	tally       tally
 	// folded counts the runs and events that the saved tally lacked.
 	folded int
 }
 
-func (s *Service) gather(ctx context.Context, listing store.Listing) (*subject, error) {
-	sub := &subject{listing: listing, now: s.now()}
-	if err := s.chooseEndpoint(ctx, sub); err != nil {
-		return nil, err
-	}
-	var endpointID int64
-	if sub.endpoint != nil {
-		endpointID = sub.endpoint.ID
-	}
-	var err error
-	if sub.corrections, err = s.store.CorrectionsOf(ctx, listing.ID, endpointID); err != nil || sub.endpoint == nil {
+// gather takes the first of the endpoints that is answering, or else the first: a retired spare
+// address must not cap a server that works.
+func (s *Service) gather(ctx context.Context, listing store.Listing, endpoints []store.Endpoint) (sub *subject, err error) {
+	sub = &subject{listing: listing, now: s.now()}
+	if len(endpoints) == 0 {
+		sub.corrections, err = s.store.CorrectionsOf(ctx, listing.ID, 0)
 		return sub, err
+	}
+	answering := slices.IndexFunc(endpoints, func(e store.Endpoint) bool { return e.State.Outcome == store.Qualified })
+	sub.endpoint, sub.spare = &endpoints[max(answering, 0)], answering > 0
+	if sub.corrections, err = s.store.CorrectionsOf(ctx, listing.ID, sub.endpoint.ID); err != nil {
+		return nil, err
 	}
 	return sub, s.fold(ctx, sub)
 }
 
-// chooseEndpoint takes the listing's first endpoint that is answering, or else its first: a retired
-// spare address must not cap a server that works. A delisted one keeps the address that it had.
-func (s *Service) chooseEndpoint(ctx context.Context, sub *subject) error {
-	endpoints, err := s.store.EndpointsOf(ctx, sub.listing.ID)
-	if err != nil {
-		return err
+// endpointsOf returns a listing's endpoints. A delisted one keeps the address that it had.
+func (s *Service) endpointsOf(ctx context.Context, listing store.Listing) ([]store.Endpoint, error) {
+	endpoints, err := s.store.EndpointsOf(ctx, listing.ID)
+	if err != nil || len(endpoints) > 0 || listing.Status.Listed() {
+		return endpoints, err
 	}
-	if sub.endpoints = len(endpoints); sub.endpoints > 0 {
-		answering := slices.IndexFunc(endpoints, func(e store.Endpoint) bool { return e.State.Outcome == store.Qualified })
-		sub.endpoint = &endpoints[max(answering, 0)]
-		return nil
-	}
-	if sub.listing.Status.Listed() {
-		return nil
-	}
-	former, err := s.store.FormerEndpointsOf(ctx, sub.listing.ID, 1)
+	former, err := s.store.FormerEndpointsOf(ctx, listing.ID, 1)
 	if err != nil || len(former) == 0 {
-		return err
+		return nil, err
 	}
 	endpoint, err := s.store.Endpoint(ctx, former[0])
-	sub.endpoint = &endpoint
-	return err
+	return []store.Endpoint{endpoint}, err
 }
 
 // fold brings the saved tally up to date, and so reads only what is newer than it.

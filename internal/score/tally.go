@@ -9,6 +9,7 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/score/model"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -134,11 +135,11 @@ func (t *tally) addEvent(event store.Event, excluded bool) {
 	if excluded {
 		return
 	}
-	switch event.Kind {
-	case "payee_changed":
+	switch x402.ChangeKind(event.Kind) {
+	case x402.PayeeChanged:
 		t.PayeeChanged = sighting{event.At, event.RunID}
 		t.addChange(event.At)
-	case "price_changed":
+	case x402.PriceChanged, x402.OfferAdded, x402.OfferRemoved:
 		t.addChange(event.At)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/score/enrich"
 	"github.com/mcplookout/lookout/internal/score/model"
 )
@@ -23,17 +24,21 @@ func (s *Service) trust(ctx context.Context, sub *subject) (trust *Trust, err er
 	case t.ToolLists < 2:
 		trust.Lack("its tool list has not been read in full twice", "", model.DimensionMaintenance)
 	default:
-		trust.Cite(enrich.Record{Source: sourceArchive, Subject: sub.endpoint.URL, At: t.LastList.At, RunID: t.LastList.RunID,
+		trust.Cite(enrich.Record{Source: sourceArchive, At: t.LastList.At, RunID: t.LastList.RunID,
 			Says: fmt.Sprintf("the latest of %d tool lists", t.ToolLists)})
 	}
 	if !t.Drifted.At.IsZero() {
 		evidence.DaysSinceDrift = new(enrich.WholeDays(t.Drifted.At, sub.now))
-		trust.Cite(enrich.Record{Source: sourceArchive, Subject: sub.endpoint.URL, At: t.Drifted.At, RunID: t.Drifted.RunID, Says: "the schemas drifted"})
+		trust.Cite(enrich.Record{Source: sourceArchive, At: t.Drifted.At, RunID: t.Drifted.RunID, Says: "the schemas drifted"})
 	}
 	if sub.endpoint != nil {
 		err = s.measureCurrency(ctx, sub, &evidence, &trust.Provenance)
 	}
 	trust.TrustResult = model.Trust(evidence)
+	s.screenRecords(trust.Records)
+	if r := trust.Resolution; r != nil {
+		s.screenNames(&r.Repository, &r.Subfolder, &r.CreditedTo)
+	}
 	return trust, err
 }
 
@@ -52,7 +57,7 @@ func (s *Service) measureCurrency(ctx context.Context, sub *subject, e *model.Tr
 		return nil
 	}
 	e.RevisionsBehindMedian, e.RevisionDeclining = new(p.behind(revision)), p.declining(revision)
-	sources.Cite(enrich.Record{Source: "revision population", Subject: revision, At: p.read,
-		Says: fmt.Sprintf("on %s the median was %s; endpoints counted: %d", p.today.Day, p.today.Median, p.today.Endpoints)})
+	sources.Cite(enrich.Record{Source: "revision population", At: p.read,
+		Says: fmt.Sprintf("it speaks %s; on %s the median of %s was %s", revision, p.today.Day, phrase.Count(p.today.Endpoints, "endpoint"), p.today.Median)})
 	return nil
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // Scorecard prints both models' results with their working and sources, and the corrections.
-func (p *Printer) Scorecard(card score.Card) {
+func (p *Printer) Scorecard(card *score.Answer) {
+	p.subject(card.Subject)
 	if grade := card.Grade; grade != nil {
 		p.Grade(grade.GradeResult)
 		probed := "not yet"
@@ -30,12 +31,13 @@ func (p *Printer) Scorecard(card score.Card) {
 		if r := trust.Resolution; r != nil {
 			p.Gap()
 			p.Fields(Field{"Repository", fmt.Sprintf("%s (%s, ownership %s, %s confidence)",
-				strings.TrimSuffix(r.Repository+"/"+r.Subfolder, "/"), r.Method, r.Ownership, r.Confidence)})
+				strings.TrimSuffix(r.Repository+"/"+r.Subfolder, "/"), r.Method, r.Ownership, r.Confidence)},
+				Field{"Credited to", r.CreditedTo})
 		}
 		p.provenance(trust.Provenance)
 	}
-	if card.Grade == nil && card.Trust == nil {
-		p.Line(0, Plain.Of("No model applies: a grade takes an endpoint to probe, and a trust score an entry in a registry."))
+	if why := card.WhyNoModel(); why != "" {
+		p.Line(2, Plain.Of(why))
 	}
 	for _, correction := range card.Corrections {
 		p.Correction(correction)
@@ -92,18 +94,14 @@ func (p *Printer) Trust(r model.TrustResult) {
 func (p *Printer) provenance(sources enrich.Provenance) {
 	var rows [][]Span
 	for _, r := range sources.Records {
-		says := r.Subject + ": " + r.Says
+		says := strings.TrimPrefix(r.Subject+": "+r.Says, ": ")
 		if r.RunID != "" {
 			says += " (run " + r.RunID + ")"
 		}
 		rows = append(rows, []Span{Faint.Of("From " + r.Source), Plain.Of(r.At.Format(time.DateOnly) + " " + says)})
 	}
 	for _, u := range sources.Unknown {
-		reason := u.Reason
-		if u.Flag != "" {
-			reason += " (filled by " + u.Flag + ")"
-		}
-		rows = append(rows, []Span{Faint.Of("No " + u.Input), Plain.Of(reason)})
+		rows = append(rows, []Span{Faint.Of("Unknown " + u.Input), Plain.Of(u.String())})
 	}
 	if rows != nil {
 		p.Gap()

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -35,20 +36,42 @@ const (
 	serviceRDAP    = "RDAP"
 )
 
-// Options configures enrichment. An empty address means the public service.
+// Options configures enrichment. An empty address means the public service; another may be private.
 type Options struct {
-	Store                                *store.Store
 	GitHubAPI, DepsDevAPI, RDAPBootstrap string
 	// GitHubToken is optional. It is sent to GitHubAPI, and is never stored or logged.
 	GitHubToken string
-	// Policy is for the addresses that the services lead to. Those given above are trusted.
-	Policy    netguard.Policy
-	UserAgent string
-	Budget    time.Duration
+	UserAgent   string
+	Budget      time.Duration
 	// Gap, if set, replaces each service's own pause between lookups.
 	Gap time.Duration
 	Now func() time.Time
-	Log zerolog.Logger
+}
+
+// Work is what a round works on.
+type Work struct {
+	Store *store.Store
+	Log   zerolog.Logger
+	// Progress, if set, is told how many lookups are done, by one goroutine at a time.
+	Progress func(done int)
+}
+
+// round is one Round under way.
+type round struct {
+	*Enricher
+	Work
+	deadline time.Time
+
+	mu   sync.Mutex
+	done int
+}
+
+func (r *round) count() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.done++; r.Progress != nil {
+		r.Progress(r.done)
+	}
 }
 
 // Enricher runs rounds of lookups, one round at a time.
@@ -70,7 +93,7 @@ func New(o Options) (*Enricher, error) {
 	}
 	var problems []error
 	client := func(service, address, public string) fetch.Client {
-		policy := o.Policy
+		var policy netguard.Policy
 		if u, err := endpoint.Parse(address); err != nil {
 			problems = append(problems, fmt.Errorf("the address for %s: %w", service, err))
 		} else if address != public {
@@ -101,34 +124,34 @@ type Progress struct {
 // Round looks up what is due, the never-seen first, until the budget or the quotas run out. It then
 // settles which listing is credited with what. A service's failure is reported in its Progress;
 // the error is the archive's or the context's.
-func (e *Enricher) Round(ctx context.Context) ([]Progress, error) {
-	k, err := loadKnowledge(ctx, e.Store)
+func (e *Enricher) Round(ctx context.Context, work Work) ([]Progress, error) {
+	k, err := loadKnowledge(ctx, work.Store)
 	if err != nil {
 		return nil, fmt.Errorf("reading what to enrich: %w", err)
 	}
-	deadline := time.Now().Add(e.Budget)
+	r := &round{Enricher: e, Work: work, deadline: time.Now().Add(e.Budget)}
 	quota := e.GitHubAPI
 	if e.GitHubToken != "" {
 		quota += " with a token"
 	}
 	// GitHub allows 900 requests a minute; the others publish no figure.
-	hub := e.newLane(serviceGitHub, quota, 100*time.Millisecond, deadline)
-	deps := e.newLane(serviceDepsDev, e.DepsDevAPI, 100*time.Millisecond, deadline)
-	registries := e.newLane(serviceRDAP, e.RDAPBootstrap, 500*time.Millisecond, deadline)
+	hub := r.newLane(serviceGitHub, quota, 100*time.Millisecond)
+	deps := r.newLane(serviceDepsDev, e.DepsDevAPI, 100*time.Millisecond)
+	registries := r.newLane(serviceRDAP, e.RDAPBootstrap, 500*time.Millisecond)
 
 	// A package names further packages and repositories, so planning is repeated until nothing is new.
 	for answered := -1; answered != hub.Answered+deps.Answered; {
 		answered = hub.Answered + deps.Answered
 		due := k.due(e.Now())
 		group, ctx := errgroup.WithContext(ctx)
-		group.Go(func() error { return hub.run(ctx, due.repositories, e.repositoryErrand(k)) })
-		group.Go(func() error { return deps.run(ctx, due.packages, e.packageErrand(k)) })
-		group.Go(func() error { return registries.run(ctx, due.domains, e.domainErrand(k)) })
+		group.Go(func() error { return hub.run(ctx, due.repositories, r.repositoryErrand(k)) })
+		group.Go(func() error { return deps.run(ctx, due.packages, r.packageErrand(k)) })
+		group.Go(func() error { return registries.run(ctx, due.domains, r.domainErrand(k)) })
 		if err := group.Wait(); err != nil {
 			return nil, err
 		}
 	}
-	if err := k.relink(ctx, e.Store, e.Now()); err != nil {
+	if err := k.relink(ctx, work.Store, e.Now()); err != nil {
 		return nil, fmt.Errorf("resolving listings: %w", err)
 	}
 	return []Progress{hub.Progress, deps.Progress, registries.Progress}, nil

@@ -23,6 +23,7 @@ import (
 type world struct {
 	*testing.T
 	Options
+	Store   *store.Store
 	dir     string
 	seconds atomic.Int64
 	log     bytes.Buffer
@@ -38,7 +39,6 @@ func newWorld(t *testing.T, packages map[string]testbed.DepsDevPackage) *world {
 	w.hub, w.deps = testbed.NewGitHub(t, w.Now), testbed.NewDepsDev(t, packages)
 	w.rdap = testbed.NewRDAP(t, map[string]string{"acme.com": "2025-03-01T00:00:00Z", "acme.org": "2026-02-01T00:00:00Z", "undated.org": ""})
 	w.GitHubAPI, w.DepsDevAPI, w.RDAPBootstrap, w.Gap = w.hub.URL, w.deps.URL, w.rdap.Bootstrap, time.Nanosecond
-	w.Options.Log = zerolog.New(zerolog.SyncWriter(&w.log))
 	var err error
 	w.Store, err = store.Open(t.Context(), store.Options{Dir: w.dir})
 	w.check(err)
@@ -75,7 +75,7 @@ func (w *world) round() []Progress {
 	w.Helper()
 	enricher, err := New(w.Options)
 	w.check(err)
-	progress, err := enricher.Round(w.Context())
+	progress, err := enricher.Round(w.Context(), Work{Store: w.Store, Log: zerolog.New(zerolog.SyncWriter(&w.log))})
 	w.check(err)
 	return progress
 }
@@ -112,13 +112,13 @@ func TestLiveness(t *testing.T) {
 	w.list("io.github.acme/guessed", "")
 	w.list("com.acme/undeclared", "")
 	w.list("com.eve/borrowed", "acme/alive")
-	w.wantLiveness("io.github.acme/alive", "GitHub has not been asked --enrich")
+	w.wantLiveness("io.github.acme/alive", "GitHub has not been asked (--enrich fills it)")
 
 	w.round()
 	for ref, want := range map[string]string{
 		"io.github.acme/alive": "alive", "io.github.acme/dormant": "dormant", "io.github.acme/abandoned": "abandoned", "io.github.acme/renamed": "archived",
 		"io.github.acme/blocked": "has blocked", "io.github.acme/absent": "on a second day", "io.github.acme/guessed": "none of its name",
-		"com.acme/undeclared": "names no repository", "com.eve/borrowed": "credited to its owner's listing, io.github.acme/alive",
+		"com.acme/undeclared": "names no repository", "com.eve/borrowed": "credited to its owner's listing",
 	} {
 		w.wantLiveness(ref, want)
 	}
@@ -149,7 +149,7 @@ func TestLiveness(t *testing.T) {
 	w.list("io.github.acme/dormant", "acme/leaving")
 	w.wantLiveness("io.github.acme/dormant", "not been resolved")
 	w.pass(expiry)
-	w.wantLiveness("io.github.acme/leaving", "too old to use --enrich")
+	w.wantLiveness("io.github.acme/leaving", "too old to use (--enrich fills it)")
 }
 
 func TestRoundsKeepWithinGitHubsQuota(t *testing.T) {
@@ -167,7 +167,7 @@ func TestRoundsKeepWithinGitHubsQuota(t *testing.T) {
 	}
 	step(60, 70)
 	w.wantLiveness("io.github.acme/r059", "alive")
-	w.wantLiveness("io.github.acme/r060", "rate limit holds until 2026-03-01 13:00 UTC; a token in GITHUB_TOKEN raises it --enrich")
+	w.wantLiveness("io.github.acme/r060", "rate limit holds until 2026-03-01 13:00 UTC; a token in GITHUB_TOKEN raises it (--enrich fills it)")
 	w.pass(59 * time.Minute)
 	step(0, 70)
 	w.pass(time.Minute)
@@ -199,7 +199,7 @@ func TestAnOutageLosesNothingAndAccusesNobody(t *testing.T) {
 		t.Error(diff)
 	}
 	w.wantLiveness("io.github.acme/a", "alive")
-	w.wantLiveness("io.github.acme/new", "GitHub answered with status 404 --enrich")
+	w.wantLiveness("io.github.acme/new", "GitHub answered with status 404 (--enrich fills it)")
 	if e, _ := w.evidence("io.github.acme/a"); e.AdoptionPercentile == nil {
 		t.Error("the package's record was lost")
 	}
@@ -285,7 +285,7 @@ func TestDomainAge(t *testing.T) {
 			t.Errorf("%s: %s, want %s", domain, got, want)
 		}
 	}
-	want("acme.com", "RDAP has not been asked --enrich")
+	want("acme.com", "RDAP has not been asked (--enrich fills it)")
 
 	// One registry's limit does not hold the other up, and is kept to.
 	w.rdap.ComStatus.Store(http.StatusTooManyRequests)

@@ -19,27 +19,27 @@ const (
 	domainLife     = 30 * day
 )
 
-func (e *Enricher) answered(life time.Duration) lookup {
-	return lookup{FetchedAt: e.Now(), DueAt: e.Now().Add(life)}
+func (r *round) answered(life time.Duration) lookup {
+	return lookup{FetchedAt: r.Now(), DueAt: r.Now().Add(life)}
 }
 
 // failed keeps what was known, and puts the next attempt off.
-func (e *Enricher) failed(l *lookup, problem string) {
+func (r *round) failed(l *lookup, problem string) {
 	if problem != "" {
-		l.Problem, l.DueAt = problem, e.Now().Add(retryAfter)
+		l.Problem, l.DueAt = problem, r.Now().Add(retryAfter)
 	}
 }
 
-func (e *Enricher) repositoryErrand(k *knowledge) errand {
+func (r *round) repositoryErrand(k *knowledge) errand {
 	return errand{
 		ask: func(ctx context.Context, key string) (time.Duration, error) {
 			record := k.repositories[key]
 			owner, name, _ := strings.Cut(key, "/")
-			answer, err := e.github.Repository(ctx, owner, name, record.ETag)
+			answer, err := r.github.Repository(ctx, owner, name, record.ETag)
 			if err != nil {
 				return 0, err
 			}
-			record.lookup, record.Outcome = e.answered(repositoryLife), answer.Outcome
+			record.lookup, record.Outcome = r.answered(repositoryLife), answer.Outcome
 			if answer.Outcome == github.Found {
 				record.Repository, record.ETag = answer.Repository, answer.ETag
 			}
@@ -47,25 +47,25 @@ func (e *Enricher) repositoryErrand(k *knowledge) errand {
 			case answer.Outcome != github.NotFound:
 				record.MissingSince = time.Time{}
 			case record.MissingSince.IsZero():
-				record.MissingSince, record.DueAt = e.Now(), e.Now().Add(day)
+				record.MissingSince, record.DueAt = r.Now(), r.Now().Add(day)
 			}
 			k.repositories[key] = record
 			return answer.Wait, nil
 		},
 		save: func(ctx context.Context, key, problem string) error {
 			record := k.repositories[key]
-			e.failed(&record.lookup, problem)
+			r.failed(&record.lookup, problem)
 			k.repositories[key] = record
-			return repositories.put(ctx, e.Store, map[string]repositoryRecord{key: record})
+			return repositories.put(ctx, r.Store, map[string]repositoryRecord{key: record})
 		},
 	}
 }
 
-func (e *Enricher) packageErrand(k *knowledge) errand {
+func (r *round) packageErrand(k *knowledge) errand {
 	return errand{
 		ask: func(ctx context.Context, id string) (time.Duration, error) {
-			record := packageRecord{lookup: e.answered(packageLife), Graph: k.listedPackages[depsdev.ID(id)] != nil}
-			switch found, err := e.depsdev.Package(ctx, depsdev.ID(id), record.Graph); {
+			record := packageRecord{lookup: r.answered(packageLife), Graph: k.listedPackages[depsdev.ID(id)] != nil}
+			switch found, err := r.depsdev.Package(ctx, depsdev.ID(id), record.Graph); {
 			case err == nil:
 				record.Package = &found
 			case !errors.Is(err, depsdev.ErrNotFound):
@@ -76,17 +76,17 @@ func (e *Enricher) packageErrand(k *knowledge) errand {
 		},
 		save: func(ctx context.Context, id, problem string) error {
 			record := k.packages[id]
-			e.failed(&record.lookup, problem)
+			r.failed(&record.lookup, problem)
 			k.packages[id] = record
-			return packages.put(ctx, e.Store, map[string]packageRecord{id: record})
+			return packages.put(ctx, r.Store, map[string]packageRecord{id: record})
 		},
 	}
 }
 
-func (e *Enricher) domainErrand(k *knowledge) errand {
+func (r *round) domainErrand(k *knowledge) errand {
 	return errand{
 		server: func(ctx context.Context, domain string) (string, error) {
-			base, err := e.rdap.Server(ctx, domain)
+			base, err := r.rdap.Server(ctx, domain)
 			if errors.Is(err, rdap.ErrNoServer) {
 				return "", nil
 			}
@@ -96,10 +96,10 @@ func (e *Enricher) domainErrand(k *knowledge) errand {
 			return base, err
 		},
 		ask: func(ctx context.Context, domain string) (time.Duration, error) {
-			record := domainRecord{lookup: e.answered(domainLife)}
-			base, err := e.rdap.Server(ctx, domain)
+			record := domainRecord{lookup: r.answered(domainLife)}
+			base, err := r.rdap.Server(ctx, domain)
 			if err == nil {
-				record.Registered, err = e.rdap.Registered(ctx, base, domain)
+				record.Registered, err = r.rdap.Registered(ctx, base, domain)
 			}
 			if errors.Is(err, rdap.ErrNoServer) || errors.Is(err, rdap.ErrNotFound) || errors.Is(err, rdap.ErrNoDate) {
 				record.Unknown = err.Error()
@@ -111,9 +111,9 @@ func (e *Enricher) domainErrand(k *knowledge) errand {
 		},
 		save: func(ctx context.Context, domain, problem string) error {
 			record := k.domains[domain]
-			e.failed(&record.lookup, problem)
+			r.failed(&record.lookup, problem)
 			k.domains[domain] = record
-			return domains.put(ctx, e.Store, map[string]domainRecord{domain: record})
+			return domains.put(ctx, r.Store, map[string]domainRecord{domain: record})
 		},
 	}
 }

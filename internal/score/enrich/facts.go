@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/score/entity"
 	"github.com/mcplookout/lookout/internal/score/model"
 	"github.com/mcplookout/lookout/internal/source/github"
@@ -18,8 +17,8 @@ const flag = "--enrich"
 // Record names a dated record that evidence came from.
 type Record struct {
 	Source string `json:"source"`
-	// Subject is an address or a name that a stranger chose.
-	Subject string    `json:"untrusted_subject"`
+	// Subject is a name that a stranger chose. It is empty for the listing and its endpoint.
+	Subject string    `json:"untrusted_subject,omitempty"`
 	At      time.Time `json:"at"`
 	Says    string    `json:"says"`
 	RunID   string    `json:"run_id,omitempty"`
@@ -33,6 +32,14 @@ type Unknown struct {
 	Flag string `json:"flag,omitempty"`
 }
 
+// String gives the reason, and the flag if there is one.
+func (u Unknown) String() string {
+	if u.Flag == "" {
+		return u.Reason
+	}
+	return u.Reason + " (" + u.Flag + " fills it)"
+}
+
 // Provenance says where evidence came from, and what is missing from it.
 type Provenance struct {
 	Records []Record  `json:"records,omitempty"`
@@ -41,7 +48,7 @@ type Provenance struct {
 
 // Cite adds a record.
 func (p *Provenance) Cite(record Record) {
-	record.Subject, record.At = safetext.Line(record.Subject, 300), record.At.UTC().Truncate(time.Second)
+	record.At = record.At.UTC().Truncate(time.Second)
 	p.Records = append(p.Records, record)
 }
 
@@ -129,7 +136,6 @@ func (f Facts) repository(ctx context.Context, s subject, l link, e *model.Trust
 		resolution = entity.Resolve([]entity.Candidate{s.Candidate})[0]
 		resolution.Credited, resolution.Reason = false, unresolved
 	}
-	resolution.Repository, resolution.Subfolder = safetext.Line(resolution.Repository, 200), safetext.Line(resolution.Subfolder, 200)
 
 	state, unknown := record.liveness()
 	switch {

@@ -34,20 +34,19 @@ type errand struct {
 // lane sends one service its requests, one at a time.
 type lane struct {
 	Progress
-	*Enricher
-	quota    string
-	pace     *rate.Limiter
-	deadline time.Time
+	*round
+	quota string
+	pace  *rate.Limiter
 	// closed holds the servers that are not asked again in this round.
 	closed   map[string]bool
 	failures map[string]int
 }
 
-func (e *Enricher) newLane(service, quota string, gap time.Duration, deadline time.Time) *lane {
+func (r *round) newLane(service, quota string, gap time.Duration) *lane {
 	return &lane{
-		Progress: Progress{Service: service}, Enricher: e, deadline: deadline,
+		Progress: Progress{Service: service}, round: r,
 		quota:  canon.Digest([]byte(quota)), // an address can hold a key
-		pace:   rate.NewLimiter(rate.Every(cmp.Or(e.Gap, gap)), 1),
+		pace:   rate.NewLimiter(rate.Every(cmp.Or(r.Gap, gap)), 1),
 		closed: map[string]bool{}, failures: map[string]int{},
 	}
 }
@@ -105,6 +104,7 @@ func (l *lane) lookUp(ctx context.Context, server, name string, e errand) error 
 		return l.close(ctx, server, err)
 	}
 	l.Waiting--
+	l.count()
 	if err != nil {
 		l.Failed++
 		l.Problem = l.describe(err)

@@ -55,6 +55,8 @@ type Resolution struct {
 	// Credited says whether the repository counts for the listing, and Reason why not.
 	Credited bool   `json:"credited"`
 	Reason   string `json:"reason,omitempty"`
+	// CreditedTo is the ref of the listing that it counts for instead, if there is one.
+	CreditedTo string `json:"credited_to,omitempty"`
 }
 
 // OwnershipOf judges a namespace's tie to a repository. The name that was asked for counts
@@ -155,9 +157,10 @@ func settle(claimants []claimant) {
 		case contested:
 			c.resolution.Reason = "several publishers name this repository and none is proven to own it; setting the repository's homepage to the namespace's domain would prove it"
 		case c.ownership < best.ownership:
-			c.resolution.Reason = "the repository is credited to its owner's listing, " + best.Ref
+			c.resolution.Reason, c.resolution.CreditedTo = "the repository is credited to its owner's listing", best.Ref
 		case taken:
-			c.resolution.Reason = "the repository is credited to " + holder + "; a subfolder of its own would make this listing distinct"
+			c.resolution.Reason = "the repository is credited to another of its owner's listings; a subfolder of its own would make this one distinct"
+			c.resolution.CreditedTo = holder
 		default:
 			holders[c.Repository.Subfolder] = c.Ref
 			c.resolution.Credited = true

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/score"
+	"github.com/mcplookout/lookout/internal/terminal"
+)
+
+func newCorrectCommand(a *app) *cobra.Command {
+	var (
+		where  archiveFlags
+		appeal score.Appeal
+	)
+	cmd := &cobra.Command{
+		Use:   "correct TARGET --statement TEXT --evidence TEXT",
+		Short: "Record an accepted correction, for good",
+		Long: `Signs a dated correction and appends it to the log. It shows beside the listing's scores from
+then on, and can never be edited or removed.
+
+A run named by --exclude-run stays in the archive and counts toward the floor, but in no score.`,
+		Example: `  lookout correct io.github.acme/tides --exclude-run RUN_ID \
+    --statement "This run hit our own proxy's block page." --evidence https://status.example.org/41`,
+		Args: takes(1, 1),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if appeal.Statement == "" || appeal.Evidence == "" {
+			return fmt.Errorf("a correction needs both --statement and --evidence; usage: %s", cmd.UseLine())
+		}
+		ctx := cmd.Context()
+		return where.withExisting(ctx, func(archive *archive) error {
+			target, err := report.New(archive.ledger, report.People).Resolve(ctx, args[0])
+			if err == nil {
+				err = target.Err()
+			}
+			if err != nil {
+				return err
+			}
+			correction, err := score.New(archive.Store, time.Now).Correct(ctx, archive.ledger, target.Listing, appeal)
+			if err != nil {
+				return err
+			}
+			return a.print(correction, func(w io.Writer) { terminal.New(w).Correction(correction.Correction) })
+		})
+	}
+	cmd.Flags().StringVar(&appeal.Statement, "statement", "", "what was wrong, as `text` of up to 1,000 characters")
+	cmd.Flags().StringVar(&appeal.Evidence, "evidence", "", "what shows it, as `text` or a link")
+	cmd.Flags().StringVar(&appeal.ExcludeRun, "exclude-run", "", "leave the run with this `id` out of scores")
+	cmd.Flags().StringVar(&appeal.By, "by", "operator", "the `name` of who accepted it")
+	where.register(cmd)
+	a.jsonFlag(cmd)
+	return cmd
+}

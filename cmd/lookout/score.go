@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/score"
+	"github.com/mcplookout/lookout/internal/score/model"
+	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/store"
+)
+
+const maxEvidenceFile = 1 << 20
+
+func newScoreCommand(a *app) *cobra.Command {
+	var (
+		where          askFlags
+		query          score.Query
+		evidence, list string
+		limit, offset  int
+	)
+	cmd := &cobra.Command{
+		Use:   "score TARGET | --evidence FILE | --list LIST",
+		Short: "Show a listing's scores with their working, or recompute them offline",
+		Long: `Shows the two scores: grade-1.0 for an MCP server or x402 host, and trust-m1 for a registry
+listing. A score is not a probability, an audit, an endorsement or advice.
+
+--evidence needs no archive. It takes a result's "evidence" object, the result, or a whole answer.`,
+		Example: `  lookout score io.github.acme/tides
+  lookout score io.github.acme/tides --json | lookout score --evidence -
+  lookout score --list x402`,
+		Args: takes(0, 1),
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		switch {
+		case len(args) == 0 && evidence != "" && list == "":
+			return a.recompute(evidence, query.Model)
+		case len(args) == 0 && evidence == "" && list != "":
+			return where.with(ctx, func(archive *archive) error { return a.showRanking(ctx, archive, list, offset, limit) })
+		case len(args) == 1 && evidence == "" && list == "":
+			query.Target = args[0]
+			return where.ask(a, cmd, func(archive *archive, views *report.Views) error { return a.showScore(ctx, archive, views, query) })
+		}
+		return fmt.Errorf("give one of a target, --evidence and --list; usage: %s", cmd.UseLine())
+	}
+	cmd.Flags().StringVar(&query.Model, "model", "", "show only this `model`: grade-1.0 or trust-m1")
+	cmd.Flags().StringVar(&evidence, "evidence", "", "compute from the evidence in this `file`, or - for standard input")
+	cmd.Flags().StringVar(&list, "list", "", "show a ranked `list`: mcp, x402 or trust")
+	cmd.Flags().IntVar(&limit, "limit", 25, "how many entries of the list to show, at most 100")
+	cmd.Flags().IntVar(&offset, "offset", 0, "how many entries of the list to skip")
+	where.register(a, cmd)
+	where.registerUnabridged(cmd)
+	return cmd
+}
+
+func (a *app) showScore(ctx context.Context, archive *archive, views *report.Views, query score.Query) error {
+	answer, err := score.New(archive.Store, time.Now).Lookup(ctx, views, query)
+	if err != nil {
+		return err
+	}
+	return a.printView(answer, answer.Subject, func(p *terminal.Printer) { p.Scorecard(answer) })
+}
+
+func (a *app) showRanking(ctx context.Context, archive *archive, name string, offset, limit int) error {
+	list, err := score.ParseList(name)
+	if err != nil {
+		return err
+	}
+	// With no server on this archive, nothing else renews the lists.
+	duties, err := archive.Duties(ctx)
+	pass := scoresPass()
+	recent := func(d store.Duty) bool { return d.Name == pass.name && time.Since(d.DoneAt).Abs() < pass.every }
+	if err == nil && !slices.ContainsFunc(duties, recent) {
+		_, err = a.syncOne(ctx, pass, syncing{archive: archive})
+	}
+	if err != nil {
+		return err
+	}
+	ranking, err := score.New(archive.Store, time.Now).Ranking(ctx, list, offset, limit)
+	if err != nil {
+		return err
+	}
+	return a.print(ranking, func(w io.Writer) { terminal.New(w).Ranking(ranking) })
+}
+
+// recompute prints one result at the top level, and two under the names that get_score gives them.
+func (a *app) recompute(path, modelName string) error {
+	models, err := score.ParseModels(modelName)
+	if err != nil {
+		return err
+	}
+	text, err := textfile.Read(path, maxEvidenceFile)
+	if err != nil {
+		return err
+	}
+	evidence, err := model.ParseEvidence(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", textfile.Name(path), err)
+	}
+	var both struct {
+		Grade *model.GradeResult `json:"grade"`
+		Trust *model.TrustResult `json:"trust"`
+	}
+	var result any
+	if models.Grade && evidence.Grade != nil {
+		both.Grade = new(model.Grade(*evidence.Grade))
+		result = both.Grade
+	}
+	if models.Trust && evidence.Trust != nil {
+		both.Trust = new(model.Trust(*evidence.Trust))
+		if result = both.Trust; both.Grade != nil {
+			result = both
+		}
+	}
+	if result == nil {
+		return errors.New(textfile.Name(path) + " holds the other model's evidence; leave --model out")
+	}
+	return a.print(result, func(w io.Writer) {
+		p := terminal.New(w)
+		if both.Grade != nil {
+			p.Grade(*both.Grade)
+		}
+		if both.Trust != nil {
+			p.Trust(*both.Trust)
+		}
+	})
+}
