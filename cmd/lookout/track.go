@@ -35,7 +35,8 @@ It may be a loopback or private address. Whatever is tracked is visible to all w
 this instance, so a URL that carries a credential is refused.`,
 		Example: `  lookout track https://mcp.example.com/mcp --name acme/tides
   lookout track --x402 https://api.example.com/search --method POST
-  lookout track --from urls.txt`,
+  lookout track --from urls.txt
+  lookout track --from .mcp.json`,
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
@@ -52,7 +53,7 @@ this instance, so a URL that carries a credential is refused.`,
 	}
 	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `provider/name` (default: the URL without its scheme)")
 	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client `profile`: bare (the default) or full")
-	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `file`, one a line")
+	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `file`: one a line, or a client config")
 	registerX402(cmd, &c.request.X402, &c.request.Method, "the URL is an x402 resource, or the origin of a host that has a manifest")
 	c.where.register(cmd)
 	a.jsonFlag(cmd)
@@ -82,6 +83,7 @@ func (c *trackCommand) trackOne(ctx context.Context) error {
 type trackedFile struct {
 	Tracked []tracking.Tracked `json:"tracked"`
 	Refused []refusedLine      `json:"refused"`
+	Skipped []tracking.Skipped `json:"skipped,omitempty"`
 }
 
 type refusedLine struct {
@@ -95,11 +97,20 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lines := tracking.ReadLines(string(text))
+	result := trackedFile{Tracked: []tracking.Tracked{}, Refused: []refusedLine{}}
+	var lines []tracking.Line
+	if !tracking.IsConfig(c.from, string(text)) {
+		lines = tracking.ReadLines(string(text))
+	} else if lines, result.Skipped, err = tracking.ReadConfig(textfile.Name(c.from), text); err != nil {
+		return err
+	}
+	problems := terminal.New(c.stderr)
+	for _, skipped := range result.Skipped {
+		problems.Line(0, terminal.Plain.Of(fmt.Sprintf("Skipped %s (line %d): %s", skipped.Name, skipped.Line, skipped.Reason)))
+	}
 	if len(lines) == 0 {
 		return fmt.Errorf("%s has no URL", textfile.Name(c.from))
 	}
-	result := trackedFile{Tracked: []tracking.Tracked{}, Refused: []refusedLine{}}
 	err = c.where.with(ctx, func(archive *archive) error {
 		batch := tracking.NewBatch(archive.Store, time.Now())
 		for _, line := range lines {
@@ -124,7 +135,6 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 	if err != nil || len(result.Refused) == 0 {
 		return err
 	}
-	problems := terminal.New(c.stderr)
 	for _, refused := range result.Refused {
 		problems.Line(0, terminal.Plain.Of(fmt.Sprintf("lookout: %s, line %d, is not tracked: %s", textfile.Name(c.from), refused.Line, refused.Reason)))
 	}
