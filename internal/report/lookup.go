@@ -33,6 +33,8 @@ type Result struct {
 	State
 	FingerprintMatch   *bool  `json:"fingerprint_match" jsonschema:"Null when no fingerprint was given, or the run has none to compare."`
 	MatchedFingerprint string `json:"matched_fingerprint,omitempty" jsonschema:"toolset, schema or surface"`
+	// UnverifiedReasons stands in for the UNVERIFIED checks in an answer that has no room for them.
+	UnverifiedReasons []check.Reason `json:"unverified_reasons,omitempty"`
 }
 
 // Lookup answers for each target, in order.
@@ -121,6 +123,18 @@ func (r *Result) messageBytes() (n int) {
 	return n
 }
 
+func (r *Result) foldUnverified() {
+	if r.Judged == nil {
+		return
+	}
+	r.Checks = slices.DeleteFunc(r.Checks, func(c check.Result) bool {
+		if c.State == check.Unverified && !slices.Contains(r.UnverifiedReasons, c.Reason) {
+			r.UnverifiedReasons = append(r.UnverifiedReasons, c.Reason)
+		}
+		return c.State == check.Unverified
+	})
+}
+
 // cuts give up first what a second call gets back most easily. FAILED and OBSERVED_RISK go last.
 func (l *Lookup) cuts() []cut {
 	each := func(says string, apply func(*Result)) cut {
@@ -137,11 +151,6 @@ func (l *Lookup) cuts() []cut {
 			}
 		})
 	}
-	without := func(state check.State) func([]check.Result) []check.Result {
-		return func(all []check.Result) []check.Result {
-			return slices.DeleteFunc(all, func(c check.Result) bool { return c.State == state })
-		}
-	}
 	silence := func(states ...check.State) func([]check.Result) []check.Result {
 		return func(all []check.Result) []check.Result {
 			for i := range all {
@@ -155,8 +164,8 @@ func (l *Lookup) cuts() []cut {
 	cuts := []cut{
 		checks("the messages of VERIFIED and UNVERIFIED checks", silence(check.Verified, check.Unverified)),
 		each("the full detail", func(r *Result) { r.Details = nil }),
-		checks("the VERIFIED checks", without(check.Verified)),
-		checks("the UNVERIFIED checks, which are not passes", without(check.Unverified)),
+		checks("the VERIFIED checks", withoutVerified),
+		each("the UNVERIFIED checks, but for their reasons", (*Result).foldUnverified),
 		checks("the messages of the other checks", silence(check.Failed, check.ObservedRisk)),
 		each("run ids and endpoint URLs", func(r *Result) {
 			if r.EndpointURL = ""; r.Standing != nil {
@@ -167,6 +176,7 @@ func (l *Lookup) cuts() []cut {
 		each("the candidates", func(r *Result) { r.Candidates = nil }),
 		each("transport, revision, auth and tool count", func(r *Result) { r.Facts = nil }),
 		each("the messages", func(r *Result) { r.Message = "" }),
+		each("the reasons of the UNVERIFIED checks, which are not passes", func(r *Result) { r.UnverifiedReasons = nil }),
 		each("the ends of long targets and refs", func(r *Result) {
 			if r.Target = safetext.Cap(r.Target, maxLabel); r.Ref != nil {
 				*r.Ref = safetext.Cap(*r.Ref, maxLabel)

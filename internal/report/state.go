@@ -118,7 +118,7 @@ func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
 		return nil
 	}
 	if !all {
-		summary.Checks = slices.DeleteFunc(summary.Checks, func(c check.Result) bool { return c.State == check.Verified })
+		summary.Checks = withoutVerified(summary.Checks)
 	}
 	s.Checks = summary.Checks
 	for i, c := range s.Checks {
@@ -128,6 +128,10 @@ func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
 		s.say("A baseline was approved after this run; the next run is compared with it.")
 	}
 	return nil
+}
+
+func withoutVerified(results []check.Result) []check.Result {
+	return slices.DeleteFunc(results, func(c check.Result) bool { return c.State == check.Verified })
 }
 
 func whyNoEndpoint(l store.Listing) string {

@@ -72,7 +72,6 @@ func Echo(target string) string {
 }
 
 func withoutSecrets(target string) string {
-	target, _, _ = strings.Cut(target, "#")
 	// A password can hold anything, slashes too, so it is cut out before the rest is read as a URL.
 	scheme, rest, hasScheme := strings.Cut(target, "://")
 	if !hasScheme {
@@ -81,6 +80,7 @@ func withoutSecrets(target string) string {
 	if at := strings.LastIndexByte(rest, '@'); at > 0 && hasUser(rest[:at], hasScheme) {
 		rest = clientconfig.Redacted + rest[at:]
 	}
+	rest, _, _ = strings.Cut(rest, "#")
 	// A value that runs on past a space or a quote would end the URL early.
 	if address, query, ok := strings.Cut(rest, "?"); ok && strings.ContainsAny(strings.TrimSpace(query), " \t\r\n\"'") {
 		rest = address + "?" + clientconfig.Redacted

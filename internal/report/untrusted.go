@@ -110,9 +110,9 @@ func (s *screen) name(field, name string, most int) string {
 func (s *screen) url(field, address string) string {
 	decoded, err := url.QueryUnescape(address)
 	if err != nil {
-		decoded = address
+		decoded = strings.ReplaceAll(address, "%20", " ")
 	}
-	if found := hygiene.ScanText(decoded); s.hides(field, found) {
+	if found := scanWords(decoded); s.hides(field, found) {
 		return withheld(found)
 	}
 	return oneLine(withoutCredential(address), maxURL)
@@ -140,7 +140,21 @@ func oneLine(text string, most int) string { return safetext.Line(beginning(text
 func beginning(text string, runes int) string { return safetext.Cap(text, runes+1) }
 
 func scanName(name string) []hygiene.Finding {
-	return scanMember("name", canon.StringOf(strings.ToValidUTF8(name, "\ufffd")))
+	if found := scanMember("name", canon.StringOf(strings.ToValidUTF8(name, "\ufffd"))); len(found) > 0 || !strings.ContainsAny(name, "./") {
+		return found
+	}
+	return scanWords(name)
+}
+
+// scanWords reads an address or a ref as the words that it is made of. In running text the
+// hygiene rules take either for a single word.
+func scanWords(text string) []hygiene.Finding {
+	return hygiene.ScanText(strings.Map(func(r rune) rune {
+		if strings.ContainsRune("/.:?=&#@+", r) {
+			return ' '
+		}
+		return r
+	}, text))
 }
 
 // scanValue reads every key and string of a JSON value.

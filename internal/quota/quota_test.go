@@ -1,0 +1,46 @@
+package quota
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"testing"
+	"time"
+)
+
+func TestNoStretchOfOnePeriodHasMoreThanTheLimit(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	q, now := New(5, time.Minute), time.Unix(1e9, 0)
+	var granted []time.Time
+	for range 5000 {
+		now = now.Add(time.Duration(random.IntN(15)) * time.Second)
+		var wantWait time.Duration
+		if len(granted) >= 5 {
+			wantWait = max(0, granted[len(granted)-5].Add(time.Minute).Sub(now))
+		}
+		if wait := q.Wait("a", now); wait != wantWait {
+			t.Fatalf("wait %v, want %v", wait, wantWait)
+		}
+		if q.Take("a", now) != (wantWait == 0) {
+			t.Fatalf("Take disagrees with a wait of %v", wantWait)
+		}
+		if wantWait == 0 {
+			granted = append(granted, now)
+		}
+	}
+}
+
+func TestAFloodOfKeysIsBoundedAndDoesNotFreeOneThatKeepsAsking(t *testing.T) {
+	q, now := New(1, time.Minute), time.Unix(1e9, 0)
+	q.Take("eager", now)
+	for i := range 3 * MaxKeys {
+		if !q.Take(strconv.Itoa(i), now) {
+			t.Fatalf("new key %d was refused", i)
+		}
+		if i%1000 == 0 && q.Take("eager", now) {
+			t.Fatal("the flood gave a spent key a new allowance")
+		}
+	}
+	if q.uses.Len() != MaxKeys {
+		t.Fatalf("%d keys are remembered", q.uses.Len())
+	}
+}
