@@ -59,7 +59,7 @@ func (p *project) look(ctx context.Context, w *wanted, may consent, profile obse
 	if err != nil {
 		return sighting{obstacle: &obstacle{reason: "unusable_entry", message: hiding(a.secrets).Replace(err.Error())}}
 	}
-	s := sighting{access: a, at: seen.ObservedAt, report: check.Run(seen, nil)}
+	s := sighting{access: a, at: time.Now(), report: check.Run(seen, nil)}
 	s.interpret(seen)
 	sentAll, openedBefore := len(a.options.Header) > 0 && len(a.withheld) == 0, len(locked.Credentials) > 0 && !locked.Gated
 	if s.gated && (sentAll || openedBefore) {

@@ -83,7 +83,7 @@ func weighRecord(run *attest.Run, s *sighting, changed bool, maxAge time.Duratio
 		return say(notComparable, "the observatory's run of %s has no tool list to compare", when)
 	}
 	record.SurfaceFingerprint = *run.SurfaceFingerprint
-	same, age := record.SurfaceFingerprint == facts.SurfaceFingerprint, s.at.Sub(run.ObservedAt.Time).Abs().Round(time.Second)
+	same, age := record.SurfaceFingerprint == facts.SurfaceFingerprint, s.at.Sub(run.ObservedAt.Time).Abs()
 	switch {
 	case run.ClientProfile != string(facts.Profile):
 		return say(notComparable, "the observatory asks with the %.20s profile, and the lock with the %s one", run.ClientProfile, facts.Profile)
@@ -96,5 +96,5 @@ func weighRecord(run *attest.Run, s *sighting, changed bool, maxAge time.Duratio
 	case age > maxAge:
 		return say(recordTooOld, "the observatory had another list on %s; the server may have changed since, so that tells nothing", when)
 	}
-	return say(servedDifferently, "served differently to you, unless it changed in the %s between the two looks: the observatory had another list on %s", age, when)
+	return say(servedDifferently, "served differently to you, unless it changed in the %s between the two looks: the observatory had another list on %s", phrase.Span(age), when)
 }
