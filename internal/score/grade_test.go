@@ -1,0 +1,213 @@
+package score
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/score/model"
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/internal/tracking"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/store"
+)
+
+const tides = "io.github.acme/tides"
+
+func TestEvidenceOfAServer(t *testing.T) {
+	r := newRig(t)
+	details := store.Details{Repository: &store.Repository{URL: "https://github.com/acme/tides"}, PublishedAt: r.Now().AddDate(0, 0, -100)}
+	server := r.register(tides, details)
+	r.days(3, tides)
+	server.SetInstructions("Ask for a harbour.") // two changes on one day count once
+	r.Run(tides)
+	server.SetInstructions("Ask for a port.")
+	r.Run(tides)
+	r.days(1, tides)
+	update := store.ListingUpdate{Listing: r.listing(tides), URLs: []string{server.URL}, Events: []store.Event{{Kind: store.EventListingChanged, At: r.Now()}}}
+	if err := r.Store.PutListings(t.Context(), r.Now(), update); err != nil {
+		t.Fatal(err)
+	}
+	server.SetMode(testbed.Broken)
+	r.days(1, tides)
+	server.SetMode(testbed.AuthGated)
+	r.days(1, tides)
+	server.SetMode(testbed.Down)
+	r.days(1, tides)
+	r.Pass(day)
+	r.RunAsVantageFault(tides)
+
+	want := model.GradeEvidence{Model: model.GradeVersion, Kind: model.MCP, ArchiveDays: 7, Successful: 8, Measures: &model.Measures{
+		EverQualified: true, Recent: "SQRQQQQQQ", SurvivalDays: 5, AgeDays: new(108.0), ChangeDays: 2, Identity: []string{"namespace", "docs", "artifact"},
+	}}
+	if diff := cmp.Diff(want, r.card(tides).Grade.Evidence); diff != "" {
+		t.Error(diff)
+	}
+	// A name that the operator gave proves no namespace and has no age.
+	if own := r.card("operator/" + tides); own.Trust != nil || own.Grade.Evidence.AgeDays != nil || !slices.Equal(own.Grade.Evidence.Identity, []string{"artifact"}) {
+		t.Errorf("%+v", own.Grade.Evidence.Measures)
+	}
+	for _, c := range []struct{ pass, changes int }{{84, 2}, {1, 1}, {1, 0}} {
+		r.Pass(time.Duration(c.pass) * day)
+		if got := r.card(tides).Grade.Evidence.ChangeDays; got != c.changes {
+			t.Errorf("on %s, %d days of change; want %d", r.Now(), got, c.changes)
+		}
+	}
+}
+
+func TestOptingOutMissesNoProbe(t *testing.T) {
+	r := newRig(t)
+	r.register(tides, store.Details{})
+	r.days(7, tides)
+	before := r.card(tides).Grade
+	r.Choose(tides, true, 0)
+	r.Pass(40 * day)
+	during := r.card(tides).Grade
+	if diff := cmp.Diff(before.GradeResult, during.GradeResult); diff != "" || before.Stale || !during.Stale || !strings.Contains(fmt.Sprint(during.Notes), "opted out") {
+		t.Errorf("%+v\n%s", during, diff)
+	}
+}
+
+func TestDelistingCapsAndUntrackingDoesNot(t *testing.T) {
+	r := newRig(t)
+	r.register(tides, store.Details{})
+	r.days(7, tides)
+	for _, status := range []store.Status{store.Deleted, store.Gone} {
+		r.Put(store.Listing{Ref: tides, Source: store.SourceRegistry, Status: status})
+		if grade := r.card(tides).Grade; *grade.Score != 399 || grade.Caps[0].ID != "gone" {
+			t.Errorf("%s: %+v", status, grade)
+		}
+	}
+	r.Put(store.Listing{Ref: "operator/" + tides, Status: store.Untracked})
+	if grade := r.card("operator/" + tides).Grade; len(grade.Caps) != 0 {
+		t.Errorf("untracked: %+v", grade)
+	}
+}
+
+func TestASpareEndpointCapsNothing(t *testing.T) {
+	r := newRig(t)
+	retired, live := r.register("io.github.acme/old", store.Details{}), r.register("io.github.acme/new", store.Details{})
+	retired.SetMode(testbed.Down)
+	r.days(7, "io.github.acme/old", "io.github.acme/new")
+	r.Put(store.Listing{Ref: tides, Source: store.SourceRegistry}, retired.URL, live.URL)
+	if grade := r.card(tides).Grade; grade.Endpoint != live.URL || grade.Evidence.Recent != "QQQQQQQ" || len(grade.Notes) != 1 {
+		t.Errorf("%+v", grade)
+	}
+	answer := must(r.Lookup(t.Context(), report.New(r.Ledger, report.Agents), Query{Target: retired.URL}))
+	if answer.Grade.Endpoint != retired.URL || answer.Grade.Grade != model.NotRated {
+		t.Errorf("asked by its URL: %+v", answer.Grade)
+	}
+}
+
+func TestAHostsDomainAndManifest(t *testing.T) {
+	r := newRig(t)
+	summary := store.HostSummary{Manifest: x402.ManifestWellFormed, ManifestListsResource: true, Website: "https://acme.com/", TLS: &observation.TLS{}}
+	for _, host := range []string{"pay.acme.com", "acme.vercel.app"} {
+		r.Put(store.Listing{Ref: "x402/" + host, Kind: store.X402, Source: store.SourceBazaar}, "https://"+host+"/")
+		r.invent("x402/"+host, "QQQ-QQQQ", summary)
+	}
+	if grade := r.card("x402/pay.acme.com").Grade; grade.Evidence.AgeDays != nil || !strings.Contains(fmt.Sprint(grade.Unknown), "--enrich") {
+		t.Errorf("before enrichment: %+v", grade)
+	}
+	r.enrich(nil, nil)
+	if e := r.card("x402/pay.acme.com").Grade.Evidence; *e.AgeDays != 259 || e.SharedPlatform || len(e.Identity) != 4 || e.ArchiveDays != 7 {
+		t.Errorf("on its own domain: %+v", e.Measures)
+	}
+	if e := r.card("x402/acme.vercel.app").Grade.Evidence; e.AgeDays != nil || !e.SharedPlatform || slices.Contains(e.Identity, model.SignalDomain) {
+		t.Errorf("on a platform: %+v", e.Measures)
+	}
+}
+
+func TestInflowIsUnknownUntilScanned(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	for _, ref := range []string{"acme/one", "acme/two"} {
+		must(tracking.Track(ctx, r.Store, tracking.Request{URL: testbed.NewSeller(t).URL, Name: ref, X402: true}, r.Now()))
+	}
+	unscanned := func(grade *Grade) bool {
+		return grade.Evidence.InflowUSDC == 0 && strings.Contains(fmt.Sprint(grade.Unknown), "--base-rpc")
+	}
+	r.days(7, "acme/one")
+	if grade := r.card("acme/one").Grade; !unscanned(grade) || !grade.Evidence.TermsValid || grade.Evidence.WalletShared {
+		t.Errorf("before a scan: %+v", grade)
+	}
+
+	r.Run("acme/two")
+	window := store.BlockRange{From: store.Block{Number: 1, Time: r.Now().Add(-30 * day)}, To: store.Block{Number: 90, Time: r.Now()}}
+	payee := must(r.Store.BeginScan(ctx, window))[0].Address
+	window.From.Number = 50
+	err := r.Store.SaveScan(ctx, []string{payee}, window, []store.Transfer{
+		{Transaction: "a", Block: 60, Payer: "p", Payee: payee, Units: 1_500_000}, {Transaction: "b", Block: 70, Payer: "q", Payee: payee, Units: 500_000},
+	})
+	grade := r.card("acme/one").Grade
+	if e := grade.Evidence; err != nil || e.InflowUSDC != 2 || e.Payers != 2 || e.TopPayerShare != 0.75 || !e.WalletShared {
+		t.Errorf("%v, %+v", err, e.Measures)
+	}
+	if records := fmt.Sprint(grade.Records); !strings.Contains(records, "blocks 50 to 90") || !strings.Contains(records, "not scanned yet") {
+		t.Errorf("the range is not disclosed: %s", records)
+	}
+	if r.Pass(31 * day); !unscanned(r.card("acme/one").Grade) {
+		t.Error("a scan from before the window still counts")
+	}
+}
+
+// Whatever happened, and wherever the tally was saved, the answer is that of reading all history,
+// recomputes from its evidence, and below the floor is on no list and has no past.
+func TestAnyHistory(t *testing.T) {
+	r, listings := newRig(t), 0
+	rapid.Check(t, func(rt *rapid.T) {
+		listings++
+		ref := fmt.Sprint("acme/n", listings)
+		r.Put(store.Listing{Ref: ref}, fmt.Sprintf("https://n%d.example/", listings))
+		var batch store.ScoreBatch
+		all := ""
+		for _, letters := range rapid.SliceOfN(rapid.StringOfN(rapid.SampledFrom([]rune("QRS-")), 1, 6, -1), 1, 3).Draw(rt, "between passes") {
+			batch = store.ScoreBatch{}
+			must(r.addToBatch(t.Context(), &batch, r.listing(ref)))
+			if err := r.Store.PutScores(t.Context(), batch); err != nil {
+				rt.Fatal(err)
+			}
+			r.invent(ref, letters, nil)
+			all += strings.ReplaceAll(letters, "-", "")
+		}
+
+		card := r.card(ref)
+		newestFirst := []byte(all)
+		slices.Reverse(newestFirst)
+		e := card.Grade.Evidence
+		if e.ArchiveDays != len(all) || e.Successful != len(all)-strings.Count(all, "S") || e.ClearsFloor() && e.Recent != string(newestFirst) {
+			rt.Fatalf("%s gave %+v %+v", all, e, e.Measures)
+		}
+		parsed := must(model.ParseEvidence(must(json.Marshal(card))))
+		if diff := cmp.Diff(card.Grade.GradeResult, model.Grade(*parsed.Grade)); diff != "" {
+			rt.Fatal(diff)
+		}
+		if !e.ClearsFloor() && (e.Measures != nil || card.Grade.Records != nil || card.Grade.Unknown != nil || batch.Daily != nil || batch.Placings != nil) {
+			rt.Fatalf("below the floor: %+v, %+v", card.Grade, batch)
+		}
+	})
+}
+
+func TestAReaderSavesALongFoldForTheNext(t *testing.T) {
+	r := newRig(t)
+	r.Put(store.Listing{Ref: tides}, "https://tides.example/")
+	r.invent(tides, strings.Repeat("Q", foldPage+1), nil)
+	first := r.card(tides)
+	r.invent(tides, "S", nil)
+	sub := must(r.gather(t.Context(), r.listing(tides), []store.Endpoint{r.Endpoint(tides)}))
+	if first.Grade.Evidence.ArchiveDays != foldPage+1 || sub.folded != 1 || sub.tally.Recent != "S"+strings.Repeat("Q", 59) {
+		t.Errorf("%d runs were read again: %+v", sub.folded, sub.tally)
+	}
+
+	r.Pass(-100 * day) // the clock had been running ahead
+	if days := r.card(tides).Grade.Evidence.ArchiveDays; days != foldPage+2-100 {
+		t.Errorf("%d archive days after the clock was set back", days)
+	}
+}

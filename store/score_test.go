@@ -1,0 +1,78 @@
+package store
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func sameAs[T any](t *testing.T, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEvidenceIsReadFromACursor(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		ctx, e := t.Context(), listed(t, s, "acme/a", "https://a.example/")[0]
+		for _, at := range []time.Time{epoch, epoch, epoch.Add(time.Hour)} {
+			commit := sampleCommit(at, "[]")
+			commit.State.Revision, commit.Events = "2025-11-25", []Event{{Kind: "payee_changed", At: at, RunID: commit.Run.ID}}
+			noError(t, s.CommitRun(ctx, must(s.TakeTurn(ctx, e.ID, at, at))(t), commit, Rest{}, at))
+		}
+		first := must(s.RunsAfter(ctx, e.ID, RunCursor{}, epoch.Add(time.Hour), 1))(t)[0]
+		rest := must(s.RunsAfter(ctx, e.ID, RunCursor{first.ObservedAt, first.Seq}, epoch.Add(time.Minute), 10))(t)
+		if len(rest) != 1 || rest[0].Seq != first.Seq+1 || rest[0].Payload == nil {
+			t.Fatalf("after the first of two runs in one millisecond: %+v", rest)
+		}
+		sameAs(t, []Event{{ID: 2, Kind: "payee_changed", At: epoch, RunID: rest[0].ID}}, must(s.EventsAfter(ctx, e.ID, 1, 1))(t))
+
+		today := DayOf(epoch)
+		counts := must(s.CountRevisions(ctx, today))(t)
+		noError(t, s.PutRevisions(ctx, today, []RevisionCount{{Revision: "2024-11-05", Endpoints: 9}}))
+		noError(t, s.PutRevisions(ctx, today, counts))
+		sameAs(t, []RevisionCount{{today, "2025-11-25", 1}}, must(s.RevisionsBetween(ctx, today-1, today))(t))
+
+		signed := Action{At: epoch, PayloadType: "type", Payload: []byte("{}"), KeyID: "key", Signature: []byte{1}}
+		corrections := []Correction{{ID: 2, ListingID: 1, EndpointID: e.ID, RunID: first.ID, Signed: signed}, {ID: 1, ListingID: 1, Signed: signed}}
+		must(s.AddCorrection(ctx, corrections[1]))(t)
+		must(s.AddCorrection(ctx, corrections[0]))(t)
+		if _, err := s.AddCorrection(ctx, Correction{ListingID: 404, Signed: signed}); err == nil || must(s.QueuedLeaves(ctx))(t) != 5 {
+			t.Errorf("a correction that failed (%v) must queue no leaf", err)
+		}
+		sameAs(t, corrections, must(s.CorrectionsOf(ctx, 1, 0))(t))
+		sameAs(t, corrections[:1], must(s.CorrectionsOf(ctx, 7, e.ID))(t))
+		sameAs(t, corrections[1:], must(s.Corrections(ctx, 2, 5))(t))
+	})
+}
+
+func TestDailyScoresStayAndListsMove(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		ctx, today := t.Context(), DayOf(epoch)
+		e := listed(t, s, "acme/a", "https://a.example/")[0]
+		listed(t, s, "acme/b")
+		early, late, other := DayScore{1, today, 700, "B", 0}, DayScore{1, today, 399, "E", 0}, DayScore{2, today, 80, "", 2}
+		for _, d := range []DayScore{early, late} {
+			noError(t, s.PutScores(ctx, ScoreBatch{
+				Tallies: []EncodedTally{{e.ID, []byte(d.Grade)}}, Daily: []ModelScore{{d, "m"}}, Ranked: []int64{1, 2},
+				Placings: []Placing{{d, "list", d.Score}, {other, "list", 500}},
+			}))
+			noError(t, s.PutCoverage(ctx, Coverage{"m", today, d.Score, 1000}))
+			noError(t, s.PutScoreRecords(ctx, ScoreRecord{"kind", "a\x00", []byte(d.Grade)}, ScoreRecord{"kind", "B", []byte("b")}))
+		}
+		sameAs(t, []DayScore{early}, must(s.DayScores(ctx, 1, "m", today))(t))
+		sameAs(t, nil, must(s.DayScores(ctx, 1, "next version", today))(t))
+		sameAs(t, []Placing{{other, "list", 500}, {late, "list", 399}}, must(s.Placings(ctx, "list", 0, 5))(t))
+		sameAs(t, []Placing{{late, "list", 399}}, must(s.Placings(ctx, "list", 1, 5))(t))
+		sameAs(t, 1, must(s.CountAbove(ctx, "list", 399))(t))
+		sameAs(t, []Coverage{{"m", today, 399, 1000}}, must(s.CoverageSince(ctx, "m", today))(t))
+		sameAs(t, "E", string(must(s.Tally(ctx, e.ID))(t)))
+		sameAs(t, []ScoreRecord{must(s.ScoreRecord(ctx, "kind", "a\x00"))(t)}, must(s.ScoreRecords(ctx, "kind", "B", 5))(t))
+		if _, err := s.ScoreRecord(ctx, "other", "B"); !errors.Is(err, ErrNotFound) {
+			t.Error(err)
+		}
+	})
+}
