@@ -1,5 +1,5 @@
-// Package server puts an observatory on HTTP: the MCP endpoint, the JSON API, the well-known files
-// and the routes for operations, behind checks of Host and Origin and a rate limit.
+// Package server puts an observatory on HTTP: the MCP endpoint, the JSON API, the pages, the well-known
+// files and the routes for operations, behind checks of Host and Origin and a rate limit.
 package server
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/keys"
+	"github.com/mcplookout/lookout/server/internal/site"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -34,6 +35,8 @@ type Options struct {
 	// PublicURL is the address under which others reach the instance. Its host is accepted as a
 	// request's Host, beside localhost, this machine's name and any IP address.
 	PublicURL *url.URL
+	// Contact is how to reach the operator: an e-mail address or an http(s) URL. The pages show it.
+	Contact string
 	// RateLimit is the requests a minute that one client may make to /mcp and the API, and 0 is no limit.
 	// Nil means 20 for an instance that listens beyond loopback or has a public URL, and otherwise none.
 	RateLimit *int
@@ -92,6 +95,7 @@ func (s *server) routes() {
 	s.handle("GET /.well-known/lookout-keys.json", http.HandlerFunc(s.keyDocument))
 	s.handle("GET /schemas/{file}", http.HandlerFunc(payloadSchema))
 	s.handle("/log/", s.ledger.Handler(s.Log))
+	site.New(site.Options{Ledger: s.ledger, PublicURL: s.PublicURL, Contact: s.Contact, Log: s.Log}).Routes(s.handle)
 }
 
 // handle adds a route behind the checks of Host and Origin.
