@@ -31,7 +31,6 @@ func TestScripts(t *testing.T) {
 			"chain":    chainCommand,
 			"mock":     mockCommand,
 			"fill":     fillCommand,
-			"sell":     sellCommand,
 			"registry": registryCommand,
 		},
 	})

@@ -65,6 +65,8 @@ func TestUnusableLocksAreRefusedAndLeftAlone(t *testing.T) {
 		`{"format_version": 1, "servers": [{"url": "u", "profile": "bare", "surface": {"tools": [1]}}]}`:            "tools[0]",
 		strings.Repeat("[", 1<<20):         "max depth",
 		strings.Repeat(" ", maxLockSize+1): "limit of 32 MiB",
+		`{"format_version": 1, "servers": [` + strings.Repeat("0,", maxLockValues) + "0]}":    "1000000 values",
+		`{"format_version": 1, "servers": [` + strings.Repeat("{},", maxLockEntries) + "{}]}": "5000 entries",
 	} {
 		b := newBench(t, "")
 		b.write(LockName, text)

@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
-	"unicode/utf16"
 
-	"github.com/mcplookout/lookout/internal/atomicfile"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/textfile"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -26,6 +23,9 @@ const (
 	// lockFormat rises with any new member, since unknown members are refused as misspellings.
 	lockFormat  = 1
 	maxLockSize = 32 << 20
+	// Memory goes by the number of values, and time by the number of entries.
+	maxLockValues  = 1_000_000
+	maxLockEntries = 5000
 )
 
 // lockFile is what a team has approved.
@@ -36,7 +36,8 @@ type lockFile struct {
 	Servers       []lockedServer   `json:"servers"`
 
 	// text is the file as it was read, and nil if there is none.
-	text []byte
+	text  []byte
+	lines map[string]int
 }
 
 type lockedServer struct {
@@ -96,11 +97,17 @@ func parseLock(text []byte) (*lockFile, error) {
 	case head.FormatVersion < 1:
 		return nil, errors.New("it has no format_version, so it is not a lock; " + remedy)
 	}
-	lock := &lockFile{text: text}
+	if err := withinLimits(text); err != nil {
+		return nil, err
+	}
+	lock := &lockFile{text: text, lines: indexLines(text)}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(lock); err != nil {
 		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
+	}
+	if len(lock.Servers)+len(lock.Payments)+len(lock.Exceptions) > maxLockEntries {
+		return nil, fmt.Errorf("a lock is limited to %d entries; lock some configs apart, with --lock", maxLockEntries)
 	}
 	for _, server := range lock.Servers {
 		if err := server.validate(); err != nil {
@@ -113,6 +120,18 @@ func parseLock(text []byte) (*lockFile, error) {
 		}
 	}
 	return lock, nil
+}
+
+// withinLimits counts values by their separators, which errs on the side of too many.
+func withinLimits(text []byte) error {
+	values := 0
+	for _, separator := range []string{",", "[", "{"} {
+		values += bytes.Count(text, []byte(separator))
+	}
+	if len(text) > maxLockSize || values > maxLockValues {
+		return fmt.Errorf("a lock is limited to %d MiB and %d values; lock some configs apart, with --lock", maxLockSize>>20, maxLockValues)
+	}
+	return nil
 }
 
 func describeJSONError(err error, text []byte) string {
@@ -141,63 +160,20 @@ func (s *lockedServer) validate() error {
 	return err
 }
 
-// encode gives the same bytes for the same content, in whatever order it was found.
-func (l *lockFile) encode() ([]byte, error) {
-	l.FormatVersion = lockFormat
-	l.Servers = append([]lockedServer{}, l.Servers...)
-	for i := range l.Servers {
-		l.Servers[i].Configs = slices.Compact(slices.Sorted(slices.Values(l.Servers[i].Configs)))
-	}
-	slices.SortStableFunc(l.Servers, func(a, b lockedServer) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), slices.Compare(a.Configs, b.Configs), cmp.Compare(a.target(), b.target()))
-	})
-	slices.SortFunc(l.Payments, func(a, b lockedResource) int {
-		return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.Method, b.Method))
-	})
-	slices.SortStableFunc(l.Exceptions, func(a, b Exception) int {
-		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Tool, b.Tool))
-	})
-	return encodeJSON(l)
-}
-
-// encodeJSON writes invisible characters as escapes, so that a reviewer sees them.
-func encodeJSON(value any) ([]byte, error) {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	text, done := strings.ToValidUTF8(b.String(), "\uFFFD"), 0
-	var data []byte
-	for at, r := range safetext.Hidden(text) {
-		data = append(data, text[done:at]...)
-		for _, unit := range utf16.AppendRune(nil, r) {
-			data = fmt.Appendf(data, `\u%04x`, unit)
-		}
-		done = at + len(string(r))
-	}
-	return append(data, text[done:]...), nil
-}
-
-// write leaves the file alone if it already says the same, even with other line ends.
-func (l *lockFile) write(path string) (written bool, err error) {
-	data, err := l.encode()
-	switch {
-	case err != nil:
-		return false, fmt.Errorf("encoding the lock: %w", err)
-	case len(data) > maxLockSize:
-		return false, fmt.Errorf("the lock would be larger than the limit of %d MiB; lock some configs apart, with --lock", maxLockSize>>20)
-	case bytes.Equal(data, bytes.ReplaceAll(l.text, []byte("\r\n"), []byte("\n"))):
-		return false, nil
-	}
-	return true, atomicfile.Write(path, data, 0o644)
-}
-
-// lineOf finds the line on which the lock gives a member of a server or resource this value.
+// lineOf finds the line on which the lock gives a server's name or a resource's URL.
 func (l *lockFile) lineOf(member, value string) int {
 	quoted, _ := encodeJSON(value)
-	at := bytes.Index(l.text, fmt.Appendf(nil, "\n      %q: %s", member, bytes.TrimSpace(quoted)))
-	return 1 + bytes.Count(l.text[:at+1], []byte("\n"))
+	return max(l.lines[fmt.Sprintf("%q: %s", member, bytes.TrimSpace(quoted))], 1)
+}
+
+func indexLines(text []byte) map[string]int {
+	lines, number := map[string]int{}, 0
+	for line := range bytes.Lines(text) {
+		number++
+		if bytes.HasPrefix(line, []byte(`      "name"`)) || bytes.HasPrefix(line, []byte(`      "url"`)) {
+			member := string(bytes.Trim(line, " ,\r\n"))
+			lines[member] = cmp.Or(lines[member], number)
+		}
+	}
+	return lines
 }

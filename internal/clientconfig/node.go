@@ -67,6 +67,14 @@ func (n node) members() []node {
 	return n.children
 }
 
+func (n node) size() int {
+	size := 1 + len(n.name) + len(n.text)
+	for _, child := range n.children {
+		size += child.size()
+	}
+	return size
+}
+
 func parseJSON(text []byte) (node, error) {
 	root, err := jsonc.Parse(text)
 	return fromJSON(root), err

@@ -18,6 +18,8 @@ const (
 	// MaxSize bounds a config. Claude Code keeps its history in the same file as its servers.
 	MaxSize    = 16 << 20
 	maxEntries = 2000
+	// maxEntryText bounds all entries together, since redacting costs far more than parsing.
+	maxEntryText = 1 << 20
 )
 
 // Read returns every entry of a config, in the order of the file. The error is a *Problem.
@@ -40,13 +42,14 @@ func (p Places) Parse(file File, text []byte) ([]Entry, error) {
 		return nil, &Problem{File: file.Name, Line: 1, Message: "a config must be an object, such as {\"mcpServers\": {…}}"}
 	}
 	var entries []Entry
+	size := 0
 	for _, servers := range p.serverMaps(file, root) {
 		if servers.kind == array && len(servers.children) > 0 || servers.kind == scalar {
 			return nil, &Problem{File: file.Name, Line: lines.line(servers.offset),
 				Message: fmt.Sprintf("%q must be an object with one member for each server", servers.name)}
 		}
-		if len(entries)+len(servers.children) > maxEntries {
-			return nil, &Problem{File: file.Name, Message: fmt.Sprintf("more than %d servers", maxEntries)}
+		if size += servers.size(); size > maxEntryText || len(entries)+len(servers.children) > maxEntries {
+			return nil, &Problem{File: file.Name, Message: fmt.Sprintf("it has more than %d servers, or more than %d MiB of them", maxEntries, maxEntryText>>20)}
 		}
 		last := map[string]int{}
 		for i, server := range servers.children {

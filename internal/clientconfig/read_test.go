@@ -177,6 +177,8 @@ func TestBrokenFilesAreNamedWithTheirLine(t *testing.T) {
 		{"a.json", strings.Repeat(" ", MaxSize+1), "limit of 16 MiB"},
 		{"a.toml", strings.Repeat("\n", maxTOMLSize+1), "limit of 256 KiB"},
 		{"a.json", `{"servers":{` + strings.Repeat(`"a":{},`, maxEntries+1) + "}}", "more than 2000 servers"},
+		{"a.json", `{"servers":{"a":{"url":"` + strings.Repeat("a", maxEntryText) + `"}}}`, "more than 1 MiB of them"},
+		{"a.json", "\n/* never closed", "a.json:2: the file ends before"},
 	} {
 		places := testPlaces(t, nil)
 		_, err := places.Read(places.File(write(t, places.Project, c.path, c.text)))

@@ -69,6 +69,8 @@ func survey(text []byte) (empty bool, err error) {
 				at += length - 1
 				continue
 			}
+			// The parser stops here at the latest.
+			return false, nil
 		case '"':
 			for at++; at < len(text) && text[at] != '"'; at++ {
 				if text[at] == '\\' {
@@ -94,7 +96,7 @@ func survey(text []byte) (empty bool, err error) {
 	return empty, nil
 }
 
-// commentLength measures the comment that starts text. An unclosed one runs to the end.
+// commentLength measures the comment that starts text. An unclosed block is left for the parser to name.
 func commentLength(text []byte) int {
 	var end string
 	switch {
@@ -108,7 +110,10 @@ func commentLength(text []byte) int {
 	if at := bytes.Index(text[2:], []byte(end)); at >= 0 {
 		return 2 + at + len(end)
 	}
-	return len(text)
+	if end == "\n" {
+		return len(text)
+	}
+	return 0
 }
 
 // explain rewords the parser's error, which has its position only as text.

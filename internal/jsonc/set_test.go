@@ -24,3 +24,18 @@ func TestSetChangesOnlyWhatItMust(t *testing.T) {
 		t.Errorf("an array in the way: got %v", err)
 	}
 }
+
+func FuzzSet(f *testing.F) {
+	for _, seed := range []string{"", "// c", "/* c", `{"a": {"x": [1,], /* } */ }, }`, "{\r\n\t\"x\": 0 // why\r\n}"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		once, err := Set([]byte(text), []string{"a", "b"}, []byte("1"))
+		if err != nil {
+			return
+		}
+		if twice, err := Set(once, []string{"a", "b"}, []byte("1")); err != nil || string(twice) != string(once) {
+			t.Fatalf("%q became %q, and then %q, %v", text, once, twice, err)
+		}
+	})
+}
