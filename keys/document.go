@@ -4,6 +4,7 @@ package keys
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/base64"
@@ -47,7 +48,10 @@ func ParseDocument(data []byte) (*Document, error) {
 	var document Document
 	if err := json.Unmarshal(data, &document); err != nil {
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return nil, fmt.Errorf("not a key document: an unexpected %s at byte %d", mismatch.Value, mismatch.Offset)
+			return nil, fmt.Errorf("not a key document: %s cannot be a JSON %s", cmp.Or(mismatch.Field, "it"), mismatch.Value)
+		}
+		if date, ok := errors.AsType[*time.ParseError](err); ok {
+			return nil, fmt.Errorf("not a key document: %+.40q is not an RFC 3339 time such as 2026-01-31T12:00:00Z", date.Value)
 		}
 		return nil, fmt.Errorf("not a key document: %w", err)
 	}

@@ -206,3 +206,15 @@ func TestInconsistentDocuments(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsNoKeyDocument(t *testing.T) {
+	for text, want := range map[string]string{
+		`[]`:                     "it cannot be a JSON array",
+		`{"format_version":"1"}`: "format_version cannot be a JSON string",
+		`{"format_version":1,"keys":[{"valid_from":"1 May"}]}`: `"1 May" is not an RFC 3339 time`,
+	} {
+		if _, err := keys.ParseDocument([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, keys.ErrInconsistent) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}

@@ -24,11 +24,11 @@ func (s *Store) AuditSize(ctx context.Context) (int64, error) {
 		+ (SELECT count(*) FROM baselines) + (SELECT count(*) FROM log_leaves) + (SELECT count(*) FROM endpoints) + (SELECT count(*) FROM events)`)
 }
 
-// Audited is a row as the audit found it. If Damage is set, Value may be incomplete.
+// Audited is a row as the audit found it. If it is Unreadable, Value may be incomplete.
 type Audited[T any] struct {
-	ID     int64
-	Value  T
-	Damage error
+	ID         int64
+	Value      T
+	Unreadable bool
 }
 
 // pages walks a table up to the last id that it had at the start. The query selects the id and then
@@ -39,7 +39,9 @@ func pages[T any](ctx context.Context, s *Store, lastID string, size int, scan f
 		for after := int64(math.MinInt64); err == nil; {
 			var page []Audited[T]
 			page, err = list(ctx, s.reader, func(row scanner) (a Audited[T], _ error) {
-				a.Value, a.Damage = scan(precededBy{row, &a.ID})
+				var damage error
+				a.Value, damage = scan(precededBy{row, &a.ID})
+				a.Unreadable = damage != nil
 				return a, nil
 			}, text, after, last, size)
 			for _, audited := range page {
@@ -102,16 +104,22 @@ func (s *Store) AuditRuns(ctx context.Context) iter.Seq2[Audited[TracedRun], err
 type TracedAction struct {
 	Action Action
 	LogTrace
+	// Applied is whether a baseline or a correction refers to it.
+	Applied bool
+	// Target and ExcludedRunID are the ref and the run under which a correction is filed.
+	Target, ExcludedRunID string
 }
 
 // AuditActions gives every action.
 func (s *Store) AuditActions(ctx context.Context) iter.Seq2[Audited[TracedAction], error] {
 	return pages(ctx, s, lastIDOf("actions"), 200, func(row scanner) (t TracedAction, err error) {
 		a := &t.Action
-		err = row.Scan(timeColumn{&a.At}, &a.PayloadType, &a.Payload, &a.KeyID, &a.Signature, &t.Position, &t.Leaf)
+		err = row.Scan(timeColumn{&a.At}, &a.PayloadType, &a.Payload, &a.KeyID, &a.Signature, &t.Position, &t.Leaf,
+			&t.Applied, orZero(&t.Target), runIDColumn{&t.ExcludedRunID})
 		return t, err
-	}, `SELECT a.id, a.at, a.payload_type, a.payload, a.key_id, a.signature, `+traceColumns(ActionEntry, "a.id")+`
-		FROM actions a`+traceJoin(ActionEntry, "a.id")+` WHERE a.id > $1 AND a.id <= $2 ORDER BY a.id LIMIT $3`)
+	}, `SELECT a.id, a.at, a.payload_type, a.payload, a.key_id, a.signature, `+traceColumns(ActionEntry, "a.id")+`,
+			c.action_id IS NOT NULL OR a.id IN (SELECT action_id FROM baselines), t.ref, c.run_uuid
+		FROM actions a LEFT JOIN corrections c ON c.action_id = a.id LEFT JOIN listings t ON t.id = c.listing_id`+traceJoin(ActionEntry, "a.id")+` WHERE a.id > $1 AND a.id <= $2 ORDER BY a.id LIMIT $3`)
 }
 
 // TracedBaseline is a baseline with its endpoint's URL and the payload of its approval, which are empty if gone.

@@ -155,8 +155,8 @@ func signedLeaves(t *testing.T, lookout *harness.Lookout) (leaves []attest.Leaf)
 	archive := station.Must(store.Open(t.Context(), store.Options{Dir: lookout.Data, PostgresURL: lookout.DB}))
 	defer archive.Close()
 	for run, err := range archive.AuditRuns(t.Context()) {
-		if err != nil || run.Damage != nil || !run.Value.Signed() {
-			t.Fatalf("run %d: %v, %v, %s", run.ID, err, run.Damage, run.Value.UnsignedReason)
+		if err != nil || run.Unreadable || !run.Value.Signed() {
+			t.Fatalf("run %d: %v, %v, %s", run.ID, err, run.Unreadable, run.Value.UnsignedReason)
 		}
 		leaves = append(leaves, attest.NewLeaf(attest.TypeRun, run.Value.Payload))
 	}

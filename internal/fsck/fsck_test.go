@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/store"
@@ -40,14 +41,19 @@ func onBoth(t *testing.T, test func(t *testing.T, s *station.Station, db *sql.DB
 	})
 }
 
-// fill makes five runs and an approval. The leaves are runs 1 and 2, the approval, and runs 3 and 4; run 5 is queued.
-func fill(s *station.Station) (runs []store.Run) {
+// fill makes five runs and two actions. The leaves are runs 1 and 2, the approval, and runs 3 and 4.
+// Run 5 and the correction are queued.
+func fill(t *testing.T, s *station.Station) (runs []store.Run) {
 	runs = append(runs, s.Run(), s.Run())
 	s.Approve()
 	s.Server.SetTools(strings.Replace(testbed.TwoTools, "Gives", "Mails", 1))
 	runs = append(runs, s.Run(), s.Run())
 	s.Grow(0)
-	return append(runs, s.Run())
+	runs = append(runs, s.Run())
+	listing := station.Must(s.Archive.ListingByID(t.Context(), 1))
+	signed := station.Must(s.SignAction(t.Context(), s.Now(), attest.Correction{Target: listing.Ref, ObservedAt: attest.At(s.Now()), ExcludedRunID: &runs[0].ID}))
+	station.Must(s.Archive.AddCorrection(t.Context(), store.Correction{ListingID: listing.ID, EndpointID: 1, RunID: runs[0].ID, Signed: signed}))
+	return runs
 }
 
 func audited(t *testing.T, s *station.Station) (*Report, string) {
@@ -66,7 +72,7 @@ func audited(t *testing.T, s *station.Station) (*Report, string) {
 func TestDamageIsNamed(t *testing.T) {
 	const bodies = `id NOT IN (SELECT base_id FROM runs)`
 	onBoth(t, func(t *testing.T, s *station.Station, db *sql.DB) {
-		runs := fill(s)
+		runs := fill(t, s)
 		if report, problems := audited(t, s); !report.Sound || report.Checked.Runs != 5 || report.Checked.Leaves != 5 || report.Checked.Baselines != 1 {
 			t.Fatalf("a sound archive: %+v\n%s", report.Checked, problems)
 		}
@@ -89,6 +95,8 @@ func TestDamageIsNamed(t *testing.T) {
 			{`UPDATE actions SET payload = $1`, `action 1: its payload is not the one that leaf 2 holds`},
 			{`UPDATE baselines SET digest = (SELECT tools_digest FROM states)`, `baseline .*: it is not what its approval signed`},
 			{`DELETE FROM baselines`, `state .*: its baseline, number 1, is missing`},
+			{`DELETE FROM corrections`, `action 2: it is signed, and its baseline or correction is missing`},
+			{`UPDATE corrections SET run_uuid = (SELECT uuid FROM runs WHERE id = 3)`, `action 2: it is filed under another`},
 			{`UPDATE states SET summary = $1`, `state .*: its summary cannot be read`},
 			{`UPDATE states SET (run_uuid, observed_at) = (SELECT uuid, observed_at FROM runs WHERE id = 1)`, `state .*: it shows other states or fingerprints than run RUN1`},
 			{`UPDATE events SET detail = $1`, `event \d+: it cannot be read`},
@@ -117,7 +125,7 @@ func TestDamageIsNamed(t *testing.T) {
 			}
 			mend := `DELETE FROM ` + table + `; INSERT INTO ` + table + ` SELECT * FROM intact`
 			if table == "actions" { // baselines refer to it
-				mend = `UPDATE actions SET payload = (SELECT payload FROM intact)`
+				mend = `UPDATE actions SET payload = (SELECT payload FROM intact WHERE intact.id = actions.id)`
 			}
 			station.Must(db.Exec(mend + `; DROP TABLE intact`))
 		}
@@ -176,7 +184,7 @@ func TestTroubleWithKeys(t *testing.T) {
 
 func TestADamagedPageIsNamed(t *testing.T) {
 	s := station.New(t, store.Options{})
-	fill(s)
+	fill(t, s)
 	dir := t.TempDir()
 	path := filepath.Join(dir, store.SQLiteFile)
 	station.Check(s.Archive.Snapshot(t.Context(), path))
@@ -193,4 +201,25 @@ func TestADamagedPageIsNamed(t *testing.T) {
 	if _, problems := audited(t, s); !strings.Contains(problems, "database runs: cannot be read to the end") {
 		t.Error(problems)
 	}
+}
+
+// BenchmarkAudit reports the time for one signed run with its leaf, beside that of its signature alone.
+func BenchmarkAudit(b *testing.B) {
+	const runs = 500
+	s := station.New(b, store.Options{})
+	s.Grow(runs - 1)
+	envelope, document := s.BundleOf(s.Run()).Envelope, s.Keys()
+	b.Run("archive", func(b *testing.B) {
+		for b.Loop() {
+			if report := station.Must(Run(b.Context(), s.Archive, s.Ring, func(_, _ int64) {})); !report.Sound {
+				b.Fatal(report.Problems)
+			}
+		}
+		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*runs), "ns/run")
+	})
+	b.Run("signature", func(b *testing.B) {
+		for b.Loop() {
+			station.Must(attest.Verify(envelope, document))
+		}
+	})
 }

@@ -67,8 +67,8 @@ func (a *audit) missingLeaves(from, to int64) {
 }
 
 func (a *audit) leaf(row store.Audited[store.TracedLeaf]) {
-	if row.Damage != nil {
-		a.problem("leaf", row.ID, "it cannot be read: %v", row.Damage)
+	if row.Unreadable {
+		a.problem("leaf", row.ID, "it cannot be read")
 	} else if !row.Value.Stored {
 		a.problem("leaf", row.ID, "%s is in the log and missing from the archive", entryName(row.Value.Entry))
 	}
@@ -76,8 +76,8 @@ func (a *audit) leaf(row store.Audited[store.TracedLeaf]) {
 
 func (a *audit) queued(_ context.Context, row store.Audited[store.TracedLeaf]) error {
 	switch name := entryName(row.Value.Entry); {
-	case row.Damage != nil:
-		a.problem("leaf", "queued", "row %d cannot be read: %v", row.ID, row.Damage)
+	case row.Unreadable:
+		a.problem("leaf", "queued", "row %d cannot be read", row.ID)
 	case !row.Value.Stored:
 		a.problem("leaf", "queued", "%s waits for the log and is missing from the archive", name)
 	case row.Value.Logged:

@@ -16,8 +16,8 @@ import (
 func (a *audit) baseline(ctx context.Context, row store.Audited[store.TracedBaseline]) error {
 	b := row.Value
 	complain := a.about("baseline", cmp.Or(b.URL, fmt.Sprint("number ", row.ID)))
-	if row.Damage != nil {
-		complain("it cannot be read: %v", row.Damage)
+	if row.Unreadable {
+		complain("it cannot be read")
 		return nil
 	}
 	signed, _ := canon.Parse(b.Approval)
@@ -35,8 +35,8 @@ func (a *audit) baseline(ctx context.Context, row store.Audited[store.TracedBase
 func (a *audit) state(ctx context.Context, row store.Audited[store.Endpoint]) error {
 	e := row.Value
 	complain := a.about("state", cmp.Or(e.URL, fmt.Sprint("number ", row.ID)))
-	if row.Damage != nil {
-		complain("it cannot be read: %v", row.Damage)
+	if row.Unreadable {
+		complain("it cannot be read")
 		return nil
 	}
 	if e.BaselineID != 0 {
@@ -91,7 +91,7 @@ func compareState(complain complaint, state store.State, run *store.Run) {
 
 func (a *audit) event(ctx context.Context, row store.Audited[store.Event]) error {
 	complain := a.about("event", row.ID)
-	if row.Damage != nil {
+	if row.Unreadable {
 		complain("it cannot be read")
 		return nil
 	}

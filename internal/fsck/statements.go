@@ -26,7 +26,7 @@ func (a *audit) about(kind string, name any) complaint {
 }
 
 func (a *audit) body(_ context.Context, row store.Audited[string]) error {
-	if row.Damage != nil {
+	if row.Unreadable {
 		a.problem("body", row.Value, "its content does not have this digest")
 	}
 	return nil
@@ -36,7 +36,7 @@ func (a *audit) run(ctx context.Context, row store.Audited[store.TracedRun]) err
 	run := row.Value
 	complain := a.about("run", cmp.Or(run.ID, fmt.Sprint("number ", row.ID)))
 	switch {
-	case row.Damage != nil:
+	case row.Unreadable:
 		complain("its record cannot be read")
 	case run.URL == "":
 		complain("its endpoint, number %d, is missing", run.EndpointID)
@@ -85,13 +85,16 @@ func (a *audit) evidence(ctx context.Context, complain complaint, run store.Trac
 
 func (a *audit) action(_ context.Context, row store.Audited[store.TracedAction]) error {
 	complain, action := a.about("action", row.ID), row.Value.Action
-	if row.Damage != nil {
-		complain("it cannot be read: %v", row.Damage)
+	if row.Unreadable {
+		complain("it cannot be read")
 		return nil
 	}
 	a.statement(complain, attest.Statement{Type: action.PayloadType, Payload: action.Payload, KeyID: action.KeyID, Signature: action.Signature}, row.Value.LogTrace)
-	if payload, _ := canon.Parse(action.Payload); !sameTime(payload, action.At) {
-		complain("it is filed under another time than was signed")
+	switch payload, _ := canon.Parse(action.Payload); {
+	case !row.Value.Applied:
+		complain("it is signed, and its baseline or correction is missing")
+	case !sameTime(payload, action.At) || payload.Get("target").Text() != row.Value.Target || payload.Get("excluded_run_id").Text() != row.Value.ExcludedRunID:
+		complain("it is filed under another time, target or excluded run than was signed")
 	}
 	return nil
 }

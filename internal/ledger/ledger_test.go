@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/rs/zerolog"
@@ -55,7 +56,7 @@ func TestAStrangerCanFollowTheLog(t *testing.T) {
 		}
 	}
 	type page struct{ Leaves [][]byte }
-	leaves := append(getJSON[page](s, "/log/leaves?count=4").Leaves, getJSON[page](s, "/log/leaves?start=4&count=9223372036854775807").Leaves...)
+	leaves := slices.Concat(getJSON[page](s, "/log/leaves?count=4").Leaves, getJSON[page](s, "/log/leaves?start=4&count=9223372036854775807").Leaves)
 	if len(leaves) != len(want) {
 		t.Fatalf("%d leaves", len(leaves))
 	}
