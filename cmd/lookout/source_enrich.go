@@ -80,6 +80,9 @@ func (r enrichResult) writeText(w io.Writer) {
 func scoresPass() *source {
 	return &source{name: "scores", every: score.RefreshEvery, follows: []string{"registry", "bazaar", "enrich"}, sync: func(ctx context.Context, with syncing) (syncResult, error) {
 		pass, err := score.New(with.archive.Store, time.Now).Refresh(ctx)
+		if pass.Failed > 0 {
+			with.log.Error().Int("listings", pass.Failed).Str("first", pass.FirstFailure).Msg("some listings could not be scored")
+		}
 		return scoresResult(pass), err
 	}}
 }

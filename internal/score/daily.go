@@ -23,19 +23,21 @@ const (
 type Pass struct {
 	Grade CoveragePoint `json:"grade"`
 	Trust CoveragePoint `json:"trust"`
+	// Failed counts the listings whose records could not be read, and FirstFailure says why.
+	Failed       int    `json:"failed,omitempty"`
+	FirstFailure string `json:"first_failure,omitempty"`
 }
 
 // Refresh makes one pass over all listings: it records the revision population, each listing's
 // score for the day and the coverage, and renews the ranked lists. A listing that cannot be scored
-// does not stop the others.
+// leaves the lists, and does not stop the others.
 func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 	if err := s.takeCensus(ctx); err != nil {
 		return Pass{}, fmt.Errorf("counting protocol revisions: %w", err)
 	}
 	today := store.DayOf(s.now())
 	graded, trusted := store.Coverage{Model: model.GradeVersion, Day: today}, store.Coverage{Model: model.TrustVersion, Day: today}
-	var firstFailure error
-	failures := 0
+	var pass Pass
 	for page := (store.ListingPage{Limit: refreshPage}); ; {
 		listings, err := s.store.Listings(ctx, page)
 		if err != nil {
@@ -49,7 +51,8 @@ func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 		for _, listing := range listings {
 			card, err := s.addToBatch(ctx, &batch, listing)
 			if err != nil {
-				firstFailure, failures = cmp.Or(firstFailure, err), failures+1
+				pass.FirstFailure, pass.Failed = cmp.Or(pass.FirstFailure, err.Error()), pass.Failed+1
+				batch.Ranked = append(batch.Ranked, listing.ID)
 			} else if listing.Status.Listed() && listing.Source != store.SourceSelf {
 				tallyCoverage(&graded, card.Grade != nil, card.gradeScored())
 				tallyCoverage(&trusted, card.Trust != nil, card.trustScored())
@@ -64,10 +67,8 @@ func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 			return Pass{}, fmt.Errorf("storing the coverage: %w", err)
 		}
 	}
-	if failures > 0 {
-		return Pass{}, fmt.Errorf("%d of the listings could not be scored; the first: %w", failures, firstFailure)
-	}
-	return Pass{coveragePoint(graded), coveragePoint(trusted)}, nil
+	pass.Grade, pass.Trust = coveragePoint(graded), coveragePoint(trusted)
+	return pass, nil
 }
 
 func tallyCoverage(c *store.Coverage, applies, scored bool) {

@@ -93,3 +93,17 @@ func TestTheTrustListPutsProvisionalScoresLast(t *testing.T) {
 		t.Errorf("a package alone: %+v", card.Trust)
 	}
 }
+
+func TestOneDamagedHistoryStopsNoOther(t *testing.T) {
+	r := newRig(t)
+	r.Watch("acme/a", testbed.TwoTools)
+	r.Watch("acme/b", testbed.TwoTools)
+	r.days(6, "acme/a", "acme/b")
+	r.refresh()
+	r.Run("acme/a")
+	r.execute(`UPDATE runs SET record = x'ff' WHERE id = (SELECT max(id) FROM runs)`)
+	if pass := r.refresh(); pass.Failed != 1 || !strings.Contains(pass.FirstFailure, "scoring acme/a") {
+		t.Errorf("%+v", pass)
+	}
+	r.wantRanking(ListMCP, 0, "1 acme/b C · 641")
+}

@@ -11,10 +11,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/score/enrich"
 	"github.com/mcplookout/lookout/internal/score/model"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
+	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/store"
@@ -209,5 +212,21 @@ func TestAReaderSavesALongFoldForTheNext(t *testing.T) {
 	r.Pass(-100 * day) // the clock had been running ahead
 	if days := r.card(tides).Grade.Evidence.ArchiveDays; days != foldPage+2-100 {
 		t.Errorf("%d archive days after the clock was set back", days)
+	}
+}
+
+func TestOnlyARunThatSawTheCertificateMovesTheDomainSignal(t *testing.T) {
+	sub := &subject{endpoint: &store.Endpoint{URL: "https://mcp.acme.com/"}}
+	for i, step := range []struct {
+		outcome store.Outcome
+		state   check.State
+		want    bool
+	}{{store.Qualified, check.Verified, true}, {store.Silent, check.Unverified, true}, {store.Silent, check.Failed, false}, {store.Responded, check.Verified, true}} {
+		payload := must(json.Marshal(attest.Run{Checks: []attest.Check{{ID: string(check.TLSCertificate), State: string(step.state)}}}))
+		err := sub.tally.addRun(store.MCP, store.Run{RunHead: store.RunHead{Outcome: step.outcome, KeyID: "key"}, Payload: payload}, false)
+		var m model.Measures
+		if measureServer(sub, &m, &enrich.Provenance{}); err != nil || slices.Contains(m.Identity, model.SignalDomain) != step.want {
+			t.Errorf("after run %d: %v, %v", i, m.Identity, err)
+		}
 	}
 }

@@ -17,20 +17,21 @@ func (r *rig) execute(statement string, args ...any) {
 	must(db.Exec(statement, args...))
 }
 
-// BenchmarkCard compares a card over a long history with one over a short one, both after a pass.
+// BenchmarkCard compares a card in a small archive with one in a large one, where the listing's own
+// endpoint has one run in a hundred. Two runs have come since the last pass.
 func BenchmarkCard(b *testing.B) {
-	for _, runs := range []int{100, 1_000_000} {
+	for _, runs := range []int{1000, 1_000_000} {
 		b.Run(fmt.Sprint(runs, " runs"), func(b *testing.B) {
 			r := newRig(b)
 			r.Watch(tides, testbed.TwoTools)
 			r.execute(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1 - 1)
 				INSERT INTO runs (endpoint_id, observed_at, base_id, uuid, outcome, vantage_fault, key_id, record)
-				SELECT endpoint_id, observed_at - (($1 - i) * 864000000 / $1), base_id, uuid, outcome, vantage_fault, key_id, record FROM n, runs`, runs)
+				SELECT 1 + i % 100, observed_at - ($1 - i) * 864000000 / $1, base_id, uuid, outcome, vantage_fault, key_id, record FROM n, runs`, runs)
 			r.refresh()
 			r.days(2, tides)
 			listing := r.listing(tides)
 			for b.Loop() {
-				if card := must(r.Card(b.Context(), listing, BothModels)); card.Grade.Evidence.Successful != runs+2 {
+				if card := must(r.Card(b.Context(), listing, BothModels)); card.Grade.Score == nil || card.Grade.Evidence.Successful != runs/100+2 {
 					b.Fatalf("%+v", card.Grade.Evidence)
 				}
 			}

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -78,13 +79,9 @@ func (t *tally) addRun(kind store.Kind, run store.Run, excluded bool) error {
 
 	t.Recent = string(run.Outcome) + t.Recent[:min(len(t.Recent), model.RecentProbes-1)]
 	t.LastRunID = run.ID
-	if !answered {
-		return nil
+	if answered {
+		t.FirstSuccess, t.LastSuccess = cmp.Or(t.FirstSuccess, run.ObservedAt), run.ObservedAt
 	}
-	if t.FirstSuccess.IsZero() {
-		t.FirstSuccess = run.ObservedAt
-	}
-	t.LastSuccess = run.ObservedAt
 	t.EverQualified = t.EverQualified || run.Outcome == store.Qualified
 	if kind != store.MCP || !run.Signed() {
 		return nil

@@ -162,7 +162,7 @@ func take[T any](f *fields, name, wanted string, valid func(T) bool) T {
 	raw := f.unread[name]
 	if f.null(name) {
 		if !f.optional {
-			f.problems = append(f.problems, fmt.Sprintf("%q is missing: it must be %s", name, wanted))
+			f.problems = append(f.problems, fmt.Sprintf("%q is missing or null: it must be %s", name, wanted))
 		}
 		return zero
 	}

@@ -13,7 +13,7 @@ func TestFaultyEvidenceIsExplained(t *testing.T) {
 		{"{\n\"model\": }", "", "", "not JSON: line 2"},
 		{"[]", "", "", "expected one JSON object"},
 		{"null", "", "", "expected one JSON object"},
-		{"{}", "", "", `"model" is missing: it must be one of grade-1.0, trust-m1`},
+		{"{}", "", "", `"model" is missing or null: it must be one of grade-1.0, trust-m1`},
 		{`{"status":"unknown","grade":null,"trust":null}`, "", "", "holds no evidence"},
 		{grade, "grade-1.0", "grade-2.0", `not "grade-2.0"`},
 		{grade, `"x402"`, "\"\u202e\"", `"kind" must be one of mcp, x402, not "\u202e"`},
