@@ -28,9 +28,9 @@ type Transfer struct {
 
 // Payee is an address on Base that a valid challenge named.
 type Payee struct {
-	Address string
+	Address string `json:"address"`
 	// Scanned is the one unbroken range in which its transfers are all known, and nil if there is none.
-	Scanned *BlockRange
+	Scanned *BlockRange `json:"scanned"`
 }
 
 // Inflow is the USDC that was seen to reach a host's declared payees.

@@ -72,6 +72,11 @@ func (t *text) briefResult(r report.Result) {
 	if r.Facts != nil && r.Answered != nil && !*r.Answered {
 		line += ", no HTTP response"
 	}
+	if r.X402 != nil {
+		if line += ", x402: " + r.X402.String(); r.X402.PayeeChangedAt != nil {
+			line += ", payee changed on " + phrase.Moment(*r.X402.PayeeChangedAt)
+		}
+	}
 	if r.Judged != nil {
 		if r.Reason != "" {
 			line += ", no check states (" + string(r.Reason) + ")"

@@ -85,10 +85,14 @@ func (t *text) state(s report.State) {
 	if s.Facts != nil {
 		observed += ": " + s.Facts.String()
 	}
+	if s.X402 != nil {
+		observed += ": " + s.X402.String()
+	}
 	t.say(observed + ".")
 	if s.LastChangeAt != nil {
 		t.line("Last change seen %s; get_mcp_history has it.", phrase.Dated(*s.LastChangeAt, t.now))
 	}
+	t.host(s.X402)
 	t.fingerprints(s.Fingerprints)
 	t.checks(s.Checks)
 	t.details(s.Details)

@@ -40,10 +40,7 @@ func (a *app) checkX402(cmd *cobra.Command, flags checkFlags, args []string) err
 		return err
 	}
 	result.URL = endpoint.Redact(address)
-	challenge := terminal.Challenge{Target: result.URL, ObservedAt: began, Result: result}
-	if result.Reason != "" {
-		challenge.Message = result.Reason.Message()
-	}
+	challenge := terminal.Challenge{Target: result.URL, ObservedAt: began, Result: result, Message: result.Reason.Message()}
 	switch err := a.print(challenge, func(w io.Writer) { terminal.New(w).Challenge(challenge) }); {
 	case err != nil || result.Valid():
 		return err

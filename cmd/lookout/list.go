@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/terminal"
 	"github.com/mcplookout/lookout/store"
 )
@@ -80,6 +81,9 @@ func listRows(ctx context.Context, archive *archive, source store.Source, all bo
 
 func (row listRow) of(e store.Endpoint) listRow {
 	row.EndpointURL, row.Seen = new(e.URL), seenInBrief(e.State)
+	if summary := new(record.HostSummary); e.Kind == store.X402 && e.State.Outcome.Answered() && e.State.Summary(summary) == nil {
+		row.Seen = summary.String()
+	}
 	if !e.State.ObservedAt.IsZero() {
 		row.ObservedAt = new(e.State.ObservedAt)
 	}

@@ -49,6 +49,9 @@ func newRunRow(result schedule.Result, inFull bool) runRow {
 	if inFull {
 		row.events = look.Events
 	}
+	if summary, ok := look.Summary.(*record.HostSummary); ok && look.Run.Outcome.Answered() {
+		row.Seen = summary.String()
+	}
 	if summary, ok := look.Summary.(*record.Summary); ok {
 		for _, result := range summary.Checks {
 			if result.State == check.Failed {
@@ -84,7 +87,7 @@ func (row runRow) printInFull(p *terminal.Printer) {
 	for _, event := range row.events {
 		d := event.Detail
 		if d.BreaksCallers == nil || d.AffectsModel == nil {
-			p.Line(2, terminal.Strong.Of(event.Kind), terminal.Plain.Of("  "+d.Summary))
+			p.Line(2, terminal.Strong.Of(event.Kind), terminal.Plain.Of("  "+terminal.AtResource(d.Path)+d.Summary))
 			continue
 		}
 		changes = append(changes, toolset.Change{Kind: toolset.ChangeKind(event.Kind), Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After,

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/source/bazaar"
 	"github.com/mcplookout/lookout/internal/source/chain"
 	"github.com/mcplookout/lookout/internal/terminal"
@@ -73,7 +74,7 @@ type baseResult chain.Summary
 
 func (r baseResult) writeText(w io.Writer) {
 	n := terminal.Count
-	fmt.Fprintf(w, "Base, %s\n", terminal.Blocks(r.BlockRange))
+	fmt.Fprintf(w, "Base, %s\n", report.Blocks(r.BlockRange))
 	fmt.Fprintf(w, "  payees        %s (%s not scanned in full)\n", n(r.Payees), n(r.Behind))
 	fmt.Fprintf(w, "  transfers     %s new\n", n(r.Transfers))
 	if r.Payees == 0 {

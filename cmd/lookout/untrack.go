@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -52,6 +53,19 @@ func untrack(ctx context.Context, archive *archive, target string) (result untra
 	resolution, err := archive.resolve(ctx, target)
 	if err != nil {
 		return result, err
+	}
+	// One resource goes alone, unless it is the last that the operator tracks on its host.
+	if len(resolution.Resources) > 0 {
+		address := resolution.Resources[0].Request.URL
+		removed, left, err := archive.UntrackResource(ctx, resolution.Endpoints[0].ID, address)
+		switch {
+		case err != nil:
+			return result, err
+		case removed == 0:
+			return result, errors.New("that resource comes from a catalogue or a manifest, not from 'lookout track'; give its host's ref to untrack the host")
+		case left > 0:
+			return untracked{Refs: []string{address}, StillWatched: resolution.Resources[0].Listing.Current()}, nil
+		}
 	}
 	listings, err := listingsMeant(ctx, archive, resolution)
 	if err != nil {

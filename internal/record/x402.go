@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/replay"
 	unpaid "github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/x402"
@@ -33,6 +34,11 @@ type HostSummary struct {
 	Valid          int    `json:"valid"`
 	UnsignedReason string `json:"unsigned_reason,omitempty"`
 	Memory         Memory `json:"memory"`
+}
+
+// String says in a few words what the latest cycle saw.
+func (s *HostSummary) String() string {
+	return fmt.Sprintf("valid terms from %d of %s", s.Valid, phrase.Count(s.Asked, "resource"))
 }
 
 func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, error) {
@@ -76,7 +82,7 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return nil, fmt.Errorf("reading a resource's earlier terms: %w", err)
 		}
-		look.Cycle.Sightings = append(look.Cycle.Sightings, noteTerms(look, summary, *cmp.Or(before.Seen, &store.Sighting{}), result))
+		look.Cycle.Sightings = append(look.Cycle.Sightings, noteTerms(look, e.URL, summary, *cmp.Or(before.Seen, &store.Sighting{}), result))
 	}
 	return look, nil
 }
@@ -139,7 +145,7 @@ func namesAny(manifest x402.Manifest, results []x402.Result) bool {
 }
 
 // noteTerms raises an event for a changed payee or price. Only a valid challenge is compared, and a first sighting is no change.
-func noteTerms(look *Look, summary *HostSummary, before store.Sighting, result x402.Result) store.Sighting {
+func noteTerms(look *Look, origin string, summary *HostSummary, before store.Sighting, result x402.Result) store.Sighting {
 	after := before
 	after.RunID, after.At, after.Result = look.Run.ID, look.Run.ObservedAt, result
 	if !result.Valid() {
@@ -156,7 +162,7 @@ func noteTerms(look *Look, summary *HostSummary, before store.Sighting, result x
 		}
 		was, _ := json.Marshal(change.Before) // strings cannot fail
 		is, _ := json.Marshal(change.After)
-		look.raise(string(change.Kind), since, store.EventDetail{Path: result.Method + " " + result.URL, Before: was, After: is, Summary: describeChange(change)})
+		look.raise(string(change.Kind), since, store.EventDetail{Path: result.Method + " " + strings.TrimPrefix(result.URL, origin), Before: was, After: is, Summary: describeChange(change)})
 		look.State.ChangedAt = after.At
 		if change.Kind == x402.PayeeChanged {
 			summary.PayeeChangedAt = after.At

@@ -73,7 +73,7 @@ func TestANewPayeeCannotComeBackAsAFirstSighting(t *testing.T) {
 		events         int
 	}{{"eip155:8453", "a", 0}, {"eip155:137", "b", 0}, {"eip155:137", "b", 0}, {"eip155:8453", "b", 1}, {"eip155:137", "b", 0}} {
 		look, terms := &Look{}, []x402.Terms{{Network: step.network, PayTo: step.payee}}
-		sighting = noteTerms(look, &HostSummary{}, sighting, x402.Result{ChallengeValid: new(true), Accepts: terms})
+		sighting = noteTerms(look, "", &HostSummary{}, sighting, x402.Result{ChallengeValid: new(true), Accepts: terms})
 		if len(look.Events) != step.events {
 			t.Errorf("step %d raised %v", i, look.Events)
 		}

@@ -116,9 +116,7 @@ func (v *Views) details(f check.Facts, notes []check.Note, found []hygiene.Findi
 	if f.Server != nil {
 		d.ServerName, d.ServerVersion = s.name("", f.Server.Name, maxName), s.line("", f.Server.Version, maxLabel)
 	}
-	if f.TLS != nil {
-		d.TLS = &TLS{Version: f.TLS.Version, Issuer: s.line("", f.TLS.Issuer, maxName), NotAfter: f.TLS.NotAfter, Problems: f.TLS.Problems}
-	}
+	d.TLS = s.tls(f.TLS)
 	if f.Auth != nil {
 		d.Auth = new(*f.Auth)
 		if server := f.Auth.AuthorizationServer; server != nil {
@@ -127,6 +125,13 @@ func (v *Views) details(f check.Facts, notes []check.Note, found []hygiene.Findi
 		}
 	}
 	return d
+}
+
+func (s *screen) tls(seen *observation.TLS) *TLS {
+	if seen == nil {
+		return nil
+	}
+	return &TLS{Version: seen.Version, Issuer: s.line("", seen.Issuer, maxName), NotAfter: seen.NotAfter, Problems: seen.Problems}
 }
 
 // message caps a check's or a note's own words. Package check has screened the names and paths in them.

@@ -61,8 +61,11 @@ func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
 		return nil, err
 	}
 	report := new(Report)
-	if report.State, err = v.state(r, usual, true); err != nil || report.Status != Tracked {
+	if report.State, err = v.state(ctx, r, usual, true); err != nil || report.Status != Tracked {
 		return report, err
+	}
+	if report.X402 != nil {
+		report.X402.Resources = nil // they are paged once the rest has its size
 	}
 	opening := q.Cursor == "" && q.Tool == ""
 	if opening {
@@ -86,6 +89,9 @@ func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
 	v.shrink(report, MaxJSON*2/5, &report.LeftOut, report.cuts()...)
 	if r.Listing.Kind == store.MCP {
 		return report, v.addTools(ctx, report, e.State, q)
+	}
+	if report.X402 != nil {
+		return report, v.pageResources(ctx, report, r, q)
 	}
 	return report, nil
 }

@@ -54,7 +54,7 @@ func (v *Views) Lookup(ctx context.Context, q LookupQuery) (*Lookup, error) {
 			return nil, err
 		}
 		result := &lookup.Results[i]
-		if result.State, err = v.state(r, usual, q.Detail == "full"); err != nil {
+		if result.State, err = v.state(ctx, r, usual, q.Detail == "full"); err != nil {
 			return nil, err
 		}
 		if fingerprint, given := fingerprints[target]; given && result.Status == Tracked {
@@ -62,7 +62,7 @@ func (v *Views) Lookup(ctx context.Context, q LookupQuery) (*Lookup, error) {
 		}
 	}
 	// One summary always fits, and is the call that must be cheap.
-	if len(q.Targets) > 1 || q.Detail == "full" || len(lookup.Results[0].Candidates) > 0 || lookup.Results[0].messageBytes() > MaxJSON/12 {
+	if len(q.Targets) > 1 || q.Detail == "full" || lookup.Results[0].X402 != nil || len(lookup.Results[0].Candidates) > 0 || lookup.Results[0].messageBytes() > MaxJSON/12 {
 		v.shrink(lookup, MaxJSON, &lookup.LeftOut, lookup.cuts()...)
 	}
 	return lookup, nil
@@ -151,6 +151,13 @@ func (l *Lookup) cuts() []cut {
 			}
 		})
 	}
+	hosts := func(says string, apply func(*Host)) cut {
+		return each(says, func(r *Result) {
+			if r.X402 != nil {
+				apply(r.X402)
+			}
+		})
+	}
 	silence := func(states ...check.State) func([]check.Result) []check.Result {
 		return func(all []check.Result) []check.Result {
 			for i := range all {
@@ -163,6 +170,9 @@ func (l *Lookup) cuts() []cut {
 	}
 	cuts := []cut{
 		checks("the messages of VERIFIED and UNVERIFIED checks", silence(check.Verified, check.Unverified)),
+		hosts("all but the first of each x402 host's resources", func(h *Host) { h.Resources = first(h.Resources, 1) }),
+		hosts("the x402 hosts' inflow", func(h *Host) { h.Inflow, h.TLS = nil, nil }),
+		hosts("the x402 hosts' resources", func(h *Host) { h.Resources = nil }),
 		each("the full detail", func(r *Result) { r.Details = nil }),
 		checks("the VERIFIED checks", withoutVerified),
 		each("the UNVERIFIED checks, but for their reasons", (*Result).foldUnverified),

@@ -45,6 +45,8 @@ type Resolution struct {
 	// Endpoints holds the one that an address named. For a ref, a name or a domain it holds the
 	// listing's, the main one first; a package-only listing has none.
 	Endpoints []store.Endpoint
+	// Resources is set when a URL named some of an x402 host's.
+	Resources []store.Resource
 }
 
 // Err explains a target that is unknown or ambiguous, for a command that needs just one meaning.
@@ -57,8 +59,9 @@ func (r Resolution) Err() error {
 
 // matches is what one way of reading a target found.
 type matches struct {
-	way   Way
-	found []store.Match
+	way       Way
+	found     []store.Match
+	resources []store.Resource
 	// near is set when they are no answer, but worth offering.
 	near bool
 	// more is set when there are too many to have read them all.
@@ -71,7 +74,7 @@ func (v *Views) Resolve(ctx context.Context, target string) (Resolution, error) 
 	t := readTarget(target)
 	var m matches
 	if t.text != "" && len(t.text) <= maxTargetBytes {
-		for _, try := range []func(context.Context, typed) (matches, error){v.byRef, v.byAddress, v.byDomain, v.byName} {
+		for _, try := range []func(context.Context, typed) (matches, error){v.byRef, v.byAddress, v.byResource, v.byDomain, v.byName} {
 			next, err := try(ctx, t)
 			if err != nil {
 				return Resolution{}, err
@@ -87,7 +90,7 @@ func (v *Views) Resolve(ctx context.Context, target string) (Resolution, error) 
 	if len(m.found) == 0 || m.near || !m.agree() {
 		return Resolution{Subject: v.unresolved(target, t, m)}, nil
 	}
-	r := Resolution{Listing: m.found[0].Listing}
+	r := Resolution{Listing: m.found[0].Listing, Resources: m.resources}
 	var err error
 	if r.Endpoints, err = v.endpointsOf(ctx, m); err != nil {
 		return Resolution{}, err
@@ -155,6 +158,10 @@ func (v *Views) byAddress(ctx context.Context, t typed) (matches, error) {
 	found, err := v.store.MatchAddress(ctx, address, fewMatches)
 	if err == nil && len(found) == fewMatches && (!t.hasScheme || found[0].URL != address) {
 		found, err = v.store.MatchAddress(ctx, address, manyMatches)
+	}
+	if !t.hasScheme && t.namesOnlyHost() {
+		// Every x402 host is at its bare domain, which can as well mean an MCP server there.
+		found = slices.DeleteFunc(found, func(o store.Match) bool { return o.Listing.Kind == store.X402 })
 	}
 	m := matches{way: ByURL, found: found}
 	if t.hasScheme {

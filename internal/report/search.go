@@ -44,7 +44,7 @@ type Entry struct {
 	ListingStatus store.Status `json:"listing_status"`
 	EndpointURL   string       `json:"endpoint_url,omitempty" jsonschema:"Untrusted text."`
 	Title         string       `json:"untrusted_title,omitempty"`
-	Summary       string       `json:"untrusted_summary" jsonschema:"Made from the tool names."`
+	Summary       string       `json:"untrusted_summary" jsonschema:"Made from the tool names, or an x402 host's paths."`
 	Standing
 	Facts
 }
@@ -130,10 +130,10 @@ func (v *Views) entry(ctx context.Context, l store.Listing, query store.Query, u
 	entry.Facts = Facts{Answered: answered(e.State.Outcome), Transport: known(e.State.Transport), ProtocolRevision: known(oneLine(e.State.Revision, maxLabel)),
 		AuthRequired: e.State.AuthRequired, ToolCount: e.State.ToolCount}
 	switch {
+	case e.Kind == store.X402:
+		entry.Summary, err = v.hostSummary(ctx, e)
 	case e.State.ObservedAt.IsZero():
 		entry.Summary = "Not probed yet."
-	case e.Kind != store.MCP:
-		entry.Summary = phrase.Count(len(endpoints), "resource") + "."
 	case e.State.Tools.Digest == "":
 		entry.Summary = "Its tools were not seen."
 	default:

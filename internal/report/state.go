@@ -1,6 +1,7 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -32,7 +33,7 @@ type Standing struct {
 	// Watched is false once the endpoint is no longer probed.
 	Watched      bool       `json:"watched"`
 	OptedOut     bool       `json:"opted_out,omitempty"`
-	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"When a change of the tools was last seen."`
+	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"When a change of the tools, or of a payee or price, was last seen."`
 	// VantageFaultAt is set when a later run is not counted, because the silence was Lookout's own.
 	VantageFaultAt *time.Time `json:"vantage_fault_at,omitempty"`
 }
@@ -49,14 +50,15 @@ type State struct {
 	Subject
 	*Standing
 	*Judged
+	X402 *Host `json:"x402,omitempty" jsonschema:"For an x402 host, which has no checks."`
 	// The rest is of MCP endpoints.
 	*Facts
 	*Fingerprints
 	*Details
 }
 
-// state reads nothing but the endpoint's own row. With all set it has every check, and the details.
-func (v *Views) state(r Resolution, usual time.Duration, all bool) (State, error) {
+// state reads no history. With all set it has every check, and the details.
+func (v *Views) state(ctx context.Context, r Resolution, usual time.Duration, all bool) (State, error) {
 	s := State{Subject: r.Subject}
 	if s.Status != Tracked {
 		return s, nil
@@ -81,12 +83,14 @@ func (v *Views) state(r Resolution, usual time.Duration, all bool) (State, error
 	if s.ObservedAt == nil {
 		s.Reason = NotProbedYet
 		s.say(whyNoRun(e))
-		return s, nil
 	}
-	if e.Kind == store.MCP {
-		return s, v.addMCPRun(&s, e, all)
+	var err error
+	if e.Kind == store.X402 {
+		err = v.addHost(ctx, &s, r, all)
+	} else if s.ObservedAt != nil {
+		err = v.addMCPRun(&s, e, all)
 	}
-	return s, nil
+	return s, err
 }
 
 func (v *Views) standing(e store.Endpoint, usual time.Duration) Standing {

@@ -34,6 +34,9 @@ func (p *Printer) Report(r *report.Report, now time.Time) {
 	if r.Details != nil {
 		p.Notes(r.Notes)
 	}
+	if r.X402 != nil {
+		p.host(r.X402, now)
+	}
 	if r.ToolList != nil {
 		p.toolList(r)
 	}

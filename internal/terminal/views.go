@@ -51,7 +51,7 @@ func (p *Printer) events(events []report.Event) {
 
 // event prints one that is no change of the tool list.
 func (p *Printer) event(e report.Event) {
-	p.Line(2, Strong.Of(e.Kind), pad(2), Plain.Of(e.Summary))
+	p.Line(2, Strong.Of(e.Kind), pad(2), Plain.Of(AtResource(e.Path)+e.Summary))
 	if side, _ := canon.Parse(e.After); side.Kind() != canon.Bool {
 		if detail := detailOf(toolset.Change{Path: e.Path, Before: e.Before, After: e.After}); len(detail) > 0 {
 			p.Line(6, detail...)

@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/report"
 	unpaid "github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/x402"
-	"github.com/mcplookout/lookout/store"
 )
 
 // Challenge is the result of `lookout check --x402`, and its JSON.
@@ -36,10 +37,11 @@ func (p *Printer) Challenge(c Challenge) {
 		p.Heading("Terms", Faint.Of("  a declared address proves no ownership"))
 		p.terms(c.Accepts)
 	}
-	if len(c.Invalid)+len(c.Notes) > 0 {
+	remarks := unpaid.Remarks(c.Result)
+	if len(remarks) > 0 {
 		p.Heading("Notes")
 	}
-	p.challengeNotes(c.Result)
+	p.remarks(2, remarks)
 }
 
 func validity(r x402.Result) string {
@@ -62,21 +64,45 @@ func (p *Printer) terms(accepts []x402.Terms) {
 	p.Table(rows...)
 }
 
-func (p *Printer) challengeNotes(r x402.Result) {
-	for _, entry := range r.Invalid {
-		var problems []string
-		for _, problem := range entry.Problems {
-			problems = append(problems, problem.Message())
-		}
-		p.Hanging([]Span{Faint.Of("  - ")}, Plain.Of(fmt.Sprintf("accepts[%d] is not valid: %s", entry.Index, strings.Join(problems, " "))))
-	}
-	for _, note := range r.Notes {
-		p.Hanging([]Span{Faint.Of("  - ")}, Plain.Of(note.Message()))
+func (p *Printer) remarks(indent int, remarks []string) {
+	for _, remark := range remarks {
+		p.Hanging([]Span{pad(indent), Faint.Of("- ")}, Plain.Of(remark))
 	}
 }
 
-// Blocks names a range of blocks and its times.
-func Blocks(r store.BlockRange) string {
-	const layout = "2006-01-02 15:04"
-	return fmt.Sprintf("blocks %d to %d (%s to %s UTC)", r.From.Number, r.To.Number, r.From.Time.Format(layout), r.To.Time.Format(layout))
+func (p *Printer) host(h *report.Host, now time.Time) {
+	fields := []Field{{"Seen", h.String()}, {"Manifest", strings.ReplaceAll(string(h.Manifest), "_", " ")}}
+	if h.TLS != nil && h.TLS.Problems != nil {
+		fields = append(fields, Field{"Certificate", strings.Trim(fmt.Sprint(h.TLS.Problems), "[]")})
+	} else if h.TLS != nil {
+		fields = append(fields, Field{"Certificate", "valid until " + h.TLS.NotAfter.Format(time.DateOnly)})
+	}
+	if h.PayeeChangedAt != nil {
+		fields = append(fields, Field{"Payee changed", phrase.Dated(*h.PayeeChangedAt, now)})
+	}
+	p.Heading("x402", Faint.Of("  unpaid probes, which cannot show what a payment buys"))
+	p.Fields(append(fields, Field{"Inflow", h.Inflow.Message})...)
+
+	p.Heading("Resources")
+	for _, r := range h.Resources {
+		p.Line(2, Strong.Of(strings.TrimSpace(r.Method+" "+r.URL+" "+r.Tool)), pad(2), Faint.Of(r.Description))
+		p.Line(4, Plain.Of(r.Outcome(now)))
+		for _, t := range r.Accepts {
+			p.Line(4, Plain.Of(t.Scheme+" "), Strong.Of(t.Price), Plain.Of(" on "+t.Network+" to "+t.PayTo))
+		}
+		p.remarks(4, r.Notes)
+		p.flagged(4, r.Findings)
+	}
+	if h.NextCursor != nil {
+		p.Gap()
+		p.Line(0, Faint.Of("There are more resources: add --cursor "+*h.NextCursor+", or give one's URL."))
+	}
+}
+
+// AtResource leads in an event whose path is an x402 resource, such as "GET /weather". It is empty for any other.
+func AtResource(path string) string {
+	if !strings.Contains(path, " /") {
+		return ""
+	}
+	return path + ": "
 }

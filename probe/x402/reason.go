@@ -54,8 +54,11 @@ const (
 	signingDomainMissing Reason = "signing_domain_missing"
 )
 
-// Message says in a sentence what the reason stands for.
+// Message says in a sentence what the reason stands for. It is empty for no reason.
 func (r Reason) Message() string {
+	if r == "" {
+		return ""
+	}
 	for _, known := range messages {
 		if known.reason == r {
 			return known.message

@@ -192,7 +192,7 @@ func (s *syncer) merge(resources map[resourceKey]store.Resource, listings []List
 				{"website", old.Website, l.Website}, {"tags", strings.Join(old.Tags, ", "), strings.Join(l.Tags, ", ")},
 			} {
 				if field[1] != field[2] && len(events) < maxEventsPerHost {
-					events = append(events, s.event(key.method+" "+key.url, "listed "+field[0]+" changed", field[1], field[2]))
+					events = append(events, s.event(key.method+" "+strings.TrimPrefix(key.url, l.Origin), "listed "+field[0]+" changed", field[1], field[2]))
 				}
 			}
 		}

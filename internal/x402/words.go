@@ -1,6 +1,7 @@
 package x402
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/mcplookout/lookout/probe/x402"
@@ -25,4 +26,19 @@ func USDC(units string) string {
 	units = strings.Repeat("0", max(0, decimals+1-len(units))) + units
 	whole, fraction := units[:len(units)-decimals], strings.TrimRight(units[len(units)-decimals:], "0")
 	return strings.TrimSuffix(whole+"."+fraction, ".")
+}
+
+// Remarks says in sentences what else a challenge showed: its notes, and then its invalid entries.
+func Remarks(result x402.Result) (remarks []string) {
+	for _, note := range result.Notes {
+		remarks = append(remarks, note.Message())
+	}
+	for _, entry := range result.Invalid {
+		remark := "accepts[" + strconv.Itoa(entry.Index) + "] is not valid:"
+		for _, problem := range entry.Problems {
+			remark += " " + problem.Message()
+		}
+		remarks = append(remarks, remark)
+	}
+	return remarks
 }
