@@ -2,7 +2,9 @@ package server_test
 
 import (
 	"context"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -12,7 +14,7 @@ import (
 	"github.com/mcplookout/lookout/server"
 )
 
-// BenchmarkLookup sets one check_mcps call beside a go-sdk tool that does nothing, both with no network.
+// BenchmarkLookup sets one check_mcps call beside a go-sdk tool that does nothing, both over loopback HTTP.
 func BenchmarkLookup(b *testing.B) {
 	s := newInstance(b, server.Options{})
 	watched := s.Watch("io.github.acme/tides", testbed.TwoTools)
@@ -24,10 +26,19 @@ func BenchmarkLookup(b *testing.B) {
 	baseline := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return empty }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
 	run := func(name string, h http.Handler, message, want string) {
 		b.Run(name, func(b *testing.B) {
+			web := httptest.NewServer(h)
+			defer web.Close()
 			b.ReportAllocs()
 			for b.Loop() {
-				if w := ask(h, "/mcp", message); !strings.Contains(w.Body.String(), want) {
-					b.Fatal(w.Body)
+				request := must(http.NewRequest(http.MethodPost, web.URL+"/mcp", strings.NewReader(message)))
+				request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+				response, err := web.Client().Do(request)
+				if err != nil {
+					b.Fatal(err)
+				}
+				body := string(must(io.ReadAll(response.Body)))
+				if response.Body.Close(); !strings.Contains(body, want) {
+					b.Fatal(body)
 				}
 			}
 		})
