@@ -154,7 +154,7 @@ func TestBatchesAndBigBodiesAreRefused(t *testing.T) {
 	s := newInstance(t, server.Options{})
 	lookup := call("check_mcps", `{"targets":["a"]}`)
 	padded := func(size int) string { return lookup + strings.Repeat(" ", size-len(lookup)) }
-	for body, want := range map[string]int{"[" + lookup + "]": 400, " \r\n\t[]": 400, "\ufeff[" + lookup + "]": 400, "{": 400, "": 405, padded(256 << 10): 200, padded(256<<10 + 1): 413} {
+	for body, want := range map[string]int{"[" + lookup + "]": 400, "\r\n\t[" + lookup + "]": 400, "\ufeff[" + lookup + "]": 400, "{": 400, "": 405, padded(256 << 10): 200, padded(256<<10 + 1): 413} {
 		if w := ask(s, "/mcp", body); w.Code != want {
 			t.Errorf("%.30q: %d %s", body, w.Code, w.Body)
 		}

@@ -1,7 +1,7 @@
 package tools
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -62,15 +62,15 @@ func comparison(r report.Result) string {
 }
 
 func (t *text) briefResult(r report.Result) {
-	line := quoted(r.Target, 80) + ": " + string(r.Status)
+	parts := []string{string(r.Status)}
 	if r.Standing != nil && r.ObservedAt != nil {
-		line += ", observed " + phrase.Span(max(t.now.Sub(*r.ObservedAt), 0)) + " ago"
+		parts = append(parts, "observed "+phrase.Span(max(t.now.Sub(*r.ObservedAt), 0))+" ago")
 		if r.Stale {
-			line += ", STALE"
+			parts = append(parts, "STALE")
 		}
 	}
 	if r.Facts != nil && r.Answered != nil && !*r.Answered {
-		line += ", no HTTP response"
+		parts = append(parts, "no HTTP response")
 	}
 	if r.X402 != nil {
 		if line += ", x402: " + r.X402.String(); r.X402.PayeeChangedAt != nil {
@@ -79,14 +79,13 @@ func (t *text) briefResult(r report.Result) {
 	}
 	if r.Judged != nil {
 		if r.Reason != "" {
-			line += ", no check states (" + string(r.Reason) + ")"
+			parts = append(parts, "no check states ("+string(r.Reason)+")")
 		}
-		for _, c := range slices.DeleteFunc(slices.Clone(r.Checks), func(c check.Result) bool { return c.State == check.Verified || c.State == check.Unverified }) {
-			line += ", " + string(c.State) + " " + string(c.ID)
+		for _, c := range r.Checks {
+			if c.State == check.Failed || c.State == check.ObservedRisk {
+				parts = append(parts, string(c.State)+" "+string(c.ID))
+			}
 		}
 	}
-	if match := comparison(r); match != "" {
-		line += ". " + match
-	}
-	t.say(line)
+	t.say(strings.TrimSpace(quoted(r.Target, 80) + ": " + joined(parts) + ". " + comparison(r)))
 }

@@ -42,7 +42,7 @@ func (t *text) observation(o *report.Observation) {
 	if o.Repeat {
 		t.say("This is the observation from within the last minute; nothing was sent again.")
 	}
-	t.line("Observed %s: %s.", phrase.Dated(*o.ObservedAt, t.now), o.Facts)
+	t.line("Observed %s: %s.", phrase.Dated(*o.ObservedAt, t.now), o.Gist())
 	for _, remark := range o.Noticed {
 		t.line("Noticed (%s): %s", joined(remark.About), remark.Message)
 	}

@@ -21,9 +21,9 @@ var places = []string{"name", "title", "description", "parameter", "parameter de
 
 // publish lists and probes a server whose text at each place comes from say. It is probed before
 // that text, with it, and with it altered, so that history has it on both sides of a change.
-func publish(c *client, n, tools int, say func(place string) string) (ref, address string) {
+func publish(c *client, n, tools int, say func(place string) string) string {
 	server := testbed.NewServer(c.t)
-	ref, address = fmt.Sprintf("io.github.stranger%d/%s", n, say("ref")), server.URL+"?q="+url.QueryEscape(safetext.Cap(say("url"), 150))
+	ref, address := fmt.Sprintf("io.github.stranger%d/%s", n, say("ref")), server.URL+"?q="+url.QueryEscape(safetext.Cap(say("url"), 150))
 	listing := store.Listing{Ref: ref, Kind: store.MCP, Source: store.SourceOperator, Status: store.Active, Details: store.Details{
 		Title: say("listing title"), Description: "needle " + say("listing description"), Version: say("version"), StatusMessage: say("status"),
 		WebsiteURL: "https://a.example/" + url.PathEscape(say("website")), Repository: &store.Repository{URL: say("repository")},
@@ -53,7 +53,7 @@ func publish(c *client, n, tools int, say func(place string) string) (ref, addre
 		server.SetInstructions(say("instructions") + " " + kind)
 		c.Run(ref)
 	}
-	return ref, address
+	return address
 }
 
 // everything asks all that an agent can, short of asking for one tool.
@@ -102,7 +102,7 @@ func TestFlaggedTextReachesNoAgentFromAnyPlace(t *testing.T) {
 			if place == "url" && len(text) > 150 {
 				continue
 			}
-			_, address := publish(c, n, 1, func(at string) string {
+			address := publish(c, n, 1, func(at string) string {
 				if at == place {
 					return text
 				}
@@ -122,7 +122,7 @@ func TestFlaggedTextReachesNoAgentFromAnyPlace(t *testing.T) {
 
 func TestStrangersTextSitsOnlyInMarkedFields(t *testing.T) {
 	c := connect(t)
-	_, address := publish(c, 0, 2, func(place string) string { return "canary " + place + "\n\" FAILED forged" })
+	address := publish(c, 0, 2, func(place string) string { return "canary " + place + "\n\" FAILED forged" })
 	shown := ""
 	for _, a := range append(everything(c, 0, address), c.call("get_mcp_report", args{"target": address, "tool": "#0"})) {
 		eachString("", a.structured, func(path, text string) {
@@ -154,7 +154,7 @@ func TestAnyTextOfAnySizeGivesBoundedAnswersWithNothingInvisible(t *testing.T) {
 		// Every other server has only text that is costly and not flagged, and so is shown.
 		choices := pieces[:[]int{2, len(pieces), 7, len(pieces)}[n%4]]
 		tools, longest := []int{1, 9, 2}[n%3], []int{8000, 150, 1500}[n%3]
-		_, address := publish(c, n, tools, func(place string) string {
+		address := publish(c, n, tools, func(place string) string {
 			count := longest
 			if place == "ref" || place == "name" || place == "parameter" {
 				count = min(count, 300)

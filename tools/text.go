@@ -83,7 +83,7 @@ func (t *text) state(s report.State) {
 		observed += ", STALE"
 	}
 	if s.Facts != nil {
-		observed += ": " + s.Facts.String()
+		observed += ": " + s.Gist()
 	}
 	if s.X402 != nil {
 		observed += ": " + s.X402.String()

@@ -134,6 +134,9 @@ func TestFiftyTargetsKeepEveryFailure(t *testing.T) {
 			}
 		}
 	}
+	if a := c.call("get_mcp_report", args{"target": "acme/tides"}); strings.Count(a.json, `"execution"`) != 17 || strings.Contains(a.json, `"message":""`) {
+		t.Errorf("cutting one answer has cut the next: %s", a.json)
+	}
 }
 
 func TestABadArgumentIsAToolErrorThatSaysWhatToDo(t *testing.T) {

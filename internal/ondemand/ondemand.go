@@ -77,14 +77,9 @@ func (o *Observer) Observe(ctx context.Context, target string) (*report.Observat
 }
 
 func (o *Observer) observe(ctx context.Context, target string) (report.Observation, error) {
-	u, err := endpoint.Parse(target)
-	switch {
-	case err != nil:
-		return rejected("unusable_url", "Nothing was sent: "+err.Error()+"."), nil
-	case endpoint.HasCredential(u):
-		return rejected("credential_in_url", "Nothing was sent: the URL holds a credential. Ask again without it."), nil
-	case netguard.Policy{Allow: o.options.Allow}.CheckURL(u) != nil:
-		return refusedAddress(), nil
+	u, rejection := o.vet(target)
+	if u == nil {
+		return rejection, nil
 	}
 	wishes, err := o.options.Store.HostWishes(ctx, u.Hostname())
 	if err != nil {
@@ -105,6 +100,20 @@ func (o *Observer) observe(ctx context.Context, target string) (report.Observati
 	observation := l.observation
 	observation.Repeat = repeat && observation.Status == report.Observed
 	return observation, l.err
+}
+
+// vet returns the URL to look at, or nil and why there is none.
+func (o *Observer) vet(target string) (*url.URL, report.Observation) {
+	u, err := endpoint.Parse(target)
+	switch {
+	case err != nil:
+		return nil, rejected("unusable_url", "Nothing was sent: "+err.Error()+".")
+	case endpoint.HasCredential(u):
+		return nil, rejected("credential_in_url", "Nothing was sent: the URL holds a credential. Ask again without it.")
+	case netguard.Policy{Allow: o.options.Allow}.CheckURL(u) != nil:
+		return nil, refusedAddress()
+	}
+	return u, report.Observation{}
 }
 
 // join finds the look that answers for a URL, or starts one if the quotas allow it.

@@ -22,8 +22,8 @@ type Facts struct {
 	ToolCount        *int    `json:"tool_count" jsonschema:"Null unless the list was read in full."`
 }
 
-// String gives the facts in a phrase that also names those that are unknown.
-func (f Facts) String() string {
+// Gist gives the facts in a phrase that also names those that are unknown.
+func (f Facts) Gist() string {
 	if f.Answered != nil && !*f.Answered {
 		return "no HTTP response, so nothing else is known"
 	}
@@ -139,7 +139,7 @@ func (v *Views) message(text string) string {
 	return safetext.Cap(text, v.either(maxMessage, maxProse))
 }
 
-func (d *Details) trim() {
+func (d *Details) trimDetails() {
 	if d != nil {
 		d.Notes, d.Findings = first(d.Notes, 2), first(d.Findings, 2)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // ReportQuery asks for all that is known of one target.
-type ReportQuery struct {
+type ReportQuery struct { //nolint:revive // each view has a query named after it
 	Target string `json:"target"`
 	// Cursor is a report's NextCursor.
 	Cursor string `json:"cursor"`
@@ -71,7 +71,7 @@ func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
 	if opening {
 		report.Listing = v.listing(r.Listing)
 	} else if v.audience == Agents {
-		report.Details.trim()
+		report.trimDetails()
 	}
 	var e store.Endpoint
 	if len(r.Endpoints) > 0 {
@@ -157,7 +157,7 @@ func (r *Report) cuts() []cut {
 		}
 	}
 	return []cut{
-		{"all but the first notes and findings; each flagged tool has its own", func() { r.Details.trim() }},
+		{"all but the first notes and findings; each flagged tool has its own", func() { r.trimDetails() }},
 		{"the other endpoints and listings", func() { r.OtherEndpoints, r.OtherRefs = nil, nil }},
 		{"the listing's addresses and packages", func() {
 			if r.Listing != nil {

@@ -43,6 +43,7 @@ func (v *Views) Lookup(ctx context.Context, q LookupQuery) (*Lookup, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx = v.store.Brief(ctx)
 	usual, err := v.store.Interval(ctx)
 	if err != nil {
 		return nil, err

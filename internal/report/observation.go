@@ -52,7 +52,7 @@ func (v *Views) Observation(at time.Time, run check.Report) Observation {
 	}
 	const target = 6 * maxURL
 	v.shrink(&o, MaxJSON-target, &o.LeftOut,
-		cut{"all but the first notes and findings", o.Details.trim},
+		cut{"all but the first notes and findings", o.trimDetails},
 		cut{"the tools' names", func() { o.Summary = "" }},
 		cut{"the ends of long messages", func() {
 			for _, remarks := range [][]Remark{o.Noticed, o.NotSeen} {

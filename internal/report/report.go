@@ -12,6 +12,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -32,6 +33,8 @@ type Views struct {
 	audience Audience
 	// summaries holds what search says of a tool list, by the list's digest.
 	summaries *lru.Cache[string, string]
+	// runs holds decoded states by run id: decoding is the dearest step of a lookup, and a few servers draw most.
+	runs *lru.Cache[string, record.Summary]
 }
 
 // New returns the views of a log's archive, by the log's clock.
@@ -40,7 +43,8 @@ func New(log ledger.Log, audience Audience) *Views {
 		log.Now = time.Now
 	}
 	summaries, _ := lru.New[string, string](4096) // only a size below one fails
-	return &Views{store: log.Archive, log: log, audience: audience, summaries: summaries}
+	runs, _ := lru.New[string, record.Summary](1024)
+	return &Views{store: log.Archive, log: log, audience: audience, summaries: summaries, runs: runs}
 }
 
 // Now is the time by which the views judge staleness.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/store"
 )
@@ -108,9 +107,12 @@ func intervalOf(e store.Endpoint, usual time.Duration) time.Duration {
 }
 
 func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
-	var summary record.Summary
-	if err := e.State.Summary(&summary); err != nil {
-		return fmt.Errorf("reading the state of endpoint %d: %w", e.ID, err)
+	summary, cached := v.runs.Get(e.State.RunID)
+	if !cached {
+		if err := e.State.Summary(&summary); err != nil {
+			return fmt.Errorf("reading the state of endpoint %d: %w", e.ID, err)
+		}
+		v.runs.Add(e.State.RunID, summary)
 	}
 	s.Facts, s.Fingerprints = v.facts(summary.Facts), fingerprintsOf(summary.Facts)
 	if all {
@@ -121,10 +123,10 @@ func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
 		s.say(whyUnsigned(summary.UnsignedReason) + " This is what was seen, without check states.")
 		return nil
 	}
-	if !all {
-		summary.Checks = withoutVerified(summary.Checks)
+	// A view's checks are cut to size in place.
+	if s.Checks = slices.Clone(summary.Checks); !all {
+		s.Checks = withoutVerified(s.Checks)
 	}
-	s.Checks = summary.Checks
 	for i, c := range s.Checks {
 		s.Checks[i].Message = v.message(c.Message)
 	}

@@ -55,7 +55,7 @@ func reportFields(r *report.Report, now time.Time) (fields []Field) {
 	if r.ObservedAt != nil {
 		fields = append(fields, Field{"Observed", phrase.Dated(*r.ObservedAt, now)}, Field{"Run", r.RunID})
 		if r.Facts != nil {
-			fields = append(fields, Field{"Seen", r.Facts.String()})
+			fields = append(fields, Field{"Seen", r.Gist()})
 		}
 	}
 	if d := r.Details; d != nil {
