@@ -1,0 +1,137 @@
+//go:build linux
+
+package bench
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	// costEndpoints serves each real list six times.
+	costEndpoints = 6 * 853
+	// millionRate is the runs a second of a million endpoints every 12 hours.
+	millionRate = 23
+)
+
+// BenchmarkUnchangedRun gives the CPU and the disk space that a signed, stored and logged run of an
+// unchanged server costs lookout serve, beside the CPU that the Go SDK's client needs to connect to
+// the same servers and list their tools.
+func BenchmarkUnchangedRun(b *testing.B) {
+	for _, c := range []struct {
+		name, database string
+		useTLS, paced  bool
+	}{
+		{name: "sqlite", database: "sqlite"},
+		{name: "sqlite-tls", database: "sqlite", useTLS: true},
+		{name: "sqlite-paced", database: "sqlite", paced: true},
+		{name: "postgres", database: "postgres"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			n, spacing := costEndpoints, time.Duration(0)
+			if c.paced {
+				n, spacing = 853, time.Second/millionRate
+			}
+			o := newObservatory(b, c.database, c.useTLS, "-endpoints", fmt.Sprint(n), "-all-open", "-latency", "0")
+			o.sweep(n+1, "--host-gap", "0")
+			o.Run("untrack", "lookout/self")
+			endpoints := o.endpoints()
+			o.makeDue(endpoints, spacing)
+
+			size, databaseCPU := o.size(), o.postgresCPU()
+			p, _ := o.sweep(n, "--host-gap", "0", "--role", "worker")
+			cpu, sdk := millisEach(cpuOf(p), n), millisEach(o.listWithSDK(endpoints, spacing), n)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(cpu, "cpu-ms/run")
+			b.ReportMetric(sdk, "sdk-cpu-ms/list")
+			b.ReportMetric(cpu/sdk, "x-sdk")
+			if o.postgres != nil {
+				b.ReportMetric(millisEach(o.postgresCPU()-databaseCPU, n), "postgres-cpu-ms/run")
+			}
+			b.ReportMetric(float64(o.size()-size)/float64(n), "bytes/run")
+		})
+	}
+}
+
+func (o *observatory) makeDue(endpoints []store.Endpoint, spacing time.Duration) {
+	o.withStore(func(archive *store.Store) {
+		first := time.Now().Add(min(100*spacing, 2*time.Second))
+		for i, e := range endpoints {
+			check(o.b, archive.Hasten(o.b.Context(), e.ID, first.Add(time.Duration(i)*spacing)))
+		}
+	})
+}
+
+// size is the whole archive on disk, with its indexes, and with no vacuum.
+func (o *observatory) size() (bytes int64) {
+	if o.postgres == nil {
+		files, _ := filepath.Glob(filepath.Join(o.Data, "archive.db*"))
+		for _, file := range files {
+			info, err := os.Stat(file)
+			check(o.b, err)
+			bytes += info.Size()
+		}
+		return bytes
+	}
+	conn, err := pgx.Connect(o.b.Context(), o.DB)
+	check(o.b, err)
+	defer conn.Close(o.b.Context())
+	check(o.b, conn.QueryRow(o.b.Context(), `SELECT pg_database_size(current_database())`).Scan(&bytes))
+	return bytes
+}
+
+// listWithSDK returns the CPU time that this process needs to connect to each endpoint and list its tools.
+func (o *observatory) listWithSDK(endpoints []store.Endpoint, spacing time.Duration) time.Duration {
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // as lookout serve does
+	roots := x509.NewCertPool()
+	if pem, err := os.ReadFile(o.roots); err == nil {
+		roots.AppendCertsFromPEM(pem)
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "baseline", Version: "1"}, nil)
+	var listed atomic.Int64
+	var group errgroup.Group
+	group.SetLimit(64)
+	before := ownCPU(o.b)
+	for _, e := range endpoints {
+		time.Sleep(spacing)
+		group.Go(func() error {
+			transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
+			defer transport.CloseIdleConnections()
+			session, err := client.Connect(o.b.Context(),
+				&mcp.StreamableClientTransport{Endpoint: e.URL, HTTPClient: &http.Client{Transport: transport}, DisableStandaloneSSE: true}, nil)
+			if err != nil {
+				return err
+			}
+			if _, err := session.ListTools(o.b.Context(), nil); err == nil {
+				listed.Add(1)
+			}
+			return session.Close()
+		})
+	}
+	check(o.b, group.Wait())
+	if int(listed.Load()) < len(endpoints)*99/100 {
+		o.b.Fatalf("the SDK listed only %d of %d", listed.Load(), len(endpoints))
+	}
+	return ownCPU(o.b) - before
+}
+
+func ownCPU(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
