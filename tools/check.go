@@ -73,8 +73,8 @@ func (t *text) briefResult(r report.Result) {
 		parts = append(parts, "no HTTP response")
 	}
 	if r.X402 != nil {
-		if line += ", x402: " + r.X402.String(); r.X402.PayeeChangedAt != nil {
-			line += ", payee changed on " + phrase.Moment(*r.X402.PayeeChangedAt)
+		if parts = append(parts, "x402: "+r.X402.String()); r.X402.PayeeChangedAt != nil {
+			parts = append(parts, "payee changed on "+phrase.Moment(*r.X402.PayeeChangedAt))
 		}
 	}
 	if r.Judged != nil {
