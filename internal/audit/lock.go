@@ -160,11 +160,12 @@ func (p *project) lockPair(ctx context.Context, row *Server, pair *pair, request
 	}
 	s := p.look(ctx, w, consent{commands: p.RunCommands, credentials: p.UseCredentials}, next.Profile, expected)
 	s.describe(row)
-	if s.obstacle == nil {
+	switch {
+	case s.obstacle == nil:
 		next.Credentials, next.Gated, next.Surface = s.access.credentials, s.gated, s.surface
-	} else if !s.obstacle.chosen || same && locked.seen() {
+	case !s.obstacle.chosen || same && locked.seen():
 		return keep(row, s.obstacle, locked, len(request.Names) > 0)
-	} else {
+	default:
 		row.Message = "only the entry is pinned; " + row.Message
 	}
 	accept(row, &s, locked, next)

@@ -4,6 +4,7 @@ package jsonc
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -27,13 +28,20 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line,
 // holds only comments and white space. The error is a *SyntaxError.
 func Parse(text []byte) (hujson.Value, error) {
 	empty, err := survey(text)
-	if err != nil || empty {
+	if err != nil {
 		return hujson.Value{}, err
 	}
-	// The parser wants a line end after a last comment.
-	root, err := hujson.Parse(append(text[:len(text):len(text)], '\n'))
-	if err != nil {
+	// The parser wants a line end after a last comment, and some value.
+	ending := "\n"
+	if empty {
+		ending += "null"
+	}
+	root, err := hujson.Parse(append(slices.Clip(text), ending...))
+	switch {
+	case err != nil:
 		return hujson.Value{}, explain(err, text)
+	case empty:
+		return hujson.Value{}, nil
 	}
 	return root, nil
 }

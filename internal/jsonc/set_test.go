@@ -26,7 +26,7 @@ func TestSetChangesOnlyWhatItMust(t *testing.T) {
 }
 
 func FuzzSet(f *testing.F) {
-	for _, seed := range []string{"", "// c", "/* c", `{"a": {"x": [1,], /* } */ }, }`, "{\r\n\t\"x\": 0 // why\r\n}"} {
+	for _, seed := range []string{"", "// c", "/* c", "//\x88", `{"a": {"x": [1,], /* } */ }, }`, "{\r\n\t\"x\": 0 // why\r\n}"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
