@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -101,22 +102,47 @@ func (s *Store) Resources(ctx context.Context, endpointID int64, offset, limit i
 // ResourcesAt returns the resources that a URL means: one for each method, or else those at
 // its path with no query, or else those whose placeholders it fills.
 func (s *Store) ResourcesAt(ctx context.Context, endpointID int64, address string) ([]Resource, error) {
-	const most, mostTemplates = 20, 2000
-	path, _, _ := strings.Cut(address, "?")
-	for _, typed := range slices.Compact([]string{address, path}) {
+	const most = 20
+	for _, reading := range readings(address) {
 		found, err := list(ctx, s.reader, scanResource, selectResources+` WHERE r.address_key = $1 AND r.endpoint_id = $2 ORDER BY r.id LIMIT $3`,
-			shortHash(addressKey(typed)), endpointID, most)
+			resourceAddressKey(reading), endpointID, most)
 		if len(found) > 0 || err != nil {
 			return found, err
 		}
 	}
-	found, err := list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND r.template ORDER BY r.id LIMIT $2`, endpointID, mostTemplates)
-	found = slices.DeleteFunc(found, func(r Resource) bool {
-		template, _, _ := strings.Cut(r.Request.URL, "?")
-		return !slices.EqualFunc(strings.Split(addressKey(template), "/"), strings.Split(addressKey(path), "/"),
-			func(want, got string) bool { return want == got || strings.HasPrefix(want, ":") })
-	})
-	return found[:min(len(found), most)], err
+	return nil, nil
+}
+
+// readings lists what a URL may be listed as, most literal first: with up to three of its last segments as placeholders.
+func readings(address string) []string {
+	const mostSegments, mostPlaceholders = 6, 3
+	path, _, _ := strings.Cut(address, "?")
+	segments := strings.Split(addressKey(path), "/")
+	all := []string{address, path}
+	for placeholders := 1; placeholders <= mostPlaceholders; placeholders++ {
+		for mask := range uint(1) << min(len(segments)-1, mostSegments) {
+			if bits.OnesCount(mask) != placeholders {
+				continue
+			}
+			reading := slices.Clone(segments)
+			for rest := mask; rest != 0; rest &= rest - 1 {
+				reading[len(reading)-1-bits.TrailingZeros(rest)] = ":"
+			}
+			all = append(all, strings.Join(reading, "/"))
+		}
+	}
+	return slices.Compact(all)
+}
+
+// resourceAddressKey leaves out the names of placeholders.
+func resourceAddressKey(address string) []byte {
+	segments := strings.Split(addressKey(address), "/")
+	for i, segment := range segments {
+		if strings.HasPrefix(segment, ":") {
+			segments[i] = ":"
+		}
+	}
+	return shortHash(strings.Join(segments, "/"))
 }
 
 // Resource returns the resource with this URL, method and tool.

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/mcplookout/lookout/probe/x402"
@@ -54,7 +53,7 @@ func (s *Store) TrackResource(ctx context.Context, now time.Time, host ListingUp
 func (s *Store) UntrackResource(ctx context.Context, endpointID int64, address string) (removed, left int64, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		removed, err = t.change(ctx, `UPDATE resources SET tracked = FALSE WHERE endpoint_id = $1 AND address_key = $2 AND tracked`,
-			endpointID, shortHash(addressKey(address)))
+			endpointID, resourceAddressKey(address))
 		if err == nil {
 			left, err = one(ctx, t, column[int64], `SELECT count(*) FROM resources WHERE endpoint_id = $1 AND tracked`, endpointID)
 		}
@@ -88,10 +87,10 @@ func (t *tx) putResource(ctx context.Context, endpointID int64, r x402.Resource,
 	if err != nil {
 		return 0, err
 	}
-	return one(ctx, t, column[int64], `INSERT INTO resources (endpoint_id, address_key, request_key, request, probeable, template) VALUES ($1, $2, $3, $4, $5, $6)
+	return one(ctx, t, column[int64], `INSERT INTO resources (endpoint_id, address_key, request_key, request, probeable) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (endpoint_id, request_key) DO UPDATE SET
-			request = CASE WHEN $7 OR NOT resources.listed THEN excluded.request ELSE resources.request END RETURNING id`,
-		endpointID, shortHash(addressKey(r.URL)), requestKey(r), request, r.Unprobed() == "", strings.Contains(r.URL, "/:"), fromCatalogue)
+			request = CASE WHEN $6 OR NOT resources.listed THEN excluded.request ELSE resources.request END RETURNING id`,
+		endpointID, resourceAddressKey(r.URL), requestKey(r), request, r.Unprobed() == "", fromCatalogue)
 }
 
 // Cycle is what an x402 run adds to its host's resources.

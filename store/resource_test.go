@@ -79,16 +79,17 @@ func TestResourcesTakeTurnsAndTheOperatorsAreInEveryCycle(t *testing.T) {
 
 func TestResourcesAreFoundAndUntrackedByURL(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
-		id := tracked(t, s, shop, "/a", "/a?x=1", "/users/:id")
+		id := tracked(t, s, shop, "/a", "/a?x=1", "/users/:id", "/:org/files/:name")
 		for typed, want := range map[string]string{
 			"SHOP.example/a/": "/a", shop + "/a?x=1": "/a?x=1", shop + "/a?y=2": "/a", shop + "/users/7?z=1": "/users/:id", shop + "/users/7/8": "",
+			shop + "/acme/files/b": "/:org/files/:name", shop + "/acme/other/b": "",
 		} {
 			found := must(s.ResourcesAt(t.Context(), id, typed))(t)
 			if want == "" && len(found) > 0 || want != "" && (len(found) != 1 || found[0].Request.URL != shop+want) {
 				t.Errorf("%s gave %+v", typed, found)
 			}
 		}
-		if removed, left, err := s.UntrackResource(t.Context(), id, shop+"/a"); removed != 1 || left != 2 || err != nil {
+		if removed, left, err := s.UntrackResource(t.Context(), id, shop+"/a"); removed != 1 || left != 3 || err != nil {
 			t.Errorf("%d removed, %d left, %v", removed, left, err)
 		}
 		noError(t, s.PutListings(t.Context(), epoch, hostListing(SourceOperator, Untracked, shop)))

@@ -81,6 +81,7 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 
 	from, to, _ := call.filter()
+	r.Header.Del("Accept-Encoding") // so that the logs can be counted
 	answer := httptest.NewRecorder()
 	p.Node.ServeHTTP(answer, r)
 	switch n := p.LogCalls.Add(1); {

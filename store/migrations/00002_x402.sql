@@ -6,7 +6,6 @@ CREATE TABLE resources (
     request_key BYTEA NOT NULL, -- a hash of the URL, the method and the tool
     request     BYTEA NOT NULL,
     probeable   BOOLEAN NOT NULL,
-    template    BOOLEAN NOT NULL,
     tracked     BOOLEAN NOT NULL DEFAULT FALSE,
     in_manifest BOOLEAN NOT NULL DEFAULT FALSE,
     listed      BOOLEAN NOT NULL DEFAULT FALSE,
