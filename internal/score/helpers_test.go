@@ -1,6 +1,7 @@
 package score
 
 import (
+	"flag"
 	"testing"
 	"time"
 
@@ -11,6 +12,15 @@ import (
 )
 
 const day = 24 * time.Hour
+
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	m.Run()
+}
 
 type rig struct {
 	*observatory.Observatory

@@ -50,11 +50,11 @@ func NewDepsDev(t testing.TB, packages map[string]DepsDevPackage) *DepsDev {
 			fmt.Fprintf(w, `{"isDeprecated":%t,"relatedProjects":[{"projectKey":{"id":"github.com/else/where"},"relationType":"ISSUE_TRACKER"},`+
 				`{"projectKey":{"id":%q},"relationType":"SOURCE_REPO"}]}`, p.Deprecated, p.Source)
 		case version == "2.0.0:dependencies":
-			nodes := fmt.Sprintf(`{%s,"relation":"SELF"},{%s,"relation":"INDIRECT"}`, key(name, "2.0.0"), key("far", "1.0.0"))
+			fmt.Fprintf(w, `{"nodes":[{%s,"relation":"SELF"},{%s,"relation":"INDIRECT"}`, key(name, "2.0.0"), key("far", "1.0.0"))
 			for _, direct := range p.Direct {
-				nodes += fmt.Sprintf(`,{%s,"relation":"DIRECT"}`, key(direct, "1.0.0"))
+				fmt.Fprintf(w, `,{%s,"relation":"DIRECT"}`, key(direct, "1.0.0"))
 			}
-			fmt.Fprintf(w, `{"nodes":[%s],"edges":[],"error":%q}`, nodes, p.GraphError)
+			fmt.Fprintf(w, `],"edges":[],"error":%q}`, p.GraphError)
 		case version == "2.0.0:dependents":
 			fmt.Fprint(w, `{"dependentCount":0}`)
 		case version == "1.0.0:dependents":

@@ -23,10 +23,23 @@ func (r *round) answered(life time.Duration) lookup {
 	return lookup{FetchedAt: r.Now(), DueAt: r.Now().Add(life)}
 }
 
-// failed keeps what was known, and puts the next attempt off.
-func (r *round) failed(l *lookup, problem string) {
-	if problem != "" {
-		l.Problem, l.DueAt = problem, r.Now().Add(retryAfter)
+// dated is a pointer to a record that embeds a lookup.
+type dated[T any] interface {
+	*T
+	postpone(problem string, until time.Time)
+}
+
+func (l *lookup) postpone(problem string, until time.Time) { l.Problem, l.DueAt = problem, until }
+
+// saver stores the records of one table. A problem keeps what was known, and puts the next attempt off.
+func saver[T any, P dated[T]](r *round, t table[T], records map[string]T) func(ctx context.Context, name, problem string) error {
+	return func(ctx context.Context, name, problem string) error {
+		record := records[name]
+		if problem != "" {
+			P(&record).postpone(problem, r.Now().Add(retryAfter))
+			records[name] = record
+		}
+		return t.put(ctx, r.Store, map[string]T{name: record})
 	}
 }
 
@@ -52,12 +65,7 @@ func (r *round) repositoryErrand(k *knowledge) errand {
 			k.repositories[key] = record
 			return answer.Wait, nil
 		},
-		save: func(ctx context.Context, key, problem string) error {
-			record := k.repositories[key]
-			r.failed(&record.lookup, problem)
-			k.repositories[key] = record
-			return repositories.put(ctx, r.Store, map[string]repositoryRecord{key: record})
-		},
+		save: saver(r, repositories, k.repositories),
 	}
 }
 
@@ -74,12 +82,7 @@ func (r *round) packageErrand(k *knowledge) errand {
 			k.packages[id] = record
 			return 0, nil
 		},
-		save: func(ctx context.Context, id, problem string) error {
-			record := k.packages[id]
-			r.failed(&record.lookup, problem)
-			k.packages[id] = record
-			return packages.put(ctx, r.Store, map[string]packageRecord{id: record})
-		},
+		save: saver(r, packages, k.packages),
 	}
 }
 
@@ -109,11 +112,6 @@ func (r *round) domainErrand(k *knowledge) errand {
 			k.domains[domain] = record
 			return 0, nil
 		},
-		save: func(ctx context.Context, domain, problem string) error {
-			record := k.domains[domain]
-			r.failed(&record.lookup, problem)
-			k.domains[domain] = record
-			return domains.put(ctx, r.Store, map[string]domainRecord{domain: record})
-		},
+		save: saver(r, domains, k.domains),
 	}
 }

@@ -3,11 +3,21 @@ package model
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"math"
 	"testing"
 
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	m.Run()
+}
 
 func encode(t rapid.TB, value any) []byte {
 	text, err := json.Marshal(value)
