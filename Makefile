@@ -1,6 +1,6 @@
 LINT := $(CURDIR)/bin/golangci-lint
 
-.PHONY: build test race vet cross lint e2e e2e-deps ci
+.PHONY: build test race vet cross lint e2e bench-check e2e-deps ci
 
 build:
 	go build -o bin/ ./cmd/lookout
@@ -28,6 +28,11 @@ $(LINT): .ci/lint/go.mod
 
 e2e:
 	cd e2e && go test -count=1 ./...
+
+# The inspector needs Node 22.19 or later, and is too large for e2e-deps.
+bench-check:
+	cd e2e/servers/inspector && npm ci --ignore-scripts --no-audit --no-fund
+	cd e2e && go test ./servers -run - -bench Inspector -benchtime 11x
 
 e2e-deps:
 	bash .ci/install

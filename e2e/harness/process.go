@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/mcplookout/lookout/internal/testbed"
 )
@@ -75,7 +76,17 @@ func (p *Process) Kill() {
 // Terminate sends SIGTERM and returns the exit status.
 func (p *Process) Terminate() int {
 	_ = p.Cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
-	<-p.exited
+	return p.Wait()
+}
+
+// Wait waits for the program to end, and returns its exit status.
+func (p *Process) Wait() int {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(2 * time.Minute):
+		p.t.Fatalf("%s did not end", p.Cmd)
+	}
 	return p.Cmd.ProcessState.ExitCode()
 }
 

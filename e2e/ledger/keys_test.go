@@ -26,7 +26,7 @@ type attestation struct {
 // awaitRun waits until the server's latest run is signed by the key, or for no key is unsigned.
 func awaitRun(server *harness.Process, keyID string) (latest attestation) {
 	server.Await("there is a run by key "+keyID, func() bool {
-		latest = getJSON[attestation]("%s/api/v1/attestation?target=acme/tides", server.URL)
+		latest = harness.GetJSON[attestation]("%s/api/v1/attestation?target=acme/tides", server.URL)
 		if latest.Envelope == nil {
 			return keyID == "" && latest.Reason == "unsigned"
 		}
@@ -36,7 +36,7 @@ func awaitRun(server *harness.Process, keyID string) (latest attestation) {
 }
 
 func servedKeys(server *harness.Process) *keys.Document {
-	return getJSON[*keys.Document]("%s/.well-known/lookout-keys.json", server.URL)
+	return harness.GetJSON[*keys.Document]("%s/.well-known/lookout-keys.json", server.URL)
 }
 
 func (a attestation) verify(document *keys.Document) error {

@@ -3,11 +3,7 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,23 +21,6 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-func get(url string) ([]byte, error) {
-	response, err := http.Get(url)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s: %s", url, response.Status)
-	}
-	return io.ReadAll(response.Body)
-}
-
-func getJSON[T any](format string, args ...any) (value T) {
-	station.Check(json.Unmarshal(station.Must(get(fmt.Sprintf(format, args...))), &value))
-	return value
-}
-
 // witness keeps every checkpoint that it is served.
 type witness struct {
 	mu     sync.Mutex
@@ -52,8 +31,8 @@ type witness struct {
 func (w *witness) watch(ctx context.Context, origin string) {
 	for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 		// Asking for a proof makes this process sequence too, beside the scheduled sequencer.
-		_, _ = get(origin + "/api/v1/attestation?target=lookout/self")
-		signed, err := get(origin + "/log/checkpoint")
+		_, _ = harness.Get(origin + "/api/v1/attestation?target=lookout/self")
+		signed, err := harness.Get(origin + "/log/checkpoint")
 		if err != nil {
 			continue
 		}
@@ -134,11 +113,11 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 		}
 	}
 
-	document := getJSON[*keys.Document]("%s/.well-known/lookout-keys.json", server.URL)
-	latest := station.Must(attest.OpenCheckpoint(station.Must(get(server.URL+"/log/checkpoint")), document))
+	document := harness.GetJSON[*keys.Document]("%s/.well-known/lookout-keys.json", server.URL)
+	latest := station.Must(attest.OpenCheckpoint(station.Must(harness.Get(server.URL+"/log/checkpoint")), document))
 	for text := range seen.served {
 		old := station.Must(attest.OpenCheckpoint([]byte(text), document))
-		proof := getJSON[struct{ Hashes tlog.TreeProof }]("%s/log/consistency?from=%d&to=%d", server.URL, old.Size, latest.Size).Hashes
+		proof := harness.GetJSON[struct{ Hashes tlog.TreeProof }]("%s/log/consistency?from=%d&to=%d", server.URL, old.Size, latest.Size).Hashes
 		if old.Origin != latest.Origin || old.Size > 0 && tlog.CheckTree(proof, latest.Size, latest.Root, old.Size, old.Root) != nil {
 			t.Errorf("%+v was served, and is not consistent with %+v", old, latest)
 		}
@@ -166,7 +145,7 @@ func signedLeaves(t *testing.T, lookout *harness.Lookout) (leaves []attest.Leaf)
 func countLeaves(origin string) map[attest.Leaf]int {
 	times := map[attest.Leaf]int{}
 	for start := 0; ; {
-		page := getJSON[struct{ Leaves [][]byte }]("%s/log/leaves?start=%d", origin, start).Leaves
+		page := harness.GetJSON[struct{ Leaves [][]byte }]("%s/log/leaves?start=%d", origin, start).Leaves
 		if len(page) == 0 {
 			return times
 		}

@@ -1,0 +1,83 @@
+package harness
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/probe/check"
+)
+
+// Get returns the body of a URL that must answer 200.
+func Get(url string) ([]byte, error) {
+	response, err := http.Get(url)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s: %s", url, response.Status)
+	}
+	return io.ReadAll(response.Body)
+}
+
+// GetJSON decodes the body of a URL, and panics if it cannot.
+func GetJSON[T any](format string, args ...any) (value T) {
+	station.Check(json.Unmarshal(station.Must(Get(fmt.Sprintf(format, args...))), &value))
+	return value
+}
+
+// Report is what tests read of the JSON of lookout check and lookout report.
+type Report struct {
+	Signed             bool
+	Transport          string
+	ProtocolRevision   string `json:"protocol_revision"`
+	ToolCount          int    `json:"tool_count"`
+	SurfaceFingerprint string `json:"surface_fingerprint"`
+	Checks             []struct {
+		ID      check.ID
+		State   check.State
+		Message string
+	}
+	Latency struct {
+		P95 int `json:"p95_ms"`
+	}
+	Listing struct {
+		FirstSeenAt time.Time `json:"first_seen_at"`
+	}
+}
+
+// State returns the state of one check.
+func (r Report) State(id check.ID) check.State {
+	for _, result := range r.Checks {
+		if result.ID == id {
+			return result.State
+		}
+	}
+	return ""
+}
+
+// RequireSound demands the whole list, and no finding. The checks that could find fault with a
+// server must have been carried out.
+func (r Report) RequireSound(t testing.TB, tools int) {
+	t.Helper()
+	if r.ToolCount != tools || len(r.Checks) != 17 {
+		t.Errorf("%d tools and %d checks, want %d and 17", r.ToolCount, len(r.Checks), tools)
+	}
+	for _, result := range r.Checks {
+		switch result.ID {
+		case check.Reachability, check.RedirectPolicy, check.TLSCertificate, check.AuthMetadata,
+			check.ToolsetUnchanged, check.SchemaUnchanged, check.SurfaceUnchanged:
+			if result.State == check.Unverified {
+				continue
+			}
+		}
+		if result.State != check.Verified {
+			t.Errorf("%s is %s: %s", result.ID, result.State, result.Message)
+		}
+	}
+}
