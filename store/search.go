@@ -15,7 +15,9 @@ const SearchCandidates = 200
 // Query is a search. Without text it finds the listings that pass its filters.
 type Query struct {
 	Text string
+	Kind Kind
 	// A filter is met by any one endpoint of the listing, as it was last seen.
+	Outcome      Outcome
 	Transport    string
 	Revision     string
 	AuthRequired *bool
@@ -120,9 +122,8 @@ func (s *Store) expression(step searchStep) string {
 }
 
 func (s *Store) candidates(ctx context.Context, query Query, step searchStep) ([]candidate, error) {
-	const states = ` FROM listing_endpoints le JOIN states s ON s.endpoint_id = le.endpoint_id WHERE le.listing_id = l.id AND le.position IS NOT NULL`
-	args := []any{SearchCandidates, s.expression(step)}
-	text := `SELECT l.id, l.ref, (SELECT max(s.observed_at)` + states + `) FROM `
+	args := bound{SearchCandidates, s.expression(step)}
+	text := `SELECT l.id, l.ref, (SELECT max(s.observed_at)` + statesOfListing + `) FROM `
 	if len(step.groups) == 0 {
 		text += `listings l WHERE l.status IN ('active', 'deprecated') AND $2 = ''`
 	} else {
@@ -130,11 +131,7 @@ func (s *Store) candidates(ctx context.Context, query Query, step searchStep) ([
 		text += s.dialect(`search CROSS JOIN listings l ON l.id = search.rowid WHERE search MATCH $2`,
 			`(SELECT listing_id FROM search WHERE terms @@ $2::text::tsquery OFFSET 0) found JOIN listings l ON l.id = found.listing_id WHERE TRUE`)
 	}
-	if query.Transport != "" || query.Revision != "" || query.AuthRequired != nil {
-		text += ` AND EXISTS (SELECT 1` + states + ` AND ($3 = '' OR s.transport = $3) AND ($4 = '' OR s.revision = $4)
-			AND (CAST($5 AS BOOLEAN) IS NULL OR s.auth_required = $5))`
-		args = append(args, storable(query.Transport), storable(query.Revision), query.AuthRequired)
-	}
+	text += query.filter(&args)
 	return list(ctx, s.reader, func(row scanner) (c candidate, err error) {
 		err = row.Scan(&c.id, &c.ref, timeColumn{&c.observedAt})
 		return c, err

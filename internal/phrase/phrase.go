@@ -2,6 +2,7 @@
 package phrase
 
 import (
+	"fmt"
 	"strconv"
 	"time"
 )
@@ -12,6 +13,23 @@ func Count[N int | int64](n N, unit string) string {
 		unit += "s"
 	}
 	return strconv.FormatInt(int64(n), 10) + " " + unit
+}
+
+// Number groups the digits of a count: "12,345".
+func Number(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
+
+// Estimate rounds a count to two significant digits: "about 12,000".
+func Estimate(n int) string {
+	unit := 1
+	for n/unit >= 100 {
+		unit *= 10
+	}
+	return "about " + Number((n+unit/2)/unit*unit)
 }
 
 // Span returns a duration in its largest fitting unit, rounded down: "90 minutes", "12 hours".

@@ -34,7 +34,8 @@ type Views struct {
 	// summaries holds what search says of a tool list, by the list's digest.
 	summaries *lru.Cache[string, string]
 	// runs holds decoded states by run id: decoding is the dearest step of a lookup, and a few servers draw most.
-	runs *lru.Cache[string, record.Summary]
+	runs     *lru.Cache[string, record.Summary]
+	overview keptOverview
 }
 
 // New returns the views of a log's archive, by the log's clock.

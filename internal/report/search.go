@@ -63,13 +63,7 @@ func (v *Views) Search(ctx context.Context, q SearchQuery) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := &Search{Results: []Entry{}}
-	switch {
-	case len(hits) == 0:
-		search.Message = "Nothing that this Lookout knows of matches, which does not mean that no such server exists. Try other words or fewer filters."
-	case hits[0].Partial:
-		search.Message = "No listing has all of these words. These have some of them, or words that begin with them."
-	}
+	search := &Search{Results: []Entry{}, Message: searchMessage(hits)}
 	page := v.pageAfter(search)
 	for i, hit := range hits {
 		entry, err := v.entry(ctx, hit.Listing, query, usual)
@@ -85,13 +79,29 @@ func (v *Views) Search(ctx context.Context, q SearchQuery) (*Search, error) {
 	return search, nil
 }
 
-func (q SearchQuery) validate() (query store.Query, err error) {
+func searchMessage(hits []store.Hit) string {
+	switch {
+	case len(hits) == 0:
+		return "Nothing that this Lookout knows of matches, which does not mean that no such server exists. Try other words or fewer filters."
+	case hits[0].Partial:
+		return "No listing has all of these words. These have some of them, or words that begin with them."
+	}
+	return ""
+}
+
+func (q SearchQuery) validate() (store.Query, error) {
+	query, err := q.read()
+	if query.Text == "" && query.Transport == "" && query.Revision == "" && q.AuthRequired == nil {
+		return query, badArgument("query is missing; give some words, such as a name or what the server should do")
+	}
+	return query, err
+}
+
+func (q SearchQuery) read() (query store.Query, err error) {
 	query = store.Query{Text: strings.TrimSpace(q.Query), Transport: strings.ToLower(strings.TrimSpace(q.Transport)),
 		Revision: strings.TrimSpace(q.ProtocolRevision), AuthRequired: q.AuthRequired}
 	_, notADate := time.Parse(time.DateOnly, query.Revision)
 	switch {
-	case query.Text == "" && query.Transport == "" && query.Revision == "" && q.AuthRequired == nil:
-		return query, badArgument("query is missing; give some words, such as a name or what the server should do")
 	case len(query.Text) > maxQueryBytes:
 		return query, badArgument("query is longer than %d bytes; give a few words", maxQueryBytes)
 	case query.Transport != "" && query.Transport != string(observation.StreamableHTTP) && query.Transport != string(observation.SSE):
@@ -101,21 +111,6 @@ func (q SearchQuery) validate() (query store.Query, err error) {
 	}
 	query.Limit, err = limitOf(q.Limit, DefaultHits, MaxHits)
 	return query, err
-}
-
-// Entries shows listings as a search does, for a directory.
-func (v *Views) Entries(ctx context.Context, listings []store.Listing) ([]Entry, error) {
-	usual, err := v.store.Interval(ctx)
-	if err != nil {
-		return nil, err
-	}
-	entries := make([]Entry, len(listings))
-	for i, l := range listings {
-		if entries[i], err = v.entry(ctx, l, store.Query{}, usual); err != nil {
-			return nil, err
-		}
-	}
-	return entries, nil
 }
 
 // entry shows the listing's first endpoint that passes the query's filters.
@@ -143,7 +138,7 @@ func (v *Views) entry(ctx context.Context, l store.Listing, query store.Query, u
 }
 
 func passes(s store.State, q store.Query) bool {
-	return (q.Transport == "" || s.Transport == q.Transport) && (q.Revision == "" || s.Revision == q.Revision) &&
+	return (q.Outcome == "" || s.Outcome == q.Outcome) && (q.Transport == "" || s.Transport == q.Transport) && (q.Revision == "" || s.Revision == q.Revision) &&
 		(q.AuthRequired == nil || s.AuthRequired != nil && *s.AuthRequired == *q.AuthRequired)
 }
 

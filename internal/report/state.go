@@ -35,6 +35,8 @@ type Standing struct {
 	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"When a change of the tools, or of a payee or price, was last seen."`
 	// VantageFaultAt is set when a later run is not counted, because the silence was Lookout's own.
 	VantageFaultAt *time.Time `json:"vantage_fault_at,omitempty"`
+	// Outcome sums the run up for a page or a badge.
+	Outcome store.Outcome `json:"-"`
 }
 
 // Judged are the results of a run's checks, which are never counted up or combined.
@@ -94,7 +96,7 @@ func (v *Views) state(ctx context.Context, r Resolution, usual time.Duration, al
 
 func (v *Views) standing(e store.Endpoint, usual time.Duration) Standing {
 	s := Standing{ObservedAt: knownTime(e.State.ObservedAt), RunID: e.State.RunID, Watched: e.Watched, OptedOut: e.OptedOut,
-		LastChangeAt: knownTime(e.State.ChangedAt), VantageFaultAt: knownTime(e.State.FaultAt)}
+		LastChangeAt: knownTime(e.State.ChangedAt), VantageFaultAt: knownTime(e.State.FaultAt), Outcome: e.State.Outcome}
 	s.Stale = s.ObservedAt != nil && v.Now().Sub(*s.ObservedAt) > 2*intervalOf(e, usual)
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -132,10 +133,5 @@ func DescribeCost(cost *toolset.Cost) string {
 	if cost == nil {
 		return ""
 	}
-	// An estimate has two significant digits.
-	unit := 1
-	for cost.Tokens/unit >= 100 {
-		unit *= 10
-	}
-	return fmt.Sprintf("about %s tokens (%s bytes)", Count((cost.Tokens+unit/2)/unit*unit), Count(cost.Bytes))
+	return fmt.Sprintf("%s tokens (%s bytes)", phrase.Estimate(cost.Tokens), Count(cost.Bytes))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/worddiff"
 )
@@ -85,9 +86,4 @@ func surroundings(text string, changeBefore, changeAfter bool) string {
 }
 
 // Count writes a number that is not negative with commas between its thousands.
-func Count(n int) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return fmt.Sprintf("%s,%03d", Count(n/1000), n%1000)
-}
+func Count(n int) string { return phrase.Number(n) }
