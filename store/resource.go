@@ -162,7 +162,7 @@ func (s *Store) DueResources(ctx context.Context, endpointID int64, limit int) (
 		return nil, err
 	}
 	listed, err := longestWaiting(`r.listed AND NOT ` + isOperators)
-	due := append(own[:min(len(own), max(limit/2, limit-len(listed)))], listed...)
+	due := slices.Concat(own[:min(len(own), max(limit/2, limit-len(listed)))], listed)
 	return due[:min(len(due), limit)], err
 }
 

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,7 +46,7 @@ func TestWhatIsSent(t *testing.T) {
 	for _, request := range seller.Requests() {
 		sent = append(sent, strings.TrimSpace(fmt.Sprintf("%s %s %s", request.HTTP.Method, request.HTTP.RequestURI, request.Body)))
 		for name := range request.HTTP.Header {
-			if !strings.Contains("Accept Accept-Encoding User-Agent Content-Type Content-Length", name) {
+			if !slices.Contains([]string{"Accept", "Accept-Encoding", "User-Agent", "Content-Type", "Content-Length"}, name) {
 				t.Errorf("the header %s was sent", name)
 			}
 		}
@@ -138,7 +139,7 @@ func TestAwkwardAnswers(t *testing.T) {
 		"/moved": "", "/loop": "too_many_redirects", "/away": "redirect_not_followed",
 		"/huge": "too_large", "/page": "no_challenge", "/free": "no_payment_asked",
 	} {
-		seen, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{{URL: server.URL + path, Method: "POST"}}})
+		seen, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{{URL: server.URL + path, Method: http.MethodPost}}})
 		if got := report.Results[0].Reason; got != want || report.Letter != "Q" || want != "" && len(seen.Bodies) > 0 {
 			t.Errorf("%s: %q, %s and %d bodies; want %q", path, got, report.Letter, len(seen.Bodies), want)
 		}

@@ -34,11 +34,11 @@ func Remarks(result x402.Result) (remarks []string) {
 		remarks = append(remarks, note.Message())
 	}
 	for _, entry := range result.Invalid {
-		remark := "accepts[" + strconv.Itoa(entry.Index) + "] is not valid:"
+		sentences := []string{"accepts[" + strconv.Itoa(entry.Index) + "] is not valid:"}
 		for _, problem := range entry.Problems {
-			remark += " " + problem.Message()
+			sentences = append(sentences, problem.Message())
 		}
-		remarks = append(remarks, remark)
+		remarks = append(remarks, strings.Join(sentences, " "))
 	}
 	return remarks
 }

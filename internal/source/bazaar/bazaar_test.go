@@ -31,7 +31,7 @@ func sweep(t *testing.T, address string) (listings []Listing, summary Summary, e
 }
 
 func serve(t *testing.T, body []byte) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write(body) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
 	t.Cleanup(server.Close)
 	return server.URL
 }
@@ -125,7 +125,10 @@ func TestPaging(t *testing.T) {
 			w.WriteHeader(http.StatusTooManyRequests)
 			return true
 		}, 93, true, false},
-		"down": {func(_ *testbed.Bazaar, w http.ResponseWriter) bool { w.WriteHeader(502); return true }, 58, false, true},
+		"down": {func(_ *testbed.Bazaar, w http.ResponseWriter) bool {
+			w.WriteHeader(http.StatusBadGateway)
+			return true
+		}, 58, false, true},
 		"an error as 200": {func(_ *testbed.Bazaar, w http.ResponseWriter) bool {
 			fmt.Fprint(w, `{"error":"busy"}`)
 			return true
