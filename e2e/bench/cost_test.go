@@ -54,7 +54,7 @@ func BenchmarkUnchangedRun(b *testing.B) {
 			o.makeDue(endpoints, spacing)
 
 			size, databaseCPU := o.size(), o.postgresCPU()
-			p, _ := o.sweep(n, "--host-gap", "0", "--role", "worker")
+			p, _ := o.sweep(n, "--role", "worker")
 			cpu, sdk := millisEach(cpuOf(p), n), millisEach(o.listWithSDK(endpoints, spacing), n)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(cpu, "cpu-ms/run")

@@ -17,6 +17,8 @@ const (
 	maxBatches = 1000
 	// batchSpacing gathers freed slots, since a job costs about as much CPU as a run.
 	batchSpacing = 100 * time.Millisecond
+	// gathering does the same for endpoints that fall due one by one.
+	gathering = 250 * time.Millisecond
 	// idlePoll is how soon an endpoint that another process has added is noticed.
 	idlePoll = 500 * time.Millisecond
 )
@@ -31,12 +33,12 @@ func (probeBatch) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue:
 // probeFeeder hands River a batch whenever a host is ready and this process has room.
 type probeFeeder struct {
 	*runner
-	// taken is signalled when a batch has taken its turns.
-	taken chan struct{}
+	// taken gets, when a batch has taken its turns, whether those were all that were ready.
+	taken chan bool
 }
 
 func newProbeFeeder(r *runner) *probeFeeder {
-	return &probeFeeder{runner: r, taken: make(chan struct{}, 1)}
+	return &probeFeeder{runner: r, taken: make(chan bool, 1)}
 }
 
 func (f *probeFeeder) feed(ctx context.Context, queue *store.Queue) {
@@ -66,7 +68,10 @@ func (f *probeFeeder) feedOnce(ctx context.Context, queue *store.Queue) (time.Du
 		return idlePoll, err
 	}
 	select {
-	case <-f.taken:
+	case caughtUp := <-f.taken:
+		if caughtUp {
+			pause(ctx, min(gathering, f.HostGap/4)) // which adds little to a busy host's gap
+		}
 	case <-time.After(otherProcessesPoll / 10): // another process took the job
 	case <-ctx.Done():
 	}
@@ -102,7 +107,7 @@ func (f *probeFeeder) work(ctx context.Context, _ *river.Job[probeBatch]) error 
 		return nil // the feeder tries again, after its wait for this batch
 	}
 	select {
-	case f.taken <- struct{}{}:
+	case f.taken <- len(turns) < reserved:
 	default:
 	}
 	var runs sync.WaitGroup
