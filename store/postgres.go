@@ -25,7 +25,7 @@ func openPostgres(ctx context.Context, options Options) (*Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
-	db := stdlib.OpenDB(*config)
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(planByIndex))
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
 	db.SetConnMaxIdleTime(5 * time.Minute)
@@ -38,6 +38,14 @@ func openPostgres(ctx context.Context, options Options) (*Store, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// planByIndex has every statement planned as SQLite would run it: nested loops over indexes. A
+// prepared statement keeps its plan, so a scan that was chosen for an empty table would stay while
+// the first sync fills it.
+func planByIndex(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off; SET jit = off`)
+	return err
 }
 
 // migratePostgres migrates under a lock that its connection holds, so that any number of
