@@ -37,5 +37,8 @@ bench-check:
 e2e-deps:
 	bash .ci/install
 
+bench:
+	cd e2e && go test ./bench -run '^$$' -bench . -benchtime 1x
+
 ci:
 	bash .ci/run

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 	"os"
@@ -98,10 +97,7 @@ func (o *observatory) size() (bytes int64) {
 // listWithSDK returns the CPU time that this process needs to connect to each endpoint and list its tools.
 func (o *observatory) listWithSDK(endpoints []store.Endpoint, spacing time.Duration) time.Duration {
 	defer debug.SetGCPercent(debug.SetGCPercent(400)) // as lookout serve does
-	roots := x509.NewCertPool()
-	if pem, err := os.ReadFile(o.roots); err == nil {
-		roots.AppendCertsFromPEM(pem)
-	}
+	roots := o.rootPool()
 	client := mcp.NewClient(&mcp.Implementation{Name: "baseline", Version: "1"}, nil)
 	var listed atomic.Int64
 	var group errgroup.Group

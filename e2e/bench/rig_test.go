@@ -6,6 +6,7 @@ package bench
 
 import (
 	"bufio"
+	"crypto/x509"
 	"fmt"
 	"net/http"
 	"os"
@@ -62,6 +63,14 @@ func newObservatory(b *testing.B, database string, useTLS bool, fleetArgs ...str
 	o.fleet.AwaitOK("http://" + registry)
 	o.Run("sync", "--registry", "http://"+registry)
 	return o
+}
+
+func (o *observatory) rootPool() *x509.CertPool {
+	roots := x509.NewCertPool()
+	if pem, err := os.ReadFile(o.roots); err == nil {
+		roots.AppendCertsFromPEM(pem)
+	}
+	return roots
 }
 
 // serve starts lookout serve with its defaults, and leave to probe loopback.

@@ -1,0 +1,155 @@
+//go:build linux
+
+package bench
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	clients = 8
+	// Each kind of call is measured in several short turns, so that all meet the same sweep.
+	loadTurns = 5
+	loadTurn  = 2 * time.Second
+)
+
+// BenchmarkLookups calls check_mcps and search_mcps while a sweep is under way, at two sizes of
+// archive, beside a go-sdk server whose one tool does nothing.
+func BenchmarkLookups(b *testing.B) {
+	for _, database := range []string{"sqlite", "postgres"} {
+		smallest := map[string]time.Duration{}
+		for _, listings := range []int{10_000, 100_000} {
+			b.Run(fmt.Sprint(database, "-", listings), func(b *testing.B) {
+				withEndpoint := listings * 68 / 100 // as in the registry
+				o := newObservatory(b, database, true, "-endpoints", fmt.Sprint(withEndpoint), "-package-only", fmt.Sprint(listings-withEndpoint))
+				o.seed(10*listings, 853)
+				targets, queries := o.questions()
+				empty := harness.FreeAddress(b)
+				harness.Start(b, fleetCommand(b, "-empty-tool", empty))
+				// The short interval keeps the sweep going at both sizes.
+				p := o.serve("--interval", "1s")
+				p.Await("the sweep is under way", func() bool { return scrape(b, p).runs() > 1000 })
+
+				loads := []*load{
+					{name: "empty", url: "http://" + empty, want: `"result"`, call: func() string { return `"empty","arguments":{}` }},
+					{name: "check", url: p.URL + "/mcp", want: `"status":"tracked"`, call: func() string { return `"check_mcps","arguments":{"targets":[` + pick(targets) + `]}` }},
+					{name: "search", url: p.URL + "/mcp", want: `"ref":`, call: func() string { return `"search_mcps","arguments":{"query":` + pick(queries) + `}` }},
+				}
+				runs, began := scrape(b, p).runs(), time.Now()
+				for range loadTurns {
+					for _, l := range loads {
+						l.run(b)
+					}
+				}
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric((scrape(b, p).runs()-runs)/time.Since(began).Seconds(), "sweep-runs/s")
+				b.ReportMetric(float64(len(loads[1].times))/float64(len(loads[0].times)), "check-x-empty")
+				for _, l := range loads {
+					slices.Sort(l.times)
+					p99 := l.times[len(l.times)*99/100]
+					if smallest[l.name] == 0 {
+						smallest[l.name] = p99
+					}
+					b.ReportMetric(float64(len(l.times))/(loadTurns*loadTurn).Seconds(), l.name+"-calls/s")
+					b.ReportMetric(millisEach(p99, 1), l.name+"-p99-ms")
+					b.ReportMetric(float64(p99)/float64(smallest[l.name]), l.name+"-p99-x-smallest")
+				}
+				p.Terminate()
+				b.ReportMetric(peakMiB(p), "peak-MiB")
+			})
+		}
+	}
+}
+
+// questions returns, as JSON strings, every ref and URL, and one or two words of each listing's description.
+func (o *observatory) questions() (targets, queries []string) {
+	quoted := func(text string) string {
+		encoded, _ := json.Marshal(text)
+		return string(encoded)
+	}
+	for _, e := range o.endpoints() {
+		targets = append(targets, quoted(e.URL))
+	}
+	o.withStore(func(archive *store.Store) {
+		listings, err := archive.Listings(o.b.Context(), store.ListingPage{Limit: 1 << 30})
+		check(o.b, err)
+		for i, l := range listings {
+			targets = append(targets, quoted(l.Ref))
+			words := slices.DeleteFunc(strings.Fields(l.Details.Description), func(word string) bool {
+				return len(word) < 4 || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != ""
+			})
+			if len(words) > 0 {
+				queries = append(queries, quoted(strings.Join(words[:min(len(words), 1+i%2)], " ")))
+			}
+		}
+	})
+	return targets, queries
+}
+
+func pick(from []string) string { return from[rand.IntN(len(from))] }
+
+// load is one kind of call, and how long each one took.
+type load struct {
+	name, url string
+	call      func() string
+	// want is in every good answer.
+	want  string
+	times []time.Duration
+}
+
+func (l *load) run(b *testing.B) {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
+	defer client.CloseIdleConnections()
+	var mu sync.Mutex
+	var group sync.WaitGroup
+	end := time.Now().Add(loadTurn)
+	for range clients {
+		group.Go(func() {
+			for began := time.Now(); began.Before(end); began = time.Now() {
+				if err := l.once(client); err != nil {
+					b.Error(err)
+					return
+				}
+				took := time.Since(began)
+				mu.Lock()
+				l.times = append(l.times, took)
+				mu.Unlock()
+			}
+		})
+	}
+	if group.Wait(); b.Failed() {
+		b.FailNow()
+	}
+}
+
+func (l *load) once(client *http.Client) error {
+	call := l.call()
+	request, err := http.NewRequest(http.MethodPost, l.url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":`+call+`}}`))
+	if err != nil {
+		return err
+	}
+	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-11-25"}}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err == nil && !bytes.Contains(answer, []byte(l.want)) {
+		err = fmt.Errorf("%s got %.500s", call, answer)
+	}
+	return err
+}
