@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/score/model"
@@ -49,13 +50,13 @@ func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 		page.After = listings[len(listings)-1].Ref
 		var batch store.ScoreBatch
 		for _, listing := range listings {
-			card, err := s.addToBatch(ctx, &batch, listing)
+			ranked, err := s.addToBatch(ctx, &batch, listing)
 			if err != nil {
 				pass.FirstFailure, pass.Failed = cmp.Or(pass.FirstFailure, err.Error()), pass.Failed+1
 				batch.Ranked = append(batch.Ranked, listing.ID)
-			} else if listing.Status.Listed() && listing.Source != store.SourceSelf {
-				tallyCoverage(&graded, card.Grade != nil, card.gradeScored())
-				tallyCoverage(&trusted, card.Trust != nil, card.trustScored())
+			} else if listing.Status.Listed() {
+				tallyCoverage(&graded, ranked.Grade != nil, ranked.gradeScored())
+				tallyCoverage(&trusted, ranked.Trust != nil, ranked.trustScored())
 			}
 		}
 		if err := s.store.PutScores(ctx, batch); err != nil {
@@ -83,6 +84,7 @@ func tallyCoverage(c *store.Coverage, applies, scored bool) {
 func (c Card) gradeScored() bool { return c.Grade != nil && c.Grade.Score != nil }
 func (c Card) trustScored() bool { return c.Trust != nil && c.Trust.Score != nil }
 
+// addToBatch scores a listing. It returns its card, or an empty one if it belongs on no list.
 func (s *Service) addToBatch(ctx context.Context, batch *store.ScoreBatch, listing store.Listing) (Card, error) {
 	endpoints, err := s.endpointsOf(ctx, listing)
 	if err != nil {
@@ -95,10 +97,12 @@ func (s *Service) addToBatch(ctx context.Context, batch *store.ScoreBatch, listi
 	batch.Tallies = append(batch.Tallies, sub.encodedTally()...)
 	batch.Ranked = append(batch.Ranked, listing.ID)
 	if listing.Status == store.Untracked {
-		return card, nil
+		return Card{}, nil
 	}
-	// The observatory does not rank itself.
-	ranked := listing.Source != store.SourceSelf
+	ranked, err := s.belongsOnLists(ctx, sub)
+	if err != nil {
+		return Card{}, err
+	}
 	day := store.DayOf(sub.now)
 	if card.gradeScored() {
 		score := store.DayScore{ListingID: listing.ID, Day: day, Score: *card.Grade.Score, Grade: card.Grade.Grade}
@@ -107,6 +111,9 @@ func (s *Service) addToBatch(ctx context.Context, batch *store.ScoreBatch, listi
 			batch.Placings = append(batch.Placings, store.Placing{DayScore: score, List: List(listing.Kind).key(), Merit: score.Score})
 		}
 	}
+	if !ranked {
+		return Card{}, nil
+	}
 	// A grade shows a delisting by its cap. Trust has none, so a delisted entry leaves that list.
 	if card.trustScored() && listing.Status.Listed() {
 		score := store.DayScore{ListingID: listing.ID, Day: day, Score: *card.Trust.Score, Depth: card.Trust.Depth}
@@ -114,6 +121,19 @@ func (s *Service) addToBatch(ctx context.Context, batch *store.ScoreBatch, listi
 		batch.Placings = append(batch.Placings, store.Placing{DayScore: score, List: ListTrust.key(), Merit: trustMerit(score)})
 	}
 	return card, nil
+}
+
+// belongsOnLists leaves out the observatory itself, and the further names of an x402 host: its
+// catalogue's listing stands for it, or else the oldest.
+func (s *Service) belongsOnLists(ctx context.Context, sub *subject) (bool, error) {
+	if sub.listing.Kind != store.X402 || sub.endpoint == nil {
+		return sub.listing.Source != store.SourceSelf, nil
+	}
+	const mostNames = 20
+	names, err := s.store.ListingsOf(ctx, sub.endpoint.ID, mostNames)
+	names = slices.DeleteFunc(names, func(l store.Listing) bool { return !l.Status.Listed() })
+	catalogued := slices.IndexFunc(names, func(l store.Listing) bool { return l.Source == store.SourceBazaar })
+	return len(names) == 0 || names[max(catalogued, 0)].ID == sub.listing.ID, err
 }
 
 // trustMerit orders by score and then depth, with every provisional score after the settled ones.
