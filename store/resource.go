@@ -17,6 +17,8 @@ type Resource struct {
 	Request x402.Resource
 	// Tracked says that the operator named it, and InManifest that the manifest of a host that is tracked as a whole does.
 	Tracked, InManifest bool
+	// WholeHost is set on the root of a host that is tracked as a whole.
+	WholeHost bool
 	// Listing is nil if no catalogue ever had it.
 	Listing *ResourceListing
 	// Seen is nil until it is probed.
@@ -69,14 +71,17 @@ type HostSummary struct {
 const (
 	fromResources = ` FROM resources r JOIN endpoints e ON e.id = r.endpoint_id`
 	// An untracked host keeps its rows, so its operator's marks count only while it is trusted.
-	isOperators     = `(e.trusted AND (r.tracked OR r.in_manifest))`
-	isCurrent       = `(r.listed OR ` + isOperators + `)`
-	selectResources = `SELECT r.request, e.trusted AND r.tracked, e.trusted AND r.in_manifest, r.listing, r.seen` + fromResources
+	isOperators = `(e.trusted AND (r.tracked OR r.in_manifest))`
+	isCurrent   = `(r.listed OR ` + isOperators + `)`
+	// The root of a whole host is a resource only if something says so, or for want of any other.
+	isOnlyAMark     = `(r.whole_host AND NOT r.listed AND NOT r.in_manifest)`
+	isShown         = `NOT (` + isOnlyAMark + ` AND r.probed_at = 0)`
+	selectResources = `SELECT r.request, e.trusted AND r.tracked, e.trusted AND r.in_manifest, e.trusted AND r.tracked AND r.whole_host, r.listing, r.seen` + fromResources
 )
 
 func scanResource(row scanner) (r Resource, err error) {
 	var request, listing, seen []byte
-	if err = row.Scan(&request, &r.Tracked, &r.InManifest, &listing, &seen); err == nil {
+	if err = row.Scan(&request, &r.Tracked, &r.InManifest, &r.WholeHost, &listing, &seen); err == nil {
 		err = unpackJSON(request, &r.Request)
 	}
 	if err == nil && listing != nil {
@@ -95,7 +100,7 @@ func (s *Store) X402Host(ctx context.Context, origin string) (Endpoint, error) {
 
 // Resources returns a page of a host's resources in the order in which they became known, those that nobody names any more last.
 func (s *Store) Resources(ctx context.Context, endpointID int64, offset, limit int) ([]Resource, error) {
-	return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1
+	return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND `+isShown+`
 		ORDER BY `+isCurrent+` DESC, r.id LIMIT $2 OFFSET $3`, endpointID, limit, offset)
 }
 
@@ -154,7 +159,7 @@ func (s *Store) Resource(ctx context.Context, endpointID int64, request x402.Res
 // The operator's get at least half of the places, so that a large catalogue cannot crowd them out.
 func (s *Store) DueResources(ctx context.Context, endpointID int64, limit int) ([]Resource, error) {
 	longestWaiting := func(which string) ([]Resource, error) {
-		return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND r.probeable AND `+which+`
+		return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND r.probeable AND NOT `+isOnlyAMark+` AND `+which+`
 			ORDER BY r.probed_at, r.id LIMIT $2`, endpointID, limit)
 	}
 	own, err := longestWaiting(isOperators)
@@ -181,7 +186,7 @@ func (s *Store) CountResources(ctx context.Context, endpointID int64) (ResourceC
 		err = row.Scan(&c.Known, &c.Probeable, &c.Probed, &c.Valid)
 		return c, err
 	}, `SELECT count(*), count(*) FILTER (WHERE r.probeable), count(*) FILTER (WHERE r.probed_at > 0), count(*) FILTER (WHERE r.terms_valid)`+
-		fromResources+` WHERE r.endpoint_id = $1 AND `+isCurrentOrLast, endpointID)
+		fromResources+` WHERE r.endpoint_id = $1 AND `+isShown+` AND `+isCurrentOrLast, endpointID)
 }
 
 const isCurrentOrLast = `(` + isCurrent + ` OR e.due_at IS NULL)`

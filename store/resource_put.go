@@ -30,6 +30,7 @@ func (s *Store) PutListedResources(ctx context.Context, now time.Time, host List
 }
 
 // TrackResource stores the operator's listing of one host, whose one URL is its origin, and adds a resource to it.
+// A resource whose method is guessed stands for the whole host.
 func (s *Store) TrackResource(ctx context.Context, now time.Time, host ListingUpdate, request x402.Resource) error {
 	return s.putHost(ctx, now, host, func(t *tx, endpointID int64) error {
 		// What was tracked before an untrack does not come back.
@@ -42,7 +43,7 @@ func (s *Store) TrackResource(ctx context.Context, now time.Time, host ListingUp
 		if err != nil {
 			return err
 		}
-		if err := t.exec(ctx, `UPDATE resources SET tracked = TRUE WHERE id = $1`, id); err != nil {
+		if err := t.exec(ctx, `UPDATE resources SET tracked = TRUE, whole_host = $2 WHERE id = $1`, id, request.MethodGuessed); err != nil {
 			return err
 		}
 		return t.hasten(ctx, endpointID, time.UnixMilli(0))

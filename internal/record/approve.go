@@ -30,6 +30,9 @@ var (
 
 // Approve makes an endpoint's latest complete tool list its baseline, and returns both.
 func Approve(ctx context.Context, log ledger.Log, e store.Endpoint, by Approver, now time.Time) (store.Baseline, *toolset.List, error) {
+	if e.Kind == store.X402 {
+		return store.Baseline{}, nil, errors.New("an x402 host has no tool list; its history shows changed terms, and 'lookout lock --x402' pins them")
+	}
 	if by == Operator && !e.Trusted {
 		return store.Baseline{}, nil, ErrNotOperators
 	}

@@ -98,19 +98,16 @@ func (r *Recorder) planCycle(ctx context.Context, e store.Endpoint) (options unp
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return options, false, err
 	}
-	wholeHost = root.Tracked && root.Request.MethodGuessed
 	due, err := archive.DueResources(ctx, e.ID, unpaid.MaxResources)
 	for _, resource := range due {
-		switch {
-		case wholeHost && resource.Request.URL == root.Request.URL && resource.Request.MethodGuessed && !resource.InManifest:
-		case resource.Tracked || resource.InManifest:
+		if resource.Tracked || resource.InManifest {
 			options.Resources = append(options.Resources, resource.Request)
-		default:
+		} else {
 			options.Listed = append(options.Listed, resource.Request)
 		}
 	}
-	options.Discover = wholeHost && options.Resources == nil
-	return options, wholeHost, err
+	options.Discover = root.WholeHost && options.Resources == nil
+	return options, root.WholeHost, err
 }
 
 func summariseHost(before store.State, seen *x402.Observation, report x402.Report) *HostSummary {

@@ -94,7 +94,7 @@ func TestAWholeHostFollowsItsManifestInRotation(t *testing.T) {
 	for _, probed := range []int{20, 30} {
 		look := w.run()
 		counts, err := w.log.Archive.CountResources(t.Context(), 1)
-		if summary := look.Summary.(*HostSummary); err != nil || counts.Valid != probed || summary.Asked > 20 || !summary.ManifestListsResource {
+		if summary := look.Summary.(*HostSummary); err != nil || counts.Valid != probed || counts.Known != 30 || summary.Asked > 20 || !summary.ManifestListsResource {
 			t.Errorf("got %+v and %+v, %v", counts, summary, err)
 		}
 	}
@@ -103,6 +103,17 @@ func TestAWholeHostFollowsItsManifestInRotation(t *testing.T) {
 	if asked := w.run().Summary.(*HostSummary).Asked; asked != 2 {
 		t.Errorf("%d resources were asked for after the manifest shrank to 2", asked)
 	}
+}
+
+func TestAWholeHostWithoutAManifestIsAskedAtItsRoot(t *testing.T) {
+	w, seller := watchSeller(t, "")
+	if outcome := w.run().Run.Outcome; outcome != store.Uncounted {
+		t.Errorf("a 404 for our guess counts as %s", outcome)
+	}
+	seller.Sell("/", testbed.Offer{})
+	w.run()
+	seller.Sell("/", testbed.Offer{PayTo: testbed.PayeeB})
+	w.run("payee_changed")
 }
 
 func TestAnX402RunFitsItsSchemaAndReplays(t *testing.T) {

@@ -228,5 +228,5 @@ func (v *Views) hostSummary(ctx context.Context, e store.Endpoint) (string, erro
 	if more := counts.Known - len(paths); more > 0 {
 		summary += " and " + strconv.Itoa(more) + " more"
 	}
-	return summary, err
+	return strings.TrimSuffix(summary, ": "), err
 }

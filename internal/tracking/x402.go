@@ -52,7 +52,7 @@ func (b *Batch) addResource(ctx context.Context, request Request) (Tracked, erro
 			return Tracked{}, err
 		}
 		stored, err := b.archive.Resource(ctx, e.ID, resource)
-		if tracked.Already = err == nil && stored.Tracked && stored.Request.MethodGuessed == resource.MethodGuessed; tracked.Already {
+		if tracked.Already = err == nil && stored.Tracked && stored.WholeHost == resource.MethodGuessed; tracked.Already {
 			return tracked, nil
 		}
 	}

@@ -7,6 +7,7 @@ CREATE TABLE resources (
     request     BYTEA NOT NULL,
     probeable   BOOLEAN NOT NULL,
     tracked     BOOLEAN NOT NULL DEFAULT FALSE,
+    whole_host  BOOLEAN NOT NULL DEFAULT FALSE, -- the bare origin was tracked, so the manifest is followed
     in_manifest BOOLEAN NOT NULL DEFAULT FALSE,
     listed      BOOLEAN NOT NULL DEFAULT FALSE,
     listing     BYTEA,
