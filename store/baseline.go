@@ -55,8 +55,13 @@ func (s *Store) Approve(ctx context.Context, b Baseline, signed Action) error {
 		if err := t.hasten(ctx, b.EndpointID, b.ApprovedAt); err != nil {
 			return err
 		}
-		return t.putEvent(ctx, Event{EndpointID: b.EndpointID, Kind: EventBaselineApproved, At: b.ApprovedAt, RunID: b.RunID,
-			Detail: EventDetail{Summary: "the " + b.ApprovedBy + " approved this run's tool list as the baseline"}})
+		event := Event{EndpointID: b.EndpointID, Kind: EventBaselineApproved, At: b.ApprovedAt, RunID: b.RunID,
+			Detail: EventDetail{Summary: "the " + b.ApprovedBy + " approved this run's tool list as the baseline"}}
+		if b.ApprovedBy != "operator" { // who needs no alert of it
+			return t.announce(ctx, b.EndpointID, event)
+		}
+		_, err = t.putEvent(ctx, event)
+		return err
 	})
 }
 

@@ -30,8 +30,11 @@ type Endpoint struct {
 	Profile string
 	// Trusted is set while the operator tracks the URL, which may then be loopback or private.
 	Trusted bool
-	// OptedOut is set while its maintainer wants no contact.
-	OptedOut bool
+	// ClaimedAt is set while a maintainer's claim is active.
+	ClaimedAt time.Time
+	// OptedOut is set while its maintainer wants no contact, as they have since OptedOutAt.
+	OptedOut   bool
+	OptedOutAt time.Time
 	// Interval is the maintainer's choice, and zero when the observatory's own applies.
 	Interval time.Duration
 	// BaselineID is zero when no baseline is approved.
@@ -82,7 +85,7 @@ func (s State) Summary(into any) error {
 
 const (
 	endpointColumns = `e.id, e.kind, e.url, e.host_id, e.profile, e.trusted, e.opted_out, e.interval_ms, e.baseline_id, e.due_at,
-		s.run_uuid, s.observed_at, s.outcome, s.transport, s.revision, s.auth_required, s.tool_count, s.changed_at, s.fault_at,
+		e.claimed_at, e.opted_out_at, s.run_uuid, s.observed_at, s.outcome, s.transport, s.revision, s.auth_required, s.tool_count, s.changed_at, s.fault_at,
 		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary`
 	selectEndpoints = `SELECT ` + endpointColumns + ` FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id`
 )
@@ -92,6 +95,7 @@ func scanEndpoint(row scanner) (Endpoint, error) {
 	var intervalMS int64
 	s := &e.State
 	err := row.Scan(&e.ID, &e.Kind, &e.URL, &e.HostID, &e.Profile, &e.Trusted, &e.OptedOut, orZero(&intervalMS), orZero(&e.BaselineID), timeColumn{&e.DueAt},
+		timeColumn{&e.ClaimedAt}, timeColumn{&e.OptedOutAt},
 		runIDColumn{&s.RunID}, timeColumn{&s.ObservedAt}, orZero(&s.Outcome), orZero(&s.Transport), orZero(&s.Revision), &s.AuthRequired, &s.ToolCount,
 		timeColumn{&s.ChangedAt}, timeColumn{&s.FaultAt}, orZero(&s.Tools.Digest), runIDColumn{&s.Tools.RunID}, timeColumn{&s.Tools.SeenAt},
 		orZero(&s.baseID), &s.bodiesKey, &s.summary)

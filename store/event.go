@@ -19,6 +19,11 @@ const (
 	EventBaselineApproved = "baseline_approved"
 	EventBaselineFailed   = "baseline_failed"
 	EventListingChanged   = "listing_changed"
+	EventClaimed          = "claimed"
+	EventClaimEnded       = "claim_ended"
+	EventIntervalChanged  = "interval_changed"
+	EventOptedOut         = "opted_out"
+	EventOptedIn          = "opted_in"
 )
 
 // Event is one entry in the history of a listing or of an endpoint.
@@ -47,12 +52,12 @@ type EventDetail struct {
 	Summary string `json:"summary,omitempty"`
 }
 
-func (t *tx) putEvent(ctx context.Context, e Event) error {
+func (t *tx) putEvent(ctx context.Context, e Event) (id int64, err error) {
 	detail, err := packJSON(e.Detail)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return t.exec(ctx, `INSERT INTO events (listing_id, endpoint_id, kind, at, since, run_uuid, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+	return one(ctx, t, column[int64], `INSERT INTO events (listing_id, endpoint_id, kind, at, since, run_uuid, detail) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
 		nullable(e.ListingID), nullable(e.EndpointID), e.Kind, millis(e.At), millis(e.Since), runIDBytes(e.RunID), detail)
 }
 

@@ -10,8 +10,8 @@ import (
 type HostWishes struct {
 	// Backoff is the end of a pause that the host asked for.
 	Backoff time.Time
-	// OptedOut holds the URLs of its endpoints whose maintainers want no contact.
-	OptedOut []string
+	// OptedOut holds those of its endpoints whose maintainers want no contact.
+	OptedOut []Endpoint
 }
 
 // HostWishes returns the zero value for a host that the archive does not know.
@@ -26,6 +26,6 @@ func (s *Store) HostWishes(ctx context.Context, host string) (wishes HostWishes,
 	if err != nil {
 		return wishes, err
 	}
-	wishes.OptedOut, err = list(ctx, s.reader, column[string], `SELECT url FROM endpoints WHERE host_id = $1 AND due_at IS NULL AND opted_out`, id)
+	wishes.OptedOut, err = list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.host_id = $1 AND e.due_at IS NULL AND e.opted_out`, id)
 	return wishes, err
 }

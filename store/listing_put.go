@@ -57,7 +57,7 @@ func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate
 	}
 	for _, event := range update.Events {
 		event.ListingID = l.ID
-		if err := t.putEvent(ctx, event); err != nil {
+		if _, err := t.putEvent(ctx, event); err != nil {
 			return 0, err
 		}
 	}

@@ -117,11 +117,8 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) (err error) {
 	if err := t.putState(ctx, endpoint.ID, p.state); err != nil {
 		return err
 	}
-	for _, event := range p.Events {
-		event.EndpointID = endpoint.ID
-		if err := t.putEvent(ctx, event); err != nil {
-			return err
-		}
+	if err := t.announce(ctx, endpoint.ID, p.Events...); err != nil {
+		return err
 	}
 	if p.Cycle != nil && !run.VantageFault {
 		return t.putCycle(ctx, endpoint.ID, p.Cycle)

@@ -116,11 +116,18 @@ func TestAnEndpointThatOptedOutIsNotContactedHoweverItIsSpelt(t *testing.T) {
 	r.want("observed", 1, r.server.URL)
 	r.Choose("acme/tides", true, 0)
 	origin := strings.TrimSuffix(r.server.URL, "/mcp")
-	for _, path := range []string{"/mcp", "/mcp/", "/MCP", "/mcp?x=1", "//mcp", "/a/../mcp", "/%6dcp", "/mcp#x"} {
+	for _, path := range []string{"/mcp", "/mcp/", "/MCP", "/mcp?x=1", "//mcp", "/a/../mcp", "/%6dcp", "/mcp#x", "/mcp;v=1", "/mcp%2F", "/mcp/."} {
 		r.want("rejected opted_out", 1, origin+path)
 	}
 	r.server = testbed.NewServer(t)
 	r.want("observed", 1, r.server.URL)
+}
+
+func TestAnX402HostOptsOutWithAllItsPaths(t *testing.T) {
+	r := newRig(t, Options{})
+	r.Put(store.Listing{Ref: "acme/x402", Kind: store.X402}, r.server.Origin)
+	r.Choose("acme/x402", true, 0)
+	r.want("rejected opted_out", 0, r.server.Origin+"/weather")
 }
 
 func TestAHostThatAsksUsToWaitIsLeftAlone(t *testing.T) {

@@ -76,12 +76,21 @@ func denied(reason report.Reason, why string, wait time.Duration) report.Observa
 }
 
 // optedOut takes every spelling that a server is likely to route alike for the same endpoint:
-// either scheme, any query, letter case, escapes, and extra slashes or dots.
+// either scheme, any query, letter case, escapes, path parameters, and extra slashes or dots.
+// An x402 endpoint is its whole origin.
 func optedOut(wishes store.HostWishes, u *url.URL) bool {
-	return slices.ContainsFunc(wishes.OptedOut, func(address string) bool {
-		theirs, err := url.Parse(address)
-		return err == nil && port(theirs) == port(u) && strings.EqualFold(path.Clean("/"+theirs.Path), path.Clean("/"+u.Path))
+	return slices.ContainsFunc(wishes.OptedOut, func(e store.Endpoint) bool {
+		theirs, err := url.Parse(e.URL)
+		return err == nil && port(theirs) == port(u) && (e.Kind == store.X402 || strings.EqualFold(route(theirs), route(u)))
 	})
+}
+
+func route(u *url.URL) string {
+	segments := strings.Split(strings.ReplaceAll(u.Path, `\`, "/"), "/")
+	for i := range segments {
+		segments[i], _, _ = strings.Cut(segments[i], ";")
+	}
+	return path.Clean("/" + strings.Join(segments, "/"))
 }
 
 func port(u *url.URL) string {

@@ -37,8 +37,9 @@ type Options struct {
 	Workers int
 	// HostGap is the pause between two runs on one host.
 	HostGap time.Duration
-	// Duties are done by Serve alone.
+	// Duties are done, and Alerts if set are sent, by Serve alone.
 	Duties []Duty
+	Alerts Sender
 	// Report is told of every turn that ends, from many goroutines.
 	Report func(Result)
 	Now    func() time.Time

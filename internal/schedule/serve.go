@@ -22,8 +22,8 @@ const (
 	otherProcessesPoll = 10 * time.Second
 )
 
-// Serve works through the schedule, the log's queue and the duties until the context ends. Any
-// number of processes can serve one archive.
+// Serve works through the schedule, the log's queue, the alerts and the duties until the context
+// ends. Any number of processes can serve one archive.
 func Serve(ctx context.Context, options Options) error {
 	r, stopRunner, err := startRunner(ctx, options)
 	if err != nil {
@@ -42,6 +42,11 @@ func Serve(ctx context.Context, options Options) error {
 	queues := map[string]river.QueueConfig{probeQueue: {MaxWorkers: maxBatches}, logQueue: {MaxWorkers: 1}}
 	for _, duty := range r.Duties {
 		queues[duty.queue()] = river.QueueConfig{MaxWorkers: 1}
+	}
+	alerts := &alertFeeder{Options: &r.Options}
+	river.AddWorker(workers, river.WorkFunc(alerts.work))
+	if r.Alerts != nil {
+		queues[alertQueue] = river.QueueConfig{MaxWorkers: 1}
 	}
 	queue, err := r.Store.NewQueue(&river.Config{
 		Queues: queues, Workers: workers, Logger: slog.New(queueLog{r.Log}),
@@ -62,6 +67,9 @@ func Serve(ctx context.Context, options Options) error {
 	feeders.Go(func() { r.repeat(ctx, "feed the log", func() error { return log.feed(ctx, queue) }) })
 	feeders.Go(func() { r.repeat(ctx, "start the duties", func() error { return duties.feed(ctx, queue) }) })
 	feeders.Go(func() { r.repeat(ctx, "follow the clock", r.clockWatch(ctx)) })
+	if r.Alerts != nil {
+		feeders.Go(func() { r.repeat(ctx, "feed the alerts", func() error { return alerts.feed(ctx, queue) }) })
+	}
 	feeders.Wait()
 	<-queue.Stopped()
 

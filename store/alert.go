@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+)
+
+const (
+	alertScopeSetting = "alert_scope"
+	// alertsKept bounds the queue of an archive that has no webhook.
+	alertsKept = 7 * 24 * time.Hour
+	// alertsBeforeFirstWebhook is how far back a first webhook is told of.
+	alertsBeforeFirstWebhook = time.Hour
+)
+
+// Alert is one queued message: events of one endpoint that were stored together.
+type Alert struct {
+	// Name is unique, and the same on every attempt.
+	Name       string
+	EndpointID int64
+	At         time.Time
+	// Attempts counts the one that it was taken for.
+	Attempts int
+
+	firstEvent, lastEvent int64
+}
+
+// announce stores events of one endpoint and one moment, and queues one alert for them all. It
+// needs no webhook to be set, since the process that has one may not be running.
+func (t *tx) announce(ctx context.Context, endpointID int64, events ...Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	ids := make([]int64, len(events))
+	for i, event := range events {
+		var err error
+		event.EndpointID = endpointID
+		if ids[i], err = t.putEvent(ctx, event); err != nil {
+			return err
+		}
+	}
+	const tracked = `EXISTS (` + namingListings + ` AND l.source = 'operator')`
+	at := events[0].At
+	queued, err := t.change(ctx, `INSERT INTO alerts (name, endpoint_id, tracked, at, first_event, last_event)
+		SELECT $2, id, `+tracked+`, $3, $4, $5 FROM endpoints
+		WHERE id = $1 AND (`+tracked+` OR EXISTS (SELECT 1 FROM settings WHERE name = '`+alertScopeSetting+`' AND value = 'all'))`,
+		endpointID, "msg_"+rand.Text(), at.UnixMilli(), ids[0], ids[len(ids)-1])
+	if err != nil || queued == 0 {
+		return err
+	}
+	return t.exec(ctx, `DELETE FROM alerts WHERE at < $1`, at.Add(-alertsKept).UnixMilli())
+}
+
+// SubscribeAlerts says that there is a webhook, and whether it wants the alerts of all endpoints or
+// only of those that the operator tracks. That holds for every process on the archive.
+func (s *Store) SubscribeAlerts(ctx context.Context, all bool, now time.Time) error {
+	scope := "tracked"
+	if all {
+		scope = "all"
+	}
+	return s.write(ctx, func(t *tx) error {
+		err := t.exec(ctx, `DELETE FROM alerts WHERE NOT (tracked OR $1) OR at < $2 AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $3)`,
+			all, now.Add(-alertsBeforeFirstWebhook).UnixMilli(), alertScopeSetting)
+		if err != nil {
+			return err
+		}
+		return t.setSetting(ctx, alertScopeSetting, scope)
+	})
+}
+
+// An endpoint's alerts go in order, so that "recovered" never overtakes "down"; but one that the
+// receiver has refused holds none up. A due time beyond $2 was set before the clock was put back.
+const nextAlert = `SELECT a.id FROM alerts a WHERE (a.due_at <= $1 OR a.due_at > $2) AND NOT EXISTS
+	(SELECT 1 FROM alerts earlier WHERE earlier.endpoint_id = a.endpoint_id AND earlier.id < a.id AND NOT earlier.refused)
+	ORDER BY a.due_at, a.id LIMIT 1`
+
+// MaxAlertWait is the furthest ahead that an alert's next attempt can be put.
+const MaxAlertWait = time.Hour
+
+func alertHorizon(now time.Time) int64 { return now.Add(2 * MaxAlertWait).UnixMilli() }
+
+// AlertDue reports whether TakeAlert has something to give. It only reads.
+func (s *Store) AlertDue(ctx context.Context, now time.Time) (bool, error) {
+	_, err := one(ctx, s.reader, column[int64], nextAlert, now.UnixMilli(), alertHorizon(now))
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// TakeAlert takes the next alert that is due, or gives ErrNotFound. Unless it is settled by then,
+// it is due again when the lease ends.
+func (s *Store) TakeAlert(ctx context.Context, now, leaseEnd time.Time) (alert Alert, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		alert, err = one(ctx, t, func(row scanner) (a Alert, err error) {
+			err = row.Scan(&a.Name, &a.EndpointID, timeColumn{&a.At}, &a.Attempts, &a.firstEvent, &a.lastEvent)
+			return a, err
+		}, `UPDATE alerts SET due_at = $3, attempts = attempts + 1 WHERE id = (`+nextAlert+s.dialect("", " FOR UPDATE SKIP LOCKED")+`)
+			RETURNING name, endpoint_id, at, attempts, first_event, last_event`, now.UnixMilli(), alertHorizon(now), leaseEnd.UnixMilli())
+		return err
+	})
+	return alert, err
+}
+
+// AlertEvents returns an alert's events, oldest first.
+func (s *Store) AlertEvents(ctx context.Context, a Alert) ([]Event, error) {
+	return list(ctx, s.reader, scanEvent, selectEvents+` WHERE endpoint_id = $1 AND id BETWEEN $2 AND $3 AND at = $4 ORDER BY id`,
+		a.EndpointID, a.firstEvent, a.lastEvent, a.At.UnixMilli())
+}
+
+// RetryAlert sets the time of an alert's next attempt. Refused says that the receiver took issue with this one.
+func (s *Store) RetryAlert(ctx context.Context, a Alert, due time.Time, refused bool) error {
+	return s.exec(ctx, `UPDATE alerts SET due_at = $2, refused = $3 WHERE name = $1`, a.Name, due.UnixMilli(), refused)
+}
+
+// SettleAlert takes an alert off the queue.
+func (s *Store) SettleAlert(ctx context.Context, a Alert) error {
+	return s.exec(ctx, `DELETE FROM alerts WHERE name = $1`, a.Name)
+}

@@ -1,0 +1,96 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+func listOne(t *testing.T, s *Store, ref string, source Source) int64 {
+	t.Helper()
+	noError(t, s.PutListings(t.Context(), epoch, ListingUpdate{Listing: Listing{Ref: ref, Kind: MCP, Source: source, Status: Active}, URLs: []string{"https://" + ref}}))
+	return must(s.MatchAddress(t.Context(), "https://"+ref, 1))(t)[0].EndpointID
+}
+
+func pendingClaim(t *testing.T, s *Store, endpointID int64, token string) Claim {
+	t.Helper()
+	c := Claim{EndpointID: endpointID, Token: token, Status: ClaimPending, StatusAt: epoch}
+	noError(t, s.RequestClaim(t.Context(), c, []byte(token), 8))
+	return c
+}
+
+func TestOfClaimsProvenAtOnceOneIsActive(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		id := listOne(t, s, "a.example/mcp", SourceRegistry)
+		var proofs errgroup.Group
+		for i := range 8 {
+			c := pendingClaim(t, s, id, fmt.Sprint("token", i))
+			proofs.Go(func() error { return s.ProveClaim(t.Context(), c, "dns", epoch) })
+		}
+		noError(t, proofs.Wait())
+		if active := must(s.ClaimsToRecheck(t.Context(), epoch.Add(time.Second), epoch.Add(time.Hour)))(t); len(active) != 1 {
+			t.Errorf("active claims: %+v", active)
+		}
+	})
+}
+
+func TestTheOldestPendingClaimsGiveWay(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		id := listOne(t, s, "a.example/mcp", SourceRegistry)
+		noError(t, s.ProveClaim(t.Context(), pendingClaim(t, s, id, "active"), "dns", epoch))
+		for i := range 20 {
+			pendingClaim(t, s, id, fmt.Sprint("token", i))
+		}
+		for token, kept := range map[string]bool{"active": true, "token11": false, "token12": true, "token19": true} {
+			if _, err := s.ClaimBySecret(t.Context(), []byte(token)); (err == nil) != kept {
+				t.Errorf("%s: %v", token, err)
+			}
+		}
+		noError(t, s.ForgetClaims(t.Context(), epoch.Add(time.Hour)))
+		if left := must(list(t.Context(), s.reader, scanClaim, selectClaims))(t); len(left) != 1 || left[0].Token != "active" {
+			t.Errorf("left: %+v", left)
+		}
+	})
+}
+
+func TestAnOptOutHoldsUntilItsClaimEnds(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		ctx, id := t.Context(), listOne(t, s, "a.example/mcp", SourceRegistry)
+		noError(t, s.ProveClaim(ctx, pendingClaim(t, s, id, "token"), "file", epoch))
+		c := must(s.ClaimByToken(ctx, "token"))(t)
+
+		// Neither a run that was under way, nor a new listing, nor being hastened puts it back in line.
+		turn := must(s.TakeTurn(ctx, id, epoch, epoch.Add(time.Minute)))(t)
+		noError(t, s.Choose(ctx, c, Choices{Interval: new(time.Hour), OptedOut: new(true)}, epoch))
+		noError(t, s.EndTurn(ctx, turn, Rest{}, epoch.Add(time.Hour)))
+		listOne(t, s, "a.example/mcp", SourceRegistry)
+		noError(t, s.Hasten(ctx, id, epoch))
+		later := epoch.Add(48 * time.Hour)
+		if e := must(s.Endpoint(ctx, id))(t); e.Watched || !e.OptedOutAt.Equal(epoch) || e.Interval != time.Hour || len(must(s.TakeTurns(ctx, later, later, 1))(t)) != 0 {
+			t.Fatalf("after opting out: %+v", e)
+		}
+
+		// A recheck that began before the token was found again neither counts nor lapses the claim.
+		noError(t, s.ProveClaim(ctx, c, "file", later))
+		c.DaysMissing = 1
+		noError(t, s.NoteClaimMiss(ctx, c))
+		if err := s.EndClaim(ctx, c, ClaimLapsed, later); !errors.Is(err, ErrClaimChanged) {
+			t.Fatalf("a late lapse: %v", err)
+		}
+		if c = must(s.ClaimByToken(ctx, "token"))(t); c.DaysMissing != 0 || must(s.CatalogueAnswered(ctx, 0, epoch))(t) {
+			t.Fatalf("after a late miss: %+v", c)
+		}
+
+		noError(t, s.EndClaim(ctx, c, ClaimLapsed, later))
+		turns := must(s.TakeTurns(ctx, later, later, 1))(t)
+		if len(turns) != 1 || turns[0].Endpoint.OptedOut || turns[0].Endpoint.Interval != 0 || !turns[0].Endpoint.ClaimedAt.IsZero() {
+			t.Fatalf("after the lapse: %+v", turns)
+		}
+		if err := s.Choose(ctx, c, Choices{OptedOut: new(true)}, later); !errors.Is(err, ErrClaimChanged) {
+			t.Errorf("a choice after the lapse: %v", err)
+		}
+	})
+}
