@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcplookout/lookout/internal/caller"
+	"github.com/mcplookout/lookout/internal/claim"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
@@ -29,6 +30,8 @@ type Options struct {
 	// MCP is served at /mcp; package tools makes it. Without it, as for a worker, only /healthz,
 	// /readyz and /metrics are served.
 	MCP *mcp.Server
+	// Claims serves /maintainers and /api/v1/claims. If nil, proofs are read from public addresses alone.
+	Claims *claim.Service
 
 	// Listen is the listener's address. Nil means loopback.
 	Listen net.Addr
@@ -75,6 +78,9 @@ func New(options Options) http.Handler {
 	s := &server{Options: options, hosts: newHostNames(options.PublicURL), limit: newLimit(options), mux: http.NewServeMux()}
 	s.ledger = ledger.Log{Archive: options.Store, Ring: options.Keys, Now: options.Now}
 	s.views = report.New(s.ledger, report.Agents)
+	if s.Claims == nil {
+		s.Claims = claim.New(claim.Options{Ledger: s.ledger, Log: s.Log})
+	}
 	// Supervisors and scrapers call these under any name.
 	s.mux.HandleFunc("GET /healthz", healthy)
 	s.mux.HandleFunc("GET /readyz", s.ready)
@@ -92,10 +98,11 @@ func (s *server) routes() {
 	s.handle("GET /api/v1/history", s.limited(s.api(s.history)))
 	s.handle("GET /api/v1/attestation", s.limited(s.api(s.attestation)))
 	s.handle("GET /api/v1/search", s.limited(s.api(s.search)))
+	s.claimRoutes()
 	s.handle("GET /.well-known/lookout-keys.json", http.HandlerFunc(s.keyDocument))
 	s.handle("GET /schemas/{file}", http.HandlerFunc(payloadSchema))
 	s.handle("/log/", s.ledger.Handler(s.Log))
-	site.New(site.Options{Ledger: s.ledger, PublicURL: s.PublicURL, Contact: s.Contact, Log: s.Log}).Routes(s.handle)
+	site.New(site.Options{Ledger: s.ledger, Claims: s.Claims, PublicURL: s.PublicURL, Contact: s.Contact, Log: s.Log}).Routes(s.handle)
 }
 
 // handle adds a route behind the checks of Host and Origin.

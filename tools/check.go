@@ -68,6 +68,9 @@ func (t *text) briefResult(r report.Result) {
 		if r.Stale {
 			parts = append(parts, "STALE")
 		}
+		if r.OptedOut {
+			parts = append(parts, "opted out, so NO LONGER PROBED")
+		}
 	}
 	if r.Facts != nil && r.Answered != nil && !*r.Answered {
 		parts = append(parts, "no HTTP response")

@@ -28,6 +28,9 @@ func (t *text) report(r *report.Report) {
 		return
 	}
 	t.say(untrustedNotice)
+	if r.Standing != nil && r.ClaimedAt != nil {
+		t.line("Claimed: its maintainer proved control of the endpoint on %s.", phrase.Moment(*r.ClaimedAt))
+	}
 	if b := r.Baseline; b != nil {
 		t.line("Baseline: approved by the %s on %s.", b.ApprovedBy, phrase.Moment(b.ApprovedAt))
 	}

@@ -34,6 +34,7 @@ type serveCommand struct {
 	logging  logFlags
 	from     sourceFlags
 	web      webFlags
+	alerts   alertFlags
 	role     string
 	interval time.Duration
 	stdio    bool
@@ -64,6 +65,7 @@ until you track one or switch a source on.`,
 	cmd.Flags().DurationVar(&c.interval, "interval", store.DefaultInterval, "the time between two runs of an endpoint")
 	cmd.Flags().BoolVar(&c.stdio, "stdio", false, "serve the tools to the client that launched this process, and listen nowhere")
 	c.web.register(cmd)
+	c.alerts.register(cmd)
 	c.probing.register(cmd)
 	c.from.register(cmd)
 	c.logging.register(cmd, zerolog.InfoLevel)
@@ -87,7 +89,7 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 	recording, recordingErr := c.probing.recorderOptions()
 	sources, sourcesErr := c.from.sources()
 	log, logErr := c.logging.logger(c.stderr)
-	if err := errors.Join(c.validate(), recordingErr, sourcesErr, logErr, c.web.parse(cmd)); err != nil {
+	if err := errors.Join(c.validate(), recordingErr, sourcesErr, logErr, c.web.parse(cmd), c.alerts.parse()); err != nil {
 		return err
 	}
 	// Several workers can share a machine, so one listens only where it is told to.
@@ -160,10 +162,13 @@ func serveStdio(ctx context.Context, answers *mcp.Server) error {
 	return nil
 }
 
-func (c *serveCommand) work(ctx context.Context, o *observatory, recording record.Options, sources []*source) error {
+func (c *serveCommand) work(ctx context.Context, o *observatory, recording record.Options, sources []*source) (err error) {
 	options := c.probing.scheduleOptions(recording, o.archive, o.log)
 	options.Interval = c.interval
-	options.Duties = sourceDuties(sources, o.archive, o.log)
+	options.Duties = append(sourceDuties(sources, o.archive, o.log), c.web.claimService(o, c.probing.publicURL).Duty())
+	if options.Alerts, err = c.alerts.sender(ctx, o, c.probing.publicURL); err != nil {
+		return err
+	}
 	options.Report = func(result schedule.Result) {
 		o.metrics.Run(result)
 		logRun(o.log, result)

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/claim"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/setup"
 	"github.com/mcplookout/lookout/internal/tracking"
@@ -27,11 +28,13 @@ const drainTimeout = 2 * time.Second
 // webFlags say how the observatory answers.
 type webFlags struct {
 	address                        string
+	claimDNS                       string
 	rateLimit                      int
 	proxyRanges, requestableRanges []string
 
 	server server.Options
 	tools  tools.Options
+	claims claim.Options
 }
 
 func (f *webFlags) register(cmd *cobra.Command) {
@@ -40,6 +43,7 @@ func (f *webFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.rateLimit, "rate-limit", 0, "`requests` a minute for each client, 0 for no limit (default: 20 beyond loopback or with --public-url, else none)")
 	flags.StringSliceVar(&f.proxyRanges, "trusted-proxy", nil, "a `CIDR` range of proxies whose forwarded headers count")
 	flags.StringSliceVar(&f.requestableRanges, "allow-requests-to", nil, "a non-public `CIDR` range that callers may have Lookout contact")
+	flags.StringVar(&f.claimDNS, "claim-dns", "", "the `address` of the DNS server to ask for claims' TXT records (default: the system's)")
 	flags.BoolVar(&f.server.PublicMetrics, "public-metrics", false, "serve /metrics to every client, not only to this machine")
 }
 
@@ -49,6 +53,9 @@ func (f *webFlags) parse(cmd *cobra.Command) (err error) {
 	}
 	if cmd.Flags().Changed("rate-limit") {
 		f.server.RateLimit = &f.rateLimit
+	}
+	if f.claims.DNS, err = parseDNSServer(f.claimDNS); err != nil {
+		return err
 	}
 	if f.server.TrustedProxies, err = netguard.ParseRanges(f.proxyRanges); err != nil {
 		return fmt.Errorf("--trusted-proxy: %w", err)
@@ -81,6 +88,7 @@ func (f *webFlags) serve(ctx context.Context, o *observatory, listener net.Liste
 	options := f.server
 	options.Store, options.Keys, options.MCP, options.Listen, options.Log = o.Store, o.ledger.Ring, answers, listener.Addr(), o.log
 	options.Metrics, options.Observe = o.metrics.Handler(), o.metrics.Request
+	options.Claims = f.claimService(o, publicURL)
 	if publicURL != "" {
 		if options.PublicURL, err = url.Parse(publicURL); err != nil {
 			return err

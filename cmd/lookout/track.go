@@ -72,7 +72,7 @@ func (c *trackCommand) trackOne(ctx context.Context) error {
 		return c.print(tracked, func(w io.Writer) {
 			p := terminal.New(w)
 			printTracked(p, tracked)
-			if !tracked.Already {
+			if !tracked.Already && !tracked.OptedOut {
 				p.Line(0, terminal.Faint.Of("A running 'lookout serve' probes it within seconds; 'lookout run "+tracked.Ref+"' does so now."))
 			}
 		})
@@ -147,4 +147,7 @@ func printTracked(p *terminal.Printer, tracked tracking.Tracked) {
 		verb = "Already tracking "
 	}
 	p.Line(0, terminal.Plain.Of(verb), terminal.Strong.Of(tracked.Ref), terminal.Plain.Of(" at "+tracked.URL))
+	if tracked.OptedOut {
+		p.Line(2, terminal.Warning.Of("Its maintainer has opted out, so it is not probed."))
+	}
 }

@@ -31,7 +31,9 @@ type Standing struct {
 	RunID      string     `json:"run_id,omitempty"`
 	// Watched is false once the endpoint is no longer probed.
 	Watched      bool       `json:"watched"`
-	OptedOut     bool       `json:"opted_out,omitempty"`
+	OptedOut     bool       `json:"opted_out,omitempty" jsonschema:"Its maintainer wants no contact. No run is then due, so it is not stale however old it is."`
+	OptedOutAt   *time.Time `json:"opted_out_at,omitempty"`
+	ClaimedAt    *time.Time `json:"claimed_at,omitempty" jsonschema:"Since when a maintainer has proven control of the endpoint. No endorsement."`
 	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"When a change of the tools, or of a payee or price, was last seen."`
 	// VantageFaultAt is set when a later run is not counted, because the silence was Lookout's own.
 	VantageFaultAt *time.Time `json:"vantage_fault_at,omitempty"`
@@ -96,8 +98,9 @@ func (v *Views) state(ctx context.Context, r Resolution, usual time.Duration, al
 
 func (v *Views) standing(e store.Endpoint, usual time.Duration) Standing {
 	s := Standing{ObservedAt: knownTime(e.State.ObservedAt), RunID: e.State.RunID, Watched: e.Watched, OptedOut: e.OptedOut,
-		LastChangeAt: knownTime(e.State.ChangedAt), VantageFaultAt: knownTime(e.State.FaultAt), Outcome: e.State.Outcome}
-	s.Stale = s.ObservedAt != nil && v.Now().Sub(*s.ObservedAt) > 2*intervalOf(e, usual)
+		LastChangeAt: knownTime(e.State.ChangedAt), VantageFaultAt: knownTime(e.State.FaultAt), Outcome: e.State.Outcome,
+		OptedOutAt: knownTime(e.OptedOutAt), ClaimedAt: knownTime(e.ClaimedAt)}
+	s.Stale = !e.OptedOut && s.ObservedAt != nil && v.Now().Sub(*s.ObservedAt) > 2*intervalOf(e, usual)
 	return s
 }
 

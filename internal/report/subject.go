@@ -132,7 +132,7 @@ func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subjec
 	}
 	s.EndpointURL = v.url(r.Endpoints[0].URL)
 	if r.Endpoints[0].OptedOut {
-		s.say("Its maintainer has opted out, so it is no longer probed; what was seen before stays.")
+		s.say("Its maintainer opted out on " + phrase.Moment(r.Endpoints[0].OptedOutAt) + ", so it is no longer probed; what was seen before stays, and may no longer be so.")
 	}
 	if len(r.Endpoints) > 1 && r.Listing.Kind == store.MCP {
 		s.say("The listing has " + phrase.Count(len(r.Endpoints), "endpoint") + ". This is the first; look another up by its URL.")

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -58,7 +59,10 @@ func (r *runner) runNext(ctx context.Context, host *hostWork) time.Duration {
 		}
 		err = fmt.Errorf("its host asked not to be contacted before %s", busy.Rest.Backoff.Format(time.RFC3339))
 	} else if err == nil {
-		err = errors.Join(ErrNotWatched, r.Store.EndTurn(ctx, turn, store.Rest{Until: now}, time.Time{}))
+		if err = ErrNotWatched; turn.Endpoint.OptedOut {
+			err = fmt.Errorf("%w: its maintainer opted out of all contact on %s", err, phrase.Moment(turn.Endpoint.OptedOutAt))
+		}
+		err = errors.Join(err, r.Store.EndTurn(ctx, turn, store.Rest{Until: now}, time.Time{}))
 	}
 	host.endpoints = host.endpoints[1:]
 	e, lookupErr := r.Store.Endpoint(ctx, id)

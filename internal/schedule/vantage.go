@@ -141,8 +141,11 @@ func (v *vantage) knock(ctx context.Context, turn store.Turn) {
 	began := time.Now()
 	brief, cancel := context.WithTimeout(ctx, knockTimeout)
 	defer cancel()
-	if answered := o.Prober.Knock(brief, turn.Endpoint); ctx.Err() == nil {
-		v.seen.add(turn.Endpoint.HostID, answered, began)
+	// It may have opted out since it was sampled.
+	if turn.Endpoint.Watched {
+		if answered := o.Prober.Knock(brief, turn.Endpoint); ctx.Err() == nil {
+			v.seen.add(turn.Endpoint.HostID, answered, began)
+		}
 	}
 	_ = o.Store.EndTurn(context.WithoutCancel(ctx), turn, store.Rest{Until: o.Now().Add(o.HostGap)}, time.Time{}) // else the lease runs out
 }

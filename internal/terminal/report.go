@@ -64,6 +64,9 @@ func reportFields(r *report.Report, now time.Time) (fields []Field) {
 	if r.LastChangeAt != nil {
 		fields = append(fields, Field{"Last change", phrase.Dated(*r.LastChangeAt, now)})
 	}
+	if r.ClaimedAt != nil {
+		fields = append(fields, Field{"Claimed", "by its maintainer on " + phrase.Moment(*r.ClaimedAt)})
+	}
 	if b := r.Baseline; b != nil {
 		fields = append(fields, Field{"Baseline", "approved by the " + b.ApprovedBy + " on " + phrase.Moment(b.ApprovedAt)})
 	}

@@ -33,6 +33,8 @@ type Tracked struct {
 	URL string `json:"url"`
 	// Already is set when it was tracked before under that ref.
 	Already bool `json:"already_tracked"`
+	// OptedOut is set when its maintainer wants no contact, so that it will not be probed.
+	OptedOut bool `json:"opted_out,omitempty"`
 }
 
 // Track lists an endpoint. If it is new it is due at once.
@@ -65,10 +67,19 @@ func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 	if err != nil {
 		return Tracked{}, err
 	}
-	if request.X402 {
-		return b.addResource(ctx, request)
+	wishes, err := b.archive.HostWishes(ctx, address.Hostname())
+	if err != nil {
+		return Tracked{}, err
 	}
-	tracked := Tracked{Ref: request.Name, URL: address.String()}
+	optedOut := func(kind store.Kind, url string) bool {
+		return slices.ContainsFunc(wishes.OptedOut, func(e store.Endpoint) bool { return e.Kind == kind && e.URL == url })
+	}
+	if request.X402 {
+		tracked, err := b.addResource(ctx, request)
+		tracked.OptedOut = optedOut(store.X402, endpoint.Origin(address))
+		return tracked, err
+	}
+	tracked := Tracked{Ref: request.Name, URL: address.String(), OptedOut: optedOut(store.MCP, address.String())}
 	if tracked.Ref == "" {
 		if tracked.Ref, err = refFor(ctx, b.archive, address); err != nil {
 			return Tracked{}, err

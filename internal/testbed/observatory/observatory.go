@@ -2,7 +2,7 @@
 package observatory
 
 import (
-	"database/sql"
+	"crypto/rand"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -126,13 +126,13 @@ func (o *Observatory) Approve(ref string) {
 	o.must(err)
 }
 
-// Choose sets a maintainer's choices for a listing's main endpoint, with no claim behind them.
+// Choose claims a listing's main endpoint, with no proof asked, and sets its maintainer's choices.
 func (o *Observatory) Choose(ref string, optedOut bool, interval time.Duration) {
 	o.t.Helper()
-	db, err := sql.Open("sqlite", filepath.Join(o.Dir, "archive.db"))
-	o.must(err)
-	defer db.Close()
-	_, err = db.Exec(`UPDATE endpoints SET opted_out = $2, due_at = CASE WHEN NOT $2 THEN due_at END, interval_ms = nullif($3, 0) WHERE id = $1`,
-		o.Endpoint(ref).ID, optedOut, interval.Milliseconds())
-	o.must(err)
+	ctx := o.t.Context()
+	c := store.Claim{EndpointID: o.Endpoint(ref).ID, Token: rand.Text(), Status: store.ClaimPending, StatusAt: o.Now()}
+	o.must(o.Store.RequestClaim(ctx, c, []byte(c.Token), 1))
+	o.must(o.Store.ProveClaim(ctx, c, "dns", o.Now()))
+	c.Status = store.ClaimActive
+	o.must(o.Store.Choose(ctx, c, store.Choices{Interval: &interval, OptedOut: &optedOut}, o.Now()))
 }

@@ -10,13 +10,15 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/mcplookout/lookout/internal/claim"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/report"
 )
 
-// Options configures a site. Ledger is required, with its clock.
+// Options configures a site. Ledger, with its clock, and Claims are required.
 type Options struct {
 	Ledger ledger.Log
+	Claims *claim.Service
 	// PublicURL is nil when the site is known by whatever name a request used.
 	PublicURL *url.URL
 	// Contact is the operator's e-mail address or URL, if there is one.
@@ -40,6 +42,7 @@ func New(options Options) *Site {
 // Routes gives each route to handle, which must check the request's Host.
 func (s *Site) Routes(handle func(pattern string, handler http.Handler)) {
 	handle("GET /assets/{file}", http.HandlerFunc(s.asset))
+	s.claimRoutes(handle)
 }
 
 // origin is this instance's own address, with no slash at its end.
