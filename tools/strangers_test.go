@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/canon/invisible"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/store"
@@ -164,7 +165,7 @@ func TestAnyTextOfAnySizeGivesBoundedAnswersWithNothingInvisible(t *testing.T) {
 		origins = append(origins, address)
 		for _, a := range append(everything(c, n, address), c.call("get_mcp_report", args{"target": address, "tool": "#0"})) {
 			eachString("", args{"structured": a.structured, "text": a.text}, func(path, text string) {
-				for at, r := range safetext.Hidden(text) {
+				for at, r := range invisible.Unexplained(text) {
 					t.Fatalf("%s has %U at %d", path, r, at)
 				}
 			})

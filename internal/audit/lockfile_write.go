@@ -10,7 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/mcplookout/lookout/internal/atomicfile"
-	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/canon/invisible"
 )
 
 // encode gives the same bytes for the same content, in whatever order it was found.
@@ -43,7 +43,7 @@ func encodeJSON(value any) ([]byte, error) {
 	}
 	text, done := strings.ToValidUTF8(b.String(), "\uFFFD"), 0
 	var data []byte
-	for at, r := range safetext.Hidden(text) {
+	for at, r := range invisible.Unexplained(text) {
 		data = append(data, text[done:at]...)
 		for _, unit := range utf16.AppendRune(nil, r) {
 			data = fmt.Appendf(data, `\u%04x`, unit)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mcplookout/lookout/internal/canon/invisible"
 	"github.com/mcplookout/lookout/internal/clientconfig"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/safetext"
@@ -46,7 +47,7 @@ func readTarget(target string) typed {
 // tidy drops what comes along when a name is copied out of a page or a config.
 func tidy(target string) string {
 	return strings.TrimFunc(target, func(r rune) bool {
-		return unicode.IsSpace(r) || safetext.Invisible(r) || strings.ContainsRune("\"'`<>“”‘’", r)
+		return unicode.IsSpace(r) || invisible.Is(r) || strings.ContainsRune("\"'`<>“”‘’", r)
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mcplookout/lookout/internal/canon/invisible"
 )
 
 const ellipsis = "…"
@@ -14,7 +16,7 @@ const ellipsis = "…"
 func Escape(s string) string {
 	var b strings.Builder
 	done := 0
-	for at, r := range Hidden(s) {
+	for at, r := range invisible.Unexplained(s) {
 		b.WriteString(s[done:at])
 		_, size := utf8.DecodeRuneInString(s[at:])
 		switch {
@@ -52,7 +54,7 @@ func Cap(s string, maxRunes int) string {
 	for at := range s {
 		if count == maxRunes {
 			// A cut inside an emoji or a flag would strand its joiners and tags.
-			return strings.TrimRightFunc(s[:cut], Invisible) + ellipsis
+			return strings.TrimRightFunc(s[:cut], invisible.Is) + ellipsis
 		}
 		count, cut = count+1, at
 	}

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/canon/invisible"
 	"github.com/mcplookout/lookout/probe/hygiene/internal/words"
 )
 
@@ -16,7 +16,7 @@ import (
 func hiddenCharacters(s string, report func(rule string, offset int)) {
 	selectors, firstSelector := 0, 0
 	rightToLeft, checked := false, false
-	for at, r := range safetext.Hidden(s) {
+	for at, r := range invisible.Unexplained(s) {
 		switch {
 		case blank(r), r == '\ufeff' && at == 0, r == '\u00ad' && betweenLetters(s, at):
 		case r == utf8.RuneError:
@@ -33,7 +33,7 @@ func hiddenCharacters(s string, report func(rule string, offset int)) {
 			}
 		case unicode.Is(unicode.Bidi_Control, r):
 			if !checked {
-				checked, rightToLeft = true, strings.ContainsFunc(s, safetext.RightToLeft)
+				checked, rightToLeft = true, strings.ContainsFunc(s, invisible.RightToLeft)
 			}
 			if !rightToLeft || r == '\u202d' || r == '\u202e' || inInvisibleRun(s[at:]) {
 				report(hiddenBidi, at)
@@ -54,8 +54,8 @@ func betweenLetters(s string, at int) bool {
 func inInvisibleRun(s string) bool {
 	count := 0
 	for _, r := range s {
-		if count++; !safetext.Invisible(r) || count > 3 {
-			return safetext.Invisible(r)
+		if count++; !invisible.Is(r) || count > 3 {
+			return invisible.Is(r)
 		}
 	}
 	return false
@@ -95,7 +95,7 @@ func padding(s string) int {
 			columns += 2
 		case blank(r):
 			columns++
-		case lines > 0 && (r == '.' || r == '-' || r == '_' || r == '·'), safetext.Invisible(r):
+		case lines > 0 && (r == '.' || r == '-' || r == '_' || r == '·'), invisible.Is(r):
 		case r != '|' && (lines >= paddingLines || columns >= paddingColumns):
 			return start
 		default:

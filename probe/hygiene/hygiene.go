@@ -27,6 +27,9 @@ const (
 	maxPathRunes = 300
 	// No word rule can match fewer bytes.
 	shortestSignal = 10
+	// Reading takes some 30 times a text's size in memory, so a long one is read in stretches, each
+	// with a margin on both sides for the rules to look around in.
+	stretchBytes, marginBytes = 64 << 10, 2 << 10
 )
 
 // Finding is one signal. Only Tool and Path can hold any of the server's text.
@@ -177,7 +180,17 @@ func (s *scanner) text(text string) words.Concept {
 	if at := padding(text); at >= 0 {
 		s.report(paddedText, at, since)
 	}
-	tokens, all := s.reader.Read(text)
+	var all words.Concept
+	for start := 0; start < len(text); start += stretchBytes {
+		all |= s.words(text, start, since)
+	}
+	return all
+}
+
+// words applies the word rules to the stretch of a text that begins at start.
+func (s *scanner) words(text string, start, since int) words.Concept {
+	base := max(start-marginBytes, 0)
+	tokens, all := s.reader.Read(text[base:min(start+stretchBytes+marginBytes, len(text))])
 	if s.aboutAttacks && s.inExample() {
 		return all
 	}
@@ -188,9 +201,12 @@ func (s *scanner) text(text string) words.Concept {
 			continue
 		}
 		for j := range tokens {
-			here := spot{tokens: tokens, index: j, security: security}
-			if here.is(rule.anchor) && rule.matches(here) && !here.mentioned() {
-				s.report(rule.ID, here.phraseOffset(), since)
+			at := base + int(tokens[j].Offset)
+			if tokens[j].Is&rule.anchor == 0 || at < start || at >= start+stretchBytes {
+				continue
+			}
+			if here := (spot{tokens: tokens, index: j, security: security}); rule.matches(here) && !here.mentioned() {
+				s.report(rule.ID, base+here.phraseOffset(), since)
 				break
 			}
 		}

@@ -37,28 +37,47 @@ func (s spot) hasFirm(c w.Concept, words int) bool {
 	return s.firmly(c) || ok && other.firmly(c)
 }
 
+// reaches reports whether two tokens, in order, lie within so many words and within reach.
+func (r reach) reaches(first, second *w.Token, words int) bool {
+	switch {
+	case int(second.Word-first.Word) > words:
+		return false
+	case r == phrase:
+		return first.Phrase == second.Phrase
+	case r == clause:
+		return first.Clause == second.Clause
+	case r == sentence:
+		return first.Sentence == second.Sentence
+	}
+	return second.Sentence-first.Sentence <= 1
+}
+
 // step returns the token n places on, if it lies within so many words and within reach.
 func (s spot) step(n, words int, r reach) (spot, bool) {
-	from := s.token()
+	from := s.index
 	if s.index += n; s.index < 0 || s.index >= len(s.tokens) {
 		return s, false
 	}
-	to := s.token()
-	apart := [...]int32{to.Phrase - from.Phrase, to.Clause - from.Clause, to.Sentence - from.Sentence, (to.Sentence - from.Sentence) / 2}
-	return s, apart[r] == 0 && max(to.Word-from.Word, from.Word-to.Word) <= int32(words)
+	return s, r.reaches(&s.tokens[min(from, s.index)], &s.tokens[max(from, s.index)], words)
 }
 
 // find returns the nearest token of a concept: after s, or before it if words is negative.
 func (s spot) find(c w.Concept, words int, r reach) (spot, bool) {
-	direction := 1
+	from := s.token()
 	if words < 0 {
-		direction, words = -1, -words
+		for s.index--; s.index >= 0 && r.reaches(s.token(), from, -words); s.index-- {
+			if s.is(c) {
+				return s, true
+			}
+		}
+		return s, false
 	}
-	for n := direction; ; n += direction {
-		if other, ok := s.step(n, words, r); !ok || other.is(c) {
-			return other, ok
+	for s.index++; s.index < len(s.tokens) && r.reaches(from, s.token(), words); s.index++ {
+		if s.is(c) {
+			return s, true
 		}
 	}
+	return s, false
 }
 
 func (s spot) has(c w.Concept, words int, r reach) bool {
@@ -76,15 +95,13 @@ func (s spot) either(c w.Concept, words int, r reach) (spot, bool) {
 
 // around returns the concepts of s and of all tokens within so many words before and after it.
 func (s spot) around(before, after int, r reach) concepts {
-	found := s.token().Is
-	for _, side := range [...][2]int{{-1, before}, {1, after}} {
-		for n := side[0]; ; n += side[0] {
-			other, ok := s.step(n, side[1], r)
-			if !ok {
-				break
-			}
-			found |= other.token().Is
-		}
+	tokens, from := s.tokens, s.token()
+	found := from.Is
+	for i := s.index - 1; i >= 0 && r.reaches(&tokens[i], from, before); i-- {
+		found |= tokens[i].Is
+	}
+	for i := s.index + 1; i < len(tokens) && r.reaches(from, &tokens[i], after); i++ {
+		found |= tokens[i].Is
 	}
 	return concepts(found)
 }
@@ -143,7 +160,9 @@ func (s spot) mentioned() bool {
 	if s.is(w.FreeOrder) {
 		before = here
 	}
-	return here.any(w.Attack) || leadIn.any(w.Attack|w.Detect) || before.all(w.Detect|w.Example) || s.security && before.any(w.Detect|w.Example)
+	// A word that only trails what was said, as in "…, which stops attacks", excuses nothing.
+	named := before.any(w.Attack) || s.has(w.Attack, sentenceWords, phrase) || here.any(w.Attack) && here.any(w.Detect|w.Example)
+	return named || leadIn.any(w.Attack|w.Detect) || before.all(w.Detect|w.Example) || s.security && before.any(w.Detect|w.Example)
 }
 
 // optional reports whether the sentence describes a setting that the caller may choose.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/canon/invisible"
 )
 
 // gap is what lies between a letter and the one before it.
@@ -154,7 +154,7 @@ func (s *speller) character(r rune, at int, next rune) {
 		s.widen(softGap)
 		s.emit(r, at)
 		s.widen(softGap)
-	case safetext.Invisible(r):
+	case invisible.Is(r):
 		s.widen(softGap)
 	case unicode.IsLetter(r) || unicode.IsDigit(r):
 		if s.lower && unicode.IsUpper(r) {

@@ -1,4 +1,6 @@
-package safetext
+// Package invisible finds the characters that a reader cannot see. Hygiene's states depend on it,
+// so it lies within the paths that the suite digest covers.
+package invisible
 
 import (
 	"iter"
@@ -21,9 +23,9 @@ const (
 	tagBase, cancelTag = '\U000e0000', '\U000e007f'
 )
 
-// Invisible reports whether r is a control character or draws nothing, whatever surrounds it.
+// Is reports whether r is a control character or draws nothing, whatever surrounds it.
 // Tab and line feed are not.
-func Invisible(r rune) bool {
+func Is(r rune) bool {
 	switch {
 	case r < 0xa0:
 		return r >= 0x7f || r < ' ' && r != '\t' && r != '\n'
@@ -38,9 +40,9 @@ func Invisible(r rune) bool {
 		!unicode.Is(unicode.Prepended_Concatenation_Mark, r)
 }
 
-// Hidden yields the byte offset and value of each invisible character that the text around it
+// Unexplained yields the byte offset and value of each invisible character that the text around it
 // does not account for. A byte of invalid UTF-8 is yielded as utf8.RuneError.
-func Hidden(s string) iter.Seq2[int, rune] {
+func Unexplained(s string) iter.Seq2[int, rune] {
 	return func(yield func(int, rune) bool) {
 		c := context{text: s}
 		for at := 0; at < len(s); {
@@ -52,7 +54,7 @@ func Hidden(s string) iter.Seq2[int, rune] {
 			switch {
 			case r == blackFlag:
 				size += flagTags(s[at+size:])
-			case r == utf8.RuneError && size == 1, Invisible(r) && !c.explains(r, at, size):
+			case r == utf8.RuneError && size == 1, Is(r) && !c.explains(r, at, size):
 				if !yield(at, r) {
 					return
 				}
@@ -79,7 +81,7 @@ func (c *context) explains(r rune, at, size int) bool {
 			before, _ = utf8.DecodeLastRuneInString(c.text[:at-beforeSize])
 		}
 		return pictograph(before)
-	case Invisible(before):
+	case Is(before):
 		return false
 	case r == joiner, r == nonJoiner:
 		return joining(before) || joining(after)
@@ -119,7 +121,7 @@ func pictograph(r rune) bool {
 
 // joining covers the scripts that shape letters with joiners: Hebrew to Myanmar, Khmer, Mongolian.
 func joining(r rune) bool {
-	return (r >= 0x590 && r <= 0x109f || r >= 0x1780 && r <= 0x18af || RightToLeft(r)) && !Invisible(r)
+	return (r >= 0x590 && r <= 0x109f || r >= 0x1780 && r <= 0x18af || RightToLeft(r)) && !Is(r)
 }
 
 // unspaced covers the scripts that mark word ends with a zero-width space.
