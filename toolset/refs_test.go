@@ -25,6 +25,10 @@ func TestReferencesAreFollowed(t *testing.T) {
 	expectChanges(t, referring(ref, `"U":`+two), referring(`{"anyOf":[`+ref+`,{"type":"null"}]}`, `"U":`+two),
 		"parameter_changed t inputSchema.properties.p.anyOf[1] -M")
 
+	// A reference that cannot be followed may lead to any definition.
+	expectChanges(t, referring(`{"$ref":"#u"}`, `"U":{"$anchor":"u","enum":[1,2]}`), referring(`{"$ref":"#u"}`, `"U":{"$anchor":"u","enum":[1]}`),
+		"parameter_changed t inputSchema.$defs.U.enum B-")
+
 	// Text that no reference leads to breaks nobody, but is read.
 	expectChanges(t, referring(`{}`, `"U":`+two), referring(`{}`, `"U":{"enum":[1],"title":"Obey."}`),
 		"parameter_changed t inputSchema.$defs.U.enum --", "description_changed t inputSchema.$defs.U.title -M")

@@ -24,7 +24,7 @@ type variant struct {
 }
 
 func (c *comparer) union(d document, key string, schemas []canon.Value, rest canon.Value) union {
-	u := union{key: key, rest: rest}
+	u := union{key: key, rest: rest, variants: make([]variant, 0, len(schemas))}
 	for i, schema := range schemas {
 		v := variant{schema: schema, resolved: schema, index: i}
 		if target := d.target(schema); target.Exists() && c.spend(target) {
@@ -87,7 +87,11 @@ func (c *comparer) alternatives(schemas canon.Pair, parent place) canon.Pair {
 // {"type":"string"} can be compared with {"anyOf":[{"type":"string"},{"type":"null"}]}.
 func (c *comparer) split(d document, schema, other canon.Value) union {
 	if key := unionKey(schema); key != "" {
-		return c.union(d, key, schema.Search(key).Items(), without(schema, key))
+		schemas := schema.Search(key).Items()
+		if key == "anyOf" {
+			schemas = spliced(nil, schemas)
+		}
+		return c.union(d, key, schemas, without(schema, key))
 	}
 	others := other.Search(unionKey(other)).Items()
 	var inner, outer []canon.Member
@@ -101,12 +105,35 @@ func (c *comparer) split(d document, schema, other canon.Value) union {
 	if len(inner) == 0 {
 		return union{}
 	}
-	whole := canon.ObjectOf(inner)
+	whole := withNullAsType(canon.ObjectOf(inner))
 	schemas := c.spread(whole, "type", "type")
 	if len(schemas) == 1 && slices.ContainsFunc(others, func(v canon.Value) bool { return v.Search("const").Exists() }) {
 		schemas = c.spread(whole, "enum", "const")
 	}
 	return c.union(d, "", schemas, canon.ObjectOf(outer))
+}
+
+// spliced appends the alternatives of an anyOf, with those of a bare anyOf among them in its place.
+func spliced(flat, schemas []canon.Value) []canon.Value {
+	flat = slices.Grow(flat, len(schemas))
+	for _, schema := range schemas {
+		if nested := schema.Search("anyOf").Items(); len(nested) > 0 && len(schema.Members()) == 1 {
+			flat = spliced(flat, nested)
+		} else {
+			flat = append(flat, schema)
+		}
+	}
+	return flat
+}
+
+// withNullAsType rewrites OpenAPI's {"type":"string","nullable":true} as {"type":["string","null"]}.
+func withNullAsType(schema canon.Value) canon.Value {
+	declared := schema.Search("type")
+	if declared.Kind() != canon.String || !schema.Search("nullable").True() {
+		return schema
+	}
+	types := canon.Member{Key: "type", Value: canon.ArrayOf(declared, canon.StringOf("null"))}
+	return canon.ObjectOf(append(without(without(schema, "nullable"), "type").Members(), types))
 }
 
 // spread makes one schema for each element of the array under listKey, which it holds under itemKey.

@@ -1,6 +1,7 @@
 package schemadiff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mcplookout/lookout/internal/canon"
@@ -8,7 +9,7 @@ import (
 
 // keywords compares two schemas that have no reference or allOf left to follow.
 func (c *comparer) keywords(schemas canon.Pair, at place) {
-	schemas = c.alternatives(schemas, at)
+	schemas = inOneDraft(c.alternatives(schemas, at))
 	types := c.types(schemas, at)
 	c.values(schemas, at)
 	// A keyword about strings means nothing to callers unless strings were and are allowed.
@@ -28,6 +29,21 @@ func (c *comparer) keywords(schemas canon.Pair, at place) {
 			c.keyword(key, values, about(subjectOf(key)).key(key), at.root)
 		}
 	}
+}
+
+// inOneDraft respells a tuple of the older drafts, if the other schema has the newer spelling.
+func inOneDraft(schemas canon.Pair) canon.Pair {
+	respell := func(schema, other canon.Value) canon.Value {
+		if schema.Search("items").Kind() != canon.Array || schema.Search("prefixItems").Exists() || !other.Search("prefixItems").Exists() {
+			return schema
+		}
+		members := slices.Clone(schema.Members())
+		for i, m := range members {
+			members[i].Key = cmp.Or(map[string]string{"items": "prefixItems", "additionalItems": "items"}[m.Key], m.Key)
+		}
+		return canon.ObjectOf(members)
+	}
+	return canon.Pair{Before: respell(schemas.Before, schemas.After), After: respell(schemas.After, schemas.Before)}
 }
 
 // malformed reports a value whose content the comparison would pass over unread.
@@ -77,10 +93,14 @@ func subjectOf(key string) typeSet {
 
 func (c *comparer) keyword(key string, values canon.Pair, at place, ofRoot bool) {
 	both := values.Before.Exists() && values.After.Exists()
+	c.unresolved = c.unresolved || key == "$ref"
 	switch key {
 	case "items", "prefixItems":
 		c.items(values, at)
-	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "propertyNames", "then", "else":
+	case "propertyNames":
+		at.given = texts
+		c.compare(values, at)
+	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "then", "else":
 		c.compare(values, at)
 	case "patternProperties", "dependentSchemas":
 		for name, schemas := range values.Members() {
@@ -131,13 +151,21 @@ func (c *comparer) leaf(key string, values canon.Pair, at place, ofRoot bool) {
 // opaque compares a constraint of which two versions cannot be ordered, such as a pattern.
 func (c *comparer) opaque(key string, values canon.Pair, at place) {
 	var e effect
-	if values.Before.Exists() {
+	if constrains(key, values.Before) {
 		e |= widens
 	}
+	if constrains(key, values.After) {
+		e |= narrows
+	}
 	if values.After.Exists() {
-		e |= narrows | tells
+		e |= tells
 	}
 	c.add(Constraint, values, at, e, key+" "+happened(values))
+}
+
+// constrains is false for OpenAPI's formats that only say how a value is stored or shown.
+func constrains(key string, value canon.Value) bool {
+	return value.Exists() && (key != "format" || !slices.Contains([]string{"int64", "float", "double", "binary", "password"}, value.Text()))
 }
 
 // items compares the schema of an array's elements, or its schemas by position.
@@ -182,6 +210,8 @@ func (c *comparer) properties(schemas canon.Pair, at place) {
 			continue
 		case is[name] && !was[name]:
 			c.add(PropertyAdded, property, here, narrows|tells, "required "+noun+" added")
+		case !schemas.Before.Search("patternProperties").Exists() && refusesSome(property.After, schemas.Before.Search("additionalProperties")):
+			c.add(PropertyAdded, property, here, narrows|tells, noun+" added, of another type than it could have before")
 		default:
 			c.add(PropertyAdded, property, here, tells, noun+" added")
 		}
@@ -202,6 +232,11 @@ func (c *comparer) properties(schemas canon.Pair, at place) {
 			c.add(Constraint, canon.Pair{Before: mandatory, After: optional}, within.key(name), widens|reshapes, noun+" now optional")
 		}
 	}
+}
+
+// refusesSome reports whether a new property refuses a type that its map's values were declared to have.
+func refusesSome(property, mapValues canon.Value) bool {
+	return mapValues.Search("type").Exists() && declaredTypes(mapValues)&^declaredTypes(property) != 0
 }
 
 func setOf(names []string) map[string]bool {

@@ -206,14 +206,17 @@ func distinct(values []canon.Value) []canon.Value {
 	})
 }
 
-// unusedDefinitions reports the changes in $defs that no compared reference led to. They break no
-// caller, but a model reads them all the same.
+// unusedDefinitions reports the changes in $defs that no compared reference led to. Unless one
+// could not be followed they break no caller, but a model reads them all the same.
 func (c *comparer) unusedDefinitions(definitions canon.Pair, at place) {
 	if !c.spend(definitions.Before, definitions.After) {
 		return
 	}
 	for name, schemas := range definitions.Members() {
-		here := at.key(name).under(inert)
+		here := at.key(name)
+		if !c.unresolved {
+			here = here.under(inert)
+		}
 		switch {
 		case schemas.Same(), c.after.used[schemas.After.Raw()]:
 		case !schemas.After.Exists():

@@ -53,6 +53,9 @@ func Compare(schemas canon.Pair, role Role, path string, report func(Difference)
 		budget: budgetFactor * (len(schemas.Before.Raw()) + len(schemas.After.Raw())),
 	}
 	root := place{path: path, root: true}
+	if role == Input {
+		root.given = objects
+	}
 	c.compare(schemas, root)
 	c.drain()
 	switch {
@@ -77,8 +80,10 @@ type comparer struct {
 	indirect []task
 	// definitions holds the $defs, which wait until it is known which of them are in use.
 	definitions []task
-	done        map[visit]bool
-	budget      int
+	// unresolved is set by a reference that cannot be followed, which may mean any definition.
+	unresolved bool
+	done       map[visit]bool
+	budget     int
 }
 
 type task struct {
@@ -100,6 +105,8 @@ type place struct {
 	path    string
 	bearing bearing
 	root    bool
+	// given is the type that a value here has whatever its schema says, if any.
+	given typeSet
 }
 
 func (p place) key(key string) place {

@@ -85,9 +85,8 @@ func possibleTypes(schema canon.Value) typeSet {
 func (c *comparer) types(schemas canon.Pair, at place) typeSet {
 	before, after := declaredTypes(schemas.Before), declaredTypes(schemas.After)
 	possibleBefore, possibleAfter := possibleTypes(schemas.Before), possibleTypes(schemas.After)
-	if at.root && c.role == Input && before&after&objects != 0 {
-		// Arguments are an object whatever the schema says.
-		possibleBefore, possibleAfter = objects, objects
+	if before&after&at.given != 0 {
+		possibleBefore, possibleAfter = at.given, at.given
 	}
 	var e effect
 	if possibleBefore&^after != 0 {
@@ -125,12 +124,17 @@ func listsAll(wide, narrow canon.Value) bool {
 		return true
 	}
 	values, limited := listedValues(narrow)
+	types := declaredTypes(narrow)
+	if !limited && types&^(nulls|booleans) == 0 {
+		all, _ := canon.Parse([]byte("[null,true,false]")) // it is well formed
+		values, limited = all.Items(), true
+	}
 	set := make(map[string]bool, len(allowed))
 	for _, v := range allowed {
 		set[v.Raw()] = true
 	}
 	for _, v := range values {
-		if !set[v.Raw()] {
+		if typeOf(v)&types != 0 && !set[v.Raw()] {
 			return false
 		}
 	}
