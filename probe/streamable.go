@@ -119,9 +119,21 @@ func explainNoAnswer(rep *reply, b body, err error) {
 		rep.Failure = observation.NoAnswer
 	case rep.Content != "" && rep.doubtful == nil:
 		rep.Size = b.meter.read
-		if rep.Content != observation.HTML && rep.mentions(wire.CredentialWords()...) {
-			rep.note(observation.AsksForKey)
-		}
+		rep.noteGate()
+	}
+}
+
+// noteGate records that a reply which is not MCP says why it turns the probe away, since its text is not kept.
+// Any web page may speak of credentials or limits, so only a firewall's own phrases count there.
+func (rep *reply) noteGate() {
+	switch {
+	case rep.mentions("requested url was rejected", "incapsula incident", "checking your browser", "no required ssl certificate"):
+		rep.note(observation.BotChallenge)
+	case rep.Content == observation.HTML:
+	case rep.mentions(wire.CredentialWords()...):
+		rep.note(observation.AsksForKey)
+	case rep.mentions("rate limit", "rate_limit", "ratelimit", "rate-limit", "too many requests", "quota", "throttl", "try again later"):
+		rep.note(observation.SpeaksOfLimit)
 	}
 }
 

@@ -25,6 +25,8 @@ func errorTaxonomy(e *evidence) Result {
 		return verified(fmt.Sprintf("An unknown tool name drew %s.", describeReply(x)))
 	case x.Result.Get("isError").True():
 		return verified("An unknown tool name drew a result with isError.")
+	case x.Result.Get("resultType").Text() == "input_required": // it may ask for a sign-in before it looks at the name
+		return e.refusal(x)
 	case x.Result.Exists():
 		return risk(unknownToolAccepted, "An unknown tool name drew a result that is not marked as an error, so an agent may take a mistyped call for a success."+remedy)
 	}

@@ -20,10 +20,16 @@ func (e *evidence) gate(x exchange) (Result, bool) {
 	case x.Status == 402:
 		return unverified(paymentRequired, "The server asks for payment (HTTP 402), and the probe never pays."), true
 	case x.Has(observation.BotChallenge) && !x.succeeded(), slices.Contains([]int{403, 407, 418, 423, 451}, x.Status),
-		x.Status == 406 && x.Content == observation.HTML:
+		isVendorRefusal(x.Status) && x.Match == wire.NoMatch, x.Status == 406 && x.Content == observation.HTML:
 		return unverified(accessBlocked, fmt.Sprintf("The probe was turned away (HTTP %d), perhaps by a firewall. Other clients may get through; to be seen, allow the Lookout-Probe user agent.", x.Status)), true
 	}
 	return Result{}, false
+}
+
+// isVendorRefusal reports a 4xx that HTTP does not define. Proxies and firewalls coin them, as nginx's
+// 444 and 496 or a load balancer's 460.
+func isVendorRefusal(status int) bool {
+	return status == 419 || status == 420 || status == 430 || status > 431 && status < 500
 }
 
 // obstacle reports whatever kept an exchange from showing how the server
@@ -41,6 +47,8 @@ func (e *evidence) obstacle(x exchange) (Result, bool) {
 		return unverified(Reason(observation.RedirectUnfollowed), fmt.Sprintf("The server answered HTTP %d with no address to follow.", x.Status)), true
 	case x.Has(observation.AsksForKey), wire.Mentions(x.Error.Raw(), wire.CredentialWords()...):
 		return unverified(credentialsWanted, "The server refused in words that speak of credentials. Answer HTTP 401 with WWW-Authenticate, so that clients can tell."), true
+	case x.Has(observation.SpeaksOfLimit):
+		return unverified(requestRefused, "The server refused in words that speak of a rate limit or quota. Answer HTTP 429 with Retry-After, so that clients can tell."), true
 	}
 	return Result{}, false
 }

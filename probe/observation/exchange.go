@@ -137,7 +137,8 @@ const (
 	RenamedChallenge  Quirk = "renamed_challenge"
 	SecretEchoed      Quirk = "secret_echoed"
 	BotChallenge      Quirk = "bot_challenge"
-	AsksForKey        Quirk = "asks_for_key" // a refusal other than 401 that speaks of credentials
+	AsksForKey        Quirk = "asks_for_key"    // a refusal other than 401 that speaks of credentials
+	SpeaksOfLimit     Quirk = "speaks_of_limit" // a refusal other than 429 that speaks of a rate limit or quota
 )
 
 // Redirect is one hop. Its URLs have no query values; To is empty if the
