@@ -89,6 +89,7 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 	if flags.save == textfile.Stdin {
 		return errors.New("--save needs a file's name, since the report goes to standard output")
 	}
+	limitMemory()
 	var baseline *toolset.List
 	if flags.baseline != "" {
 		if flags.baseline == textfile.Stdin && args[0] == textfile.Stdin {

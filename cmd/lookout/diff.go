@@ -48,26 +48,35 @@ func (a *app) diff(ctx context.Context, flags diffFlags, targets []string) error
 	if flags.failOn != "" && flags.failOn != "breaking" {
 		return fmt.Errorf("--fail-on takes breaking, not %q", flags.failOn)
 	}
+	limitMemory()
 	lists, err := flags.lists(ctx, targets)
 	if err != nil {
 		return err
 	}
-	changes, err := toolset.Diff(lists[0], lists[1])
-	if errors.Is(err, toolset.ErrProfilesDiffer) {
-		return fmt.Errorf("%w (%q and %q), to which a server may list different tools; read both with the same --profile",
-			err, lists[0].Profile(), lists[1].Profile())
-	}
+	comparison, err := compare(lists[0], lists[1])
 	if err != nil {
-		return fmt.Errorf("the lists cannot be compared: %w", err)
+		return err
 	}
-	comparison := terminal.Comparison{Changes: changes, InstructionsCompared: lists[0].InstructionsKnown() && lists[1].InstructionsKnown()}
 	if err := a.print(comparison, func(w io.Writer) { terminal.New(w).Comparison(comparison) }); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(changes, func(change toolset.Change) bool { return change.BreaksCallers || flags.failOn == "" }) {
+	if slices.ContainsFunc(comparison.Changes, func(change toolset.Change) bool { return change.BreaksCallers || flags.failOn == "" }) {
 		return exitStatus(exitFinding)
 	}
 	return nil
+}
+
+// compare lets go of the lists as the diff begins, so that their trees and the diff's are never in memory together.
+func compare(before, after *toolset.List) (comparison terminal.Comparison, err error) {
+	comparison.InstructionsCompared = before.InstructionsKnown() && after.InstructionsKnown()
+	profiles := fmt.Sprintf("%q and %q", before.Profile(), after.Profile())
+	switch comparison.Changes, err = toolset.Diff(before, after); {
+	case errors.Is(err, toolset.ErrProfilesDiffer):
+		return comparison, fmt.Errorf("%w (%s), to which a server may list different tools; read both with the same --profile", err, profiles)
+	case err != nil:
+		return comparison, fmt.Errorf("the lists cannot be compared: %w", err)
+	}
+	return comparison, nil
 }
 
 // lists reads the files first: a mistake in one then costs no request, and a server can be asked

@@ -14,6 +14,11 @@ func tradeMemoryForSpeed() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
+	limitMemory()
+}
+
+// limitMemory has the collector work harder as the heap nears the limit, as it does for a huge tool list.
+func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(softMemoryLimit)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"lookout": main})
+	testscript.Main(m, map[string]func(){"lookout": main, "tides-server": tidesServer})
 }
 
 // TestScripts runs the user stories in testdata/script.
