@@ -5,12 +5,13 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 func (s *server) mcp() http.Handler {
-	sdk := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.MCP }, &mcp.StreamableHTTPOptions{
+	sdk := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.MCP.Server }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
 		// The SDK's check of Host would refuse a reverse proxy on this machine. Ours has been made.
 		DisableLocalhostProtection: true,
@@ -31,6 +32,12 @@ func (s *server) mcp() http.Handler {
 			// A batch would put many calls through the rate limit as one.
 			refuse(w, r, http.StatusBadRequest, "JSON-RPC batches are refused. Send one message a request.")
 		default:
+			if response := s.MCP.AnswerCall(r.Context(), r.Header, body); response != nil {
+				w.Header().Set("Content-Type", "application/json")
+				w.Header().Set("Content-Length", strconv.Itoa(len(response)))
+				_, _ = w.Write(response) // the client may have gone
+				return
+			}
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			sdk.ServeHTTP(w, r)
 		}

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
 	"github.com/mcplookout/lookout/internal/caller"
@@ -21,6 +20,7 @@ import (
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/server/internal/site"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/tools"
 )
 
 // Options configures the handler. Store and Keys are required.
@@ -29,7 +29,7 @@ type Options struct {
 	Keys  *keys.Ring
 	// MCP is served at /mcp; package tools makes it. Without it, as for a worker, only /healthz,
 	// /readyz and /metrics are served.
-	MCP *mcp.Server
+	MCP *tools.Server
 	// Claims serves /maintainers and /api/v1/claims. If nil, proofs are read from public addresses alone.
 	Claims *claim.Service
 

@@ -33,7 +33,7 @@ type client struct {
 func connect(t *testing.T) *client {
 	t.Parallel()
 	c := &client{Observatory: observatory.New(t), t: t, schemas: map[string]*jsonschema.Resolved{}}
-	c.server = tools.New(tools.Options{Store: c.Store, Keys: c.Ledger.Ring, Now: c.Now, AllowRequestsTo: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}})
+	c.server = tools.New(tools.Options{Store: c.Store, Keys: c.Ledger.Ring, Now: c.Now, AllowRequestsTo: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}}).Server
 	ours, theirs := mcp.NewInMemoryTransports()
 	must(c.server.Connect(t.Context(), ours, nil))
 	c.session = must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), theirs, nil))

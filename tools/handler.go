@@ -26,24 +26,42 @@ type tool[Query, View any] struct {
 	text   func(*text, *View)
 }
 
+// result is a tool's answer. One with no structured content is an error, and its text says which.
+type result struct {
+	text       string
+	structured json.RawMessage
+}
+
+type handler func(ctx context.Context, arguments json.RawMessage) result
+
+func (h handler) forSDK(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	r := h(ctx, request.Params.Arguments)
+	answer := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: r.text}}, IsError: r.structured == nil}
+	if !answer.IsError {
+		answer.StructuredContent = r.structured
+	}
+	return answer, nil
+}
+
 // add registers a raw handler: the SDK's typed one validates and re-encodes each answer, at
 // half as much CPU again. The tests hold answers to their schemas instead.
 func add[Query, View any](s *service, t tool[Query, View]) {
+	s.server.handlers[t.name] = func(ctx context.Context, arguments json.RawMessage) result {
+		r, err := t.call(ctx, s, arguments)
+		if err != nil {
+			return s.failure(ctx, t.name, err)
+		}
+		return r
+	}
 	s.server.AddTool(&mcp.Tool{
 		Name: t.name, Title: t.title, Description: t.description,
 		InputSchema: inputSchema(t.arguments), OutputSchema: encoded(report.SchemaOf[View]()),
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !t.contactsOthers, IdempotentHint: !t.contactsOthers,
 			DestructiveHint: new(false), OpenWorldHint: new(t.contactsOthers)},
-	}, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		result, err := t.call(ctx, s, request.Params.Arguments)
-		if err != nil {
-			return s.failure(ctx, t.name, err), nil
-		}
-		return result, nil
-	})
+	}, s.server.handlers[t.name].forSDK)
 }
 
-func (t tool[Query, View]) call(ctx context.Context, s *service, arguments json.RawMessage) (result *mcp.CallToolResult, err error) {
+func (t tool[Query, View]) call(ctx context.Context, s *service, arguments json.RawMessage) (r result, err error) {
 	// The SDK runs a handler on a goroutine of its own, where a panic would end the process.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -52,33 +70,30 @@ func (t tool[Query, View]) call(ctx context.Context, s *service, arguments json.
 	}()
 	var query Query
 	if err := decodeArguments(arguments, t.arguments, &query); err != nil {
-		return nil, err
+		return r, err
 	}
 	view, err := t.answer(ctx, query)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
 	structured, err := json.Marshal(view)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
 	form := &text{now: s.views.Now()}
 	t.text(form, view)
-	return &mcp.CallToolResult{
-		StructuredContent: json.RawMessage(structured),
-		Content:           []mcp.Content{&mcp.TextContent{Text: form.within(maxAnswer - len(structured))}},
-	}, nil
+	return result{text: form.within(maxAnswer - len(structured)), structured: structured}, nil
 }
 
 // failure keeps the cause of our own trouble, which can name files and hosts, for the log.
-func (s *service) failure(ctx context.Context, name string, err error) *mcp.CallToolResult {
+func (s *service) failure(ctx context.Context, name string, err error) result {
 	message := "Lookout could not answer, through a fault of its own. This says nothing about the server. Try again shortly."
 	if mistake, ok := errors.AsType[report.ArgumentError](err); ok {
 		message = name + ": " + mistake.Error() + "."
 	} else if ctx.Err() == nil {
 		s.options.Log.Error().Err(err).Str("tool", name).Msg("a tool could not answer")
 	}
-	return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: message}}}
+	return result{text: message}
 }
 
 // encoded spares encoding a schema again for every tools/list.

@@ -117,7 +117,7 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 
 // serve runs this process's parts until the context or one of them ends.
 func (c *serveCommand) serve(ctx context.Context, o *observatory, listener net.Listener, work func(context.Context) error) error {
-	var answers *mcp.Server
+	var answers *tools.Server
 	if c.role != roleWorker {
 		answers = tools.New(c.web.toolOptions(o, c.probing.publicURL))
 	}
@@ -155,7 +155,7 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener net.L
 	return parts.Wait()
 }
 
-func serveStdio(ctx context.Context, answers *mcp.Server) error {
+func serveStdio(ctx context.Context, answers *tools.Server) error {
 	if err := answers.Run(ctx, &mcp.StdioTransport{}); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("serving over stdio: %w", err)
 	}

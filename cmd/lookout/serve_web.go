@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/claim"
@@ -84,7 +83,7 @@ func (f *webFlags) toolOptions(o *observatory, publicURL string) tools.Options {
 }
 
 // serve answers HTTP until the context ends. Without tools it serves only health and metrics.
-func (f *webFlags) serve(ctx context.Context, o *observatory, listener net.Listener, answers *mcp.Server, publicURL string) (err error) {
+func (f *webFlags) serve(ctx context.Context, o *observatory, listener net.Listener, answers *tools.Server, publicURL string) (err error) {
 	options := f.server
 	options.Store, options.Keys, options.MCP, options.Listen, options.Log = o.Store, o.ledger.Ring, answers, listener.Addr(), o.log
 	options.Metrics, options.Observe = o.metrics.Handler(), o.metrics.Request
