@@ -188,7 +188,7 @@ func TestCertificates(t *testing.T) {
 }
 
 func TestTyped(t *testing.T) {
-	if got, _, err := Typed(" HTTPS://A.example:443/users/{id}?x=1 ", "post"); err != nil || got.URL != "https://a.example/users/:id?x=1" || got.Method != "POST" {
+	if got, _, err := Typed(" HTTPS://A.example:443/users/{id}?x=1 ", "post"); err != nil || got.URL != "https://a.example/users/:id?x=1" || got.Method != http.MethodPost {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for _, bad := range [][2]string{{"https://a.example/x", "DELETE"}, {"https://a.example/x", "HEAD"}, {"https://u:p@a.example/", ""}, {"https://{host}/x", ""}} {
