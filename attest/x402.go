@@ -15,6 +15,8 @@ type X402Run struct {
 	ObservationDigest string         `json:"observation_digest"`
 	Manifest          string         `json:"manifest"`
 	Resources         []X402Resource `json:"resources"`
+	// VantageFault is as in [Run].
+	VantageFault bool `json:"vantage_fault,omitempty"`
 }
 
 // X402Resource is one resource's answer in an [X402Run].

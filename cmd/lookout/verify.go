@@ -25,7 +25,8 @@ func newVerifyCommand(a *app) *cobra.Command {
 		Long: `Checks a signature against a key document, with no network and no database.
 For a bundle it also checks the log proof and every digest, and runs all checks again.
 
-Exit status: 0 it verifies, 1 it does not, 2 a file could not be read.`,
+Exit status: 0 it verifies, 1 it does not, 2 a file could not be read, or the run was
+judged by another version of the checks, from which this one differs.`,
 		Example: `  lookout keys > keys.json
   lookout attestation acme/tides --bundle run.json
   lookout verify --keys keys.json --bundle run.json`,
@@ -47,6 +48,9 @@ Exit status: 0 it verifies, 1 it does not, 2 a file could not be read.`,
 		}
 		if err := a.print(result, func(w io.Writer) { printVerification(w, result) }); err != nil || result.Verified {
 			return err
+		}
+		if len(result.Failures()) == 0 {
+			return exitStatus(exitTrouble)
 		}
 		return exitStatus(exitFinding)
 	}
@@ -95,7 +99,10 @@ func verifyFile(keysFile, path string, isBundle bool) (*replay.Result, error) {
 }
 
 func printVerification(w io.Writer, result *replay.Result) {
-	styles := map[replay.Outcome]terminal.Style{replay.Passed: terminal.Good, replay.Failed: terminal.Bad, replay.Skipped: terminal.Faint, replay.Noted: terminal.Warning}
+	styles := map[replay.Outcome]terminal.Style{
+		replay.Passed: terminal.Good, replay.Failed: terminal.Bad, replay.Skipped: terminal.Faint,
+		replay.Noted: terminal.Warning, replay.Undecided: terminal.Warning,
+	}
 	var rows [][]terminal.Span
 	for _, step := range result.Steps {
 		rows = append(rows, []terminal.Span{styles[step.Outcome].Of(string(step.Outcome)), terminal.Strong.Of(step.Name), terminal.Plain.Of(step.Detail)})
@@ -106,6 +113,10 @@ func printVerification(w io.Writer, result *replay.Result) {
 	p := terminal.New(w)
 	p.Table(rows...)
 	p.Gap()
+	if !result.Verified && len(result.Failures()) == 0 {
+		p.Line(0, terminal.Warning.Of("Undecided."), terminal.Plain.Of(" The run is signed and in the log, but another version of the checks judged it. Verify it with that version."))
+		return
+	}
 	if !result.Verified {
 		var parts []string
 		for _, step := range result.Failures() {
@@ -123,4 +134,7 @@ func printVerification(w io.Writer, result *replay.Result) {
 		terminal.Field{Label: "run", Value: payload.Get("run_id").Text()},
 		terminal.Field{Label: "surface", Value: payload.Get("surface_fingerprint").Text()},
 	)
+	if payload.Get("vantage_fault").Present() {
+		p.Line(0, terminal.Warning.Of("note: "), terminal.Plain.Of("the observatory took this run's silence to be its own, so it says nothing of the server"))
+	}
 }

@@ -88,6 +88,7 @@ func TestDamageIsNamed(t *testing.T) {
 			{`UPDATE runs SET observed_at = observed_at + 1 WHERE id = 4`, `run RUN4: it is filed under another`},
 			{`UPDATE runs SET endpoint_id = 9 WHERE id = 4`, `run RUN4: its endpoint, number 9, is missing`},
 			{`UPDATE runs SET outcome = 'S' WHERE id = 4`, `run RUN4: its stored outcome or latency`},
+			{`UPDATE runs SET vantage_fault = TRUE WHERE id = 4`, `run RUN4: its vantage_fault mark`},
 			{`UPDATE runs SET latency_ms = 99999 WHERE id = 4`, `run RUN4: its stored outcome or latency`},
 			{`UPDATE runs SET uuid = $1 WHERE id = 4`, `run .*: its record cannot be read`},
 			{`UPDATE blobs SET data = $1 WHERE ` + bodies, `(?s)body sha256:\w+: its content .*run RUN1: a body was changed`},

@@ -46,6 +46,9 @@ func (a *audit) run(ctx context.Context, row store.Audited[store.TracedRun]) err
 		if payload.Get("run_id").Text() != run.ID || !sameTime(payload, run.ObservedAt) || !sameURL(payload, run.URL) {
 			complain("it is filed under another id, time or endpoint than was signed")
 		}
+		if payload.Get("vantage_fault").Present() != run.VantageFault {
+			complain("its vantage_fault mark is not as it was signed")
+		}
 		return a.evidence(ctx, complain, run)
 	case run.Leaf != nil || run.Payload != nil || len(run.Signature) > 0:
 		complain("it was signed, and its key id was removed")
@@ -67,18 +70,22 @@ func (a *audit) evidence(ctx context.Context, complain complaint, run store.Trac
 		return err
 	}
 	result, judgement := replay.Evidence(bundle)
-	if judgement != nil && result.OtherSuite {
-		if len(result.Failures()) > 0 {
-			a.tally(a.tallies, "runs of another suite that this build would judge otherwise")
-		}
-		return nil
-	}
 	for _, step := range result.Failures() {
 		complain("%s: %s", step.Name, strings.Join(append([]string{step.Detail}, step.Differences...), "; "))
 	}
-	// Scores read these two columns, which no signature covers.
-	if judgement != nil && (run.Outcome != cmp.Or(store.Outcome(judgement.Letter), store.Uncounted) || !reflect.DeepEqual(run.LatencyMS, judgement.LatencyMS)) {
-		complain("its stored outcome or latency does not follow from its observation")
+	judgedOtherwise := result.HasUndecided()
+	if judgement != nil {
+		// Scores read these two columns, which no signature covers.
+		outcome := cmp.Or(store.Outcome(judgement.Letter), store.Uncounted)
+		differs := run.Outcome != outcome || !reflect.DeepEqual(run.LatencyMS, judgement.LatencyMS)
+		// A suite that gives other results may give another letter, but none hears an answer in silence.
+		contradicts := run.Outcome == store.Silent && outcome.Answered() || outcome == store.Silent && run.Outcome.Answered()
+		if contradicts || differs && !judgedOtherwise {
+			complain("its stored outcome or latency does not follow from its observation")
+		}
+	}
+	if judgedOtherwise {
+		a.tally(a.tallies, "runs of another suite that this build would judge otherwise")
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/store"
 )
@@ -53,6 +54,10 @@ type Look struct {
 	// Throttled is set when the host asked to be left alone, for RetryAfter if it said how long.
 	Throttled  bool
 	RetryAfter time.Duration
+
+	// signer and payload let a run that is disowned later be signed again. They are nil for an unsigned run.
+	signer  *keys.Signer
+	payload attest.Payload
 }
 
 // Look probes an endpoint once. An error means that there is no run: whatever the server does is a run.
@@ -63,13 +68,23 @@ func (r *Recorder) Look(ctx context.Context, e store.Endpoint) (*Look, error) {
 	return r.lookAtMCP(ctx, e)
 }
 
-// Disown marks the run as a vantage fault. It is still signed and kept, but it raises no event, and
-// what was known of the endpoint before stands.
+// Disown marks the run as a vantage fault. It is signed with that mark and kept, but it raises no
+// event, and what was known of the endpoint before stands.
 func (l *Look) Disown(before store.State) {
 	l.Run.VantageFault = true
 	l.Events, l.Summary = nil, nil
 	l.State = before
 	l.State.FaultAt = l.Run.ObservedAt
+
+	// Each payload has been encoded once, and the mark cannot make that fail.
+	switch payload := l.payload.(type) {
+	case attest.Run:
+		payload.VantageFault = true
+		_ = l.seal(payload)
+	case attest.X402Run:
+		payload.VantageFault = true
+		_ = l.seal(payload)
+	}
 }
 
 // begin starts the record of a run, with a state that carries over what this run may not have seen.
@@ -97,11 +112,17 @@ func (r *Recorder) sign(ctx context.Context, look *Look, payload attest.Payload)
 	if err != nil {
 		return err
 	}
-	statement, err := attest.Sign(signer, payload)
+	look.signer = signer
+	return look.seal(payload)
+}
+
+func (l *Look) seal(payload attest.Payload) error {
+	statement, err := attest.Sign(l.signer, payload)
 	if err != nil {
 		return err
 	}
-	look.Run.Payload, look.Run.KeyID, look.Run.Signature = statement.Payload, statement.KeyID, statement.Signature
-	look.Leaf = attest.NewLeaf(statement.Type, statement.Payload)
+	l.payload = payload
+	l.Run.Payload, l.Run.KeyID, l.Run.Signature = statement.Payload, statement.KeyID, statement.Signature
+	l.Leaf = attest.NewLeaf(statement.Type, statement.Payload)
 	return nil
 }

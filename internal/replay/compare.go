@@ -9,7 +9,10 @@ import (
 )
 
 // declared are the members that no observation implies, or that an earlier step has checked.
-var declared = [...]string{"run_id", "vantage", "suite_version", "suite_commit", "suite_digest", "observation_digest", "baseline_digest"}
+var declared = [...]string{"run_id", "vantage", "vantage_fault", "suite_version", "suite_commit", "suite_digest", "observation_digest", "baseline_digest"}
+
+// copied are the members that every suite takes from the observation as they are.
+var copied = [...]string{"endpoint_url", "observed_at", "client_profile"}
 
 // compare holds each member of the signed payload against the one that replay gave. It goes by
 // exact names, so that a payload cannot say one thing to Go's decoder and another to a reader.
@@ -21,7 +24,7 @@ func (r *Result) compare(signed, replayed canon.Value) {
 	slices.Sort(names)
 
 	var facts, fingerprints []string
-	computed := 0
+	computed, misquoted := 0, false
 	for _, name := range slices.Compact(names) {
 		was, now := signed.Get(name), replayed.Get(name)
 		isFingerprint := strings.HasSuffix(name, "_fingerprint")
@@ -34,9 +37,15 @@ func (r *Result) compare(signed, replayed canon.Value) {
 			fingerprints = append(fingerprints, difference(name, text(was), text(now)))
 		default:
 			facts = append(facts, difference(name, text(was), text(now)))
+			misquoted = misquoted || slices.Contains(copied[:], name)
 		}
 	}
-	r.judged(stepFacts, facts, "the payload's address, time and other facts are the observation's")
+	if misquoted {
+		r.add(stepFacts, Failed, doesNotFollow)
+		r.list(facts)
+	} else {
+		r.judged(stepFacts, facts, "the payload's address, time and other facts are the observation's")
+	}
 	if computed == 0 && len(fingerprints) == 0 {
 		r.skip("the run has none", stepFingerprints)
 	} else {
@@ -78,16 +87,18 @@ func (r *Result) compareChecks(signed, replayed canon.Value) {
 	r.judged(stepChecks, append(differences, unsigned...), fmt.Sprintf("all %d ran again and gave the signed states", len(replayed.Items())))
 }
 
-// judged ends a step that depends on the suite's code. A difference fails it under another suite
-// too, or a made-up suite digest would excuse any claim; the wording then accuses nobody.
+const doesNotFollow = "what was signed does not follow from the observation"
+
+// judged ends a step that depends on the suite's code. Under another suite a difference is no
+// failure, since a check may have been fixed; nor a pass, or a made-up digest would excuse any claim.
 func (r *Result) judged(name string, differences []string, passed string) {
 	switch {
 	case len(differences) == 0:
 		r.add(name, Passed, "%s", passed)
 	case r.OtherSuite:
-		r.add(name, Failed, "this build's suite judges otherwise; only the run's own suite can show which is right")
+		r.add(name, Undecided, "this build's suite judges otherwise; only the run's own suite can show which is right")
 	default:
-		r.add(name, Failed, "what was signed does not follow from the observation")
+		r.add(name, Failed, doesNotFollow)
 	}
 	r.list(differences)
 }

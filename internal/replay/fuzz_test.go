@@ -55,7 +55,7 @@ func FuzzObservation(f *testing.F) {
 		}
 		payload := station.Must(json.Marshal(attest.Run{ObservationDigest: canon.Digest(observation)}))
 		bundle.Envelope = attest.Envelope{PayloadType: attest.TypeRun, Payload: base64.StdEncoding.EncodeToString(payload)}
-		if result, _ := replay.Evidence(&bundle); len(result.Failures()) == 0 {
+		if result, _ := replay.Evidence(&bundle); len(result.Failures()) == 0 && !result.HasUndecided() {
 			t.Error("a payload without results followed from an observation")
 		}
 	})

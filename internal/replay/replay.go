@@ -67,12 +67,18 @@ func (r *Result) replay(bundle *attest.Bundle) *Judgement {
 		return nil
 	}
 
+	r.OtherSuite = signed.Get("suite_digest").Text() != suite.Digest()
 	observation, sound := r.verifyObservation(bundle, signed)
-	bodies, bodiesSound := r.verifyBodies(bundle, kind, observation)
+	// Evidence that is as it was signed may be in a form that only its own suite reads.
+	unreadable := Failed
+	if sound && r.OtherSuite {
+		unreadable = Undecided
+	}
+	bodies, bodiesSound := r.verifyBodies(bundle, kind, observation, unreadable)
 	baselineSound := r.verifyBaseline(bundle, signed)
 	r.compareSuite(signed)
 	if !sound || !bodiesSound || !baselineSound {
-		r.skip("the evidence is not what was signed", stepFacts, stepFingerprints, stepChecks)
+		r.skip("the evidence is not shown to be what was signed", stepFacts, stepFingerprints, stepChecks)
 		return nil
 	}
 	var replayed canon.Value
@@ -82,7 +88,7 @@ func (r *Result) replay(bundle *attest.Bundle) *Judgement {
 	}
 	if err != nil {
 		r.skip("the run cannot be judged again", stepFacts, stepFingerprints)
-		r.add(stepChecks, Failed, "%v", err)
+		r.add(stepChecks, unreadable, "%v", err)
 		return nil
 	}
 	r.compare(signed, replayed)
@@ -114,10 +120,10 @@ func (r *Result) verifyObservation(bundle *attest.Bundle, signed canon.Value) (o
 	return observation, false
 }
 
-func (r *Result) verifyBodies(bundle *attest.Bundle, kind runKind, observation []byte) (bodies map[string][]byte, sound bool) {
+func (r *Result) verifyBodies(bundle *attest.Bundle, kind runKind, observation []byte, unreadable Outcome) (bodies map[string][]byte, sound bool) {
 	named, err := kind.bodies(observation)
 	if err != nil {
-		r.add(stepBodies, Failed, "%v", err)
+		r.add(stepBodies, unreadable, "%v", err)
 		return nil, false
 	}
 	bodies = make(map[string][]byte, len(named))
@@ -167,13 +173,12 @@ func (r *Result) verifyBaseline(bundle *attest.Bundle, signed canon.Value) (soun
 }
 
 func (r *Result) compareSuite(signed canon.Value) {
-	digest := signed.Get("suite_digest").Text()
-	if r.OtherSuite = digest != suite.Digest(); !r.OtherSuite {
+	if !r.OtherSuite {
 		r.add(stepSuite, Passed, "this build has the code that judged the run")
 		return
 	}
 	r.add(stepSuite, Noted, "another suite digest: the run was judged by other code than this build's")
-	differences := []string{"signed:     " + digest, "this build: " + suite.Digest()}
+	differences := []string{"signed:     " + signed.Get("suite_digest").Text(), "this build: " + suite.Digest()}
 	if commit := signed.Get("suite_commit").Text(); commit != "" {
 		differences = append(differences, "to replay with that code, build commit "+commit)
 	}

@@ -107,9 +107,10 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 		run.Checks[16] = attest.Check{ID: run.Checks[16].ID, State: "VERIFIED", Execution: "completed"}
 	}
 	for name, test := range map[string]struct {
-		lie      func(run *attest.Run)
-		twoFaced bool
-		want     string
+		lie       func(run *attest.Run)
+		twoFaced  bool
+		undecided bool
+		want      string
 	}{
 		"none":             {lie: func(*attest.Run) {}},
 		"a state":          {lie: acquit, want: `checks: what was signed does not follow .*surface_unchanged_vs_approved: signed VERIFIED`},
@@ -126,7 +127,10 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 		"another suite that agrees": {lie: func(r *attest.Run) { r.SuiteDigest = otherSuite }},
 		"an older, smaller suite":   {lie: func(r *attest.Run) { r.SuiteDigest, r.Checks = otherSuite, r.Checks[1:] }},
 		"another suite that differs": {lie: func(r *attest.Run) { r.SuiteDigest = otherSuite; acquit(r) },
-			want: `checks: this build's suite judges otherwise.*surface_unchanged_vs_approved`},
+			undecided: true},
+		"another suite, another fingerprint": {lie: func(r *attest.Run) { r.SuiteDigest, r.SchemaFingerprint = otherSuite, nil }, undecided: true},
+		"another suite, another address": {lie: func(r *attest.Run) { r.SuiteDigest, r.EndpointURL = otherSuite, "https://other.test/" },
+			want: `facts: what was signed does not follow.*endpoint_url`},
 	} {
 		bundle := station.Must(replay.ParseBundle(text))
 		var run attest.Run
@@ -144,7 +148,8 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 
 		result := replay.Bundle(bundle, s.Keys())
 		got := failures(result)
-		if result.Verified != (test.want == "") || len(result.Failures()) > 1 || !regexp.MustCompile(`^`+test.want).MatchString(got) {
+		if result.Verified != (test.want == "" && !test.undecided) || result.HasUndecided() != test.undecided ||
+			len(result.Failures()) != min(len(test.want), 1) || !regexp.MustCompile(`^`+test.want).MatchString(got) {
 			t.Errorf("%s: verified is %v, with:\n%s", name, result.Verified, got)
 		}
 		if result.OtherSuite != (run.SuiteDigest == otherSuite) {

@@ -20,6 +20,8 @@ const (
 	Skipped Outcome = "skipped"
 	// Noted steps found something that the reader should know, and that is no failure.
 	Noted Outcome = "noted"
+	// Undecided steps depend on the suite's code, and this build's, which is not the run's, judges otherwise.
+	Undecided Outcome = "undecided"
 )
 
 // The steps, in order.
@@ -64,6 +66,11 @@ type Result struct {
 // Failures returns the steps that failed.
 func (r *Result) Failures() []Step {
 	return slices.DeleteFunc(slices.Clone(r.Steps), func(step Step) bool { return step.Outcome != Failed })
+}
+
+// HasUndecided reports whether a step can be settled only by the run's own suite.
+func (r *Result) HasUndecided() bool {
+	return slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Outcome == Undecided })
 }
 
 // RefusedKeys is the result for a key document that contradicts itself.

@@ -33,7 +33,7 @@ func Bundle(bundle *attest.Bundle, document *keys.Document) *Result {
 }
 
 func (r *Result) conclude(statement attest.Statement) *Result {
-	if r.Verified = len(r.Failures()) == 0; r.Verified {
+	if r.Verified = len(r.Failures()) == 0 && !r.HasUndecided(); r.Verified {
 		r.PayloadType, r.KeyID, r.Payload = &statement.Type, &statement.KeyID, statement.Payload
 	}
 	return r

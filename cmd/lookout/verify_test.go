@@ -1,0 +1,49 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/store"
+)
+
+func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {
+	s := station.New(t, store.Options{})
+	stored := s.Run()
+	save := func(value any) string {
+		path := filepath.Join(t.TempDir(), "file.json")
+		station.Check(os.WriteFile(path, station.Must(json.Marshal(value)), 0o600))
+		return path
+	}
+	for _, test := range []struct {
+		change func(*attest.Run)
+		status int
+		want   string
+	}{
+		{func(*attest.Run) {}, exitFine, "Verified."},
+		{func(r *attest.Run) { r.VantageFault = true }, exitFine, "says nothing of the server"},
+		{func(r *attest.Run) { r.Checks[0].State = "UNVERIFIED" }, exitTrouble, "reachability: signed UNVERIFIED"},
+		{func(r *attest.Run) { r.EndpointURL = "https://other.test/" }, exitFinding, "Does not verify: facts."},
+	} {
+		var older attest.Run
+		station.Check(json.Unmarshal(stored.Payload, &older))
+		older.SuiteDigest = "sha512-older"
+		test.change(&older)
+		signer := station.Must(s.Ring.Signer(older.ObservedAt.Time))
+		statement := station.Must(attest.Sign(signer, older))
+		head := attest.Checkpoint{Origin: "older", Size: 1, Root: attest.NewLeaf(statement.Type, statement.Payload).Hash()}
+		bundle := s.BundleOf(stored)
+		bundle.Envelope, bundle.Proof = statement.Envelope(), new(attest.NewProof(0, 1, nil, station.Must(head.Sign(signer))))
+
+		var out strings.Builder
+		status := run(t.Context(), &app{stdout: &out, stderr: &out}, []string{"verify", "--keys", save(s.Keys()), "--bundle", save(bundle)})
+		if status != test.status || !strings.Contains(out.String(), test.want) || !strings.Contains(out.String(), "another suite digest") {
+			t.Errorf("exit status %d, want %d and %q:\n%s", status, test.status, test.want, &out)
+		}
+	}
+}
