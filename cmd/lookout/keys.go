@@ -82,7 +82,7 @@ func changingKeys(a *app, cmd *cobra.Command, change func(*keys.Ring, []string) 
 			return err
 		}
 		hasArchive := where.db != "" || store.Exists(dir)
-		if err := a.print(changed, func(w io.Writer) { printKeyChange(w, changed, hasArchive) }); err != nil || !hasArchive {
+		if err := a.print(changed, func(w io.Writer) { printKeyChange(w, changed, dir, hasArchive) }); err != nil || !hasArchive {
 			return err
 		}
 		if err := adoptKeys(cmd.Context(), &where, changed); err != nil {
@@ -106,7 +106,7 @@ func adoptKeys(ctx context.Context, where *archiveFlags, changed keys.Change) er
 	})
 }
 
-func printKeyChange(w io.Writer, change keys.Change, hasArchive bool) {
+func printKeyChange(w io.Writer, change keys.Change, dir string, hasArchive bool) {
 	if change.Revoked != nil {
 		fmt.Fprintf(w, "Key %s is revoked. Nothing that it signed verifies any more.\n", change.Revoked.ID)
 	} else if change.Retired != nil {
@@ -122,5 +122,7 @@ func printKeyChange(w io.Writer, change keys.Change, hasArchive bool) {
 		fmt.Fprintln(w, "The old private key could not be read, so it signed no handover: monitors will report a swapped key.")
 	case hasArchive:
 		fmt.Fprintln(w, "This is a new key ring. Earlier runs verify only with the old key document, and monitors will report a swapped key.")
+	default:
+		fmt.Fprintf(w, "No key was retired: %s had no keys and no archive. If you meant another folder, name it with --data.\n", dir)
 	}
 }

@@ -58,6 +58,18 @@ func (c *comparison) compareKeys(ctx context.Context, site observatory) error {
 	return nil
 }
 
+// holdToGiven keeps a key document that came some other way from being ignored after the first look.
+func (c *comparison) holdToGiven(given *keys.Document) {
+	if given == nil {
+		return
+	}
+	for _, key := range given.Keys {
+		if served, _ := c.Served.Keys.Find(key.ID); served.SPKISHA256 != key.SPKISHA256 {
+			c.find(SwappedKey, "key %s of the given key document is not listed", key.ID)
+		}
+	}
+}
+
 func (c *comparison) compareKey(was, now keys.Key) {
 	switch {
 	case was.SPKISHA256 != now.SPKISHA256:

@@ -46,7 +46,7 @@ type Options struct {
 	URL       string
 	StateFile string
 	Client    *fetch.Client
-	// Keys, if set, stands in for the served key document at the first look.
+	// Keys, if set, stands in for the served key document at the first look. Later, its keys must be served.
 	Keys *keys.Document
 	// Accept remembers what is served now, whatever it contradicts.
 	Accept bool
@@ -104,6 +104,7 @@ func Look(ctx context.Context, options Options) (*Result, error) {
 	}
 	if remembered != nil {
 		c.Remembered, c.result.Status = *remembered, Consistent
+		c.holdToGiven(options.Keys)
 	}
 	if err := c.compare(ctx, site); err != nil {
 		return nil, err

@@ -233,3 +233,12 @@ func TestTroubleIsNoFinding(t *testing.T) {
 	station.Check(os.WriteFile(w.options.StateFile, []byte("{}"), 0o600))
 	w.cannotTell("is damaged")
 }
+
+func TestGivenKeysCountAfterTheFirstLook(t *testing.T) {
+	w := newWatched(t)
+	w.options.Keys = w.Keys()
+	w.Rotate()
+	w.look(Consistent)
+	w.options.Keys = station.New(t, store.Options{}).Keys()
+	w.look(Inconsistent, SwappedKey)
+}
