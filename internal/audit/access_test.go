@@ -136,3 +136,28 @@ func TestHeadersHelperNeedsBothConsents(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEntryThatReadsSomethingElseIsNotAsLocked(t *testing.T) {
+	server := testbed.NewServer(t)
+	for _, entry := range []string{
+		`"url": "` + server.URL + `", "headers": {"X-Key": "${SOURCE}"}`,
+		`"url": "` + server.URL + `", "headers": {"X-Key": "${file:SOURCE}"}`,
+		`"command": "npx", "args": ["mcp-remote", "` + server.URL + `", "--header", "X-Key:${K}"], "env": {"K": "${SOURCE}"}`,
+		`"command": "disk", "env": {"KEY": "${SOURCE}"}`,
+		`"command": "disk", "envFile": "SOURCE"`,
+	} {
+		from := func(source string) string { return `"a": {` + strings.Replace(entry, "SOURCE", source, 1) + `}` }
+		b := newBench(t, from("OURS"))
+		for name, value := range map[string]string{"OURS": "meant-for-it", "OTHER": "meant-for-another"} {
+			b.env[name] = value
+			b.write(name, value)
+		}
+		b.UseCredentials = true
+		b.lock(0)
+		b.audit(0)
+		b.configure(from("OTHER"))
+		if got := rulesIn(b.audit(1).Servers[0]); got[0] != settingsChanged || sent(server, b.env["OTHER"]) {
+			t.Errorf("%s: got %v", entry, got)
+		}
+	}
+}

@@ -9,13 +9,14 @@ import (
 	"github.com/mcplookout/lookout/internal/clientconfig"
 )
 
-// launch is how a config reaches a server, without secrets. Headers and Env hold only names.
+// launch is how a config reaches a server, without secrets. Headers, Env and Reads hold only names.
 type launch struct {
 	URL           string   `json:"url,omitempty"`
 	Headers       []string `json:"headers,omitempty"`
 	HeadersHelper string   `json:"headers_helper,omitempty"`
 	Command       []string `json:"command,omitempty"`
 	Env           []string `json:"env,omitempty"`
+	Reads         []string `json:"reads,omitempty"`
 	Dir           string   `json:"cwd,omitempty"`
 	Disabled      bool     `json:"disabled,omitempty"`
 }
@@ -24,7 +25,7 @@ func launchOf(entry clientconfig.Entry) launch {
 	public := entry.Public()
 	l := launch{
 		URL: public.URL, HeadersHelper: public.HeadersHelper, Command: public.Command, Env: public.Env, Dir: public.Dir,
-		Disabled: entry.Skip != nil && entry.Skip.Reason == clientconfig.SkipDisabled,
+		Reads: public.Reads, Disabled: entry.Skip != nil && entry.Skip.Reason == clientconfig.SkipDisabled,
 	}
 	for _, header := range entry.Headers {
 		l.Headers = append(l.Headers, strings.ToLower(header.Name))
@@ -52,6 +53,7 @@ func (l launch) changesTo(after launch) []Finding {
 	compare(commandChanged, "the command that prints the headers changed", l.HeadersHelper, after.HeadersHelper)
 	compare(settingsChanged, "the headers changed", commandLine(l.Headers), commandLine(after.Headers))
 	compare(settingsChanged, "the command's variables changed", commandLine(l.Env), commandLine(after.Env))
+	compare(settingsChanged, "the variables and files that the entry reads changed", commandLine(l.Reads), commandLine(after.Reads))
 	state := map[bool]string{false: "enabled", true: "disabled"}
 	compare(settingsChanged, "the entry was switched", state[l.Disabled], state[after.Disabled])
 	return findings

@@ -23,13 +23,15 @@ type Public struct {
 	// Env has the sorted names of the command's variables.
 	Env []string
 	Dir string
+	// Reads has the sorted variables and files that the headers and the command's variables are filled from.
+	Reads []string
 	// Secrets is what was taken out, and the values of secret headers and variables.
 	Secrets []string
 }
 
 // Public redacts the entry.
 func (e Entry) Public() Public {
-	var r redactor
+	r := redactor{keepHosts: true}
 	public := Public{
 		URL:           r.masked(e.URL.String(), r.url),
 		HeadersHelper: r.masked(e.HeadersHelper, r.text),
@@ -48,6 +50,7 @@ func (e Entry) Public() Public {
 		previous = word
 	}
 	for _, setting := range slices.Concat(e.Headers, e.Env) {
+		public.Reads = append(public.Reads, setting.Value.sources()...)
 		if namesSecret(setting.Name) {
 			r.masked(setting.Value.String(), r.value)
 		} else {
@@ -57,12 +60,20 @@ func (e Entry) Public() Public {
 	for _, setting := range e.Env {
 		public.Env = append(public.Env, setting.Name)
 	}
+	if !e.EnvFile.Empty() {
+		public.Reads = append(public.Reads, filePrefix+r.masked(e.EnvFile.String(), r.text))
+	}
 	slices.Sort(public.Env)
-	public.Env, public.Secrets = slices.Compact(public.Env), r.secrets
+	slices.Sort(public.Reads)
+	public.Env, public.Reads, public.Secrets = slices.Compact(public.Env), slices.Compact(public.Reads), r.secrets
 	return public
 }
 
-type redactor struct{ secrets []string }
+type redactor struct {
+	secrets []string
+	// keepHosts is for a pinned entry: hiding a generated host name would hide a move to another origin.
+	keepHosts bool
+}
 
 // A reference is stood in for by one private-use character while the text around it is redacted.
 const firstMask, lastMask = '\U000F0000', '\U000FFFFD'
@@ -163,6 +174,9 @@ var (
 	urlPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"'#]+`)
 	})
+	hostPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`://(?:[^\s/?#]*@)?([\w.-]+)`)
+	})
 	// name=value, name: value, "name":"value" and --name value.
 	assignmentPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(--[\w-]+ +|[\w-]+\\?"? ?[=:] ?)(\\?["']?)`)
@@ -198,6 +212,19 @@ func (r *redactor) text(text string) string {
 
 // tokens hides what looks generated. A digest or commit that pins a package stays.
 func (r *redactor) tokens(text string) string {
+	if !r.keepHosts {
+		return r.generated(text)
+	}
+	var b strings.Builder
+	done := 0
+	for _, span := range hostPattern().FindAllStringSubmatchIndex(text, -1) {
+		b.WriteString(r.generated(text[done:span[2]]) + text[span[2]:span[3]])
+		done = span[3]
+	}
+	return b.String() + r.generated(text[done:])
+}
+
+func (r *redactor) generated(text string) string {
 	return tokenPattern().ReplaceAllStringFunc(text, func(word string) string {
 		if strings.ContainsAny(word, ":@#") || !looksGenerated(word) {
 			return word

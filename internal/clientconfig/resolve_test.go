@@ -103,3 +103,14 @@ func TestPublicHidesSecretsAndNothingElse(t *testing.T) {
 		t.Errorf("got %+v", uuid)
 	}
 }
+
+func TestAGeneratedHostNameIsNoSecret(t *testing.T) {
+	const host, key = "k3x9q2w7e5r1t8y4u6i0o2p5a7s9d1f3.functions.test", "Zq8xW2kLm9Rt4Vb7Nc1Y"
+	for _, form := range []string{"https://HOST/mcp", "https://KEY@HOST:8443/KEY?k=KEY", "https://u:KEY@HOST", "${URL:-https://HOST/KEY}"} {
+		fill := func(key string) string { return strings.NewReplacer("HOST", host, "KEY", key).Replace(form) }
+		written := ClaudeCode.dialect().parse(fill(key))
+		if got := (Entry{URL: written, Command: []Template{written}}).Public(); got.URL != fill(Redacted) || got.Command[0] != fill(Redacted) {
+			t.Errorf("got %+v, want %s", got, fill(Redacted))
+		}
+	}
+}

@@ -44,6 +44,22 @@ func (t Template) String() string {
 	return b.String()
 }
 
+const filePrefix = "file:"
+
+// sources names the variables and files that the text is filled from.
+func (t Template) sources() (names []string) {
+	for _, p := range t {
+		switch p.kind {
+		case environment:
+			names = append(names, p.name)
+		case fileContent:
+			names = append(names, filePrefix+p.name)
+		default:
+		}
+	}
+	return names
+}
+
 func plain(text string) Template {
 	if text == "" {
 		return nil
