@@ -67,8 +67,11 @@ func tomlEntry(url string) string {
 // withEntry returns the edit that adds Lookout to a config. An entry that is already there is
 // changed only when the options name another address.
 func withEntry(file clientconfig.File, o Options) func(text string) (string, error) {
+	// The user's file also holds single projects' entries, which are not the one to add or change.
+	places := o.Places
+	places.Project = ""
 	find := func(text string) (*clientconfig.Entry, error) {
-		entries, err := o.Places.Parse(file, []byte(text))
+		entries, err := places.Parse(file, []byte(text))
 		for _, e := range slices.Backward(entries) {
 			if e.Name == serverName && (e.Remote() || e.Command != nil) {
 				return &e, nil

@@ -121,3 +121,18 @@ func TestUserFilesAreFoundAgain(t *testing.T) {
 		t.Errorf("user files %v, project files %v", files, left)
 	}
 }
+
+func TestAProjectsEntryIsNotTheUsers(t *testing.T) {
+	for _, url := range []string{"", "https://lookout.test/mcp"} {
+		o := options(t)
+		o.User, o.URL = true, url
+		local := `{"projects": {` + quote(o.Places.Project) + `: {"mcpServers": {"lookout": {"type":"http","url":"http://127.0.0.1:1/mcp"}}}}`
+		must(t, os.WriteFile(o.Places.ClaudeConfig(), []byte(local+"}"), 0o600))
+		_, err := Run("claude-code", o)
+		must(t, err)
+		added, kept := strings.CutPrefix(read(t, o.Places.ClaudeConfig()), local)
+		if !kept || !strings.Contains(added, `"type": "http"`) || !strings.Contains(added, o.address()) {
+			t.Errorf("--url %q: got %s", url, added)
+		}
+	}
+}
