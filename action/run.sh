@@ -57,7 +57,7 @@ if [ "$INPUT_COMMAND" = audit ]; then option markdown "$scratch/summary.md"; fi
 lookout=$INPUT_BINARY
 if [ -z "$lookout" ]; then
   lookout=$scratch/lookout$(go env GOEXE)
-  GOWORK=off go -C "$GITHUB_ACTION_PATH" build -o "$lookout" ./cmd/lookout || refuse "Lookout could not be built."
+  GOWORK=off go -C "$GITHUB_ACTION_PATH" build -ldflags='-s -w' -o "$lookout" ./cmd/lookout || refuse "Lookout could not be built."
 fi
 
 status=0

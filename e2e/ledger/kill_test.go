@@ -50,6 +50,7 @@ func (w *witness) largest() int64 {
 }
 
 func TestTheLogSurvivesRepeatedKills(t *testing.T) {
+	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) { killRepeatedly(t, harness.New(t)) })
 	t.Run("postgres", func(t *testing.T) {
 		lookout := harness.New(t)

@@ -93,6 +93,7 @@ func (r stepResult) expect(t *testing.T, status int, inSummary string) {
 }
 
 func TestTheActionAudits(t *testing.T) {
+	t.Parallel()
 	dir, server := lockedProject(t, harness.New(t))
 	binary := harness.Binary(t)
 	// With no inputs it builds its own binary.
@@ -115,6 +116,7 @@ func TestTheActionAudits(t *testing.T) {
 }
 
 func TestTheActionChecksARelease(t *testing.T) {
+	t.Parallel()
 	lookout, dir, server := harness.New(t), t.TempDir(), testbed.NewServer(t)
 	describe(server, "Adds a note.")
 	lookout.Run("check", server.URL, "--save", filepath.Join(dir, "released.json"))
@@ -129,6 +131,7 @@ func TestTheActionChecksARelease(t *testing.T) {
 }
 
 func TestTheActionsInputsStayText(t *testing.T) {
+	t.Parallel()
 	dir, _ := lockedProject(t, harness.New(t))
 	const odd = `x"; touch made; echo "$(touch made) --run-commands`
 	for _, input := range []string{"command", "fail-on", "configs", "run-commands", "use-credentials", "observatory"} {
