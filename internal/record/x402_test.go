@@ -156,6 +156,13 @@ func TestAVantageFaultLeavesTheResourcesAlone(t *testing.T) {
 	look, err := New(Options{Ledger: w.log, Now: w.clock}).Look(t.Context(), turn.Endpoint)
 	w.check(err)
 	look.Disown(turn.Endpoint.State)
+	statement := ledger.RunStatement(store.X402, look.Run)
+	document, err := w.log.Ring.Document()
+	w.check(err)
+	_, err = attest.Verify(statement.Envelope(), document)
+	if err != nil || look.Leaf != attest.NewLeaf(statement.Type, statement.Payload) || !strings.Contains(string(statement.Payload), `"vantage_fault":true`) {
+		t.Errorf("the mark is not signed and logged: %v\n%s", err, statement.Payload)
+	}
 	w.check(w.log.Archive.CommitRun(t.Context(), turn, &look.Commit, store.Rest{}, w.now))
 	if resources, err := w.log.Archive.Resources(t.Context(), 1, 0, 5); err != nil || resources[0].Seen.RunID != good {
 		t.Errorf("got %+v, %v", resources, err)
