@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"path/filepath"
 	"sync"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // querier is the pool or a transaction.
@@ -107,7 +109,9 @@ func (p *pool) query(ctx context.Context, text string, args ...any) (*sql.Rows, 
 // cancelled context rolls the whole transaction back.
 type tx struct {
 	*Store
+	conn       *sql.Conn
 	sql        *sql.Tx
+	heldBack   pgx.Batch
 	statements map[string]*sql.Stmt // nil for a text that the pool has not prepared
 }
 
@@ -130,6 +134,9 @@ func (t *tx) uninterrupted(ctx context.Context) context.Context {
 }
 
 func (t *tx) query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
+	if err := t.flush(ctx); err != nil {
+		return nil, err
+	}
 	if statement := t.statement(text); statement != nil {
 		return statement.QueryContext(t.uninterrupted(ctx), args...)
 	}
@@ -138,8 +145,11 @@ func (t *tx) query(ctx context.Context, text string, args ...any) (*sql.Rows, er
 
 // change runs a statement and returns how many rows it changed.
 func (t *tx) change(ctx context.Context, text string, args ...any) (int64, error) {
+	err := t.flush(ctx)
+	if err != nil {
+		return 0, err
+	}
 	var result sql.Result
-	var err error
 	if statement := t.statement(text); statement != nil {
 		result, err = statement.ExecContext(t.uninterrupted(ctx), args...)
 	} else {
@@ -149,11 +159,6 @@ func (t *tx) change(ctx context.Context, text string, args ...any) (int64, error
 		return 0, err
 	}
 	return result.RowsAffected()
-}
-
-func (t *tx) exec(ctx context.Context, text string, args ...any) error {
-	_, err := t.change(ctx, text, args...)
-	return err
 }
 
 // write runs work in one transaction. It runs it again after a deadlock, so work must start
@@ -171,18 +176,27 @@ func (s *Store) write(ctx context.Context, work func(*tx) error) (err error) {
 }
 
 func (s *Store) writeOnce(ctx context.Context, work func(*tx) error) error {
-	begun, err := s.writer.db.BeginTx(ctx, nil)
+	conn, err := s.writer.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	begun, err := conn.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer begun.Rollback() //nolint:errcheck // it does nothing after a commit
-	t := &tx{Store: s, sql: begun, statements: map[string]*sql.Stmt{}}
+	t := &tx{Store: s, conn: conn, sql: begun, statements: map[string]*sql.Stmt{}}
 	if err := work(t); err != nil {
+		return err
+	}
+	if err := t.flush(ctx); err != nil {
 		return err
 	}
 	if err := begun.Commit(); err != nil {
 		return err
 	}
+	_ = conn.Close()
 	// Preparing needs the writer's only connection, so it waits until now.
 	for text, statement := range t.statements {
 		if statement == nil {

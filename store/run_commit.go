@@ -41,7 +41,7 @@ type pendingRun struct {
 func (s *Store) CommitRun(ctx context.Context, turn Turn, commit *Commit, rest Rest, due time.Time) error {
 	before := turn.Endpoint.State
 	p := &pendingRun{Commit: commit, turn: turn, rest: rest, due: due, state: commit.State}
-	p.record = s.packRecord(ctx, before.baseID, commit.Run.Payload, commit.Run.Observation)
+	p.record = packRecord(before.baseID, turn.base, commit.Run.Payload, commit.Run.Observation)
 	if p.record.newBase != nil {
 		p.blobs = append(p.blobs, *p.record.newBase)
 	}
@@ -101,7 +101,7 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) (err error) {
 			return err
 		}
 	}
-	run.Seq, err = one(ctx, t, column[int64], `INSERT INTO runs
+	err = t.insert(ctx, &run.Seq, `INSERT INTO runs
 		(endpoint_id, observed_at, latency_ms, base_id, uuid, outcome, vantage_fault, key_id, signature, unsigned_reason, record)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
 		endpoint.ID, millis(run.ObservedAt), run.LatencyMS, p.state.baseID, runIDBytes(run.ID), string(run.Outcome), run.VantageFault,
@@ -110,7 +110,9 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) (err error) {
 		return err
 	}
 	if run.Signed() {
-		if err := t.enqueueLeaf(ctx, Entry{Kind: RunEntry, ID: run.Seq}, p.Leaf); err != nil {
+		err := t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf)
+			VALUES ($1, (SELECT max(id) FROM runs WHERE endpoint_id = $2 AND observed_at = $3), $4)`, int64(RunEntry), endpoint.ID, millis(run.ObservedAt), p.Leaf[:])
+		if err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"context"
 	"slices"
 )
 
@@ -20,14 +19,12 @@ type packedRecord struct {
 	newBase *blob
 }
 
-func (s *Store) packRecord(ctx context.Context, baseID int64, payload, observation []byte) packedRecord {
+func packRecord(baseID int64, packedBase, payload, observation []byte) packedRecord {
 	record := slices.Concat(payload, []byte{'\n'}, observation)
 	var delta []byte
 	// A base that cannot be read is no reason to lose the run: it gets a new one.
-	if packed, err := one(ctx, s.reader, column[[]byte], `SELECT data FROM blobs WHERE id = $1`, baseID); err == nil {
-		if base, err := inflate(packed, nil); err == nil {
-			delta = deflate(record, base)
-		}
+	if base, err := inflate(packedBase, nil); err == nil {
+		delta = deflate(record, base)
 	}
 	if delta != nil && len(delta) < driftedDelta {
 		return packedRecord{delta: delta, baseID: baseID}

@@ -15,7 +15,7 @@ const intervalSetting = "interval_ms"
 
 // Interval returns the observatory's time between runs.
 func (s *Store) Interval(ctx context.Context) (time.Duration, error) {
-	value, err := s.Setting(ctx, intervalSetting)
+	value, err := s.RecentSetting(ctx, intervalSetting)
 	if value == "" {
 		return DefaultInterval, err
 	}
@@ -27,6 +27,7 @@ func (s *Store) Interval(ctx context.Context) (time.Duration, error) {
 // can explain, as after a longer interval or a clock that was set back. No host's gap or lease
 // ends after latest.Until, and no back-off after latest.Backoff.
 func (s *Store) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Rest) error {
+	defer s.settings.Clear()
 	return s.write(ctx, func(t *tx) error {
 		if err := t.setSetting(ctx, intervalSetting, strconv.FormatInt(interval.Milliseconds(), 10)); err != nil {
 			return err

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // Setting returns a value that all processes on the archive share, or "" if it is not set.
@@ -14,8 +15,28 @@ func (s *Store) Setting(ctx context.Context, name string) (string, error) {
 	return value, err
 }
 
+// RecentSetting is Setting for a value that every run or lookup reads. It can miss, for up to a
+// second, a change that another process made.
+func (s *Store) RecentSetting(ctx context.Context, name string) (string, error) {
+	if cached, found := s.settings.Load(name); found && time.Since(cached.(recentSetting).readAt) < time.Second {
+		return cached.(recentSetting).value, nil
+	}
+	readAt := time.Now()
+	value, err := s.Setting(ctx, name)
+	if err == nil {
+		s.settings.Store(name, recentSetting{value, readAt})
+	}
+	return value, err
+}
+
+type recentSetting struct {
+	value  string
+	readAt time.Time
+}
+
 // SetSetting sets a shared value.
 func (s *Store) SetSetting(ctx context.Context, name, value string) error {
+	defer s.settings.Clear()
 	return s.write(ctx, func(t *tx) error { return t.setSetting(ctx, name, value) })
 }
 
@@ -28,6 +49,7 @@ func (s *Store) InitSetting(ctx context.Context, name, value string) (string, er
 	if standing, err := s.Setting(ctx, name); standing != "" || err != nil {
 		return standing, err
 	}
+	defer s.settings.Clear()
 	if err := s.exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`, name, value); err != nil {
 		return "", err
 	}

@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"sync"
 )
 
 // ErrNotFound is returned when the one thing asked for is not in the archive.
@@ -28,6 +29,7 @@ type Store struct {
 	postgres       bool
 	options        Options
 	commits        commitGroup
+	settings       sync.Map // name to recentSetting
 }
 
 // Open opens the archive, making or migrating it as needed.

@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -16,6 +18,17 @@ var ErrTurnLost = errors.New("the host's turn has passed to another run")
 type Turn struct {
 	Endpoint Endpoint
 	token    int64
+	// base is the blob that the endpoint's runs are compressed against.
+	base []byte
+}
+
+const selectTurns = `SELECT ` + endpointColumns + `, b.data FROM endpoints e
+	LEFT JOIN states s ON s.endpoint_id = e.id LEFT JOIN blobs b ON b.id = s.base_id`
+
+func scanTurn(row scanner) (turn Turn, err error) {
+	turn.token = rand.Int64()
+	turn.Endpoint, err = scanEndpoint(followedBy(row, &turn.base))
+	return turn, err
 }
 
 // Rest says when a host may next be contacted.
@@ -37,20 +50,24 @@ func (e *HostBusyError) Error() string { return "the host is busy or resting" }
 // endpoint. A host is one entry in this line however many endpoints it has.
 func (s *Store) TakeTurns(ctx context.Context, now, leaseEnd time.Time, most int) (turns []Turn, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		turns = nil
 		hosts, err := list(ctx, t, column[int64], `SELECT id FROM hosts WHERE ready_at <= $1 ORDER BY ready_at LIMIT $2`+
 			s.dialect("", " FOR UPDATE SKIP LOCKED"), millis(now), most)
 		if err != nil {
 			return err
 		}
+		// A second statement, so that it sees what the hosts' last turns committed.
+		ids, _ := json.Marshal(append([]int64{}, hosts...))
+		turns, err = list(ctx, t, scanTurn, selectTurns+` WHERE e.id IN (SELECT (SELECT d.id FROM endpoints d
+			WHERE d.host_id = CAST(h.value AS BIGINT) AND d.due_at <= $2 ORDER BY d.due_at LIMIT 1)
+			FROM `+s.dialect(`json_each($1)`, `json_array_elements_text($1::text::json)`)+` h) ORDER BY e.due_at`, string(ids), millis(now))
+		if err != nil {
+			return err
+		}
 		for _, host := range hosts {
-			endpoint, err := one(ctx, t, scanEndpoint, selectEndpoints+` WHERE e.host_id = $1 AND e.due_at <= $2 ORDER BY e.due_at LIMIT 1`, host, millis(now))
-			switch {
-			case errors.Is(err, ErrNotFound):
+			if i := slices.IndexFunc(turns, func(turn Turn) bool { return turn.Endpoint.HostID == host }); i >= 0 {
+				err = t.lease(ctx, turns[i], leaseEnd)
+			} else {
 				err = t.refreshHost(ctx, host)
-			case err == nil:
-				turns = append(turns, Turn{Endpoint: endpoint, token: rand.Int64()})
-				err = t.lease(ctx, turns[len(turns)-1], leaseEnd)
 			}
 			if err != nil {
 				return err
@@ -77,8 +94,7 @@ func (s *Store) TakeTurn(ctx context.Context, endpointID int64, now, leaseEnd ti
 		if rest.Until.After(now) || rest.Backoff.After(now) {
 			return &HostBusyError{Rest: rest}
 		}
-		turn.token = rand.Int64()
-		if turn.Endpoint, err = endpointByID(ctx, t, endpointID); err != nil {
+		if turn, err = one(ctx, t, scanTurn, selectTurns+` WHERE e.id = $1`, endpointID); err != nil {
 			return err
 		}
 		return t.lease(ctx, turn, leaseEnd)
@@ -111,13 +127,10 @@ func (s *Store) EndTurn(ctx context.Context, turn Turn, rest Rest, due time.Time
 // endTurn is what makes a due run count once: only the holder of the token gets past it.
 func (t *tx) endTurn(ctx context.Context, turn Turn, rest Rest, due time.Time) error {
 	e := turn.Endpoint
-	held, err := t.change(ctx, `UPDATE hosts SET turn = NULL, free_at = $3, backoff_until = coalesce($4, backoff_until) WHERE id = $1 AND turn = $2`,
+	err := t.execOr(ctx, ErrTurnLost, `UPDATE hosts SET turn = NULL, free_at = $3, backoff_until = coalesce($4, backoff_until) WHERE id = $1 AND turn = $2`,
 		e.HostID, turn.token, rest.Until.UnixMilli(), millis(rest.Backoff))
 	if err != nil {
 		return err
-	}
-	if held == 0 {
-		return ErrTurnLost
 	}
 	if !due.IsZero() {
 		// A due time that changed during the run was asked for since, and stands.

@@ -43,7 +43,15 @@ func (l Log) Adopt(ctx context.Context, keyID string) error {
 
 // Signer returns the key for a statement of that time.
 func (l Log) Signer(ctx context.Context, at time.Time) (*keys.Signer, error) {
-	id, err := l.Archive.Setting(ctx, keySetting)
+	signer, err := l.signerFor(ctx, at, l.Archive.RecentSetting)
+	if errors.Is(err, ErrOtherRing) {
+		return l.signerFor(ctx, at, l.Archive.Setting) // its key may have been adopted just now
+	}
+	return signer, err
+}
+
+func (l Log) signerFor(ctx context.Context, at time.Time, setting func(context.Context, string) (string, error)) (*keys.Signer, error) {
+	id, err := setting(ctx, keySetting)
 	if err != nil {
 		return nil, err
 	}
