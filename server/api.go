@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/score"
 )
 
 // api serves a view as JSON. As for the tools, an unknown or ambiguous target is an answer and no error.
@@ -22,8 +24,7 @@ func (s *server) api(view func(context.Context, url.Values) (any, error)) http.H
 			s.fail(w, r, err)
 			return
 		}
-		w.Header().Set("Cache-Control", "no-cache")
-		writeJSON(w, http.StatusOK, answer)
+		s.serveJSON(w, r, answer)
 	})
 }
 
@@ -37,6 +38,27 @@ func (s *server) history(ctx context.Context, q url.Values) (any, error) {
 
 func (s *server) attestation(ctx context.Context, q url.Values) (any, error) {
 	return s.views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
+}
+
+// bundle has no room for a reason, since the answer is the very file that verify reads.
+func (s *server) bundle(ctx context.Context, q url.Values) (any, error) {
+	a, err := s.views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
+	switch {
+	case err != nil:
+		return nil, err
+	case a.Status != report.Tracked:
+		return nil, notFound(a.Explain())
+	case a.Envelope == nil:
+		return nil, notFound("There is no bundle. " + a.Message)
+	}
+	return s.ledger.Bundle(ctx, a.Endpoint.Kind, a.Run)
+}
+
+func (s *server) score(ctx context.Context, q url.Values) (any, error) {
+	if strings.TrimSpace(q.Get("target")) == "" {
+		return nil, report.ArgumentError("target is missing; give a ref, a URL, a domain or a name")
+	}
+	return s.scores.Lookup(ctx, s.views, score.Query{Target: q.Get("target"), Model: q.Get("model")})
 }
 
 func (s *server) search(ctx context.Context, q url.Values) (any, error) {

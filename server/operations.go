@@ -40,7 +40,7 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 
 // routeOf drops a pattern's method. All requests that match no route share one name.
 func routeOf(pattern string) string {
-	if at := strings.IndexByte(pattern, '/'); at >= 0 {
+	if at := strings.IndexByte(pattern, '/'); at >= 0 && pattern != anyPath {
 		return pattern[at:]
 	}
 	return "other"

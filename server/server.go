@@ -17,6 +17,7 @@ import (
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/score"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/server/internal/site"
 	"github.com/mcplookout/lookout/store"
@@ -64,6 +65,7 @@ type server struct {
 	Options
 	ledger ledger.Log
 	views  *report.Views
+	scores *score.Service
 	hosts  hostNames
 	// limit is nil when there is none.
 	limit *quota.Quota
@@ -77,7 +79,7 @@ func New(options Options) http.Handler {
 	}
 	s := &server{Options: options, hosts: newHostNames(options.PublicURL), limit: newLimit(options), mux: http.NewServeMux()}
 	s.ledger = ledger.Log{Archive: options.Store, Ring: options.Keys, Now: options.Now}
-	s.views = report.New(s.ledger, report.Agents)
+	s.views, s.scores = report.New(s.ledger, report.Agents), score.New(options.Store, options.Now)
 	if s.Claims == nil {
 		s.Claims = claim.New(claim.Options{Ledger: s.ledger, Log: s.Log})
 	}
@@ -97,12 +99,17 @@ func (s *server) routes() {
 	s.handle("GET /api/v1/report", s.limited(s.api(s.report)))
 	s.handle("GET /api/v1/history", s.limited(s.api(s.history)))
 	s.handle("GET /api/v1/attestation", s.limited(s.api(s.attestation)))
+	s.handle("GET /api/v1/bundle", s.limited(s.api(s.bundle)))
+	s.handle("GET /api/v1/score", s.limited(s.api(s.score)))
+	s.handle("GET /api/v1/openapi.json", http.HandlerFunc(s.openAPI))
 	s.handle("GET /api/v1/search", s.limited(s.api(s.search)))
 	s.claimRoutes()
 	s.handle("GET /.well-known/lookout-keys.json", http.HandlerFunc(s.keyDocument))
 	s.handle("GET /schemas/{file}", http.HandlerFunc(payloadSchema))
 	s.handle("/log/", s.ledger.Handler(s.Log))
-	site.New(site.Options{Ledger: s.ledger, Claims: s.Claims, PublicURL: s.PublicURL, Contact: s.Contact, Log: s.Log}).Routes(s.handle)
+	pages := site.New(site.Options{Ledger: s.ledger, Claims: s.Claims, Scores: s.scores, PublicURL: s.PublicURL, Contact: s.Contact, Log: s.Log})
+	pages.Routes(s.handle)
+	s.handle(anyPath, s.unrouted(pages.NotFound))
 }
 
 // handle adds a route behind the checks of Host and Origin.

@@ -12,9 +12,7 @@ func (s *server) keyDocument(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, err)
 		return
 	}
-	// A revocation must not wait for a cache.
-	w.Header().Set("Cache-Control", "no-cache")
-	writeJSON(w, http.StatusOK, document)
+	s.serveJSON(w, r, document)
 }
 
 func payloadSchema(w http.ResponseWriter, r *http.Request) {

@@ -43,6 +43,7 @@ func (f *webFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.proxyRanges, "trusted-proxy", nil, "a `CIDR` range of proxies whose forwarded headers count")
 	flags.StringSliceVar(&f.requestableRanges, "allow-requests-to", nil, "a non-public `CIDR` range that callers may have Lookout contact")
 	flags.StringVar(&f.claimDNS, "claim-dns", "", "the `address` of the DNS server to ask for claims' TXT records (default: the system's)")
+	flags.StringVar(&f.server.Contact, "contact", "", "the operator's e-mail `address` or web page, which the site gives for appeals and questions about the probe")
 	flags.BoolVar(&f.server.PublicMetrics, "public-metrics", false, "serve /metrics to every client, not only to this machine")
 }
 

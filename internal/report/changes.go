@@ -14,6 +14,8 @@ type Occasion struct {
 	// Events are in the order in which they were recorded. Omitted counts further ones.
 	Events  []Event
 	Omitted int
+	// LastID is that of the last of them all.
+	LastID int64
 }
 
 // At is when it was seen.
@@ -23,7 +25,7 @@ func (o Occasion) At() time.Time { return o.Events[0].At }
 func (h *History) Occasions() (occasions []Occasion) {
 	for i, e := range h.Events {
 		if i == 0 || e.Window() != h.Events[i-1].Window() || e.EndpointURL != h.Events[i-1].EndpointURL {
-			occasions = append(occasions, Occasion{Ref: h.Name()})
+			occasions = append(occasions, Occasion{Ref: h.Name(), LastID: e.ID})
 		}
 		latest := &occasions[len(occasions)-1]
 		latest.Events = slices.Insert(latest.Events, 0, e)
@@ -60,6 +62,7 @@ func (v *Views) Changes(ctx context.Context, q ChangesQuery) ([]Occasion, error)
 		} else if o.Ref, err = v.nameOf(ctx, group[0]); err != nil {
 			return nil, err
 		}
+		o.LastID = group[0].ID
 		slices.Reverse(group)
 		for _, stored := range first(group, q.Events) {
 			o.Events = append(o.Events, v.Event(stored))

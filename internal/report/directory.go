@@ -111,3 +111,8 @@ func (v *Views) searchPage(ctx context.Context, d *Directory, query store.Query,
 	}
 	return listings, err
 }
+
+// ShowTitle gives a listing's title as its report does.
+func (v *Views) ShowTitle(l store.Listing) string {
+	return v.screen().line("", l.Details.Title, maxName)
+}

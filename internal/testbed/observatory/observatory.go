@@ -3,6 +3,7 @@ package observatory
 
 import (
 	"crypto/rand"
+	"net/netip"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -20,6 +22,8 @@ type Observatory struct {
 	Ledger ledger.Log
 	// Dir is the data folder, and KeyDir that of the key ring.
 	Dir, KeyDir string
+	// Allow is the ranges that a catalogue's endpoints may be in.
+	Allow []netip.Prefix
 
 	t       testing.TB
 	elapsed atomic.Int64
@@ -106,7 +110,7 @@ func (o *Observatory) run(ref string, disown bool) string {
 	ctx, now := o.t.Context(), o.Now()
 	turn, err := o.Store.TakeTurn(ctx, o.Endpoint(ref).ID, now, now.Add(time.Minute))
 	o.must(err)
-	look, err := record.New(record.Options{Ledger: o.Ledger, Now: o.Now}).Look(ctx, turn.Endpoint)
+	look, err := record.New(record.Options{Ledger: o.Ledger, Now: o.Now, Probe: probe.Options{Allow: o.Allow}}).Look(ctx, turn.Endpoint)
 	o.must(err)
 	if disown {
 		look.Disown(turn.Endpoint.State)

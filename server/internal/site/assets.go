@@ -37,10 +37,6 @@ func (s *Site) asset(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "public, max-age=86400")
 		fresh.Serve(w, r, "image/svg+xml", icon)
 	default:
-		s.fail(w, r, noSuchPage())
+		s.NotFound(w, r)
 	}
-}
-
-func noSuchPage() problem {
-	return problem{http.StatusNotFound, "There is no such page", "The address may be mistyped. If you were looking for a server, search for it."}
 }

@@ -1,7 +1,10 @@
 package site
 
 import (
+	"encoding/json"
+	"fmt"
 	"html/template"
+	"net/mail"
 	"net/url"
 	"strings"
 	"time"
@@ -9,21 +12,66 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/safetext"
 )
 
 // functions are those that every template may call. None of them makes HTML.
 func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
-		"moment":   phrase.Moment,
-		"span":     phrase.Span,
-		"count":    phrase.Count[int],
-		"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"day":      func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
-		"ago":      func(t time.Time) string { return ago(now().Sub(t)) },
-		"sentence": sentence,
-		"linkable": linkable,
-		"refPath":  refPath,
+		"moment":       phrase.Moment,
+		"span":         phrase.Span,
+		"count":        phrase.Count[int],
+		"iso":          func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"day":          date,
+		"ago":          func(t time.Time) string { return ago(now().Sub(t)) },
+		"sentence":     sentence,
+		"linkable":     linkable,
+		"refPath":      refPath,
+		"yes":          isTrue,
+		"number":       phrase.Number,
+		"capital":      capital,
+		"join":         func(items []string) string { return strings.Join(items, ", ") },
+		"trim":         strings.TrimSpace,
+		"brief":        func(text string) string { return safetext.Line(text, 280) },
+		"float":        func(value float64) float64 { return value }, // printf would show a pointer's address
+		"estimate":     phrase.Estimate,
+		"percent":      percent,
+		"mebibytes":    func(bytes int) int { return bytes >> 20 },
+		"contactLink":  contactLink,
+		"badgePath":    badgePath,
+		"occasionPath": occasionPath,
+		"stateMark":    stateMark,
+		"reveal":       func(text string, findings []report.Finding) []piece { return reveal(text, len(findings) > 0) },
+		"difference":   differenceOf,
+		"indented":     indented,
+		"json":         func(value any) ([]byte, error) { return json.Marshal(value) },
+		"outcome":      func(r report.Resource) string { return r.Outcome(now()) },
 	}
+}
+
+func date(t time.Time) string { return t.UTC().Format("2 Jan 2006") }
+
+// percent shows a share of 0 to 1. It never rounds a part to none or to all.
+func percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.01:
+		return "<1%"
+	case share > 0.99 && share < 1:
+		return ">99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}
+
+// contactLink is empty for a contact that is neither a web address nor an e-mail address.
+func contactLink(contact string) string {
+	if linkable(contact) {
+		return contact
+	}
+	if address, err := mail.ParseAddress(strings.TrimPrefix(contact, "mailto:")); err == nil {
+		return "mailto:" + address.Address
+	}
+	return ""
 }
 
 func ago(age time.Duration) string {
@@ -34,12 +82,14 @@ func ago(age time.Duration) string {
 }
 
 // sentence makes one of an error's text.
-func sentence(text string) string {
+func sentence(text string) string { return strings.TrimSuffix(capital(text), ".") + "." }
+
+func capital(text string) string {
 	initial, size := utf8.DecodeRuneInString(text)
 	if size == 0 {
 		return ""
 	}
-	return string(unicode.ToUpper(initial)) + strings.TrimSuffix(text[size:], ".") + "."
+	return string(unicode.ToUpper(initial)) + text[size:]
 }
 
 // linkable reports an http or https address that is shown whole, as it was declared.
