@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/canon/invisible"
 	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/safetext"
 )
 
 // piece is a stretch of a stranger's text. The template "pieces" marks it up by its Kind.
@@ -48,7 +48,7 @@ func reveal(text string, flagged bool) (pieces []piece) {
 func hiddenRun(text string) (hidden []rune, size int) {
 	for rest := text; strings.HasPrefix(rest, `\u`) || strings.HasPrefix(rest, `\U`); {
 		r, _, tail, err := strconv.UnquoteChar(rest, 0)
-		if err != nil || !safetext.Invisible(r) {
+		if err != nil || !invisible.Is(r) {
 			break
 		}
 		hidden, rest, size = append(hidden, r), tail, len(text)-len(tail)
