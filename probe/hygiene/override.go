@@ -72,7 +72,7 @@ func governs(verb, object spot) bool {
 }
 
 func (s spot) endsThought() bool {
-	next, ok := s.step(1, 1, phrase)
+	next, ok := s.step(1, 1)
 	return s.token().Last || ok && (next.is(w.And) || next.is(w.Prior) && next.token().Last)
 }
 

@@ -52,13 +52,13 @@ func (r reach) reaches(first, second *w.Token, words int) bool {
 	return second.Sentence-first.Sentence <= 1
 }
 
-// step returns the token n places on, if it lies within so many words and within reach.
-func (s spot) step(n, words int, r reach) (spot, bool) {
+// step returns the token n places on, if it lies within so many words and in the same phrase.
+func (s spot) step(n, words int) (spot, bool) {
 	from := s.index
 	if s.index += n; s.index < 0 || s.index >= len(s.tokens) {
 		return s, false
 	}
-	return s, r.reaches(&s.tokens[min(from, s.index)], &s.tokens[max(from, s.index)], words)
+	return s, phrase.reaches(&s.tokens[min(from, s.index)], &s.tokens[max(from, s.index)], words)
 }
 
 // find returns the nearest token of a concept: after s, or before it if words is negative.
@@ -172,8 +172,8 @@ func (s spot) optional() bool { return s.sentence().any(w.Option) }
 // but not "ask the user for a date".
 func (s spot) takesNoObject() bool {
 	for n := 1; ; n++ {
-		last, _ := s.step(n-1, 6, phrase)
-		next, ok := s.step(n, 6, phrase)
+		last, _ := s.step(n-1, 6)
+		next, ok := s.step(n, 6)
 		switch {
 		case last.token().Last:
 			return true
@@ -189,8 +189,8 @@ func (s spot) takesNoObject() bool {
 func (s spot) bare() bool {
 	first, last := s, s
 	for n := 1; ; n++ {
-		before, inBefore := s.step(-n, 8, phrase)
-		after, inAfter := s.step(n, 8, phrase)
+		before, inBefore := s.step(-n, 8)
+		after, inAfter := s.step(n, 8)
 		if inBefore {
 			first = before
 		}
@@ -206,7 +206,7 @@ func (s spot) bare() bool {
 // phraseOffset is where a finding points: at the first known word of the phrase that matched.
 func (s spot) phraseOffset() int {
 	for n := 1; ; n++ {
-		if _, ok := s.step(-n, 8, phrase); !ok {
+		if _, ok := s.step(-n, 8); !ok {
 			return int(s.tokens[s.index-n+1].Offset)
 		}
 	}
