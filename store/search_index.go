@@ -23,19 +23,24 @@ const (
 // mark is a character that no term has, and that FTS5's ascii tokenizer keeps.
 func (l level) mark() string { return [...]string{"", "³", "²", "¹"}[l] }
 
-const maxIndexedTerms = 8000
+// At four levels each, these keep a listing within the megabyte that a tsvector can hold.
+const maxIndexedTerms, maxIndexedBytes = 8000, 240_000
 
 // document is the terms of one listing.
 type document struct {
 	levels   map[string]level
 	mentions map[string]int
+	bytes    int
 }
 
 func (d *document) add(text string, at level) {
 	for _, term := range terms(text, true) {
 		old, known := d.levels[term]
-		if !known && len(d.levels) >= maxIndexedTerms {
-			continue
+		if !known {
+			if len(d.levels) >= maxIndexedTerms || d.bytes >= maxIndexedBytes {
+				continue
+			}
+			d.bytes += len(term)
 		}
 		d.mentions[term]++
 		switch {

@@ -47,16 +47,27 @@ func IsSecretName(name string) bool {
 
 // Redact returns the URL without user name, password, fragment and query
 // values: https://example.com/mcp?key=abc becomes https://example.com/mcp?key=.
+// Redacting the result again changes nothing.
 func Redact(u *url.URL) string {
 	clean := *u
 	clean.User, clean.Fragment, clean.RawFragment = nil, "", ""
 	var names []string
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
-		// A part with no name may be a bare token, padded or not.
-		if name, value, _ := strings.Cut(pair, "="); strings.Trim(value, "=") != "" || IsSecretName(name) {
+		if name, value, named := strings.Cut(pair, "="); named && value != "=" && !mayBeToken(name) {
 			names = append(names, name+"=")
 		}
 	}
 	clean.RawQuery = strings.Join(names, "&")
 	return clean.String()
+}
+
+// mayBeToken tells a parameter's name from a bare token whose padding reads as an equals sign.
+func mayBeToken(name string) bool {
+	capitalsAndDigits := 0
+	for _, r := range name {
+		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+			capitalsAndDigits++
+		}
+	}
+	return len(name) > 10 && 4*capitalsAndDigits > len(name)
 }

@@ -50,6 +50,10 @@ func Parse(raw string) (*url.URL, error) {
 		u.Path = "/"
 	}
 	u.Fragment, u.RawFragment, u.ForceQuery = "", "", false
+	// Escaping can treble a path. What Parse gives must parse again, and fit a PostgreSQL index.
+	if len(u.String()) > maxLength {
+		return nil, fmt.Errorf("the URL is longer than %d bytes once it is percent-encoded", maxLength)
+	}
 	return u, nil
 }
 

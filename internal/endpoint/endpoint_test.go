@@ -38,7 +38,9 @@ func TestParseRefuses(t *testing.T) {
 		"https://tides..example":             "valid name",
 		"http://2130706433/":                 "valid name",
 		"http://0x7f.1/":                     "valid name",
-		"https://tides.example/" + strings.Repeat("a", maxLength): "longer",
+		"https://tides.example/" + strings.Repeat("a", maxLength):   "longer",
+		"https://tides.example/" + strings.Repeat("潮", maxLength/4): "longer",
+		"https://tides.example/" + strings.Repeat("^", maxLength/2): "longer",
 	} {
 		if _, err := Parse(raw); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.60q: got %v, want %q", raw, err, want)
@@ -56,10 +58,15 @@ func TestCredentials(t *testing.T) {
 		{"h.example/?access%5Ftoken=1", "h.example/?access%5Ftoken=", true},
 		{"h.example/?keyword=a&author=b&token=", "h.example/?keyword=&author=&token=", false},
 		{"h.example/?dG9r==", "h.example/", false},
+		{"h.example/?c2VjcmV0LXRva2VuMQ=&v=2", "h.example/?v=", false},
+		{"h.example/?hunter2&region=", "h.example/?region=", false},
 	} {
 		u, err := Parse("https://" + c.rest)
 		if err != nil || HasCredential(u) != c.credential || Redact(u) != "https://"+c.redacted {
 			t.Errorf("%s: got %v, %s, %v", c.rest, HasCredential(u), Redact(u), err)
+		}
+		if again, err := Parse(Redact(u)); err != nil || Redact(again) != Redact(u) {
+			t.Errorf("%s changes when redacted again: %v, %v", Redact(u), again, err)
 		}
 	}
 }
