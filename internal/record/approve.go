@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/attest"
-	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
@@ -51,12 +50,8 @@ func Approve(ctx context.Context, log ledger.Log, e store.Endpoint, by Approver,
 	if list.Profile() != e.Profile {
 		return store.Baseline{}, nil, fmt.Errorf("%w with the %s profile", ErrNoToolList, e.Profile)
 	}
-	address, err := endpoint.Parse(e.URL)
-	if err != nil {
-		return store.Baseline{}, nil, err
-	}
 	at := attest.At(now)
-	action, err := log.SignAction(ctx, at.Time, attest.Approval{EndpointURL: endpoint.Redact(address), ObservedAt: at, RunID: tools.RunID,
+	action, err := log.SignAction(ctx, at.Time, attest.Approval{EndpointURL: e.URL, ObservedAt: at, RunID: tools.RunID,
 		ClientProfile: list.Profile(), BaselineDigest: tools.Digest, ApprovedBy: string(by)})
 	if err != nil {
 		return store.Baseline{}, nil, err

@@ -43,6 +43,9 @@ func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Look, erro
 	}
 
 	payload := replay.Payload(seen, report)
+	if replay.Observes(seen.Target, e.URL) {
+		payload.EndpointURL = e.URL // or a run of ?tenant=a could be passed off as one of ?tenant=b
+	}
 	payload.RunID, payload.Vantage, payload.ObservationDigest, payload.BaselineDigest = look.Run.ID, r.options.Vantage, canon.Digest(encoded), baselineDigest
 	if err := r.sign(ctx, look, payload); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/endpoint"
 )
 
 // declared are the members that no observation implies, or that an earlier step has checked.
@@ -33,6 +34,7 @@ func (r *Result) compare(signed, replayed canon.Value) {
 		}
 		switch {
 		case name == "checks" || slices.Contains(declared[:], name) || same(was, now):
+		case name == "endpoint_url" && Observes(now.Text(), was.Text()):
 		case isFingerprint:
 			fingerprints = append(fingerprints, difference(name, text(was), text(now)))
 		default:
@@ -52,6 +54,12 @@ func (r *Result) compare(signed, replayed canon.Value) {
 		r.judged(stepFingerprints, fingerprints, fmt.Sprintf("%d recomputed, as signed", computed))
 	}
 	r.compareChecks(signed.Get("checks"), replayed.Get("checks"))
+}
+
+// Observes reports whether an observation's target, which has no query values, can be of this URL.
+func Observes(target, address string) bool {
+	parsed, err := endpoint.Parse(address)
+	return err == nil && parsed.String() == address && !endpoint.HasCredential(parsed) && endpoint.Redact(parsed) == target
 }
 
 func (r *Result) compareChecks(signed, replayed canon.Value) {
