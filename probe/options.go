@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strings"
 	"time"
 
@@ -46,6 +47,8 @@ type Options struct {
 	Profile observation.Profile
 	// Confined makes a run that calls no tool and never leaves the URL's origin.
 	Confined bool
+	// Avoid, if set, names URLs that get no request, even when the server redirects or links to one.
+	Avoid func(*url.URL) bool
 	// PublicURL is the observatory's address, which the User-Agent links to.
 	PublicURL string
 	// Budget overrides the limits in checks.json; a zero field keeps that limit.

@@ -97,6 +97,10 @@ type httpRequest struct {
 // the outcome in rep. Unless it returns nil, the caller must release the response.
 func (w *web) fetch(req httpRequest, rep *reply) *response {
 	for first := true; ; first = false {
+		if w.opts.Avoid != nil && w.opts.Avoid(req.url) {
+			rep.Failure = observation.AddressRefused
+			return nil
+		}
 		// Pages have a budget of their own. Enough is held back to end every session.
 		if rep.Step != observation.List || !first {
 			if w.requests+len(w.sessions) >= w.opts.Budget.Requests {

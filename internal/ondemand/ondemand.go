@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -88,7 +89,7 @@ func (o *Observer) observe(ctx context.Context, target string) (report.Observati
 	if optedOut(wishes, u) {
 		return rejected("opted_out", "Nothing was sent: the maintainer of this endpoint has opted out of all contact. check_mcps has what was seen before."), nil
 	}
-	l, repeat, denial := o.join(ctx, u, wishes.Backoff)
+	l, repeat, denial := o.join(ctx, u, wishes)
 	if l == nil {
 		return denial, nil
 	}
@@ -117,7 +118,7 @@ func (o *Observer) vet(target string) (*url.URL, report.Observation) {
 }
 
 // join finds the look that answers for a URL, or starts one if the quotas allow it.
-func (o *Observer) join(ctx context.Context, u *url.URL, backoff time.Time) (l *look, repeat bool, denial report.Observation) {
+func (o *Observer) join(ctx context.Context, u *url.URL, wishes store.HostWishes) (l *look, repeat bool, denial report.Observation) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	now, address := o.options.Views.Now(), u.String()
@@ -130,17 +131,17 @@ func (o *Observer) join(ctx context.Context, u *url.URL, backoff time.Time) (l *
 	if len(o.pending) >= maxPending {
 		return nil, false, denied("busy", "this Lookout is busy with other requests", 10*time.Second)
 	}
-	if denial, ok := o.quotas.spend(u, caller.Of(ctx), backoff, now); !ok {
+	if denial, ok := o.quotas.spend(u, caller.Of(ctx), wishes.Backoff, now); !ok {
 		return nil, false, denial
 	}
 	l = &look{done: make(chan struct{})}
 	o.pending[address] = l
 	// Others may be waiting for it, so it outlives the request that started it. The probe's budget ends it.
-	go o.run(context.WithoutCancel(ctx), u, l)
+	go o.run(context.WithoutCancel(ctx), u, wishes, l)
 	return l, false, denial
 }
 
-func (o *Observer) run(ctx context.Context, u *url.URL, l *look) {
+func (o *Observer) run(ctx context.Context, u *url.URL, wishes store.HostWishes, l *look) {
 	o.running <- struct{}{}
 	defer func() {
 		<-o.running
@@ -155,12 +156,20 @@ func (o *Observer) run(ctx context.Context, u *url.URL, l *look) {
 		}
 		close(l.done)
 	}()
-	l.observation, l.err = o.probe(ctx, u)
+	l.observation, l.err = o.probe(ctx, u, wishes)
 }
 
-func (o *Observer) probe(ctx context.Context, u *url.URL) (report.Observation, error) {
+func (o *Observer) probe(ctx context.Context, u *url.URL, wishes store.HostWishes) (report.Observation, error) {
 	views := o.options.Views
-	seen, err := probe.Run(ctx, probe.Options{URL: u.String(), Confined: true, Allow: o.options.Allow,
+	var ledToOptOut atomic.Bool
+	avoid := func(next *url.URL) bool {
+		out := optedOut(wishes, next)
+		if out {
+			ledToOptOut.Store(true)
+		}
+		return out
+	}
+	seen, err := probe.Run(ctx, probe.Options{URL: u.String(), Confined: true, Avoid: avoid, Allow: o.options.Allow,
 		PublicURL: o.options.PublicURL, Budget: o.options.Budget, Now: views.Now})
 	if err != nil {
 		return report.Observation{}, err
@@ -172,6 +181,9 @@ func (o *Observer) probe(ctx context.Context, u *url.URL) (report.Observation, e
 		o.mu.Lock()
 		o.quotas.pause(u, views.Now(), wait)
 		o.mu.Unlock()
+	}
+	if ledToOptOut.Load() {
+		return rejected("opted_out", "The URL leads to an endpoint whose maintainer has opted out of all contact, and nothing was sent there."), nil
 	}
 	return views.Observation(seen.ObservedAt, check.Run(seen, nil)), nil
 }
