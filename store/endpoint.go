@@ -160,13 +160,17 @@ func (t *tx) refreshEndpoint(ctx context.Context, id int64, due time.Time) error
 	return t.refreshHost(ctx, hostID)
 }
 
-// Hasten brings a watched endpoint's next run forward to a time, if it is due later.
+// Hasten brings a watched endpoint's next run forward to a time, if it is due later. A run
+// that is under way does not count as that run.
 func (s *Store) Hasten(ctx context.Context, endpointID int64, due time.Time) error {
 	return s.write(ctx, func(t *tx) error { return t.hasten(ctx, endpointID, due) })
 }
 
 func (t *tx) hasten(ctx context.Context, endpointID int64, due time.Time) error {
-	hostID, err := one(ctx, t, column[int64], `UPDATE endpoints SET due_at = $2 WHERE id = $1 AND due_at > $2 RETURNING host_id`, endpointID, millis(due))
+	// A time that is earlier already still moves, by a millisecond: its run may be under way, and
+	// would otherwise replace it.
+	hostID, err := one(ctx, t, column[int64], `UPDATE endpoints SET due_at = `+t.dialect("min", "least")+`(due_at - 1, $2)
+		WHERE id = $1 AND due_at IS NOT NULL RETURNING host_id`, endpointID, millis(due))
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	}

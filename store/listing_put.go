@@ -71,6 +71,11 @@ func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update
 		return err
 	}
 	for position, url := range update.URLs {
+		if l.Source == SourceOperator && l.Status.Listed() {
+			if err := t.hastenIfProbedOtherwise(ctx, l.Kind, url, update.Profile); err != nil {
+				return err
+			}
+		}
 		id, err := t.putEndpoint(ctx, l.Kind, url, update.Profile)
 		if err != nil {
 			return err
@@ -94,4 +99,18 @@ func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update
 		}
 	}
 	return nil
+}
+
+// hastenIfProbedOtherwise puts an endpoint that is watched already first in line, if the operator's
+// tracking it gives it trust or another profile.
+func (t *tx) hastenIfProbedOtherwise(ctx context.Context, kind Kind, url, profile string) error {
+	id, err := one(ctx, t, column[int64], `SELECT id FROM endpoints WHERE url = $1 AND kind = $2 AND (NOT trusted OR profile <> coalesce($3, profile))`,
+		url, string(kind), nullable(profile))
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return t.hasten(ctx, id, time.UnixMilli(0))
 }

@@ -1,0 +1,42 @@
+package store
+
+import (
+	"testing"
+	"time"
+)
+
+func TestWhatIsAskedForDuringARunGetsARunOfItsOwn(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		ctx, now := t.Context(), epoch.Add(time.Minute)
+		id := listed(t, s, "acme/tides", "https://tides.example/mcp")[0].ID
+		_, turns := takeURLs(t, s, now)
+		approval := Action{At: now, PayloadType: "approval", Payload: []byte("{}"), KeyID: "key", Signature: []byte("signature")}
+		noError(t, s.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), ApprovedBy: "operator", ApprovedAt: now}, approval))
+		noError(t, s.CommitRun(ctx, turns[0], sampleCommit(now, "[]"), Rest{Until: now}, now.Add(time.Hour)))
+		if _, turns = takeURLs(t, s, now); len(turns) != 1 || turns[0].Endpoint.BaselineID == 0 {
+			t.Fatalf("after a run that began before the approval: %+v", turns)
+		}
+		noError(t, s.CommitRun(ctx, turns[0], sampleCommit(now, "[]"), Rest{Until: now}, now.Add(time.Hour)))
+		if urls, _ := takeURLs(t, s, now); len(urls) != 0 {
+			t.Errorf("still due: %v", urls)
+		}
+	})
+}
+
+func TestTrackingAWatchedEndpointMakesItDueOnlyIfItsRunsWillDiffer(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		const url = "https://tides.example/mcp"
+		id := listed(t, s, "them/theirs", url)[0].ID
+		for i, step := range []struct {
+			profile string
+			due     bool
+		}{{"", true}, {"", false}, {"bare", false}, {"full", true}, {"", false}} {
+			commitAt(t, s, id, sampleCommit(epoch, "[]"))
+			mine := Listing{Ref: "me/mine", Kind: MCP, Source: SourceOperator, Status: Active}
+			noError(t, s.PutListings(t.Context(), epoch, ListingUpdate{Listing: mine, URLs: []string{url}, Profile: step.profile}))
+			if ready := must(s.NextReady(t.Context()))(t); ready.After(epoch) == step.due {
+				t.Errorf("step %d: next run at %s", i, ready)
+			}
+		}
+	})
+}
