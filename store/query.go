@@ -172,7 +172,7 @@ func (s *Store) write(ctx context.Context, work func(*tx) error) (err error) {
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return explainSQLite(filepath.Join(s.options.Dir, sqliteFile), err)
+	return explainSQLite(filepath.Join(s.options.Dir, SQLiteFile), err)
 }
 
 func (s *Store) writeOnce(ctx context.Context, work func(*tx) error) error {

@@ -6,9 +6,6 @@ import (
 	"fmt"
 )
 
-// SQLiteFile is the name of the archive's file in the data folder.
-const SQLiteFile = sqliteFile
-
 // Snapshot writes a SQLite archive, as it is at one moment, to a new file. Writers go on meanwhile.
 func (s *Store) Snapshot(ctx context.Context, path string) error {
 	if s.postgres {

@@ -17,7 +17,8 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-const sqliteFile = "archive.db"
+// SQLiteFile is the name of the archive's file in the data folder.
+const SQLiteFile = "archive.db"
 
 func openSQLite(ctx context.Context, options Options) (*Store, error) {
 	dir, err := filepath.Abs(options.Dir)
@@ -34,7 +35,7 @@ func openSQLite(ctx context.Context, options Options) (*Store, error) {
 	}
 	defer lock.Close()
 
-	path := filepath.Join(dir, sqliteFile)
+	path := filepath.Join(dir, SQLiteFile)
 	// A checkpoint must never be served and then lost, hence synchronous(FULL).
 	writer, err := sql.Open("sqlite", sqliteURI(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
 		"&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(33554432)"))
@@ -86,6 +87,6 @@ func explainSQLite(path string, err error) error {
 
 // Exists reports whether a data folder holds a SQLite archive.
 func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, sqliteFile))
+	_, err := os.Stat(filepath.Join(dir, SQLiteFile))
 	return !errors.Is(err, os.ErrNotExist)
 }

@@ -128,7 +128,7 @@ func TestAnArchiveFromANewerVersionIsRefused(t *testing.T) {
 }
 
 func TestADamagedFileIsNamedAndLeftAlone(t *testing.T) {
-	path := filepath.Join(t.TempDir(), sqliteFile)
+	path := filepath.Join(t.TempDir(), SQLiteFile)
 	junk := strings.Repeat("not a database\n", 500)
 	noError(t, os.WriteFile(path, []byte(junk), 0o600))
 	_, err := Open(t.Context(), Options{Dir: filepath.Dir(path)})
@@ -143,7 +143,7 @@ func TestADamagedFileIsNamedAndLeftAlone(t *testing.T) {
 func TestAnyFolderNameWorks(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "my data #1 100% ü&mode=ro")
 	listed(t, mustOpen(t, Options{Dir: dir}), "a/b")
-	must(os.Stat(filepath.Join(dir, sqliteFile)))(t)
+	must(os.Stat(filepath.Join(dir, SQLiteFile)))(t)
 }
 
 func TestABadDatabaseAddressDoesNotShowItsPassword(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/backup"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/store"
 )
@@ -51,7 +52,7 @@ func (f *archiveFlags) dataDir() (string, error) {
 	return filepath.Join(home, ".local", "share", "lookout"), nil
 }
 
-func keysDir(dataDir string) string { return filepath.Join(dataDir, "keys") }
+func keysDir(dataDir string) string { return filepath.Join(dataDir, backup.KeysFolder) }
 
 // with opens the archive, making it on first use, and closes it after the work.
 func (f *archiveFlags) with(ctx context.Context, work func(*archive) error) error {

@@ -8,11 +8,11 @@ import (
 )
 
 // Count returns "1 tool" or "3 tools".
-func Count[N int | int64](n N, unit string) string {
+func Count[N int | int64 | float64](n N, unit string) string {
 	if n != 1 {
 		unit += "s"
 	}
-	return strconv.FormatInt(int64(n), 10) + " " + unit
+	return strconv.FormatFloat(float64(n), 'f', -1, 64) + " " + unit
 }
 
 // Number groups the digits of a count: "12,345".

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/mcplookout/lookout/internal/phrase"
 )
 
 // Kind says what a grade is about.
@@ -152,10 +154,10 @@ func Grade(e GradeEvidence) GradeResult {
 func shortfall(e GradeEvidence) []string {
 	var missing []string
 	if e.ArchiveDays < FloorDays {
-		missing = append(missing, count(FloorDays-e.ArchiveDays, "more archive day"))
+		missing = append(missing, phrase.Count(FloorDays-e.ArchiveDays, "more archive day"))
 	}
 	if e.Successful < FloorSuccessful {
-		missing = append(missing, count(FloorSuccessful-e.Successful, "more successful observation"))
+		missing = append(missing, phrase.Count(FloorSuccessful-e.Successful, "more successful observation"))
 	}
 	return missing
 }
@@ -190,12 +192,12 @@ func reliability(m *Measures) (float64, string) {
 		weight *= reliabilityDecay
 	}
 	return 100 * (qualified / all), fmt.Sprintf("%d of the latest %s qualified; newer ones weigh more",
-		strings.Count(m.Recent, "Q"), count(len(m.Recent), "probe"))
+		strings.Count(m.Recent, "Q"), phrase.Count(len(m.Recent), "probe"))
 }
 
 func tenure(m *Measures) (float64, string) {
 	curve := func(days float64) float64 { return 100 * min(1, math.Log1p(days)/math.Log(366)) }
-	basis := "seen responding over " + count(m.SurvivalDays, "day")
+	basis := "seen responding over " + phrase.Count(shown(m.SurvivalDays), "day")
 	age := 0.0
 	switch {
 	case m.SharedPlatform:
@@ -204,7 +206,7 @@ func tenure(m *Measures) (float64, string) {
 		basis += "; age unknown, which earns nothing"
 	default:
 		age = curve(*m.AgeDays)
-		basis += "; " + count(*m.AgeDays, "day") + " old"
+		basis += "; " + phrase.Count(shown(*m.AgeDays), "day") + " old"
 	}
 	return (curve(m.SurvivalDays) + age) / 2, basis
 }
@@ -221,7 +223,7 @@ func financial(m *Measures) (float64, string) {
 		25*min(1, math.Log1p(float64(m.Payers))/math.Log(51)) +
 		15*(1-m.TopPayerShare)
 	basis += fmt.Sprintf("; observed inflow of %g USDC from %s, the largest giving %s%%",
-		m.InflowUSDC, count(m.Payers, "payer"), figure(100*m.TopPayerShare))
+		m.InflowUSDC, phrase.Count(m.Payers, "payer"), figure(100*m.TopPayerShare))
 
 	var cuts []string
 	if m.Payers < 3 {

@@ -22,11 +22,3 @@ func roundHalfUp(x float64) int { return int(math.Floor(x + 0.5 + 1e-9)) }
 func shown(x float64) float64 { return math.Round(x*100) / 100 }
 
 func figure(x float64) string { return strconv.FormatFloat(shown(x), 'f', -1, 64) }
-
-// count writes a figure with its unit, in the plural where that is due.
-func count[N int | float64](n N, unit string) string {
-	if n == 1 {
-		return "1 " + unit
-	}
-	return figure(float64(n)) + " " + unit + "s"
-}

@@ -1,6 +1,10 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/mcplookout/lookout/internal/phrase"
+)
 
 // Liveness is the state of a repository.
 type Liveness string
@@ -158,9 +162,9 @@ func maintenance(e TrustEvidence) (*float64, string) {
 	case e.ToolLists < 2:
 		return nil, "fewer than 2 dated tool lists"
 	case e.DaysSinceDrift == nil:
-		return new(50.0), "the schemas never drifted over " + count(e.ToolLists, "tool list")
+		return new(50.0), "the schemas never drifted over " + phrase.Count(e.ToolLists, "tool list")
 	}
-	return new(50 + 50*max(0, 1-*e.DaysSinceDrift/driftFadeDays)), "the schemas last drifted " + count(*e.DaysSinceDrift, "day") + " ago"
+	return new(50 + 50*max(0, 1-*e.DaysSinceDrift/driftFadeDays)), "the schemas last drifted " + phrase.Count(shown(*e.DaysSinceDrift), "day") + " ago"
 }
 
 func adoption(e TrustEvidence) (*float64, string) {
@@ -177,7 +181,7 @@ func currency(e TrustEvidence) (*float64, string) {
 	case *e.RevisionsBehindMedian <= 0:
 		return new(100.0), "at or after the median revision"
 	}
-	behind := count(*e.RevisionsBehindMedian, "revision") + " behind the median"
+	behind := phrase.Count(*e.RevisionsBehindMedian, "revision") + " behind the median"
 	if !e.RevisionDeclining {
 		return new(100.0), behind + ", on one whose share was not seen to fall"
 	}
