@@ -77,19 +77,13 @@ func (r enrichResult) writeText(w io.Writer) {
 }
 
 // scoresPass records the day's scores and renews the ranked lists. It contacts nobody, so it is always on.
+// It has no result to print: scores appear only where they are asked for by name.
 func scoresPass() *source {
 	return &source{name: "scores", every: score.RefreshEvery, follows: []string{"registry", "bazaar", "enrich"}, sync: func(ctx context.Context, with syncing) (syncResult, error) {
 		pass, err := score.New(with.archive.Store, time.Now).Refresh(ctx)
 		if pass.Failed > 0 {
 			with.log.Error().Int("listings", pass.Failed).Str("first", pass.FirstFailure).Msg("some listings could not be scored")
 		}
-		return scoresResult(pass), err
+		return nil, err
 	}}
-}
-
-type scoresResult score.Pass
-
-func (r scoresResult) writeText(w io.Writer) {
-	n := terminal.Count
-	fmt.Fprintf(w, "Scores\n  graded        %s of %s\n  trust scores  %s of %s\n", n(r.Grade.Scored), n(r.Grade.Listings), n(r.Trust.Scored), n(r.Trust.Listings))
 }

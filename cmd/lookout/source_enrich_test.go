@@ -42,12 +42,12 @@ func TestSyncEnrichesOnlyWhenAsked(t *testing.T) {
 			t.Fatalf("%v lacks %q:\n%s", args[0], text, got)
 		}
 	}
-	want("trust scores  0 of 1", []string{"sync"}, sources)
+	want("1 new", []string{"sync"}, sources)
 	want("GitHub has not been asked (--enrich fills it)", []string{"score", "tides"})
 	if hub.Answered(http.StatusOK) != 0 {
 		t.Fatal("GitHub was asked without --enrich")
 	}
-	want("trust scores  1 of 1", []string{"sync", "--enrich"}, sources)
+	want("recent updates", []string{"sync", "--enrich"}, sources)
 	want("Trust 80 · depth 2/5", []string{"score", "tides"})
 	want("80 · depth 2/5, provisional", []string{"score", "--list", "trust"})
 }

@@ -98,7 +98,7 @@ func sourceDuties(sources []*source, archive *archive, log zerolog.Logger) []sch
 				}
 			}
 			result, err := s.sync(ctx, with)
-			if err == nil {
+			if err == nil && result != nil {
 				with.log.Info().Interface("result", result).Msg("synced")
 			}
 			return err

@@ -60,9 +60,11 @@ func (a *app) syncAll(ctx context.Context, sources []*source, with syncing) erro
 	results := map[string]syncResult{}
 	var failures error
 	for _, s := range sources {
-		if result, err := a.syncOne(ctx, s, with); err == nil {
+		result, err := a.syncOne(ctx, s, with)
+		if err == nil && result != nil {
 			results[s.name] = result
-		} else if failures = errors.Join(failures, err); ctx.Err() != nil {
+		}
+		if failures = errors.Join(failures, err); err != nil && ctx.Err() != nil {
 			break
 		}
 	}
