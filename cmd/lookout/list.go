@@ -43,7 +43,7 @@ func newListCommand(a *app) *cobra.Command {
 			}
 			return a.print(struct {
 				Listings []listRow `json:"listings"`
-			}{rows}, func(w io.Writer) { printList(terminal.New(w), rows) })
+			}{rows}, func(w io.Writer) { printList(terminal.New(w), rows, source) })
 		})
 	}
 	cmd.Flags().StringVar(&source, "source", "", "list only one `source`: operator (what you track), self, registry or bazaar")
@@ -112,7 +112,11 @@ func seenInBrief(state store.State) string {
 	return "responded"
 }
 
-func printList(p *terminal.Printer, rows []listRow) {
+func printList(p *terminal.Printer, rows []listRow, source string) {
+	if len(rows) == 0 && source != "" {
+		p.Line(0, terminal.Plain.Of("Nothing is watched from the source "+source+"."))
+		return
+	}
 	if len(rows) == 0 {
 		p.Line(0, terminal.Plain.Of("Nothing is watched yet. Add an endpoint with 'lookout track URL', or the public registry with 'lookout sync --registry official'."))
 		return

@@ -62,7 +62,7 @@ until you track one or switch a source on.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	cmd.Flags().StringVar(&c.role, "role", roleAll, "what this process does: `all`, api (answers only) or worker (probes only)")
-	cmd.Flags().DurationVar(&c.interval, "interval", store.DefaultInterval, "the time between two runs of an endpoint")
+	cmd.Flags().DurationVar(&c.interval, "interval", store.DefaultInterval, "the time between two runs of an endpoint, such as 30m or 48h")
 	cmd.Flags().BoolVar(&c.stdio, "stdio", false, "serve the tools to the client that launched this process, and listen nowhere")
 	c.web.register(cmd)
 	c.alerts.register(cmd)
@@ -91,6 +91,9 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 	log, logErr := c.logging.logger(c.stderr)
 	if err := errors.Join(c.validate(), recordingErr, sourcesErr, logErr, c.web.parse(cmd), c.alerts.parse()); err != nil {
 		return err
+	}
+	if c.stdio && !cmd.Flags().Changed("interval") {
+		c.interval = 0 // a client's launch must not reset the schedule of a server on the same archive
 	}
 	// Several workers can share a machine, so one listens only where it is told to.
 	var listener net.Listener

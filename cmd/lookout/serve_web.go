@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,7 +45,7 @@ func (f *webFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.requestableRanges, "allow-requests-to", nil, "a non-public `CIDR` range that callers may have Lookout contact")
 	flags.StringVar(&f.claimDNS, "claim-dns", "", "the `address` of the DNS server to ask for claims' TXT records (default: the system's)")
 	flags.StringVar(&f.server.Contact, "contact", "", "the operator's e-mail `address` or web page, which the site gives for appeals and questions about the probe")
-	flags.BoolVar(&f.server.PublicMetrics, "public-metrics", false, "serve /metrics to every client, not only to this machine")
+	flags.BoolVar(&f.server.PublicMetrics, "public-metrics", false, "serve /metrics to every client (default: only to this machine, and to none with --public-url)")
 }
 
 func (f *webFlags) parse(cmd *cobra.Command) (err error) {
@@ -72,7 +73,11 @@ func (f *webFlags) listen() (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", f.address)
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
-		return nil, fmt.Errorf("cannot listen on %s: %w; stop what is using it, or choose another address with --listen", f.address, failure.Err)
+		advice := "choose another address with --listen"
+		if errors.Is(err, syscall.EADDRINUSE) {
+			advice = "stop what is using it, or " + advice
+		}
+		return nil, fmt.Errorf("cannot listen on %s: %w; %s", f.address, failure.Err, advice)
 	}
 	return listener, err
 }

@@ -54,6 +54,7 @@ this instance, so a URL that carries a credential is refused.`,
 	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `provider/name` (default: the URL without its scheme)")
 	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client `profile`: bare (the default) or full")
 	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `file`: one a line, or a client config")
+	cmd.Flags().BoolVar(&c.request.NotSecret, "not-secret", false, "track a URL although a part of it looks like a key")
 	registerX402(cmd, &c.request.X402, &c.request.Method, "the URL is an x402 resource, or the origin of a host that has a manifest")
 	c.where.register(cmd)
 	a.jsonFlag(cmd)
@@ -72,6 +73,9 @@ func (c *trackCommand) trackOne(ctx context.Context) error {
 		return c.print(tracked, func(w io.Writer) {
 			p := terminal.New(w)
 			printTracked(p, tracked)
+			if tracked.Already && c.request.Profile != "" {
+				p.Line(0, terminal.Plain.Of("Its client profile is now "+c.request.Profile+". Only lists and baselines of the same profile are compared."))
+			}
 			if !tracked.Already && !tracked.OptedOut {
 				p.Line(0, terminal.Faint.Of("A running 'lookout serve' probes it within seconds; 'lookout run "+tracked.Ref+"' does so now."))
 			}
@@ -114,8 +118,9 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 	err = c.where.with(ctx, func(archive *archive) error {
 		batch := tracking.NewBatch(archive.Store, time.Now())
 		for _, line := range lines {
-			line.Profile, line.X402, line.Method = c.request.Profile, c.request.X402, c.request.Method
-			if tracked, err := batch.Add(ctx, line.Request); err == nil {
+			request := c.request
+			request.URL = line.URL
+			if tracked, err := batch.Add(ctx, request); err == nil {
 				result.Tracked = append(result.Tracked, tracked)
 			} else {
 				result.Refused = append(result.Refused, refusedLine{Line: line.Number, Reason: err.Error()})

@@ -59,8 +59,9 @@ func (r *runner) runNext(ctx context.Context, host *hostWork) time.Duration {
 		}
 		err = fmt.Errorf("its host asked not to be contacted before %s", busy.Rest.Backoff.Format(time.RFC3339))
 	} else if err == nil {
-		if err = ErrNotWatched; turn.Endpoint.OptedOut {
-			err = fmt.Errorf("%w: its maintainer opted out of all contact on %s", err, phrase.Moment(turn.Endpoint.OptedOutAt))
+		err = fmt.Errorf("%w; 'lookout track' its URL to watch it again", ErrNotWatched)
+		if turn.Endpoint.OptedOut {
+			err = fmt.Errorf("%w: its maintainer opted out of all contact on %s", ErrNotWatched, phrase.Moment(turn.Endpoint.OptedOutAt))
 		}
 		err = errors.Join(err, r.Store.EndTurn(ctx, turn, store.Rest{Until: now}, time.Time{}))
 	}

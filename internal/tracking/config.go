@@ -18,7 +18,7 @@ type Skipped struct {
 func IsConfig(path, text string) bool {
 	start := strings.TrimSpace(text)
 	return strings.HasPrefix(start, "{") || strings.HasPrefix(start, "//") || strings.HasPrefix(start, "/*") ||
-		strings.HasSuffix(strings.ToLower(path), ".toml") || strings.Contains(text, "[mcp_servers")
+		strings.HasSuffix(strings.ToLower(path), ".toml") || strings.Contains(text, "[mcp_servers") || strings.Contains(text, `"mcpServers"`)
 }
 
 // ReadConfig returns the remote servers of a client config. It reads no variable and takes no header,
@@ -33,7 +33,7 @@ func ReadConfig(path string, text []byte) (lines []Line, skipped []Skipped, err 
 		if url, err := publicURL(places, entry); err != nil {
 			skipped = append(skipped, Skipped{entry.Line, entry.Name, err.Error()})
 		} else {
-			lines = append(lines, Line{Number: entry.Line, Request: Request{URL: url}})
+			lines = append(lines, Line{Number: entry.Line, URL: url})
 		}
 	}
 	return lines, skipped, err

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/clientconfig"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -26,6 +27,11 @@ func Validate(request Request) (*url.URL, error) {
 		return nil, errors.New("the URL carries a credential, and whatever is tracked is visible to all who can reach this instance; " +
 			"track it without, or use 'lookout check', which stores nothing")
 	}
+	// An x402 resource's URL often holds an account's address, which looks just as random.
+	if !request.NotSecret && !request.X402 && seemsToHoldKey(address) {
+		return nil, errors.New("a part of the URL looks like a key, and whatever is tracked is visible to all who can reach this instance; " +
+			"use 'lookout check', which stores nothing, or add --not-secret if anyone may know it")
+	}
 	if err := (netguard.Policy{}).Trusting(address).CheckURL(address); err != nil {
 		return nil, err
 	}
@@ -36,6 +42,11 @@ func Validate(request Request) (*url.URL, error) {
 		return address, validateName(request.Name)
 	}
 	return address, nil
+}
+
+func seemsToHoldKey(address *url.URL) bool {
+	parts := strings.NewReplacer("/", " ", "&", " ", "=", " ").Replace(address.Path + " " + address.RawQuery)
+	return clientconfig.RedactText(parts) != parts
 }
 
 func validateName(name string) error {

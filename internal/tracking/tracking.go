@@ -25,6 +25,8 @@ type Request struct {
 	// X402 says that the URL is an x402 resource, asked for with Method, or a whole x402 host.
 	X402   bool
 	Method string
+	// NotSecret says that a part of the URL that looks like a generated key is none.
+	NotSecret bool
 }
 
 // Tracked is the outcome of tracking one endpoint.
