@@ -49,6 +49,11 @@ func (c claimable) want(status int, words, route, secret, body string) *httptest
 	if w.Code != status || !strings.Contains(w.Body.String(), words) || w.Header().Get("Cache-Control") != "no-store" {
 		c.t.Fatalf("%s %s: %d %v %s", route, body, w.Code, w.Header(), w.Body)
 	}
+	if path, _, _ = strings.Cut(path, "?"); strings.HasPrefix(path, "/api/") {
+		if err := servedOperations(c.t, c)[path][strings.ToLower(method)].validate(w.Code, w.Body.Bytes()); err != nil {
+			c.t.Errorf("%s does not follow the OpenAPI document: %v", route, err)
+		}
+	}
 	return w
 }
 

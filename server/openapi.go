@@ -25,16 +25,21 @@ type apiDocument struct {
 		Description string `json:"description"`
 	} `json:"info"`
 	// Paths holds the operations by path and then by method, in lower case.
-	Paths map[string]map[string]operation `json:"paths"`
+	Paths      map[string]map[string]operation `json:"paths"`
+	Components struct {
+		SecuritySchemes map[string]securityScheme `json:"securitySchemes"`
+	} `json:"components"`
 }
 
 type operation struct {
 	// pattern is the route's, such as "GET /api/v1/report".
 	pattern    string
-	ID         string         `json:"operationId"`
-	Summary    string         `json:"summary"`
-	Parameters []parameter    `json:"parameters,omitempty"`
-	Responses  map[int]answer `json:"responses"`
+	ID         string                `json:"operationId"`
+	Summary    string                `json:"summary"`
+	Parameters []parameter           `json:"parameters,omitempty"`
+	Body       *requestBody          `json:"requestBody,omitempty"`
+	Security   []map[string][]string `json:"security,omitempty"`
+	Responses  map[int]answer        `json:"responses"`
 }
 
 type parameter struct {
@@ -83,7 +88,7 @@ func operations() []operation {
 	runID := textParameter("run_id", "A run_id from a report or a history. By default, the latest run.")
 	bundle := view[attest.Bundle]("bundle", "One signed run with all that is needed to verify and replay it offline.", target, runID)
 	bundle.Responses[http.StatusNotFound] = answerOf[apiError]("The target is unknown or ambiguous, or has no such signed run.")
-	return []operation{
+	return append(claimOperations(target),
 		view[report.Report]("report", "The checks, fingerprints, tools, listing and baseline, as get_mcp_report gives them.", target, cursor,
 			textParameter("tool", `One tool in full, by its name or by its position as in "#3".`)),
 		view[report.History]("history", "What changed, newest first, as get_mcp_history gives it.", target, limitParameter(report.DefaultEvents, report.MaxEvents), cursor),
@@ -97,7 +102,7 @@ func operations() []operation {
 			textParameter("protocol_revision", "The revision that was last seen, such as 2025-11-25."),
 			parameter{Name: "auth_required", In: "query", Description: "Whether it last asked for credentials.", Schema: &jsonschema.Schema{Type: "boolean"}},
 			limitParameter(report.DefaultHits, report.MaxHits)),
-	}
+	)
 }
 
 // openAPI takes its schemas from the types that the routes encode.
@@ -107,6 +112,7 @@ var openAPI = sync.OnceValues(func() ([]byte, error) {
 	document.Info.Description = "What was seen at MCP servers and x402 endpoints, when, and what has changed. " +
 		"An unknown or ambiguous target is an answer with that status, and no error. What is unknown is null. " +
 		"Refs, URLs and members named untrusted_… were written by strangers. Answers may gain members."
+	document.Components.SecuritySchemes = securitySchemes()
 	for _, o := range operations() {
 		o.Responses[http.StatusBadRequest] = answerOf[apiError]("The request cannot be answered as it was put.")
 		o.Responses[http.StatusTooManyRequests] = answerOf[apiError]("The client is over the rate limit; see Retry-After.")

@@ -98,16 +98,21 @@ func inspect(t *testing.T, b *browser.Browser, origin string, v visit) {
 	if status := b.Open(origin + v.path); status != v.status {
 		t.Errorf("%s: status %d, want %d", v.path, status, v.status)
 	}
+	examine(t, b, v.name)
+}
+
+// examine looks at the page that is open.
+func examine(t *testing.T, b *browser.Browser, name string) {
 	for size, width := range map[string]int64{"wide": 1280, "narrow": 360} {
 		b.Resize(width, 800)
 		var found []string
 		if b.Evaluate(flaws, &found); len(found) > 0 {
-			t.Errorf("%s, %s: %s", v.path, size, strings.Join(found, "; "))
+			t.Errorf("%s, %s: %s", name, size, strings.Join(found, "; "))
 		}
 		for _, scheme := range []string{"light", "dark"} {
 			if *shots != "" {
 				b.Prefer(scheme)
-				b.Screenshot(filepath.Join(*shots, v.name+"."+size+"."+scheme+".png"))
+				b.Screenshot(filepath.Join(*shots, name+"."+size+"."+scheme+".png"))
 			}
 		}
 	}

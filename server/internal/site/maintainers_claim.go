@@ -1,9 +1,7 @@
 package site
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/claim"
@@ -47,7 +45,8 @@ func (s *Site) claimPage(ctx context.Context, view claimView) (page, error) {
 	if latest := view.Claim.Latest; latest != nil {
 		view.Instructions = safetext.Escape(latest.List.Instructions())
 		for _, tool := range latest.List.Tools() {
-			view.Tools = append(view.Tools, toApprove(tool))
+			view.Tools = append(view.Tools, toolToApprove{Name: safetext.Line(tool.Name, 128), Description: safetext.Line(tool.Description, 160),
+				JSON: safetext.Escape(indented(tool.JSON()))})
 		}
 		if view.Changes, err = s.sinceBaseline(view.Claim.Baseline, latest); err != nil {
 			return page{}, err
@@ -61,24 +60,13 @@ func (s *Site) claimPage(ctx context.Context, view claimView) (page, error) {
 	return p, nil
 }
 
-func toApprove(tool toolset.Tool) toolToApprove {
-	// Indenting grows with the depth, so a very large entry is shown as it was sent.
-	const mostIndented = 16 << 10
-	entry := tool.JSON()
-	var indented bytes.Buffer
-	if len(entry) <= mostIndented && json.Indent(&indented, entry, "", "  ") == nil && indented.Len() <= 4*len(entry) {
-		entry = indented.Bytes()
-	}
-	return toolToApprove{Name: safetext.Line(tool.Name, 128), Description: safetext.Line(tool.Description, 160), JSON: safetext.Escape(string(entry))}
-}
-
 func (s *Site) sinceBaseline(baseline, latest *claim.ToolList) (events []report.Event, err error) {
 	if baseline == nil || baseline.List.Profile() != latest.List.Profile() {
 		return nil, nil
 	}
 	changes, err := toolset.Diff(baseline.List, latest.List)
-	for _, c := range changes {
-		events = append(events, s.views.Event(store.Event{Kind: string(c.Kind), Since: baseline.At, At: latest.At, Detail: store.EventDetail{
+	for i, c := range changes {
+		events = append(events, s.views.Event(store.Event{ID: int64(i), Kind: string(c.Kind), Since: baseline.At, At: latest.At, Detail: store.EventDetail{
 			Tool: c.Tool, Path: c.Path, Before: c.Before, After: c.After, BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel, Summary: c.Summary}}))
 	}
 	return events, err
