@@ -167,7 +167,7 @@ func serveStdio(ctx context.Context, answers *tools.Server) error {
 
 func (c *serveCommand) work(ctx context.Context, o *observatory, recording record.Options, sources []*source) (err error) {
 	options := c.probing.scheduleOptions(recording, o.archive, o.log)
-	options.Interval = c.interval
+	options.Interval, options.Busy = c.interval, o.metrics.Busy
 	options.Duties = append(sourceDuties(sources, o.archive, o.log), c.web.claimService(o, c.probing.publicURL).Duty())
 	if options.Alerts, err = c.alerts.sender(ctx, o, c.probing.publicURL); err != nil {
 		return err

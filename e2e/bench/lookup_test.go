@@ -22,8 +22,8 @@ import (
 const (
 	clients = 8
 	// Each kind of call is measured in several short turns, so that all meet the same sweep.
-	loadTurns = 5
-	loadTurn  = 2 * time.Second
+	loadTurns = 3
+	loadTurn  = 5 * time.Second
 )
 
 // BenchmarkLookups calls check_mcps and search_mcps while a sweep is under way, at two sizes of
@@ -48,14 +48,14 @@ func BenchmarkLookups(b *testing.B) {
 					{name: "check", url: p.URL + "/mcp", want: `"status":"tracked"`, call: func() string { return `"check_mcps","arguments":{"targets":[` + pick(targets) + `]}` }},
 					{name: "search", url: p.URL + "/mcp", want: `"ref":`, call: func() string { return `"search_mcps","arguments":{"query":` + pick(queries) + `}` }},
 				}
-				runs, began := scrape(b, p).runs(), time.Now()
 				for range loadTurns {
 					for _, l := range loads {
+						before := scrape(b, p).runs()
 						l.run(b)
+						l.sweepRuns += scrape(b, p).runs() - before
 					}
 				}
 				b.ReportMetric(0, "ns/op")
-				b.ReportMetric((scrape(b, p).runs()-runs)/time.Since(began).Seconds(), "sweep-runs/s")
 				b.ReportMetric(float64(len(loads[1].times))/float64(len(loads[0].times)), "check-x-empty")
 				for _, l := range loads {
 					slices.Sort(l.times)
@@ -64,6 +64,7 @@ func BenchmarkLookups(b *testing.B) {
 						smallest[l.name] = p99
 					}
 					b.ReportMetric(float64(len(l.times))/(loadTurns*loadTurn).Seconds(), l.name+"-calls/s")
+					b.ReportMetric(l.sweepRuns/(loadTurns*loadTurn).Seconds(), l.name+"-sweep-runs/s")
 					b.ReportMetric(millisEach(p99, 1), l.name+"-p99-ms")
 					b.ReportMetric(float64(p99)/float64(smallest[l.name]), l.name+"-p99-x-smallest")
 				}
@@ -108,6 +109,8 @@ type load struct {
 	// want is in every good answer.
 	want  string
 	times []time.Duration
+	// sweepRuns is how many runs were stored meanwhile.
+	sweepRuns float64
 }
 
 func (l *load) run(b *testing.B) {

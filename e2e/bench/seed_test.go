@@ -71,5 +71,8 @@ func commitCopy(ctx context.Context, archive *store.Store, turn store.Turn, mode
 	run.Payload = bytes.Replace(run.Payload, []byte(model.Run.ID), []byte(run.ID), 1)
 	commit.Leaf = attest.NewLeaf(attest.TypeRun, run.Payload)
 	commit.State.RunID, commit.State.ObservedAt = run.ID, at
+	if round > 0 {
+		commit.Summary = nil // the one that is there will do
+	}
 	return archive.CommitRun(ctx, turn, &commit, store.Rest{Until: at}, seedingTime(round+1))
 }

@@ -52,9 +52,18 @@ func (f *probeFeeder) feed(ctx context.Context, queue *store.Queue) {
 	}
 }
 
+// room is how many more runs may start now.
+func (f *probeFeeder) room() int {
+	workers := f.Workers
+	if f.Busy != nil && f.Busy() {
+		workers = (workers + 3) / 4
+	}
+	return max(0, workers-f.slots.inUse())
+}
+
 // feedOnce returns how long there will be nothing to feed, unless a run ends.
 func (f *probeFeeder) feedOnce(ctx context.Context, queue *store.Queue) (time.Duration, error) {
-	if f.slots.inUse() >= f.Workers {
+	if f.room() == 0 {
 		return idlePoll, nil
 	}
 	ready, err := f.Store.NextReady(ctx)
@@ -98,7 +107,7 @@ func (f *probeFeeder) rest(ctx context.Context, wait time.Duration) {
 }
 
 func (f *probeFeeder) work(ctx context.Context, _ *river.Job[probeBatch]) error {
-	reserved := f.slots.reserve(maxBatch)
+	reserved := f.slots.reserve(min(f.room(), maxBatch))
 	now := f.Now()
 	turns, err := f.Store.TakeTurns(ctx, now, now.Add(lease), reserved)
 	f.slots.release(reserved - len(turns))

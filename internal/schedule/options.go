@@ -40,6 +40,9 @@ type Options struct {
 	// Duties are done, and Alerts if set are sent, by Serve alone.
 	Duties []Duty
 	Alerts Sender
+	// Busy, if set, reports that this process has many callers to answer. Serve then starts runs on a
+	// quarter of its workers, so that a backlog, which can wait, does not take the CPU from them.
+	Busy func() bool
 	// Report is told of every turn that ends, from many goroutines.
 	Report func(Result)
 	Now    func() time.Time

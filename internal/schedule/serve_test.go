@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -183,4 +184,34 @@ func TestRunsSpreadEvenlyAndThenKeepTheirInterval(t *testing.T) {
 			t.Errorf("hour %d has %d runs, want about 2000", hour, n)
 		}
 	}
+}
+
+// holding is a prober whose runs last until the test ends, and never count as waiting on a host.
+type holding struct {
+	Prober
+	started *atomic.Int32
+}
+
+func (h holding) Look(ctx context.Context, _ store.Endpoint) (*record.Look, error) {
+	h.started.Add(1)
+	for pause(ctx, time.Millisecond) {
+		httptrace.ContextClientTrace(ctx).GotFirstResponseByte()
+	}
+	return nil, ctx.Err()
+}
+
+func TestABusyProcessProbesOnAQuarterOfItsWorkers(t *testing.T) {
+	r := newRig(t, endless)
+	var started, asked atomic.Int32
+	var calm atomic.Bool
+	r.Workers, r.Prober = 8, holding{r.Prober, &started}
+	r.Busy = func() bool { asked.Add(1); return !calm.Load() }
+	r.servers(12)
+	r.serve()
+	testbed.Eventually(t, "the feeder has had its chances", func() bool { return asked.Load() >= 5 && started.Load() >= 2 })
+	if n := started.Load(); n != 2 {
+		t.Errorf("%d runs started while busy", n)
+	}
+	calm.Store(true)
+	testbed.Eventually(t, "all workers are used", func() bool { return started.Load() >= 8 })
 }
