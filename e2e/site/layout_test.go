@@ -47,7 +47,7 @@ func TestEveryPageFitsWideAndNarrow(t *testing.T) {
 		days = 45
 		delayAnswers(w.Servers[sample.Tides])
 	}
-	ownOnly := serve(t, w.Observatory)
+	full := serve(t, w.Observatory)
 	w.Live(days)
 	empty := serve(t, observatory.New(t))
 
@@ -59,9 +59,9 @@ func TestEveryPageFitsWideAndNarrow(t *testing.T) {
 			}
 		}
 	}
-	look(ownOnly, visit{"overview-small", "/", 200}, visit{"report", "/servers/" + sample.Tides, 200})
+	look(full, visit{"overview-small", "/", 200}, visit{"report", "/servers/" + sample.Tides, 200})
 	addRealLists(t, w)
-	look(ownOnly,
+	look(full,
 		visit{"overview", "/", 200},
 		visit{"directory", "/servers", 200},
 		visit{"directory-search", "/servers?q=create+issue&response=answered", 200},
@@ -85,6 +85,8 @@ func TestEveryPageFitsWideAndNarrow(t *testing.T) {
 		visit{"corrections", "/corrections", 200},
 		visit{"methodology", "/methodology", 200},
 		visit{"agents", "/agents", 200},
+		visit{"maintainers", "/maintainers", 200},
+		visit{"maintainers-ask", "/maintainers?target=" + sample.Notes, 200},
 		visit{"probe", "/probe", 200},
 		visit{"keys", "/keys", 200},
 		visit{"ambiguous", "/servers/tides", 300},
@@ -138,7 +140,7 @@ func addRealLists(t *testing.T, w *sample.World) {
 	if len(lists) < 60 || len(pairs) < 6 {
 		t.Fatalf("%d lists and %d pairs are too few", len(lists), len(pairs))
 	}
-	if *shots == "" {
+	if *shots == "" || *only != "" {
 		lists = lists[:10]
 	}
 	server := testbed.NewServer(t)

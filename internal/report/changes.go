@@ -24,13 +24,18 @@ func (o Occasion) At() time.Time { return o.Events[0].At }
 // Occasions groups a history's events by the window in which they happened, newest first.
 func (h *History) Occasions() (occasions []Occasion) {
 	for i, e := range h.Events {
-		if i == 0 || e.Window() != h.Events[i-1].Window() || e.EndpointURL != h.Events[i-1].EndpointURL {
+		if i == 0 || !e.sharesWindow(h.Events[i-1]) {
 			occasions = append(occasions, Occasion{Ref: h.Name(), LastID: e.ID})
 		}
 		latest := &occasions[len(occasions)-1]
 		latest.Events = slices.Insert(latest.Events, 0, e)
 	}
 	return occasions
+}
+
+// sharesWindow lets an event that has no window, such as a departure from the baseline, join the changes that its run saw.
+func (e Event) sharesWindow(later Event) bool {
+	return e.EndpointURL == later.EndpointURL && (e.Window() == later.Window() || later.Since == nil && e.At.Equal(later.At) && e.RunID == later.RunID)
 }
 
 // ChangesQuery asks for the latest occasions, each with its first events.

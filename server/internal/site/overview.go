@@ -46,8 +46,8 @@ func (s *Site) overview(r *http.Request) (page, error) {
 	for _, b := range []breakdown{
 		responses("MCP endpoints", store.MCP, o.MCP),
 		shares("Protocol revisions", "that completed a handshake", "revision", o.Revisions),
-		responses("x402 hosts", store.X402, o.X402),
 		shares("Transports", "that answered", "transport", o.Transports),
+		responses("x402 hosts", store.X402, o.X402),
 	} {
 		if b.Total > 0 {
 			data.Breakdowns = append(data.Breakdowns, b)

@@ -118,6 +118,9 @@ func (s *Site) report(r *http.Request, found report.Resolution, h heading) (page
 	if data.Timeline, err = s.timeline(r, found, eventsInBrief, ""); err != nil {
 		return page{}, err
 	}
+	if view.ObservedAt == nil {
+		data.Timeline.WhyEmpty = "" // the report has said why
+	}
 	if view.Kind == store.X402 {
 		return page{Template: "host", Title: h.Name(), Data: data}, nil
 	}
@@ -133,6 +136,11 @@ func checkRowOf(result check.Result) checkRow {
 		row.Check = suite.Checks[i]
 	}
 	return row
+}
+
+// Comparable reports whether there were tools or terms in which a change could have been seen.
+func (p reportPage) Comparable() bool {
+	return p.ToolList != nil || p.X402 != nil && p.X402.Counts.Valid > 0
 }
 
 // ToolTarget asks for a tool by its name, which outlasts a change of the list, unless the name would not find it.

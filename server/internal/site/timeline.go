@@ -58,8 +58,8 @@ func differenceOf(e report.Event) (d difference) {
 	flagged := len(e.Findings) > 0
 	isText := func(v canon.Value) bool { return !v.Present() || v.Kind() == canon.String }
 	switch {
-	case !before.Present() && !after.Present(), e.Path == "" && after.Kind() == canon.Bool: // the summary says it all
-		return d
+	case !before.Present() && !after.Present(), e.Path == "" && after.Kind() == canon.Bool, strings.HasSuffix(e.Summary, " now "+after.Text()):
+		return d // the summary says it all
 	case isText(before) && isText(after):
 		return difference{Prose: compare(before.Text(), after.Text(), flagged)}
 	case !before.Present() || !after.Present():
