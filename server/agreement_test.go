@@ -124,7 +124,7 @@ func TestPageAPIBadgeAndToolAgree(t *testing.T) {
 			timeline := open(t, h, "/servers/"+ref+"?view=history")
 			for _, e := range agreed[report.History](t, h, "get_mcp_history", "history", ref).Events {
 				shows(t, "the timeline", strings.ToLower(timeline.text(fmt.Sprint("event-", e.ID))), strings.ToLower(e.Summary))
-				shows(t, "the timeline", timeline.text("changes"), e.Window())
+				shows(t, "the timeline", timeline.text("changes"), strings.TrimPrefix(e.Window(), "On "))
 			}
 
 			grade := agreed[score.Answer](t, h, "get_score", "score", ref).Grade
