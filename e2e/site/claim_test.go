@@ -71,6 +71,13 @@ func TestAMaintainerClaimsApprovesAndOptsOut(t *testing.T) {
 	if more := tides.RequestCount() - requests; more != 0 || strings.Contains(serving.Output(), secret) {
 		t.Errorf("%d requests after the opt-out, or the secret is in the log", more)
 	}
+
+	m.open(tidesURL, secret, http.StatusOK)
+	m.press("verify", http.StatusOK, "the claim is active")
+	m.Click(".final input")
+	m.press("release", http.StatusOK, "remove the token")
+	examine(t, m.Browser, "claim-ended")
+	serving.Await("it is probed again", func() bool { return tides.RequestCount() > requests })
 }
 
 type maintainer struct {

@@ -67,13 +67,18 @@ func (s *Service) recheck(ctx context.Context, c store.Claim) error {
 	if file.holds(c.Token) {
 		return s.store.ProveClaim(ctx, c, inFile, s.now())
 	}
-	if c.Proof == inFile {
-		return s.miss(ctx, held{c, e}, file)
+	return s.miss(ctx, held{c, e}, lastPlace(c.Proof, record, file))
+}
+
+// lastPlace picks the reading of the place where the token was last found.
+func lastPlace(proof string, record, file reading) reading {
+	if proof == inFile {
+		return file
 	}
 	if record.outcome == read && file.noSuchHost {
 		record.outcome = silent // a resolver that knows no name at all may be ours gone wrong
 	}
-	return s.miss(ctx, held{c, e}, record)
+	return record
 }
 
 // proveSuccessor stands in for Verify, which does not fetch the file of an endpoint that has opted out.
@@ -93,7 +98,7 @@ func (s *Service) proveSuccessor(ctx context.Context, e store.Endpoint, file rea
 	return false, nil
 }
 
-// miss counts a failed recheck by what the place of the last proof showed, unless the fault may be ours.
+// miss counts a failed recheck unless the fault may be ours.
 func (s *Service) miss(ctx context.Context, h held, place reading) error {
 	now := s.now()
 	switch place.outcome {

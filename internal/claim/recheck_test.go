@@ -1,6 +1,8 @@
 package claim
 
 import (
+	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"testing"
@@ -58,6 +60,16 @@ func TestWhatMayBeOurOutageLapsesNoClaim(t *testing.T) {
 				t.Error("the claim lapsed")
 			}
 		})
+	}
+}
+
+func TestAResolverThatDeniesEveryNameShowsNothingMissing(t *testing.T) {
+	noRecord := reading{outcome: read}
+	if got := lastPlace(inDNS, noRecord, unreached(&net.DNSError{IsNotFound: true})); got.outcome != silent {
+		t.Errorf("with no host either: %+v", got)
+	}
+	if got := lastPlace(inDNS, noRecord, unreached(io.EOF)); got.outcome != read {
+		t.Errorf("with a host that resolves: %+v", got)
 	}
 }
 
