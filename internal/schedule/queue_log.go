@@ -10,12 +10,12 @@ import (
 // queueLog passes River's warnings and errors on to our log.
 type queueLog struct{ log zerolog.Logger }
 
-func (queueLog) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+// Enabled is false during a shutdown, when every service would report its own cancellation.
+func (queueLog) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && ctx.Err() == nil
+}
 
-func (l queueLog) Handle(ctx context.Context, record slog.Record) error {
-	if ctx.Err() != nil {
-		return nil // every service reports its own cancellation
-	}
+func (l queueLog) Handle(_ context.Context, record slog.Record) error {
 	event := l.log.Warn()
 	record.Attrs(func(attr slog.Attr) bool {
 		event.Str(attr.Key, attr.Value.String())

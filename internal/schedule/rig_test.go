@@ -60,15 +60,13 @@ func (r *rig) check(err error) {
 }
 
 // host serves the handler on a host of its own, and tracks that many endpoints there.
-func (r *rig) host(handler http.Handler, endpoints int) (urls []string) {
+func (r *rig) host(handler http.Handler, endpoints int) {
 	origin := testbed.OnHost(r.T, r.hosts, handler)
 	r.hosts++
 	for i := range endpoints {
-		tracked, err := tracking.Track(r.Context(), r.Store, tracking.Request{URL: fmt.Sprintf("%s/mcp?n=%d", origin, i)}, r.Now())
+		_, err := tracking.Track(r.Context(), r.Store, tracking.Request{URL: fmt.Sprintf("%s/mcp?n=%d", origin, i)}, r.Now())
 		r.check(err)
-		urls = append(urls, tracked.URL)
 	}
-	return urls
 }
 
 // servers tracks that many servers, each on a host of its own.

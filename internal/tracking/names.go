@@ -74,12 +74,13 @@ func refFor(ctx context.Context, archive *store.Store, address *url.URL) (string
 	if ref, err := trackedAs(ctx, archive, store.MCP, address.String()); ref != "" || err != nil {
 		return ref, err
 	}
-	ref := address.Host
+	segments := []string{address.Host}
 	for segment := range strings.SplitSeq(address.Path+"/"+address.RawQuery, "/") {
 		if plain := strings.Join(strings.FieldsFunc(segment, unusual), "-"); plainSegment(plain) {
-			ref += "/" + plain
+			segments = append(segments, plain)
 		}
 	}
+	ref := strings.Join(segments, "/")
 	return ref[:min(len(ref), maxRef)], nil
 }
 
