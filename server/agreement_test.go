@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score"
 	"github.com/mcplookout/lookout/internal/score/model"
+	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/sample"
 	"github.com/mcplookout/lookout/server"
 	"github.com/mcplookout/lookout/tools"
@@ -148,6 +150,35 @@ func TestPageAPIBadgeAndToolAgree(t *testing.T) {
 	shows(t, "the trust label", trust.Label, strconv.Itoa(*trust.Score), "depth")
 	shows(t, "the scorecard", open(t, h, "/scores/"+sample.Tides).text("trust"), trust.Label)
 	shows(t, "the trust badge", get(t, h, "/badge/score/"+sample.Tides+".svg?model=trust"), trust.Label)
+}
+
+func TestAnOptOutShowsEverywhereAndHistoryStays(t *testing.T) {
+	w, h := sampled(t, 2)
+	w.Choose(sample.Tides, true, 0)
+	w.Pass(30 * 24 * time.Hour)
+	if r := agreed[report.Report](t, h, "get_mcp_report", "report", sample.Tides); !r.OptedOut || r.Stale {
+		t.Errorf("the API says %+v", r.Standing)
+	}
+	page := open(t, h, "/servers/"+sample.Tides)
+	shows(t, "the page", page.text("response")+page.text("interval")+page.text("runs"), "Opted out", "opted out on 3 Sep 2026", "Answered 4")
+	shows(t, "the badge", get(t, h, "/badge/"+sample.Tides+".svg"), "<title>lookout: opted out</title>")
+	shows(t, "the directory", open(t, h, "/servers").text("main"), "Opted out")
+}
+
+func TestAnUnsignedRunShowsNoStates(t *testing.T) {
+	i := newInstance(t, server.Options{})
+	if err := os.RemoveAll(i.KeyDir); err != nil {
+		t.Fatal(err)
+	}
+	i.Watch("acme/tides", testbed.TwoTools)
+	page := open(t, i, "/servers/acme/tides")
+	if shows(t, "the page", page.text("main"), "could not sign", "Answered", "get_tide"); page.text("checks")+page.text("evidence") != "" {
+		t.Errorf("it has states or evidence: %s", page.text("main"))
+	}
+	shows(t, "/keys", get(t, i, "/keys"), "has no key")
+	if w := ask(i, "/api/v1/bundle?target=acme/tides", ""); w.Code != http.StatusNotFound {
+		t.Errorf("its bundle: %d %s", w.Code, w.Body)
+	}
 }
 
 func sameChecksAndTools(t *testing.T, r report.Report, page document) {

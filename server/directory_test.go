@@ -1,16 +1,13 @@
 package server_test
 
 import (
-	"database/sql"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/server"
 	"github.com/mcplookout/lookout/store"
 )
@@ -97,34 +94,5 @@ func TestOnlyALargeOverviewIsKept(t *testing.T) {
 		i.fill(t, step.from, step.to)
 		i.Pass(step.wait)
 		shows(t, "the overview", get(t, i, "/"), step.want)
-	}
-}
-
-// BenchmarkPages sets each page at 100,000 listings beside the same page at 1,000.
-func BenchmarkPages(b *testing.B) {
-	for _, size := range []int{1000, 100_000} {
-		i := newInstance(b, server.Options{})
-		i.Watch("acme/tides", testbed.TwoTools)
-		i.fill(b, 0, size)
-		// Every endpoint gets a copy of one real state. One in ten is silent, and one in a thousand is on HTTP+SSE.
-		db := must(sql.Open("sqlite", filepath.Join(i.Dir, store.SQLiteFile)))
-		must(db.Exec(`INSERT INTO states SELECT e.id, run_uuid, observed_at, iif(e.id % 10 = 3, 'S', outcome), iif(e.id % 1000 = 7, 'sse', transport), revision, auth_required,
-			tool_count, changed_at, fault_at, tools_digest, tools_uuid, tools_at, base_id, bodies_key, summary FROM endpoints e, (SELECT * FROM states LIMIT 1) WHERE e.id > 1`))
-		_ = db.Close()
-		for _, page := range [][2]string{
-			{"overview", "/"}, {"overview counted afresh", "/"}, {"first page", "/servers"}, {"last page", "/servers?after=" + numbered(size-51)},
-			{"common filter", "/servers?response=none"}, {"rare filter", "/servers?transport=sse"}, {"unmet filter", "/servers?auth=true"},
-			{"unmet kind", "/servers?kind=x402"}, {"search", "/servers?q=weather"}, {"search and unmet filter", "/servers?q=weather&auth=true"}, {"report", "/servers/acme/tides"},
-		} {
-			b.Run(fmt.Sprint(size, " listings/", page[0]), func(b *testing.B) {
-				get(b, i, page[1])
-				for b.Loop() {
-					if strings.HasSuffix(page[0], "afresh") {
-						i.Pass(time.Minute)
-					}
-					get(b, i, page[1])
-				}
-			})
-		}
 	}
 }

@@ -43,6 +43,11 @@ func (q Query) filter(args *bound) (text string) {
 	return text
 }
 
+// metBy selects at least the listings that meet the filter, starting from the index of states.
+func (q Query) metBy(args *bound) string {
+	return `(SELECT DISTINCT le.listing_id FROM states s CROSS JOIN listing_endpoints le WHERE le.endpoint_id = s.endpoint_id AND ` + q.stateFilter(args) + `)`
+}
+
 // fewStates is the most matching states that it is quicker to collect and sort than to come upon in the order of refs.
 const fewStates = 2500
 
@@ -56,8 +61,7 @@ func (s *Store) Directory(ctx context.Context, query Query, from string, backwar
 	}
 	if rare {
 		// CROSS JOIN fixes the order of the tables.
-		tables = `(SELECT DISTINCT le.listing_id FROM states s CROSS JOIN listing_endpoints le WHERE le.endpoint_id = s.endpoint_id AND ` +
-			query.stateFilter(&args) + `) met CROSS JOIN listings l ON l.id = met.listing_id`
+		tables = query.metBy(&args) + ` met CROSS JOIN listings l ON l.id = met.listing_id`
 	}
 	order := ` AND l.ref > $1 ORDER BY l.ref`
 	if backwards {

@@ -46,12 +46,16 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 	if len(wanted) == 0 && strings.TrimSpace(query.Text) != "" {
 		return nil, nil
 	}
+	rare, err := s.rarelyMet(ctx, query)
+	if err != nil {
+		return nil, err
+	}
 	var hits []Hit
 	for _, step := range searchSteps(wanted) {
 		if len(hits) >= query.Limit || step.partial && len(hits) > 0 {
 			break
 		}
-		candidates, err := s.candidates(ctx, query, step)
+		candidates, err := s.candidates(ctx, query, step, rare)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +125,7 @@ func (s *Store) expression(step searchStep) string {
 	return strings.Join(groups, s.dialect(" OR ", " | "))
 }
 
-func (s *Store) candidates(ctx context.Context, query Query, step searchStep) ([]candidate, error) {
+func (s *Store) candidates(ctx context.Context, query Query, step searchStep, rare bool) ([]candidate, error) {
 	args := bound{SearchCandidates, s.expression(step)}
 	text := `SELECT l.id, l.ref, (SELECT max(s.observed_at)` + statesOfListing + `) FROM `
 	if len(step.groups) == 0 {
@@ -130,6 +134,10 @@ func (s *Store) candidates(ctx context.Context, query Query, step searchStep) ([
 		// OFFSET 0 keeps PostgreSQL on the index: for a LIMIT it would bet on a scan ending early.
 		text += s.dialect(`search CROSS JOIN listings l ON l.id = search.rowid WHERE search MATCH $2`,
 			`(SELECT listing_id FROM search WHERE terms @@ $2::text::tsquery OFFSET 0) found JOIN listings l ON l.id = found.listing_id WHERE TRUE`)
+	}
+	if rare && len(step.groups) > 0 {
+		// This drops most matches of a common word before any row is read. The plus keeps it from driving the search.
+		text += ` AND +search.rowid IN ` + query.metBy(&args)
 	}
 	text += query.filter(&args)
 	return list(ctx, s.reader, func(row scanner) (c candidate, err error) {

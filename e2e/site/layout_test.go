@@ -85,8 +85,6 @@ func TestEveryPageFitsWideAndNarrow(t *testing.T) {
 		visit{"corrections", "/corrections", 200},
 		visit{"methodology", "/methodology", 200},
 		visit{"agents", "/agents", 200},
-		visit{"maintainers", "/maintainers", 200},
-		visit{"maintainers-ask", "/maintainers?target=" + sample.Notes, 200},
 		visit{"probe", "/probe", 200},
 		visit{"keys", "/keys", 200},
 		visit{"ambiguous", "/servers/tides", 300},

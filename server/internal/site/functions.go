@@ -45,7 +45,7 @@ func functions(now func() time.Time) template.FuncMap {
 		"reveal":       func(text string, findings []report.Finding) []piece { return reveal(text, len(findings) > 0) },
 		"difference":   differenceOf,
 		"indented":     indented,
-		"json":         func(value any) ([]byte, error) { return json.Marshal(value) },
+		"json":         json.Marshal,
 		"outcome":      func(r report.Resource) string { return r.Outcome(now()) },
 	}
 }
