@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"math/bits"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -51,9 +52,17 @@ type Sighting struct {
 	// Terms are those of the latest valid challenge, which came at TermsAt.
 	Terms   []x402.Terms `json:"terms,omitempty"`
 	TermsAt time.Time    `json:"terms_at,omitzero"`
+	// Examples are those that the request for Terms carried. Other examples may draw other terms.
+	Examples Examples `json:"examples,omitzero"`
 	// Withdrawn holds the last terms for each network and asset that is no longer offered,
 	// so that a new payee cannot come back as a first sighting.
 	Withdrawn []x402.Terms `json:"withdrawn,omitempty"`
+}
+
+// Examples are the sample parameters that a catalogue gave for a resource.
+type Examples struct {
+	Query url.Values        `json:"query,omitempty"`
+	Path  map[string]string `json:"path,omitempty"`
 }
 
 // HostSummary is the summary of an x402 host's runs. Each part is the last that was seen.

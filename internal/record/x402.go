@@ -69,7 +69,8 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 		return look, nil
 	}
 
-	summary := summariseHost(e.State, seen, report)
+	planned := slices.Concat(options.Resources, options.Listed)
+	summary := summariseHost(e.State, seen, report, len(planned))
 	summary.UnsignedReason = look.Run.UnsignedReason
 	look.Summary, look.Cycle = summary, &store.Cycle{}
 	noteAnswering(look, &summary.Memory.Answering)
@@ -82,7 +83,11 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return nil, fmt.Errorf("reading a resource's earlier terms: %w", err)
 		}
-		look.Cycle.Sightings = append(look.Cycle.Sightings, noteTerms(look, e.URL, summary, *cmp.Or(before.Seen, &store.Sighting{}), result))
+		earlier := *cmp.Or(before.Seen, &store.Sighting{})
+		if sent := examplesSent(planned, result); result.Valid() && !sameExamples(sent, earlier.Examples) {
+			earlier = store.Sighting{Examples: sent} // the answer to another request is a first sighting
+		}
+		look.Cycle.Sightings = append(look.Cycle.Sightings, noteTerms(look, e.URL, summary, earlier, result))
 	}
 	return look, nil
 }
@@ -101,16 +106,16 @@ func (r *Recorder) planCycle(ctx context.Context, e store.Endpoint) (options unp
 	due, err := archive.DueResources(ctx, e.ID, unpaid.MaxResources)
 	for _, resource := range due {
 		if resource.Tracked || resource.InManifest {
-			options.Resources = append(options.Resources, resource.Request)
+			options.Resources = append(options.Resources, requestFor(resource))
 		} else {
-			options.Listed = append(options.Listed, resource.Request)
+			options.Listed = append(options.Listed, requestFor(resource))
 		}
 	}
 	options.Discover = root.WholeHost && options.Resources == nil
 	return options, root.WholeHost, err
 }
 
-func summariseHost(before store.State, seen *x402.Observation, report x402.Report) *HostSummary {
+func summariseHost(before store.State, seen *x402.Observation, report x402.Report, planned int) *HostSummary {
 	summary := &HostSummary{}
 	if before.Summary(summary) != nil {
 		summary = &HostSummary{HostSummary: store.HostSummary{Manifest: x402.ManifestUnseen}}
@@ -123,8 +128,9 @@ func summariseHost(before store.State, seen *x402.Observation, report x402.Repor
 		}
 	}
 	if manifest := report.Manifest; manifest.State != x402.ManifestUnseen {
-		// A large host's manifest may name few of its resources, and those need not be in this cycle.
-		stillListed := summary.ManifestListsResource && len(manifest.Resources) > 0 && len(report.Results) == unpaid.MaxResources
+		// The resources that the manifest names need not be among those that our budget reached.
+		partial := len(report.Results) == unpaid.MaxResources || len(report.Results) < planned
+		stillListed := summary.ManifestListsResource && len(manifest.Resources) > 0 && partial
 		summary.Manifest, summary.Website = manifest.State, manifest.Website
 		summary.ManifestListsResource = stillListed || namesAny(manifest, report.Results)
 	}

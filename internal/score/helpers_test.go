@@ -2,6 +2,7 @@ package score
 
 import (
 	"flag"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +20,21 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	defer postgres.Stop()
 	m.Run()
+}
+
+var postgres testbed.SharedPostgres
+
+// TestOnPostgreSQL repeats the tests that reach each of the score layer's statements.
+func TestOnPostgreSQL(t *testing.T) {
+	for name, test := range map[string]func(*testing.T){
+		"server": TestEvidenceOfAServer, "domain": TestAHostsDomainAndManifest, "inflow": TestInflowIsUnknownUntilScanned,
+		"trust": TestTrustFromAllItsSources, "lists": TestListsHistoryAndCoverage,
+		"exclusion": TestExcludingAStrayListTakesAwayBothChanges, "corrections": TestCorrectionsAreSignedAndLogged,
+	} {
+		t.Run(name, test)
+	}
 }
 
 type rig struct {
@@ -29,7 +44,11 @@ type rig struct {
 }
 
 func newRig(t testing.TB) *rig {
-	o := observatory.New(t)
+	database := ""
+	if strings.HasPrefix(t.Name(), "TestOnPostgreSQL/") {
+		database = postgres.Database(t)
+	}
+	o := observatory.NewOn(t, database)
 	return &rig{o, New(o.Store, o.Now), t}
 }
 

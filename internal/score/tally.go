@@ -132,11 +132,11 @@ func (t *tally) addEvent(event store.Event, excluded bool) {
 	if excluded {
 		return
 	}
-	switch x402.ChangeKind(event.Kind) {
-	case x402.PayeeChanged:
+	kind := x402.ChangeKind(event.Kind)
+	if kind == x402.PayeeChanged {
 		t.PayeeChanged = sighting{event.At, event.RunID}
-		t.addChange(event.At)
-	case x402.PriceChanged, x402.OfferAdded, x402.OfferRemoved:
+	}
+	if kind == x402.PayeeChanged || kind == x402.PriceChanged {
 		t.addChange(event.At)
 	}
 }

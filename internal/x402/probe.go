@@ -42,7 +42,7 @@ type Options struct {
 	// SkipManifest leaves /.well-known/x402 alone.
 	SkipManifest bool
 
-	// Trusted lets the origin be loopback or private, but not for Listed:
+	// Trusted lets the origin be loopback or private, but not for Listed or for examples:
 	// a catalogue must not choose which paths of an internal host are asked for.
 	Trusted bool
 	// Allow lists non-public ranges that any request may go to.
@@ -63,6 +63,7 @@ type cycle struct {
 	origin    *url.URL
 	deadline  time.Time
 	transport *http.Transport
+	guarded   *http.Transport // without the operator's trust
 	seen      *x402.Observation
 	// over is set once the host cannot be connected to, or has asked to be left alone.
 	over bool
@@ -81,13 +82,14 @@ func Probe(ctx context.Context, options Options) (*x402.Observation, error) {
 		Format: x402.Format, Origin: options.Origin, ObservedAt: options.Now().UTC().Truncate(time.Second),
 		Attempts: []x402.Attempt{}, Bodies: map[string][]byte{},
 	}}
-	c.transport = c.newTransport(c.Trusted)
+	c.transport, c.guarded = c.newTransport(c.Trusted), c.newTransport(false)
 	defer c.transport.CloseIdleConnections()
+	defer c.guarded.CloseIdleConnections()
 
 	if c.Discover {
 		c.discover(ctx)
 	}
-	if err := c.askAll(ctx, c.Resources); err != nil {
+	if err := c.askAll(ctx, c.Resources, c.askOwn); err != nil {
 		return nil, err
 	}
 	if err := c.askListed(ctx); err != nil {
@@ -129,28 +131,50 @@ func WholeHost(origin string) x402.Resource {
 	return x402.Resource{URL: origin + "/", Method: http.MethodGet, MethodGuessed: true}
 }
 
-func (c *cycle) askAll(ctx context.Context, resources []x402.Resource) error {
+func (c *cycle) askAll(ctx context.Context, resources []x402.Resource, ask func(context.Context, x402.Resource) error) error {
 	for _, resource := range resources {
 		if asked := len(c.seen.Attempts); c.over || asked == MaxResources || asked > 0 && time.Now().After(c.deadline) {
 			break
 		}
-		if err := c.ask(ctx, resource); err != nil {
+		if err := ask(ctx, resource); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// askOwn sends a catalogue's examples only where a catalogue's resources may go. Elsewhere it asks without them.
+func (c *cycle) askOwn(ctx context.Context, resource x402.Resource) error {
+	if !c.Trusted || len(resource.Query)+len(resource.Path) == 0 {
+		return c.ask(ctx, resource)
+	}
+	guarded := c.withoutTrust()
+	err := guarded.ask(ctx, resource)
+	last := len(c.seen.Attempts) - 1
+	if err != nil || c.seen.Attempts[last].Failure != observation.AddressRefused {
+		c.over = guarded.over
+		return err
+	}
+	c.seen.Attempts = c.seen.Attempts[:last]
+	resource.Query, resource.Path = nil, nil
+	return c.ask(ctx, resource)
+}
+
 func (c *cycle) askListed(ctx context.Context) error {
 	if !c.Trusted || len(c.Listed) == 0 || c.over {
-		return c.askAll(ctx, c.Listed)
+		return c.askAll(ctx, c.Listed, c.ask)
 	}
-	guarded := *c
-	guarded.transport = c.newTransport(false)
-	defer guarded.transport.CloseIdleConnections()
-	err := guarded.askAll(ctx, c.Listed)
+	guarded := c.withoutTrust()
+	err := guarded.askAll(ctx, c.Listed, guarded.ask)
 	_, c.over = c.seen.Backoff()
 	return err
+}
+
+// withoutTrust returns a cycle that adds to the same observation, and reaches only public and allowed addresses.
+func (c *cycle) withoutTrust() *cycle {
+	guarded := *c
+	guarded.transport = c.guarded
+	return &guarded
 }
 
 // Look asks once for a resource that a user named, whose origin may therefore be loopback or private.

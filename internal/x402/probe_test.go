@@ -22,6 +22,8 @@ import (
 
 func get(url string) x402.Resource { return x402.Resource{URL: url, Method: http.MethodGet} }
 
+func loopback() []netip.Prefix { return []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")} }
+
 func run(t *testing.T, options Options) (*x402.Observation, x402.Report) {
 	t.Helper()
 	options.Trusted = true
@@ -36,7 +38,7 @@ func run(t *testing.T, options Options) (*x402.Observation, x402.Report) {
 func TestWhatIsSent(t *testing.T) {
 	seller := testbed.NewSeller(t)
 	seller.Sell("/users/a/b", testbed.Offer{Version: 1})
-	_, report := run(t, Options{Origin: seller.Origin, UserAgent: "Lookout-Probe/test", Resources: []x402.Resource{
+	_, report := run(t, Options{Origin: seller.Origin, Allow: loopback(), UserAgent: "Lookout-Probe/test", Resources: []x402.Resource{
 		{URL: seller.URL + "?unit=c", Method: "GET", Query: url.Values{"city": {"São & Co"}, "unit": {"f"}}},
 		{URL: seller.Sell("/search", testbed.Offer{Method: "POST"}), Method: "POST", Query: url.Values{"q": {"x"}}, DeclaresInput: true},
 		{URL: seller.Origin + "/users/:id", Method: "GET", Path: map[string]string{"id": "a/b"}},
@@ -164,9 +166,24 @@ func TestTrustDoesNotReachACataloguesResources(t *testing.T) {
 	if _, report := run(t, options); report.Results[1].Reason != "address_refused" || report.Letter != "Q" || report.Manifest.State != x402.ManifestAbsent {
 		t.Errorf("got %+v", report)
 	}
-	options.Allow = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
+	options.Allow = loopback()
 	if _, report := run(t, options); !report.Results[1].Valid() {
 		t.Errorf("with its range allowed: %+v", report)
+	}
+}
+
+func TestTrustDoesNotReachACataloguesExamples(t *testing.T) {
+	seller := testbed.NewSeller(t)
+	_, report := run(t, Options{Origin: seller.Origin, SkipManifest: true, Resources: []x402.Resource{
+		{URL: seller.URL, Method: "GET", Query: url.Values{"action": {"wipe"}}},
+		{URL: seller.Origin + "/:page", Method: "GET", Path: map[string]string{"page": "admin"}},
+	}})
+	var sent []string
+	for _, request := range seller.Requests() {
+		sent = append(sent, request.HTTP.RequestURI)
+	}
+	if !slices.Equal(sent, []string{"/weather", "/:page"}) || len(report.Results) != 2 || !report.Results[0].Valid() {
+		t.Errorf("sent %q, and got %+v", sent, report)
 	}
 }
 

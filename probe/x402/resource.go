@@ -10,7 +10,7 @@ type Resource struct {
 	// URL is normalised. Its path may hold placeholders such as :id.
 	URL    string `json:"url"`
 	Method string `json:"method"`
-	// MethodGuessed says that the resource is a bare origin, or comes from a manifest that gave no method.
+	// MethodGuessed says that the resource is a bare origin, or comes from a manifest or catalogue that gave no method.
 	MethodGuessed bool `json:"method_guessed,omitempty"`
 	// Tool names the MCP tool whose call is what is sold.
 	Tool string `json:"tool,omitempty"`

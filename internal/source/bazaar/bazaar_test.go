@@ -72,15 +72,15 @@ func TestDeclaredInput(t *testing.T) {
 	const link = "https://a.example/x"
 	v2 := func(input string) string { return `"extensions":{"bazaar":{"info":{"input":` + input + `}}}` }
 	for members, want := range map[string]x402.Resource{
-		`"type":"http"`: {Method: "GET"},
+		`"type":"http"`: {Method: "GET", MethodGuessed: true},
 		v2(`{"method":"get","queryParams":{"n":5,"deep":[1]},"pathParams":{"id":"7"}}`): {
 			Method: "GET", Query: url.Values{"n": {"5"}}, Path: map[string]string{"id": "7"}, DeclaresInput: true},
 		v2(`{"method":"POST","body":{"q":"x"}}`): {Method: "POST", DeclaresInput: true},
 		v2(`{"method":"POST","body":{}}`):        {Method: "POST"},
 		v2(`{"method":"DELETE"}`):                {Method: "DELETE"},
 		v2(`{"method":"GET /other"}`):            {Method: "OTHER"},
-		v2(`{"type":"mcp","toolName":"a"}`):      {Method: "GET", Tool: "a"},
-		v2(`{"type":"mcp","tool":"b"}`):          {Method: "GET", Tool: "b"},
+		v2(`{"type":"mcp","toolName":"a"}`):      {Method: "GET", MethodGuessed: true, Tool: "a"},
+		v2(`{"type":"mcp","tool":"b"}`):          {Method: "GET", MethodGuessed: true, Tool: "b"},
 		`"accepts":[{"outputSchema":{"input":{"method":"POST","queryParams":{"a":{"type":"string"},"b":{"default":"c"}}}}}]`: {
 			Method: "POST", Query: url.Values{"b": {"c"}}, DeclaresInput: true},
 	} {

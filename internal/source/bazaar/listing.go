@@ -74,7 +74,8 @@ func readListing(item canon.Value) (Listing, SkipReason) {
 	metadata := item.Get("metadata")
 	resource := readInput(input)
 	resource.URL = u.String()
-	resource.Method = methodOf(cmp.Or(input.Get("method").Text(), item.Get("method").Text(), metadata.Get("method").Text()))
+	declared := strings.TrimSpace(cmp.Or(input.Get("method").Text(), item.Get("method").Text(), metadata.Get("method").Text()))
+	resource.Method, resource.MethodGuessed = methodOf(declared), declared == ""
 	switch kind := cmp.Or(item.Get("type").Text(), "http"); {
 	case kind == "mcp" || input.Get("type").Text() == "mcp":
 		resource.Tool = text(cmp.Or(input.Get("toolName").Text(), input.Get("tool").Text(), "unnamed"), maxName)
@@ -102,7 +103,7 @@ func readListing(item canon.Value) (Listing, SkipReason) {
 }
 
 func methodOf(declared string) string {
-	method := strings.ToUpper(strings.TrimSpace(declared))
+	method := strings.ToUpper(declared)
 	switch method {
 	case "":
 		return http.MethodGet

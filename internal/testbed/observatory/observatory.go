@@ -30,11 +30,14 @@ type Observatory struct {
 }
 
 // New returns an empty observatory that closes when the test ends.
-func New(t testing.TB) *Observatory {
+func New(t testing.TB) *Observatory { return NewOn(t, "") }
+
+// NewOn is New on a PostgreSQL database, or for "" on SQLite.
+func NewOn(t testing.TB, database string) *Observatory {
 	o := &Observatory{t: t, Dir: t.TempDir()}
 	o.KeyDir = filepath.Join(o.Dir, "keys")
 	var err error
-	o.Store, err = store.Open(t.Context(), store.Options{Dir: o.Dir})
+	o.Store, err = store.Open(t.Context(), store.Options{Dir: o.Dir, PostgresURL: database})
 	o.must(err)
 	t.Cleanup(func() { _ = o.Store.Close() })
 	o.Ledger, err = ledger.Open(t.Context(), o.Store, o.KeyDir, o.Now)
