@@ -44,7 +44,10 @@ func (s *Store) Corrections(ctx context.Context, before int64, limit int) ([]Cor
 	return list(ctx, s.reader, scanCorrection, selectCorrections+` WHERE c.action_id < $1 ORDER BY c.action_id DESC LIMIT $2`, cmp.Or(before, math.MaxInt64), limit)
 }
 
-// CorrectionsOf returns those of a listing, and those that exclude a run of the endpoint, newest first.
+// CorrectionsOf returns those of a listing, those that exclude a run of the endpoint, and for an x402
+// host those made under its other names, newest first.
 func (s *Store) CorrectionsOf(ctx context.Context, listingID, endpointID int64) ([]Correction, error) {
-	return list(ctx, s.reader, scanCorrection, selectCorrections+` WHERE c.listing_id = $1 OR c.endpoint_id = $2 ORDER BY c.action_id DESC`, listingID, endpointID)
+	return list(ctx, s.reader, scanCorrection, selectCorrections+` WHERE c.listing_id = $1 OR c.endpoint_id = $2
+		OR c.listing_id IN (SELECT l.id FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id WHERE le.endpoint_id = $2 AND l.kind = 'x402')
+		ORDER BY c.action_id DESC`, listingID, endpointID)
 }

@@ -109,6 +109,9 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 	if err := a.print(look, func(w io.Writer) { terminal.New(w).Look(look) }); err != nil {
 		return err
 	}
+	if report.Facts.PaymentRequired {
+		fmt.Fprintln(a.stderr, "It asks for payment. To see its x402 terms, add --x402.")
+	}
 
 	status := flags.status(report)
 	if flags.save != "" {

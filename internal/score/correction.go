@@ -108,12 +108,21 @@ func (s *Service) Correct(ctx context.Context, log ledger.Log, listing store.Lis
 		return LoggedCorrection{}, fmt.Errorf("storing the correction: %w", err)
 	}
 
-	// The correction stands whatever happens here, and the next pass would renew the lists too.
-	var batch store.ScoreBatch
-	if _, err := s.addToBatch(ctx, &batch, listing); err == nil {
-		_ = s.store.PutScores(ctx, batch)
-	}
+	s.rerank(ctx, listing, correction.EndpointID)
 	return s.logged(ctx, correction)
+}
+
+// rerank renews the places of a listing and of the others that name the endpoint. It reports no
+// failure: the correction stands whatever happens, and the next pass renews the lists too.
+func (s *Service) rerank(ctx context.Context, listing store.Listing, endpointID int64) {
+	others, _ := s.store.ListingsOf(ctx, endpointID, mostNames)
+	others = slices.DeleteFunc(others, func(l store.Listing) bool { return l.ID == listing.ID })
+	for _, l := range append(others, listing) {
+		var batch store.ScoreBatch
+		if _, err := s.addToBatch(ctx, &batch, l); err == nil {
+			_ = s.store.PutScores(ctx, batch)
+		}
+	}
 }
 
 func (s *Service) runToExclude(ctx context.Context, listing store.Listing, runID string) (store.Run, error) {

@@ -43,7 +43,7 @@ func TestExcludingAStrayListTakesAwayBothChanges(t *testing.T) {
 	if card := r.card(tides); card.Grade.Evidence.ChangeDays != 0 || card.Trust.Evidence.DaysSinceDrift != nil || *card.Corrections[0].ExcludedRunID != stray {
 		t.Errorf("%+v", card.Grade.Evidence.Measures)
 	}
-	r.wantRanking(ListMCP, 0, "1 "+tides+" C · 641", "2 operator/"+tides+" C · 601")
+	r.wantRanking(ListMCP, 0, "1 operator/"+tides+" C · 641", "1 "+tides+" C · 641")
 	if history := r.history(tides).Grade; len(history) != 1 || history[0].Score != 601 {
 		t.Errorf("the day's score was rewritten: %+v", history)
 	}
@@ -99,4 +99,19 @@ func TestARefusedCorrectionLeavesNothing(t *testing.T) {
 	if log := must(r.Corrections(t.Context(), 0, 10)); len(log.Corrections) != 1 {
 		t.Errorf("%+v", log)
 	}
+}
+
+func TestACorrectionReachesEveryNameOfAHost(t *testing.T) {
+	r := newRig(t)
+	const origin, own, listed = "https://pay.example/", "acme/pay", "x402/pay.example"
+	r.Put(store.Listing{Ref: own, Kind: store.X402}, origin)
+	r.Put(store.Listing{Ref: listed, Kind: store.X402, Source: store.SourceBazaar}, origin)
+	r.invent(own, "QQQQQQQS", nil)
+	r.refresh()
+	r.exclude(own, "")
+	r.exclude(own, r.Endpoint(own).State.RunID)
+	if corrections := r.card(listed).Corrections; len(corrections) != 2 {
+		t.Errorf("under its other name: %+v", corrections)
+	}
+	r.wantRanking(ListX402, 0, "1 x402/pay.example D · 483")
 }

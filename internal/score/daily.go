@@ -18,6 +18,8 @@ const (
 
 	// refreshPage keeps each write short, so that probes are not held up.
 	refreshPage = 200
+	// mostNames bounds how many listings of one endpoint are read.
+	mostNames = 20
 )
 
 // Pass is the coverage that a pass found.
@@ -129,7 +131,6 @@ func (s *Service) belongsOnLists(ctx context.Context, sub *subject) (bool, error
 	if sub.listing.Kind != store.X402 || sub.endpoint == nil {
 		return sub.listing.Source != store.SourceSelf, nil
 	}
-	const mostNames = 20
 	names, err := s.store.ListingsOf(ctx, sub.endpoint.ID, mostNames)
 	names = slices.DeleteFunc(names, func(l store.Listing) bool { return !l.Status.Listed() })
 	catalogued := slices.IndexFunc(names, func(l store.Listing) bool { return l.Source == store.SourceBazaar })

@@ -32,6 +32,7 @@ func TestOnPostgreSQL(t *testing.T) {
 		"server": TestEvidenceOfAServer, "domain": TestAHostsDomainAndManifest, "inflow": TestInflowIsUnknownUntilScanned,
 		"trust": TestTrustFromAllItsSources, "lists": TestListsHistoryAndCoverage,
 		"exclusion": TestExcludingAStrayListTakesAwayBothChanges, "corrections": TestCorrectionsAreSignedAndLogged,
+		"names": TestACorrectionReachesEveryNameOfAHost,
 	} {
 		t.Run(name, test)
 	}

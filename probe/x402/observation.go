@@ -38,7 +38,7 @@ type Attempt struct {
 	Method string `json:"method"`
 	// InputWithheld says that the listing declares input, and that the request's body was {}.
 	InputWithheld bool `json:"input_withheld,omitempty"`
-	// Guessed says that the request may be wrong: nobody declared its method, or a placeholder had no example.
+	// Guessed says that the request may be wrong: nobody declared its method, or an example was missing or out of date.
 	Guessed bool `json:"guessed,omitempty"`
 
 	Redirects []observation.Redirect `json:"redirects,omitempty"`

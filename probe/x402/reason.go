@@ -79,7 +79,7 @@ var messages = [...]struct {
 	{otherStatus, "The answer was not a 402."},
 	{throttled, "The host asked us to slow down, so the cycle ended."},
 	{inputRequired, "The resource validates input before it names terms, and Lookout posts only {}. This does not count against the host."},
-	{requestGuessed, "No method or example was declared, so the request may have been wrong. This does not count against the host."},
+	{requestGuessed, "No method was declared, or an example was missing or out of date, so the request may have been wrong. This does not count against the host."},
 	{beyondLimits, "The challenge has more entries or nesting than Lookout reads."},
 	{noChallenge, "The 402 carried no x402 terms, in its PAYMENT-REQUIRED header or in its body."},
 	{headerUnreadable, "The PAYMENT-REQUIRED header is not base64 of a JSON object."},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/phrase"
@@ -222,8 +223,8 @@ func financial(m *Measures) (float64, string) {
 	inflow := 30*min(1, math.Log10(1+m.InflowUSDC)/3) +
 		25*min(1, math.Log1p(float64(m.Payers))/math.Log(51)) +
 		15*(1-m.TopPayerShare)
-	basis += fmt.Sprintf("; observed inflow of %g USDC from %s, the largest giving %s%%",
-		m.InflowUSDC, phrase.Count(m.Payers, "payer"), figure(100*m.TopPayerShare))
+	basis += fmt.Sprintf("; observed inflow of %s USDC from %s, the largest giving %s%%",
+		strconv.FormatFloat(m.InflowUSDC, 'f', -1, 64), phrase.Count(m.Payers, "payer"), figure(100*m.TopPayerShare))
 
 	var cuts []string
 	if m.Payers < 3 {

@@ -179,3 +179,11 @@ func TestWeightsAddUp(t *testing.T) {
 		t.Errorf("the weights add up to %d, %d and %d", x402, mcp, trust)
 	}
 }
+
+func TestInflowIsWrittenWithoutAnExponent(t *testing.T) {
+	for usdc, want := range map[float64]string{1200000.5: "1200000.5", 0.00001: "0.00001"} {
+		if _, basis := financial(&Measures{InflowUSDC: usdc}); !strings.Contains(basis, " "+want+" USDC") {
+			t.Errorf("%s USDC gave %q", want, basis)
+		}
+	}
+}
