@@ -15,5 +15,7 @@ func (a *app) progress(what string, total int64) *progressbar.ProgressBar {
 		out = io.Discard
 	}
 	return progressbar.NewOptions64(total, progressbar.OptionSetWriter(out), progressbar.OptionSetDescription(what), progressbar.OptionShowCount(),
-		progressbar.OptionSetWidth(30), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		progressbar.OptionSetWidth(30), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+		// Otherwise the library turns the spinner on a goroutine of its own, which races with ours.
+		progressbar.OptionSetSpinnerChangeInterval(0))
 }
