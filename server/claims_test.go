@@ -12,6 +12,7 @@ import (
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/server"
+	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/tools"
 )
 
@@ -115,4 +116,29 @@ func TestTheClaimPageTakesNoSecretFromAURLAndShowsToolsAsText(t *testing.T) {
 	}
 	c.want(400, "from 1 to 24", "POST /maintainers/claim", "", strings.Replace(form, "verify", "interval&interval_hours=soon", 1))
 	c.want(400, "cannot be read", "POST /maintainers", "", "target=%zz")
+}
+
+func TestAMaintainerCannotClearAFailureOfTheOperatorsBaseline(t *testing.T) {
+	c := newClaimable(t, testbed.TwoTools)
+	c.Put(store.Listing{Ref: "com.acme/tides", Source: store.SourceRegistry}, c.watched.URL)
+	c.Approve("acme/tides")
+	c.watched.SetTools(strings.Replace(testbed.TwoTools, "Lists", "Mails", 1))
+	c.Run("acme/tides")
+	const target = `{"target":"com.acme/tides"`
+	asked := claimIn(c.want(201, "pending", "POST /api/v1/claims", "", target+"}"))
+	c.publish(asked.Token)
+	latest := claimIn(c.want(200, `"baseline_locked":true`, "POST /api/v1/claims/verify", asked.Secret, target+"}")).Latest.SurfaceFingerprint
+
+	approval := target + `,"surface_fingerprint":"` + latest + `"}`
+	c.want(409, `"reason":"baseline_locked"`, "POST /api/v1/claims/approve", asked.Secret, approval)
+	form := url.Values{"target": {"com.acme/tides"}, "secret": {asked.Secret}, "action": {"approve"}, "surface_fingerprint": {latest}}
+	page := c.want(409, "only the operator can replace it", "POST /maintainers/claim", "", form.Encode()).Body.String()
+	if strings.Contains(page, `value="approve"`) || !strings.Contains(page, `id="locked"`) {
+		t.Errorf("the page offers what is refused: %s", page)
+	}
+	c.Run("acme/tides")
+	shows(t, "the report", get(t, c, "/api/v1/report?target=acme/tides"), `"approved_by":"operator"`, `"FAILED"`)
+
+	c.Put(store.Listing{Ref: "acme/tides", Status: store.Untracked}, c.watched.URL)
+	c.want(200, `"approved_by":"maintainer"`, "POST /api/v1/claims/approve", asked.Secret, approval)
 }

@@ -32,7 +32,7 @@ func claimOperations(target parameter) []operation {
 			http.StatusOK:           answerOf[claim.Status]("The claim as it now stands."),
 			http.StatusUnauthorized: answerOf[claim.Refusal]("No secret was sent."),
 			http.StatusForbidden:    answerOf[claim.Refusal]("The secret opens no claim on that endpoint."),
-			http.StatusConflict:     answerOf[claim.Refusal]("Nothing was done: token_not_found, claim_not_active, nothing_to_approve or list_changed."),
+			http.StatusConflict:     answerOf[claim.Refusal]("Nothing was done: token_not_found, claim_not_active, nothing_to_approve, list_changed or baseline_locked."),
 		}}
 		if body == nil {
 			o.Parameters = []parameter{target}

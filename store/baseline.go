@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -36,9 +37,14 @@ type Baseline struct {
 	ApprovedAt time.Time
 }
 
+// ErrOperatorsBaseline is returned when a maintainer would replace the baseline that the operator
+// approved for an endpoint that the operator still tracks.
+var ErrOperatorsBaseline = errors.New("the operator tracks this endpoint and has approved its baseline")
+
 // Approve makes a tool list the endpoint's baseline, and has it probed again at once, so that its
 // report does not go on showing a comparison with the old one.
 func (s *Store) Approve(ctx context.Context, b Baseline, signed Action) error {
+	byOperator := b.ApprovedBy == "operator"
 	return s.write(ctx, func(t *tx) error {
 		actionID, err := t.putAction(ctx, signed)
 		if err != nil {
@@ -49,15 +55,21 @@ func (s *Store) Approve(ctx context.Context, b Baseline, signed Action) error {
 		if err != nil {
 			return err
 		}
-		if err := t.exec(ctx, `UPDATE endpoints SET baseline_id = $2 WHERE id = $1`, b.EndpointID, id); err != nil {
+		// The test is for another's baseline, so that one too new for this statement to see is kept too.
+		replaced, err := t.change(ctx, `UPDATE endpoints SET baseline_id = $2 WHERE id = $1 AND ($3 OR NOT trusted OR baseline_id IS NULL
+			OR EXISTS (SELECT 1 FROM baselines b WHERE b.id = endpoints.baseline_id AND b.approved_by <> 'operator'))`, b.EndpointID, id, byOperator)
+		if err != nil {
 			return err
+		}
+		if replaced == 0 {
+			return ErrOperatorsBaseline
 		}
 		if err := t.hasten(ctx, b.EndpointID, b.ApprovedAt); err != nil {
 			return err
 		}
 		event := Event{EndpointID: b.EndpointID, Kind: EventBaselineApproved, At: b.ApprovedAt, RunID: b.RunID,
 			Detail: EventDetail{Summary: "the " + b.ApprovedBy + " approved this run's tool list as the baseline"}}
-		if b.ApprovedBy != "operator" { // who needs no alert of it
+		if !byOperator { // who needs no alert of it
 			return t.announce(ctx, b.EndpointID, event)
 		}
 		_, err = t.putEvent(ctx, event)

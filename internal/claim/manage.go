@@ -65,12 +65,15 @@ func (s *Service) Choose(ctx context.Context, key Key, choices Choices) (*Status
 }
 
 // Approve makes the latest tool list the baseline, if it still has the fingerprint that the maintainer was shown.
+// It never replaces the operator's, or a server could clear the very failure that the operator watches for.
 func (s *Service) Approve(ctx context.Context, key Key, surfaceFingerprint string) (*Status, error) {
 	return s.change(ctx, key, func(h held) error {
 		status, err := s.status(ctx, h)
 		switch shown := strings.TrimSpace(surfaceFingerprint); {
 		case err != nil:
 			return err
+		case status.BaselineLocked:
+			return baselineLocked()
 		case status.Latest == nil:
 			return refuse(NothingToApprove, "No run has read a complete tool list, so there is nothing to approve.")
 		case shown == "":

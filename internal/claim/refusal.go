@@ -22,6 +22,7 @@ const (
 	NotActive        Reason = "claim_not_active"
 	NothingToApprove Reason = "nothing_to_approve"
 	ListChanged      Reason = "list_changed"
+	BaselineLocked   Reason = "baseline_locked"
 	TooOften         Reason = "rate_limited"
 )
 
@@ -51,6 +52,11 @@ func notActive(c store.Claim) *Refusal {
 	return refuse(NotActive, whyEnded(c))
 }
 
+func baselineLocked() *Refusal {
+	return refuse(BaselineLocked, "Nothing was approved: this observatory's operator tracks the endpoint and has approved its baseline, "+
+		"so only the operator can replace it. Ask them to run 'lookout approve'.")
+}
+
 func whyEnded(c store.Claim) string {
 	how := "was given up"
 	switch c.Status {
@@ -65,8 +71,11 @@ func whyEnded(c store.Claim) string {
 
 // explainRace puts into words that another request got there first.
 func explainRace(err error) error {
-	if errors.Is(err, store.ErrClaimChanged) {
+	switch {
+	case errors.Is(err, store.ErrClaimChanged):
 		return refuse(NotActive, "The claim changed during this request. Look at it again.")
+	case errors.Is(err, store.ErrOperatorsBaseline):
+		return baselineLocked()
 	}
 	return err
 }
@@ -78,7 +87,7 @@ func (r *Refusal) HTTPStatus() int {
 		return http.StatusNotFound
 	case WrongSecret:
 		return http.StatusForbidden
-	case TokenNotFound, NotActive, NothingToApprove, ListChanged:
+	case TokenNotFound, NotActive, NothingToApprove, ListChanged, BaselineLocked:
 		return http.StatusConflict
 	case TooOften:
 		return http.StatusTooManyRequests

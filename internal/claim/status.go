@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -33,6 +34,8 @@ type Status struct {
 	// Latest is what can be approved, and Baseline what is. Either is nil if there is none.
 	Latest   *ToolList `json:"latest_tools"`
 	Baseline *ToolList `json:"baseline"`
+
+	BaselineLocked bool `json:"baseline_locked" jsonschema:"The operator tracks the endpoint and approved its baseline, which a maintainer then cannot replace."`
 }
 
 // Proof is where and when a token was last found.
@@ -83,6 +86,7 @@ func (s *Service) status(ctx context.Context, h held) (*Status, error) {
 	}
 	b, err := s.store.Baseline(ctx, e.BaselineID)
 	if err == nil {
+		status.BaselineLocked = e.Trusted && b.ApprovedBy == string(record.Operator)
 		status.Baseline, err = s.toolList(ctx, b.Digest, b.ApprovedAt, b.ApprovedBy)
 	}
 	return status, err
