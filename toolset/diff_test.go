@@ -175,6 +175,17 @@ func TestLabelsOfAParameter(t *testing.T) {
 	}
 }
 
+func TestAKeywordThatReadsAsEnglishIsQuoted(t *testing.T) {
+	without := parse(t, withInput(`{"properties":{"p":{}}}`))
+	for _, keyword := range []string{`"not"`, `"if"`, `"contains"`} {
+		with := parse(t, withInput(`{"properties":{"p":{`+keyword+`:{"const":1}}}}`))
+		added, removed := diff(t, without, with)[0].Summary, diff(t, with, without)[0].Summary
+		if added != keyword+" constraint added" || removed != keyword+" constraint removed" {
+			t.Errorf("%s: %s; %s", keyword, added, removed)
+		}
+	}
+}
+
 func TestParametersAreFoundByPath(t *testing.T) {
 	nested := func(members string) string { return withInput(`{"properties":{"rows":{"items":{` + members + `}}}}`) }
 	const at = " t inputSchema.properties.rows.items.properties."

@@ -160,7 +160,11 @@ func (c *comparer) opaque(key string, values canon.Pair, at place) {
 	if values.After.Exists() {
 		e |= tells
 	}
-	c.add(Constraint, values, at, e, key+" "+happened(values))
+	name := key
+	if key == "not" || key == "if" || key == "contains" {
+		name = `"` + key + `" constraint` // bare, it would read as English: "not removed"
+	}
+	c.add(Constraint, values, at, e, name+" "+happened(values))
 }
 
 // constrains is false for OpenAPI's formats that only say how a value is stored or shown.
