@@ -44,6 +44,9 @@ const flaws = `[
 func TestEveryPageFitsWideAndNarrow(t *testing.T) {
 	w, days := sample.New(t), 8
 	if *shots != "" {
+		if err := os.MkdirAll(*shots, 0o750); err != nil {
+			t.Fatal(err)
+		}
 		days = 45
 		delayAnswers(w.Servers[sample.Tides])
 	}

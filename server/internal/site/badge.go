@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score"
@@ -22,7 +23,7 @@ type badge struct {
 
 // serveBadge answers 200 for any target, since an image proxy shows nothing for another status.
 func (s *Site) serveBadge(build func(r *http.Request, target string) (badge, error)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return s.inTurn(func(w http.ResponseWriter, r *http.Request) {
 		target, isSVG := strings.CutSuffix(r.PathValue("file"), ".svg")
 		if !isSVG || strings.TrimSpace(target) == "" {
 			s.NotFound(w, r)
@@ -126,6 +127,8 @@ func textWidth(text string) int {
 			width += 4.3
 		case strings.ContainsRune("mw", r):
 			width += 9.6
+		case unicode.IsUpper(r):
+			width += 7.8
 		default:
 			width += 6.8
 		}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync"
 
 	"github.com/mcplookout/lookout/internal/claim"
 )
@@ -17,8 +18,8 @@ func (s *Site) claimRoutes(handle func(pattern string, handler http.Handler)) {
 	handle("GET /maintainers", s.serve(func(r *http.Request) (page, error) {
 		return maintainersPage(entrance{Target: r.URL.Query().Get("target")}), nil
 	}))
-	handle("POST /maintainers", s.serve(s.requestClaim))
-	handle("POST /maintainers/claim", s.serve(s.useClaim))
+	handle("POST /maintainers", s.posted(s.serve(s.requestClaim).ServeHTTP))
+	handle("POST /maintainers/claim", s.posted(s.useClaim))
 	handle("GET /maintainers/claim", http.RedirectHandler("/maintainers#open", http.StatusSeeOther))
 }
 
@@ -36,21 +37,22 @@ func maintainersPage(e entrance) page {
 	return p
 }
 
-func postedForm(r *http.Request) (url.Values, error) {
-	if r.ParseForm() != nil {
-		return nil, problem{http.StatusBadRequest, "That form cannot be read", "It is malformed or too large. Go back and send it again."}
-	}
-	return r.PostForm, nil
+// posted reads a form before its page takes a turn, since a client can send one slowly.
+func (s *Site) posted(next http.HandlerFunc) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ParseForm() != nil {
+			s.fail(w, r, problem{http.StatusBadRequest, "That form cannot be read", "It is malformed or too large. Go back and send it again."})
+			return
+		}
+		next(w, r)
+	})
 }
 
 func (s *Site) requestClaim(r *http.Request) (page, error) {
-	form, err := postedForm(r)
-	if err != nil {
-		return page{}, err
-	}
-	status, err := s.Claims.Request(r.Context(), form.Get("target"))
+	target := r.PostForm.Get("target")
+	status, err := s.Claims.Request(r.Context(), target)
 	if refusal, ok := errors.AsType[*claim.Refusal](err); ok {
-		return maintainersPage(entrance{Target: form.Get("target"), NotRequested: refusal}), nil
+		return maintainersPage(entrance{Target: target, NotRequested: refusal}), nil
 	}
 	if err != nil {
 		return page{}, err
@@ -58,16 +60,24 @@ func (s *Site) requestClaim(r *http.Request) (page, error) {
 	return s.claimPage(r.Context(), claimView{Claim: status, Key: claim.Key{Target: status.EndpointURL, Secret: status.Secret}})
 }
 
-func (s *Site) useClaim(r *http.Request) (page, error) {
-	form, err := postedForm(r)
-	if err != nil {
-		return page{}, err
-	}
+func (s *Site) useClaim(w http.ResponseWriter, r *http.Request) {
+	ctx, form := r.Context(), r.PostForm
 	view := claimView{Key: claim.Key{Target: form.Get("target"), Secret: form.Get("secret")}}
-	view.Claim, view.Done, err = s.act(r.Context(), view.Key, form)
+	var err error
+	act := sync.OnceFunc(func() { view.Claim, view.Done, err = s.act(ctx, view.Key, form) })
+	if form.Get("action") == "verify" {
+		act() // it waits for a stranger's server, which must not hold a turn
+	}
+	s.serve(func(*http.Request) (page, error) {
+		act()
+		return s.afterAct(ctx, view, err)
+	}).ServeHTTP(w, r)
+}
+
+func (s *Site) afterAct(ctx context.Context, view claimView, err error) (page, error) {
 	if errors.As(err, &view.Refusal) {
 		// The claim is shown as it stands now, under why nothing was done.
-		view.Claim, err = s.Claims.Status(r.Context(), view.Key)
+		view.Claim, err = s.Claims.Status(ctx, view.Key)
 	}
 	if refusal, ok := errors.AsType[*claim.Refusal](err); ok {
 		return maintainersPage(entrance{Target: view.Key.Target, NotOpen: refusal}), nil
@@ -75,7 +85,7 @@ func (s *Site) useClaim(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	return s.claimPage(r.Context(), view)
+	return s.claimPage(ctx, view)
 }
 
 // act does what the form's button says, and returns the words for having done it.

@@ -48,7 +48,7 @@ func (p problem) Error() string { return p.Message }
 
 // serve makes a handler of a function that builds a page.
 func (s *Site) serve(build func(*http.Request) (page, error)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return s.inTurn(func(w http.ResponseWriter, r *http.Request) {
 		p, err := build(r)
 		if err == nil {
 			err = s.render(w, r, p)

@@ -32,13 +32,14 @@ type Options struct {
 type Site struct {
 	Options
 	views, forAgents *report.Views
+	turns            turns
 	// templates holds those that have been asked for, parsed, by name.
 	templates sync.Map
 }
 
 // New does no work until a page is asked for.
 func New(options Options) *Site {
-	return &Site{Options: options, views: report.New(options.Ledger, report.People), forAgents: report.New(options.Ledger, report.Agents)}
+	return &Site{Options: options, views: report.New(options.Ledger, report.People), forAgents: report.New(options.Ledger, report.Agents), turns: newTurns()}
 }
 
 // Routes gives each route to handle, which must check the request's Host.
@@ -55,7 +56,7 @@ func (s *Site) Routes(handle func(pattern string, handler http.Handler)) {
 	handle("GET /keys", s.serve(s.keys))
 	handle("GET /badge/{file...}", s.serveBadge(s.observationBadge))
 	handle("GET /badge/score/{file...}", s.serveBadge(s.scoreBadge))
-	handle("GET /feed.atom", http.HandlerFunc(s.feed))
+	handle("GET /feed.atom", s.inTurn(s.feed))
 	handle("GET /llms.txt", http.HandlerFunc(s.llms))
 	handle("GET /robots.txt", http.HandlerFunc(robots))
 	handle("GET /assets/{file}", http.HandlerFunc(s.asset))

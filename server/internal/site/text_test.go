@@ -57,3 +57,11 @@ func TestAPlotBreaksAtAMissingDay(t *testing.T) {
 		t.Errorf("the line is %s, want %s", p.Line, want)
 	}
 }
+
+func TestABadgeHasRoomForCapitals(t *testing.T) {
+	for _, grade := range []string{"NR", "A", "B", "C", "D", "E"} {
+		if textWidth(grade) <= textWidth(strings.ToLower(grade)) {
+			t.Errorf("%s is squeezed into %d px", grade, textWidth(grade))
+		}
+	}
+}
