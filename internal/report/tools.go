@@ -168,9 +168,10 @@ func (v *Views) addOneTool(report *Report, list *toolset.List, name string) erro
 // findTool prefers the exact name, then the name as a report shows it, then a position, then any letter case.
 func findTool(tools []toolset.Tool, name string) (positions []int) {
 	for _, matches := range []func(int, toolset.Tool) bool{
+		// The position comes first, or a tool named "#1" would leave no way to ask for the second of two namesakes.
+		func(i int, _ toolset.Tool) bool { return "#"+strconv.Itoa(i) == name },
 		func(_ int, t toolset.Tool) bool { return t.Name == name },
 		func(_ int, t toolset.Tool) bool { return oneLine(t.Name, maxName) == name },
-		func(i int, _ toolset.Tool) bool { return "#"+strconv.Itoa(i) == name },
 		func(_ int, t toolset.Tool) bool { return strings.EqualFold(t.Name, strings.TrimSpace(name)) },
 	} {
 		for i, tool := range tools {

@@ -92,7 +92,11 @@ func (s *Site) report(r *http.Request, found report.Resolution, h heading) (page
 	if form.Get("view") == "history" {
 		return s.history(r, found, h)
 	}
-	view, err := s.views.Report(ctx, report.ReportQuery{Target: r.PathValue("target"), Tool: form.Get("tool"), Cursor: form.Get("cursor")})
+	query := report.ReportQuery{Target: r.PathValue("target"), Tool: form.Get("tool")}
+	if found.Listing.Kind == store.X402 { // a tool list is shown whole
+		query.Cursor = form.Get("cursor")
+	}
+	view, err := s.views.Report(ctx, query)
 	if err != nil {
 		return page{}, err
 	}
@@ -143,11 +147,16 @@ func (p reportPage) Comparable() bool {
 	return p.ToolList != nil || p.X402 != nil && p.X402.Counts.Valid > 0
 }
 
-// ToolTarget asks for a tool by its name, which outlasts a change of the list, unless the name would not find it.
-func (p reportPage) ToolTarget(tool report.Tool) string {
-	namesake := func(t report.Tool) bool { return t.Name == tool.Name }
-	if tool.Name == "" || tool.Name[0] == '#' || slices.ContainsFunc(p.Tools[:tool.Position], namesake) {
-		return "#" + strconv.Itoa(tool.Position)
+// ToolTargets gives what asks for each tool: its name, which outlasts a change of the list, unless the name would not find it.
+func (p reportPage) ToolTargets() []string {
+	targets, shownAs := make([]string, len(p.Tools)), make(map[string]int, len(p.Tools))
+	for _, tool := range p.Tools {
+		shownAs[tool.Name]++
 	}
-	return tool.Name
+	for i, tool := range p.Tools {
+		if targets[i] = tool.Name; tool.Name == "" || tool.Name[0] == '#' || shownAs[tool.Name] > 1 {
+			targets[i] = "#" + strconv.Itoa(tool.Position)
+		}
+	}
+	return targets
 }
