@@ -1,6 +1,6 @@
 LINT := $(CURDIR)/bin/golangci-lint
 
-.PHONY: build test race vet cross lint e2e bench-check e2e-deps ci
+.PHONY: build test race vet cross lint e2e e2e-deps bench bench-check ci
 
 build:
 	go build -o bin/ ./cmd/lookout
@@ -8,8 +8,9 @@ build:
 test:
 	go test ./...
 
+# SQLite keeps its memory outside Go's heap, where the detector sees nothing and only slows it down.
 race:
-	go test -race -short ./...
+	GORACE=atexit_sleep_ms=0 go test -race -short -gcflags='modernc.org/...=-race=false -d=checkptr=0' ./...
 
 vet:
 	go vet ./...

@@ -169,3 +169,5 @@ require (
 )
 
 replace github.com/mcplookout/lookout => ../
+
+ignore node_modules
