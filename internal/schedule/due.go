@@ -30,8 +30,10 @@ func nextSlot(url string, now time.Time, interval time.Duration) time.Time {
 
 func nextDue(e store.Endpoint, run store.RunHead, now time.Time, interval time.Duration) time.Time {
 	slot := nextSlot(e.URL, now, cmp.Or(e.Interval, interval))
-	newlyUnanswered := (run.Outcome == store.Silent || run.VantageFault) && e.State.FaultAt.IsZero() &&
-		(e.State.Outcome.Answered() || run.VantageFault)
+	newlyUnanswered := run.Outcome == store.Silent && e.State.Outcome.Answered()
+	if run.VantageFault {
+		newlyUnanswered = e.State.FaultAt.IsZero() // a long outage must not have everything run every quarter of an hour
+	}
 	if early := now.Add(earlyRerun); newlyUnanswered && early.Before(slot) {
 		return early
 	}

@@ -116,3 +116,25 @@ func TestAnOutageThatEndedDuringTheRunsIsStillOurs(t *testing.T) {
 		t.Errorf("got %v, %v", ours, err)
 	}
 }
+
+func TestOnlyTheFirstUnansweredRunOfEachKindIsRepeatedEarly(t *testing.T) {
+	now := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	silence, fault := store.RunHead{Outcome: store.Silent}, store.RunHead{Outcome: store.Silent, VantageFault: true}
+	for name, c := range map[string]struct {
+		before store.State
+		run    store.RunHead
+		early  bool
+	}{
+		"an answer":              {store.State{Outcome: store.Silent}, store.RunHead{Outcome: store.Qualified}, false},
+		"never answered":         {store.State{}, silence, false},
+		"newly silent":           {store.State{Outcome: store.Responded}, silence, true},
+		"silent again":           {store.State{Outcome: store.Silent}, silence, false},
+		"our fault":              {store.State{Outcome: store.Qualified}, fault, true},
+		"our fault again":        {store.State{Outcome: store.Qualified, FaultAt: now}, fault, false},
+		"silent after our fault": {store.State{Outcome: store.Qualified, FaultAt: now}, silence, true},
+	} {
+		if wait := nextDue(store.Endpoint{State: c.before}, c.run, now, 12*time.Hour).Sub(now); (wait == earlyRerun) != c.early {
+			t.Errorf("%s: due in %v", name, wait)
+		}
+	}
+}
