@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"encoding/json"
 	"time"
 
 	"github.com/google/uuid"
@@ -61,4 +62,15 @@ func (c runIDColumn) Scan(value any) error {
 	id, err := uuid.FromBytes(raw)
 	*c.into = id.String()
 	return err
+}
+
+// idList passes any number of ids as one argument, which keeps the statement's text the same.
+func idList(ids []int64) string {
+	text, _ := json.Marshal(append([]int64{}, ids...)) // numbers cannot fail
+	return string(text)
+}
+
+// idTable is the idList in $1 as a table, whose column is named value.
+func (s *Store) idTable() string {
+	return s.dialect(`json_each($1)`, `json_array_elements_text($1::text::json)`)
 }

@@ -1,11 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"time"
 )
 
 // SearchCandidates is how many listings are ranked for each level of match. Of more that match
@@ -31,14 +29,6 @@ type Hit struct {
 	Partial bool
 }
 
-type candidate struct {
-	id         int64
-	ref        string
-	observedAt time.Time
-	// inName counts the query's terms in the ref, and otherWords the rest of its last segment.
-	inName, otherWords int
-}
-
 // Search returns the best listings: by how prominently they have all the words, then by how closely
 // their name matches, then by their latest observation.
 func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
@@ -51,7 +41,7 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 		return nil, err
 	}
 	var hits []Hit
-	for _, step := range searchSteps(wanted) {
+	for _, step := range searchSteps(query.Text, wanted) {
 		if len(hits) >= query.Limit || step.partial && len(hits) > 0 {
 			break
 		}
@@ -59,7 +49,10 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range rank(candidates, wanted) {
+		if candidates, err = s.rank(ctx, candidates, wanted, query.Limit); err != nil {
+			return nil, err
+		}
+		for _, c := range candidates {
 			if len(hits) == query.Limit {
 				break
 			}
@@ -77,18 +70,24 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 }
 
 // searchStep matches the listings that have, at its level, all the terms of any one of its groups.
+// One with a name matches the listings of that name, and one with neither matches all.
 type searchStep struct {
+	name    string
 	groups  [][]string
 	at      level
 	prefix  bool
 	partial bool
 }
 
-func searchSteps(wanted []string) []searchStep {
+func searchSteps(text string, wanted []string) []searchStep {
 	if len(wanted) == 0 {
 		return []searchStep{{}}
 	}
 	var steps []searchStep
+	// The very name comes first, however many other names have its words.
+	if name := nameKey(text); name != "" && !strings.Contains(text, "/") {
+		steps = append(steps, searchStep{name: name})
+	}
 	for at := levelName; at >= levelMention; at-- {
 		steps = append(steps, searchStep{groups: [][]string{wanted}, at: at})
 	}
@@ -127,12 +126,15 @@ func (s *Store) expression(step searchStep) string {
 
 func (s *Store) candidates(ctx context.Context, query Query, step searchStep, rare bool) ([]candidate, error) {
 	args := bound{SearchCandidates, s.expression(step)}
-	text := `SELECT l.id, l.ref, (SELECT max(s.observed_at)` + statesOfListing + `) FROM `
-	if len(step.groups) == 0 {
+	text := `SELECT l.id, l.ref FROM `
+	switch {
+	case step.name != "":
+		text, args[1] = text+`listings l WHERE l.status IN ('active', 'deprecated') AND l.name_key = $2`, step.name
+	case len(step.groups) == 0:
 		text += `listings l WHERE l.status IN ('active', 'deprecated') AND $2 = ''`
-	} else {
+	default:
 		// OFFSET 0 keeps PostgreSQL on the index: for a LIMIT it would bet on a scan ending early.
-		text += s.dialect(`search CROSS JOIN listings l ON l.id = search.rowid WHERE search MATCH $2`,
+		text += s.dialect(`search CROSS JOIN listings l INDEXED BY listings_refs ON l.id = search.rowid WHERE search MATCH $2`,
 			`(SELECT listing_id FROM search WHERE terms @@ $2::text::tsquery OFFSET 0) found JOIN listings l ON l.id = found.listing_id WHERE TRUE`)
 	}
 	if rare && len(step.groups) > 0 {
@@ -141,31 +143,7 @@ func (s *Store) candidates(ctx context.Context, query Query, step searchStep, ra
 	}
 	text += query.filter(&args)
 	return list(ctx, s.reader, func(row scanner) (c candidate, err error) {
-		err = row.Scan(&c.id, &c.ref, timeColumn{&c.observedAt})
+		err = row.Scan(&c.id, &c.ref)
 		return c, err
 	}, text+` LIMIT $1`, args...)
-}
-
-func rank(candidates []candidate, wanted []string) []candidate {
-	for i := range candidates {
-		c := &candidates[i]
-		inRef := terms(distinctive(c.ref), true)
-		for _, term := range wanted {
-			if slices.Contains(inRef, term) {
-				c.inName++
-			}
-		}
-		if c.inName == 0 {
-			continue
-		}
-		for _, term := range queryTerms(nameKey(c.ref)) {
-			if !slices.Contains(wanted, term) {
-				c.otherWords++
-			}
-		}
-	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.inName, a.inName), cmp.Compare(a.otherWords, b.otherWords), b.observedAt.Compare(a.observedAt), cmp.Compare(a.ref, b.ref))
-	})
-	return candidates
 }

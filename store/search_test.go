@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -98,6 +99,24 @@ func TestTargetsMatchAsPeopleTypeThem(t *testing.T) {
 		}
 		if matches := must(s.MatchRef(ctx, "%\x00\xff", 5))(t); matches != nil {
 			t.Errorf("junk matched %+v", matches)
+		}
+	})
+}
+
+func TestTheVeryNameIsFoundAmongMoreNamesakesThanAreRanked(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		var updates []ListingUpdate
+		for i := range 2*SearchCandidates + 1 {
+			name := fmt.Sprint("tide-tables-", i)
+			if i == 2*SearchCandidates {
+				name = "tide_tables"
+			}
+			updates = append(updates, ListingUpdate{Listing: Listing{Ref: "org.example/" + name, Kind: MCP, Source: SourceRegistry, Status: Active}})
+		}
+		noError(t, s.PutListings(t.Context(), epoch, updates...))
+		hits := must(s.Search(t.Context(), Query{Text: "Tide tables", Limit: 70}))(t)
+		if len(hits) != 70 || hits[0].Listing.Ref != "org.example/tide_tables" {
+			t.Errorf("%d hits, the first %s", len(hits), hits[0].Listing.Ref)
 		}
 	})
 }

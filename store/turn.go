@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -56,10 +55,9 @@ func (s *Store) TakeTurns(ctx context.Context, now, leaseEnd time.Time, most int
 			return err
 		}
 		// A second statement, so that it sees what the hosts' last turns committed.
-		ids, _ := json.Marshal(append([]int64{}, hosts...))
 		turns, err = list(ctx, t, scanTurn, selectTurns+` WHERE e.id IN (SELECT (SELECT d.id FROM endpoints d
 			WHERE d.host_id = CAST(h.value AS BIGINT) AND d.due_at <= $2 ORDER BY d.due_at LIMIT 1)
-			FROM `+s.dialect(`json_each($1)`, `json_array_elements_text($1::text::json)`)+` h) ORDER BY e.due_at`, string(ids), millis(now))
+			FROM `+s.idTable()+` h) ORDER BY e.due_at`, idList(hosts), millis(now))
 		if err != nil {
 			return err
 		}
