@@ -11,19 +11,21 @@ import (
 
 // The kinds of event, beside those of a tool list's changes, which carry the change's own kind.
 const (
-	EventStoppedAnswering = "stopped_answering"
-	EventResumedAnswering = "resumed_answering"
-	EventRevisionChanged  = "protocol_revision_changed"
-	EventAuthChanged      = "auth_requirement_changed"
-	EventChangesOmitted   = "changes_omitted"
-	EventBaselineApproved = "baseline_approved"
-	EventBaselineFailed   = "baseline_failed"
-	EventListingChanged   = "listing_changed"
-	EventClaimed          = "claimed"
-	EventClaimEnded       = "claim_ended"
-	EventIntervalChanged  = "interval_changed"
-	EventOptedOut         = "opted_out"
-	EventOptedIn          = "opted_in"
+	EventStoppedAnswering  = "stopped_answering"
+	EventResumedAnswering  = "resumed_answering"
+	EventServerErrorsBegan = "server_errors_began"
+	EventServerErrorsEnded = "server_errors_ended"
+	EventRevisionChanged   = "protocol_revision_changed"
+	EventAuthChanged       = "auth_requirement_changed"
+	EventChangesOmitted    = "changes_omitted"
+	EventBaselineApproved  = "baseline_approved"
+	EventBaselineFailed    = "baseline_failed"
+	EventListingChanged    = "listing_changed"
+	EventClaimed           = "claimed"
+	EventClaimEnded        = "claim_ended"
+	EventIntervalChanged   = "interval_changed"
+	EventOptedOut          = "opted_out"
+	EventOptedIn           = "opted_in"
 )
 
 // Event is one entry in the history of a listing or of an endpoint.

@@ -250,3 +250,19 @@ func TestASecretIsMadeOnceAndReadAsItIsSaved(t *testing.T) {
 		}
 	}
 }
+
+func TestAGatewaysErrorsAreAnOutageAndNoRecovery(t *testing.T) {
+	r := newRig(t)
+	server := r.goDown()
+	for _, mode := range []testbed.Mode{testbed.Broken, testbed.Open} {
+		server.SetMode(mode)
+		r.Observatory.Run(tides)
+	}
+	var types [][]string
+	for _, sent := range r.send() {
+		types = append(types, sent.Data.Types)
+	}
+	if got := fmt.Sprint(types); got != "[[endpoint.down] [endpoint.down] [endpoint.recovered]]" {
+		t.Error(got)
+	}
+}

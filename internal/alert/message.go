@@ -39,6 +39,7 @@ type topic int
 const (
 	baselineFailed topic = iota
 	down
+	failing
 	recovered
 	changed
 	maintainer
@@ -50,7 +51,9 @@ func topicOf(e store.Event) topic {
 		return baselineFailed
 	case store.EventStoppedAnswering:
 		return down
-	case store.EventResumedAnswering:
+	case store.EventServerErrorsBegan:
+		return failing
+	case store.EventResumedAnswering, store.EventServerErrorsEnded:
 		return recovered
 	case store.EventClaimed, store.EventClaimEnded, store.EventIntervalChanged, store.EventOptedOut, store.EventOptedIn, store.EventBaselineApproved:
 		return maintainer
@@ -64,6 +67,8 @@ func (t topic) describe(events int) (messageType, words string) {
 		return "endpoint.baseline_failed", "differs from its approved baseline"
 	case down:
 		return "endpoint.down", "stopped answering"
+	case failing:
+		return "endpoint.down", "answers only with server errors"
 	case recovered:
 		return "endpoint.recovered", "answers again"
 	case maintainer:
@@ -93,6 +98,9 @@ func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, err
 		}
 	}
 	d.RunID, d.EventsOmitted = events[0].RunID, len(events)-len(d.Events)
+	if counts[failing] > 0 {
+		counts[recovered] = 0 // a silence that turns into errors is no recovery
+	}
 	var news []string
 	for t, count := range counts {
 		if count > 0 {

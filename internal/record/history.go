@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,18 @@ func noteAnswering(look *Look, last *Seen[bool]) {
 		note(look, last, true, store.EventResumedAnswering, "answers again")
 	case outcome == store.Silent:
 		note(look, last, false, store.EventStoppedAnswering, "gave no HTTP response")
+	}
+}
+
+// noteServerErrors follows the other way of being down: a gateway that answers for a server that does not.
+func noteServerErrors(look *Look, last *Seen[bool], results []check.Result) {
+	switch {
+	case look.Run.Outcome == store.Qualified:
+		note(look, last, false, store.EventServerErrorsEnded, "no longer answers the handshake with a server error")
+	case look.Run.Outcome == store.Silent:
+		last.Value = false // whatever ends the silence is news
+	case slices.ContainsFunc(results, func(r check.Result) bool { return r.ID == check.DiscoveryHandshake && r.Reason == "server_error" }):
+		note(look, last, true, store.EventServerErrorsBegan, "answers the handshake with a server error (HTTP 5xx)")
 	}
 }
 
@@ -79,18 +92,19 @@ func (r *Recorder) noteTools(ctx context.Context, look *Look, memory *Memory, re
 
 // noteBaseline announces a departure from the baseline once, not on every run that sees it.
 func noteBaseline(look *Look, summary *Summary) {
+	parts := map[check.ID]string{check.ToolsetUnchanged: "tool names", check.SchemaUnchanged: "input schemas", check.SurfaceUnchanged: "what a model is shown"}
 	var failed []string
 	for _, result := range summary.Checks {
 		switch {
 		case result.ID == check.SurfaceUnchanged && result.State == check.Verified:
 			summary.Memory.Failing = ""
-		case result.State == check.Failed && (result.ID == check.ToolsetUnchanged || result.ID == check.SchemaUnchanged || result.ID == check.SurfaceUnchanged):
-			failed = append(failed, string(result.ID))
+		case result.State == check.Failed && parts[result.ID] != "":
+			failed = append(failed, parts[result.ID])
 		}
 	}
 	failing := fmt.Sprint(summary.BaselineID, " ", summary.Facts.SurfaceFingerprint)
 	if len(failed) > 0 && failing != summary.Memory.Failing {
 		summary.Memory.Failing = failing
-		look.raise(store.EventBaselineFailed, time.Time{}, store.EventDetail{Summary: "differs from the approved baseline: " + strings.Join(failed, ", ")})
+		look.raise(store.EventBaselineFailed, time.Time{}, store.EventDetail{Summary: "differs from the approved baseline (" + strings.Join(failed, ", ") + ")"})
 	}
 }

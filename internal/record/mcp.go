@@ -59,6 +59,7 @@ func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Look, erro
 	summary.BaselineID, summary.Memory = e.BaselineID, memoryOf(e.State)
 	look.Summary = summary
 	noteFacts(look, &summary.Memory, report.Facts, fellBack(seen))
+	noteServerErrors(look, &summary.Memory.ServerErrors, report.Results)
 	if err := r.noteTools(ctx, look, &summary.Memory, report); err != nil {
 		return nil, err
 	}

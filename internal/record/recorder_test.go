@@ -134,7 +134,7 @@ func TestAChangeIsDatedBetweenTheTwoRunsThatReadTheList(t *testing.T) {
 	// None of these is "all tools removed".
 	w.server.SetTools("null")
 	w.run()
-	w.server.SetMode(testbed.Broken)
+	w.server.SetMode(testbed.NotMCP)
 	w.run()
 	w.server.SetMode(testbed.Open)
 	w.server.SetTools(rewritten())
@@ -182,6 +182,28 @@ func TestHistoryFollowsAuthAndRevisionThroughRunsThatCouldNotTell(t *testing.T) 
 	w.run()
 	w.server.Intercept(nil)
 	w.run(store.EventRevisionChanged)
+}
+
+func TestServerErrorsAreEventsAndThrottlingIsNot(t *testing.T) {
+	w := newWatch(t)
+	for _, step := range []struct {
+		mode  testbed.Mode
+		kinds []string
+	}{
+		{testbed.Open, nil},
+		{testbed.Throttled, nil},
+		{testbed.Broken, []string{store.EventServerErrorsBegan}},
+		{testbed.Broken, nil},
+		{testbed.Open, []string{store.EventServerErrorsEnded}},
+		{testbed.Broken, []string{store.EventServerErrorsBegan}},
+		{testbed.Down, []string{store.EventStoppedAnswering}},
+		{testbed.Broken, []string{store.EventResumedAnswering, store.EventServerErrorsBegan}},
+		{testbed.Down, []string{store.EventStoppedAnswering}},
+		{testbed.Open, []string{store.EventResumedAnswering}},
+	} {
+		w.server.SetMode(step.mode)
+		w.run(step.kinds...)
+	}
 }
 
 func TestABaselineFailureIsAnnouncedOnceAndEndsWithApproval(t *testing.T) {

@@ -26,6 +26,7 @@ type Summary struct {
 // Memory is what the next run is compared with. It outlasts the runs that could not tell.
 type Memory struct {
 	Answering    Seen[bool]   `json:"answering,omitzero"`
+	ServerErrors Seen[bool]   `json:"server_errors,omitzero"`
 	AuthRequired Seen[bool]   `json:"auth_required,omitzero"`
 	Revision     Seen[string] `json:"revision,omitzero"`
 	// Surface is the profile and surface fingerprint of the saved tool list.
