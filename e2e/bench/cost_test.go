@@ -4,9 +4,9 @@ package bench
 
 import (
 	"crypto/tls"
+	"database/sql"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"runtime/debug"
 	"sync/atomic"
@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/errgroup"
 
@@ -76,21 +75,18 @@ func (o *observatory) makeDue(endpoints []store.Endpoint, spacing time.Duration)
 	})
 }
 
-// size is the whole archive on disk, with its indexes, and with no vacuum.
+// size is the whole archive, with its indexes. Pages that SQLite has freed are left out, or runs that
+// reuse them would seem to cost nothing. PostgreSQL's dead rows are left in.
 func (o *observatory) size() (bytes int64) {
+	driver, address, query := "pgx", o.DB, `SELECT pg_database_size(current_database())`
 	if o.postgres == nil {
-		files, _ := filepath.Glob(filepath.Join(o.Data, "archive.db*"))
-		for _, file := range files {
-			info, err := os.Stat(file)
-			check(o.b, err)
-			bytes += info.Size()
-		}
-		return bytes
+		driver, address = "sqlite", filepath.Join(o.Data, store.SQLiteFile)
+		query = `SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`
 	}
-	conn, err := pgx.Connect(o.b.Context(), o.DB)
+	db, err := sql.Open(driver, address)
 	check(o.b, err)
-	defer conn.Close(o.b.Context())
-	check(o.b, conn.QueryRow(o.b.Context(), `SELECT pg_database_size(current_database())`).Scan(&bytes))
+	defer db.Close()
+	check(o.b, db.QueryRowContext(o.b.Context(), query).Scan(&bytes))
 	return bytes
 }
 
