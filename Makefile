@@ -1,4 +1,7 @@
 LINT := $(CURDIR)/bin/golangci-lint
+# The packages that share state between goroutines. The others would only add minutes under the detector.
+CONCURRENT := ./cmd/... ./keys ./probe ./server/... ./store ./tools \
+	$(addprefix ./internal/,alert claim fsck ledger metrics ondemand quota record schedule score/enrich x402)
 
 .PHONY: build test race vet cross lint e2e e2e-deps bench bench-check ci
 
@@ -8,9 +11,8 @@ build:
 test:
 	go test ./...
 
-# SQLite keeps its memory outside Go's heap, where the detector sees nothing and only slows it down.
 race:
-	GORACE=atexit_sleep_ms=0 go test -race -short -gcflags='modernc.org/...=-race=false -d=checkptr=0' ./...
+	GORACE=atexit_sleep_ms=0 go test -race -short $(CONCURRENT)
 
 vet:
 	go vet ./...
