@@ -157,12 +157,12 @@ func (o *observatory) postgresCPU() time.Duration {
 	time.Sleep(time.Second)
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", o.postgres.PID()))
 	check(o.b, err)
-	var ticks time.Duration
+	ticks := 0
 	for _, field := range strings.Fields(string(stat))[13:17] {
 		n, _ := strconv.Atoi(field)
-		ticks += time.Duration(n)
+		ticks += n
 	}
-	return ticks * time.Second / 100
+	return time.Duration(ticks) * time.Second / 100
 }
 
 func millisEach(total time.Duration, n int) float64 { return total.Seconds() * 1000 / float64(n) }
