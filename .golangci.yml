@@ -44,27 +44,27 @@ linters:
           deny:
             - { pkg: os, desc: judging does no I/O }
             - { pkg: github.com/mcplookout/lookout/probe$, desc: judging reads only the observation }
-            - { pkg: github.com/mcplookout/lookout/store, desc: judging reads only the observation }
+            - { pkg: github.com/mcplookout/lookout/internal/store, desc: judging reads only the observation }
             - { pkg: github.com/mcplookout/lookout/internal/netguard, desc: judging does no I/O }
         verification-stands-alone:
           files: ["**/attest/*.go", "**/keys/*.go", "!$test"]
           deny:
             - { pkg: github.com/mcplookout/lookout/probe, desc: a verifier needs no probe }
-            - { pkg: github.com/mcplookout/lookout/store, desc: a verifier needs no database }
+            - { pkg: github.com/mcplookout/lookout/internal/store, desc: a verifier needs no database }
         store-looks-down:
           files: ["**/store/*.go", "!$test"]
           deny:
             - { pkg: github.com/mcplookout/lookout/internal/report, desc: imports run from cmd downwards }
             - { pkg: github.com/mcplookout/lookout/internal/schedule, desc: imports run from cmd downwards }
             - { pkg: github.com/mcplookout/lookout/internal/score, desc: the archive knows no model }
-            - { pkg: github.com/mcplookout/lookout/server, desc: imports run from cmd downwards }
-            - { pkg: github.com/mcplookout/lookout/tools$, desc: imports run from cmd downwards }
+            - { pkg: github.com/mcplookout/lookout/internal/server, desc: imports run from cmd downwards }
+            - { pkg: github.com/mcplookout/lookout/internal/tools$, desc: imports run from cmd downwards }
         facts-hold-no-score:
           files: ["**/internal/record/*.go", "**/internal/report/*.go", "**/probe/**", "!$test"]
           deny:
             - { pkg: github.com/mcplookout/lookout/internal/score, desc: scores are a separate layer }
-            - { pkg: github.com/mcplookout/lookout/server, desc: imports run from cmd downwards }
-            - { pkg: github.com/mcplookout/lookout/tools$, desc: imports run from cmd downwards }
+            - { pkg: github.com/mcplookout/lookout/internal/server, desc: imports run from cmd downwards }
+            - { pkg: github.com/mcplookout/lookout/internal/tools$, desc: imports run from cmd downwards }
   exclusions:
     presets: [comments, std-error-handling]
 

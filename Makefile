@@ -1,7 +1,7 @@
 LINT := $(CURDIR)/bin/golangci-lint
 # The packages that share state between goroutines. The others would only add minutes under the detector.
-CONCURRENT := ./cmd/... ./keys ./probe ./server/... ./store ./tools \
-	$(addprefix ./internal/,alert audit claim fsck ledger metrics ondemand quota record report schedule score/... x402)
+CONCURRENT := ./cmd/... ./keys ./probe \
+	$(addprefix ./internal/,alert audit claim fsck ledger metrics ondemand quota record report schedule score/... server/... store tools x402)
 
 .PHONY: build test race vet cross lint e2e e2e-deps bench bench-check ci
 

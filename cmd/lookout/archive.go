@@ -13,7 +13,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/backup"
 	"github.com/mcplookout/lookout/internal/ledger"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // archiveFlags say where the archive is.

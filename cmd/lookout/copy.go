@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/store"
 )
 
 func newCopyCommand(a *app) *cobra.Command {

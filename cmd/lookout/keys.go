@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/keys"
-	"github.com/mcplookout/lookout/store"
 )
 
 func newKeysCommand(a *app) *cobra.Command {

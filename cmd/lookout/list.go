@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/store"
 )
 
 // listRow is one endpoint of a listing, or a listing that has none.

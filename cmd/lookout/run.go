@@ -14,8 +14,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/schedule"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/store"
 )
 
 type runCommand struct {

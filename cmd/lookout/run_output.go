@@ -7,9 +7,9 @@ import (
 
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/schedule"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/terminal"
 	"github.com/mcplookout/lookout/probe/check"
-	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score"
 	"github.com/mcplookout/lookout/internal/score/model"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/terminal"
 	"github.com/mcplookout/lookout/internal/textfile"
-	"github.com/mcplookout/lookout/store"
 )
 
 const maxEvidenceFile = 1 << 20

@@ -15,9 +15,9 @@ import (
 	"github.com/mcplookout/lookout/internal/metrics"
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/schedule"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/suite"
-	"github.com/mcplookout/lookout/store"
-	"github.com/mcplookout/lookout/tools"
+	"github.com/mcplookout/lookout/internal/tools"
 )
 
 // The roles that a process can have.

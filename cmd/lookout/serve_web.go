@@ -16,10 +16,10 @@ import (
 
 	"github.com/mcplookout/lookout/internal/claim"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/server"
 	"github.com/mcplookout/lookout/internal/setup"
+	"github.com/mcplookout/lookout/internal/tools"
 	"github.com/mcplookout/lookout/internal/tracking"
-	"github.com/mcplookout/lookout/server"
-	"github.com/mcplookout/lookout/tools"
 )
 
 // drainTimeout is how long requests under way may take after a shutdown begins.

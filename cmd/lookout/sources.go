@@ -13,8 +13,8 @@ import (
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/schedule"
 	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/suite"
-	"github.com/mcplookout/lookout/store"
 )
 
 // sourceFlags switch on the outside sources, for sync and serve alike.

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/terminal"
 	"github.com/mcplookout/lookout/internal/tracking"
-	"github.com/mcplookout/lookout/store"
 )
 
 type untracked struct {

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed/station"
-	"github.com/mcplookout/lookout/store"
 )
 
 func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/suite"
-	"github.com/mcplookout/lookout/store"
 )
 
 const requestTimeout = 15 * time.Second

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/atomicfile"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // KeysFolder is the ring's folder, in a data folder and in a backup alike.

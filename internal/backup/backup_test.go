@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/mcplookout/lookout/internal/fsck"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed/station"
-	"github.com/mcplookout/lookout/store"
 )
 
 func TestABackupOfABusyArchiveRestoresSound(t *testing.T) {

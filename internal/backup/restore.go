@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/mcplookout/lookout/internal/atomicfile"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // Restore unpacks a backup into a data folder that has no archive and no ring. Nothing appears

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // changes gives an event for each part of a listing that differs from its last sighting.

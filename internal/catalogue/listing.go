@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // A transaction of this many listings holds SQLite's one writer for a few milliseconds.

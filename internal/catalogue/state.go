@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const stateSetting = "registry_sync"

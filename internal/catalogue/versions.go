@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/source/registry"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // versions is what a pass has read of one name.

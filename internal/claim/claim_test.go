@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/caller"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
-	"github.com/mcplookout/lookout/store"
 )
 
 func TestATokenAndItsSecretAreOfOneClaim(t *testing.T) {

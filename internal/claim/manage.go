@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/record"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // MaxIntervalHours is the longest interval that a maintainer can choose. The shortest is one hour.

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/probe"
-	"github.com/mcplookout/lookout/store"
 )
 
 func TestAClaimLapsesWithItsProofButNotOnOneMiss(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/keys"
-	"github.com/mcplookout/lookout/store"
 )
 
 // maxProblems is how many are named; the rest are counted.

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
-	"github.com/mcplookout/lookout/store"
 )
 
 var postgres testbed.SharedPostgres

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 func (a *audit) baseline(ctx context.Context, row store.Audited[store.TracedBaseline]) error {

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/keys"
-	"github.com/mcplookout/lookout/store"
 )
 
 // ErrPending is returned when a proof needs a new checkpoint, and this process cannot make one.

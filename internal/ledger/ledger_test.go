@@ -18,9 +18,9 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
-	"github.com/mcplookout/lookout/store"
 )
 
 func get(s *station.Station, path string) *httptest.ResponseRecorder {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/keys"
-	"github.com/mcplookout/lookout/store"
 )
 
 // ErrOtherRing is why a process whose keys are not the archive's does not sign: nobody could verify it.

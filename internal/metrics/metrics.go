@@ -13,7 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcplookout/lookout/internal/schedule"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // Metrics counts what this process does, and reads the rest from the archive at each scrape.

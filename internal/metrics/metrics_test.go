@@ -12,8 +12,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/schedule"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
-	"github.com/mcplookout/lookout/store"
 )
 
 // scrape returns Lookout's own series, by their names and labels.

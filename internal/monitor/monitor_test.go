@@ -17,9 +17,9 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/backup"
 	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/keys"
-	"github.com/mcplookout/lookout/store"
 )
 
 // watched is one address, behind which the test can put any station or answer.

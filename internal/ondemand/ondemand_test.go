@@ -13,9 +13,9 @@ import (
 
 	"github.com/mcplookout/lookout/internal/caller"
 	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
-	"github.com/mcplookout/lookout/store"
 )
 
 type rig struct {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/check"
-	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
 )
 

@@ -7,7 +7,7 @@ import (
 	"net/url"
 
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // Knock sends one OPTIONS request, and reports whether any HTTP response came. It tells our own

@@ -12,9 +12,9 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/probe"
-	"github.com/mcplookout/lookout/store"
 )
 
 // DefaultVantage names an observatory whose operator has not said where it looks from.

@@ -16,11 +16,11 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/probe/check"
-	"github.com/mcplookout/lookout/store"
 )
 
 // watch is one tracked server, probed an hour apart.

@@ -14,9 +14,9 @@ import (
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/replay"
+	"github.com/mcplookout/lookout/internal/store"
 	unpaid "github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/x402"
-	"github.com/mcplookout/lookout/store"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/x402"
-	"github.com/mcplookout/lookout/store"
 )
 
 // requestFor says how to ask for a resource, given what it has answered before.

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/x402"
-	"github.com/mcplookout/lookout/store"
 )
 
 // list puts a resource in a catalogue.

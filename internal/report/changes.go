@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // Occasion is what one run, one sync or one action added to a listing's history.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/safetext"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // ReportQuery asks for all that is known of one target.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/hygiene"
-	"github.com/mcplookout/lookout/store"
 )
 
 // The usual and the largest number of events on a page.

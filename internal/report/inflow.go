@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/x402"
-	"github.com/mcplookout/lookout/store"
 )
 
 // Inflow is the USDC that was seen to reach a host's declared payees on Base. It is not revenue.

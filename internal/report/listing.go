@@ -3,7 +3,7 @@ package report
 import (
 	"time"
 
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // Listing is what a catalogue says of a server. Lookout has verified none of it.

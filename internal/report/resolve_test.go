@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
-	"github.com/mcplookout/lookout/store"
 )
 
 // catalogue lists endpoints that are never probed.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/observation"
-	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
 )
 

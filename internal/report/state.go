@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/check"
-	"github.com/mcplookout/lookout/store"
 )
 
 // Reason is a stable key for why a view lacks something. The view's message says it in words.

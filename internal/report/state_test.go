@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/probe/check"
-	"github.com/mcplookout/lookout/store"
 )
 
 const tides = "acme/tides"

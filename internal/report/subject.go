@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const maxCandidates = 5

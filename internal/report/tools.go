@@ -10,8 +10,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/hygiene"
-	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/store"
 	unpaid "github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/x402"
-	"github.com/mcplookout/lookout/store"
 )
 
 const (

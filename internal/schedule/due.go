@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/record"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
 	"github.com/mcplookout/lookout/probe"
-	"github.com/mcplookout/lookout/store"
 )
 
 func TestAnEndpointThatOptedOutGetsNoRunAndNoKnock(t *testing.T) {

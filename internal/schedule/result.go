@@ -2,7 +2,7 @@ package schedule
 
 import (
 	"github.com/mcplookout/lookout/internal/record"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // Result is how one endpoint's turn ended: with a stored run, or with the reason why there is none.

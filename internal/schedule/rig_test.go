@@ -12,10 +12,10 @@ import (
 
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
 	"github.com/mcplookout/lookout/probe"
-	"github.com/mcplookout/lookout/store"
 )
 
 // rig is a real archive, ring and probe, on a clock that a test can move.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (

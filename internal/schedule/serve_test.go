@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
-	"github.com/mcplookout/lookout/store"
 )
 
 // endless is a budget under which a silent host holds its run for the whole test.

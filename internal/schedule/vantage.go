@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
-	"github.com/mcplookout/lookout/store"
 )
 
 func setModes(servers []*testbed.Server, mode testbed.Mode) {

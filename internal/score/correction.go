@@ -13,8 +13,8 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/hygiene"
-	"github.com/mcplookout/lookout/store"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"github.com/mcplookout/lookout/internal/score/enrich"
 	"github.com/mcplookout/lookout/internal/score/entity"
 	"github.com/mcplookout/lookout/internal/score/model"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/x402"
-	"github.com/mcplookout/lookout/store"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/score/enrich"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
-	"github.com/mcplookout/lookout/store"
 )
 
 const day = 24 * time.Hour

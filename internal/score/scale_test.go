@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/store"
 )
 
 func (r *rig) execute(statement string, args ...any) {

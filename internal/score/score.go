@@ -14,7 +14,7 @@ import (
 	"github.com/mcplookout/lookout/internal/score/enrich"
 	"github.com/mcplookout/lookout/internal/score/entity"
 	"github.com/mcplookout/lookout/internal/score/model"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const notice = "A score is derived from the evidence shown. It is not a probability, an audit, an endorsement or advice, and having no score does not mean unsafe."

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/mcplookout/lookout/internal/score/model"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // Point is a score as it was recorded on one day.

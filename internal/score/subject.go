@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"github.com/mcplookout/lookout/internal/clientconfig"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/observation"
-	"github.com/mcplookout/lookout/store"
 )
 
 const maxRef = 200

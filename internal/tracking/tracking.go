@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // SelfRef is the listing under which an observatory watches itself.

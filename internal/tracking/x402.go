@@ -7,8 +7,8 @@ import (
 	"net/url"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/x402"
-	"github.com/mcplookout/lookout/store"
 )
 
 // ErrMethodAlone is the mistake of giving --method without --x402.

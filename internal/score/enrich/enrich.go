@@ -19,7 +19,7 @@ import (
 	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/internal/source/github"
 	"github.com/mcplookout/lookout/internal/source/rdap"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/score/entity"
 	"github.com/mcplookout/lookout/internal/source/depsdev"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 // mostPackages bounds the lookups that one listing can cause.

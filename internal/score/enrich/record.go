@@ -12,7 +12,7 @@ import (
 	"github.com/mcplookout/lookout/internal/score/model"
 	"github.com/mcplookout/lookout/internal/source/depsdev"
 	"github.com/mcplookout/lookout/internal/source/github"
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/store"
 )
 
 // No test here starts a probe, so no listed URL is contacted.

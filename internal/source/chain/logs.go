@@ -9,7 +9,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
-	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (

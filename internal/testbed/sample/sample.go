@@ -9,10 +9,10 @@ import (
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/score"
 	"github.com/mcplookout/lookout/internal/score/enrich"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/internal/tracking"
-	"github.com/mcplookout/lookout/store"
 )
 
 // The listings.

@@ -11,10 +11,10 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
 	"github.com/mcplookout/lookout/keys"
-	"github.com/mcplookout/lookout/store"
 )
 
 // Station makes runs on request, an hour apart by its own clock.

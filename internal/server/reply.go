@@ -1,0 +1,95 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/server/fresh"
+)
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // it fails only when the client has gone
+}
+
+// serveJSON answers with an ETag. A cache must ask each time, so that no run or revocation waits for it.
+func (s *server) serveJSON(w http.ResponseWriter, r *http.Request, value any) {
+	body, err := json.Marshal(value)
+	if err != nil {
+		s.fail(w, r, err)
+		return
+	}
+	fresh.Serve(w, r, "application/json", append(body, '\n'))
+}
+
+// notFound says why there is nothing to give.
+type notFound string
+
+func (e notFound) Error() string { return string(e) }
+
+// anyPath is the pattern of the requests that no route takes.
+const anyPath = "/"
+
+// unrouted answers a browser with a page, and a client of the API in JSON.
+func (s *server) unrouted(page http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete}, func(method string) bool {
+			_, pattern := s.mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL})
+			return pattern == anyPath
+		})
+		switch {
+		case len(allowed) > 0:
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			refuse(w, r, http.StatusMethodNotAllowed, "This address takes "+strings.Join(allowed, " or ")+". The MCP endpoint is /mcp.")
+		case r.Method != http.MethodGet || strings.HasPrefix(r.URL.Path, "/api/") || strings.HasPrefix(r.URL.Path, "/.well-known/"):
+			refuse(w, r, http.StatusNotFound, "There is no such route. The MCP endpoint is /mcp, and /api/v1/openapi.json lists the API's.")
+		default:
+			page(w, r)
+		}
+	}
+}
+
+// apiError is the body of every refusal outside /mcp.
+type apiError struct {
+	Error string `json:"error"`
+}
+
+// rpcError refuses a message before its id is known.
+type rpcError struct {
+	Version string        `json:"jsonrpc"`
+	ID      *int          `json:"id"`
+	Error   jsonrpc.Error `json:"error"`
+}
+
+// refuse answers in the form that the route's clients read.
+func refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
+	w.Header().Set("Cache-Control", "no-store")
+	if strings.TrimSuffix(r.URL.Path, "/") == "/mcp" {
+		writeJSON(w, status, rpcError{Version: "2.0", Error: jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: message}})
+		return
+	}
+	writeJSON(w, status, apiError{message})
+}
+
+// fail keeps the cause of our own trouble, which can name files and hosts, for the log.
+func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	if mistake, ok := errors.AsType[report.ArgumentError](err); ok {
+		refuse(w, r, http.StatusBadRequest, mistake.Error())
+		return
+	}
+	if missing, ok := errors.AsType[notFound](err); ok {
+		refuse(w, r, http.StatusNotFound, missing.Error())
+		return
+	}
+	if r.Context().Err() == nil {
+		s.Log.Error().Err(err).Str("route", r.Pattern).Msg("a request could not be answered")
+	}
+	refuse(w, r, http.StatusServiceUnavailable, "Lookout could not answer, through a fault of its own. Try again shortly.")
+}

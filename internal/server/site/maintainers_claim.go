@@ -1,0 +1,73 @@
+package site
+
+import (
+	"context"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/claim"
+	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// claimView is one claim, as its holder sees it.
+type claimView struct {
+	Claim *claim.Status
+	Key   claim.Key
+	// Done says what the request did, unless there is a Refusal.
+	Done    string
+	Refusal *claim.Refusal
+	Ref     *string
+
+	// What there is to approve, all of it from the list whose fingerprint the form carries.
+	Instructions string
+	Tools        []toolToApprove
+	Changes      []report.Event
+}
+
+type toolToApprove struct{ Name, Description, JSON string }
+
+// Hours lists the intervals that can be chosen.
+func (claimView) Hours() (hours []int) {
+	for h := range claim.MaxIntervalHours {
+		hours = append(hours, h+1)
+	}
+	return hours
+}
+
+func (s *Site) claimPage(ctx context.Context, view claimView) (page, error) {
+	resolution, err := s.views.Resolve(ctx, view.Claim.EndpointURL)
+	if err != nil {
+		return page{}, err
+	}
+	view.Ref = resolution.Subject.Ref
+	if latest := view.Claim.Latest; latest != nil {
+		view.Instructions = safetext.Escape(latest.List.Instructions())
+		for _, tool := range latest.List.Tools() {
+			view.Tools = append(view.Tools, toolToApprove{Name: safetext.Line(tool.Name, 128), Description: safetext.Line(tool.Description, 160),
+				JSON: safetext.Escape(indented(tool.JSON()))})
+		}
+		if view.Changes, err = s.sinceBaseline(view.Claim.Baseline, latest); err != nil {
+			return page{}, err
+		}
+	}
+	p := page{Template: "maintainers_claim", Title: "Your claim", Section: "/maintainers", Private: true}
+	if view.Key.Secret = strings.TrimSpace(view.Key.Secret); view.Refusal != nil {
+		p.Status = view.Refusal.HTTPStatus()
+	}
+	p.Data = view
+	return p, nil
+}
+
+func (s *Site) sinceBaseline(baseline, latest *claim.ToolList) (events []report.Event, err error) {
+	if baseline == nil || baseline.List.Profile() != latest.List.Profile() {
+		return nil, nil
+	}
+	changes, err := toolset.Diff(baseline.List, latest.List)
+	for i, c := range changes {
+		events = append(events, s.views.Event(store.Event{ID: int64(i), Kind: string(c.Kind), Since: baseline.At, At: latest.At, Detail: store.EventDetail{
+			Tool: c.Tool, Path: c.Path, Before: c.Before, After: c.After, BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel, Summary: c.Summary}}))
+	}
+	return events, err
+}
