@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -53,6 +54,8 @@ type Lookout struct {
 	Data, DB string
 	// Env is added to the environment of each command.
 	Env []string
+	// CapMiB, unless 0, is the memory beyond which the system refuses each command more.
+	CapMiB int
 }
 
 // New returns a Lookout on a new SQLite archive.
@@ -64,6 +67,11 @@ func New(t testing.TB) *Lookout {
 // Command returns a command that sees this archive, and none of the caller's LOOKOUT_ variables.
 func (l *Lookout) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(Binary(l.t), args...)
+	if l.CapMiB > 0 {
+		// Threads' stacks count as data, used or not, so they are kept small.
+		const script = `ulimit -d "$0" && ulimit -s 1024 && exec "$@"`
+		cmd = exec.Command("sh", append([]string{"-c", script, strconv.Itoa(l.CapMiB << 10)}, cmd.Args...)...)
+	}
 	for _, pair := range os.Environ() {
 		if !strings.HasPrefix(pair, "LOOKOUT_") {
 			cmd.Env = append(cmd.Env, pair)
