@@ -10,7 +10,7 @@ import (
 //go:embed checks.json
 var checksJSON string
 
-//go:embed checks.json internal/canon probe toolset
+//go:embed checks.json internal/canon internal/x402 probe toolset
 var sources embed.FS
 
 // ChecksJSON returns checks.json, which defines every check and the probe's budget.

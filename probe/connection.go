@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/connect"
+	"github.com/mcplookout/lookout/internal/diagnose"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -185,7 +185,7 @@ func (w *web) connect(u *url.URL) (*connection, observation.Failure) {
 	defer cancel()
 	socket, err := w.policy.DialContext(ctx, "tcp", endpoint.HostPort(u))
 	if err != nil {
-		return nil, connect.DialFailure(err)
+		return nil, diagnose.Dial(err)
 	}
 	conn := &connection{Conn: socket, socket: socket, origin: endpoint.Origin(u)}
 	conn.unwatch = context.AfterFunc(w.ctx, conn.drop)

@@ -4,7 +4,7 @@ import (
 	"crypto/tls"
 	"net/url"
 
-	"github.com/mcplookout/lookout/internal/connect"
+	"github.com/mcplookout/lookout/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -21,7 +21,7 @@ func (w *web) secure(conn *connection, u *url.URL) observation.Failure {
 	if w.trace != nil && w.trace.TLSHandshakeDone != nil {
 		w.trace.TLSHandshakeDone(secured.ConnectionState(), err)
 	}
-	outcome, failure := connect.Handshake(secured.ConnectionState(), err, config)
+	outcome, failure := diagnose.Handshake(secured.ConnectionState(), err, config)
 	if err == nil {
 		conn.Conn = secured
 	}

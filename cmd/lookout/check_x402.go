@@ -12,7 +12,7 @@ import (
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/internal/x402"
+	"github.com/mcplookout/lookout/internal/unpaid"
 )
 
 func registerX402(cmd *cobra.Command, on *bool, method *string, usage string) {
@@ -30,12 +30,12 @@ func (a *app) checkX402(cmd *cobra.Command, flags checkFlags, args []string) err
 	if len(args) != 1 {
 		return errors.New("--x402 takes one resource's URL")
 	}
-	_, address, err := x402.Typed(args[0], flags.method)
+	_, address, err := unpaid.ParseResource(args[0], flags.method)
 	if err != nil {
 		return err
 	}
 	began := time.Now().UTC().Truncate(time.Second)
-	result, err := x402.Look(cmd.Context(), args[0], flags.method, netguard.UserAgent(""))
+	result, err := unpaid.Look(cmd.Context(), args[0], flags.method, netguard.UserAgent(""))
 	if err != nil {
 		return err
 	}

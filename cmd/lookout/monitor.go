@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/monitor"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/terminal"
 )

@@ -10,9 +10,9 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/schedule"
-	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/suite"
 )

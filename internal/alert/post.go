@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/suite"
 )

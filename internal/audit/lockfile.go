@@ -12,8 +12,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/observation"
-	"github.com/mcplookout/lookout/probe/x402"
 )
 
 const (

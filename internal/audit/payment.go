@@ -11,8 +11,8 @@ import (
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/phrase"
-	unpaid "github.com/mcplookout/lookout/internal/x402"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/unpaid"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 // readTerms asks a resource for its terms, without paying, and describes them in a new row.
@@ -33,7 +33,7 @@ func (p *project) readTerms(ctx context.Context, resource lockedResource) (row S
 	terms = slices.Compact(slices.SortedFunc(slices.Values(result.Accepts), func(a, b x402.Terms) int {
 		return slices.Compare([]string{a.Network, a.Asset, a.Scheme, a.PayTo, a.Amount}, []string{b.Network, b.Asset, b.Scheme, b.PayTo, b.Amount})
 	}))
-	row.Message = fmt.Sprintf("%s to %s on %s", unpaid.Price(terms[0].Network, terms[0].Asset, terms[0].Amount), terms[0].PayTo, terms[0].Network)
+	row.Message = fmt.Sprintf("%s to %s on %s", x402.Price(terms[0].Network, terms[0].Asset, terms[0].Amount), terms[0].PayTo, terms[0].Network)
 	if len(terms) > 1 {
 		row.Message += ", and " + phrase.Count(len(terms)-1, "other offer")
 	}
@@ -48,7 +48,7 @@ func changedTerms(before, after []x402.Terms) []Finding {
 			Message: fmt.Sprintf("%s for %s on %s", strings.ToLower(r.title), change.Asset, change.Network)}
 		if change.Kind == x402.PriceChanged && !strings.Contains(change.Before+change.After, ",") {
 			f.Message += fmt.Sprintf(", from %s to %s",
-				unpaid.Price(change.Network, change.Asset, change.Before), unpaid.Price(change.Network, change.Asset, change.After))
+				x402.Price(change.Network, change.Asset, change.Before), x402.Price(change.Network, change.Asset, change.After))
 		}
 		findings = append(findings, f)
 	}
@@ -101,7 +101,7 @@ func (p *project) lockResources(ctx context.Context, request Request, chosen fun
 // addResources puts the requested URLs in the lock, as yet without terms.
 func (p *project) addResources(request Request) (urls []string, err error) {
 	for _, raw := range request.Add {
-		resource, u, err := unpaid.Typed(raw, request.Method)
+		resource, u, err := unpaid.ParseResource(raw, request.Method)
 		if err != nil {
 			return nil, err
 		}

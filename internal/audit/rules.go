@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/check"
-	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/toolset"
 )
 

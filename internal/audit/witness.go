@@ -17,8 +17,8 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/keys"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/source/registry"
 	"github.com/mcplookout/lookout/internal/store"
 )

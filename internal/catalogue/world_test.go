@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/internal/source/registry"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/attest"
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/keys"
 )
 

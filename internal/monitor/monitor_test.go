@@ -16,7 +16,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/backup"
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/keys"

@@ -15,8 +15,8 @@ import (
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/store"
-	unpaid "github.com/mcplookout/lookout/internal/x402"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/unpaid"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 const (
@@ -187,7 +187,7 @@ func describeChange(c x402.Change) string {
 	prices := func(amounts string) string {
 		list := strings.Split(amounts, ", ")
 		for i, amount := range list {
-			list[i] = unpaid.Price(c.Network, c.Asset, amount)
+			list[i] = x402.Price(c.Network, c.Asset, amount)
 		}
 		return strings.Join(list, " or ")
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 // requestFor says how to ask for a resource, given what it has answered before.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe"
-	"github.com/mcplookout/lookout/probe/x402"
 )
 
 // list puts a resource in a catalogue.

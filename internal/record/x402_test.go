@@ -17,7 +17,7 @@ import (
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 // watchSeller tracks paths of an x402 host; "" is the whole host.

@@ -4,8 +4,8 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/check"
-	"github.com/mcplookout/lookout/probe/x402"
 )
 
 // X402Payload is [Payload] for an x402 cycle. The signer adds the run id, the vantage and the observation's digest.

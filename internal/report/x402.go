@@ -12,8 +12,7 @@ import (
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/store"
-	unpaid "github.com/mcplookout/lookout/internal/x402"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 const (
@@ -168,12 +167,12 @@ func (v *Views) resource(stored store.Resource) Resource {
 			for _, token := range []*string{&t.Scheme, &t.Network, &t.Asset, &t.PayTo} {
 				*token = s.name("accepts", *token, maxRef)
 			}
-			r.Accepts = append(r.Accepts, Terms{t, unpaid.Price(t.Network, t.Asset, t.Amount)})
+			r.Accepts = append(r.Accepts, Terms{t, x402.Price(t.Network, t.Asset, t.Amount)})
 		}
 		if more := len(seen.Terms) - len(shown); more > 0 {
 			r.Notes = append(r.Notes, "It has "+phrase.Count(more, "more way")+" to pay than are shown.")
 		}
-		r.Notes = append(r.Notes, first(unpaid.Remarks(result), v.either(4, 100))...)
+		r.Notes = append(r.Notes, first(x402.Remarks(result), v.either(4, 100))...)
 	}
 	r.Findings = first(s.findings, 2)
 	return r

@@ -18,9 +18,9 @@ import (
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
-	"github.com/mcplookout/lookout/probe/x402"
 )
 
 const tides = "io.github.acme/tides"

@@ -10,7 +10,7 @@ import (
 	"github.com/mcplookout/lookout/internal/score/entity"
 	"github.com/mcplookout/lookout/internal/score/model"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/score/model"
 	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/check"
-	"github.com/mcplookout/lookout/probe/x402"
 )
 
 // tallyFormat must be raised whenever a tally's meaning changes, so that saved ones are made again.

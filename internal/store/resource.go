@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/observation"
-	"github.com/mcplookout/lookout/probe/x402"
 )
 
 // Resource is one thing that an x402 host sells.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 // PutListedResources stores a catalogue's listing of one host, whose one URL is its origin, with those

@@ -21,7 +21,7 @@ func TestJudgingStaysWithinTheDigest(t *testing.T) {
 		"safetext.Line",   // words a message
 		"textfile.Decode", // leaves a saved baseline, which is plain UTF-8, as it is
 	}
-	judging := []string{"internal/canon", "probe/check", "probe/hygiene", "probe/internal/wire", "probe/observation", "toolset"}
+	judging := []string{"internal/canon", "internal/x402", "probe/check", "probe/hygiene", "probe/internal/wire", "probe/observation", "toolset"}
 	judges := func(name string) bool {
 		return slices.ContainsFunc(judging, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") })
 	}

@@ -22,7 +22,7 @@ var version, commit string
 
 // Digest returns "sha512-" and what this command prints for the commit that was built:
 //
-//	git ls-tree -r -z --full-tree COMMIT -- checks.json internal/canon probe toolset |
+//	git ls-tree -r -z --full-tree COMMIT -- checks.json internal/canon internal/x402 probe toolset |
 //		openssl dgst -sha512 -binary | openssl base64 -A
 func Digest() string { return digest() }
 

@@ -33,7 +33,7 @@ func TestDigestIsWhatGitGives(t *testing.T) {
 		}
 		return out
 	}
-	paths := []string{"--", "checks.json", "internal/canon", "probe", "toolset"}
+	paths := []string{"--", "checks.json", "internal/canon", "internal/x402", "probe", "toolset"}
 	git("init", "--quiet", "--object-format=sha1")
 	git(append([]string{"add"}, paths...)...)
 	tree := strings.TrimSpace(string(git("write-tree")))

@@ -8,8 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/report"
-	unpaid "github.com/mcplookout/lookout/internal/x402"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 // Challenge is the result of `lookout check --x402`, and its JSON.
@@ -37,7 +36,7 @@ func (p *Printer) Challenge(c Challenge) {
 		p.Heading("Terms", Faint.Of("  a declared address proves no ownership"))
 		p.terms(c.Accepts)
 	}
-	remarks := unpaid.Remarks(c.Result)
+	remarks := x402.Remarks(c.Result)
 	if len(remarks) > 0 {
 		p.Heading("Notes")
 	}
@@ -59,7 +58,7 @@ func validity(r x402.Result) string {
 func (p *Printer) terms(accepts []x402.Terms) {
 	rows := make([][]Span, len(accepts))
 	for i, t := range accepts {
-		rows[i] = []Span{Plain.Of(t.Scheme), Strong.Of(unpaid.Price(t.Network, t.Asset, t.Amount)), Plain.Of("on " + t.Network), Plain.Of("to " + t.PayTo)}
+		rows[i] = []Span{Plain.Of(t.Scheme), Strong.Of(x402.Price(t.Network, t.Asset, t.Amount)), Plain.Of("on " + t.Network), Plain.Of("to " + t.PayTo)}
 	}
 	p.Table(rows...)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/x402"
+	"github.com/mcplookout/lookout/internal/unpaid"
 )
 
 // ErrMethodAlone is the mistake of giving --method without --x402.
@@ -19,7 +19,7 @@ func parse(request Request) (*url.URL, error) {
 	case request.X402 && request.Profile != "":
 		return nil, errors.New("--profile is for MCP servers, and cannot go with --x402")
 	case request.X402:
-		_, address, err := x402.Typed(request.URL, request.Method)
+		_, address, err := unpaid.ParseResource(request.URL, request.Method)
 		return address, err
 	case request.Method != "":
 		return nil, ErrMethodAlone
@@ -29,12 +29,12 @@ func parse(request Request) (*url.URL, error) {
 
 // addResource stores an x402 resource at once. All of a host's resources share one listing, by default HOST/x402.
 func (b *Batch) addResource(ctx context.Context, request Request) (Tracked, error) {
-	resource, address, err := x402.Typed(request.URL, request.Method)
+	resource, address, err := unpaid.ParseResource(request.URL, request.Method)
 	if err != nil {
 		return Tracked{}, err
 	}
 	origin := endpoint.Origin(address)
-	if whole := x402.WholeHost(origin); resource.URL == whole.URL && request.Method == "" {
+	if whole := unpaid.WholeHost(origin); resource.URL == whole.URL && request.Method == "" {
 		resource = whole
 	}
 	known, err := trackedAs(ctx, b.archive, store.X402, origin)

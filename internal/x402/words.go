@@ -3,15 +3,13 @@ package x402
 import (
 	"strconv"
 	"strings"
-
-	"github.com/mcplookout/lookout/probe/x402"
 )
 
 // Price says an amount in words: in USDC where the asset is known to be that, and else in
 // atomic units, since decimals vary and a challenge's own word for them proves nothing.
 func Price(network, asset, amount string) string {
 	switch network + " " + asset {
-	case x402.Base + " 0x833589fcd6edb6e08f4c7c32d4f71b54bda02913",
+	case Base + " 0x833589fcd6edb6e08f4c7c32d4f71b54bda02913",
 		"solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v":
 		return USDC(amount) + " USDC"
 	case "eip155:84532 0x036cbd53842c5426634e7929541ec2318f3dcf7e":
@@ -29,7 +27,7 @@ func USDC(units string) string {
 }
 
 // Remarks says in sentences what else a challenge showed: its notes, and then its invalid entries.
-func Remarks(result x402.Result) (remarks []string) {
+func Remarks(result Result) (remarks []string) {
 	for _, note := range result.Notes {
 		remarks = append(remarks, note.Message())
 	}

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/source/depsdev"
-	"github.com/mcplookout/lookout/internal/source/fetch"
 	"github.com/mcplookout/lookout/internal/source/github"
 	"github.com/mcplookout/lookout/internal/source/rdap"
 	"github.com/mcplookout/lookout/internal/store"

@@ -13,7 +13,7 @@ import (
 	"github.com/mcplookout/lookout/internal/server/fresh"
 	"github.com/mcplookout/lookout/internal/setup"
 	"github.com/mcplookout/lookout/internal/suite"
-	"github.com/mcplookout/lookout/internal/x402"
+	"github.com/mcplookout/lookout/internal/unpaid"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/hygiene"
@@ -49,7 +49,7 @@ func (s *Site) probe(r *http.Request) (page, error) {
 		Interval           time.Duration
 		Budget             check.Budget
 		Resources          int
-	}{netguard.UserAgent(public), s.Contact, interval, check.Suite().Budget, x402.MaxResources}}, err
+	}{netguard.UserAgent(public), s.Contact, interval, check.Suite().Budget, unpaid.MaxResources}}, err
 }
 
 func (s *Site) keys(r *http.Request) (page, error) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
 )
 
 const (

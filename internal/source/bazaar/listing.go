@@ -10,8 +10,8 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/safetext"
-	unpaid "github.com/mcplookout/lookout/internal/x402"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/unpaid"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 // Listing is one catalogue entry. Its terms are left out: only the live 402 says what is asked.

@@ -15,7 +15,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 	"golang.org/x/time/rate"
 
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/store"
 )
 

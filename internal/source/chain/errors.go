@@ -11,8 +11,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/safetext"
-	"github.com/mcplookout/lookout/internal/source/fetch"
 )
 
 // remedy is what can be done about a failed call.

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 const (

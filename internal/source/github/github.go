@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
 )
 
 // DefaultAPI is the address of the public service.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
 )
 
 // DefaultBootstrap is IANA's list of each top-level domain's server.

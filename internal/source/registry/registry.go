@@ -16,7 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
 )
 
 const (

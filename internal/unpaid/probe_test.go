@@ -1,4 +1,4 @@
-package x402
+package unpaid
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/internal/x402"
 )
 
 func get(url string) x402.Resource { return x402.Resource{URL: url, Method: http.MethodGet} }
@@ -205,11 +205,11 @@ func TestCertificates(t *testing.T) {
 }
 
 func TestTyped(t *testing.T) {
-	if got, _, err := Typed(" HTTPS://A.example:443/users/{id}?x=1 ", "post"); err != nil || got.URL != "https://a.example/users/:id?x=1" || got.Method != http.MethodPost {
+	if got, _, err := ParseResource(" HTTPS://A.example:443/users/{id}?x=1 ", "post"); err != nil || got.URL != "https://a.example/users/:id?x=1" || got.Method != http.MethodPost {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for _, bad := range [][2]string{{"https://a.example/x", "DELETE"}, {"https://a.example/x", "HEAD"}, {"https://u:p@a.example/", ""}, {"https://{host}/x", ""}} {
-		if _, _, err := Typed(bad[0], bad[1]); err == nil {
+		if _, _, err := ParseResource(bad[0], bad[1]); err == nil {
 			t.Errorf("%v was accepted", bad)
 		}
 	}

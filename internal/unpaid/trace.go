@@ -1,4 +1,4 @@
-package x402
+package unpaid
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/connect"
+	"github.com/mcplookout/lookout/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -32,7 +32,7 @@ func (t *trace) attach(ctx context.Context) context.Context {
 		TLSHandshakeDone: func(state tls.ConnectionState, err error) {
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			t.progress.tls, t.progress.tlsFailure = connect.Handshake(state, err, t.config)
+			t.progress.tls, t.progress.tlsFailure = diagnose.Handshake(state, err, t.config)
 		},
 		GotConn: func(httptrace.GotConnInfo) {
 			t.mu.Lock()
@@ -53,7 +53,7 @@ func (p progress) failure(err error) observation.Failure {
 	case p.tlsFailure != "":
 		return p.tlsFailure
 	case p.connectedAt.IsZero():
-		return connect.DialFailure(err)
+		return diagnose.Dial(err)
 	}
 	return transferFailure(err)
 }

@@ -1,5 +1,5 @@
-// Package connect says, in an observation's terms, how dialling and a TLS handshake went. The MCP and x402 probes share it.
-package connect
+// Package diagnose says, in an observation's terms, how dialling and a TLS handshake went. The MCP and x402 probes share it.
+package diagnose
 
 import (
 	"bytes"
@@ -18,8 +18,8 @@ import (
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
-// DialFailure names why no connection was made.
-func DialFailure(err error) observation.Failure {
+// Dial names why no connection was made.
+func Dial(err error) observation.Failure {
 	_, isDNS := errors.AsType[*net.DNSError](err)
 	switch {
 	case errors.Is(err, netguard.ErrRefused):

@@ -1,5 +1,5 @@
-// Package x402 sends the unpaid requests whose answers package probe/x402 judges. It never pays, and holds no wallet.
-package x402
+// Package unpaid is the x402 probe: it sends the requests whose answers package x402 judges. It never pays, and holds no wallet.
+package unpaid
 
 import (
 	"cmp"
@@ -15,8 +15,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/observation"
-	"github.com/mcplookout/lookout/probe/x402"
 )
 
 // The budget of one cycle.
@@ -179,7 +179,7 @@ func (c *cycle) withoutTrust() *cycle {
 
 // Look asks once for a resource that a user named, whose origin may therefore be loopback or private.
 func Look(ctx context.Context, rawURL, method, userAgent string) (x402.Result, error) {
-	resource, u, err := Typed(rawURL, method)
+	resource, u, err := ParseResource(rawURL, method)
 	if err != nil {
 		return x402.Result{}, err
 	}
@@ -197,7 +197,7 @@ func Look(ctx context.Context, rawURL, method, userAgent string) (x402.Result, e
 func FromManifest(manifest x402.Manifest) []x402.Resource {
 	var resources []x402.Resource
 	for _, named := range manifest.Resources {
-		if resource, _, err := Typed(named.URL, named.Method); err == nil {
+		if resource, _, err := ParseResource(named.URL, named.Method); err == nil {
 			resource.MethodGuessed = named.Method == ""
 			resources = append(resources, resource)
 		}

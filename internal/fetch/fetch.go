@@ -1,4 +1,5 @@
-// Package fetch is the HTTP helper of all outside sources: it names us, caps bodies, and retries politely.
+// Package fetch is the HTTP client for services that Lookout relies on, such as catalogues and other
+// observatories: it names us, caps bodies, and retries politely. The probes do not use it.
 package fetch
 
 import (

@@ -1,4 +1,4 @@
-package x402
+package unpaid
 
 import (
 	"bytes"
@@ -13,9 +13,9 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/internal/source/fetch"
+	"github.com/mcplookout/lookout/internal/fetch"
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/observation"
-	"github.com/mcplookout/lookout/probe/x402"
 )
 
 // send makes one request, follows its redirects within the origin, and keeps the body of an answer with the wanted status.
