@@ -146,7 +146,7 @@ func fail(w http.ResponseWriter, r *http.Request, logger zerolog.Logger, err err
 	if r.Context().Err() == nil {
 		logger.Error().Err(err).Str("path", r.URL.Path).Msg("cannot serve the log")
 	}
-	sendJSON(w, http.StatusInternalServerError, problem{"the log cannot be read now"})
+	sendJSON(w, http.StatusServiceUnavailable, problem{"the log cannot be read now"})
 }
 
 func sendJSON[T any](w http.ResponseWriter, status int, value T) {
