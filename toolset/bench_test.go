@@ -16,7 +16,7 @@ func eachSize(b *testing.B, run func(b *testing.B, saved []byte)) {
 	for _, n := range []int{10, 100, len(tools)} {
 		entries := make([][]byte, n)
 		for i := range entries {
-			entries[i] = tools[i].JSON()
+			entries[i] = tools[i].JSON
 		}
 		saved := fmt.Appendf(nil, `{"tools":[%s]}`, bytes.Join(entries, []byte(",")))
 		b.Run(fmt.Sprint(n, "_tools"), func(b *testing.B) {

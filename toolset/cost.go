@@ -28,9 +28,9 @@ func (l *List) Cost() Cost {
 		}
 	}
 	count([]byte(norm.NFC.String(l.Instructions())))
-	for i, text := range l.surface().tools {
+	for i, text := range l.examined().surface.tools {
 		if text == nil {
-			text = l.tools[i].JSON()
+			text = l.tools[i].JSON
 		}
 		count(text)
 	}

@@ -28,7 +28,7 @@ func Diff(before, after *List) ([]Change, error) {
 	if before.profile != "" && after.profile != "" && before.profile != after.profile {
 		return nil, ErrProfilesDiffer
 	}
-	was, is := before.surface(), after.surface()
+	was, is := before.examined().surface, after.examined().surface
 	if was.err != nil {
 		return nil, fmt.Errorf("in the earlier list, %w", was.err)
 	}

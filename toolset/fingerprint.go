@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
 )
@@ -29,76 +30,80 @@ type Fingerprints struct {
 }
 
 // Fingerprints returns the three digests. Each can fail alone.
-func (l *List) Fingerprints() Fingerprints { return l.fingerprints() }
+func (l *List) Fingerprints() Fingerprints { return l.examined().fingerprints }
 
-func (l *List) fingerprint() Fingerprints {
-	if l.incomplete {
-		none := Fingerprint{Err: ErrIncomplete}
-		return Fingerprints{none, none, none}
+// digestOfArray digests an array between two texts, without a copy of the whole.
+func digestOfArray(before []byte, elements [][]byte, after string) Fingerprint {
+	comma := []byte(",")
+	parts := append(make([][]byte, 0, 2*len(elements)+3), before, []byte("["))
+	for i, element := range elements {
+		if i > 0 {
+			parts = append(parts, comma)
+		}
+		parts = append(parts, element)
 	}
-	return Fingerprints{digest(l.namesText()), digest(l.schemasText()), digest(l.surface().text())}
+	return Fingerprint{Digest: canon.Digest(append(parts, []byte("]"+after))...)}
 }
 
-func digest(text []byte, err error) Fingerprint {
-	if err != nil {
-		return Fingerprint{Err: err}
-	}
-	return Fingerprint{Digest: canon.Digest(text)}
+// byName is an array of one element for each tool, sorted by the tools' names as sent.
+type byName struct {
+	elements []namedText
+	// err is the first reason why a tool has no element.
+	err error
 }
 
-// namedText is the canonical text of one array element, and the name as sent that it is sorted by.
 type namedText struct {
 	name string
 	text []byte
 }
 
-func (l *List) namesText() ([]byte, error) {
-	return l.sortedByName(func(i int) ([]byte, error) { return l.appendRequired(nil, i, "name") })
-}
-
-func (l *List) schemasText() ([]byte, error) {
-	return l.sortedByName(func(i int) ([]byte, error) {
-		text := append(make([]byte, 0, len(l.tools[i].value.Raw())), `{"inputSchema":`...)
-		text, err := l.appendRequired(text, i, "inputSchema")
-		if err != nil {
-			return nil, err
-		}
-		text, err = l.appendRequired(append(text, `,"name":`...), i, "name")
-		return append(text, '}'), err
-	})
-}
-
-// sortedByName makes an array of one element for each tool.
-func (l *List) sortedByName(element func(index int) ([]byte, error)) ([]byte, error) {
-	elements := make([]namedText, len(l.tools))
-	for i, tool := range l.tools {
-		if tool.value.Kind() != canon.Object {
-			return nil, new(wrongKind(toolPath(i), tool.value, canon.Object))
-		}
-		if name := tool.value.Get("name"); name.Kind() != canon.String {
-			return nil, new(wrongKind(toolPath(i)+".name", name, canon.String))
-		}
-		text, err := element(i)
-		if err != nil {
-			return nil, err
-		}
-		elements[i] = namedText{tool.Name, text}
+func (a *byName) add(index int, tool canon.Value, element func(int, canon.Value) ([]byte, error)) {
+	switch name := tool.Get("name"); {
+	case a.err != nil:
+	case tool.Kind() != canon.Object:
+		a.err = new(wrongKind(toolPath(index), tool, canon.Object))
+	case name.Kind() != canon.String:
+		a.err = new(wrongKind(toolPath(index)+".name", name, canon.String))
+	default:
+		var text []byte
+		text, a.err = element(index, tool)
+		a.elements = append(a.elements, namedText{strings.Clone(name.Text()), text})
 	}
-	slices.SortFunc(elements, func(a, b namedText) int {
+}
+
+func (a *byName) fingerprint() Fingerprint {
+	if a.err != nil {
+		return Fingerprint{Err: a.err}
+	}
+	slices.SortFunc(a.elements, func(a, b namedText) int {
 		if order := canon.CompareUTF16(a.name, b.name); order != 0 {
 			return order
 		}
-		return canon.CompareUTF16(string(a.text), string(b.text))
+		return canon.CompareUTF16(a.text, b.text)
 	})
-	texts := make([][]byte, len(elements))
-	for i, e := range elements {
+	texts := make([][]byte, len(a.elements))
+	for i, e := range a.elements {
 		texts[i] = e.text
 	}
-	return slices.Concat([]byte("["), bytes.Join(texts, []byte(",")), []byte("]")), nil
+	return digestOfArray(nil, texts, "")
 }
 
-func (l *List) appendRequired(dst []byte, index int, key string) ([]byte, error) {
-	value := l.tools[index].value.Get(key)
+func nameElement(index int, tool canon.Value) ([]byte, error) {
+	return appendRequired(nil, index, tool, "name")
+}
+
+func schemaElement(index int, tool canon.Value) ([]byte, error) {
+	size := len(tool.Get("inputSchema").Raw()) + len(tool.Get("name").Raw()) + len(`{"inputSchema":,"name":}`)
+	text, err := appendRequired(append(make([]byte, 0, size), `{"inputSchema":`...), index, tool, "inputSchema")
+	if err != nil {
+		return nil, err
+	}
+	text, err = appendRequired(append(text, `,"name":`...), index, tool, "name")
+	return append(text, '}'), err
+}
+
+func appendRequired(dst []byte, index int, tool canon.Value, key string) ([]byte, error) {
+	value := tool.Get(key)
 	if !value.Present() {
 		return nil, new(wrongKind(toolPath(index)+"."+key, value, canon.Object))
 	}
@@ -130,17 +135,17 @@ type surface struct {
 	err error
 }
 
-func (l *List) project() surface {
-	s := surface{tools: make([][]byte, len(l.tools))}
-	var err error
-	if s.instructions, err = l.instructions.AppendCanonical(nil); err != nil {
-		s.err = notCanonical("instructions", err)
+func newSurface(instructions canon.Value) surface {
+	text, err := instructions.AppendCanonical(nil)
+	if err != nil {
+		return surface{err: notCanonical("instructions", err)}
 	}
-	for i, tool := range l.tools {
-		s.tools[i], err = projectTool(tool.value, i)
-		s.err = cmp.Or(s.err, err)
-	}
-	return s
+	return surface{instructions: text}
+}
+
+func (s *surface) add(index int, tool canon.Value) {
+	text, err := projectTool(tool, index)
+	s.tools, s.err = append(s.tools, text), cmp.Or(s.err, err)
 }
 
 func projectTool(tool canon.Value, index int) ([]byte, error) {
@@ -169,10 +174,10 @@ func projectTool(tool canon.Value, index int) ([]byte, error) {
 	return append(text, '}'), nil
 }
 
-func (s surface) text() ([]byte, error) {
+func (s *surface) fingerprint() Fingerprint {
 	if s.err != nil {
-		return nil, s.err
+		return Fingerprint{Err: s.err}
 	}
-	tools := bytes.Join(slices.SortedFunc(slices.Values(s.tools), bytes.Compare), []byte(","))
-	return slices.Concat([]byte(`{"instructions":`), s.instructions, []byte(`,"tools":[`), tools, []byte("]}")), nil
+	before := slices.Concat([]byte(`{"instructions":`), s.instructions, []byte(`,"tools":`))
+	return digestOfArray(before, slices.SortedFunc(slices.Values(s.tools), bytes.Compare), "}")
 }

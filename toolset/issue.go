@@ -2,6 +2,7 @@ package toolset
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
@@ -35,11 +36,8 @@ const maxIssues = 10_000
 // protocol revision, so that strict clients refuse the list. A note is an oddity that some
 // revision allows, or that clients commonly accept. Each is cut off at 10,000.
 func (l *List) Inspect() (defects, notes []Issue) {
-	in := inspector{names: make(map[string]int, len(l.tools))}
-	for i, tool := range l.tools {
-		in.tool(i, tool.value)
-	}
-	return in.defects, in.notes
+	e := l.examined()
+	return slices.Clone(e.defects), slices.Clone(e.notes)
 }
 
 type inspector struct {

@@ -6,71 +6,79 @@
 package toolset
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/mcplookout/lookout/internal/canon"
 )
 
-// MaxTools is the longest list that Parse reads.
-const MaxTools = 5000
-
 // ErrIncomplete is why a list that was not read to its last page has no fingerprints and no diff.
 var ErrIncomplete = errors.New("the tool list is incomplete: it has further pages")
 
-// List is a server's tools and instructions, as sent. It never changes, and is safe for concurrent use.
+// List is a server's tools and instructions, as sent. Parse makes one. It never changes, and is
+// safe for concurrent use.
 type List struct {
+	// A list keeps text alone, and parses one tool at a time: a tree can take many times the memory.
+	saved        []byte
 	tools        []Tool
 	instructions canon.Value // missing if unknown, null if there are none
 	profile      string
 	incomplete   bool
 
-	// surface is worked out once, since fingerprints, cost and every diff need it.
-	surface      func() surface
-	fingerprints func() Fingerprints
+	examined func() *examination
 }
 
-// Source is a list that has been parsed already. It is for Lookout's own packages; others call Parse.
-type Source struct {
-	// Tools are the elements of every page's tools array, in order.
-	Tools []canon.Value
-	// Instructions is the handshake's member of that name. Anything but a string means none.
-	Instructions canon.Value
-	// InstructionsUnknown is set when no handshake was seen.
-	InstructionsUnknown bool
-	// Profile is the client profile that asked for the list, or "" if unknown.
-	Profile string
-	// Incomplete is set when the last page was not read.
-	Incomplete bool
+// Tool is one entry of a list.
+type Tool struct {
+	// A member that is absent, or is not a string, reads as "".
+	Name, Title, Description string
+	// JSON is the whole entry as sent, without white space. In a list with defects it may be no object.
+	JSON json.RawMessage
 }
 
-// New makes a List without parsing again. It is for Lookout's own packages; others call Parse.
-func New(source Source) *List {
-	l := &List{tools: make([]Tool, len(source.Tools)), profile: source.Profile, incomplete: source.Incomplete}
-	for i, value := range source.Tools {
-		l.tools[i] = Tool{
-			Name:        value.Get("name").Text(),
-			Title:       value.Get("title").Text(),
-			Description: value.Get("description").Text(),
-			value:       value,
+// newList copies what it keeps, so that the parsed text and its tree can be collected.
+func newList(c contents) *List {
+	l := &List{tools: make([]Tool, len(c.tools)), profile: strings.Clone(c.profile), incomplete: c.incomplete}
+	size := len(c.instructions.Raw()) + len(c.profile) + len(`{"incomplete":true,"instructions":null,"profile":"","tools":[]}`)
+	for _, entry := range c.tools {
+		size += len(entry.Raw()) + len(",")
+	}
+	saved := append(make([]byte, 0, size), '{')
+	if c.incomplete {
+		saved = append(saved, `"incomplete":true,`...)
+	}
+	if c.instructionsKnown {
+		if l.instructions = canon.NullValue(); c.instructions.Text() != "" {
+			l.instructions, _ = canon.Parse([]byte(c.instructions.Raw())) // it has parsed before
 		}
+		saved = append(append(append(saved, `"instructions":`...), l.instructions.Raw()...), ',')
 	}
-	switch {
-	case source.InstructionsUnknown:
-	case source.Instructions.Text() == "":
-		l.instructions = canon.NullValue()
-	default:
-		l.instructions = source.Instructions
+	if c.profile != "" {
+		saved = append(canon.AppendString(append(saved, `"profile":`...), c.profile), ',')
 	}
-	l.surface = sync.OnceValue(l.project)
-	l.fingerprints = sync.OnceValue(l.fingerprint)
+	saved = append(saved, `"tools":[`...)
+	for i, entry := range c.tools {
+		if i > 0 {
+			saved = append(saved, ',')
+		}
+		start := len(saved)
+		saved = entry.AppendCompact(saved)
+		entry = entry.Unfolded()
+		text := func(key string) string { return strings.Clone(entry.Get(key).Text()) }
+		l.tools[i] = Tool{Name: text("name"), Title: text("title"), Description: text("description"), JSON: saved[start:len(saved):len(saved)]}
+	}
+	l.saved = append(saved, "]}"...)
+	l.examined = sync.OnceValue(l.examine)
 	return l
 }
 
 // Len returns the number of tools, duplicates and defective entries included.
 func (l *List) Len() int { return len(l.tools) }
 
-// Tools returns the tools in the order sent. The caller must not change the slice.
+// Tools returns the tools in the order sent. The caller must change neither the slice nor their JSON.
 func (l *List) Tools() []Tool { return l.tools }
 
 // Instructions returns the server's instructions, or "" if it has none or they are unknown.
@@ -88,40 +96,6 @@ func (l *List) Complete() bool { return !l.incomplete }
 
 // Marshal returns the saved form: compact JSON that Parse reads back to an equal List. Tools keep
 // their order and spelling, so the same replies always give the same bytes, however they were paged.
-func (l *List) Marshal() []byte {
-	saved := []byte{'{'}
-	if l.incomplete {
-		saved = append(saved, `"incomplete":true,`...)
-	}
-	if l.InstructionsKnown() {
-		saved = append(append(append(saved, `"instructions":`...), l.instructions.Raw()...), ',')
-	}
-	if l.profile != "" {
-		saved = append(canon.AppendString(append(saved, `"profile":`...), l.profile), ',')
-	}
-	saved = append(saved, `"tools":[`...)
-	for i, tool := range l.tools {
-		if i > 0 {
-			saved = append(saved, ',')
-		}
-		saved = tool.value.AppendCompact(saved)
-	}
-	return append(saved, "]}"...)
-}
-
-// Tool is one entry of a list. A member that is absent, or is not a string, reads as "".
-type Tool struct {
-	Name        string
-	Title       string
-	Description string
-
-	value canon.Value
-}
-
-// JSON returns the whole entry as sent, without white space.
-func (t Tool) JSON() []byte { return t.value.AppendCompact(nil) }
-
-// Value returns the parsed entry. It is for Lookout's own packages; others call JSON.
-func (t Tool) Value() canon.Value { return t.value }
+func (l *List) Marshal() []byte { return bytes.Clone(l.saved) }
 
 func toolPath(index int) string { return canon.IndexPath("tools", index) }

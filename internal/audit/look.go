@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -71,7 +72,8 @@ func (p *project) look(ctx context.Context, w *wanted, may consent, profile obse
 func (s *sighting) interpret(seen *observation.Observation) {
 	list, listing := s.report.List, s.report.Result(check.ToolsList)
 	if listing.Reason == "no_tools_capability" {
-		list = toolset.New(toolset.Source{Instructions: instructionsOf(seen)})
+		instructions := canon.AppendString(nil, instructionsOf(seen).Text())
+		list, _ = toolset.Parse(fmt.Appendf(nil, `{"instructions":%s,"tools":[]}`, instructions)) // it is well formed
 	}
 	switch gated := s.report.Facts.AuthRequired; {
 	case list != nil:

@@ -32,7 +32,8 @@ func surfaceOf(list *toolset.List, secrets []string) (*surface, error) {
 		s.Instructions = new(hide.Replace(instructions))
 	}
 	for _, tool := range list.Tools() {
-		text, err := projection(tool.Value())
+		entry, _ := canon.Parse(tool.JSON)
+		text, err := projection(entry)
 		if err != nil {
 			return nil, err
 		}

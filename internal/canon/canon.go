@@ -16,10 +16,13 @@ import (
 // Name identifies the canonical form in signed payloads.
 const Name = "nfc-jcs/v1"
 
-// Digest returns "sha256:" and the lower-case hex SHA-256 of data.
-func Digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return "sha256:" + hex.EncodeToString(sum[:])
+// Digest returns "sha256:" and the lower-case hex SHA-256 of the parts, one after another.
+func Digest(parts ...[]byte) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		hash.Write(part)
+	}
+	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
 }
 
 // Canonicalize returns the canonical form of a JSON text. The error is an *Error.
@@ -60,9 +63,7 @@ type writer struct {
 }
 
 func (w *writer) value(v Value, isSet bool) *Error {
-	if v.Kind() == Object {
-		v.node = v.children()
-	}
+	v = v.Unfolded()
 	if v.node != nil && v.node.flaw != "" {
 		return &Error{Reason: v.node.flaw}
 	}

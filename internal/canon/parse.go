@@ -16,8 +16,14 @@ const MaxValues = 1_000_000
 // Parse reads one JSON text as JavaScript would: keys are case-sensitive, the last of a repeated
 // key wins, and a lone surrogate, invalid UTF-8 in a string or 1e400 is no reason to give up.
 // The Value shares no memory with data. The error is an *Error.
-func Parse(data []byte) (Value, error) {
-	p := parser{text: string(data)}
+func Parse(data []byte) (Value, error) { return new(Series).Parse(data) }
+
+// Series parses several texts that share one allowance of MaxValues.
+type Series struct{ values int }
+
+// Parse is the function Parse, with the values of the earlier texts counted in.
+func (s *Series) Parse(data []byte) (Value, error) {
+	p := parser{text: string(data), values: s.values}
 	v, err := p.value(0)
 	if err != nil {
 		return Value{}, err
@@ -25,6 +31,7 @@ func Parse(data []byte) (Value, error) {
 	if p.peek(); p.at < len(p.text) {
 		return Value{}, p.expected("nothing after the value")
 	}
+	s.values = p.values
 	return v, nil
 }
 

@@ -3,6 +3,7 @@ package canon
 import (
 	"iter"
 	"slices"
+	"strings"
 )
 
 // This file works on values in canonical form, whose members are sorted and whose Raw texts are
@@ -11,26 +12,43 @@ import (
 // ObjectOf returns the object with these members, which it sorts and keeps. Keys must be distinct.
 func ObjectOf(members []Member) Value {
 	slices.SortFunc(members, func(a, b Member) int { return CompareUTF16(a.Key, b.Key) })
-	raw := []byte{'{'}
+	size := len("{}")
+	for _, m := range members {
+		size += len(m.Key) + len(m.Value.raw) + len(`"":,`)
+	}
+	var raw strings.Builder
+	raw.Grow(size)
+	raw.WriteByte('{')
+	var key []byte
 	for i, m := range members {
 		if i > 0 {
-			raw = append(raw, ',')
+			raw.WriteByte(',')
 		}
-		raw = append(append(AppendString(raw, m.Key), ':'), m.Value.raw...)
+		key = append(AppendString(key[:0], m.Key), ':')
+		raw.Write(key)
+		raw.WriteString(m.Value.raw)
 	}
-	return Value{string(append(raw, '}')), &node{members: members}}
+	raw.WriteByte('}')
+	return Value{raw.String(), &node{members: members}}
 }
 
 // ArrayOf returns the array with these elements, which it keeps.
 func ArrayOf(items ...Value) Value {
-	raw := []byte{'['}
+	size := len("[]")
+	for _, item := range items {
+		size += len(item.raw) + len(",")
+	}
+	var raw strings.Builder
+	raw.Grow(size)
+	raw.WriteByte('[')
 	for i, item := range items {
 		if i > 0 {
-			raw = append(raw, ',')
+			raw.WriteByte(',')
 		}
-		raw = append(raw, item.raw...)
+		raw.WriteString(item.raw)
 	}
-	return Value{string(append(raw, ']')), &node{items: items}}
+	raw.WriteByte(']')
+	return Value{raw.String(), &node{items: items}}
 }
 
 // StringOf returns the string with this text, which must be valid UTF-8.

@@ -115,7 +115,7 @@ func AppendString(dst []byte, s string) []byte {
 }
 
 // CompareUTF16 orders two valid UTF-8 strings by UTF-16 code unit, as JavaScript's sort does.
-func CompareUTF16(a, b string) int {
+func CompareUTF16[T string | []byte](a, b T) int {
 	for i := range min(len(a), len(b)) {
 		x, y := a[i], b[i]
 		if x == y {

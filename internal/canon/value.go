@@ -126,6 +126,14 @@ func (v Value) Members() []Member {
 	return v.children().members
 }
 
+// Unfolded returns v ready to be read many times: a container that kept only its text is parsed now.
+func (v Value) Unfolded() Value {
+	if v.Kind() >= Array {
+		v.node = v.children()
+	}
+	return v
+}
+
 // children returns the node of an array or object.
 func (v Value) children() *node {
 	if v.node == nil && len(v.raw) > len("[]") {

@@ -113,7 +113,8 @@ func readCursor(cursor, digest string, length int) (int, error) {
 func briefTool(position int, tool toolset.Tool, reveal bool, most int) Tool {
 	const mostParameters, mostFindings = 16, 3
 	found := hygiene.ScanTool(tool)
-	annotations := tool.Value().Get("annotations")
+	entry, _ := canon.Parse(tool.JSON)
+	annotations := entry.Get("annotations")
 	t := Tool{Position: position, Name: oneLine(tool.Name, maxName), Findings: findingsOf(found),
 		ReadOnlyHint: hint(annotations.Get("readOnlyHint")), DestructiveHint: hint(annotations.Get("destructiveHint"))}
 	for i := range t.Findings {
@@ -127,7 +128,7 @@ func briefTool(position int, tool toolset.Tool, reveal bool, most int) Tool {
 		return t
 	}
 	t.Title, t.Description = oneLine(tool.Title, maxLabel), escaped(tool.Description, most)
-	parameters := tool.Value().Get("inputSchema").Get("properties").Members()
+	parameters := entry.Get("inputSchema").Get("properties").Members()
 	for _, parameter := range first(parameters, max(mostParameters, most/100)) {
 		t.Parameters = append(t.Parameters, oneLine(parameter.Key, maxLabel/2+8))
 	}
@@ -151,12 +152,13 @@ func (v *Views) addOneTool(report *Report, list *toolset.List, name string) erro
 		report.say(fmt.Sprintf(`%d tools have this name. This is the first; the next is "#%d".`, len(positions), positions[1]))
 	}
 	tool := list.Tools()[positions[0]]
+	entry, _ := canon.Parse(tool.JSON)
 	for most := maxWhole; ; most = min(most, MaxJSON) * 3 / 4 {
 		t := briefTool(positions[0], tool, true, most)
 		t.Parameters, t.Findings = first(t.Parameters, most/100), first(t.Findings, 1+most/500)
 		for member, into := range map[string]*json.RawMessage{"inputSchema": &t.InputSchema, "outputSchema": &t.OutputSchema, "annotations": &t.Annotations} {
 			var cut bool
-			*into, cut = shownValue(tool.Value().Get(member), 0, most)
+			*into, cut = shownValue(entry.Get(member), 0, most)
 			t.Truncated = t.Truncated || cut
 		}
 		if report.Tools = []Tool{t}; v.audience == People || most < maxLabel || sizeOf(report) <= MaxJSON {

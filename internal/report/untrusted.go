@@ -140,7 +140,7 @@ func oneLine(text string, most int) string { return safetext.Line(beginning(text
 func beginning(text string, runes int) string { return safetext.Cap(text, runes+1) }
 
 func scanName(name string) []hygiene.Finding {
-	if found := scanMember("name", canon.StringOf(strings.ToValidUTF8(name, "\ufffd"))); len(found) > 0 || !strings.ContainsAny(name, "./") {
+	if found := hygiene.ScanTool(toolset.Tool{Name: strings.ToValidUTF8(name, "\ufffd")}); len(found) > 0 || !strings.ContainsAny(name, "./") {
 		return found
 	}
 	return scanWords(name)
@@ -158,9 +158,6 @@ func scanWords(text string) []hygiene.Finding {
 }
 
 // scanValue reads every key and string of a JSON value.
-func scanValue(value canon.Value) []hygiene.Finding { return scanMember("inputSchema", value) }
-
-func scanMember(key string, value canon.Value) []hygiene.Finding {
-	tool := canon.ObjectOf([]canon.Member{{Key: key, Value: value}})
-	return hygiene.ScanTool(toolset.New(toolset.Source{Tools: []canon.Value{tool}}).Tools()[0])
+func scanValue(value canon.Value) []hygiene.Finding {
+	return hygiene.ScanTool(toolset.Tool{JSON: []byte(`{"inputSchema":` + value.Raw() + "}")})
 }

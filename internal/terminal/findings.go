@@ -59,7 +59,8 @@ func textAt(list *toolset.List, path string) string {
 	}
 	index, rest, _ := strings.Cut(strings.TrimPrefix(path, "tools["), "]")
 	if i, err := strconv.Atoi(index); err == nil && i < list.Len() {
-		return descend(list.Tools()[i].Value(), rest)
+		entry, _ := canon.Parse(list.Tools()[i].JSON)
+		return descend(entry, rest)
 	}
 	return ""
 }

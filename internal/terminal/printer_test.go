@@ -70,7 +70,7 @@ func TestStrangersTextCannotActOnTheTerminal(t *testing.T) {
 		p.Look(Look{Target: hostile, ToolCount: new(1), ToolNames: []string{hostile}, Findings: hygiene.Scan(list), list: list})
 		p.Table([]Span{Plain.Of(hostile), Plain.Of(hostile)})
 		for _, path := range []string{"description", "a." + hostile} {
-			p.Changes(0, []toolset.Change{{Tool: hostile, Path: path, After: quoted}, {Kind: toolset.ToolAdded, After: list.Tools()[0].JSON()}})
+			p.Changes(0, []toolset.Change{{Tool: hostile, Path: path, After: quoted}, {Kind: toolset.ToolAdded, After: list.Tools()[0].JSON}})
 		}
 	})
 	if strings.Contains(got, "\nFORGED") || strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {

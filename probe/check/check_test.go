@@ -10,7 +10,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
@@ -64,9 +63,7 @@ func TestSavedFiles(t *testing.T) {
 func TestBaselines(t *testing.T) {
 	edited := func(old, replacement string) string { return "[" + strings.Replace(addTool, old, replacement, 1) + "]" }
 	saved := func(instructions, profile string) string {
-		text, _ := canon.Parse([]byte(instructions))
-		tool, _ := canon.Parse([]byte(addTool))
-		return string(toolset.New(toolset.Source{Tools: []canon.Value{tool}, Instructions: text, Profile: profile}).Marshal())
+		return `{"instructions":` + instructions + `,"profile":"` + profile + `","tools":[` + addTool + `]}`
 	}
 	plain := edited("", "")
 	for name, c := range map[string]struct{ list, baseline, want, says string }{

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -67,8 +68,13 @@ func TestFileAndCodeAgreeOnReasons(t *testing.T) {
 
 func TestFileAndCodeAgreeOnLimits(t *testing.T) {
 	file, _ := canon.Parse(lookout.ChecksJSON())
-	if depth, _ := file.Get("budget").Get("json_depth").Int(); depth != canon.MaxDepth || Suite().Budget.Tools != toolset.MaxTools {
-		t.Errorf("depth %d, budget %+v", depth, Suite().Budget)
+	if depth, _ := file.Get("budget").Get("json_depth").Int(); depth != canon.MaxDepth {
+		t.Errorf("depth %d", depth)
+	}
+	for tools, want := range map[int]error{Suite().Budget.Tools: nil, Suite().Budget.Tools + 1: toolset.ErrTooLarge} {
+		if _, err := toolset.Parse([]byte("[" + strings.Repeat("{},", tools-1) + "{}]")); !errors.Is(err, want) {
+			t.Errorf("%d tools: got %v, want %v", tools, err, want)
+		}
 	}
 	if diff := cmp.Diff(Suite().Revisions, append([]string{wire.Modern}, wire.LegacyRevisions()...)); diff != "" {
 		t.Error(diff)

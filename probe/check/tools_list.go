@@ -49,18 +49,41 @@ func (e *evidence) readList() {
 		e.noList = e.withoutHandshake()
 		return
 	}
-	list := toolset.New(toolset.Source{
-		Tools:        a.listing.Tools,
-		Instructions: a.handshake.Result.Get("instructions"),
-		Profile:      string(e.seen.Profile),
-		Incomplete:   !a.complete(),
-	})
+	list, err := toolset.Parse(e.savedForm(a))
 	e.findings = hygiene.Scan(list)
-	if a.complete() && (a.handshake.DeclaresTools() || list.Len() > 0) {
-		e.list = list
-	} else {
+	switch {
+	case !a.complete() || !a.handshake.DeclaresTools() && len(a.listing.Tools) == 0:
 		e.noList = e.explainNoList(a)
+	case err != nil: // each page has parsed, so only their sum can be at fault
+		e.noList = beyondLimit(err)
+	default:
+		e.list = list
 	}
+}
+
+// savedForm writes what an attempt read as toolset.Parse reads it.
+func (e *evidence) savedForm(a *attempt) []byte {
+	tools, instructions := a.listing.Tools, a.handshake.Result.Get("instructions")
+	if !a.complete() {
+		tools = tools[:min(len(tools), Suite().Budget.Tools)]
+	}
+	if instructions.Kind() != canon.String {
+		instructions = canon.NullValue()
+	}
+	return []byte(canon.ObjectOf([]canon.Member{
+		{Key: "instructions", Value: instructions},
+		{Key: "profile", Value: canon.StringOf(string(e.seen.Profile))},
+		{Key: "tools", Value: canon.ArrayOf(tools...)},
+	}).Raw())
+}
+
+// beyondLimit is for an error that matches toolset.ErrTooLarge.
+func beyondLimit(err error) Result {
+	limit := observation.TooManyTools
+	if _, ofJSON := errors.AsType[*canon.Error](err); ofJSON {
+		limit = observation.TooDeep
+	}
+	return unverified(Reason(limit), fixedMessage(limit))
 }
 
 func (e *evidence) explainNoList(a *attempt) Result {
@@ -89,12 +112,9 @@ func (e *evidence) explainNoList(a *attempt) Result {
 
 func (e *evidence) readFile(saved []byte) {
 	list, err := toolset.Parse(saved)
-	refusal, isRefusal := errors.AsType[*canon.Error](err)
 	switch {
-	case isRefusal && refusal.Reason.OurLimit():
-		e.noList = unverified(Reason(observation.TooDeep), fixedMessage(observation.TooDeep))
-	case errors.Is(err, toolset.ErrTooManyTools):
-		e.noList = unverified(Reason(observation.TooManyTools), fixedMessage(observation.TooManyTools))
+	case errors.Is(err, toolset.ErrTooLarge):
+		e.noList = beyondLimit(err)
 	case err != nil:
 		e.noList = failed(listMalformed, "The file holds no tool list: "+strings.TrimSuffix(safetext.Line(err.Error(), 300), ".")+".")
 	case !list.Complete():

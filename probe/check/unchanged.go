@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -19,8 +20,9 @@ func toolsetUnchanged(e *evidence) Result {
 // schemaUnchanged cannot go by the schema fingerprint alone, which moves when a set is reordered.
 func schemaUnchanged(e *evidence) Result {
 	return e.compareTools(schemas, schemaChanged, "The names and input schemas", func(tool toolset.Tool) string {
-		text, _ := tool.Value().Get("inputSchema").AppendCanonical(nil, "required", "enum", "type") // it has a fingerprint
-		return string(text)
+		entry, _ := canon.Parse(tool.JSON)
+		text, _ := entry.Get("inputSchema").AppendCanonical(nil, "required", "enum", "type") // it has a fingerprint
+		return canon.Digest(text)
 	})
 }
 

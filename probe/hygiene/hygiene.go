@@ -16,11 +16,8 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// MaxFindings is the most that Scan returns. A result of that length may have left tools out;
-// ScanTool tells about any one of them.
-const MaxFindings = 100
-
 const (
+	maxFindings = 100
 	maxPerTool   = 10
 	maxNameRunes = 128
 	maxKeyBytes  = 64
@@ -46,7 +43,8 @@ type Finding struct {
 }
 
 // Scan reads the instructions and every tool. A rule is reported once for a string, and at most
-// ten findings for a tool. A nil list has none.
+// ten findings for a tool. It stops at 100, so a result of that length may have left tools out:
+// ScanTool tells about any one of them. A nil list has none.
 func Scan(list *toolset.List) []Finding {
 	if list == nil {
 		return nil
@@ -56,16 +54,16 @@ func Scan(list *toolset.List) []Finding {
 	s.root = "instructions"
 	s.text(list.Instructions())
 	for i, tool := range list.Tools() {
-		if len(s.findings) >= MaxFindings {
+		if len(s.findings) >= maxFindings {
 			break
 		}
 		s.root, s.index = "tools", i
 		s.tool(tool)
 	}
-	return s.findings[:min(len(s.findings), MaxFindings)]
+	return s.findings[:min(len(s.findings), maxFindings)]
 }
 
-// ScanTool reads one tool. Its paths start within the tool.
+// ScanTool reads the name, the description and, in its JSON, the rest of one tool. Its paths start within the tool.
 func ScanTool(tool toolset.Tool) []Finding {
 	s := newScanner()
 	defer s.release()
@@ -124,7 +122,8 @@ func (s *scanner) tool(tool toolset.Tool) {
 	}
 	s.steps[0].key = "description"
 	s.aboutAttacks = s.text(tool.Description)&words.Attack != 0
-	for _, member := range tool.Value().Members() {
+	entry, _ := canon.Parse(tool.JSON) // a Tool without it has no more to read
+	for _, member := range entry.Members() {
 		switch member.Key {
 		case "title", "inputSchema", "outputSchema", "annotations":
 			s.steps[0].key = member.Key

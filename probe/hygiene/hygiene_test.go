@@ -102,7 +102,7 @@ func TestFindingsSayWhere(t *testing.T) {
 func TestFindingsAreBounded(t *testing.T) {
 	tool := `{"name":"t","inputSchema":{"enum":[` + strings.Repeat(`"\u200b",`, 50) + `""]}}`
 	list := parse(t, "["+strings.Repeat(tool+",", 50)+tool+"]")
-	if all, one := len(Scan(list)), len(ScanTool(list.Tools()[50])); all != MaxFindings || one != maxPerTool {
+	if all, one := len(Scan(list)), len(ScanTool(list.Tools()[50])); all != maxFindings || one != maxPerTool {
 		t.Errorf("%d findings in all, %d for the last tool", all, one)
 	}
 }

@@ -46,7 +46,7 @@ func (s *Site) claimPage(ctx context.Context, view claimView) (page, error) {
 		view.Instructions = safetext.Escape(latest.List.Instructions())
 		for _, tool := range latest.List.Tools() {
 			view.Tools = append(view.Tools, toolToApprove{Name: safetext.Line(tool.Name, 128), Description: safetext.Line(tool.Description, 160),
-				JSON: safetext.Escape(indented(tool.JSON()))})
+				JSON: safetext.Escape(indented(tool.JSON))})
 		}
 		if view.Changes, err = s.sinceBaseline(view.Claim.Baseline, latest); err != nil {
 			return page{}, err

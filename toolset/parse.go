@@ -14,8 +14,22 @@ import (
 	"github.com/mcplookout/lookout/internal/textfile"
 )
 
-// ErrTooManyTools is wrapped by Parse for a list of more than MaxTools.
-var ErrTooManyTools = errors.New("the list is too long")
+// ErrTooLarge matches Parse's error for a list with more tools, values or levels of nesting than
+// it reads. That is a limit of this package, and no defect of the list.
+var ErrTooLarge = errors.New("the list is too large")
+
+const maxTools = 5000
+
+// contents is what a saved text says of a list.
+type contents struct {
+	// tools are the elements of every page's tools array, in order.
+	tools []canon.Value
+	// instructions that are no string mean none.
+	instructions      canon.Value
+	instructionsKnown bool
+	profile           string
+	incomplete        bool
+}
 
 // Parse reads a saved tool list: the output of Marshal, a JSON-RPC response to tools/list, its
 // result, or a bare array of tools. It also reads several responses, as an event stream, a batch
@@ -30,19 +44,26 @@ func Parse(saved []byte) (*List, error) {
 		saved = text
 	}
 	messages, err := splitMessages(skipHTTPHeaders(saved))
-	if err != nil {
+	if isOurLimit(err) {
+		return nil, fmt.Errorf("%w: it holds %w", ErrTooLarge, err)
+	} else if err != nil {
 		return nil, err
 	}
-	source := Source{InstructionsUnknown: true}
+	var c contents
 	if len(messages) == 1 && messages[0].Kind() == canon.Array && !isBatch(messages[0]) {
-		source.Tools = messages[0].Items()
-	} else if err := source.readMessages(messages); err != nil {
+		c.tools = messages[0].Items()
+	} else if err := c.readMessages(messages); err != nil {
 		return nil, err
 	}
-	if len(source.Tools) > MaxTools {
-		return nil, fmt.Errorf("%w: it holds %d tools, and the limit is %d", ErrTooManyTools, len(source.Tools), MaxTools)
+	if len(c.tools) > maxTools {
+		return nil, fmt.Errorf("%w: it holds %d tools, and the limit is %d", ErrTooLarge, len(c.tools), maxTools)
 	}
-	return New(source), nil
+	return newList(c), nil
+}
+
+func isOurLimit(err error) bool {
+	refusal, ok := errors.AsType[*canon.Error](err)
+	return ok && refusal.Reason.OurLimit()
 }
 
 // skipHTTPHeaders drops what `curl -i` prints before the body.
@@ -73,11 +94,15 @@ func splitMessages(text []byte) ([]canon.Value, error) {
 		return []canon.Value{whole}, nil
 	}
 	var messages []canon.Value
+	var series canon.Series
 	for line := range bytes.Lines(text) {
 		if isBlank(line) {
 			continue
 		}
-		message, err := canon.Parse(line)
+		message, err := series.Parse(line)
+		if isOurLimit(err) && len(messages) > 0 {
+			return nil, fmt.Errorf("%w of message %d", err, len(messages)+1)
+		}
 		if err != nil || message.Kind() != canon.Object {
 			return nil, wholeErr
 		}
@@ -91,6 +116,7 @@ func eventMessages(text []byte) ([]canon.Value, error) {
 	const end = "\n\n"
 	stream := io.MultiReader(bytes.NewReader(text), strings.NewReader(end))
 	var messages []canon.Value
+	var series canon.Series
 	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: len(text) + 2*len(end)}) {
 		if err != nil {
 			return nil, fmt.Errorf("reading it as an event stream: %w", err)
@@ -99,9 +125,9 @@ func eventMessages(text []byte) ([]canon.Value, error) {
 		if !strings.HasPrefix(data, "{") && !strings.HasPrefix(data, "[") {
 			continue
 		}
-		message, err := canon.Parse([]byte(data))
+		message, err := series.Parse([]byte(data))
 		if err != nil {
-			return nil, fmt.Errorf("in the data of message %d: %w", len(messages)+1, err)
+			return nil, fmt.Errorf("%w, in the data of message %d", err, len(messages)+1)
 		}
 		messages = append(messages, message)
 	}
@@ -119,7 +145,7 @@ func isBatch(v canon.Value) bool {
 	})
 }
 
-func (s *Source) readMessages(messages []canon.Value) error {
+func (c *contents) readMessages(messages []canon.Value) error {
 	var pages []canon.Value
 	whyNone := errors.New(`it has no "tools" member; ` + expectedForms)
 	for _, message := range unbatch(messages) {
@@ -130,7 +156,7 @@ func (s *Source) readMessages(messages []canon.Value) error {
 			whyNone = fmt.Errorf("it holds JSON-RPC error %d, not a tool list", code)
 		}
 		if result.Get("instructions").Exists() || result.Get("capabilities").Exists() {
-			s.Instructions, s.InstructionsUnknown = result.Get("instructions"), false
+			c.instructions, c.instructionsKnown = result.Get("instructions"), true
 		}
 		if result.Get("tools").Exists() {
 			pages = append(pages, result)
@@ -139,7 +165,7 @@ func (s *Source) readMessages(messages []canon.Value) error {
 	if len(pages) == 0 {
 		return whyNone
 	}
-	return s.joinPages(pages)
+	return c.joinPages(pages)
 }
 
 func unbatch(messages []canon.Value) []canon.Value {
@@ -154,7 +180,7 @@ func unbatch(messages []canon.Value) []canon.Value {
 	return single
 }
 
-func (s *Source) joinPages(pages []canon.Value) error {
+func (c *contents) joinPages(pages []canon.Value) error {
 	seen := map[string]bool{}
 	open := true
 	for _, page := range pages {
@@ -169,11 +195,11 @@ func (s *Source) joinPages(pages []canon.Value) error {
 			return errors.New("it holds more than one tool list; keep one in each file")
 		}
 		seen[tools.Raw()] = true
-		s.Tools = append(s.Tools, tools.Items()...)
-		s.Profile = page.Get("profile").Text()
+		c.tools = append(c.tools, tools.Items()...)
+		c.profile = page.Get("profile").Text()
 		// An empty cursor may be followed by a page, but most servers that send one mean "finished".
 		open = cursor.Present()
-		s.Incomplete = open && cursor.Raw() != `""` || page.Get("incomplete").True()
+		c.incomplete = open && cursor.Raw() != `""` || page.Get("incomplete").True()
 	}
 	return nil
 }
