@@ -24,15 +24,18 @@ func (s *Store) Interval(ctx context.Context) (time.Duration, error) {
 }
 
 // Reschedule sets the observatory's interval, and pulls in whatever lies further ahead than it
-// can explain, as after a longer interval or a clock that was set back. No host's gap or lease
-// ends after latest.Until, and no back-off after latest.Backoff.
+// can explain, as after a longer interval or a clock that was set back. Of those, an endpoint
+// whose latest run is dated in the future is due at once. No host's gap or lease ends after
+// latest.Until, and no back-off after latest.Backoff.
 func (s *Store) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Rest) error {
 	defer s.settings.Clear()
 	return s.write(ctx, func(t *tx) error {
 		if err := t.setSetting(ctx, intervalSetting, strconv.FormatInt(interval.Milliseconds(), 10)); err != nil {
 			return err
 		}
-		endpoints, err := t.change(ctx, `UPDATE endpoints SET due_at = $1 + due_at % coalesce(interval_ms, $2)
+		endpoints, err := t.change(ctx, `UPDATE endpoints SET due_at = $1 + CASE
+			WHEN EXISTS (SELECT 1 FROM states s WHERE s.endpoint_id = endpoints.id AND coalesce(s.fault_at, s.observed_at) > $1) THEN 0
+			ELSE due_at % coalesce(interval_ms, $2) END
 			WHERE due_at > $1 + coalesce(interval_ms, $2) * 3 / 2`, now.UnixMilli(), interval.Milliseconds())
 		if err != nil {
 			return err
