@@ -43,6 +43,9 @@ func Restore(ctx context.Context, file, dataDir string) (Summary, error) {
 	if summary.Files, err = unpack(interruptible{ctx, in}, scratch); err != nil {
 		return Summary{}, fmt.Errorf("restoring %s: %w", file, err)
 	}
+	if err := store.CheckSnapshot(ctx, filepath.Join(scratch, store.SQLiteFile)); err != nil {
+		return Summary{}, fmt.Errorf("restoring %s: %w", file, err)
+	}
 	if summary.Bytes, err = in.Seek(0, io.SeekEnd); err != nil {
 		summary.Bytes = 0 // a pipe
 	}

@@ -110,8 +110,8 @@ func (t *tx) choose(ctx context.Context, e Endpoint, choices Choices, now time.T
 	}
 	if len(events) > before {
 		// Without a due time it is probed at once, if at all, so that a shorter interval does not find it stale.
-		err := t.exec(ctx, `UPDATE endpoints SET interval_ms = $2, opted_out = $3, opted_out_at = $4, due_at = NULL WHERE id = $1`,
-			e.ID, nullable(e.Interval.Milliseconds()), e.OptedOut, millis(e.OptedOutAt))
+		err := t.exec(ctx, `UPDATE endpoints SET interval_ms = $2, opted_out_at = $3, due_at = NULL WHERE id = $1`,
+			e.ID, nullable(e.Interval.Milliseconds()), millis(e.OptedOutAt))
 		if err == nil {
 			err = t.refreshEndpoint(ctx, e.ID, now)
 		}

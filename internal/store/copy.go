@@ -53,7 +53,7 @@ type copier struct {
 func (c *copier) copyAll(ctx context.Context) error {
 	// In the order of their creation, which puts a table after those that it refers to. Jobs are
 	// left behind: the schedule makes them again.
-	tables, err := list(ctx, c.source, column[string], `SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'schema_versions'
+	tables, err := list(ctx, c.source, column[string], `SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> '`+versionTable+`'
 		AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'river_*' AND name NOT GLOB 'search*' ORDER BY rowid`)
 	if err != nil {
 		return err

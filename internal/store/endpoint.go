@@ -84,7 +84,7 @@ func (s State) Summary(into any) error {
 }
 
 const (
-	endpointColumns = `e.id, e.kind, e.url, e.host_id, e.profile, e.trusted, e.opted_out, e.interval_ms, e.baseline_id, e.due_at,
+	endpointColumns = `e.id, e.kind, e.url, e.host_id, e.profile, e.trusted, e.interval_ms, e.baseline_id, e.due_at,
 		e.claimed_at, e.opted_out_at, s.run_uuid, s.observed_at, s.outcome, s.transport, s.revision, s.auth_required, s.tool_count, s.changed_at, s.fault_at,
 		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary`
 	selectEndpoints = `SELECT ` + endpointColumns + ` FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id`
@@ -94,13 +94,13 @@ func scanEndpoint(row scanner) (Endpoint, error) {
 	var e Endpoint
 	var intervalMS int64
 	s := &e.State
-	err := row.Scan(&e.ID, &e.Kind, &e.URL, &e.HostID, &e.Profile, &e.Trusted, &e.OptedOut, orZero(&intervalMS), orZero(&e.BaselineID), timeColumn{&e.DueAt},
+	err := row.Scan(&e.ID, &e.Kind, &e.URL, &e.HostID, &e.Profile, &e.Trusted, orZero(&intervalMS), orZero(&e.BaselineID), timeColumn{&e.DueAt},
 		timeColumn{&e.ClaimedAt}, timeColumn{&e.OptedOutAt},
 		runIDColumn{&s.RunID}, timeColumn{&s.ObservedAt}, orZero(&s.Outcome), orZero(&s.Transport), orZero(&s.Revision), &s.AuthRequired, &s.ToolCount,
 		timeColumn{&s.ChangedAt}, timeColumn{&s.FaultAt}, orZero(&s.Tools.Digest), runIDColumn{&s.Tools.RunID}, timeColumn{&s.Tools.SeenAt},
 		orZero(&s.baseID), &s.bodiesKey, &s.summary)
 	e.Interval = time.Duration(intervalMS) * time.Millisecond
-	e.Watched = !e.DueAt.IsZero()
+	e.Watched, e.OptedOut = !e.DueAt.IsZero(), !e.OptedOutAt.IsZero()
 	return e, err
 }
 
@@ -152,7 +152,7 @@ const namingListings = `SELECT 1 FROM listing_endpoints le JOIN listings l ON l.
 func (t *tx) refreshEndpoint(ctx context.Context, id int64, due time.Time) error {
 	hostID, err := one(ctx, t, column[int64], `UPDATE endpoints SET
 		trusted = EXISTS (`+namingListings+` AND l.source IN ('operator', 'self')),
-		due_at = CASE WHEN NOT opted_out AND EXISTS (`+namingListings+`) THEN coalesce(due_at, $2) END
+		due_at = CASE WHEN opted_out_at IS NULL AND EXISTS (`+namingListings+`) THEN coalesce(due_at, $2) END
 		WHERE id = $1 RETURNING host_id`, id, millis(due))
 	if err != nil {
 		return err

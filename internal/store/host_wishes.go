@@ -26,6 +26,6 @@ func (s *Store) HostWishes(ctx context.Context, host string) (wishes HostWishes,
 	if err != nil {
 		return wishes, err
 	}
-	wishes.OptedOut, err = list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.host_id = $1 AND e.due_at IS NULL AND e.opted_out`, id)
+	wishes.OptedOut, err = list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.host_id = $1 AND e.due_at IS NULL AND e.opted_out_at IS NOT NULL`, id)
 	return wishes, err
 }

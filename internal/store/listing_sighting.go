@@ -12,7 +12,7 @@ type LastListed struct {
 	At      time.Time
 }
 
-const selectSightings = `SELECT ` + listingColumns + `, s.seen_at FROM listings l LEFT JOIN sightings s ON s.listing_id = l.id`
+const selectSightings = `SELECT ` + listingColumns + `, s.seen_at FROM listings l LEFT JOIN last_listed s ON s.listing_id = l.id`
 
 func scanLastListed(row scanner) (s LastListed, err error) {
 	s.Listing, err = scanListing(followedBy(row, timeColumn{&s.At}))
@@ -45,8 +45,8 @@ func (s *Store) PutSighted(ctx context.Context, now time.Time, sighted Sighted) 
 			ids = append(ids, id)
 		}
 		for _, id := range ids {
-			err := t.exec(ctx, `INSERT INTO sightings (listing_id, sweep, seen_at) VALUES ($1, $2, $3) ON CONFLICT (listing_id) DO UPDATE
-				SET sweep = CASE WHEN excluded.sweep > sightings.sweep THEN excluded.sweep ELSE sightings.sweep END, seen_at = excluded.seen_at`,
+			err := t.exec(ctx, `INSERT INTO last_listed (listing_id, sweep, seen_at) VALUES ($1, $2, $3) ON CONFLICT (listing_id) DO UPDATE
+				SET sweep = CASE WHEN excluded.sweep > last_listed.sweep THEN excluded.sweep ELSE last_listed.sweep END, seen_at = excluded.seen_at`,
 				id, sighted.Sweep, millis(now))
 			if err != nil {
 				return err

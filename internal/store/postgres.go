@@ -59,6 +59,9 @@ func (s *Store) migratePostgres(ctx context.Context, config *pgx.ConnConfig) err
 	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock($1)`, int64(migrationLockID)); err != nil {
 		return fmt.Errorf("waiting for another process's migration: %w", err)
 	}
+	if err := s.checkFormat(ctx, s.reader); err != nil {
+		return err
+	}
 	return s.migrate(ctx)
 }
 

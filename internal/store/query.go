@@ -187,6 +187,9 @@ func (s *Store) writeOnce(ctx context.Context, work func(*tx) error) error {
 	}
 	defer begun.Rollback() //nolint:errcheck // it does nothing after a commit
 	t := &tx{Store: s, conn: conn, sql: begun, statements: map[string]*sql.Stmt{}}
+	if err := t.fence(ctx); err != nil {
+		return err
+	}
 	if err := work(t); err != nil {
 		return err
 	}

@@ -52,11 +52,35 @@ func openSQLite(ctx context.Context, options Options) (*Store, error) {
 	reader.SetMaxIdleConns(readers)
 
 	s := &Store{writer: newPool(writer, true), reader: newPool(reader, true), options: options}
-	if err := s.migrate(ctx); err != nil {
+	// The writer would change the file by connecting, so it waits until the format is known. Only it
+	// can roll back a journal, though, which a crash during the very first start can leave.
+	first := s.reader
+	if !exists(path) || exists(path+"-journal") {
+		first = s.writer
+	}
+	if err = s.checkFormat(ctx, first); err == nil {
+		err = s.migrate(ctx)
+	}
+	if err != nil {
 		_ = s.Close()
 		return nil, explainSQLite(path, err)
 	}
 	return s, nil
+}
+
+// CheckSnapshot reports whether a file that Snapshot wrote is an archive that this version can open.
+func CheckSnapshot(ctx context.Context, path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	db, err := sql.Open("sqlite", sqliteURI(path, "mode=ro&immutable=1"))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	file := newPool(db, false)
+	return (&Store{writer: file, reader: file}).checkFormat(ctx, file)
 }
 
 func sqliteURI(path, query string) string {
@@ -86,7 +110,9 @@ func explainSQLite(path string, err error) error {
 }
 
 // Exists reports whether a data folder holds a SQLite archive.
-func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, SQLiteFile))
+func Exists(dir string) bool { return exists(filepath.Join(dir, SQLiteFile)) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
 	return !errors.Is(err, os.ErrNotExist)
 }

@@ -46,9 +46,12 @@ func (s *Store) Close() error {
 	return errors.Join(s.reader.db.Close(), s.writer.db.Close())
 }
 
-// Ping reports whether the archive can be read.
+// Ping reports whether the archive can be read, and is still of this version's format.
 func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.LogHead(ctx)
+	current, err := one(ctx, s.reader, column[bool], `SELECT `+formatIsKnown, format)
+	if err == nil && !current {
+		return errMigrated
+	}
 	return err
 }
 

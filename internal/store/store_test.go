@@ -118,15 +118,6 @@ func TestManyProcessesCanMakeOneArchiveAtOnce(t *testing.T) {
 	})
 }
 
-func TestAnArchiveFromANewerVersionIsRefused(t *testing.T) {
-	onBothOptions(t, func(t *testing.T, options Options) {
-		noError(t, mustOpen(t, options).exec(t.Context(), `INSERT INTO schema_versions (version_id, is_applied) VALUES (999, TRUE)`))
-		if _, err := Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), "upgrade Lookout") {
-			t.Errorf("got %v", err)
-		}
-	})
-}
-
 func TestADamagedFileIsNamedAndLeftAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), SQLiteFile)
 	junk := strings.Repeat("not a database\n", 500)

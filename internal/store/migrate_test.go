@@ -1,0 +1,104 @@
+package store
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// A released migration is what archives were made by. Add a line for a new one; never change a line.
+func TestMigrationsNeverChange(t *testing.T) {
+	released := map[string]string{
+		"migrations/postgres/00001_archive.sql": "b830be1daace6ff0",
+		"migrations/sqlite/00001_archive.sql":   "202283d8125eb94f",
+	}
+	found := map[string]string{}
+	for _, database := range []string{"sqlite", "postgres"} {
+		files := must(fs.Glob(migrationFiles, "migrations/"+database+"/*"))(t)
+		if len(files) != format {
+			t.Errorf("%s has %d migrations, and the format is %d", database, len(files), format)
+		}
+		for i, name := range files {
+			if !strings.HasPrefix(path.Base(name), fmt.Sprintf("%05d_", i+1)) {
+				t.Errorf("%s is run as migration %d", name, i+1)
+			}
+			text := strings.ReplaceAll(string(must(migrationFiles.ReadFile(name))(t)), "\r\n", "\n")
+			found[name] = fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:16]
+		}
+	}
+	if !maps.Equal(found, released) {
+		t.Errorf("the migrations are %v", found)
+	}
+}
+
+// Each query gives a line for every column, index and foreign key, in words that both databases share.
+const (
+	sqliteSchema = `WITH t AS (SELECT name FROM sqlite_schema WHERE type = 'table')
+		SELECT t.name || ' column ' || c.cid || ' ' || c.name || ' ' || c.type || iif(c."notnull" OR c.pk, ' required', '')
+			|| coalesce(' default ' || lower(c.dflt_value), '') FROM t, pragma_table_info(t.name) c
+		UNION ALL SELECT t.name || ' unique ' || group_concat(c.name, ',' ORDER BY c.pk) FROM t, pragma_table_info(t.name) c WHERE c.pk GROUP BY t.name
+		UNION ALL SELECT t.name || iif(i."unique", ' unique ', ' index ') || (SELECT group_concat(name, ',' ORDER BY seqno) FROM pragma_index_info(i.name))
+			|| iif(i.partial, ' partial', '') FROM t, pragma_index_list(t.name) i WHERE i.origin <> 'pk'
+		UNION ALL SELECT t.name || ' key ' || k."from" || ' ' || k."table" FROM t, pragma_foreign_key_list(t.name) k`
+	postgresSchema = `SELECT table_name || ' column ' || ordinal_position - 1 || ' ' || column_name || ' '
+			|| replace(replace(upper(data_type), 'BIGINT', 'INTEGER'), 'BYTEA', 'BLOB') || CASE is_nullable WHEN 'NO' THEN ' required' ELSE '' END
+			|| coalesce(' default ' || replace(column_default, '::text', ''), '') FROM information_schema.columns WHERE table_schema = 'public'
+		UNION ALL SELECT t.relname || CASE WHEN i.indisunique THEN ' unique ' ELSE ' index ' END
+			|| (SELECT string_agg(a.attname, ',' ORDER BY k.n) FROM unnest(i.indkey) WITH ORDINALITY k (attnum, n)
+				JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = k.attnum)
+			|| CASE WHEN i.indpred IS NULL THEN '' ELSE ' partial' END
+			FROM pg_index i JOIN pg_class t ON t.oid = i.indrelid WHERE t.relnamespace = 'public'::regnamespace
+		UNION ALL SELECT c.conrelid::regclass || ' key ' || a.attname || ' ' || c.confrelid::regclass FROM pg_constraint c
+			JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = c.conkey[1] WHERE c.contype = 'f'`
+)
+
+func TestBothDatabasesHaveTheSameSchema(t *testing.T) {
+	describe := func(options Options, query string) []string {
+		lines := must(list(t.Context(), mustOpen(t, options).reader, column[string], query))(t)
+		return slices.DeleteFunc(lines, func(line string) bool {
+			return slices.ContainsFunc([]string{"search", "river_", "sqlite_", versionTable}, func(own string) bool { return strings.HasPrefix(line, own) })
+		})
+	}
+	sqlite, postgres := describe(Options{Dir: t.TempDir()}, sqliteSchema), describe(Options{PostgresURL: sharedPostgres.Database(t)}, postgresSchema)
+	for _, want := range []string{"runs index endpoint_id,observed_at", "claims key endpoint_id endpoints", "endpoints column 5 profile TEXT required default 'bare'"} {
+		if !slices.Contains(sqlite, want) {
+			t.Errorf("the description lacks %q", want)
+		}
+	}
+	for _, line := range slices.Concat(sqlite, postgres) {
+		if a, b := slices.Contains(sqlite, line), slices.Contains(postgres, line); a != b {
+			t.Errorf("%s: in SQLite %v, in PostgreSQL %v", line, a, b)
+		}
+	}
+}
+
+func TestAProcessStopsWritingOnceANewerOneHasMigrated(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		endpoint := listed(t, s, "acme/tides", "https://tides.example/mcp")[0]
+		turn := must(s.TakeTurn(t.Context(), endpoint.ID, epoch, epoch.Add(time.Minute)))(t)
+		noError(t, s.Ping(t.Context()))
+		noError(t, s.exec(t.Context(), `INSERT INTO `+versionTable+` (version_id, is_applied) VALUES ($1, TRUE)`, format+1))
+
+		_, taking := s.TakeTurns(t.Context(), epoch, epoch, 1)
+		for what, err := range map[string]error{
+			"a run":     s.CommitRun(t.Context(), turn, sampleCommit(epoch, "[]"), Rest{}, epoch),
+			"a turn":    taking,
+			"a setting": s.SetSetting(t.Context(), "late", "yes"),
+			"a ping":    s.Ping(t.Context()),
+		} {
+			if !errors.Is(err, errMigrated) {
+				t.Errorf("%s: got %v", what, err)
+			}
+		}
+		if rowCount(t, s, "runs")+rowCount(t, s, "blobs")+rowCount(t, s, "settings") != 0 {
+			t.Error("something was written")
+		}
+	})
+}
