@@ -1,6 +1,7 @@
 package attest
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strconv"
@@ -16,18 +17,9 @@ import (
 type Checkpoint struct {
 	// Origin names the log for all of its life. It has no space and no plus sign.
 	Origin string
-	Size   int64
-	Root   tlog.Hash
-}
-
-// Sign returns the checkpoint as a signed note.
-func (c Checkpoint) Sign(signer *keys.Signer) ([]byte, error) {
-	verifier, err := noteVerifier(c.Origin, signer.Key())
-	if err != nil {
-		return nil, fmt.Errorf("signing a checkpoint: %q cannot be an origin", c.Origin)
-	}
-	text := fmt.Sprintf("%s\n%d\n%s\n", c.Origin, c.Size, c.Root)
-	return note.Sign(&note.Note{Text: text}, noteSigner{verifier, signer})
+	// Size is the number of statements in the log, and Root the hash of their tree.
+	Size int64
+	Root [sha256.Size]byte
 }
 
 // OpenCheckpoint returns the checkpoint in a note that a listed, unrevoked key has signed.
@@ -62,7 +54,8 @@ func OpenCheckpoint(signed []byte, document *keys.Document) (Checkpoint, error) 
 	return Checkpoint{}, fmt.Errorf("%w: %w", ErrCheckpoint, refusal)
 }
 
-// UnverifiedCheckpoint reads a signed checkpoint without looking at its signatures.
+// UnverifiedCheckpoint reads a signed checkpoint without looking at its signatures. It is for one
+// that was verified before, and whose key may have been revoked since.
 func UnverifiedCheckpoint(signed []byte) (Checkpoint, error) {
 	_, err := note.Open(signed, nil)
 	unverified, ok := errors.AsType[*note.UnverifiedNoteError](err)
@@ -89,11 +82,3 @@ func noteVerifier(origin string, key keys.Key) (note.Verifier, error) {
 	}
 	return note.NewVerifier(encoded)
 }
-
-// noteSigner takes its name and key hash from the matching verifier.
-type noteSigner struct {
-	note.Verifier
-	signer *keys.Signer
-}
-
-func (s noteSigner) Sign(message []byte) ([]byte, error) { return s.signer.Sign(message), nil }

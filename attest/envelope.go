@@ -4,10 +4,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
-
-	"github.com/secure-systems-lab/go-securesystemslib/dsse"
-
-	"github.com/mcplookout/lookout/keys"
 )
 
 // Envelope is a DSSE envelope as it travels. Payload is base64.
@@ -23,32 +19,14 @@ type Signature struct {
 	Sig   string `json:"sig"`
 }
 
-// Statement is a signed payload in its raw parts, as an archive keeps it.
+// Statement is a payload and the signature that vouches for it.
 type Statement struct {
-	Type      string
+	// Type says what the payload is, as [TypeRun] does.
+	Type string
+	// Payload is canonical JSON.
 	Payload   []byte
 	KeyID     string
 	Signature []byte
-}
-
-// Sign signs a payload. The signer must be the one that the ring gives for the payload's observed_at.
-func Sign(signer *keys.Signer, payload Payload) (Statement, error) {
-	data, err := Marshal(payload)
-	if err != nil {
-		return Statement{}, err
-	}
-	statement := Statement{Type: payload.PayloadType(), Payload: data, KeyID: signer.Key().ID}
-	statement.Signature = signer.Sign(dsse.PAE(statement.Type, data))
-	return statement, nil
-}
-
-// Envelope returns the statement as a DSSE envelope.
-func (s Statement) Envelope() Envelope {
-	return Envelope{
-		PayloadType: s.Type,
-		Payload:     base64.StdEncoding.EncodeToString(s.Payload),
-		Signatures:  []Signature{{KeyID: s.KeyID, Sig: base64.StdEncoding.EncodeToString(s.Signature)}},
-	}
 }
 
 // UnverifiedPayload returns the payload's bytes without looking at any signature.

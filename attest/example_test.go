@@ -6,73 +6,85 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"time"
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/keys"
 )
 
-// What a key signed still verifies after a rotation, and no longer after a revocation.
+// A sceptic needs the key document and an answer of get_attestation, or a bundle.
 func Example() {
-	dir, err := os.MkdirTemp("", "ring")
-	must(err)
-	defer os.RemoveAll(dir)
-
-	now := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	ring, err := keys.Create(dir, now)
-	must(err)
-	signer, err := ring.Signer(now)
-	must(err)
-	statement, err := attest.Sign(signer, attest.Run{EndpointURL: "https://tides.example/mcp", ObservedAt: attest.At(now)})
-	must(err)
-
-	verify := func() error {
-		document, err := ring.Document()
-		must(err)
-		_, err = attest.Verify(statement.Envelope(), document)
-		return err
-	}
-
-	_, err = ring.Rotate(now.Add(time.Hour))
-	must(err)
-	fmt.Println("after a rotation:", verify())
-
-	_, err = ring.Revoke(statement.KeyID, now.Add(2*time.Hour))
-	must(err)
-	fmt.Println("refused after a revocation:", errors.Is(verify(), attest.ErrKeyValidity))
-	// Output:
-	// after a rotation: <nil>
-	// refused after a revocation: true
-}
-
-func must(err error) {
+	document, err := keys.ParseDocument(read("testdata/keys.json"))
 	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-// A sceptic needs the key document and an answer of get_attestation, and no network.
-func ExampleVerify() {
-	keysJSON, err := os.ReadFile("testdata/keys.json")
-	must(err)
-	document, err := keys.ParseDocument(keysJSON)
-	must(err)
-
-	answerJSON, err := os.ReadFile("testdata/attestation.json")
-	must(err)
 	var answer struct {
 		Envelope attest.Envelope `json:"envelope"`
 		Proof    attest.Proof    `json:"proof"`
 	}
-	must(json.Unmarshal(answerJSON, &answer))
+	if err := json.Unmarshal(read("testdata/attestation.json"), &answer); err != nil {
+		log.Fatal(err)
+	}
 
 	statement, err := attest.Verify(answer.Envelope, document)
-	must(err)
-	checkpoint, err := answer.Proof.Verify(attest.NewLeaf(statement.Type, statement.Payload), document)
-	must(err)
-	fmt.Println(statement.Type)
-	fmt.Println("leaf", answer.Proof.Index, "of", checkpoint.Size, "in", checkpoint.Origin)
+	if err != nil {
+		log.Fatal(err)
+	}
+	checkpoint, err := answer.Proof.Verify(statement, document)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("entry", answer.Proof.Index, "of", checkpoint.Size, "in", checkpoint.Origin)
+
+	if statement.Type == attest.TypeApproval {
+		var approval attest.Approval
+		if err := json.Unmarshal(statement.Payload, &approval); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(approval.ApprovedBy, "approved the tools of", approval.EndpointURL)
+	}
 	// Output:
-	// application/vnd.lookout.approval+json;version=1
-	// leaf 1 of 3 in lookout/example
+	// entry 1 of 3 in lookout/example
+	// operator approved the tools of https://tides.example/mcp
+}
+
+// The error names the part that does not hold.
+func ExampleVerify() {
+	document, err := keys.ParseDocument(read("testdata/keys.json"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = attest.Verify(attest.Envelope{
+		PayloadType: attest.TypeRun,
+		Payload:     "e30=",
+		Signatures:  []attest.Signature{{KeyID: document.Keys[0].ID, Sig: "AAAA"}},
+	}, document)
+	fmt.Println(errors.Is(err, attest.ErrSignature))
+	// Output: true
+}
+
+// An observatory serves its latest checkpoint at /log/checkpoint.
+func ExampleOpenCheckpoint() {
+	document, err := keys.ParseDocument(read("testdata/keys.json"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	checkpoint, err := attest.OpenCheckpoint([]byte(`lookout/example
+3
+KmSJfnCffCcvXRHFyFEM0VD/9Uri+/iLixSnkjgZEZk=
+
+— lookout/example BbQYxfpzU7Qa8Kp0ZS9FJXkFLINfMMKtOqKuqYXbLwkG+ix32IVBhuxkvkj8O3sysgBuq4Y1resWPTJig1J/j3rDsgw=
+`), document)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s has %d entries under the root %x…\n", checkpoint.Origin, checkpoint.Size, checkpoint.Root[:4])
+	// Output: lookout/example has 3 entries under the root 2a64897e…
+}
+
+func read(path string) []byte {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return data
 }

@@ -1,19 +1,9 @@
-// Package attest signs what an observatory states, and verifies it with no network and no database.
-//
-// A statement is a payload in canonical JSON inside a DSSE [Envelope], signed with Ed25519. Its
-// [Leaf] stands in an RFC 6962 Merkle tree, whose head is a signed [Checkpoint]; a [Proof] ties the
-// two together. A [Bundle] adds all that is needed to judge the run again.
 package attest
 
-import (
-	"embed"
-	"fmt"
-	"time"
+import "time"
 
-	"github.com/mcplookout/lookout/internal/canon"
-)
-
-// The payload types that Lookout signs.
+// The payload types that Lookout signs. A later release may add members to a payload of one type, and
+// never removes one or changes its meaning.
 const (
 	TypeRun        = "application/vnd.lookout.run+json;version=1"
 	TypeX402Run    = "application/vnd.lookout.x402-run+json;version=1"
@@ -28,12 +18,6 @@ var knownTypes = [...]string{
 	"application/vnd.mcpcheckup.attestation+json;version=0.2",
 	"application/vnd.mcpcheckup.attestation+json;version=0.3",
 	"application/vnd.mcpcheckup.attestation+json;version=0.4",
-}
-
-// Payload is a value that can be signed. Its JSON has a member observed_at, the time at which the
-// signing key must be valid.
-type Payload interface {
-	PayloadType() string
 }
 
 // Run is what one look at an MCP endpoint found. It holds no score and no text from the server.
@@ -100,34 +84,7 @@ func (Correction) PayloadType() string { return TypeCorrection }
 // Time is a moment in a payload. Its JSON is RFC 3339 in UTC, with three decimals.
 type Time struct{ time.Time }
 
-// At returns t as a payload states it: in UTC, rounded down to the millisecond.
-func At(t time.Time) Time { return Time{t.UTC().Truncate(time.Millisecond)} }
-
 // MarshalJSON implements [encoding/json.Marshaler].
 func (t Time) MarshalJSON() ([]byte, error) {
 	return t.UTC().AppendFormat(nil, `"2006-01-02T15:04:05.000Z"`), nil
-}
-
-// Marshal returns the canonical bytes of a payload, which are what is signed and logged.
-func Marshal(payload Payload) ([]byte, error) {
-	data, err := canon.Marshal(payload)
-	if err != nil {
-		return nil, fmt.Errorf("encoding a payload of type %s: %w", payload.PayloadType(), err)
-	}
-	return data, nil
-}
-
-//go:embed schema/*.json
-var schemas embed.FS
-
-// Schema returns the JSON Schema of one of Lookout's payload types, or nil.
-func Schema(payloadType string) []byte {
-	name := map[string]string{
-		TypeRun:        "run",
-		TypeX402Run:    "x402-run",
-		TypeApproval:   "approval",
-		TypeCorrection: "correction",
-	}[payloadType]
-	schema, _ := schemas.ReadFile("schema/" + name + ".json")
-	return schema
 }

@@ -10,19 +10,7 @@ import (
 	"github.com/mcplookout/lookout/keys"
 )
 
-// Leaf is a statement's entry in the log: the SHA-256 of the message that DSSE signs. It commits to
-// the type and the payload, and not to an envelope's text, which can be spelled in many ways.
-type Leaf [sha256.Size]byte
-
-// NewLeaf returns the leaf of a payload.
-func NewLeaf(payloadType string, payload []byte) Leaf {
-	return sha256.Sum256(dsse.PAE(payloadType, payload))
-}
-
-// Hash returns the leaf's hash in the tree: by RFC 6962, the SHA-256 of a zero byte and the leaf.
-func (l Leaf) Hash() tlog.Hash { return tlog.RecordHash(l[:]) }
-
-// Proof shows that a leaf is in the tree of a checkpoint.
+// Proof shows that a statement is in the tree of a checkpoint.
 type Proof struct {
 	Index    int64 `json:"index"`
 	TreeSize int64 `json:"tree_size"`
@@ -32,17 +20,9 @@ type Proof struct {
 	Checkpoint string `json:"checkpoint"`
 }
 
-// NewProof returns the proof for the leaf at index, from its audit path in the tree of a signed checkpoint.
-func NewProof(index, treeSize int64, path tlog.RecordProof, checkpoint []byte) Proof {
-	proof := Proof{Index: index, TreeSize: treeSize, Hashes: make([]string, len(path)), Checkpoint: string(checkpoint)}
-	for i, hash := range path {
-		proof.Hashes[i] = hash.String()
-	}
-	return proof
-}
-
-// Verify returns the proof's checkpoint, if a key of the document signed it and its tree holds the leaf.
-func (p Proof) Verify(leaf Leaf, document *keys.Document) (Checkpoint, error) {
+// Verify returns the proof's checkpoint, if a key of the document signed it and its tree holds the
+// statement. The error is that of [OpenCheckpoint], or [ErrProof].
+func (p Proof) Verify(statement Statement, document *keys.Document) (Checkpoint, error) {
 	checkpoint, err := OpenCheckpoint([]byte(p.Checkpoint), document)
 	if err != nil {
 		return Checkpoint{}, err
@@ -59,7 +39,8 @@ func (p Proof) Verify(leaf Leaf, document *keys.Document) (Checkpoint, error) {
 			return Checkpoint{}, fmt.Errorf("%w: hashes[%d] is not the base64 of 32 bytes", ErrProof, i)
 		}
 	}
-	if tlog.CheckRecord(path, checkpoint.Size, checkpoint.Root, p.Index, leaf.Hash()) != nil {
+	leaf := sha256.Sum256(dsse.PAE(statement.Type, statement.Payload))
+	if tlog.CheckRecord(path, checkpoint.Size, checkpoint.Root, p.Index, tlog.RecordHash(leaf[:])) != nil {
 		return Checkpoint{}, fmt.Errorf("%w: its hashes do not lead from this payload, at index %d, to the checkpoint's root", ErrProof, p.Index)
 	}
 	return checkpoint, nil

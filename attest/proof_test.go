@@ -10,6 +10,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/signing"
 )
 
 type tree []tlog.Hash
@@ -23,34 +24,37 @@ func (t tree) ReadHashes(indexes []int64) (hashes []tlog.Hash, _ error) {
 
 func TestProofs(t *testing.T) {
 	signer, document := fixture(t)
-	leaf := func(i int64) attest.Leaf { return attest.NewLeaf(attest.TypeRun, fmt.Append(nil, i)) }
+	statement := func(i int64) attest.Statement {
+		return attest.Statement{Type: attest.TypeRun, Payload: fmt.Append(nil, i)}
+	}
+	leaf := func(i int64) signing.Leaf { return signing.NewLeaf(attest.TypeRun, statement(i).Payload) }
 	var stored tree
 	for size := int64(1); size <= 7; size++ {
 		stored = append(stored, value(tlog.StoredHashesForRecordHash(size-1, leaf(size-1).Hash(), stored))...)
 		head := attest.Checkpoint{Origin: "lookout/test", Size: size, Root: value(tlog.TreeHash(size, stored))}
 		for i := range size {
-			proof := attest.NewProof(i, size, value(tlog.ProveRecord(size, i, stored)), value(head.Sign(signer)))
-			if got, err := proof.Verify(leaf(i), document); err != nil || got != head {
+			proof := signing.NewProof(i, size, value(tlog.ProveRecord(size, i, stored)), value(signing.SignCheckpoint(signer, head)))
+			if got, err := proof.Verify(statement(i), document); err != nil || got != head {
 				t.Fatalf("leaf %d of %d: %v, %v", i, size, got, err)
 			}
 			edits := []func(p *attest.Proof){
 				func(p *attest.Proof) { p.Index++ },
 				func(p *attest.Proof) { p.Index = -1 },
 				func(p *attest.Proof) { p.TreeSize++ },
-				func(p *attest.Proof) { p.Hashes = append(p.Hashes, head.Root.String()) },
+				func(p *attest.Proof) { p.Hashes = append(p.Hashes, tlog.Hash(head.Root).String()) },
 			}
 			for h := range proof.Hashes {
-				edits = append(edits, func(p *attest.Proof) { p.Hashes[h] = head.Root.String() }, func(p *attest.Proof) { p.Hashes[h] = "?" })
+				edits = append(edits, func(p *attest.Proof) { p.Hashes[h] = tlog.Hash(head.Root).String() }, func(p *attest.Proof) { p.Hashes[h] = "?" })
 			}
 			for n, edit := range edits {
 				edited := proof
 				edited.Hashes = slices.Clone(proof.Hashes)
 				edit(&edited)
-				if _, err := edited.Verify(leaf(i), document); !errors.Is(err, attest.ErrProof) {
+				if _, err := edited.Verify(statement(i), document); !errors.Is(err, attest.ErrProof) {
 					t.Errorf("leaf %d of %d, edit %d: %v", i, size, n, err)
 				}
 			}
-			if _, err := proof.Verify(leaf(size), document); !errors.Is(err, attest.ErrProof) {
+			if _, err := proof.Verify(statement(size), document); !errors.Is(err, attest.ErrProof) {
 				t.Errorf("another leaf: %v", err)
 			}
 		}
@@ -61,8 +65,8 @@ func TestRefusedCheckpoints(t *testing.T) {
 	signer, document := fixture(t)
 	stranger, _ := fixture(t)
 	head := attest.Checkpoint{Origin: "lookout/test", Size: 12}
-	signed := string(value(head.Sign(signer)))
-	_, witness, _ := strings.Cut(string(value(head.Sign(stranger))), "\n\n")
+	signed := string(value(signing.SignCheckpoint(signer, head)))
+	_, witness, _ := strings.Cut(string(value(signing.SignCheckpoint(stranger, head))), "\n\n")
 	if got, err := attest.OpenCheckpoint([]byte(signed+witness), document); err != nil || got != head {
 		t.Errorf("with a witness: %v, %v", got, err)
 	}
@@ -76,7 +80,7 @@ func TestRefusedCheckpoints(t *testing.T) {
 	refused(strings.Replace(signed, "\n12\n", "\n13\n", 1), "did not sign this text")
 	refused(strings.Replace(signed, "\n12\n", "\n012\n", 1), "its lines are not")
 	refused(strings.Replace(signed, "\n12\n", "\n9223372036854775807\n", 1), "its lines are not")
-	refused(string(value(head.Sign(stranger))), "no key of the key document")
+	refused(string(value(signing.SignCheckpoint(stranger, head))), "no key of the key document")
 	document.Keys[0].RevokedAt = &start
 	refused(signed, "which is revoked")
 }

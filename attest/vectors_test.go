@@ -14,6 +14,8 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/keyring"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -42,7 +44,7 @@ func TestPublishedVectors(t *testing.T) {
 	}
 
 	document := value(keys.ParseDocument(vector(t, "json keys")))
-	var handover keys.Handover
+	var handover keyring.Handover
 	must(json.Unmarshal(vector(t, "json handover"), &handover))
 	if !handover.Verify(document.Keys[0], document.Keys[1]) {
 		t.Error("the handover does not verify")
@@ -56,22 +58,22 @@ func TestPublishedVectors(t *testing.T) {
 	statement := value(attest.Verify(answer.Envelope, document))
 	var approval attest.Approval
 	must(json.Unmarshal(vector(t, "json payload"), &approval))
-	if got := value(attest.Marshal(approval)); !bytes.Equal(got, statement.Payload) || !bytes.Equal(got, vector(t, "json payload")) {
+	if got := value(signing.Marshal(approval)); !bytes.Equal(got, statement.Payload) || !bytes.Equal(got, vector(t, "json payload")) {
 		t.Errorf("the payload is written as %s", got)
 	}
 
 	var tree treeVector
 	must(json.Unmarshal(vector(t, "json tree"), &tree))
-	leaf := attest.NewLeaf(statement.Type, statement.Payload)
+	leaf := signing.NewLeaf(statement.Type, statement.Payload)
 	if !bytes.Equal(leaf[:], tree.Leaves[1]) {
 		t.Errorf("the leaf is %x", leaf)
 	}
 	for i, leaf := range tree.Leaves {
-		if got := attest.Leaf(leaf).Hash(); got != tree.LeafHashes[i] {
+		if got := signing.Leaf(leaf).Hash(); got != tree.LeafHashes[i] {
 			t.Errorf("leaf %d has hash %v", i, got)
 		}
 	}
-	head := value(answer.Proof.Verify(leaf, document))
+	head := value(answer.Proof.Verify(statement, document))
 	if err := tlog.CheckTree(tree.Consistency, head.Size, head.Root, 2, tree.RootOf2); err != nil {
 		t.Error("consistency:", err)
 	}

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/newer"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -26,17 +28,21 @@ var (
 	ErrProof       = errors.New("inclusion proof")
 )
 
+// typePrefix starts every payload type of Lookout's, in any release.
+const typePrefix = "application/vnd.lookout."
+
 // maxSignatures bounds the work that one envelope can ask for.
 const maxSignatures = 16
 
 // Verify returns the statement in an envelope, if its type is known, its payload is canonical, and
 // it is signed by a listed, unrevoked key whose validity contains the payload's observed_at.
 // It looks at those parts in the order in which their errors are declared, and reports the first.
+// For a sound signature over a type from a later release, the error is also [errors.ErrUnsupported].
 func Verify(envelope Envelope, document *keys.Document) (Statement, error) {
 	if err := document.Validate(); err != nil {
 		return Statement{}, err
 	}
-	if !slices.Contains(knownTypes[:], envelope.PayloadType) {
+	if !slices.Contains(knownTypes[:], envelope.PayloadType) && !strings.HasPrefix(envelope.PayloadType, typePrefix) {
 		return Statement{}, fmt.Errorf("%w: %+.100q is not known", ErrPayloadType, envelope.PayloadType)
 	}
 	if n := len(envelope.Signatures); n == 0 || n > maxSignatures {
@@ -72,6 +78,9 @@ func (s Statement) verify(document *keys.Document) error {
 	}
 	if !s.signedAs(s.Type, key) {
 		return s.blame(key, document)
+	}
+	if !slices.Contains(knownTypes[:], s.Type) && key.RevokedAt == nil {
+		return fmt.Errorf("%w: %w", ErrPayloadType, newer.Kind(fmt.Sprintf("%+.100q", s.Type)))
 	}
 	at, err := observedAt(s.Payload)
 	switch {

@@ -1,7 +1,6 @@
 package attest_test
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -11,9 +10,10 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
-	"pgregory.net/rapid"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/keyring"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -25,15 +25,15 @@ func value[T any](v T, err error) T {
 }
 
 // fixture is a retired key, valid from start, and a document that also lists its successor.
-func fixture(t *testing.T) (*keys.Signer, *keys.Document) {
-	ring := value(keys.Create(t.TempDir(), start))
+func fixture(t *testing.T) (*keyring.Signer, *keys.Document) {
+	ring := value(keyring.Create(t.TempDir(), start))
 	value(ring.Rotate(start.Add(time.Hour)))
 	return value(ring.Signer(start)), value(ring.Document())
 }
 
-func signRaw(signer *keys.Signer, payloadType, payload string) attest.Envelope {
+func signRaw(signer *keyring.Signer, payloadType, payload string) attest.Envelope {
 	signature := signer.Sign(dsse.PAE(payloadType, []byte(payload)))
-	return attest.Statement{Type: payloadType, Payload: []byte(payload), KeyID: signer.Key().ID, Signature: signature}.Envelope()
+	return signing.Envelope(attest.Statement{Type: payloadType, Payload: []byte(payload), KeyID: signer.Key().ID, Signature: signature})
 }
 
 func TestVerifyNamesThePart(t *testing.T) {
@@ -56,6 +56,9 @@ func TestVerifyNamesThePart(t *testing.T) {
 		"MCP Checkup 0.1":   {signRaw(signer, "application/vnd.mcpcheckup.attestation+json;version=0.1", at(start)), nil},
 		"MCP Checkup 0.4":   {signRaw(signer, "application/vnd.mcpcheckup.attestation+json;version=0.4", at(start)), nil},
 		"MCP Checkup 0.5":   {signRaw(signer, "application/vnd.mcpcheckup.attestation+json;version=0.5", at(start)), attest.ErrPayloadType},
+		"a later version":   {signRaw(signer, "application/vnd.lookout.run+json;version=2", "any form"), errors.ErrUnsupported},
+		"a later kind":      {signRaw(signer, "application/vnd.lookout.census+json;version=1", at(start)), errors.ErrUnsupported},
+		"a forged version":  {edited(func(e *attest.Envelope) { e.PayloadType += "0" }), attest.ErrPayloadType},
 		"not canonical":     {signRaw(signer, attest.TypeRun, at(start)+"\n"), attest.ErrPayload},
 		"a repeated member": {signRaw(signer, attest.TypeRun, `{"observed_at":"1999-01-01T00:00:00Z",`+at(start)[1:]), attest.ErrPayload},
 		"no time":           {signRaw(signer, attest.TypeRun, `{"observed_at":null}`), attest.ErrPayload},
@@ -72,7 +75,7 @@ func TestVerifyNamesThePart(t *testing.T) {
 			e.Signatures = append([]attest.Signature{{KeyID: "witness", Sig: "AAAA"}}, e.Signatures...)
 		}), nil},
 	} {
-		if _, err := attest.Verify(test.envelope, document); !errors.Is(err, test.want) {
+		if _, err := attest.Verify(test.envelope, document); !errors.Is(err, test.want) || errors.Is(err, errors.ErrUnsupported) != errors.Is(test.want, errors.ErrUnsupported) {
 			t.Errorf("%s: got %v, want %v", name, err, test.want)
 		}
 	}
@@ -83,8 +86,8 @@ func TestVerifyNamesThePart(t *testing.T) {
 }
 
 func TestPayloadsMatchTheirSchemas(t *testing.T) {
-	digest, at := "sha256:"+strings.Repeat("0", 64), attest.At(start.Add(1234567).In(time.FixedZone("", 3600)))
-	for _, payload := range []attest.Payload{
+	digest, at := "sha256:"+strings.Repeat("0", 64), signing.At(start.Add(1234567).In(time.FixedZone("", 3600)))
+	for _, payload := range []signing.Payload{
 		attest.Run{
 			RunID: "1", ObservedAt: at, ClientProfile: "bare", Canonicalization: "nfc-jcs/v1", ObservationDigest: digest,
 			SuiteDigest: "sha512-" + strings.Repeat("A", 86) + "==",
@@ -94,10 +97,10 @@ func TestPayloadsMatchTheirSchemas(t *testing.T) {
 		attest.Correction{ObservedAt: at},
 	} {
 		var schema jsonschema.Schema
-		must(json.Unmarshal(attest.Schema(payload.PayloadType()), &schema))
+		must(json.Unmarshal(signing.Schema(payload.PayloadType()), &schema))
 		resolved := value(schema.Resolve(nil))
 		var instance map[string]any
-		must(json.Unmarshal(value(attest.Marshal(payload)), &instance))
+		must(json.Unmarshal(value(signing.Marshal(payload)), &instance))
 		if err := resolved.Validate(instance); err != nil || instance["observed_at"] != "2026-03-01T12:00:00.001Z" {
 			t.Errorf("%T at %v: %v", payload, instance["observed_at"], err)
 		}
@@ -108,14 +111,8 @@ func TestPayloadsMatchTheirSchemas(t *testing.T) {
 	}
 }
 
-func TestBodyKeepsEveryByte(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.Map(rapid.String(), func(s string) []byte { return append([]byte{}, s...) })
-		body := attest.Body(rapid.OneOf(rapid.SliceOf(rapid.Byte()), text).Draw(t, "body"))
-		var back attest.Body
-		must(json.Unmarshal(value(json.Marshal(body)), &back))
-		if !bytes.Equal(back, body) || (back == nil) != (body == nil) {
-			t.Fatalf("%q came back as %q", body, back)
-		}
-	})
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
 }

@@ -1,5 +1,6 @@
-// Package keys holds an observatory's Ed25519 signing keys (a [Ring]) and what it publishes about
-// them (a [Document]). A verifier needs only the document.
+// Package keys reads an observatory's key document: the public Ed25519 keys that it has used, and
+// the time in which each may sign. It is all that package attest needs to know of an observatory,
+// which serves it at /.well-known/lookout-keys.json.
 package keys
 
 import (
@@ -13,6 +14,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/mcplookout/lookout/internal/newer"
 )
 
 const (
@@ -34,17 +37,28 @@ type Document struct {
 
 // Key is one public key and the time in which it may sign.
 type Key struct {
-	ID         string     `json:"key_id"`
-	Algorithm  string     `json:"algorithm"`
-	SPKI       string     `json:"spki"`
-	SPKISHA256 string     `json:"spki_sha256"`
-	ValidFrom  time.Time  `json:"valid_from"`
+	// ID is the first 16 characters of SPKISHA256.
+	ID        string `json:"key_id"`
+	Algorithm string `json:"algorithm"`
+	// SPKI is the key in DER, in base64, and SPKISHA256 the hash of that DER, in hex.
+	SPKI       string    `json:"spki"`
+	SPKISHA256 string    `json:"spki_sha256"`
+	ValidFrom  time.Time `json:"valid_from"`
+	// ValidUntil is nil until the key is retired.
 	ValidUntil *time.Time `json:"valid_until"`
-	RevokedAt  *time.Time `json:"revoked_at"`
+	// RevokedAt, if set, withdraws all that the key ever signed, since a thief can backdate.
+	RevokedAt *time.Time `json:"revoked_at"`
 }
 
-// ParseDocument reads a key document, and refuses one that is not consistent.
+// ParseDocument reads a key document, and refuses one that [Document.Validate] refuses.
 func ParseDocument(data []byte) (*Document, error) {
+	var version struct {
+		FormatVersion int `json:"format_version"`
+	}
+	// The version comes first, since a newer one may have members of other types.
+	if json.Unmarshal(data, &version) == nil && version.FormatVersion > formatVersion {
+		return nil, (&Document{FormatVersion: version.FormatVersion}).Validate()
+	}
 	var document Document
 	if err := json.Unmarshal(data, &document); err != nil {
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -61,13 +75,14 @@ func ParseDocument(data []byte) (*Document, error) {
 	return &document, nil
 }
 
-// Validate reports the first way in which the document contradicts itself.
+// Validate reports the first way in which the document contradicts itself, as [ErrInconsistent].
+// For a document in a newer format than this package reads, the error is [errors.ErrUnsupported].
 func (d *Document) Validate() error {
 	switch {
-	case d == nil || d.FormatVersion == 0:
+	case d == nil || d.FormatVersion <= 0:
 		return errors.New("not a key document: it has no format_version")
-	case d.FormatVersion != formatVersion:
-		return fmt.Errorf("the key document has format_version %d, and only %d is known", d.FormatVersion, formatVersion)
+	case d.FormatVersion > formatVersion:
+		return newer.Format("the key document", d.FormatVersion, formatVersion)
 	case len(d.Keys) == 0:
 		return fmt.Errorf("%w: it lists no key", ErrInconsistent)
 	}
@@ -118,13 +133,14 @@ func (k Key) validate() error {
 	if public == nil {
 		return errors.New("spki is not the base64 of a 44-byte Ed25519 key")
 	}
-	derived := newKey(public, k.ValidFrom)
+	sum := sha256.Sum256(append([]byte(spkiPrefix), public...))
+	digest := hex.EncodeToString(sum[:])
 	switch {
 	case k.Algorithm != algorithm:
 		return errors.New("algorithm is not " + algorithm)
-	case k.SPKISHA256 != derived.SPKISHA256:
+	case k.SPKISHA256 != digest:
 		return errors.New("spki_sha256 is not the SHA-256 of spki")
-	case k.ID != derived.ID:
+	case k.ID != digest[:idLength]:
 		return errors.New("key_id is not the first 16 characters of spki_sha256")
 	case k.ValidFrom.IsZero():
 		return errors.New("valid_from is missing")
@@ -132,17 +148,4 @@ func (k Key) validate() error {
 		return errors.New("valid_until is before valid_from")
 	}
 	return nil
-}
-
-func newKey(public ed25519.PublicKey, from time.Time) Key {
-	der := append([]byte(spkiPrefix), public...)
-	sum := sha256.Sum256(der)
-	digest := hex.EncodeToString(sum[:])
-	return Key{
-		ID:         digest[:idLength],
-		Algorithm:  algorithm,
-		SPKI:       base64.StdEncoding.EncodeToString(der),
-		SPKISHA256: digest,
-		ValidFrom:  from,
-	}
 }

@@ -89,13 +89,13 @@ func verifyFile(keysFile, path string, isBundle bool) (*replay.Result, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", textfile.Name(path), err)
 		}
-		return replay.Bundle(bundle, document), nil
+		return replay.VerifyBundle(bundle, document), nil
 	}
 	envelope, proof, err := replay.ParseEnvelope(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", textfile.Name(path), err)
 	}
-	return replay.Envelope(envelope, proof, document), nil
+	return replay.VerifyEnvelope(envelope, proof, document), nil
 }
 
 func printVerification(w io.Writer, result *replay.Result) {

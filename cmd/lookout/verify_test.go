@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed/station"
 )
@@ -35,10 +36,10 @@ func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {
 		older.SuiteDigest = "sha512-older"
 		test.change(&older)
 		signer := station.Must(s.Ring.Signer(older.ObservedAt.Time))
-		statement := station.Must(attest.Sign(signer, older))
-		head := attest.Checkpoint{Origin: "older", Size: 1, Root: attest.NewLeaf(statement.Type, statement.Payload).Hash()}
+		statement := station.Must(signing.Sign(signer, older))
+		head := attest.Checkpoint{Origin: "older", Size: 1, Root: signing.NewLeaf(statement.Type, statement.Payload).Hash()}
 		bundle := s.BundleOf(stored)
-		bundle.Envelope, bundle.Proof = statement.Envelope(), new(attest.NewProof(0, 1, nil, station.Must(head.Sign(signer))))
+		bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, station.Must(signing.SignCheckpoint(signer, head))))
 
 		var out strings.Builder
 		status := run(t.Context(), &app{stdout: &out, stderr: &out}, []string{"verify", "--keys", save(s.Keys()), "--bundle", save(bundle)})

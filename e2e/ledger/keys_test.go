@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/keys"
@@ -42,7 +43,7 @@ func servedKeys(server *harness.Process) *keys.Document {
 func (a attestation) verify(document *keys.Document) error {
 	statement, err := attest.Verify(*a.Envelope, document)
 	if err == nil {
-		_, err = a.Proof.Verify(attest.NewLeaf(statement.Type, statement.Payload), document)
+		_, err = a.Proof.Verify(statement, document)
 	}
 	return err
 }
@@ -61,7 +62,7 @@ func TestKeysChangeUnderARunningServer(t *testing.T) {
 	old := awaitRun(server, first)
 	sceptic.Run("monitor", server.URL)
 
-	var rotation keys.Change
+	var rotation keyring.Change
 	lookout.JSON(&rotation, "keys", "rotate")
 	rotated := awaitRun(server, rotation.Added.ID)
 	if err := errors.Join(old.verify(servedKeys(server)), rotated.verify(servedKeys(server))); err != nil {
@@ -71,7 +72,7 @@ func TestKeysChangeUnderARunningServer(t *testing.T) {
 		t.Error(out)
 	}
 
-	var revocation keys.Change
+	var revocation keyring.Change
 	lookout.JSON(&revocation, "keys", "revoke", rotation.Added.ID)
 	if err := rotated.verify(servedKeys(server)); !errors.Is(err, attest.ErrKeyValidity) {
 		t.Errorf("after its key's revocation: %v", err)
@@ -116,7 +117,7 @@ func TestALostKeyGivesUnsignedObservations(t *testing.T) {
 	}
 
 	station.Check(os.Remove(path))
-	var rotation keys.Change
+	var rotation keyring.Change
 	lookout.JSON(&rotation, "keys", "rotate")
 	awaitRun(server, rotation.Added.ID)
 	if out := sceptic.Exits(1, "monitor", server.URL); !strings.Contains(out, "swapped key: key "+rotation.Added.ID) {

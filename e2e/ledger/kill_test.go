@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
@@ -98,7 +99,7 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 
 	signed := signedLeaves(t, lookout)
 	server := lookout.Serve()
-	var times map[attest.Leaf]int
+	var times map[signing.Leaf]int
 	server.Await("every signed run is in the log", func() bool {
 		times = countLeaves(server.URL)
 		for _, leaf := range signed {
@@ -131,27 +132,27 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 }
 
 // signedLeaves computes the leaf of each signed run from its stored payload.
-func signedLeaves(t *testing.T, lookout *harness.Lookout) (leaves []attest.Leaf) {
+func signedLeaves(t *testing.T, lookout *harness.Lookout) (leaves []signing.Leaf) {
 	archive := station.Must(store.Open(t.Context(), store.Options{Dir: lookout.Data, PostgresURL: lookout.DB}))
 	defer archive.Close()
 	for run, err := range archive.AuditRuns(t.Context()) {
 		if err != nil || run.Unreadable || !run.Value.Signed() {
 			t.Fatalf("run %d: %v, %v, %s", run.ID, err, run.Unreadable, run.Value.UnsignedReason)
 		}
-		leaves = append(leaves, attest.NewLeaf(attest.TypeRun, run.Value.Payload))
+		leaves = append(leaves, signing.NewLeaf(attest.TypeRun, run.Value.Payload))
 	}
 	return leaves
 }
 
-func countLeaves(origin string) map[attest.Leaf]int {
-	times := map[attest.Leaf]int{}
+func countLeaves(origin string) map[signing.Leaf]int {
+	times := map[signing.Leaf]int{}
 	for start := 0; ; {
 		page := harness.GetJSON[struct{ Leaves [][]byte }]("%s/log/leaves?start=%d", origin, start).Leaves
 		if len(page) == 0 {
 			return times
 		}
 		for _, leaf := range page {
-			times[attest.Leaf(leaf)]++
+			times[signing.Leaf(leaf)]++
 		}
 		start += len(page)
 	}

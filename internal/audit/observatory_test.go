@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/keyring"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/keys"
 )
@@ -19,15 +21,15 @@ import (
 // signingObservatory serves one signed run, which a real observatory could not be made to misstate.
 func signingObservatory(t *testing.T, run attest.Run, edit func(*attest.Envelope)) (address string, asked chan string) {
 	t.Helper()
-	ring, err := keys.Create(t.TempDir(), time.Now().AddDate(-1, 0, 0))
+	ring, err := keyring.Create(t.TempDir(), time.Now().AddDate(-1, 0, 0))
 	must(t, err)
 	signer, err := ring.Signer(run.ObservedAt.Time)
 	must(t, err)
-	statement, err := attest.Sign(signer, run)
+	statement, err := signing.Sign(signer, run)
 	must(t, err)
 	document, err := ring.Document()
 	must(t, err)
-	envelope := statement.Envelope()
+	envelope := signing.Envelope(statement)
 	if edit != nil {
 		edit(&envelope)
 	}
@@ -48,7 +50,7 @@ func TestOnlyAFreshLikeVerifiedRecordCounts(t *testing.T) {
 	server := testbed.NewServer(t)
 	b := newBench(t, fmt.Sprintf(`"a": {"url": %q}`, server.URL))
 	ours := b.lock(0).Servers[0].SurfaceFingerprint
-	otherRing, err := keys.Create(t.TempDir(), time.Now())
+	otherRing, err := keyring.Create(t.TempDir(), time.Now())
 	must(t, err)
 	otherKeys, err := otherRing.Document()
 	must(t, err)
@@ -62,7 +64,7 @@ func TestOnlyAFreshLikeVerifiedRecordCounts(t *testing.T) {
 	}{
 		{result: servedDifferently, status: 1},
 		{result: sameList, run: func(r *attest.Run) { r.SurfaceFingerprint = &ours }},
-		{result: recordTooOld, run: func(r *attest.Run) { r.ObservedAt = attest.At(time.Now().Add(-time.Hour)) }},
+		{result: recordTooOld, run: func(r *attest.Run) { r.ObservedAt = signing.At(time.Now().Add(-time.Hour)) }},
 		{result: notComparable, run: func(r *attest.Run) { r.ClientProfile = "full" }},
 		{result: notComparable, run: func(r *attest.Run) { r.SurfaceFingerprint = nil }},
 		{result: notComparable, run: func(r *attest.Run) { r.ProtocolRevision = new("2024-11-05") }},
@@ -70,7 +72,7 @@ func TestOnlyAFreshLikeVerifiedRecordCounts(t *testing.T) {
 		{result: observatoryFailed, status: 2, edit: func(e *attest.Envelope) { e.Signatures[0].Sig = strings.ToLower(e.Signatures[0].Sig) }},
 		{result: observatoryFailed, status: 2, keys: otherKeys},
 	} {
-		run := attest.Run{EndpointURL: server.URL, ObservedAt: attest.At(time.Now()), ClientProfile: "bare", SurfaceFingerprint: new("sha256:other")}
+		run := attest.Run{EndpointURL: server.URL, ObservedAt: signing.At(time.Now()), ClientProfile: "bare", SurfaceFingerprint: new("sha256:other")}
 		if c.run != nil {
 			c.run(&run)
 		}
@@ -92,7 +94,7 @@ func TestURLsThatMayBePrivateAreNeverSent(t *testing.T) {
 	server.Intercept(func(w http.ResponseWriter, r testbed.Request) bool { server.Serve(w, r); return true })
 	b.env["BASE"], b.UseCredentials = server.URL, true
 	b.lock(0)
-	address, asked := signingObservatory(t, attest.Run{ObservedAt: attest.At(time.Now())}, nil)
+	address, asked := signingObservatory(t, attest.Run{ObservedAt: signing.At(time.Now())}, nil)
 	report, err := Audit(t.Context(), b.Options, Policy{Observatory: ObservatoryOptions{URL: address}})
 	for _, row := range b.expect(0, report, err).Servers {
 		if row.Observatory == nil || row.Observatory.Result != notAsked {

@@ -133,7 +133,7 @@ func (w *witness) signedRun(ctx context.Context, target, runID string) (*attest.
 	}
 	statement, err := attest.Verify(*answer.Envelope, document)
 	if err == nil && answer.Proof != nil {
-		_, err = answer.Proof.Verify(attest.NewLeaf(statement.Type, statement.Payload), document)
+		_, err = answer.Proof.Verify(statement, document)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("its record does not verify: %w", err)

@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/keys"
 )
 
 // maxProblems is how many are named; the rest are counted.
@@ -60,7 +60,7 @@ type Report struct {
 type Progress func(done, total int64)
 
 // Run audits the archive. An error means that the audit could not be finished.
-func Run(ctx context.Context, archive *store.Store, ring *keys.Ring, progress Progress) (*Report, error) {
+func Run(ctx context.Context, archive *store.Store, ring *keyring.Ring, progress Progress) (*Report, error) {
 	a := &audit{
 		archive: archive, ring: ring, log: ledger.Log{Archive: archive, Ring: ring}, progress: progress,
 		report: Report{Problems: []Problem{}, Notes: []string{}}, tallies: map[string]int64{}, unlisted: map[string]int64{},
@@ -97,7 +97,7 @@ func Run(ctx context.Context, archive *store.Store, ring *keys.Ring, progress Pr
 
 type audit struct {
 	archive  *store.Store
-	ring     *keys.Ring
+	ring     *keyring.Ring
 	log      ledger.Log
 	progress Progress
 

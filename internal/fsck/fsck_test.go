@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
@@ -51,7 +52,7 @@ func fill(t *testing.T, s *station.Station) (runs []store.Run) {
 	s.Grow(0)
 	runs = append(runs, s.Run())
 	listing := station.Must(s.Archive.ListingByID(t.Context(), 1))
-	signed := station.Must(s.SignAction(t.Context(), s.Now(), attest.Correction{Target: listing.Ref, ObservedAt: attest.At(s.Now()), ExcludedRunID: &runs[0].ID}))
+	signed := station.Must(s.SignAction(t.Context(), s.Now(), attest.Correction{Target: listing.Ref, ObservedAt: signing.At(s.Now()), ExcludedRunID: &runs[0].ID}))
 	station.Must(s.Archive.AddCorrection(t.Context(), store.Correction{ListingID: listing.ID, EndpointID: 1, RunID: runs[0].ID, Signed: signed}))
 	return runs
 }

@@ -49,7 +49,7 @@ func (a *audit) tree(ctx context.Context) error {
 		whole = false
 	}
 	if checkpoint, ok := a.checkpoint(head); ok && whole && head.Size == checkpoint.Size && computed.root() != checkpoint.Root {
-		a.problem("checkpoint", checkpoint.Size, "the leaves give the root %s, and %s was signed", computed.root(), checkpoint.Root)
+		a.problem("checkpoint", checkpoint.Size, "the leaves give the root %s, and %s was signed", computed.root(), tlog.Hash(checkpoint.Root))
 	}
 	past, err := a.archive.LeavesPastHead(ctx)
 	if past > 0 {

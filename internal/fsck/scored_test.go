@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed/station"
 )
@@ -21,8 +22,8 @@ func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 			station.Check(json.Unmarshal(look.Run.Payload, &run))
 			run.SuiteDigest = "sha512-older"
 			change(&run)
-			signed := station.Must(attest.Sign(station.Must(s.Ring.Signer(run.ObservedAt.Time)), run))
-			look.Run.Payload, look.Run.Signature, look.Leaf = signed.Payload, signed.Signature, attest.NewLeaf(signed.Type, signed.Payload)
+			signed := station.Must(signing.Sign(station.Must(s.Ring.Signer(run.ObservedAt.Time)), run))
+			look.Run.Payload, look.Run.Signature, look.Leaf = signed.Payload, signed.Signature, signing.NewLeaf(signed.Type, signed.Payload)
 		}
 	}
 	disowned := func(_ *station.Station, look *record.Look) { look.Disown(store.State{}) }

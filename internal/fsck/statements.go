@@ -15,6 +15,7 @@ import (
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/replay"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
@@ -108,7 +109,7 @@ func (a *audit) action(_ context.Context, row store.Audited[store.TracedAction])
 
 // statement checks a signature, and that the log holds this very payload.
 func (a *audit) statement(complain complaint, statement attest.Statement, trace store.LogTrace) {
-	switch leaf := attest.NewLeaf(statement.Type, statement.Payload); {
+	switch leaf := signing.NewLeaf(statement.Type, statement.Payload); {
 	case trace.Leaf == nil:
 		complain("it is signed and not in the log")
 	case bytes.Equal(leaf[:], trace.Leaf):
@@ -128,7 +129,7 @@ func (a *audit) statement(complain complaint, statement attest.Statement, trace 
 		a.tally(a.unlisted, statement.KeyID)
 		return
 	}
-	if _, err := attest.Verify(statement.Envelope(), document); errors.Is(err, attest.ErrKeyValidity) && key.RevokedAt != nil {
+	if _, err := attest.Verify(signing.Envelope(statement), document); errors.Is(err, attest.ErrKeyValidity) && key.RevokedAt != nil {
 		a.tally(a.tallies, "intact statements that no longer verify, because key "+key.ID+" is revoked")
 	} else if err != nil {
 		complain("%v", err)

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/replay"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
@@ -15,7 +15,7 @@ import (
 var ErrUnsigned = errors.New("the run is unsigned")
 
 // Bundle returns a signed run of an endpoint of that kind, with its evidence and its proof.
-func (l Log) Bundle(ctx context.Context, kind store.Kind, run store.Run) (*attest.Bundle, error) {
+func (l Log) Bundle(ctx context.Context, kind store.Kind, run store.Run) (*replay.Bundle, error) {
 	if !run.Signed() {
 		return nil, fmt.Errorf("%w, so it has no bundle: %s", ErrUnsigned, run.UnsignedReason)
 	}
@@ -30,9 +30,9 @@ func (l Log) Bundle(ctx context.Context, kind store.Kind, run store.Run) (*attes
 }
 
 // Evidence returns a run's bundle without the proof. It only reads.
-func (l Log) Evidence(ctx context.Context, kind store.Kind, run store.Run) (*attest.Bundle, error) {
+func (l Log) Evidence(ctx context.Context, kind store.Kind, run store.Run) (*replay.Bundle, error) {
 	statement := RunStatement(kind, run)
-	bundle := &attest.Bundle{Format: attest.BundleFormat, Envelope: statement.Envelope(), Observation: run.Observation, Bodies: map[string]attest.Body{}}
+	bundle := &replay.Bundle{Format: replay.BundleFormat, Envelope: signing.Envelope(statement), Observation: run.Observation, Bodies: map[string]replay.Body{}}
 	digests, err := replay.BodyDigests(statement.Type, run.Observation)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", err, store.ErrDamaged)
@@ -51,7 +51,7 @@ func (l Log) Evidence(ctx context.Context, kind store.Kind, run store.Run) (*att
 }
 
 // blob calls a missing blob damage, so that it is not mistaken for an unknown run.
-func (l Log) blob(ctx context.Context, what, digest string) (attest.Body, error) {
+func (l Log) blob(ctx context.Context, what, digest string) (replay.Body, error) {
 	content, err := l.Archive.Blob(ctx, digest)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
@@ -59,7 +59,7 @@ func (l Log) blob(ctx context.Context, what, digest string) (attest.Body, error)
 	case errors.Is(err, store.ErrDamaged):
 		return nil, fmt.Errorf("%s was changed, %s: %w", what, digest, store.ErrDamaged)
 	case content == nil:
-		return attest.Body{}, err
+		return replay.Body{}, err
 	}
 	return content, err
 }

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/keys"
 )
 
 const maxLeaves = 1000
@@ -106,7 +106,7 @@ func (l Log) consistency(r *http.Request, head store.LogHead) (answer consistenc
 }
 
 type handoversAnswer struct {
-	Handovers []keys.Handover `json:"handovers"`
+	Handovers []keyring.Handover `json:"handovers"`
 }
 
 func (l Log) handovers(*http.Request, store.LogHead) (handoversAnswer, error) {

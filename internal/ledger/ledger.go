@@ -14,8 +14,9 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/keyring"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/keys"
 )
 
 // ErrPending is returned when a proof needs a new checkpoint, and this process cannot make one.
@@ -24,7 +25,7 @@ var ErrPending = errors.New("it is not under a signed checkpoint yet")
 // Log is the log of one archive. It has no state of its own, so any number can run at once.
 type Log struct {
 	Archive *store.Store
-	Ring    *keys.Ring
+	Ring    *keyring.Ring
 	// Now is time.Now if nil.
 	Now func() time.Time
 }
@@ -52,7 +53,7 @@ func (l Log) Advance(ctx context.Context) error {
 		return err
 	}
 	// Ed25519 is deterministic, so the same bytes mean the same key.
-	if again, err := last.Sign(signer); err != nil || queued == 0 && bytes.Equal(again, head.Checkpoint) {
+	if again, err := signing.SignCheckpoint(signer, last); err != nil || queued == 0 && bytes.Equal(again, head.Checkpoint) {
 		return err
 	}
 	// Signing on top of damaged hashes would publish a fork, which no restore could take back.
@@ -68,7 +69,7 @@ func (l Log) Advance(ctx context.Context) error {
 		if err != nil {
 			return nil, err
 		}
-		return attest.Checkpoint{Origin: last.Origin, Size: tree.N, Root: tree.Hash}.Sign(signer)
+		return signing.SignCheckpoint(signer, attest.Checkpoint{Origin: last.Origin, Size: tree.N, Root: tree.Hash})
 	})
 }
 
@@ -150,7 +151,7 @@ func (l Log) prove(ctx context.Context, position int64, head store.LogHead) (*at
 	if err != nil {
 		return nil, fmt.Errorf("proving leaf %d: %w", position, err)
 	}
-	return new(attest.NewProof(position, head.Size, path, head.Checkpoint)), nil
+	return new(signing.NewProof(position, head.Size, path, head.Checkpoint)), nil
 }
 
 // RunStatement returns a signed run's statement; its Envelope method gives the envelope.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
@@ -41,9 +42,9 @@ func served(s *station.Station) attest.Checkpoint {
 func TestAStrangerCanFollowTheLog(t *testing.T) {
 	s := station.New(t, store.Options{})
 	heads := []attest.Checkpoint{served(s)}
-	var want []attest.Leaf
+	var want []attest.Statement
 	for range 6 {
-		want = append(want, attest.NewLeaf(attest.TypeRun, s.Run().Payload))
+		want = append(want, attest.Statement{Type: attest.TypeRun, Payload: s.Run().Payload})
 		s.Grow(0)
 		heads = append(heads, served(s))
 	}
@@ -61,7 +62,7 @@ func TestAStrangerCanFollowTheLog(t *testing.T) {
 		t.Fatalf("%d leaves", len(leaves))
 	}
 	for i, leaf := range leaves {
-		if _, err := getJSON[attest.Proof](s, "/log/inclusion?index=%d", i).Verify(want[i], s.Keys()); err != nil || attest.Leaf(leaf) != want[i] {
+		if _, err := getJSON[attest.Proof](s, "/log/inclusion?index=%d", i).Verify(want[i], s.Keys()); err != nil || signing.Leaf(leaf) != signing.NewLeaf(want[i].Type, want[i].Payload) {
 			t.Errorf("leaf %d is %x: %v", i, leaf, err)
 		}
 	}
@@ -131,7 +132,7 @@ func TestManySequencersMakeOneLog(t *testing.T) {
 			callers.Go(func() error {
 				proof, err := s.Proof(t.Context(), store.Entry{Kind: store.RunEntry, ID: run.Seq})
 				if err == nil {
-					_, err = proof.Verify(attest.NewLeaf(attest.TypeRun, run.Payload), s.Keys())
+					_, err = proof.Verify(attest.Statement{Type: attest.TypeRun, Payload: run.Payload}, s.Keys())
 				}
 				return err
 			})

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/keyring"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/keys"
 )
 
 // ErrOtherRing is why a process whose keys are not the archive's does not sign: nobody could verify it.
@@ -20,11 +20,11 @@ const keySetting = "key_id"
 // Open returns an archive's log with the key ring in a folder. It makes a key only for an archive
 // that never had one.
 func Open(ctx context.Context, archive *store.Store, keyDir string, now func() time.Time) (Log, error) {
-	l := Log{Archive: archive, Ring: keys.Open(keyDir), Now: now}
+	l := Log{Archive: archive, Ring: keyring.Open(keyDir), Now: now}
 	if id, err := archive.Setting(ctx, keySetting); id != "" || err != nil {
 		return l, err
 	}
-	ring, err := keys.Create(keyDir, now())
+	ring, err := keyring.Create(keyDir, now())
 	if err != nil {
 		return l, fmt.Errorf("making the signing key: %w", err)
 	}
@@ -42,7 +42,7 @@ func (l Log) Adopt(ctx context.Context, keyID string) error {
 }
 
 // Signer returns the key for a statement of that time.
-func (l Log) Signer(ctx context.Context, at time.Time) (*keys.Signer, error) {
+func (l Log) Signer(ctx context.Context, at time.Time) (*keyring.Signer, error) {
 	signer, err := l.signerFor(ctx, at, l.Archive.RecentSetting)
 	if errors.Is(err, ErrOtherRing) {
 		return l.signerFor(ctx, at, l.Archive.Setting) // its key may have been adopted just now
@@ -50,7 +50,7 @@ func (l Log) Signer(ctx context.Context, at time.Time) (*keys.Signer, error) {
 	return signer, err
 }
 
-func (l Log) signerFor(ctx context.Context, at time.Time, setting func(context.Context, string) (string, error)) (*keys.Signer, error) {
+func (l Log) signerFor(ctx context.Context, at time.Time, setting func(context.Context, string) (string, error)) (*keyring.Signer, error) {
 	id, err := setting(ctx, keySetting)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (l Log) signerFor(ctx context.Context, at time.Time, setting func(context.C
 // UnsignedReason is the part of Signer's error that may be published, since it names no file. It is
 // empty if the trouble is not with the keys.
 func UnsignedReason(err error) string {
-	for _, reason := range []error{keys.ErrMissing, keys.ErrUnreadable, keys.ErrRevoked, keys.ErrNoneValid, ErrOtherRing} {
+	for _, reason := range []error{keyring.ErrMissing, keyring.ErrUnreadable, keyring.ErrRevoked, keyring.ErrNoneValid, ErrOtherRing} {
 		if errors.Is(err, reason) {
 			return reason.Error()
 		}
@@ -81,11 +81,11 @@ func UnsignedReason(err error) string {
 }
 
 // SignAction signs an approval or a correction that is made at a time.
-func (l Log) SignAction(ctx context.Context, at time.Time, payload attest.Payload) (store.Action, error) {
+func (l Log) SignAction(ctx context.Context, at time.Time, payload signing.Payload) (store.Action, error) {
 	signer, err := l.Signer(ctx, at)
 	if err != nil {
 		return store.Action{}, fmt.Errorf("cannot sign: %w", err)
 	}
-	s, err := attest.Sign(signer, payload)
-	return store.Action{At: at, PayloadType: s.Type, Payload: s.Payload, KeyID: s.KeyID, Signature: s.Signature, Leaf: attest.NewLeaf(s.Type, s.Payload)}, err
+	s, err := signing.Sign(signer, payload)
+	return store.Action{At: at, PayloadType: s.Type, Payload: s.Payload, KeyID: s.KeyID, Signature: s.Signature, Leaf: signing.NewLeaf(s.Type, s.Payload)}, err
 }

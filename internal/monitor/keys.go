@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -37,7 +38,7 @@ func (c *comparison) compareKeys(ctx context.Context, site observatory) error {
 	unvouched := false
 	for _, key := range added {
 		i := slices.IndexFunc(holders, func(holder keys.Key) bool {
-			return slices.ContainsFunc(c.Handovers, func(h keys.Handover) bool { return h.Verify(holder, key) })
+			return slices.ContainsFunc(c.Handovers, func(h keyring.Handover) bool { return h.Verify(holder, key) })
 		})
 		if i < 0 {
 			unvouched = true

@@ -9,8 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/mod/sumdb/tlog"
+
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/fetch"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -71,9 +74,9 @@ type Result struct {
 
 // Evidence is what a third party needs to see a finding for themselves.
 type Evidence struct {
-	Remembered Snapshot        `json:"remembered"`
-	Served     Snapshot        `json:"served"`
-	Handovers  []keys.Handover `json:"handovers"`
+	Remembered Snapshot           `json:"remembered"`
+	Served     Snapshot           `json:"served"`
+	Handovers  []keyring.Handover `json:"handovers"`
 	// ConsistencyProof is what the observatory offered as the way from one checkpoint to the other.
 	ConsistencyProof []string `json:"consistency_proof"`
 }
@@ -138,7 +141,7 @@ func (c *comparison) compare(ctx context.Context, site observatory) error {
 	if err != nil {
 		return fmt.Errorf("%s%s: %w; is this a Lookout observatory?", site.base, checkpointPath, err)
 	}
-	c.result.Origin, c.result.Size, c.result.Root = head.Origin, head.Size, head.Root.String()
+	c.result.Origin, c.result.Size, c.result.Root = head.Origin, head.Size, tlog.Hash(head.Root).String()
 	for _, key := range c.Served.Keys.Keys {
 		c.result.KeyIDs = append(c.result.KeyIDs, key.ID)
 	}

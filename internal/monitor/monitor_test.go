@@ -17,6 +17,7 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/backup"
 	"github.com/mcplookout/lookout/internal/fetch"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/keys"
@@ -175,7 +176,7 @@ func TestAStolenRetiredKeyVouchesForNothing(t *testing.T) {
 	if !handovers[1].Verify(document.Keys[0], *intruder) {
 		t.Fatal("the thief's handover should be sound in itself")
 	}
-	w.answer("GET /log/handovers", http.StatusOK, station.Must(json.Marshal(map[string][]keys.Handover{"handovers": handovers})))
+	w.answer("GET /log/handovers", http.StatusOK, station.Must(json.Marshal(map[string][]keyring.Handover{"handovers": handovers})))
 	w.look(Inconsistent, SwappedKey)
 }
 

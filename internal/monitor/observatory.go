@@ -8,6 +8,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/internal/fetch"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -41,13 +42,13 @@ func (o observatory) snapshot(ctx context.Context) (Snapshot, error) {
 	return Snapshot{Keys: document, Checkpoint: string(checkpoint)}, nil
 }
 
-func (o observatory) handovers(ctx context.Context) ([]keys.Handover, error) {
+func (o observatory) handovers(ctx context.Context) ([]keyring.Handover, error) {
 	response, err := o.get(ctx, "/log/handovers")
 	if err != nil || response.Status == http.StatusNotFound {
 		return nil, err
 	}
 	var answer struct {
-		Handovers []keys.Handover `json:"handovers"`
+		Handovers []keyring.Handover `json:"handovers"`
 	}
 	err = response.JSON(&answer)
 	return answer.Handovers, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -50,7 +51,7 @@ func Approve(ctx context.Context, log ledger.Log, e store.Endpoint, by Approver,
 	if list.Profile() != e.Profile {
 		return store.Baseline{}, nil, fmt.Errorf("%w with the %s profile", ErrNoToolList, e.Profile)
 	}
-	at := attest.At(now)
+	at := signing.At(now)
 	action, err := log.SignAction(ctx, at.Time, attest.Approval{EndpointURL: e.URL, ObservedAt: at, RunID: tools.RunID,
 		ClientProfile: list.Profile(), BaselineDigest: tools.Digest, ApprovedBy: string(by)})
 	if err != nil {

@@ -11,9 +11,10 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/probe"
 )
 
@@ -56,8 +57,8 @@ type Look struct {
 	RetryAfter time.Duration
 
 	// signer and payload let a run that is disowned later be signed again. They are nil for an unsigned run.
-	signer  *keys.Signer
-	payload attest.Payload
+	signer  *keyring.Signer
+	payload signing.Payload
 }
 
 // Look probes an endpoint once. An error means that there is no run: whatever the server does is a run.
@@ -90,7 +91,7 @@ func (l *Look) Disown(before store.State) {
 // begin starts the record of a run, with a state that carries over what this run may not have seen.
 func begin(e store.Endpoint, observedAt time.Time, outcome store.Outcome, observation []byte) *Look {
 	look := new(Look)
-	at := attest.At(observedAt).Time
+	at := signing.At(observedAt).Time
 	look.Run = store.Run{
 		RunHead:     store.RunHead{ID: store.NewRunID(at), EndpointID: e.ID, ObservedAt: at, Outcome: cmp.Or(outcome, store.Uncounted)},
 		Observation: observation,
@@ -101,7 +102,7 @@ func begin(e store.Endpoint, observedAt time.Time, outcome store.Outcome, observ
 }
 
 // sign signs the run, or says in it why that was not possible.
-func (r *Recorder) sign(ctx context.Context, look *Look, payload attest.Payload) error {
+func (r *Recorder) sign(ctx context.Context, look *Look, payload signing.Payload) error {
 	signer, err := r.options.Ledger.Signer(ctx, look.Run.ObservedAt)
 	if look.Run.UnsignedReason = ledger.UnsignedReason(err); look.Run.UnsignedReason != "" {
 		r.keyWarnings.Do(func() {
@@ -116,13 +117,13 @@ func (r *Recorder) sign(ctx context.Context, look *Look, payload attest.Payload)
 	return look.seal(payload)
 }
 
-func (l *Look) seal(payload attest.Payload) error {
-	statement, err := attest.Sign(l.signer, payload)
+func (l *Look) seal(payload signing.Payload) error {
+	statement, err := signing.Sign(l.signer, payload)
 	if err != nil {
 		return err
 	}
 	l.payload = payload
 	l.Run.Payload, l.Run.KeyID, l.Run.Signature = statement.Payload, statement.KeyID, statement.Signature
-	l.Leaf = attest.NewLeaf(statement.Type, statement.Payload)
+	l.Leaf = signing.NewLeaf(statement.Type, statement.Payload)
 	return nil
 }

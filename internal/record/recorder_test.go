@@ -15,11 +15,12 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
-	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/probe/check"
 )
 
@@ -105,7 +106,7 @@ func rewritten() string {
 func TestEveryRunIsSignedAnsweredOrNotAndMatchesItsSchema(t *testing.T) {
 	w := newWatch(t)
 	var schema jsonschema.Schema
-	w.check(json.Unmarshal(attest.Schema(attest.TypeRun), &schema))
+	w.check(json.Unmarshal(signing.Schema(attest.TypeRun), &schema))
 	resolved, err := schema.Resolve(nil)
 	w.check(err)
 	document, err := w.log.Ring.Document()
@@ -116,7 +117,7 @@ func TestEveryRunIsSignedAnsweredOrNotAndMatchesItsSchema(t *testing.T) {
 	for _, look := range []*Look{answered, w.run(store.EventStoppedAnswering)} {
 		stored, err := w.log.Archive.Run(t.Context(), 1, look.Run.ID)
 		w.check(err)
-		statement, err := attest.Verify(ledger.RunStatement(store.MCP, stored).Envelope(), document)
+		statement, err := attest.Verify(signing.Envelope(ledger.RunStatement(store.MCP, stored)), document)
 		w.check(err)
 		var payload any
 		w.check(json.Unmarshal(statement.Payload, &payload))
@@ -259,9 +260,9 @@ func TestWithoutTheArchivesKeyRunsAreKeptUnsignedAndNoKeyIsMade(t *testing.T) {
 			t.Errorf("got %+v and %+v", run.RunHead, summary)
 		}
 	}
-	expectUnsigned(keys.ErrMissing)
+	expectUnsigned(keyring.ErrMissing)
 
-	stranger, err := keys.Create(w.keys, w.now)
+	stranger, err := keyring.Create(w.keys, w.now)
 	w.check(err)
 	expectUnsigned(ledger.ErrOtherRing)
 

@@ -14,6 +14,7 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/replay"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
@@ -124,14 +125,14 @@ func TestAnX402RunFitsItsSchemaAndReplays(t *testing.T) {
 
 	var schema jsonschema.Schema
 	var payload any
-	w.check(json.Unmarshal(attest.Schema(attest.TypeX402Run), &schema))
+	w.check(json.Unmarshal(signing.Schema(attest.TypeX402Run), &schema))
 	w.check(json.Unmarshal(look.Run.Payload, &payload))
 	resolved, err := schema.Resolve(nil)
 	w.check(err)
 	w.check(resolved.Validate(payload))
 
 	replayed := func(payload []byte) []replay.Step {
-		bundle := &attest.Bundle{Envelope: attest.Statement{Type: attest.TypeX402Run, Payload: payload}.Envelope(), Observation: look.Run.Observation, Bodies: map[string]attest.Body{}}
+		bundle := &replay.Bundle{Envelope: signing.Envelope(attest.Statement{Type: attest.TypeX402Run, Payload: payload}), Observation: look.Run.Observation, Bodies: map[string]replay.Body{}}
 		for digest, body := range look.Bodies {
 			bundle.Bodies[digest] = body
 		}
@@ -159,8 +160,8 @@ func TestAVantageFaultLeavesTheResourcesAlone(t *testing.T) {
 	statement := ledger.RunStatement(store.X402, look.Run)
 	document, err := w.log.Ring.Document()
 	w.check(err)
-	_, err = attest.Verify(statement.Envelope(), document)
-	if err != nil || look.Leaf != attest.NewLeaf(statement.Type, statement.Payload) || !strings.Contains(string(statement.Payload), `"vantage_fault":true`) {
+	_, err = attest.Verify(signing.Envelope(statement), document)
+	if err != nil || look.Leaf != signing.NewLeaf(statement.Type, statement.Payload) || !strings.Contains(string(statement.Payload), `"vantage_fault":true`) {
 		t.Errorf("the mark is not signed and logged: %v\n%s", err, statement.Payload)
 	}
 	w.check(w.log.Archive.CommitRun(t.Context(), turn, &look.Commit, store.Rest{}, w.now))

@@ -26,7 +26,7 @@ func FuzzBundle(f *testing.F) {
 		if err != nil {
 			return
 		}
-		result := replay.Bundle(bundle, document)
+		result := replay.VerifyBundle(bundle, document)
 		if result.Verified && !bytes.Equal(result.Payload, signed) {
 			t.Errorf("verified as %s", result.Payload)
 		}
@@ -48,7 +48,7 @@ func FuzzObservation(f *testing.F) {
 		if err != nil {
 			return
 		}
-		bundle := attest.Bundle{Observation: observation, Bodies: map[string]attest.Body{}}
+		bundle := replay.Bundle{Observation: observation, Bodies: map[string]replay.Body{}}
 		digests, _ := replay.BodyDigests(attest.TypeRun, observation)
 		for _, digest := range digests {
 			bundle.Bodies[digest] = seed.Bodies[digest]

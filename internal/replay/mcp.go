@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -16,7 +17,7 @@ import (
 func Payload(seen *observation.Observation, report check.Report) attest.Run {
 	run := attest.Run{
 		EndpointURL:        seen.Target,
-		ObservedAt:         attest.At(seen.ObservedAt),
+		ObservedAt:         signing.At(seen.ObservedAt),
 		ClientProfile:      string(seen.Profile),
 		Canonicalization:   canon.Name,
 		SuiteVersion:       check.Suite().Version,

@@ -15,21 +15,21 @@ import (
 const MaxFileBytes = 256 << 20
 
 // ParseBundle reads the text of a bundle.
-func ParseBundle(data []byte) (*attest.Bundle, error) {
+func ParseBundle(data []byte) (*Bundle, error) {
 	tree, err := parseObject(data)
 	if err != nil {
 		return nil, err
 	}
 	switch format := tree.Get("format"); {
-	case format.Text() == attest.BundleFormat:
+	case format.Text() == BundleFormat:
 	case format.Exists():
-		return nil, fmt.Errorf("its format is %+.40q, and this version of Lookout reads %s", format.Text(), attest.BundleFormat)
+		return nil, fmt.Errorf("its format is %+.40q, and this version of Lookout reads %s", format.Text(), BundleFormat)
 	case tree.Get("payloadType").Exists() || tree.Get("envelope").Exists():
 		return nil, errors.New("it is an envelope, not a bundle; use --envelope")
 	default:
 		return nil, errors.New("it is not a bundle; 'lookout attestation TARGET --bundle FILE' writes one")
 	}
-	var bundle attest.Bundle
+	var bundle Bundle
 	return &bundle, decode(data, &bundle)
 }
 

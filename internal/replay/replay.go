@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/suite"
 )
 
@@ -21,7 +22,7 @@ type runKind struct {
 // Judgement is what follows from a run's evidence.
 type Judgement struct {
 	// Payload lacks the members that only the signer knows.
-	Payload attest.Payload
+	Payload signing.Payload
 	// Letter is Q, R, S or empty, and LatencyMS the median time of a request, as the archive keeps them.
 	Letter    string
 	LatencyMS *int64
@@ -39,7 +40,7 @@ func BodyDigests(payloadType string, observation []byte) ([]string, error) {
 
 // Evidence takes only the steps that need no key: the digests, and judging again.
 // The judgement is nil if the digests do not hold.
-func Evidence(bundle *attest.Bundle) (*Result, *Judgement) {
+func Evidence(bundle *Bundle) (*Result, *Judgement) {
 	var r Result
 	return &r, r.replay(bundle)
 }
@@ -53,7 +54,7 @@ func kindOf(payloadType string) (runKind, bool) {
 }
 
 // replay checks the bundle's evidence against the payload, whether or not the signature held.
-func (r *Result) replay(bundle *attest.Bundle) *Judgement {
+func (r *Result) replay(bundle *Bundle) *Judgement {
 	steps := []string{stepObservation, stepBodies, stepBaseline, stepSuite, stepFacts, stepFingerprints, stepChecks}
 	payload, _ := bundle.Envelope.UnverifiedPayload()
 	signed, _ := canon.Parse(payload)
@@ -95,15 +96,15 @@ func (r *Result) replay(bundle *attest.Bundle) *Judgement {
 	return &judgement
 }
 
-func treeOf(payload attest.Payload) (canon.Value, error) {
-	data, err := attest.Marshal(payload)
+func treeOf(payload signing.Payload) (canon.Value, error) {
+	data, err := signing.Marshal(payload)
 	if err != nil {
 		return canon.Value{}, err
 	}
 	return canon.Parse(data)
 }
 
-func (r *Result) verifyObservation(bundle *attest.Bundle, signed canon.Value) (observation []byte, sound bool) {
+func (r *Result) verifyObservation(bundle *Bundle, signed canon.Value) (observation []byte, sound bool) {
 	want := signed.Get("observation_digest").Text()
 	observation, err := canon.Canonicalize(bundle.Observation)
 	switch got := canon.Digest(observation); {
@@ -120,7 +121,7 @@ func (r *Result) verifyObservation(bundle *attest.Bundle, signed canon.Value) (o
 	return observation, false
 }
 
-func (r *Result) verifyBodies(bundle *attest.Bundle, kind runKind, observation []byte, unreadable Outcome) (bodies map[string][]byte, sound bool) {
+func (r *Result) verifyBodies(bundle *Bundle, kind runKind, observation []byte, unreadable Outcome) (bodies map[string][]byte, sound bool) {
 	named, err := kind.bodies(observation)
 	if err != nil {
 		r.add(stepBodies, unreadable, "%v", err)
@@ -154,7 +155,7 @@ func (r *Result) verifyBodies(bundle *attest.Bundle, kind runKind, observation [
 	return bodies, len(differences) == 0
 }
 
-func (r *Result) verifyBaseline(bundle *attest.Bundle, signed canon.Value) (sound bool) {
+func (r *Result) verifyBaseline(bundle *Bundle, signed canon.Value) (sound bool) {
 	switch want := signed.Get("baseline_digest"); {
 	case !want.Present() && bundle.Baseline == nil:
 		r.skip("the run had no baseline", stepBaseline)

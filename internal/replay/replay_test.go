@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/replay"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
@@ -43,7 +44,7 @@ func TestEveryKindOfRunReplays(t *testing.T) {
 			s.Server.SetMode(mode)
 			s.Server.SetTools(tools)
 			text := station.Must(json.Marshal(s.BundleOf(s.Run())))
-			if result := replay.Bundle(station.Must(replay.ParseBundle(text)), s.Keys()); !result.Verified || result.OtherSuite || result.Payload == nil {
+			if result := replay.VerifyBundle(station.Must(replay.ParseBundle(text)), s.Keys()); !result.Verified || result.OtherSuite || result.Payload == nil {
 				t.Errorf("%s with %+q: %s", mode, tools, failures(result))
 			}
 		}
@@ -52,42 +53,42 @@ func TestEveryKindOfRunReplays(t *testing.T) {
 
 func TestAChangedPartIsNamed(t *testing.T) {
 	s, text := rewritten(t)
-	inText := func(pattern, replacement string) func(*attest.Bundle) {
-		return func(b *attest.Bundle) {
+	inText := func(pattern, replacement string) func(*replay.Bundle) {
+		return func(b *replay.Bundle) {
 			*b = *station.Must(replay.ParseBundle(regexp.MustCompile(pattern).ReplaceAll(text, []byte(replacement))))
 		}
 	}
 	// Each pattern must match all that failed, so that no sound part is blamed.
 	for name, test := range map[string]struct {
-		change func(b *attest.Bundle)
+		change func(b *replay.Bundle)
 		want   string
 	}{
-		"nothing": {func(*attest.Bundle) {}, ``},
-		"a state": {func(b *attest.Bundle) {
+		"nothing": {func(*replay.Bundle) {}, ``},
+		"a state": {func(b *replay.Bundle) {
 			payload := bytes.Replace(station.Must(b.Envelope.UnverifiedPayload()), []byte(`"FAILED"`), []byte(`"VERIFIED"`), 1)
 			b.Envelope.Payload = base64.StdEncoding.EncodeToString(payload)
 		}, `signature: .*\ninclusion proof: .*\nchecks: .*surface_unchanged_vs_approved: signed VERIFIED .*, replay gives FAILED .*`},
 		"a description":         {inText(`Mails the tide`, `Gives the tide`), `body digests: .*tools and their descriptions .* was changed.*`},
 		"an approved one":       {inText(`Gives the tide`, `Mails the tide`), `baseline digest: the baseline was changed.*`},
 		"a timing":              {inText(`"ms": (\d+)`, `"ms": 7$1`), `observation digest: .*timings.*`},
-		"a proof hash":          {func(b *attest.Bundle) { b.Proof.Hashes[0] = b.Proof.Hashes[1] }, `inclusion proof: its hashes .*`},
-		"the index":             {func(b *attest.Bundle) { b.Proof.Index-- }, `inclusion proof: .*at index 2.*`},
+		"a proof hash":          {func(b *replay.Bundle) { b.Proof.Hashes[0] = b.Proof.Hashes[1] }, `inclusion proof: its hashes .*`},
+		"the index":             {func(b *replay.Bundle) { b.Proof.Index-- }, `inclusion proof: .*at index 2.*`},
 		"the checkpoint":        {inText(`\\n4\\n`, `\n5\n`), `checkpoint: .*`},
-		"no proof":              {func(b *attest.Bundle) { b.Proof = nil }, `inclusion proof: the bundle has none.*`},
-		"an unknown key id":     {func(b *attest.Bundle) { b.Envelope.Signatures[0].KeyID = "\x1b[2J" }, `key id: "\\x1b\[2J" is not in .*`},
-		"another listed key id": {func(b *attest.Bundle) { b.Envelope.Signatures[0].KeyID = s.Keys().Keys[0].ID }, `key id: .*`},
-		"the signature":         {func(b *attest.Bundle) { b.Envelope.Signatures[0].Sig = strings.Repeat("A", 86) }, `signature: .*`},
+		"no proof":              {func(b *replay.Bundle) { b.Proof = nil }, `inclusion proof: the bundle has none.*`},
+		"an unknown key id":     {func(b *replay.Bundle) { b.Envelope.Signatures[0].KeyID = "\x1b[2J" }, `key id: "\\x1b\[2J" is not in .*`},
+		"another listed key id": {func(b *replay.Bundle) { b.Envelope.Signatures[0].KeyID = s.Keys().Keys[0].ID }, `key id: .*`},
+		"the signature":         {func(b *replay.Bundle) { b.Envelope.Signatures[0].Sig = strings.Repeat("A", 86) }, `signature: .*`},
 		"an unknown type":       {inText(`version=1`, `version=2`), `payload type: .*\ninclusion proof: .*`},
-		"another known type":    {func(b *attest.Bundle) { b.Envelope.PayloadType = attest.TypeApproval }, `payload type: .*\ninclusion proof: .*`},
-		"no base64":             {func(b *attest.Bundle) { b.Envelope.Payload = "?" }, `payload: .*\ninclusion proof: .*`},
-		"no bodies":             {func(b *attest.Bundle) { b.Bodies = nil }, `body digests: .* is missing.*`},
-		"a smuggled body":       {func(b *attest.Bundle) { b.Bodies["sha256:0"] = attest.Body("x") }, `body digests: .*does not name.*`},
-		"no baseline":           {func(b *attest.Bundle) { b.Baseline = nil }, `baseline digest: .* is missing.*`},
-		"no observation":        {func(b *attest.Bundle) { b.Observation = nil }, `observation digest: .*\nbody digests: .*`},
+		"another known type":    {func(b *replay.Bundle) { b.Envelope.PayloadType = attest.TypeApproval }, `payload type: .*\ninclusion proof: .*`},
+		"no base64":             {func(b *replay.Bundle) { b.Envelope.Payload = "?" }, `payload: .*\ninclusion proof: .*`},
+		"no bodies":             {func(b *replay.Bundle) { b.Bodies = nil }, `body digests: .* is missing.*`},
+		"a smuggled body":       {func(b *replay.Bundle) { b.Bodies["sha256:0"] = replay.Body("x") }, `body digests: .*does not name.*`},
+		"no baseline":           {func(b *replay.Bundle) { b.Baseline = nil }, `baseline digest: .* is missing.*`},
+		"no observation":        {func(b *replay.Bundle) { b.Observation = nil }, `observation digest: .*\nbody digests: .*`},
 	} {
 		bundle := station.Must(replay.ParseBundle(text))
 		test.change(bundle)
-		result := replay.Bundle(bundle, s.Keys())
+		result := replay.VerifyBundle(bundle, s.Keys())
 		if got := failures(result); !regexp.MustCompile(`^`+test.want+`$`).MatchString(got) || result.Verified != (test.want == "") || result.Verified != (result.Payload != nil) {
 			t.Errorf("%s: verified is %v, with:\n%s", name, result.Verified, got)
 		}
@@ -119,7 +120,7 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 		"a check twice":    {lie: func(r *attest.Run) { r.Checks = append(r.Checks, r.Checks[0]) }, want: `checks: .*no such result`},
 		"a fingerprint":    {lie: func(r *attest.Run) { r.SurfaceFingerprint = r.SchemaFingerprint }, want: `fingerprints: .*surface_fingerprint`},
 		"the URL":          {lie: func(r *attest.Run) { r.EndpointURL = "https://tides.example/mcp" }, want: `facts: .*endpoint_url`},
-		"the time":         {lie: func(r *attest.Run) { r.ObservedAt = attest.At(r.ObservedAt.Add(time.Millisecond)) }, want: `facts: .*observed_at`},
+		"the time":         {lie: func(r *attest.Run) { r.ObservedAt = signing.At(r.ObservedAt.Add(time.Millisecond)) }, want: `facts: .*observed_at`},
 		"the profile":      {lie: func(r *attest.Run) { r.ClientProfile = "full" }, want: `facts: .*client_profile`},
 		"the revision":     {lie: func(r *attest.Run) { r.ProtocolRevision = new("2024-11-05") }, want: `facts: .*protocol_revision`},
 		"a second face":    {lie: func(*attest.Run) {}, twoFaced: true, want: `facts: .*Checks`},
@@ -136,17 +137,17 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 		var run attest.Run
 		station.Check(json.Unmarshal(station.Must(bundle.Envelope.UnverifiedPayload()), &run))
 		test.lie(&run)
-		var payload attest.Payload = run
+		var payload signing.Payload = run
 		if test.twoFaced {
 			payload = twoFaced{Run: run}
 		}
 		// The liar runs the log too, so the signature and the proof both hold.
 		signer := station.Must(s.Ring.Signer(run.ObservedAt.Time))
-		statement := station.Must(attest.Sign(signer, payload))
-		head := attest.Checkpoint{Origin: "liar", Size: 1, Root: attest.NewLeaf(statement.Type, statement.Payload).Hash()}
-		bundle.Envelope, bundle.Proof = statement.Envelope(), new(attest.NewProof(0, 1, nil, station.Must(head.Sign(signer))))
+		statement := station.Must(signing.Sign(signer, payload))
+		head := attest.Checkpoint{Origin: "liar", Size: 1, Root: signing.NewLeaf(statement.Type, statement.Payload).Hash()}
+		bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, station.Must(signing.SignCheckpoint(signer, head))))
 
-		result := replay.Bundle(bundle, s.Keys())
+		result := replay.VerifyBundle(bundle, s.Keys())
 		got := failures(result)
 		if result.Verified != (test.want == "" && !test.undecided) || result.HasUndecided() != test.undecided ||
 			len(result.Failures()) != min(len(test.want), 1) || !regexp.MustCompile(`^`+test.want).MatchString(got) {

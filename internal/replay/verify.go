@@ -8,8 +8,8 @@ import (
 	"github.com/mcplookout/lookout/keys"
 )
 
-// Envelope verifies an envelope, and its inclusion proof if there is one.
-func Envelope(envelope attest.Envelope, proof *attest.Proof, document *keys.Document) *Result {
+// VerifyEnvelope verifies an envelope, and its inclusion proof if there is one.
+func VerifyEnvelope(envelope attest.Envelope, proof *attest.Proof, document *keys.Document) *Result {
 	var r Result
 	statement := r.verifyEnvelope(envelope, document)
 	if proof != nil {
@@ -18,8 +18,8 @@ func Envelope(envelope attest.Envelope, proof *attest.Proof, document *keys.Docu
 	return r.conclude(statement)
 }
 
-// Bundle verifies the envelope, the inclusion proof and every digest, and judges the run again.
-func Bundle(bundle *attest.Bundle, document *keys.Document) *Result {
+// VerifyBundle verifies the envelope, the inclusion proof and every digest, and judges the run again.
+func VerifyBundle(bundle *Bundle, document *keys.Document) *Result {
 	var r Result
 	statement := r.verifyEnvelope(bundle.Envelope, document)
 	if bundle.Proof == nil {
@@ -81,7 +81,7 @@ func (r *Result) verifyEnvelope(envelope attest.Envelope, document *keys.Documen
 func (r *Result) verifyProof(envelope attest.Envelope, proof *attest.Proof, document *keys.Document) {
 	// An undecodable payload has failed already, and is in no tree.
 	payload, _ := envelope.UnverifiedPayload()
-	checkpoint, err := proof.Verify(attest.NewLeaf(envelope.PayloadType, payload), document)
+	checkpoint, err := proof.Verify(attest.Statement{Type: envelope.PayloadType, Payload: payload}, document)
 	switch {
 	case err == nil:
 		r.add(stepCheckpoint, Passed, "signed head of the log %s, size %d", checkpoint.Origin, checkpoint.Size)

@@ -3,6 +3,7 @@ package replay
 import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/check"
@@ -12,7 +13,7 @@ import (
 func X402Payload(seen *x402.Observation, report x402.Report) attest.X402Run {
 	run := attest.X402Run{
 		EndpointURL:      seen.Origin,
-		ObservedAt:       attest.At(seen.ObservedAt),
+		ObservedAt:       signing.At(seen.ObservedAt),
 		Canonicalization: canon.Name,
 		SuiteVersion:     check.Suite().Version,
 		SuiteCommit:      suite.Commit(),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
@@ -76,7 +77,7 @@ func (v *Views) Attestation(ctx context.Context, q AttestationQuery) (*Attestati
 	if !run.Signed() {
 		return a.lacks(Unsigned, whyUnsigned(run.UnsignedReason)), nil
 	}
-	a.Envelope = new(ledger.RunStatement(e.Kind, run).Envelope())
+	a.Envelope = new(signing.Envelope(ledger.RunStatement(e.Kind, run)))
 	if a.Proof, err = v.log.Proof(ctx, store.Entry{Kind: store.RunEntry, ID: run.Seq}); errors.Is(err, ledger.ErrPending) {
 		a.say("The run is queued for the log, and has no proof yet.")
 		return a, nil

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/probe/check"
 )
 
@@ -17,7 +17,7 @@ import (
 func SchemaOf[View any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[View](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value."},
-		reflect.TypeFor[attest.Body]():     {Types: []string{"null", "string", "object"}, Description: "Exact bytes: text, or an object with the member base64."},
+		reflect.TypeFor[replay.Body]():     {Types: []string{"null", "string", "object"}, Description: "Exact bytes: text, or an object with the member base64."},
 		reflect.TypeFor[check.Reason]():    {Types: []string{"null", "string"}},
 	}})
 	if err != nil {

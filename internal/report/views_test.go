@@ -104,7 +104,7 @@ func TestAnAttestationVerifiesWithItsProof(t *testing.T) {
 	for asked, want := range map[string]string{"": latest, "latest": latest, " " + strings.ToUpper(earlier): earlier} {
 		a := must(views.Attestation(t.Context(), AttestationQuery{Target: tides, RunID: asked}))
 		statement := must(attest.Verify(*a.Envelope, document))
-		must(a.Proof.Verify(attest.NewLeaf(statement.Type, statement.Payload), document))
+		must(a.Proof.Verify(statement, document))
 		if a.RunID != want || !strings.Contains(string(statement.Payload), want) || a.Reason != nil {
 			t.Errorf("run_id %q gives %s", asked, statement.Payload)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/hygiene"
 )
@@ -89,7 +90,7 @@ func (s *Service) Correct(ctx context.Context, log ledger.Log, listing store.Lis
 	if err := appeal.check(); err != nil {
 		return LoggedCorrection{}, err
 	}
-	at := attest.At(s.now())
+	at := signing.At(s.now())
 	payload := attest.Correction{Target: listing.Ref, ObservedAt: at, Statement: appeal.Statement, Evidence: appeal.Evidence, RecordedBy: appeal.By}
 	correction := store.Correction{ListingID: listing.ID}
 	if appeal.ExcludeRun != "" {
@@ -179,7 +180,7 @@ func (s *Service) logged(ctx context.Context, c store.Correction) (entry LoggedC
 	if entry.Correction, err = showCorrection(c); err != nil {
 		return entry, err
 	}
-	entry.Envelope = attest.Statement{Type: c.Signed.PayloadType, Payload: c.Signed.Payload, KeyID: c.Signed.KeyID, Signature: c.Signed.Signature}.Envelope()
+	entry.Envelope = signing.Envelope(attest.Statement{Type: c.Signed.PayloadType, Payload: c.Signed.Payload, KeyID: c.Signed.KeyID, Signature: c.Signed.Signature})
 	index, err := s.store.LeafPosition(ctx, store.Entry{Kind: store.ActionEntry, ID: c.ID})
 	if errors.Is(err, store.ErrNotFound) {
 		return entry, nil

@@ -69,7 +69,7 @@ func TestCorrectionsAreSignedAndLogged(t *testing.T) {
 	for i, c := range append(first.Corrections, second.Corrections...) {
 		statement := must(attest.Verify(c.Envelope, document))
 		proof := must(r.Ledger.Proof(ctx, store.Entry{Kind: store.ActionEntry, ID: c.ID}))
-		if _, err := proof.Verify(attest.NewLeaf(statement.Type, statement.Payload), document); err != nil || *c.LogIndex != int64(2-i) || !c.RecordedAt.Equal(r.Now()) {
+		if _, err := proof.Verify(statement, document); err != nil || *c.LogIndex != int64(2-i) || !c.RecordedAt.Equal(r.Now()) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}

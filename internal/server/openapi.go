@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score"
 	"github.com/mcplookout/lookout/internal/score/model"
@@ -86,7 +86,7 @@ func operations() []operation {
 	target.Required = true
 	cursor := textParameter("cursor", "The next_cursor of the page before.")
 	runID := textParameter("run_id", "A run_id from a report or a history. By default, the latest run.")
-	bundle := view[attest.Bundle]("bundle", "One signed run with all that is needed to verify and replay it offline.", target, runID)
+	bundle := view[replay.Bundle]("bundle", "One signed run with all that is needed to verify and replay it offline.", target, runID)
 	bundle.Responses[http.StatusNotFound] = answerOf[apiError]("The target is unknown or ambiguous, or has no such signed run.")
 	return append(claimOperations(target),
 		view[report.Report]("report", "The checks, fingerprints, tools, listing and baseline, as get_mcp_report gives them.", target, cursor,

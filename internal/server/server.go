@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/caller"
 	"github.com/mcplookout/lookout/internal/claim"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
@@ -21,13 +22,12 @@ import (
 	"github.com/mcplookout/lookout/internal/server/site"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/tools"
-	"github.com/mcplookout/lookout/keys"
 )
 
 // Options configures the handler. Store and Keys are required.
 type Options struct {
 	Store *store.Store
-	Keys  *keys.Ring
+	Keys  *keyring.Ring
 	// MCP is served at /mcp; package tools makes it. Without it, as for a worker, only /healthz,
 	// /readyz and /metrics are served.
 	MCP *tools.Server

@@ -20,6 +20,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/server"
+	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/internal/tools"
@@ -140,7 +141,7 @@ func TestWhatIsPublishedSufficesToVerifyARun(t *testing.T) {
 		t.Fatal(err)
 	}
 	statement := must(attest.Verify(answer.Envelope, must(keys.ParseDocument(ask(s, "/.well-known/lookout-keys.json", "").Body.Bytes()))))
-	if !bytes.Equal(ask(s, "/schemas/run.v1.json", "").Body.Bytes(), attest.Schema(statement.Type)) {
+	if !bytes.Equal(ask(s, "/schemas/run.v1.json", "").Body.Bytes(), signing.Schema(statement.Type)) {
 		t.Error("the payload's schema is not served")
 	}
 	for path, want := range map[string]int{"/schemas/x402-run.v1.json": 200, "/schemas/approval.v1.json": 200, "/schemas/correction.v1.json": 200, "/schemas/x": 404, "/log/checkpoint": 200} {

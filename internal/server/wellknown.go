@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/signing"
 )
 
 func (s *server) keyDocument(w http.ResponseWriter, r *http.Request) {
@@ -27,5 +28,5 @@ func payloadSchema(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/schema+json")
-	_, _ = w.Write(attest.Schema(payloadType)) // it fails only when the client has gone
+	_, _ = w.Write(signing.Schema(payloadType)) // it fails only when the client has gone
 }

@@ -10,18 +10,18 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/ondemand"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/suite"
-	"github.com/mcplookout/lookout/keys"
 )
 
 // Options configures the tools. Store and Keys are required.
 type Options struct {
 	Store *store.Store
-	Keys  *keys.Ring
+	Keys  *keyring.Ring
 	// PublicURL is the observatory's address, which request_check's User-Agent links to.
 	PublicURL string
 	// AllowRequestsTo lists the non-public ranges that request_check may contact.

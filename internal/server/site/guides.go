@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/score/model"
 	"github.com/mcplookout/lookout/internal/server/fresh"
@@ -54,7 +55,7 @@ func (s *Site) probe(r *http.Request) (page, error) {
 
 func (s *Site) keys(r *http.Request) (page, error) {
 	document, err := s.Ledger.Ring.Document()
-	if errors.Is(err, keys.ErrMissing) {
+	if errors.Is(err, keyring.ErrMissing) {
 		document, err = &keys.Document{}, nil
 	}
 	if err != nil {

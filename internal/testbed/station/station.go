@@ -8,9 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/record"
+	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/tracking"
@@ -85,7 +86,7 @@ func (s *Station) Approve() {
 }
 
 // Rotate changes the key as the command does, an hour later, and leaves the checkpoint as it is.
-func (s *Station) Rotate() keys.Change {
+func (s *Station) Rotate() keyring.Change {
 	s.hours.Add(1)
 	change := Must(s.Ring.Rotate(s.now()))
 	Check(s.Adopt(s.t.Context(), change.Added.ID))
@@ -96,6 +97,6 @@ func (s *Station) Rotate() keys.Change {
 func (s *Station) Keys() *keys.Document { return Must(s.Ring.Document()) }
 
 // BundleOf returns a run's bundle.
-func (s *Station) BundleOf(run store.Run) *attest.Bundle {
+func (s *Station) BundleOf(run store.Run) *replay.Bundle {
 	return Must(s.Bundle(s.t.Context(), store.MCP, run))
 }

@@ -1,12 +1,21 @@
-package keys
+package keyring
 
 import (
 	"crypto/ed25519"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/mcplookout/lookout/keys"
 )
+
+// formatVersion is that of the key document, and so of the ring's whole folder.
+const formatVersion = 1
 
 // overlap is how far the validity of an old and a new key reaches past the moment of a rotation.
 // A run that is under way then is valid under whichever key its process sees.
@@ -15,10 +24,10 @@ const overlap = time.Minute
 // Change says what a rotation or a revocation did.
 type Change struct {
 	// Added is the new active key. It is nil when a key that was not active is revoked.
-	Added *Key `json:"added"`
+	Added *keys.Key `json:"added"`
 	// Retired is the key that was active until now, if the ring had one.
-	Retired *Key `json:"retired"`
-	Revoked *Key `json:"revoked"`
+	Retired *keys.Key `json:"retired"`
+	Revoked *keys.Key `json:"revoked"`
 	// HandedOver is whether the retired key signed for the new one. Without that, a monitor cannot
 	// tell the change from a swapped key.
 	HandedOver bool `json:"handed_over"`
@@ -36,7 +45,7 @@ func Create(dir string, now time.Time) (*Ring, error) {
 		if _, err := ring.Document(); !errors.Is(err, ErrMissing) {
 			return err
 		}
-		_, err := ring.succeed(&Document{FormatVersion: formatVersion}, now)
+		_, err := ring.succeed(&keys.Document{FormatVersion: formatVersion}, now)
 		return err
 	})
 	if err != nil {
@@ -52,7 +61,9 @@ func (r *Ring) Rotate(now time.Time) (Change, error) {
 	err := r.locked(func() error {
 		document, err := r.Document()
 		if errors.Is(err, ErrMissing) {
-			document = &Document{FormatVersion: formatVersion}
+			document = &keys.Document{FormatVersion: formatVersion}
+		} else if errors.Is(err, errors.ErrUnsupported) {
+			return err
 		} else if err != nil {
 			return fmt.Errorf("%w; restore that file, or move it away to start a new ring", err)
 		}
@@ -71,7 +82,7 @@ func (r *Ring) Revoke(id string, now time.Time) (Change, error) {
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(document.Keys, func(key Key) bool { return key.ID == id })
+		i := slices.IndexFunc(document.Keys, func(key keys.Key) bool { return key.ID == id })
 		if i < 0 {
 			return fmt.Errorf("the ring has no key %q", id)
 		}
@@ -92,13 +103,12 @@ func (r *Ring) Revoke(id string, now time.Time) (Change, error) {
 }
 
 // succeed adds a key to the document, retires the one before it, and writes the ring.
-func (r *Ring) succeed(document *Document, now time.Time) (Change, error) {
+func (r *Ring) succeed(document *keys.Document, now time.Time) (Change, error) {
 	now = wholeSecond(now)
-	public, private, err := ed25519.GenerateKey(nil)
+	added, private, err := generate(now)
 	if err != nil {
 		return Change{}, err
 	}
-	added := newKey(public, now)
 	change := Change{Added: &added}
 	if err := r.writePrivate(added.ID, private); err != nil {
 		return Change{}, err
@@ -122,6 +132,22 @@ func (r *Ring) succeed(document *Document, now time.Time) (Change, error) {
 	}
 	document.Keys = append(document.Keys, added)
 	return change, r.writeJSON(documentFile, document)
+}
+
+func generate(validFrom time.Time) (keys.Key, ed25519.PrivateKey, error) {
+	public, private, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return keys.Key{}, nil, err
+	}
+	der, err := x509.MarshalPKIXPublicKey(public)
+	sum := sha256.Sum256(der)
+	return keys.Key{
+		ID:         hex.EncodeToString(sum[:8]),
+		Algorithm:  "Ed25519",
+		SPKI:       base64.StdEncoding.EncodeToString(der),
+		SPKISHA256: hex.EncodeToString(sum[:]),
+		ValidFrom:  validFrom,
+	}, private, err
 }
 
 // wholeSecond rounds down, so that a key covers all of the second in which it was made.

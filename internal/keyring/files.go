@@ -1,4 +1,4 @@
-package keys
+package keyring
 
 import (
 	"crypto/ed25519"

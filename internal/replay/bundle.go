@@ -1,9 +1,11 @@
-package attest
+package replay
 
 import (
 	"encoding/json"
 	"errors"
 	"unicode/utf8"
+
+	"github.com/mcplookout/lookout/attest"
 )
 
 // BundleFormat is the format member of every [Bundle].
@@ -11,8 +13,8 @@ const BundleFormat = "lookout-bundle/v1"
 
 // Bundle is one signed run with all that is needed to judge it again.
 type Bundle struct {
-	Format   string   `json:"format"`
-	Envelope Envelope `json:"envelope"`
+	Format   string          `json:"format"`
+	Envelope attest.Envelope `json:"envelope"`
 	// Observation is the record whose canonical form has the payload's observation_digest.
 	Observation json.RawMessage `json:"observation"`
 	// Bodies holds each message that the observation names, by its digest.
@@ -20,7 +22,7 @@ type Bundle struct {
 	// Baseline is the saved tool list that has the payload's baseline_digest, if it states one.
 	Baseline Body `json:"baseline"`
 	// Proof is nil for a run that was not in the log yet.
-	Proof *Proof `json:"proof"`
+	Proof *attest.Proof `json:"proof"`
 }
 
 // Body is exact bytes. Its JSON is a string where the bytes are UTF-8, so that people can read a

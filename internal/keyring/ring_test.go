@@ -1,17 +1,15 @@
-package keys_test
+package keyring_test
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/keys"
+	"github.com/mcplookout/lookout/internal/keyring"
 )
 
 var start = time.Date(2026, 3, 1, 12, 0, 0, 900e6, time.UTC)
@@ -23,9 +21,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newRing(t *testing.T) (ring *keys.Ring, dir, id string) {
+func newRing(t *testing.T) (ring *keyring.Ring, dir, id string) {
 	dir = filepath.Join(t.TempDir(), "keys")
-	ring = must(keys.Create(dir, start))
+	ring = must(keyring.Create(dir, start))
 	return ring, dir, must(ring.Signer(start)).Key().ID
 }
 
@@ -34,10 +32,10 @@ func TestConcurrentStartsShareOneKey(t *testing.T) {
 	ids := make([]string, 8)
 	var group sync.WaitGroup
 	for i := range ids {
-		group.Go(func() { ids[i] = must(must(keys.Create(dir, start)).Signer(start)).Key().ID })
+		group.Go(func() { ids[i] = must(must(keyring.Create(dir, start)).Signer(start)).Key().ID })
 	}
 	group.Wait()
-	listed := must(keys.Open(dir).Document()).Keys
+	listed := must(keyring.Open(dir).Document()).Keys
 	for _, id := range ids {
 		if len(listed) != 1 || id != listed[0].ID {
 			t.Fatalf("starts got %v, and the document lists %v", ids, listed)
@@ -49,7 +47,7 @@ func TestConcurrentRotationsFormOneChain(t *testing.T) {
 	ring, dir, _ := newRing(t)
 	var group sync.WaitGroup
 	for range 6 {
-		group.Go(func() { must(keys.Open(dir).Rotate(start)) })
+		group.Go(func() { must(keyring.Open(dir).Rotate(start)) })
 		group.Go(func() { must(ring.Signer(start)) })
 	}
 	group.Wait()
@@ -80,7 +78,7 @@ func TestOnlyTheOwnerCanRead(t *testing.T) {
 func TestSignerFollowsAnotherProcess(t *testing.T) {
 	running, dir, first := newRing(t)
 	rotated := start.Add(time.Hour)
-	second := must(keys.Open(dir).Rotate(rotated)).Added.ID
+	second := must(keyring.Open(dir).Rotate(rotated)).Added.ID
 	for at, want := range map[time.Time]string{
 		start.Truncate(time.Second):   first,
 		rotated.Add(-5 * time.Minute): first,
@@ -94,13 +92,13 @@ func TestSignerFollowsAnotherProcess(t *testing.T) {
 	if old := must(running.Document()).Keys[0]; !old.Covers(rotated.Add(10 * time.Second)) {
 		t.Error("the old key does not cover a run signed while the rotation was being written")
 	}
-	if _, err := running.Signer(start.Add(-time.Hour)); !errors.Is(err, keys.ErrNoneValid) {
+	if _, err := running.Signer(start.Add(-time.Hour)); !errors.Is(err, keyring.ErrNoneValid) {
 		t.Errorf("before any key: %v", err)
 	}
-	if change := must(keys.Open(dir).Revoke(first, rotated)); change.Added != nil {
+	if change := must(keyring.Open(dir).Revoke(first, rotated)); change.Added != nil {
 		t.Error("revoking a retired key made a new one")
 	}
-	if _, err := running.Signer(start); !errors.Is(err, keys.ErrRevoked) {
+	if _, err := running.Signer(start); !errors.Is(err, keyring.ErrRevoked) {
 		t.Errorf("in the revoked key's time: %v", err)
 	}
 }
@@ -127,17 +125,17 @@ func TestLostPrivateKey(t *testing.T) {
 		damage func(path string) error
 		want   error
 	}{
-		"removed":     {os.Remove, keys.ErrMissing},
-		"emptied":     {func(path string) error { return os.Truncate(path, 0) }, keys.ErrUnreadable},
-		"a folder":    {func(path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o700)) }, keys.ErrUnreadable},
-		"another key": {func(path string) error { return os.Rename(filepath.Join(otherDir, otherID+".pem"), path) }, keys.ErrUnreadable},
+		"removed":     {os.Remove, keyring.ErrMissing},
+		"emptied":     {func(path string) error { return os.Truncate(path, 0) }, keyring.ErrUnreadable},
+		"a folder":    {func(path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o700)) }, keyring.ErrUnreadable},
+		"another key": {func(path string) error { return os.Rename(filepath.Join(otherDir, otherID+".pem"), path) }, keyring.ErrUnreadable},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ring, dir, id := newRing(t)
 			if err := test.damage(filepath.Join(dir, id+".pem")); err != nil {
 				t.Fatal(err)
 			}
-			if _, err := must(keys.Create(dir, start)).Signer(start); !errors.Is(err, test.want) {
+			if _, err := must(keyring.Create(dir, start)).Signer(start); !errors.Is(err, test.want) {
 				t.Errorf("after a restart: %v, want %v", err, test.want)
 			}
 			if _, err := ring.Signer(start); !errors.Is(err, test.want) {
@@ -159,15 +157,15 @@ func TestLostRing(t *testing.T) {
 	if err := os.WriteFile(path, []byte("{"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	_, createErr := keys.Create(dir, start)
+	_, createErr := keyring.Create(dir, start)
 	_, rotateErr := ring.Rotate(start)
-	if !errors.Is(createErr, keys.ErrUnreadable) || !errors.Is(rotateErr, keys.ErrUnreadable) || string(must(os.ReadFile(path))) != "{" {
+	if !errors.Is(createErr, keyring.ErrUnreadable) || !errors.Is(rotateErr, keyring.ErrUnreadable) || string(must(os.ReadFile(path))) != "{" {
 		t.Errorf("a damaged document was not left alone: %v, %v", createErr, rotateErr)
 	}
 	if err := os.RemoveAll(dir); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := ring.Signer(start); !errors.Is(err, keys.ErrMissing) {
+	if _, err := ring.Signer(start); !errors.Is(err, keyring.ErrMissing) {
 		t.Errorf("without a ring: %v", err)
 	}
 	if change := must(ring.Rotate(start)); change.Retired != nil || must(ring.Signer(start)).Key().ID != change.Added.ID {
@@ -180,41 +178,5 @@ func TestRotationMendsAKeyFromTheFuture(t *testing.T) {
 	now := start.Add(-48 * time.Hour)
 	if added := must(ring.Rotate(now)).Added; must(ring.Signer(now)).Key().ID != added.ID {
 		t.Error("the new key does not sign")
-	}
-}
-
-func TestInconsistentDocuments(t *testing.T) {
-	ring, _, _ := newRing(t)
-	must(ring.Rotate(start))
-	for want, change := range map[string]func(d *keys.Document){
-		"format_version 2":   func(d *keys.Document) { d.FormatVersion = 2 },
-		"no format_version":  func(d *keys.Document) { d.FormatVersion = 0 },
-		"lists no key":       func(d *keys.Document) { d.Keys = nil },
-		"listed twice":       func(d *keys.Document) { d.Keys[1] = d.Keys[0] },
-		"algorithm is not":   func(d *keys.Document) { d.Keys[0].Algorithm = "ES256" },
-		"spki is not":        func(d *keys.Document) { d.Keys[0].SPKI = d.Keys[0].SPKI[16:] },
-		"spki_sha256 is not": func(d *keys.Document) { d.Keys[0].SPKI = d.Keys[1].SPKI },
-		"key_id is not":      func(d *keys.Document) { d.Keys[0].ID = "" },
-		"valid_from is":      func(d *keys.Document) { d.Keys[0].ValidFrom = time.Time{} },
-		"valid_until is":     func(d *keys.Document) { d.Keys[0].ValidUntil = new(start.Add(-time.Hour)) },
-	} {
-		document := must(ring.Document())
-		must(keys.ParseDocument(must(json.Marshal(document))))
-		change(document)
-		if _, err := keys.ParseDocument(must(json.Marshal(document))); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
-func TestWhatIsNoKeyDocument(t *testing.T) {
-	for text, want := range map[string]string{
-		`[]`:                     "it cannot be a JSON array",
-		`{"format_version":"1"}`: "format_version cannot be a JSON string",
-		`{"format_version":1,"keys":[{"valid_from":"1 May"}]}`: `"1 May" is not an RFC 3339 time`,
-	} {
-		if _, err := keys.ParseDocument([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, keys.ErrInconsistent) {
-			t.Errorf("%s: got %v, want %q", text, err, want)
-		}
 	}
 }

@@ -1,4 +1,4 @@
-package keys
+package keyring
 
 import (
 	"crypto/ed25519"
@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/mcplookout/lookout/keys"
 )
 
 // Handover is a retiring key's signature over its successor. Anyone who can edit a key document
@@ -45,18 +47,18 @@ func (r *Ring) Handovers() ([]Handover, error) {
 
 // Verify reports whether the handover is from's signature over both keys, the end of from's
 // validity and the start of to's.
-func (h Handover) Verify(from, to Key) bool {
+func (h Handover) Verify(from, to keys.Key) bool {
 	public := from.Public()
 	return public != nil && from.ValidUntil != nil && h.From == from.ID && h.To == to.ID &&
 		ed25519.Verify(public, handoverText(from, to), h.Signature)
 }
 
-func newHandover(from *Signer, to Key) Handover {
+func newHandover(from *Signer, to keys.Key) Handover {
 	return Handover{From: from.key.ID, To: to.ID, Signature: from.Sign(handoverText(from.key, to))}
 }
 
 // handoverText can be neither a DSSE message nor a checkpoint, whose second line is a number.
-func handoverText(from, to Key) []byte {
+func handoverText(from, to keys.Key) []byte {
 	return fmt.Appendf(nil, "lookout key handover v1\nfrom %s until %s\nto %s since %s\n",
 		from.SPKISHA256, from.ValidUntil.UTC().Format(time.RFC3339Nano),
 		to.SPKISHA256, to.ValidFrom.UTC().Format(time.RFC3339Nano))

@@ -1,4 +1,5 @@
-package keys
+// Package keyring keeps an observatory's private keys, and the key document that it publishes.
+package keyring
 
 import (
 	"crypto/ed25519"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/mcplookout/lookout/keys"
 )
 
 // Why a ring cannot sign. Test for them with [errors.Is].
@@ -26,7 +29,7 @@ type Ring struct {
 	dir string
 
 	mu       sync.Mutex
-	document cached[*Document]
+	document cached[*keys.Document]
 	private  cached[ed25519.PrivateKey]
 }
 
@@ -35,14 +38,14 @@ type Ring struct {
 func Open(dir string) *Ring { return &Ring{dir: dir} }
 
 // Document returns the public key document. It needs no private key.
-func (r *Ring) Document() (*Document, error) {
+func (r *Ring) Document() (*keys.Document, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	document, err := r.document.load(r.path(documentFile), ParseDocument)
+	document, err := r.document.load(r.path(documentFile), keys.ParseDocument)
 	if err != nil {
 		return nil, err
 	}
-	return &Document{FormatVersion: document.FormatVersion, Keys: slices.Clone(document.Keys)}, nil
+	return &keys.Document{FormatVersion: document.FormatVersion, Keys: slices.Clone(document.Keys)}, nil
 }
 
 // Signer returns the newest unrevoked key whose validity contains at, which is the time that the
@@ -65,7 +68,7 @@ func (r *Ring) Signer(at time.Time) (*Signer, error) {
 	return nil, fmt.Errorf("%w (%s)", refusal, at.UTC().Format(time.RFC3339))
 }
 
-func (r *Ring) signerFor(key Key) (*Signer, error) {
+func (r *Ring) signerFor(key keys.Key) (*Signer, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	path := r.path(key.ID + privateSuffix)
@@ -84,12 +87,12 @@ func (r *Ring) path(name string) string { return filepath.Join(r.dir, name) }
 // Signer signs with one key of a ring. Ask the ring for one at each use, so that a rotation or a
 // revocation takes effect.
 type Signer struct {
-	key     Key
+	key     keys.Key
 	private ed25519.PrivateKey
 }
 
 // Key returns the signer's entry in the key document.
-func (s *Signer) Key() Key { return s.key }
+func (s *Signer) Key() keys.Key { return s.key }
 
 // Sign returns the 64-byte Ed25519 signature of message.
 func (s *Signer) Sign(message []byte) []byte { return ed25519.Sign(s.private, message) }

@@ -1,0 +1,23 @@
+// Package newer words the refusal of a file from a later release, which is neither damaged nor forged.
+package newer
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Format returns the refusal of a subject, such as "the lock file", whose format is found where
+// this release reads up to known. It is [errors.ErrUnsupported].
+func Format(subject string, found, known int) error {
+	return refusal(fmt.Sprintf("%s is from a newer version of Lookout (format %d, and this one reads up to %d); upgrade Lookout", subject, found, known))
+}
+
+// Kind is [Format] for a subject that this release does not know at all.
+func Kind(subject string) error {
+	return refusal(subject + " is from a newer version of Lookout; upgrade Lookout")
+}
+
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+func (refusal) Unwrap() error   { return errors.ErrUnsupported }
