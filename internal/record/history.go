@@ -84,7 +84,8 @@ func (r *Recorder) noteTools(ctx context.Context, look *Look, memory *Memory, re
 			break
 		}
 		look.State.ChangedAt = look.Run.ObservedAt
-		look.raise(string(c.Kind), before.SeenAt, store.EventDetail{Tool: c.Tool, Path: c.Path, Before: c.Before, After: c.After,
+		was, is := excerpts(c.Before, c.After)
+		look.raise(string(c.Kind), before.SeenAt, store.EventDetail{Tool: c.Tool, Path: c.Path, Before: was, After: is,
 			BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel, Summary: c.Summary})
 	}
 	return nil

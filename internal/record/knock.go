@@ -3,36 +3,53 @@ package record
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"net/http"
 	"net/url"
+	"slices"
+	"time"
 
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
-// Knock sends one OPTIONS request, and reports whether any HTTP response came. It tells our own
-// outage from a server's, and nothing of it is stored.
-func (r *Recorder) Knock(ctx context.Context, e store.Endpoint) bool {
+// Knock sends one OPTIONS request, and reports whether any HTTP response came, and its Date if it
+// had one. It tells our own outage or wrong clock from a server's trouble, and nothing of it is stored.
+func (r *Recorder) Knock(ctx context.Context, e store.Endpoint) (date time.Time, answered bool) {
 	address, err := url.Parse(e.URL)
 	if err != nil {
-		return false
+		return date, false
 	}
+	address.RawQuery = ""
+	date, err = r.knock(ctx, address, e.Trusted, r.options.Now())
+	// Our clock is in question, so a chain is verified again as of the day on which it was complete.
+	rejection, rejected := errors.AsType[*tls.CertificateVerificationError](err)
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && rejected && invalid.Reason == x509.Expired {
+		youngest := slices.MaxFunc(rejection.UnverifiedCertificates, func(a, b *x509.Certificate) int { return a.NotBefore.Compare(b.NotBefore) })
+		date, err = r.knock(ctx, address, e.Trusted, youngest.NotBefore)
+	}
+	return date, err == nil
+}
+
+func (r *Recorder) knock(ctx context.Context, address *url.URL, trusted bool, verifyAt time.Time) (time.Time, error) {
 	policy := netguard.Policy{Allow: r.options.Probe.Allow}
-	if e.Trusted {
+	if trusted {
 		policy = policy.Trusting(address)
 	}
 	transport := policy.Transport()
 	transport.DisableKeepAlives = true
-	transport.TLSClientConfig = &tls.Config{RootCAs: r.options.Probe.Roots, Time: r.options.Now}
-	request, err := http.NewRequestWithContext(ctx, http.MethodOptions, e.URL, nil)
+	transport.TLSClientConfig = &tls.Config{RootCAs: r.options.Probe.Roots, Time: func() time.Time { return verifyAt }}
+	request, err := http.NewRequestWithContext(ctx, http.MethodOptions, address.String(), nil)
 	if err != nil {
-		return false
+		return time.Time{}, err
 	}
 	request.Header.Set("User-Agent", netguard.UserAgent(r.options.Probe.PublicURL))
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return false
+		return time.Time{}, err
 	}
 	_ = response.Body.Close()
-	return true
+	date, _ := http.ParseTime(response.Header.Get("Date")) // zero if there is none
+	return date, nil
 }

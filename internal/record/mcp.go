@@ -36,6 +36,7 @@ func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Look, erro
 
 	look := begin(e, seen.ObservedAt, store.Outcome(report.Facts.Letter), encoded)
 	look.RetryAfter, look.Throttled = seen.Backoff()
+	look.Certificate = seen.TLS
 	look.Bodies = map[string][]byte{}
 	maps.Copy(look.Bodies, seen.Bodies)
 	if latency := report.Facts.Latency; latency != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/observation"
 )
 
 // DefaultVantage names an observatory whose operator has not said where it looks from.
@@ -55,6 +56,8 @@ type Look struct {
 	// Throttled is set when the host asked to be left alone, for RetryAfter if it said how long.
 	Throttled  bool
 	RetryAfter time.Duration
+	// Certificate is nil if the endpoint showed none.
+	Certificate *observation.TLS
 
 	// signer and payload let a run that is disowned later be signed again. They are nil for an unsigned run.
 	signer  *keyring.Signer

@@ -58,6 +58,7 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 
 	look := begin(e, seen.ObservedAt, store.Outcome(report.Letter), encoded)
 	look.RetryAfter, look.Throttled = seen.Backoff()
+	look.Certificate = seen.TLS
 	look.Bodies, look.Run.LatencyMS = seen.Bodies, report.LatencyMillis
 	payload := replay.X402Payload(seen, report)
 	payload.RunID, payload.Vantage, payload.ObservationDigest = look.Run.ID, r.options.Vantage, canon.Digest(encoded)

@@ -23,7 +23,7 @@ const (
 // Prober makes runs. *record.Recorder is the real one.
 type Prober interface {
 	Look(ctx context.Context, e store.Endpoint) (*record.Look, error)
-	Knock(ctx context.Context, e store.Endpoint) bool
+	Knock(ctx context.Context, e store.Endpoint) (date time.Time, answered bool)
 }
 
 // Options configures Serve and RunNow. Store, Ledger and Prober are required.

@@ -143,7 +143,7 @@ func (v *vantage) knock(ctx context.Context, turn store.Turn) {
 	defer cancel()
 	// It may have opted out since it was sampled.
 	if turn.Endpoint.Watched {
-		if answered := o.Prober.Knock(brief, turn.Endpoint); ctx.Err() == nil {
+		if _, answered := o.Prober.Knock(brief, turn.Endpoint); ctx.Err() == nil {
 			v.seen.add(turn.Endpoint.HostID, answered, began)
 		}
 	}

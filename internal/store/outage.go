@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"io"
@@ -31,7 +32,7 @@ func Unavailable(err error) bool {
 	_, onTheWire := errors.AsType[*net.OpError](err)
 	_, inDNS := errors.AsType[*net.DNSError](err)
 	return onTheWire || inDNS || slices.ContainsFunc([]error{
-		ErrFileGone, context.DeadlineExceeded, driver.ErrBadConn, pgconn.ErrConnClosed, io.EOF, io.ErrUnexpectedEOF,
+		ErrFileGone, context.DeadlineExceeded, driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.EOF, io.ErrUnexpectedEOF,
 		syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG,
 	}, func(outage error) bool { return errors.Is(err, outage) })
 }

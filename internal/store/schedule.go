@@ -93,14 +93,15 @@ func (s *Store) Watched(ctx context.Context) ([]Slot, error) {
 }
 
 // Witnesses samples watched endpoints that answered on their latest run, one for each of up to
-// most hosts.
+// most hosts. The observatory itself is no witness.
 func (s *Store) Witnesses(ctx context.Context, most int) ([]Slot, error) {
 	last, err := one(ctx, s.reader, column[int64], `SELECT coalesce(max(id), 0) FROM hosts`)
 	if err != nil {
 		return nil, err
 	}
 	const answering = `SELECT e.id FROM endpoints e JOIN states s ON s.endpoint_id = e.id
-		WHERE e.host_id = h.id AND e.due_at IS NOT NULL AND s.outcome IN ('Q', 'R')`
+		WHERE e.host_id = h.id AND e.due_at IS NOT NULL AND s.outcome IN ('Q', 'R')
+		AND NOT EXISTS (SELECT 1 FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id WHERE le.endpoint_id = e.id AND l.source = 'self')`
 	const sample = `SELECT (` + answering + ` LIMIT 1), h.id FROM hosts h WHERE h.id > $1 AND h.id <= $2 AND EXISTS (` + answering + `) ORDER BY h.id LIMIT $3`
 	start := rand.Int64N(last + 1)
 	witnesses, err := list(ctx, s.reader, scanSlot, sample, start, last, most)
