@@ -4,25 +4,36 @@ package testbed
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
 // Data returns the path of a file or folder of the public test data, which
-// lies in ../shared/data beside the checkout.
+// lies in ../shared/data beside the checkout. A CI machine that is known to
+// lack it sets WITHOUT_TEST_DATA=true, and the test is skipped there too.
 func Data(t testing.TB, name string) string {
 	t.Helper()
 	path := filepath.Join(Root(), "..", "shared", "data", filepath.FromSlash(name))
 	if _, err := os.Stat(path); err != nil {
+		if os.Getenv("WITHOUT_TEST_DATA") == "true" {
+			t.Skip("WITHOUT_TEST_DATA is set, and this test needs ../shared/data/" + name)
+		}
 		Missing(t, "the public test data (../shared/data/"+name+")")
 	}
 	return path
 }
 
-// Root returns the top folder of the checkout.
+// startDir is the folder of the package under test, noted before any test can leave it.
+var startDir, _ = os.Getwd()
+
+// Root returns the top folder of the checkout. It does not ask runtime.Caller, whose paths
+// -trimpath removes.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "checks.json")); err == nil {
+			return dir
+		}
+	}
+	panic("testbed: " + startDir + " is outside the checkout")
 }
 
 // Missing skips a test whose prerequisite is absent, or fails it under CI=true.
