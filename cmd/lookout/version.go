@@ -16,7 +16,7 @@ func addVersion(root *cobra.Command) {
 		if !*version {
 			return cmd.Help()
 		}
-		commit := "unknown, or modified"
+		commit := "unknown"
 		if known := suite.Commit(); known != nil {
 			commit = *known
 		}

@@ -7,18 +7,11 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io/fs"
-	"runtime/debug"
 	"slices"
 	"sync"
 
 	"github.com/mcplookout/lookout"
 )
-
-const modulePath = "github.com/mcplookout/lookout"
-
-// A build outside a git checkout can set these with
-// -ldflags "-X github.com/mcplookout/lookout/internal/suite.version=v1.2.3", and likewise commit.
-var version, commit string
 
 // Digest returns "sha512-" and what this command prints for the commit that was built:
 //
@@ -59,44 +52,4 @@ func treeDigest(files fs.FS) (string, error) {
 		fmt.Fprintf(listing, "100644 blob %x\t%s\x00", blob.Sum(nil), path)
 	}
 	return "sha512-" + base64.StdEncoding.EncodeToString(listing.Sum(nil)), nil
-}
-
-// Commit returns the commit that was built, or nil if it is unknown or the tree was modified.
-func Commit() *string {
-	if known := thisBuild().commit; known != "" {
-		return &known
-	}
-	return nil
-}
-
-// BuildVersion returns the version of the binary, or "devel" if the build has none.
-func BuildVersion() string { return thisBuild().version }
-
-type build struct{ version, commit string }
-
-var thisBuild = sync.OnceValue(func() build {
-	info, _ := debug.ReadBuildInfo()
-	return identify(build{version, commit}, info)
-})
-
-// identify fills in what the linker was not told from what the go command recorded.
-func identify(b build, info *debug.BuildInfo) build {
-	// In a program that imports Lookout, the version and commit are that program's.
-	if info != nil && info.Main.Path == modulePath {
-		if b.version == "" && info.Main.Version != "(devel)" {
-			b.version = info.Main.Version
-		}
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" && b.commit == "" {
-				b.commit = setting.Value
-			}
-		}
-		if slices.Contains(info.Settings, debug.BuildSetting{Key: "vcs.modified", Value: "true"}) {
-			b.commit = ""
-		}
-	}
-	if b.version == "" {
-		b.version = "devel"
-	}
-	return b
 }

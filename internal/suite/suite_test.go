@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -40,29 +39,5 @@ func TestDigestIsWhatGitGives(t *testing.T) {
 	sum := sha512.Sum512(git(append([]string{"ls-tree", "-r", "-z", "--full-tree", tree}, paths...)...))
 	if want := "sha512-" + base64.StdEncoding.EncodeToString(sum[:]); Digest() != want {
 		t.Errorf("got %s, and git gives %s: the suite must hold no file that is executable, ignored, a link, or named with a leading . or _", Digest(), want)
-	}
-}
-
-func TestIdentify(t *testing.T) {
-	info := func(module, version, modified string) *debug.BuildInfo {
-		return &debug.BuildInfo{
-			Main:     debug.Module{Path: module, Version: version},
-			Settings: []debug.BuildSetting{{Key: "vcs.revision", Value: "abc"}, {Key: "vcs.modified", Value: modified}},
-		}
-	}
-	for name, c := range map[string]struct {
-		linked build
-		info   *debug.BuildInfo
-		want   build
-	}{
-		"clean checkout":       {build{}, info(modulePath, "v1.0.0", "false"), build{"v1.0.0", "abc"}},
-		"modified checkout":    {build{}, info(modulePath, "(devel)", "true"), build{"devel", ""}},
-		"linked":               {build{"v2.0.0", "def"}, nil, build{"v2.0.0", "def"}},
-		"linked, yet modified": {build{"v2.0.0", "def"}, info(modulePath, "v1.0.0", "true"), build{"v2.0.0", ""}},
-		"another's program":    {build{}, info("example.com/other", "v9.0.0", "false"), build{"devel", ""}},
-	} {
-		if got := identify(c.linked, c.info); got != c.want {
-			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
-		}
 	}
 }
