@@ -31,7 +31,7 @@ func main() {
 func run(ctx context.Context, a *app, args []string) int {
 	root := newRootCommand(a)
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitFine
 	}
@@ -41,6 +41,6 @@ func run(ctx context.Context, a *app, args []string) int {
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(a.stderr, "lookout:", err)
+	fmt.Fprintln(a.stderr, "lookout:", blameEnvironment(cmd, err))
 	return exitTrouble
 }

@@ -12,11 +12,13 @@ func newRootCommand(a *app) *cobra.Command {
 		Short: "Look before you connect to an MCP server or pay an x402 endpoint",
 		Long: `Lookout records what MCP servers and x402 endpoints show, signs it, and says what changed.
 
-Every flag can be set in the environment: --host-gap is LOOKOUT_HOST_GAP.
+To begin, run 'lookout serve', or 'lookout check URL' for one look at a server.
+Every flag can be set in the environment: --host-gap is LOOKOUT_HOST_GAP, or for serve alone
+LOOKOUT_SERVE_HOST_GAP.
 Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd) },
 	}
 	addVersion(root)
 	root.SetIn(a.stdin)
@@ -27,10 +29,13 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 	})
 
 	addGroup(root, "Look now", newCheckCommand(a), newDiffCommand(a))
-	addGroup(root, "Run an observatory", newSyncCommand(a), newBackupCommand(a), newRestoreCommand(a), newServeCommand(a), newTrackCommand(a), newUntrackCommand(a), newListCommand(a), newRunCommand(a), newApproveCommand(a), newCorrectCommand(a), newCopyCommand(a))
-	addGroup(root, "Ask the archive", newReportCommand(a), newHistoryCommand(a), newSearchCommand(a), newAttestationCommand(a), newScoreCommand(a))
-	addGroup(root, "Verify", newVerifyCommand(a), newKeysCommand(a), newMonitorCommand(a), newFsckCommand(a))
 	addGroup(root, "Guard a project", newLockCommand(a), newAuditCommand(a), newSetupCommand(a))
+	addGroup(root, "Run an observatory", newServeCommand(a), newTrackCommand(a), newUntrackCommand(a), newListCommand(a),
+		newRunCommand(a), newApproveCommand(a), newSyncCommand(a), newCorrectCommand(a))
+	addGroup(root, "Ask the archive", newReportCommand(a), newHistoryCommand(a), newSearchCommand(a), newAttestationCommand(a), newScoreCommand(a))
+	addGroup(root, "Verify", newVerifyCommand(a), newKeysCommand(a), newMonitorCommand(a))
+	addGroup(root, "Look after the archive", newFsckCommand(a), newBackupCommand(a), newRestoreCommand(a), newCopyCommand(a))
+	addCompletion(root)
 	return root
 }
 
