@@ -113,5 +113,5 @@ func TestACorrectionReachesEveryNameOfAHost(t *testing.T) {
 	if corrections := r.card(listed).Corrections; len(corrections) != 2 {
 		t.Errorf("under its other name: %+v", corrections)
 	}
-	r.wantRanking(ListX402, 0, "1 x402/pay.example D · 483")
+	r.wantRanking(ListX402, 0, "1 x402/pay.example D · 516")
 }

@@ -47,17 +47,21 @@ func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
 		measureServer(sub, evidence.Measures, &grade.Provenance)
 	}
 	grade.GradeResult = model.Grade(evidence)
+	if most := grade.AtMost; most != nil {
+		grade.Notes = append(grade.Notes, fmt.Sprintf("This observatory has not observed all of its %s, so the score is a lower bound; it could be up to %d.",
+			strings.Join(grade.Evidence.Unobserved, " or "), *most))
+	}
 	s.screenRecords(grade.Records)
 	return grade, err
 }
 
 // date says how fresh the probes are, and why no more are coming if that is so.
 func (s *Service) date(ctx context.Context, sub *subject, grade *Grade) error {
-	interval, err := s.store.Interval(ctx)
 	if last := sub.tally.LastProbe; !last.IsZero() {
 		grade.ObservedAt = new(last.UTC().Truncate(time.Second))
-		grade.Stale = sub.now.Sub(last) > 2*cmp.Or(sub.endpoint.Interval, interval)
 	}
+	var err error
+	grade.Stale, err = s.probesOverdue(ctx, sub)
 	switch {
 	case sub.endpoint.OptedOut:
 		grade.Notes = append(grade.Notes, "Its maintainer has opted out, so it is not probed. No probe counts as missed.")
@@ -68,6 +72,14 @@ func (s *Service) date(ctx context.Context, sub *subject, grade *Grade) error {
 		grade.Notes = append(grade.Notes, "The listing's first endpoint is not answering, so this grade is of another that is.")
 	}
 	return err
+}
+
+func (s *Service) probesOverdue(ctx context.Context, sub *subject) (bool, error) {
+	if sub.tally.LastProbe.IsZero() {
+		return false, nil
+	}
+	interval, err := s.store.Interval(ctx)
+	return sub.now.Sub(sub.tally.LastProbe).Abs() > 2*cmp.Or(sub.endpoint.Interval, interval), err
 }
 
 // changeDays counts the days of the stability window on which the endpoint or its listing changed.

@@ -117,7 +117,8 @@ func TestAHostsDomainAndManifest(t *testing.T) {
 		r.Put(store.Listing{Ref: "x402/" + host, Kind: store.X402, Source: store.SourceBazaar}, "https://"+host+"/")
 		r.invent("x402/"+host, "QQQ-QQQQ", summary)
 	}
-	if grade := r.card("x402/pay.acme.com").Grade; grade.Evidence.AgeDays != nil || !strings.Contains(fmt.Sprint(grade.Unknown), "--enrich") {
+	if grade := r.card("x402/pay.acme.com").Grade; grade.Evidence.AgeDays != nil || !strings.Contains(fmt.Sprint(grade.Unknown), "--enrich") ||
+		!slices.Equal(grade.Evidence.Unobserved, []string{model.UnobservedAge}) {
 		t.Errorf("before enrichment: %+v", grade)
 	}
 	r.enrich(nil, nil)
@@ -127,6 +128,10 @@ func TestAHostsDomainAndManifest(t *testing.T) {
 	if e := r.card("x402/acme.vercel.app").Grade.Evidence; e.AgeDays != nil || !e.SharedPlatform || slices.Contains(e.Identity, model.SignalDomain) {
 		t.Errorf("on a platform: %+v", e.Measures)
 	}
+	r.Pass(200 * day)
+	if e := r.card("x402/pay.acme.com").Grade.Evidence; e.AgeDays == nil || *e.AgeDays != 459 || e.Unobserved != nil {
+		t.Errorf("long after the last lookup: %+v", e.Measures)
+	}
 }
 
 func TestInflowIsUnknownUntilScanned(t *testing.T) {
@@ -135,7 +140,8 @@ func TestInflowIsUnknownUntilScanned(t *testing.T) {
 		must(tracking.Track(ctx, r.Store, tracking.Request{URL: testbed.NewSeller(t).URL, Name: ref, X402: true}, r.Now()))
 	}
 	unscanned := func(grade *Grade) bool {
-		return grade.Evidence.InflowUSDC == 0 && strings.Contains(fmt.Sprint(grade.Unknown), "--base-rpc")
+		return grade.Evidence.InflowUSDC == 0 && grade.AtMost != nil && strings.Contains(fmt.Sprint(grade.Notes), "lower bound") &&
+			strings.Contains(fmt.Sprint(grade.Unknown), "--base-rpc")
 	}
 	r.days(7, "acme/one")
 	if grade := r.card("acme/one").Grade; !unscanned(grade) || !grade.Evidence.TermsValid || grade.Evidence.WalletShared {
@@ -155,6 +161,18 @@ func TestInflowIsUnknownUntilScanned(t *testing.T) {
 	}
 	if records := fmt.Sprint(grade.Records); !strings.Contains(records, "blocks 50 to 90") || !strings.Contains(records, "not scanned yet") {
 		t.Errorf("the range is not disclosed: %s", records)
+	}
+	if parsed := must(model.ParseEvidence(must(json.Marshal(grade)))); grade.AtMost == nil || !cmp.Equal(model.Grade(*parsed.Grade), grade.GradeResult) {
+		t.Errorf("a partial scan: %+v", grade)
+	}
+	window.From.Number = 1
+	if err := r.Store.SaveScan(ctx, []string{payee}, window, nil); err != nil {
+		t.Fatal(err)
+	}
+	window.To = store.Block{Number: 95, Time: r.Now().Add(5 * time.Minute)}
+	must(r.Store.BeginScan(ctx, window))
+	if grade := r.card("acme/one").Grade; grade.Evidence.Unobserved != nil || grade.AtMost != nil {
+		t.Errorf("a whole scan, while the next is under way: %+v", grade.Evidence.Measures)
 	}
 	if r.Pass(31 * day); !unscanned(r.card("acme/one").Grade) {
 		t.Error("a scan from before the window still counts")

@@ -53,32 +53,37 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 	case site.Domain == "":
 		sources.Lack("the host has no domain", "", "age_days")
 	default:
-		m.AgeDays, err = enrich.Facts{Store: s.store, Now: sub.now, Provenance: sources}.DomainAge(ctx, site.Domain)
+		err = enrich.Facts{Store: s.store, Now: sub.now, Provenance: sources}.DomainAge(ctx, site.Domain, m)
 	}
 	return err
 }
 
-// measureInflow says so where the model's zero stands for a range that was not scanned.
+// measureInflow marks the inflow as unobserved unless all of the 30 days were scanned.
 func (s *Service) measureInflow(ctx context.Context, sub *subject, m *model.Measures, sources *enrich.Provenance) error {
 	const input, flag = "inflow_usdc", "--base-rpc"
 	inflow, err := s.store.Inflow(ctx, sub.endpoint.ID)
 	m.WalletShared = inflow.SharedWith > 0
+	unobserved := true
 	switch scanned := inflow.Scanned; {
 	case err != nil:
 		return err
 	case len(inflow.Payees) == 0:
+		unobserved = m.TermsValid
 		sources.Lack("the host names no payee on Base, the one chain that is read", "", input)
 	case scanned == nil:
-		sources.Lack("Base has not been scanned for its payees, so its inflow is unknown and earns nothing", flag, input)
+		sources.Lack("Base has not been scanned for its payees, so its inflow is unknown", flag, input)
 	case sub.now.Sub(scanned.To.Time) > inflowExpiry:
-		sources.Lack("the latest scan of Base ended over 30 days ago, so its inflow is unknown and earns nothing", flag, input)
+		sources.Lack("the latest scan of Base ended over 30 days ago, so its inflow is unknown", flag, input)
 	default:
 		m.InflowUSDC, m.Payers, m.TopPayerShare = float64(inflow.Units)/unitsPerUSDC, inflow.Payers, inflow.TopPayerShare()
 		says := fmt.Sprintf("observed inflow in blocks %d to %d, from %s on", scanned.From.Number, scanned.To.Number, scanned.From.Time.UTC().Format(time.RFC3339))
-		if !inflow.Complete {
+		if unobserved = !inflow.Complete; unobserved {
 			says += "; the rest of the 30 days is not scanned yet"
 		}
 		sources.Cite(enrich.Record{Source: "Base", At: scanned.To.Time, Says: says})
+	}
+	if unobserved {
+		m.Unobserved = append(m.Unobserved, model.UnobservedInflow)
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ type Ranked struct {
 	Rank int    `json:"rank"`
 	Ref  string `json:"ref"`
 	Point
-	// Stale says that the grade rests on probes that are no longer fresh.
+	// Stale says that the score rests on probes or lookups that are no longer fresh.
 	Stale bool `json:"stale,omitempty"`
 }
 
@@ -92,7 +92,7 @@ func (s *Service) Ranking(ctx context.Context, list List, offset, limit int) (Ra
 			ranking.Total--
 			continue
 		}
-		ranking.Entries = append(ranking.Entries, Ranked{Rank: rank + 1, Ref: listing.Ref, Point: pointOf(placing.DayScore), Stale: card.Grade != nil && card.Grade.Stale})
+		ranking.Entries = append(ranking.Entries, Ranked{Rank: rank + 1, Ref: listing.Ref, Point: pointOf(placing.DayScore), Stale: card.Grade != nil && card.Grade.Stale || card.Trust != nil && card.Trust.Stale})
 	}
 	if ranking.Total <= 0 {
 		ranking.Empty = list.whyEmpty()

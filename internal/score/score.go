@@ -88,6 +88,8 @@ type Trust struct {
 	model.TrustResult
 	// Resolution is nil for a listing that names no repository on GitHub.
 	Resolution *entity.Resolution `json:"resolution"`
+	// Stale says that a newer probe is overdue, or the renewal of a lookup that it cites.
+	Stale bool `json:"stale"`
 	enrich.Provenance
 }
 

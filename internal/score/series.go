@@ -36,14 +36,15 @@ type History struct {
 }
 
 // History returns the scores of the last so many days. It takes the listing's present card, since
-// a model that withholds its number now shows no earlier one either.
+// a model that withholds its number now shows no earlier one either. Days that a clock which ran
+// ahead left in the future are not shown.
 func (s *Service) History(ctx context.Context, listingID int64, card Card, days int) (history History, err error) {
 	read := func(version string, shown bool) ([]Point, error) {
 		points := []Point{}
 		if !shown {
 			return points, nil
 		}
-		scores, err := s.store.DayScores(ctx, listingID, version, s.since(days))
+		scores, err := s.store.DayScores(ctx, listingID, version, s.since(days), store.DayOf(s.now()))
 		for _, score := range scores {
 			points = append(points, pointOf(score))
 		}
@@ -78,7 +79,7 @@ type Coverage struct {
 func (s *Service) Coverage(ctx context.Context, days int) (coverage Coverage, err error) {
 	read := func(version string) ([]CoveragePoint, error) {
 		points := []CoveragePoint{}
-		series, err := s.store.CoverageSince(ctx, version, s.since(days))
+		series, err := s.store.CoverageBetween(ctx, version, s.since(days), store.DayOf(s.now()))
 		for _, c := range series {
 			points = append(points, coveragePoint(c))
 		}

@@ -3,6 +3,7 @@ package score
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/score/enrich"
@@ -32,8 +33,14 @@ func (s *Service) trust(ctx context.Context, sub *subject) (trust *Trust, err er
 		trust.Cite(enrich.Record{Source: sourceArchive, At: t.Drifted.At, RunID: t.Drifted.RunID, Says: "the schemas drifted"})
 	}
 	if sub.endpoint != nil {
-		err = s.measureCurrency(ctx, sub, &evidence, &trust.Provenance)
+		if err := s.measureCurrency(ctx, sub, &evidence, &trust.Provenance); err != nil {
+			return nil, err
+		}
 	}
+	if t.ToolLists >= 2 || evidence.RevisionsBehindMedian != nil {
+		trust.Stale, err = s.probesOverdue(ctx, sub)
+	}
+	trust.Stale = trust.Stale || slices.ContainsFunc(trust.Records, func(r enrich.Record) bool { return r.Overdue(sub.now) })
 	trust.TrustResult = model.Trust(evidence)
 	s.screenRecords(trust.Records)
 	if r := trust.Resolution; r != nil {

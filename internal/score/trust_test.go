@@ -47,6 +47,17 @@ func TestTrustFromAllItsSources(t *testing.T) {
 	if len(series) != 2 || series[0].Median != "2025-11-25" || series[1].Median != "2026-07-28" || series[1].Endpoints != 3 {
 		t.Errorf("%+v", series)
 	}
+
+	stale := func() bool { return r.card(tides).Trust.Stale }
+	if r.days(1, tides); stale() {
+		t.Error("stale just after a probe")
+	}
+	if r.Pass(2 * day); !stale() {
+		t.Error("not stale after two days without a probe")
+	}
+	if r.days(12, tides); !stale() {
+		t.Error("not stale when the repository was last looked up over two weeks ago")
+	}
 }
 
 func TestRevisionsBehindTheMedian(t *testing.T) {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,18 +27,32 @@ func digestBytes(digest string) []byte {
 	return raw
 }
 
+// ErrTooLarge is returned for a blob that is larger than its reader asked for.
+var ErrTooLarge = errors.New("too large to read")
+
 // Blob returns a body or a saved tool list by its "sha256:" digest.
 func (s *Store) Blob(ctx context.Context, digest string) ([]byte, error) {
-	return readBlob(ctx, s.reader, digest)
+	return readBlob(ctx, s.reader, digest, maxInflated)
 }
 
-func readBlob(ctx context.Context, q querier, digest string) ([]byte, error) {
+// BlobWithin is Blob for content of at most so many bytes. It gives ErrTooLarge for more, at no greater cost.
+func (s *Store) BlobWithin(ctx context.Context, digest string, most int) ([]byte, error) {
+	return readBlob(ctx, s.reader, digest, most)
+}
+
+func readBlob(ctx context.Context, q querier, digest string, most int) (content []byte, err error) {
 	want := digestBytes(digest)
-	packed, err := one(ctx, q, column[[]byte], `SELECT data FROM blobs WHERE digest = $1`, want)
+	// DEFLATE can make content a little longer.
+	packed, err := one(ctx, q, column[sql.Null[[]byte]], `SELECT CASE WHEN length(data) <= $2 THEN data END FROM blobs WHERE digest = $1`, want, most+most/100+64)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", digest, err)
 	}
-	content, err := inflate(packed, nil)
+	if err = ErrTooLarge; packed.Valid {
+		content, err = inflateWithin(packed.V, nil, most)
+	}
+	if errors.Is(err, ErrTooLarge) && most < maxInflated {
+		return nil, fmt.Errorf("reading %s: %w", digest, err)
+	}
 	if got := sha256.Sum256(content); err != nil || !bytes.Equal(got[:], want) {
 		return nil, fmt.Errorf("reading %s: %w", digest, ErrDamaged)
 	}

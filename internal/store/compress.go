@@ -40,6 +40,14 @@ func deflate(data, dictionary []byte) []byte {
 }
 
 func inflate(packed, dictionary []byte) ([]byte, error) {
+	data, err := inflateWithin(packed, dictionary, maxInflated)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return data, nil
+}
+
+func inflateWithin(packed, dictionary []byte, most int) ([]byte, error) {
 	var r io.ReadCloser
 	select {
 	case r = <-decompressors:
@@ -50,9 +58,12 @@ func inflate(packed, dictionary []byte) ([]byte, error) {
 		r = flate.NewReaderDict(bytes.NewReader(packed), dictionary)
 	}
 	var out bytes.Buffer
-	out.Grow(4*len(packed) + len(dictionary) + bytes.MinRead)
-	if _, err := out.ReadFrom(io.LimitReader(r, maxInflated)); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	out.Grow(min(4*len(packed)+len(dictionary), most) + bytes.MinRead)
+	if _, err := out.ReadFrom(io.LimitReader(r, int64(most)+1)); err != nil {
+		return nil, err
+	}
+	if out.Len() > most {
+		return nil, ErrTooLarge
 	}
 	select {
 	case decompressors <- r:

@@ -38,7 +38,7 @@ type Inflow struct {
 	Payees []Payee
 	// Scanned spans the payees' ranges. It is nil if none was scanned, and then the figures are unknown, not zero.
 	Scanned *BlockRange
-	// Complete says that every payee was scanned over the whole of the latest window.
+	// Complete says that every payee was scanned over the latest window, but for at most its last hour.
 	Complete bool
 	// Units have six decimals. Transfers between the host's own payees are left out.
 	Units, TopPayerUnits int64
@@ -158,11 +158,14 @@ func (s *Store) Inflow(ctx context.Context, endpointID int64) (inflow Inflow, er
 		WHERE s.payee IN (`+payeesOfHost+`) AND t.payer NOT IN (`+payeesOfHost+`) GROUP BY t.payer) by_payer`, endpointID)
 }
 
+// scanLag keeps an inflow complete while a scan catches up with the window that it has just moved.
+const scanLag = time.Hour
+
 func coverage(payees []Payee, window BlockRange) (span *BlockRange, complete bool) {
 	complete = true
 	for _, payee := range payees {
 		r := payee.Scanned
-		complete = complete && r != nil && r.From.Number <= window.From.Number && r.To.Number >= window.To.Number
+		complete = complete && r != nil && r.From.Number <= window.From.Number && window.To.Time.Sub(r.To.Time) <= scanLag
 		if r == nil {
 			continue
 		}

@@ -52,7 +52,8 @@ func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate
 	if err != nil {
 		return 0, err
 	}
-	if err := t.linkEndpoints(ctx, now, l, update); err != nil {
+	touched, err := t.linkEndpoints(ctx, now, l, update)
+	if err != nil {
 		return 0, err
 	}
 	for _, event := range update.Events {
@@ -61,29 +62,41 @@ func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate
 			return 0, err
 		}
 	}
-	return l.ID, t.index(ctx, l)
+	if l.Kind != X402 || len(update.URLs) == 0 {
+		if err := t.index(ctx, l); err != nil || l.Kind != X402 {
+			return l.ID, err
+		}
+	}
+	// All the names of a host are found by its resources, and which of those count can just have changed.
+	for _, id := range touched {
+		if err := t.indexListingsOf(ctx, id); err != nil {
+			return 0, err
+		}
+	}
+	return l.ID, nil
 }
 
-func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update ListingUpdate) error {
+// linkEndpoints returns the endpoints that the listing names or has just ceased to.
+func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update ListingUpdate) ([]int64, error) {
 	touched, err := list(ctx, t, column[int64], `UPDATE listing_endpoints SET position = NULL
 		WHERE listing_id = $1 AND position IS NOT NULL RETURNING endpoint_id`, l.ID)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for position, url := range update.URLs {
 		if l.Source == SourceOperator && l.Status.Listed() {
 			if err := t.hastenIfProbedOtherwise(ctx, l.Kind, url, update.Profile); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		id, err := t.putEndpoint(ctx, l.Kind, url, update.Profile)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		err = t.exec(ctx, `INSERT INTO listing_endpoints (listing_id, endpoint_id, position) VALUES ($1, $2, $3)
 			ON CONFLICT (listing_id, endpoint_id) DO UPDATE SET position = coalesce(listing_endpoints.position, excluded.position)`, l.ID, id, position)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		touched = append(touched, id)
 	}
@@ -93,12 +106,13 @@ func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update
 		due = time.UnixMilli(0)
 	}
 	slices.Sort(touched)
-	for _, id := range slices.Compact(touched) {
+	touched = slices.Compact(touched)
+	for _, id := range touched {
 		if err := t.refreshEndpoint(ctx, id, due); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return touched, nil
 }
 
 // hastenIfProbedOtherwise puts an endpoint that is watched already first in line, if the operator's

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -168,4 +169,21 @@ func TestCopyCarriesEverythingAndRefusesAUsedTarget(t *testing.T) {
 	if _, err := source.CopyTo(t.Context(), target, func(_, _ int64) {}); err == nil || rowCount(t, target, "runs") != 2 {
 		t.Errorf("a second copy got %v", err)
 	}
+}
+
+func TestABlobIsReadOnlyWithinItsLimit(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		endpoint := listed(t, s, "acme/tides", "https://tides.example/mcp")[0]
+		noise := make([]byte, 9000)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+		for i, content := range []string{string(noise), string(make([]byte, 9000))} {
+			commit := sampleCommit(epoch.Add(time.Duration(i)*time.Hour), content)
+			commitAt(t, s, endpoint.ID, commit)
+			for most, want := range map[int]error{100: ErrTooLarge, 8999: ErrTooLarge, 9000: nil} {
+				if got, err := s.BlobWithin(t.Context(), commit.State.Tools.Digest, most); !errors.Is(err, want) || err == nil && string(got) != content {
+					t.Errorf("blob %d within %d bytes: %v", i, most, err)
+				}
+			}
+		}
+	})
 }

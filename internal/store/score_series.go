@@ -84,10 +84,10 @@ func scanDayScore(row scanner) (d DayScore, err error) {
 	return d, err
 }
 
-// DayScores returns a listing's scores under one model from a day on, oldest first.
-func (s *Store) DayScores(ctx context.Context, listingID int64, model string, from Day) ([]DayScore, error) {
+// DayScores returns a listing's scores under one model from one day to another, oldest first.
+func (s *Store) DayScores(ctx context.Context, listingID int64, model string, from, to Day) ([]DayScore, error) {
 	return list(ctx, s.reader, scanDayScore, `SELECT listing_id, day, score, grade, depth FROM score_days
-		WHERE listing_id = $1 AND model = $2 AND day >= $3 ORDER BY day`, listingID, model, int64(from))
+		WHERE listing_id = $1 AND model = $2 AND day BETWEEN $3 AND $4 ORDER BY day`, listingID, model, int64(from), int64(to))
 }
 
 // Placings returns a stretch of a ranked list.
@@ -118,12 +118,12 @@ func (s *Store) PutCoverage(ctx context.Context, c Coverage) error {
 		ON CONFLICT (model, day) DO UPDATE SET scored = excluded.scored, listings = excluded.listings`, c.Model, int64(c.Day), c.Scored, c.Listings)
 }
 
-// CoverageSince returns a model's coverage from a day on, oldest first.
-func (s *Store) CoverageSince(ctx context.Context, model string, from Day) ([]Coverage, error) {
+// CoverageBetween returns a model's coverage from one day to another, oldest first.
+func (s *Store) CoverageBetween(ctx context.Context, model string, from, to Day) ([]Coverage, error) {
 	return list(ctx, s.reader, func(row scanner) (c Coverage, err error) {
 		err = row.Scan(&c.Model, &c.Day, &c.Scored, &c.Listings)
 		return c, err
-	}, `SELECT model, day, scored, listings FROM score_coverage WHERE model = $1 AND day >= $2 ORDER BY day`, model, int64(from))
+	}, `SELECT model, day, scored, listings FROM score_coverage WHERE model = $1 AND day BETWEEN $2 AND $3 ORDER BY day`, model, int64(from), int64(to))
 }
 
 // RevisionCount is how many endpoints spoke a protocol revision on a day.

@@ -63,12 +63,13 @@ func TestDailyScoresStayAndListsMove(t *testing.T) {
 			noError(t, s.PutCoverage(ctx, Coverage{"m", today, d.Score, 1000}))
 			noError(t, s.PutScoreRecords(ctx, ScoreRecord{"kind", "a\x00", []byte(d.Grade)}, ScoreRecord{"kind", "B", []byte("b")}))
 		}
-		sameAs(t, []DayScore{early}, must(s.DayScores(ctx, 1, "m", today))(t))
-		sameAs(t, nil, must(s.DayScores(ctx, 1, "next version", today))(t))
+		sameAs(t, []DayScore{early}, must(s.DayScores(ctx, 1, "m", today, today))(t))
+		sameAs(t, nil, must(s.DayScores(ctx, 1, "m", 0, today-1))(t))
+		sameAs(t, nil, must(s.DayScores(ctx, 1, "next version", today, today))(t))
 		sameAs(t, []Placing{{other, "list", 500}, {late, "list", 399}}, must(s.Placings(ctx, "list", 0, 5))(t))
 		sameAs(t, []Placing{{late, "list", 399}}, must(s.Placings(ctx, "list", 1, 5))(t))
 		sameAs(t, 1, must(s.CountAbove(ctx, "list", 399))(t))
-		sameAs(t, []Coverage{{"m", today, 399, 1000}}, must(s.CoverageSince(ctx, "m", today))(t))
+		sameAs(t, []Coverage{{"m", today, 399, 1000}}, must(s.CoverageBetween(ctx, "m", today, today))(t))
 		sameAs(t, "E", string(must(s.Tally(ctx, e.ID))(t)))
 		sameAs(t, []ScoreRecord{must(s.ScoreRecord(ctx, "kind", "a\x00"))(t)}, must(s.ScoreRecords(ctx, "kind", "B", 5))(t))
 		if _, err := s.ScoreRecord(ctx, "other", "B"); !errors.Is(err, ErrNotFound) {

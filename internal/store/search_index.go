@@ -89,7 +89,7 @@ func (t *tx) document(ctx context.Context, l Listing) (*document, error) {
 		if e.State.Tools.Digest == "" || tools != nil {
 			continue // a listing's endpoints are mostly one server over several transports
 		}
-		saved, err := readBlob(ctx, t, e.State.Tools.Digest)
+		saved, err := readBlob(ctx, t, e.State.Tools.Digest, maxInflated)
 		if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotFound) {
 			continue // damage is for fsck to report, and must not stop a sync
 		}

@@ -275,11 +275,14 @@ func TestDomainAge(t *testing.T) {
 	want := func(domain, want string) {
 		t.Helper()
 		var sources Provenance
-		age, err := Facts{w.Store, w.Now(), &sources}.DomainAge(t.Context(), domain)
-		w.check(err)
+		var m model.Measures
+		w.check(Facts{w.Store, w.Now(), &sources}.DomainAge(t.Context(), domain, &m))
 		got := fmt.Sprint(sources.Unknown)
-		if age != nil {
-			got = fmt.Sprint(*age, " days")
+		if m.AgeDays != nil {
+			got = fmt.Sprint(*m.AgeDays, " days")
+		}
+		if ours := strings.Contains(got, "--enrich"); ours != (m.Unobserved != nil) {
+			t.Errorf("%s: %s, and unobserved: %v", domain, got, m.Unobserved)
 		}
 		if !strings.Contains(got, want) {
 			t.Errorf("%s: %s, want %s", domain, got, want)
@@ -302,6 +305,11 @@ func TestDomainAge(t *testing.T) {
 	if lookups := w.rdap.Lookups.Load(); lookups != 4 {
 		t.Errorf("%d lookups, want one for each of three domains and one that was refused", lookups)
 	}
+
+	w.rdap.ComStatus.Store(http.StatusNotFound)
+	w.pass(100 * day)
+	w.round()
+	want("acme.com", "465 days")
 }
 
 func TestABadAddressIsRefusedAtOnce(t *testing.T) {

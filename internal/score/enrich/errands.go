@@ -106,6 +106,9 @@ func (r *round) domainErrand(k *knowledge) errand {
 			}
 			if errors.Is(err, rdap.ErrNoServer) || errors.Is(err, rdap.ErrNotFound) || errors.Is(err, rdap.ErrNoDate) {
 				record.Unknown = err.Error()
+				if known := k.domains[domain]; !known.Registered.IsZero() {
+					record.FetchedAt, record.Registered = known.FetchedAt, known.Registered
+				}
 			} else if err != nil {
 				return 0, err
 			}

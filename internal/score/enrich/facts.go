@@ -24,6 +24,12 @@ type Record struct {
 	RunID   string    `json:"run_id,omitempty"`
 }
 
+// Overdue reports a lookup that is twice as old as it should have become.
+func (r Record) Overdue(now time.Time) bool {
+	life, lookedUp := map[string]time.Duration{serviceGitHub: repositoryLife, serviceDepsDev: packageLife, serviceRDAP: domainLife}[r.Source]
+	return lookedUp && now.Sub(r.At).Abs() > 2*life
+}
+
 // Unknown is an input that a score went without.
 type Unknown struct {
 	Input  string `json:"input"`
@@ -84,21 +90,23 @@ func (f Facts) lackRecord(ctx context.Context, service string, l lookup, inputs 
 	return err
 }
 
-// DomainAge returns the days since a domain was registered, or nil.
-func (f Facts) DomainAge(ctx context.Context, domain string) (*float64, error) {
+// DomainAge fills in the days since a domain was registered, or that we have failed to ask.
+func (f Facts) DomainAge(ctx context.Context, domain string, m *model.Measures) error {
 	const input = "age_days"
 	record, err := domains.get(ctx, f.Store, domain)
 	switch {
 	case err != nil:
-		return nil, err
-	case !record.current(f.Now):
-		return nil, f.lackRecord(ctx, serviceRDAP, record.lookup, input)
-	case record.Unknown != "":
+		return err
+	case !record.Registered.IsZero(): // a date does not go out of date
+		f.Cite(Record{Source: serviceRDAP, Subject: domain, At: record.FetchedAt, Says: "registered on " + record.Registered.Format(time.DateOnly)})
+		m.AgeDays = new(WholeDays(record.Registered, f.Now))
+	case record.current(f.Now):
 		f.Lack("the domain has no known age: "+record.Unknown, "", input)
-		return nil, nil
+	default:
+		m.Unobserved = append(m.Unobserved, model.UnobservedAge)
+		return f.lackRecord(ctx, serviceRDAP, record.lookup, input)
 	}
-	f.Cite(Record{Source: serviceRDAP, Subject: domain, At: record.FetchedAt, Says: "registered on " + record.Registered.Format(time.DateOnly)})
-	return new(WholeDays(record.Registered, f.Now)), nil
+	return nil
 }
 
 // Listing fills in a registry listing's liveness, adoption and dependencies. It returns how the

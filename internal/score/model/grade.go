@@ -26,6 +26,12 @@ const (
 	SignalArtifact  = "artifact"
 )
 
+// The inputs that an observatory can have failed to look at, in whole or in part.
+const (
+	UnobservedAge    = "age"
+	UnobservedInflow = "inflow"
+)
+
 const (
 	// NotRated is the grade below the floor.
 	NotRated = "NR"
@@ -70,6 +76,23 @@ type Measures struct {
 	Payers              int      `json:"payers"`
 	TopPayerShare       float64  `json:"top_payer_share"`
 	WalletShared        bool     `json:"wallet_shared"`
+	// Unobserved names the inputs that are missing or partial because the observatory did not look.
+	Unobserved []string `json:"unobserved,omitempty"`
+}
+
+func unobservable() []string { return []string{UnobservedAge, UnobservedInflow} }
+
+func (m *Measures) lacks(input string) bool { return slices.Contains(m.Unobserved, input) }
+
+// atBest returns the measures with all that is unobserved as good as it could be.
+func (m Measures) atBest() *Measures {
+	if m.lacks(UnobservedAge) && m.AgeDays == nil {
+		m.AgeDays = new(math.Inf(1))
+	}
+	if m.lacks(UnobservedInflow) {
+		m.InflowUSDC, m.Payers, m.TopPayerShare = math.Inf(1), math.MaxInt32, 0
+	}
+	return &m
 }
 
 // ClearsFloor reports whether there is enough evidence for a grade.
@@ -79,12 +102,14 @@ func (e GradeEvidence) ClearsFloor() bool {
 
 // GradeResult is the answer of grade-1.0. Below the floor it has Missing and no working.
 type GradeResult struct {
-	Model      string        `json:"model"`
-	Kind       Kind          `json:"kind"`
-	Grade      string        `json:"grade"`
-	Score      *int          `json:"score"`
-	Confidence string        `json:"confidence"`
-	Missing    []string      `json:"missing,omitempty"`
+	Model      string   `json:"model"`
+	Kind       Kind     `json:"kind"`
+	Grade      string   `json:"grade"`
+	Score      *int     `json:"score"`
+	Confidence string   `json:"confidence"`
+	Missing    []string `json:"missing,omitempty"`
+	// AtMost is set if the score would be higher with the unobserved inputs at their best.
+	AtMost     *int          `json:"score_at_most,omitempty"`
 	Uncapped   *int          `json:"score_before_caps,omitempty"`
 	Components []Component   `json:"components,omitempty"`
 	Caps       []Cap         `json:"caps,omitzero"`
@@ -123,9 +148,15 @@ func Grade(e GradeEvidence) GradeResult {
 	measures := *e.Measures
 	measures.Recent = measures.Recent[:min(len(measures.Recent), RecentProbes)]
 	measures.Identity = slices.DeleteFunc(signals(), func(s string) bool { return !slices.Contains(e.Identity, s) })
+	measures.Unobserved = nil
+	for _, input := range unobservable() {
+		if e.lacks(input) {
+			measures.Unobserved = append(measures.Unobserved, input)
+		}
+	}
 	result.Evidence.Measures = &measures
 
-	total := 0.0
+	total, best := 0.0, 0.0
 	for _, rule := range componentRules() {
 		percent := rule.percent(e.Kind)
 		if percent == 0 {
@@ -134,21 +165,26 @@ func Grade(e GradeEvidence) GradeResult {
 		value, basis := rule.measure(&measures)
 		points := float64(percent) * value / 10
 		total += points
+		bestValue, _ := rule.measure(measures.atBest())
+		best += float64(percent) * bestValue / 10
 		result.Components = append(result.Components, Component{
 			ID: rule.ID, Name: rule.Name, Value: shown(value), Weight: float64(percent) / 100, Points: shown(points), Basis: basis,
 		})
 	}
 
-	score := roundHalfUp(total)
+	score, most := roundHalfUp(total), roundHalfUp(best)
 	result.Uncapped = new(score)
 	result.Caps = []Cap{}
 	for _, rule := range capRules() {
 		if rule.applies(result.Evidence) {
 			result.Caps = append(result.Caps, rule.Cap)
-			score = min(score, rule.Limit)
+			score, most = min(score, rule.Limit), min(most, rule.Limit)
 		}
 	}
 	result.Score, result.Grade = &score, letter(score)
+	if most > score {
+		result.AtMost = &most
+	}
 	return result
 }
 
@@ -203,6 +239,9 @@ func tenure(m *Measures) (float64, string) {
 	switch {
 	case m.SharedPlatform:
 		basis += "; on a shared platform, whose domain's age earns nothing"
+	case m.AgeDays == nil && m.lacks(UnobservedAge):
+		age = curve(m.SurvivalDays)
+		basis += "; age not looked up, so taken as that long"
 	case m.AgeDays == nil:
 		basis += "; age unknown, which earns nothing"
 	default:
@@ -217,6 +256,10 @@ func financial(m *Measures) (float64, string) {
 	if m.TermsValid {
 		value, basis = 30, "valid terms"
 	}
+	partial := m.lacks(UnobservedInflow)
+	if m.InflowUSDC <= 0 && partial {
+		return value, basis + "; inflow not observed in full"
+	}
 	if m.InflowUSDC <= 0 {
 		return value, basis + "; no inflow on record"
 	}
@@ -227,10 +270,13 @@ func financial(m *Measures) (float64, string) {
 		strconv.FormatFloat(m.InflowUSDC, 'f', -1, 64), phrase.Count(m.Payers, "payer"), figure(100*m.TopPayerShare))
 
 	var cuts []string
-	if m.Payers < 3 {
+	if partial {
+		basis += "; only a part was scanned, which cannot show that payers are few"
+	}
+	if m.Payers < 3 && !partial {
 		cuts = append(cuts, "fewer than 3 payers")
 	}
-	if m.TopPayerShare > 0.8 {
+	if m.TopPayerShare > 0.8 && !partial {
 		cuts = append(cuts, "one payer above 80%")
 	}
 	if m.WalletShared {

@@ -187,3 +187,35 @@ func TestInflowIsWrittenWithoutAnExponent(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatWeDidNotObserveIsNeverHeldAgainstAHost(t *testing.T) {
+	grade := func(m Measures, unobserved ...string) GradeResult {
+		m.EverQualified, m.Recent, m.SurvivalDays, m.TermsValid, m.Unobserved = true, "QQQ", 29, true, unobserved
+		return Grade(GradeEvidence{Kind: X402, ArchiveDays: 30, Successful: 58, Measures: &m})
+	}
+	onePayer := Measures{InflowUSDC: 99, Payers: 1, TopPayerShare: 1}
+	shared := Measures{InflowUSDC: 99, Payers: 1, TopPayerShare: 1, WalletShared: true}
+	// Reliability, stability and valid terms give 510, and 29 days give 57.6 in each half of tenure.
+	// The inflow's part is 2 × (20 + 4.4).
+	for name, c := range map[string]struct {
+		got           GradeResult
+		score, atMost int
+	}{
+		"a registry with no date":   {grade(Measures{}), 568, 0},
+		"no lookup":                 {grade(Measures{}, UnobservedAge), 625, 668},
+		"no lookup of a platform":   {grade(Measures{SharedPlatform: true}, UnobservedAge), 568, 0},
+		"no scan":                   {grade(Measures{}, UnobservedInflow), 568, 708},
+		"one payer in 30 days":      {grade(onePayer), 582, 0},
+		"one payer in a part":       {grade(onePayer, UnobservedInflow), 616, 708},
+		"a shared wallet in a part": {grade(shared, UnobservedInflow), 582, 610},
+		"a cap below both":          {grade(Measures{Gone: true}, UnobservedInflow), 399, 0},
+	} {
+		atMost := 0
+		if c.got.AtMost != nil {
+			atMost = *c.got.AtMost
+		}
+		if *c.got.Score != c.score || atMost != c.atMost {
+			t.Errorf("%s: %d, at most %d; want %d and %d", name, *c.got.Score, atMost, c.score, c.atMost)
+		}
+	}
+}

@@ -103,11 +103,13 @@ func componentRules() []ComponentRule {
 			"the window of 60 probes"}, 30, 40, reliability},
 		{Rule{"tenure", "Tenure",
 			"The mean of L(days between the first and the latest successful observation) and L(age), with L(d) = 100 · min(1, ln(1+d) / ln 366). " +
-				"A listing's age is that of its registry entry, a host's that of its domain's registration. L(age) is 0 if the age is unknown or the host is on a shared platform.",
+				"A listing's age is that of its registry entry, a host's that of its domain's registration. L(age) is 0 if the age is unknown or the host is on a shared platform. " +
+				"A domain that the observatory has failed to look up is taken to be as old as it has been seen to respond.",
 			wholeCurve}, 20, 25, tenure},
 		{Rule{"financial", "Financial",
 			"30 for valid terms. Observed inflow adds 30 · min(1, log10(1+USDC) / 3) + 25 · min(1, ln(1+payers) / ln 51) + 15 · (1 − the largest payer's share), " +
-				"of which only 30% counts if there are fewer than 3 payers, one gave more than 80%, or another host declares the same wallet.",
+				"of which only 30% counts if there are fewer than 3 payers, one gave more than 80%, or another host declares the same wallet. " +
+				"The first two cuts take a scan of all 30 days. With less, the score is a lower bound, and the answer also gives the most that it could be.",
 			wholeCurve}, 20, 0, financial},
 		{Rule{"stability", "Stability",
 			"100, less 10 for each of the last 90 days on which the listing, the terms or the tool surface changed, down to 0.",

@@ -111,13 +111,11 @@ func (f *fields) grade() *GradeEvidence {
 		EverQualified: f.flag("ever_qualified"),
 		Recent: take(f, "recent", "a string of the letters Q, R and S",
 			func(s string) bool { return strings.Trim(s, "QRS") == "" }),
-		SurvivalDays:   f.number("survival_days", math.Inf(1)),
-		AgeDays:        f.numberOrNull("age_days", math.Inf(1)),
-		SharedPlatform: f.flag("shared_platform"),
-		ChangeDays:     f.count("change_days"),
-		Identity: take(f, "identity", "a list drawn from "+strings.Join(signals(), ", "), func(given []string) bool {
-			return !slices.ContainsFunc(given, func(s string) bool { return !slices.Contains(signals(), s) })
-		}),
+		SurvivalDays:        f.number("survival_days", math.Inf(1)),
+		AgeDays:             f.numberOrNull("age_days", math.Inf(1)),
+		SharedPlatform:      f.flag("shared_platform"),
+		ChangeDays:          f.count("change_days"),
+		Identity:            f.someOf("identity", signals()),
 		Gone:                f.flag("gone"),
 		PayeeChangedDaysAgo: f.numberOrNull("payee_changed_days_ago", math.Inf(1)),
 	}
@@ -127,6 +125,8 @@ func (f *fields) grade() *GradeEvidence {
 	e.Payers = f.count("payers")
 	e.TopPayerShare = f.number("top_payer_share", 1)
 	e.WalletShared = f.flag("wallet_shared")
+	f.optional = true
+	e.Unobserved = f.someOf("unobserved", unobservable())
 	return e
 }
 
@@ -191,6 +191,12 @@ func (f *fields) null(name string) bool {
 
 func (f *fields) oneOf(name string, choices ...string) string {
 	return take(f, name, "one of "+strings.Join(choices, ", "), func(s string) bool { return slices.Contains(choices, s) })
+}
+
+func (f *fields) someOf(name string, choices []string) []string {
+	return take(f, name, "a list drawn from "+strings.Join(choices, ", "), func(given []string) bool {
+		return !slices.ContainsFunc(given, func(s string) bool { return !slices.Contains(choices, s) })
+	})
 }
 
 func (f *fields) flag(name string) bool {
