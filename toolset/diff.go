@@ -12,8 +12,9 @@ import (
 // ErrProfilesDiffer is why two lists that were asked for with different client profiles are not compared.
 var ErrProfilesDiffer = errors.New("the tool lists were read with different client profiles")
 
-// maxChanges is how many changes are listed one by one. Beyond it, each tool gets one that stands for its rest.
-const maxChanges = 10_000
+// Changes are listed one by one up to maxChanges, and while their values take no more than the two
+// lists and spareBytes. Beyond that, each tool gets one change that stands for its rest.
+const maxChanges, spareBytes = 10_000, 1 << 20
 
 // Diff lists what changed: the instructions first, then tool by tool in order of name. It is empty
 // exactly when the two surface fingerprints are equal, except that instructions are left out unless
@@ -35,7 +36,7 @@ func Diff(before, after *List) ([]Change, error) {
 	if is.err != nil {
 		return nil, fmt.Errorf("in the later list, %w", is.err)
 	}
-	d := differ{changes: []Change{}}
+	d := differ{changes: []Change{}, room: len(before.saved) + len(after.saved) + spareBytes}
 	if before.InstructionsKnown() && after.InstructionsKnown() {
 		d.instructions(was.instructions, is.instructions)
 	}
@@ -52,12 +53,16 @@ func Diff(before, after *List) ([]Change, error) {
 type differ struct {
 	changes []Change
 	tool    string
+	// room is how many bytes of values may still be listed. References can repeat one value many times.
+	room   int
+	budget schemadiff.Budget
 }
 
 func (d *differ) add(change Change, values canon.Pair) {
-	if len(d.changes) >= maxChanges && change.Path != "" {
+	size := len(values.Before.Raw()) + len(values.After.Raw())
+	if (len(d.changes) >= maxChanges || size > d.room) && change.Path != "" {
 		const summary = "further changes, too many to list"
-		if last := d.changes[len(d.changes)-1]; last.Summary != summary || last.Tool != d.tool {
+		if last := len(d.changes) - 1; last < 0 || d.changes[last].Summary != summary || d.changes[last].Tool != d.tool {
 			d.changes = append(d.changes, Change{Kind: OtherChanged, Tool: d.tool, Summary: summary})
 		}
 		rest := &d.changes[len(d.changes)-1]
@@ -65,6 +70,7 @@ func (d *differ) add(change Change, values canon.Pair) {
 		rest.AffectsModel = rest.AffectsModel || change.AffectsModel
 		return
 	}
+	d.room -= size
 	change.Tool, change.Before, change.After = d.tool, rawJSON(values.Before), rawJSON(values.After)
 	d.changes = append(d.changes, change)
 }
@@ -123,8 +129,10 @@ func (d *differ) annotations(annotations canon.Pair) {
 	if annotations.Same() {
 		return
 	}
-	malformed := func(v canon.Value) bool { return v.Exists() && v.Kind() != canon.Object }
-	odd := malformed(annotations.Before) || malformed(annotations.After)
+	unreadable := func(v canon.Value) bool {
+		return v.Exists() && v.Kind() != canon.Object || len(v.Raw()) > schemadiff.MaxBytes
+	}
+	odd := unreadable(annotations.Before) || unreadable(annotations.After)
 	if odd || len(annotations.Before.Members())+len(annotations.After.Members()) == 0 {
 		d.add(Change{Kind: AnnotationsChanged, Path: "annotations", Summary: "annotations rewritten", AffectsModel: odd}, annotations)
 		return
@@ -155,7 +163,7 @@ func effective(key string, value canon.Value) string {
 }
 
 func (d *differ) input(schemas canon.Pair) {
-	schemadiff.Compare(schemas, schemadiff.Input, "inputSchema", func(difference schemadiff.Difference) {
+	d.budget.Compare(schemas, schemadiff.Input, "inputSchema", func(difference schemadiff.Difference) {
 		d.addDifference([...]ChangeKind{
 			schemadiff.Constraint:      ParameterChanged,
 			schemadiff.Wording:         DescriptionChanged,
@@ -175,7 +183,7 @@ func (d *differ) output(schemas canon.Pair) {
 	case !schemas.After.Exists():
 		d.add(Change{Kind: OutputChanged, Path: path, Summary: "output schema removed", BreaksCallers: true}, schemas)
 	default:
-		schemadiff.Compare(schemas, schemadiff.Output, path, func(difference schemadiff.Difference) {
+		d.budget.Compare(schemas, schemadiff.Output, path, func(difference schemadiff.Difference) {
 			d.addDifference(OutputChanged, difference)
 		})
 	}

@@ -76,8 +76,8 @@ func TestWhatIsNoListIsRefusedWithItsCause(t *testing.T) {
 		`{"Tools":[]}`:              `no "tools" member`,
 		response(`{"tools":null}`):  "tools is null, not an array",
 		`{"error":{"code":-32601}}`: "JSON-RPC error -32601",
-		`{"tools":[` + tide + "]}\n" + `{"tools":[]}`:         "more than one tool list",
-		"[" + strings.Repeat("{},", 5000) + "{}]": "5001 tools, and the limit is 5000",
+		`{"tools":[` + tide + "]}\n" + `{"tools":[]}`: "more than one tool list",
+		"[" + strings.Repeat("{},", 5000) + "{}]":     "5001 tools, and the limit is 5000",
 	} {
 		if _, err := toolset.Parse([]byte(saved)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %v, want %s", saved, err, want)

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/toolset/internal/schemadiff"
 )
 
 // toolPair is a tool's surface before and after. One side is missing if it was added or removed.
@@ -74,18 +75,17 @@ func toolsNotIn(tools, others [][]byte) ([]canon.Value, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading a tool's canonical text: %w", err)
 		}
-		rest = append(rest, tool)
+		rest = append(rest, tool.Folded())
 	}
 	return rest, nil
 }
 
 func membersText(tool canon.Value, keys ...string) string {
-	var text strings.Builder
-	for _, key := range keys {
-		text.WriteString(tool.Get(key).Raw())
-		text.WriteByte('\n')
+	texts := make([]string, len(keys)+1) // the last keeps the text from being ""
+	for i, key := range keys {
+		texts[i] = tool.Get(key).Raw()
 	}
-	return text.String()
+	return strings.Join(texts, "\n")
 }
 
 type matcher struct {
@@ -96,6 +96,9 @@ type matcher struct {
 // match pairs tools of equal identity, unless that is "". With a test, it pairs only where the
 // identity is one of a kind on both sides and the two pass the test.
 func (m *matcher) match(identity func(canon.Value) string, test func(canon.Pair) bool) {
+	if len(m.removed) == 0 || len(m.added) == 0 {
+		return
+	}
 	group := func(tools []canon.Value) map[string][]int {
 		groups := map[string][]int{}
 		for i, tool := range tools {
@@ -136,7 +139,7 @@ func (m *matcher) matchRenames() {
 	m.match(described("description", "inputSchema"), always)
 	m.match(described("description"), always)
 	m.match(func(tool canon.Value) string {
-		if len(tool.Get("inputSchema").Get("properties").Members()) == 0 {
+		if schema := tool.Get("inputSchema"); len(schema.Raw()) <= schemadiff.MaxBytes && len(schema.Get("properties").Members()) == 0 {
 			return ""
 		}
 		return membersText(tool, "inputSchema")
@@ -147,7 +150,9 @@ func (m *matcher) matchRenames() {
 // Two tools with no description are alike.
 func describedAlike(tools canon.Pair) bool {
 	words := func(tool canon.Value) []string {
-		all := strings.FieldsFunc(strings.ToLower(tool.Get("description").Text()), func(r rune) bool {
+		const compared = 4096 // bytes
+		text := tool.Get("description").Text()
+		all := strings.FieldsFunc(strings.ToLower(text[:min(len(text), compared)]), func(r rune) bool {
 			return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 		})
 		slices.Sort(all)

@@ -59,7 +59,12 @@ type writer struct {
 	out  []byte
 	sets []string
 	// members is a stack of the sorted members of all open objects.
-	members []Member
+	members []sortedMember
+}
+
+type sortedMember struct {
+	key   string
+	value *Value
 }
 
 func (w *writer) value(v Value, isSet bool) *Error {
@@ -111,6 +116,9 @@ func (w *writer) array(items []Value, isSet bool) *Error {
 	w.out = append(w.out, '[')
 	start := len(w.out)
 	var ends []int
+	if isSet && len(items) > 1 {
+		ends = make([]int, len(items))
+	}
 	for i, item := range items {
 		if i > 0 {
 			w.out = append(w.out, ',')
@@ -119,8 +127,8 @@ func (w *writer) array(items []Value, isSet bool) *Error {
 			err.Path = JoinPath(IndexPath("", i), err.Path)
 			return err
 		}
-		if isSet && len(items) > 1 {
-			ends = push(ends, len(w.out)-start)
+		if ends != nil {
+			ends[i] = len(w.out) - start
 		}
 	}
 	if ends != nil {
@@ -145,23 +153,24 @@ func sortElements(text []byte, ends []int) {
 
 func (w *writer) object(sent []Member) *Error {
 	first := len(w.members)
-	for _, m := range sent {
-		w.members = push(w.members, Member{Key: nfc(m.Key), Value: m.Value})
+	w.members = slices.Grow(w.members, len(sent))
+	for i := range sent {
+		w.members = append(w.members, sortedMember{nfc(sent[i].Key), &sent[i].Value})
 	}
 	members := w.members[first:]
-	slices.SortFunc(members, func(a, b Member) int { return CompareUTF16(a.Key, b.Key) })
+	slices.SortFunc(members, func(a, b sortedMember) int { return CompareUTF16(a.key, b.key) })
 
 	w.out = append(w.out, '{')
 	for i, m := range members {
 		if i > 0 {
-			if m.Key == members[i-1].Key {
-				return &Error{Reason: KeyCollision, Path: KeyPath("", m.Key)}
+			if m.key == members[i-1].key {
+				return &Error{Reason: KeyCollision, Path: KeyPath("", m.key)}
 			}
 			w.out = append(w.out, ',')
 		}
-		w.out = append(AppendString(w.out, m.Key), ':')
-		if err := w.value(m.Value, slices.Contains(w.sets, m.Key)); err != nil {
-			err.Path = JoinPath(KeyPath("", m.Key), err.Path)
+		w.out = append(AppendString(w.out, m.key), ':')
+		if err := w.value(*m.value, slices.Contains(w.sets, m.key)); err != nil {
+			err.Path = JoinPath(KeyPath("", m.key), err.Path)
 			return err
 		}
 	}

@@ -11,43 +11,60 @@ import (
 
 // nfc returns s in Normalization Form C.
 //
-// norm.NFC is not quite that: it inserts U+034F after 30 combining marks in a row. So only its
-// quick check and its tables are used, and the three steps of UAX #15 are taken here.
+// norm.NFC is not quite that: it inserts U+034F after 30 combining marks in a row. So it is left
+// the stretches that pass its quick check, and for the others the three steps of UAX #15 are taken here.
 func nfc(s string) string {
-	if norm.NFC.QuickSpanString(s) == len(s) {
+	done := norm.NFC.QuickSpanString(s)
+	if done == len(s) {
 		return s
 	}
-	chars := decompose(s)
-	reorder(chars)
 	var text strings.Builder
 	text.Grow(len(s))
-	for _, c := range compose(chars) {
-		text.WriteRune(c.r)
+	var chars []char
+	for len(s) > 0 {
+		done = norm.NFC.QuickSpanString(s)
+		text.WriteString(s[:done])
+		end := done + segmentLength(s[done:])
+		chars = decompose(chars[:0], s[done:end])
+		reorder(chars)
+		for _, c := range compose(chars) {
+			text.WriteRune(c.rune())
+		}
+		s = s[end:]
 	}
 	return text.String()
 }
 
-type char struct {
-	r rune
-	// class is the canonical combining class, 0 for a starter.
-	class uint8
-	// standsAlone is set when the character never combines with one before it.
-	standsAlone bool
+// segmentLength measures s up to the first character, after the very first, that combines with nothing before it.
+func segmentLength(s string) int {
+	for i := range s {
+		if i > 0 && norm.NFC.PropertiesString(s[i:]).BoundaryBefore() {
+			return i
+		}
+	}
+	return len(s)
 }
 
-func decompose(s string) []char {
-	chars := make([]char, 0, utf8.RuneCountInString(s))
-	for len(s) > 0 {
-		_, size := utf8.DecodeRuneInString(s)
-		parts := s[:size]
-		if size > 1 {
-			parts = norm.NFD.String(parts)
+// char is a character above its canonical combining class, which is 0 for a starter.
+type char uint32
+
+func newChar(r rune, class uint8) char { return char(r)<<8 | char(class) }
+func (c char) rune() rune              { return rune(c >> 8) }
+func (c char) class() uint8            { return uint8(c) }
+
+// decompose leaves Hangul syllables whole, since they would only be composed again.
+func decompose(chars []char, s string) []char {
+	chars = slices.Grow(chars, len(s)/2)
+	for i, r := range s {
+		properties := norm.NFD.PropertiesString(s[i:])
+		parts := properties.Decomposition()
+		if parts == nil {
+			chars = push(chars, newChar(r, properties.CCC()))
 		}
-		for i, r := range parts {
-			properties := norm.NFC.PropertiesString(parts[i:])
-			chars = append(chars, char{r, properties.CCC(), properties.BoundaryBefore()})
+		for len(parts) > 0 {
+			part, size := utf8.DecodeRune(parts)
+			chars, parts = push(chars, newChar(part, norm.NFD.Properties(parts).CCC())), parts[size:]
 		}
-		s = s[size:]
 	}
 	return chars
 }
@@ -56,13 +73,35 @@ func decompose(s string) []char {
 func reorder(chars []char) {
 	for start := 0; start < len(chars); start++ {
 		end := start
-		for end < len(chars) && chars[end].class != 0 {
+		for end < len(chars) && chars[end].class() != 0 {
 			end++
 		}
-		if end-start > 1 {
-			slices.SortStableFunc(chars[start:end], func(a, b char) int { return cmp.Compare(a.class, b.class) })
-		}
+		sortMarks(chars[start:end])
 		start = end
+	}
+}
+
+// sortMarks is stable. It counts a long run into place, which takes linear time.
+func sortMarks(marks []char) {
+	const long = 64
+	byClass := func(a, b char) int { return cmp.Compare(a.class(), b.class()) }
+	if len(marks) < long {
+		slices.SortStableFunc(marks, byClass)
+		return
+	}
+	if slices.IsSortedFunc(marks, byClass) {
+		return
+	}
+	var next [257]int
+	for _, mark := range marks {
+		next[int(mark.class())+1]++
+	}
+	for class := range 256 {
+		next[class+1] += next[class]
+	}
+	for _, mark := range slices.Clone(marks) {
+		marks[next[mark.class()]] = mark
+		next[mark.class()]++
 	}
 }
 
@@ -70,13 +109,13 @@ func compose(chars []char) []char {
 	composed, starter := chars[:0], -1
 	for _, c := range chars {
 		last := len(composed) - 1
-		if starter >= 0 && !c.standsAlone && (last == starter || composed[last].class < c.class) {
-			if r, ok := composite(composed[starter].r, c.r); ok {
-				composed[starter].r = r
+		if starter >= 0 && (last == starter || composed[last].class() < c.class()) {
+			if r, ok := composite(composed[starter].rune(), c.rune()); ok {
+				composed[starter] = newChar(r, 0)
 				continue
 			}
 		}
-		if c.class == 0 {
+		if c.class() == 0 {
 			starter = len(composed)
 		}
 		composed = append(composed, c)

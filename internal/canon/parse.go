@@ -1,6 +1,8 @@
 package canon
 
 import (
+	"hash/maphash"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -125,13 +127,7 @@ func (p *parser) array(depth int) (Value, error) {
 	if !p.take(']') {
 		return Value{}, p.expected("',' or ']'")
 	}
-	n := &node{items: p.items[first:]}
-	if p.items = p.items[:first]; len(n.items) > max(first, shortContainer) {
-		p.items = slices.Clone(p.items) // a huge array keeps the stack, and the smaller part is copied
-	} else {
-		n.items = slices.Clone(n.items)
-	}
-	return p.container(start, weight, n), nil
+	return p.container(start, weight, &node{items: pop(&p.items, first)}), nil
 }
 
 func (p *parser) object(depth int) (Value, error) {
@@ -164,43 +160,76 @@ func (p *parser) object(depth int) (Value, error) {
 	if !p.take('}') {
 		return Value{}, p.expected("',' or '}'")
 	}
-	n.members = lastWins(p.members[first:])
-	p.members = p.members[:first]
+	n.members = lastWins(pop(&p.members, first))
 	return p.container(start, weight, n), nil
 }
 
 // push is append, but always doubles: append's gentler growth copies a huge array five times.
 func push[T any](stack []T, element T) []T {
 	if len(stack) == cap(stack) {
-		stack = slices.Grow(stack, max(len(stack), 16))
+		stack = append(make([]T, 0, max(2*len(stack), 16)), stack...)
 	}
 	return append(stack, element)
 }
 
-// lastWins copies the members, with each key at its first place and with its last value.
+// pop takes the elements from first on off a stack.
+func pop[T any](stack *[]T, first int) []T {
+	rest, top := (*stack)[:first], (*stack)[first:]
+	if len(top) > max(first, shortContainer) { // a huge container keeps the stack, and the smaller part is copied
+		*stack = slices.Clone(rest)
+		return top
+	}
+	*stack = rest
+	return slices.Clone(top)
+}
+
+// lastWins leaves each key at its first place and with its last value.
 func lastWins(sent []Member) []Member {
 	const scanUpTo = 16
-	members := make([]Member, 0, len(sent))
-	var places map[string]int
+	members := sent[:0]
+	var index keyIndex
 	if len(sent) > scanUpTo {
-		places = map[string]int{}
+		index = keyIndex{maphash.MakeSeed(), make([]int32, 2<<bits.Len(uint(len(sent))))}
 	}
 	for _, m := range sent {
-		place, seen := places[m.Key]
-		if places == nil {
-			place = slices.IndexFunc(members, func(other Member) bool { return other.Key == m.Key })
-			seen = place >= 0
-		}
-		if seen {
+		if place := index.place(members, m.Key); place < len(members) {
 			members[place].Value, members[place].Repeated = m.Value, true
-			continue
+		} else {
+			members = append(members, m)
 		}
-		if places != nil {
-			places[m.Key] = len(members)
-		}
-		members = append(members, m)
+	}
+	if len(members) < len(sent)/2 {
+		return slices.Clone(members)
 	}
 	return members
+}
+
+// keyIndex is a hash table of members' places, at a sixth of a map's memory. The zero value scans.
+type keyIndex struct {
+	seed  maphash.Seed
+	slots []int32 // a place plus one
+}
+
+// place returns where the key is among the members, or takes it to be the one that is appended next.
+func (x keyIndex) place(members []Member, key string) int {
+	if x.slots == nil {
+		for i := range members {
+			if members[i].Key == key {
+				return i
+			}
+		}
+		return len(members)
+	}
+	for hash := maphash.String(x.seed, key); ; hash++ {
+		slot := &x.slots[hash&uint64(len(x.slots)-1)]
+		if *slot == 0 {
+			*slot = int32(len(members) + 1)
+			return len(members)
+		}
+		if members[*slot-1].Key == key {
+			return int(*slot - 1)
+		}
+	}
 }
 
 func (p *parser) number() (Value, error) {

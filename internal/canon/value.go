@@ -1,6 +1,9 @@
 package canon
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // Kind is the JSON type of a Value.
 type Kind uint8
@@ -126,7 +129,22 @@ func (v Value) Members() []Member {
 	return v.children().members
 }
 
-// Unfolded returns v ready to be read many times: a container that kept only its text is parsed now.
+// Folded returns an object whose members keep only their text, and so take next to no memory.
+func (v Value) Folded() Value {
+	if v.Kind() != Object {
+		return v
+	}
+	n := *v.children()
+	n.members = slices.Clone(n.members)
+	for i := range n.members {
+		if value := &n.members[i].Value; value.Kind() >= Array {
+			value.node = nil
+		}
+	}
+	return Value{v.raw, &n}
+}
+
+// Unfolded returns v ready to be read many times: a container that kept only its text is parsed whole.
 func (v Value) Unfolded() Value {
 	if v.Kind() >= Array {
 		v.node = v.children()

@@ -49,6 +49,9 @@ func (c *comparer) alternatives(schemas canon.Pair, parent place) canon.Pair {
 	if unionKey(schemas.Before) == "" && unionKey(schemas.After) == "" {
 		return schemas
 	}
+	if !c.spend(schemas.Before, schemas.After) {
+		return canon.Pair{}
+	}
 	before, after := c.split(c.before, schemas.Before, schemas.After), c.split(c.after, schemas.After, schemas.Before)
 	if len(before.variants) == 0 || len(after.variants) == 0 {
 		// The alternatives are a constraint that only one side has.
@@ -225,7 +228,7 @@ func (c *comparer) covered(v variant, others []variant) bool {
 }
 
 func (c *comparer) covers(wide, narrow variant) bool {
-	if c.budget < 0 || wide.resolved.Kind() != canon.Object && !wide.resolved.True() {
+	if c.steps < 0 || wide.resolved.Kind() != canon.Object && !wide.resolved.True() {
 		return false
 	}
 	for _, m := range wide.resolved.Members() {
@@ -233,10 +236,12 @@ func (c *comparer) covers(wide, narrow variant) bool {
 			return false
 		}
 	}
-	if possibleTypes(narrow.resolved)&^declaredTypes(wide.resolved) != 0 {
-		return false
+	for _, key := range [...]string{"type", "enum"} {
+		if lists := (canon.Pair{Before: wide.resolved, After: narrow.resolved}).Get(key); len(lists.Before.Items())+len(lists.After.Items()) > maxCompared {
+			c.spend(lists.Before, lists.After)
+		}
 	}
-	return c.spend(wide.resolved.Search("enum")) && listsAll(wide.resolved, narrow.resolved)
+	return possibleTypes(narrow.resolved)&^declaredTypes(wide.resolved) == 0 && listsAll(wide.resolved, narrow.resolved)
 }
 
 // ambiguous reports whether a oneOf surely refuses some values for matching twice.

@@ -3,6 +3,7 @@ package schemadiff
 import (
 	"cmp"
 	"math"
+	"unicode/utf8"
 
 	"github.com/mcplookout/lookout/internal/canon"
 )
@@ -15,21 +16,40 @@ type bound struct {
 	sign float64
 	// byDefault is the tightness of a bound that is not given.
 	byDefault float64
+	// measure gives what is bounded of a value, unless that takes a validator to tell.
+	measure func(canon.Value) float64
 }
 
 const unbounded = -math.MaxFloat64
 
 var bounds = [...]bound{
-	{"minimum", "exclusiveMinimum", numbers, 1, unbounded},
-	{"maximum", "exclusiveMaximum", numbers, -1, unbounded},
-	{"minLength", "", texts, 1, 0},
-	{"maxLength", "", texts, -1, unbounded},
-	{"minItems", "", arrays, 1, 0},
-	{"maxItems", "", arrays, -1, unbounded},
-	{"minContains", "", arrays, 1, 1},
-	{"maxContains", "", arrays, -1, unbounded},
-	{"minProperties", "", objects, 1, 0},
-	{"maxProperties", "", objects, -1, unbounded},
+	{"minimum", "exclusiveMinimum", numbers, 1, unbounded, amount},
+	{"maximum", "exclusiveMaximum", numbers, -1, unbounded, amount},
+	{"minLength", "", texts, 1, 0, size},
+	{"maxLength", "", texts, -1, unbounded, size},
+	{"minItems", "", arrays, 1, 0, size},
+	{"maxItems", "", arrays, -1, unbounded, size},
+	{"minContains", "", arrays, 1, 1, nil},
+	{"maxContains", "", arrays, -1, unbounded, nil},
+	{"minProperties", "", objects, 1, 0, size},
+	{"maxProperties", "", objects, -1, unbounded, size},
+}
+
+func amount(v canon.Value) float64 {
+	f, _ := v.Float()
+	return f
+}
+
+func size(v canon.Value) float64 {
+	return float64(utf8.RuneCountInString(v.Text()) + len(v.Items()) + len(v.Members()))
+}
+
+// refusal returns a test of whether this bound of a schema may refuse a value.
+func (b bound) refusal(schema canon.Value) func(canon.Value) bool {
+	tightness := b.tightness(schema, false)
+	return func(v canon.Value) bool {
+		return typeOf(v)&b.subject != 0 && (b.measure == nil || b.sign*b.measure(v) < tightness)
+	}
 }
 
 // tightness grows with the number of values that the bound shuts out.
@@ -67,9 +87,13 @@ func (c *comparer) bounds(schemas canon.Pair, types typeSet, about func(typeSet)
 		e, summary := tells, "range restated"
 		switch cmp.Compare(b.tightness(schemas.After, wholeNumbers), b.tightness(schemas.Before, wholeNumbers)) {
 		case 1:
-			e, summary = narrows, "range narrowed"
+			if mayRefuse(schemas.Before, b.refusal(schemas.After)) {
+				e, summary = narrows, "range narrowed"
+			}
 		case -1:
-			e, summary = widens, "range widened"
+			if mayRefuse(schemas.After, b.refusal(schemas.Before)) {
+				e, summary = widens, "range widened"
+			}
 		}
 		if !inclusive.Same() {
 			c.add(Constraint, inclusive, about(b.subject).key(b.key), e, summary)
@@ -95,19 +119,36 @@ func tighter(key string, a, b canon.Value) (canon.Value, bool) {
 	return a, false
 }
 
-func (c *comparer) multipleOf(values canon.Pair, at place) {
-	divides := func(divisor, multiple canon.Value) bool {
-		d, limited := divisor.Float()
-		m, ok := multiple.Float()
-		// The tolerance is for decimals: 0.3 / 0.1 is not quite 3.
-		return !limited || ok && math.Abs(m/d-math.Round(m/d)) < 1e-9*math.Abs(m/d)
+// stepOf reads "multipleOf", and is 0 without one.
+func stepOf(schema canon.Value) float64 { return amount(schema.Search("multipleOf")) }
+
+func isMultiple(n, step float64) bool {
+	// The tolerance is for decimals: 0.3 / 0.1 is not quite 3.
+	return math.Abs(n/step-math.Round(n/step)) <= 1e-14*math.Abs(n/step)
+}
+
+// stepRefusal returns a test of whether a schema's "multipleOf" refuses a value.
+func stepRefusal(schema canon.Value) func(canon.Value) bool {
+	step := stepOf(schema)
+	return func(v canon.Value) bool { return step > 0 && v.Kind() == canon.Number && !isMultiple(amount(v), step) }
+}
+
+func (c *comparer) multipleOf(schemas canon.Pair, at place) {
+	values := schemas.Get("multipleOf")
+	if values.Same() {
+		return
+	}
+	refusesSome := func(strict, other canon.Value) bool {
+		step, own := stepOf(strict), stepOf(other)
+		implied := step <= 0 || own > 0 && isMultiple(own, step) || possibleTypes(other)&fractions == 0 && isMultiple(1, step)
+		return !implied && mayRefuse(other, stepRefusal(strict))
 	}
 	e := tells
-	if !divides(values.After, values.Before) {
+	if refusesSome(schemas.After, schemas.Before) {
 		e |= narrows
 	}
-	if !divides(values.Before, values.After) {
+	if refusesSome(schemas.Before, schemas.After) {
 		e |= widens
 	}
-	c.add(Constraint, values, at, e, "step "+e.verb())
+	c.add(Constraint, values, at.key("multipleOf"), e, "step "+e.verb())
 }

@@ -9,7 +9,10 @@ import (
 
 // keywords compares two schemas that have no reference or allOf left to follow.
 func (c *comparer) keywords(schemas canon.Pair, at place) {
-	schemas = inOneDraft(c.alternatives(schemas, at))
+	if at.outputField && forbids(schemas.After) && !forbids(schemas.Before) {
+		c.add(Constraint, schemas, at, drops, "no longer allowed")
+	}
+	schemas = c.inOneDraft(c.alternatives(schemas, at))
 	types := c.types(schemas, at)
 	c.values(schemas, at)
 	// A keyword about strings means nothing to callers unless strings were and are allowed.
@@ -20,11 +23,14 @@ func (c *comparer) keywords(schemas canon.Pair, at place) {
 		return at
 	}
 	c.bounds(schemas, types, about)
+	c.multipleOf(schemas, about(numbers))
 	c.properties(schemas, about(objects))
 	for key, values := range schemas.Members() {
 		switch {
 		case !values.Same() && (malformed(key, values.Before) || malformed(key, values.After)):
 			c.add(Constraint, values, at.key(key), tells, "malformed schema changed")
+		case key == "dependentRequired" || key == "dependentSchemas" || key == "dependencies":
+			c.dependencies(key, schemas, about(objects).key(key))
 		case !comparedTogether(key):
 			c.keyword(key, values, about(subjectOf(key)).key(key), at.root)
 		}
@@ -32,9 +38,12 @@ func (c *comparer) keywords(schemas canon.Pair, at place) {
 }
 
 // inOneDraft respells a tuple of the older drafts, if the other schema has the newer spelling.
-func inOneDraft(schemas canon.Pair) canon.Pair {
+func (c *comparer) inOneDraft(schemas canon.Pair) canon.Pair {
 	respell := func(schema, other canon.Value) canon.Value {
 		if schema.Search("items").Kind() != canon.Array || schema.Search("prefixItems").Exists() || !other.Search("prefixItems").Exists() {
+			return schema
+		}
+		if !c.spend(schema) {
 			return schema
 		}
 		members := slices.Clone(schema.Members())
@@ -49,10 +58,10 @@ func inOneDraft(schemas canon.Pair) canon.Pair {
 // malformed reports a value whose content the comparison would pass over unread.
 func malformed(key string, value canon.Value) bool {
 	switch key {
-	case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
+	case "properties", "patternProperties", "dependentRequired", "dependentSchemas", "dependencies", "$defs", "definitions":
 		return value.Exists() && value.Kind() != canon.Object
 	case "required":
-		return value.Exists() && (value.Kind() != canon.Array || len(value.Strings()) < len(value.Items()))
+		return value.Exists() && !isNames(value)
 	}
 	return false
 }
@@ -60,7 +69,7 @@ func malformed(key string, value canon.Value) bool {
 // comparedTogether reports whether a keyword has a meaning only beside others.
 func comparedTogether(key string) bool {
 	switch key {
-	case "type", "nullable", "enum", "const", "properties", "required":
+	case "type", "nullable", "enum", "const", "multipleOf", "properties", "required":
 		return true
 	}
 	return slices.ContainsFunc(bounds[:], func(b bound) bool { return key == b.key || key != "" && key == b.exclusiveKey })
@@ -80,12 +89,9 @@ func subjectOf(key string) typeSet {
 	switch key {
 	case "pattern":
 		return texts
-	case "multipleOf":
-		return numbers
 	case "items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "uniqueItems":
 		return arrays
-	case "additionalProperties", "unevaluatedProperties", "patternProperties", "propertyNames",
-		"dependentSchemas", "dependentRequired", "dependencies":
+	case "additionalProperties", "unevaluatedProperties", "patternProperties", "propertyNames":
 		return objects
 	}
 	return anyType
@@ -102,12 +108,12 @@ func (c *comparer) keyword(key string, values canon.Pair, at place, ofRoot bool)
 		c.compare(values, at)
 	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "then", "else":
 		c.compare(values, at)
-	case "patternProperties", "dependentSchemas":
+	case "patternProperties":
 		for name, schemas := range values.Members() {
 			c.compare(schemas, at.key(name))
 		}
 	case "$defs", "definitions":
-		c.definitions = append(c.definitions, task{values, at})
+		c.enqueue(&c.definitions, values, at)
 	case "not", "if", "contains":
 		if !both {
 			c.opaque(key, values, at)
@@ -126,15 +132,13 @@ func (c *comparer) leaf(key string, values canon.Pair, at place, ofRoot bool) {
 	switch key {
 	case "description", "title":
 		c.add(Wording, values, at, tells, Reworded(key, values))
-	case "multipleOf":
-		c.multipleOf(values, at)
 	case "uniqueItems":
 		if values.After.True() {
 			c.add(Constraint, values, at, narrows, "items must now be unique")
 		} else if values.Before.True() {
 			c.add(Constraint, values, at, widens, "items need no longer be unique")
 		}
-	case "pattern", "format", "dependentRequired", "dependencies", "$ref", "$dynamicRef", "anyOf", "oneOf":
+	case "pattern", "format", "$ref", "$dynamicRef", "anyOf", "oneOf":
 		c.opaque(key, values, at)
 	default:
 		subject, name := Constraint, "keyword"
@@ -203,10 +207,13 @@ func (c *comparer) properties(schemas canon.Pair, at place) {
 	}
 	properties, required := schemas.Get("properties"), schemas.Get("required")
 	was, is := setOf(required.Before.Strings()), setOf(required.After.Strings())
-	within := at.key("properties")
+	within, mapTypes := at.key("properties"), mapValueTypes(schemas.Before)
 	for name, property := range properties.Members() {
 		here := within.key(name)
+		here.outputField = c.role == Output
 		switch {
+		case !property.After.Exists() && forbids(property.Before):
+			c.add(PropertyRemoved, property, here, widens, "ban of a "+noun+" removed")
 		case !property.After.Exists():
 			c.add(PropertyRemoved, property, here, drops, noun+" removed")
 		case property.Before.Exists():
@@ -214,7 +221,7 @@ func (c *comparer) properties(schemas canon.Pair, at place) {
 			continue
 		case is[name] && !was[name]:
 			c.add(PropertyAdded, property, here, narrows|tells, "required "+noun+" added")
-		case !schemas.Before.Search("patternProperties").Exists() && refusesSome(property.After, schemas.Before.Search("additionalProperties")):
+		case mapTypes&^declaredTypes(property.After) != 0:
 			c.add(PropertyAdded, property, here, narrows|tells, noun+" added, of another type than it could have before")
 		default:
 			c.add(PropertyAdded, property, here, tells, noun+" added")
@@ -238,9 +245,13 @@ func (c *comparer) properties(schemas canon.Pair, at place) {
 	}
 }
 
-// refusesSome reports whether a new property refuses a type that its map's values were declared to have.
-func refusesSome(property, mapValues canon.Value) bool {
-	return mapValues.Search("type").Exists() && declaredTypes(mapValues)&^declaredTypes(property) != 0
+// mapValueTypes returns the types that a schema declares for any property that it does not name.
+func mapValueTypes(schema canon.Value) typeSet {
+	values := schema.Search("additionalProperties")
+	if schema.Search("patternProperties").Exists() || !values.Search("type").Exists() {
+		return 0
+	}
+	return declaredTypes(values)
 }
 
 func setOf(names []string) map[string]bool {

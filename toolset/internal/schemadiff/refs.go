@@ -18,8 +18,8 @@ type document struct {
 
 func newDocument(root canon.Value) document { return document{root, map[string]bool{}} }
 
-// target returns what a schema's $ref points to. It is missing unless that is a JSON pointer to an
-// object in this document: nothing is ever fetched.
+// target returns what a schema's $ref points to. It is missing unless that is a JSON pointer to a
+// schema in this document: nothing is ever fetched.
 func (d document) target(schema canon.Value) canon.Value {
 	fragment, local := strings.CutPrefix(schema.Search("$ref").Text(), "#")
 	if !local || fragment != "" && fragment[0] != '/' {
@@ -36,7 +36,7 @@ func (d document) target(schema canon.Value) canon.Value {
 			v = v.Search(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
 		}
 	}
-	if v.Kind() != canon.Object {
+	if !isSchema(v) {
 		return canon.Value{}
 	}
 	return v
@@ -60,16 +60,11 @@ func (c *comparer) firstVisit(before, after string, at place) bool {
 	return true
 }
 
-// spend charges for reading schemas that may be read many times, and reports whether to go on.
-func (c *comparer) spend(schemas ...canon.Value) bool {
-	for _, schema := range schemas {
-		c.budget -= len(schema.Raw())
-	}
-	return c.budget >= 0
-}
-
 // follow compares two schemas of which at least one has a $ref or an allOf.
 func (c *comparer) follow(schemas canon.Pair, at place) {
+	if !c.spend(schemas.Before, schemas.After) {
+		return
+	}
 	schemas = canon.Pair{Before: unwrapped(schemas.Before), After: unwrapped(schemas.After)}
 	targets := canon.Pair{Before: c.before.target(schemas.Before), After: c.after.target(schemas.After)}
 	if targets.Before.Exists() && targets.After.Exists() && sameConstraintKeys(schemas) {
@@ -87,7 +82,7 @@ func (c *comparer) follow(schemas canon.Pair, at place) {
 		return
 	}
 	before, after := c.flatten(c.before, schemas.Before), c.flatten(c.after, schemas.After)
-	for i := 0; i < max(len(before), len(after)) && c.budget >= 0; i++ {
+	for i := 0; i < max(len(before), len(after)) && c.steps >= 0; i++ {
 		c.keywords(canon.Pair{Before: layer(before, i), After: layer(after, i)}, at)
 	}
 }
@@ -128,6 +123,9 @@ func (c *comparer) flatten(d document, schema canon.Value) (layers [][]canon.Mem
 	seen := map[string]bool{}
 	for parts := []canon.Value{schema}; len(parts) > 0 && c.spend(parts[0]); parts = parts[1:] {
 		target := d.target(parts[0])
+		if parts[0].Raw() == "false" {
+			values["not"] = append(values["not"], canon.ObjectOf(nil))
+		}
 		for _, m := range parts[0].Members() {
 			switch {
 			case m.Key == "allOf" && m.Value.Kind() == canon.Array:

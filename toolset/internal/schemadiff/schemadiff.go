@@ -40,17 +40,23 @@ type Difference struct {
 
 // Compare reports at least one difference unless the two schemas are the same. A definition that
 // several places refer to is compared once, at the nearest of them.
-func Compare(schemas canon.Pair, role Role, path string, report func(Difference)) {
+func (b *Budget) Compare(schemas canon.Pair, role Role, path string, report func(Difference)) {
 	if schemas.Same() {
 		return
 	}
+	if max(len(schemas.Before.Raw()), len(schemas.After.Raw())) > MaxBytes {
+		report(Difference{schemas, Other, path, "schema changed, and is too large to compare in full", true, true})
+		return
+	}
+	schemas = canon.Pair{Before: schemas.Before.Unfolded(), After: schemas.After.Unfolded()}
+	allowance := b.allowance(schemas)
 	c := comparer{
 		role:   role,
 		report: report,
 		before: newDocument(schemas.Before),
 		after:  newDocument(schemas.After),
 		done:   map[visit]bool{{before: "#", after: "#"}: true},
-		budget: budgetFactor * (len(schemas.Before.Raw()) + len(schemas.After.Raw())),
+		steps:  allowance,
 	}
 	root := place{path: path, root: true}
 	if role == Input {
@@ -58,17 +64,14 @@ func Compare(schemas canon.Pair, role Role, path string, report func(Difference)
 	}
 	c.compare(schemas, root)
 	c.drain()
+	b.spent += allowance - max(c.steps, 0)
 	switch {
-	case c.budget < 0:
-		report(Difference{schemas, Other, path, "references too tangled to compare in full", true, true})
+	case c.steps < 0:
+		report(Difference{schemas, Other, path, "schema changed, and is too tangled to compare in full", true, true})
 	case !c.reported:
 		report(Difference{schemas, Other, path, "schema rewritten with the same meaning", false, true})
 	}
 }
-
-// budgetFactor bounds the bytes reached through references, as a multiple of the schemas' size.
-// Two reference cycles of different lengths would otherwise pair every definition with every other.
-const budgetFactor = 64
 
 type comparer struct {
 	role          Role
@@ -83,7 +86,8 @@ type comparer struct {
 	// unresolved is set by a reference that cannot be followed, which may mean any definition.
 	unresolved bool
 	done       map[visit]bool
-	budget     int
+	// steps is what is left of the allowance, and below 0 once that is overdrawn.
+	steps int
 }
 
 type task struct {
@@ -105,6 +109,8 @@ type place struct {
 	path    string
 	bearing bearing
 	root    bool
+	// outputField is set at the schema of an output's property, which is gone if it can have no value.
+	outputField bool
 	// given is the type that a value here has whatever its schema says, if any.
 	given typeSet
 }
@@ -187,18 +193,24 @@ func (c *comparer) add(subject Subject, values canon.Pair, at place, e effect, s
 // compare takes two schemas, of which a missing one accepts everything.
 func (c *comparer) compare(schemas canon.Pair, at place) {
 	switch before, after := schemas.Before, schemas.After; {
-	case schemas.Same() && !strings.Contains(before.Raw(), `"$ref":`):
+	case c.steps < 0, schemas.Same() && !strings.Contains(before.Raw(), `"$ref":`):
 	case !isSchema(before) || !isSchema(after):
 		if !schemas.Same() {
 			c.add(Constraint, schemas, at, tells, "malformed schema changed")
 		}
 	case acceptsNothing(before) && acceptsNothing(after):
+	case acceptsNothing(after) && at.outputField && !forbids(before):
+		c.add(Constraint, schemas, at, narrows|drops, "no longer allowed")
 	case acceptsNothing(after):
-		c.add(Constraint, schemas, at, narrows, "no longer allowed")
+		e := narrows
+		if forbids(before) {
+			e = 0
+		}
+		c.add(Constraint, schemas, at, e, "no longer allowed")
 	case acceptsNothing(before):
 		c.add(Constraint, schemas, at, widens|tells, "now allowed")
 	case c.before.isIndirect(before) || c.after.isIndirect(after):
-		c.indirect = append(c.indirect, task{schemas, at})
+		c.enqueue(&c.indirect, schemas, at)
 	default:
 		c.keywords(schemas, at)
 	}
@@ -212,8 +224,14 @@ func acceptsNothing(schema canon.Value) bool {
 	return schema.Raw() == "false" || schema.Raw() == `{"not":{}}`
 }
 
+// forbids is acceptsNothing for a schema that may have further keywords.
+func forbids(schema canon.Value) bool {
+	not := schema.Search("not")
+	return schema.Raw() == "false" || not.True() || not.Raw() == "{}" || schema.Search("enum").Raw() == "[]"
+}
+
 func (c *comparer) drain() {
-	for c.budget >= 0 {
+	for c.steps >= 0 {
 		var next task
 		switch {
 		case len(c.indirect) > 0:

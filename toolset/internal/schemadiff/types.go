@@ -68,17 +68,20 @@ func declaredTypes(schema canon.Value) typeSet {
 	return types
 }
 
-// possibleTypes is declaredTypes, less those of which an enum lists no value.
+// possibleTypes is declaredTypes, less those of which its other keywords leave no value.
 func possibleTypes(schema canon.Value) typeSet {
-	values, limited := listedValues(schema)
+	values, limited := possibleValues(schema)
 	if !limited {
+		if step := stepOf(schema); step > 0 && step == math.Trunc(step) {
+			return declaredTypes(schema) &^ fractions
+		}
 		return declaredTypes(schema)
 	}
 	var listed typeSet
 	for _, v := range values {
 		listed |= typeOf(v)
 	}
-	return declaredTypes(schema) & listed
+	return listed
 }
 
 // types compares the declared types, and returns those that a value can have under both schemas.
@@ -105,70 +108,5 @@ func (c *comparer) types(schemas canon.Pair, at place) typeSet {
 			break
 		}
 	}
-	return before & after
-}
-
-// listedValues reads "const" or "enum".
-func listedValues(schema canon.Value) (values []canon.Value, limited bool) {
-	if only := schema.Search("const"); only.Exists() {
-		return []canon.Value{only}, true
-	}
-	enum := schema.Search("enum")
-	return enum.Items(), enum.Kind() == canon.Array
-}
-
-// listsAll reports whether the enum of wide, if it has one, allows every value that narrow's does.
-func listsAll(wide, narrow canon.Value) bool {
-	allowed, limited := listedValues(wide)
-	if !limited {
-		return true
-	}
-	values, limited := listedValues(narrow)
-	types := declaredTypes(narrow)
-	if !limited && types&^(nulls|booleans) == 0 {
-		all, _ := canon.Parse([]byte("[null,true,false]")) // it is well formed
-		values, limited = all.Items(), true
-	}
-	set := make(map[string]bool, len(allowed))
-	for _, v := range allowed {
-		set[v.Raw()] = true
-	}
-	for _, v := range values {
-		if typeOf(v)&types != 0 && !set[v.Raw()] {
-			return false
-		}
-	}
-	return limited
-}
-
-func (c *comparer) values(schemas canon.Pair, at place) {
-	enums, consts := schemas.Get("enum"), schemas.Get("const")
-	if enums.Same() && consts.Same() {
-		return
-	}
-	e := reshapes
-	if !listsAll(schemas.After, schemas.Before) {
-		e |= narrows
-	}
-	if !listsAll(schemas.Before, schemas.After) {
-		e |= widens
-	}
-	if _, limited := listedValues(schemas.Before); !limited || e == reshapes {
-		e |= tells
-	}
-	if enums.Same() {
-		c.add(Constraint, consts, at.key("const"), e, "constant "+happened(consts))
-		return
-	}
-	summary := "enum " + e.verb()
-	if consts.Same() && happened(enums) != "changed" {
-		summary = "enum " + happened(enums)
-	}
-	if !enums.Before.Exists() {
-		enums.Before = consts.Before
-	}
-	if !enums.After.Exists() {
-		enums.After = consts.After
-	}
-	c.add(Constraint, enums, at.key("enum"), e, summary)
+	return before & after & (possibleBefore | possibleAfter)
 }
