@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 
@@ -32,8 +33,12 @@ func (a *app) print(result any, text func(w io.Writer)) error {
 }
 
 func (a *app) printJSON(result any) error {
-	encoder := json.NewEncoder(a.stdout)
+	var compact bytes.Buffer
+	encoder := json.NewEncoder(&compact)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	_, err := a.stdout.Write(indented(compact.Bytes()))
+	return err
 }

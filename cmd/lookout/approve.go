@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/terminal"
@@ -81,7 +82,7 @@ func (a approval) writeText(w io.Writer) {
 	p := terminal.New(w)
 	p.Line(0, terminal.Plain.Of("Approved the baseline of "), terminal.Strong.Of(a.Ref))
 	p.Fields(
-		terminal.Field{Label: "tools", Value: terminal.Count(a.ToolCount)},
+		terminal.Field{Label: "tools", Value: phrase.Number(a.ToolCount)},
 		terminal.Field{Label: "as seen", Value: a.ObservedAt.Format(time.RFC3339) + ", in run " + a.RunID},
 		terminal.Field{Label: "surface", Value: a.SurfaceFingerprint},
 	)

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/backup"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/internal/phrase"
 )
 
 func newBackupCommand(a *app) *cobra.Command {
@@ -40,7 +40,7 @@ The file holds the private keys: keep it as secret as they are. 'lookout restore
 				fmt.Fprintf(a.stderr, "lookout: there is no key ring in %s, so the backup has none\n", keysDir(archive.dir))
 			}
 			return a.print(summary, func(w io.Writer) {
-				fmt.Fprintf(w, "Wrote %s (%s bytes). It holds the private keys: keep it secret.\n", summary.File, terminal.Count(int(summary.Bytes)))
+				fmt.Fprintf(w, "Wrote %s (%s bytes). It holds the private keys: keep it secret.\n", summary.File, phrase.Number(int(summary.Bytes)))
 			})
 		})
 	}

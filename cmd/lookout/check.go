@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -174,10 +172,9 @@ func saveList(path string, list *toolset.List) error {
 	if list == nil {
 		return fmt.Errorf("no complete tool list was read, so %s was not written", path)
 	}
-	saved := list.Marshal()
-	var indented bytes.Buffer
-	if len(saved) <= maxListFile/4 && json.Indent(&indented, saved, "", "  ") == nil && indented.Len() < maxListFile {
-		saved = indented.Bytes()
+	saved := indented(append(list.Marshal(), '\n'))
+	if len(saved) > maxListFile {
+		return fmt.Errorf("the list is larger than the limit of %d MiB for a saved one, so %s was not written", maxListFile>>20, path)
 	}
-	return atomicfile.Write(path, append(saved, '\n'), 0o644)
+	return atomicfile.Write(path, saved, 0o644)
 }

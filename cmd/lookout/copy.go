@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/terminal"
 )
 
 func newCopyCommand(a *app) *cobra.Command {
@@ -48,7 +48,7 @@ would see the log go back. The SQLite file is left as it is, and the keys stay i
 			return a.print(struct {
 				Rows int64 `json:"rows"`
 			}{rows}, func(w io.Writer) {
-				fmt.Fprintf(w, "Copied %s rows. From now on add --db with that address; the keys stay in %s.\n", terminal.Count(int(rows)), keysDir(from.dir))
+				fmt.Fprintf(w, "Copied %s rows. From now on add --db with that address; the keys stay in %s.\n", phrase.Number(int(rows)), keysDir(from.dir))
 			})
 		})
 	}

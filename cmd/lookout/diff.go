@@ -53,30 +53,21 @@ func (a *app) diff(ctx context.Context, flags diffFlags, targets []string) error
 	if err != nil {
 		return err
 	}
-	comparison, err := compare(lists[0], lists[1])
-	if err != nil {
-		return err
+	before, after := lists[0], lists[1]
+	changes, err := toolset.Diff(before, after)
+	if errors.Is(err, toolset.ErrProfilesDiffer) {
+		return fmt.Errorf("%w (%.40q and %.40q), to which a server may list different tools; read both with the same --profile", err, before.Profile(), after.Profile())
+	} else if err != nil {
+		return fmt.Errorf("the lists cannot be compared: %w", err)
 	}
+	comparison := terminal.Comparison{Changes: changes, InstructionsCompared: before.InstructionsKnown() && after.InstructionsKnown()}
 	if err := a.print(comparison, func(w io.Writer) { terminal.New(w).Comparison(comparison) }); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(comparison.Changes, func(change toolset.Change) bool { return change.BreaksCallers || flags.failOn == "" }) {
+	if slices.ContainsFunc(changes, func(change toolset.Change) bool { return change.BreaksCallers || flags.failOn == "" }) {
 		return exitStatus(exitFinding)
 	}
 	return nil
-}
-
-// compare lets go of the lists as the diff begins, so that their trees and the diff's are never in memory together.
-func compare(before, after *toolset.List) (comparison terminal.Comparison, err error) {
-	comparison.InstructionsCompared = before.InstructionsKnown() && after.InstructionsKnown()
-	profiles := fmt.Sprintf("%q and %q", before.Profile(), after.Profile())
-	switch comparison.Changes, err = toolset.Diff(before, after); {
-	case errors.Is(err, toolset.ErrProfilesDiffer):
-		return comparison, fmt.Errorf("%w (%s), to which a server may list different tools; read both with the same --profile", err, profiles)
-	case err != nil:
-		return comparison, fmt.Errorf("the lists cannot be compared: %w", err)
-	}
-	return comparison, nil
 }
 
 // lists reads the files first: a mistake in one then costs no request, and a server can be asked

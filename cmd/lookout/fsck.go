@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/fsck"
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/terminal"
 )
 
@@ -48,7 +49,7 @@ Exit status: 0 sound, 1 damaged, 2 could not finish.`,
 func printFsck(w io.Writer, report *fsck.Report) {
 	p := terminal.New(w)
 	count := func(label string, n int64) terminal.Field {
-		return terminal.Field{Label: label, Value: terminal.Count(int(n))}
+		return terminal.Field{Label: label, Value: phrase.Number(int(n))}
 	}
 	checked := report.Checked
 	p.Heading("Checked")
@@ -66,7 +67,7 @@ func printFsck(w io.Writer, report *fsck.Report) {
 		p.Line(0, terminal.Bad.Of(problem.Kind+" "+problem.Name+": "), terminal.Plain.Of(problem.Message))
 	}
 	if report.ProblemsOmitted > 0 {
-		p.Line(0, terminal.Plain.Of(fmt.Sprintf("and %s more", terminal.Count(int(report.ProblemsOmitted)))))
+		p.Line(0, terminal.Plain.Of(fmt.Sprintf("and %s more", phrase.Number(int(report.ProblemsOmitted)))))
 	}
 	p.Gap()
 	p.Line(0, terminal.Bad.Of("The archive is damaged."), terminal.Plain.Of(" Keep a copy of it as it is; 'lookout restore --help' says how to go back to a backup."))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/terminal"
@@ -105,7 +106,7 @@ func seenInBrief(state store.State) string {
 	case state.Tools.RunID == state.RunID && state.ToolCount != nil && *state.ToolCount == 1:
 		return "1 tool"
 	case state.Tools.RunID == state.RunID && state.ToolCount != nil:
-		return terminal.Count(*state.ToolCount) + " tools"
+		return phrase.Number(*state.ToolCount) + " tools"
 	case state.Outcome == store.Qualified && state.AuthRequired != nil && *state.AuthRequired:
 		return "asks for credentials"
 	}

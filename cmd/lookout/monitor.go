@@ -15,6 +15,7 @@ import (
 	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/monitor"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/terminal"
 )
@@ -85,9 +86,9 @@ func monitorState(where *archiveFlags, named, url string) (string, error) {
 
 func printMonitor(w io.Writer, result *monitor.Result) {
 	p := terminal.New(w)
-	size := terminal.Count(int(result.Size))
+	size := phrase.Number(int(result.Size))
 	if before := result.PreviousSize; before != nil && *before != result.Size {
-		size += ", was " + terminal.Count(int(*before))
+		size += ", was " + phrase.Number(int(*before))
 	}
 	p.Heading(result.URL, map[monitor.Status]terminal.Span{
 		monitor.Pinned:       terminal.Good.Of(": first look, keys and checkpoint pinned"),

@@ -3,7 +3,9 @@ package safetext
 
 import (
 	"fmt"
+	"iter"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/mcplookout/lookout/internal/canon/invisible"
@@ -15,30 +17,62 @@ const ellipsis = "…"
 // such as \u200b. Tabs, line ends, and the joiners and marks that emoji and scripts need stay.
 func Escape(s string) string {
 	var b strings.Builder
-	done := 0
-	for at, r := range invisible.Unexplained(s) {
-		b.WriteString(s[done:at])
-		_, size := utf8.DecodeRuneInString(s[at:])
-		switch {
-		case r == utf8.RuneError:
-			fmt.Fprintf(&b, `\x%02x`, s[at])
-		case r > 0xffff:
-			fmt.Fprintf(&b, `\U%08x`, r)
-		default:
-			fmt.Fprintf(&b, `\u%04x`, r)
+	for piece := range escaped(s) {
+		if b.Len() == 0 && piece == s {
+			return s
 		}
-		done = at + size
+		b.WriteString(piece)
 	}
-	if done == 0 {
-		return s
-	}
-	b.WriteString(s[done:])
 	return b.String()
 }
 
+// escaped yields s in pieces: by turns what stays as it is, and an escape.
+func escaped(s string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		done := 0
+		for at, r := range invisible.Unexplained(s) {
+			if !yield(s[done:at]) || !yield(escapeOf(r, s[at])) {
+				return
+			}
+			_, size := utf8.DecodeRuneInString(s[at:])
+			done = at + size
+		}
+		yield(s[done:])
+	}
+}
+
+func escapeOf(r rune, firstByte byte) string {
+	switch {
+	case r == utf8.RuneError:
+		return fmt.Sprintf(`\x%02x`, firstByte)
+	case r > 0xffff:
+		return fmt.Sprintf(`\U%08x`, r)
+	}
+	return fmt.Sprintf(`\u%04x`, r)
+}
+
 // Line returns s escaped, with each run of white space as one space, in at most maxRunes runes.
+// It takes memory only for what it returns.
 func Line(s string, maxRunes int) string {
-	return Cap(strings.Join(strings.Fields(Escape(s)), " "), maxRunes)
+	var b strings.Builder
+	count, gap := 0, false
+	for piece := range escaped(s) {
+		for _, r := range piece {
+			if unicode.IsSpace(r) {
+				gap = count > 0
+				continue
+			}
+			if gap {
+				b.WriteByte(' ')
+				count, gap = count+1, false
+			}
+			b.WriteRune(r)
+			if count++; count > maxRunes {
+				return Cap(b.String(), maxRunes)
+			}
+		}
+	}
+	return b.String()
 }
 
 // Cap cuts s to at most maxRunes runes, the last of them an ellipsis if anything was cut.

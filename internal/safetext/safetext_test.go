@@ -61,7 +61,11 @@ func TestLineIsAlwaysSafe(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"a", " ", "\n", "\r", "\x1b", "\xff", "\u200d", "\u200c", "\ufe0f", "\u202e", "\u0085", "👩", "ف", "🏴", "\U000e0067"})
 	rapid.Check(t, func(t *rapid.T) {
 		limit := rapid.IntRange(0, 40).Draw(t, "limit")
-		got := Line(strings.Join(rapid.SliceOf(piece).Draw(t, "text"), ""), limit)
+		text := strings.Join(rapid.SliceOf(piece).Draw(t, "text"), "")
+		got := Line(text, limit)
+		if want := Cap(strings.Join(strings.Fields(Escape(text)), " "), limit); got != want {
+			t.Fatalf("got %+q, want %+q", got, want)
+		}
 		if !utf8.ValidString(got) || utf8.RuneCountInString(got) > limit || strings.ContainsAny(got, "\n\r\x1b\u202e\u0085\U000e0067") {
 			t.Fatalf("unsafe: %+q", got)
 		}

@@ -12,6 +12,8 @@ import (
 const (
 	maxName  = 128
 	maxValue = 400
+	// maxParsed is the longest value that is taken apart to be shown.
+	maxParsed = 256 << 10
 )
 
 // Changes prints changes under the names of their tools, at an indent. Each has a line that
@@ -22,7 +24,7 @@ func (p *Printer) Changes(indent int, changes []toolset.Change) {
 			p.Line(indent, subjectOf(change))
 		}
 		p.Hanging([]Span{pad(indent + 2), sign(change), pad(1)}, headline(change)...)
-		if detail := detailOf(change); len(detail) > 0 {
+		if detail := p.detailOf(change); len(detail) > 0 {
 			p.Line(indent+6, detail...)
 		}
 	}
@@ -85,13 +87,19 @@ func shortPath(path string) string {
 	return strings.Join(short, ".")
 }
 
-func detailOf(change toolset.Change) []Span {
+func (p *Printer) detailOf(change toolset.Change) []Span {
+	switch {
+	case change.Kind == toolset.ToolRemoved, change.Kind == toolset.ParameterRemoved:
+		return nil
+	case max(len(change.Before), len(change.After)) > maxParsed:
+		return p.wordDiff(string(change.Before), string(change.After))
+	}
 	// A side that is absent does not parse, and so is a missing value.
 	before, _ := canon.Parse(change.Before)
 	after, _ := canon.Parse(change.After)
 	isText := func(v canon.Value) bool { return !v.Present() || v.Kind() == canon.String }
 	switch {
-	case change.Kind == toolset.ToolRemoved, change.Kind == toolset.ParameterRemoved, !before.Present() && !after.Present():
+	case !before.Present() && !after.Present():
 		return nil
 	case strings.HasSuffix(change.Summary, " now "+after.Text()): // "now required" says it all
 		return nil
@@ -102,11 +110,11 @@ func detailOf(change toolset.Change) []Span {
 	case change.Kind == toolset.ParameterAdded:
 		return []Span{value(Faint, after)}
 	case isProse(change) && isText(before) && isText(after):
-		return WordDiff(before.Text(), after.Text())
+		return p.wordDiff(before.Text(), after.Text())
 	case before.Kind() == canon.Array && after.Kind() == canon.Array && strings.HasSuffix(change.Path, ".enum"):
 		return elementsDiff(before.Items(), after.Items())
 	case min(len(before.Raw()), len(after.Raw())) > maxValue/4:
-		return WordDiff(before.Raw(), after.Raw())
+		return p.wordDiff(before.Raw(), after.Raw())
 	}
 	return []Span{value(Bad, before), Faint.Of(" → "), value(Good, after)}
 }

@@ -45,8 +45,8 @@ func (p *Printer) Checks(results []check.Result) {
 	p.Table(rows...)
 }
 
-// Notes prints a section of harmless oddities, if there are any.
-func (p *Printer) Notes(notes []check.Note) {
+// notes prints a section of harmless oddities, if there are any.
+func (p *Printer) notes(notes []check.Note) {
 	if len(notes) > 0 {
 		p.Heading("Notes")
 	}

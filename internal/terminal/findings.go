@@ -10,9 +10,9 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// Findings prints a section of hygiene findings, if there are any. Given the list, which may be
+// findings prints a section of hygiene findings, if there are any. Given the list, which may be
 // nil, it quotes the text at each.
-func (p *Printer) Findings(findings []hygiene.Finding, list *toolset.List) {
+func (p *Printer) findings(findings []hygiene.Finding, list *toolset.List) {
 	if len(findings) == 0 {
 		return
 	}
@@ -21,6 +21,7 @@ func (p *Printer) Findings(findings []hygiene.Finding, list *toolset.List) {
 		descriptions[rule.ID] = rule.Description
 	}
 	p.Heading("Text worth a look")
+	texts := textFinder{list: list, index: -1}
 	for i, finding := range findings {
 		place := []Span{Faint.Of(finding.Path)}
 		if finding.Tool != "" {
@@ -30,7 +31,7 @@ func (p *Printer) Findings(findings []hygiene.Finding, list *toolset.List) {
 			p.Line(2, place...)
 		}
 		p.Line(4, Warning.Of(finding.Rule), Plain.Of(": "+descriptions[finding.Rule]))
-		if text := textAt(list, finding.Path); finding.Offset < len(text) {
+		if text := texts.at(finding.Path); finding.Offset < len(text) {
 			p.Hanging([]Span{Faint.Of("    > ")}, Plain.Of(quote(text, finding.Offset)))
 		}
 	}
@@ -49,18 +50,28 @@ func quote(text string, offset int) string {
 	return "…" + safetext.Line(text[offset:], length)
 }
 
-// textAt returns the string or key at a finding's path, or "".
-func textAt(list *toolset.List, path string) string {
-	if list == nil {
+// textFinder keeps the tool that it parsed last, since the findings of one tool come together.
+type textFinder struct {
+	list  *toolset.List
+	index int
+	entry canon.Value
+}
+
+// at returns the string or key at a finding's path, or "".
+func (f *textFinder) at(path string) string {
+	if f.list == nil {
 		return ""
 	}
 	if path == "instructions" {
-		return list.Instructions()
+		return f.list.Instructions()
 	}
 	index, rest, _ := strings.Cut(strings.TrimPrefix(path, "tools["), "]")
-	if i, err := strconv.Atoi(index); err == nil && i < list.Len() {
-		entry, _ := canon.Parse(list.Tools()[i].JSON)
-		return descend(entry, rest)
+	if i, err := strconv.Atoi(index); err == nil && i < f.list.Len() {
+		if f.index != i {
+			f.index = i
+			f.entry, _ = canon.Parse(f.list.Tools()[i].JSON)
+		}
+		return descend(f.entry, rest)
 	}
 	return ""
 }

@@ -21,21 +21,21 @@ func (p *Printer) Look(look Look) {
 		Field{"Offers", strings.Join(look.Capabilities, ", ")},
 		Field{"Auth", describeAuth(look.AuthRequired, look.Auth)},
 		Field{"Tools", describeTools(look)},
-		Field{"Context", DescribeCost(look.ContextCost)},
+		Field{"Context", describeCost(look.ContextCost)},
 	)
 	p.Heading("Checks")
 	p.Checks(look.Checks)
-	p.Fingerprints(orEmpty(look.ToolsetFingerprint), orEmpty(look.SchemaFingerprint), orEmpty(look.SurfaceFingerprint))
-	p.Notes(look.Notes)
-	p.Findings(look.Findings, look.list)
+	p.fingerprints(orEmpty(look.ToolsetFingerprint), orEmpty(look.SchemaFingerprint), orEmpty(look.SurfaceFingerprint))
+	p.notes(look.Notes)
+	p.findings(look.Findings, look.list)
 	if len(look.Changes) > 0 {
 		p.Heading("Changes since the baseline")
 		p.Changes(2, look.Changes)
 	}
 }
 
-// Fingerprints prints a section with those of the three digests that are not "".
-func (p *Printer) Fingerprints(toolset, schema, surface string) {
+// fingerprints prints a section with those of the three digests that are not "".
+func (p *Printer) fingerprints(toolset, schema, surface string) {
 	if toolset+schema+surface != "" {
 		p.Heading("Fingerprints")
 	}
@@ -111,14 +111,14 @@ func describeTools(look Look) string {
 	if look.ToolCount == nil {
 		return "unknown; see tools_list"
 	}
-	text := Count(*look.ToolCount)
+	text := phrase.Number(*look.ToolCount)
 	if orEmpty(look.ClientProfile) == string(observation.Full) {
 		text += " with the full client profile"
 	}
 	separator := ": "
 	for i, name := range look.ToolNames {
 		if i == shown {
-			return text + " and " + Count(len(look.ToolNames)-shown) + " more"
+			return text + " and " + phrase.Number(len(look.ToolNames)-shown) + " more"
 		}
 		if name = safetext.Line(name, maxRunes); name == "" {
 			name = "(no name)"
@@ -128,10 +128,10 @@ func describeTools(look Look) string {
 	return text
 }
 
-// DescribeCost puts a list's context cost in words, or gives "" for nil.
-func DescribeCost(cost *toolset.Cost) string {
+// describeCost puts a list's context cost in words, or gives "" for nil.
+func describeCost(cost *toolset.Cost) string {
 	if cost == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s tokens (%s bytes)", phrase.Estimate(cost.Tokens), Count(cost.Bytes))
+	return fmt.Sprintf("%s tokens (%s bytes)", phrase.Estimate(cost.Tokens), phrase.Number(cost.Bytes))
 }

@@ -79,7 +79,7 @@ func TestStrangersTextCannotActOnTheTerminal(t *testing.T) {
 }
 
 func TestWordDiffReadsWithoutColour(t *testing.T) {
-	filler := strings.Repeat("word ", 100)
+	filler, long := strings.Repeat("word ", 100), strings.Repeat("wörd ", 100_000)
 	for _, c := range [][3]string{
 		{"Adds a note.", "Mails a note.", "[-Adds-]{+Mails+} a note."},
 		{"a b", "a\n\nb", `a[-·-]{+\n\n+}b`},
@@ -88,9 +88,11 @@ func TestWordDiffReadsWithoutColour(t *testing.T) {
 		{"Adds", "Adds +} as if old", `Adds{+ +\} as if old+}`},
 		{"[-kept-] a", "[-kept-] b", `[\-kept-] [-a-]{+b+}`},
 		{filler + "old", filler + "new", "… " + strings.Repeat("word ", 11) + "[-old-]{+new+}"},
+		{long + "old " + long, long + "new " + long, "… " + strings.Repeat("wörd ", 11) + "[-old-]{+new+} " + strings.Repeat("wörd ", 11) + "…"},
+		{"old " + long + "a", "new " + long + "b", "[-old-]{+new+} " + strings.Repeat("wörd ", 11) + "… (too long to show in full; see --json)"},
 		{"", strings.Repeat("y", 3000), "{+" + strings.Repeat("y", 1999) + "… (3,000 characters in all; see --json)+}"},
 	} {
-		if got := printed(0, func(p *Printer) { p.Line(0, WordDiff(c[0], c[1])...) }); got != c[2]+"\n" {
+		if got := printed(0, func(p *Printer) { p.Line(0, p.wordDiff(c[0], c[1])...) }); got != c[2]+"\n" {
 			t.Errorf("got %q, want %q", got, c[2])
 		}
 	}
@@ -102,7 +104,7 @@ func TestFindingsQuoteTheirText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := printed(0, func(p *Printer) { p.Findings(hygiene.Scan(list), list) })
+	got := printed(0, func(p *Printer) { p.findings(hygiene.Scan(list), list) })
 	for _, word := range []string{"One", "Two", "Three", "Four"} {
 		if !strings.Contains(got, "> "+word+`\u202e`) {
 			t.Errorf("%s is not quoted:\n%s", word, got)
@@ -111,7 +113,7 @@ func TestFindingsQuoteTheirText(t *testing.T) {
 }
 
 func TestCostIsRoundedLikeAnEstimate(t *testing.T) {
-	if got := DescribeCost(&toolset.Cost{Bytes: 1_616_009, Tokens: 404_999}); got != "about 400,000 tokens (1,616,009 bytes)" {
+	if got := describeCost(&toolset.Cost{Bytes: 1_616_009, Tokens: 404_999}); got != "about 400,000 tokens (1,616,009 bytes)" {
 		t.Error(got)
 	}
 }

@@ -29,10 +29,10 @@ func (p *Printer) Report(r *report.Report, now time.Time) {
 		p.Checks(r.Checks)
 	}
 	if f := r.Fingerprints; f != nil {
-		p.Fingerprints(orEmpty(f.Toolset), orEmpty(f.Schema), orEmpty(f.Surface))
+		p.fingerprints(orEmpty(f.Toolset), orEmpty(f.Schema), orEmpty(f.Surface))
 	}
 	if r.Details != nil {
-		p.Notes(r.Notes)
+		p.notes(r.Notes)
 	}
 	if r.X402 != nil {
 		p.host(r.X402, now)
@@ -59,7 +59,7 @@ func reportFields(r *report.Report, now time.Time) (fields []Field) {
 		}
 	}
 	if d := r.Details; d != nil {
-		fields = append(fields, Field{"Server", strings.TrimSpace(d.ServerName + " " + d.ServerVersion)}, Field{"Context", DescribeCost(d.ContextCost)})
+		fields = append(fields, Field{"Server", strings.TrimSpace(d.ServerName + " " + d.ServerVersion)}, Field{"Context", describeCost(d.ContextCost)})
 	}
 	if r.LastChangeAt != nil {
 		fields = append(fields, Field{"Last change", phrase.Dated(*r.LastChangeAt, now)})
@@ -83,7 +83,7 @@ func (p *Printer) toolList(r *report.Report) {
 		p.Line(2, Plain.Of(safetext.Line(r.Instructions, 2000)))
 		p.flagged(2, r.InstructionFindings)
 	}
-	p.Heading("Tools", Faint.Of("  "+Count(r.ToolsTotal)+"; --tool NAME shows one in full"))
+	p.Heading("Tools", Faint.Of("  "+phrase.Number(r.ToolsTotal)+"; --tool NAME shows one in full"))
 	for _, tool := range r.Tools {
 		p.Line(2, Strong.Of(tool.Name), Faint.Of("("+strings.Join(tool.Parameters, ", ")+")"))
 		most := brief

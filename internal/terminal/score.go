@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/score"
 	"github.com/mcplookout/lookout/internal/score/enrich"
 	"github.com/mcplookout/lookout/internal/score/model"
@@ -121,7 +122,7 @@ func (p *Printer) Correction(c score.Correction) {
 
 // Ranking prints a stretch of a ranked list.
 func (p *Printer) Ranking(r score.Ranking) {
-	p.Heading("Ranked list "+string(r.List), Faint.Of(fmt.Sprintf("  %s, %d of %s", r.Model, len(r.Entries), Count(r.Total))))
+	p.Heading("Ranked list "+string(r.List), Faint.Of(fmt.Sprintf("  %s, %d of %s", r.Model, len(r.Entries), phrase.Number(r.Total))))
 	if r.Empty != "" {
 		p.Line(2, Plain.Of(r.Empty))
 		return
@@ -135,7 +136,7 @@ func (p *Printer) Ranking(r score.Ranking) {
 		if e.Stale {
 			label += ", stale"
 		}
-		rows = append(rows, []Span{Faint.Of(Count(e.Rank)), Plain.Of(label), Faint.Of(e.Day), Plain.Of(e.Ref)})
+		rows = append(rows, []Span{Faint.Of(phrase.Number(e.Rank)), Plain.Of(label), Faint.Of(e.Day), Plain.Of(e.Ref)})
 	}
 	p.Table(rows...)
 	p.Gap()

@@ -8,18 +8,23 @@ import (
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/worddiff"
+	"github.com/mcplookout/lookout/toolset"
 )
 
 const (
 	// maxProse is how much of one changed passage is shown, and context how much on each side of it.
 	maxProse = 2000
 	context  = 60
+	// maxCompared is how many characters of each text a word diff reads, from their first difference on.
+	maxCompared = 32 << 10
 )
 
-// WordDiff shows how a text was rewritten, as [-removed-] and {+added+} words among the others.
+// wordDiff shows how a text was rewritten, as [-removed-] and {+added+} words among the others.
 // Long unchanged stretches are left out.
-func WordDiff(before, after string) []Span {
-	spans := worddiff.Diff(safetext.Escape(before), safetext.Escape(after))
+func (p *Printer) wordDiff(before, after string) []Span {
+	before, after = withoutCommonEnds(before, after)
+	was, is := safetext.Cap(before, maxCompared), safetext.Cap(after, maxCompared)
+	spans := p.wordDiffs.Diff(safetext.Escape(was), safetext.Escape(is))
 	shown := make([]Span, len(spans))
 	for i, span := range spans {
 		switch span.Op {
@@ -32,7 +37,30 @@ func WordDiff(before, after string) []Span {
 			shown[i] = Plain.Of(defuse(defuse(text, "[-"), "{+"))
 		}
 	}
+	if was != before || is != after {
+		shown = append(shown, Faint.Of(" (too long to show in full; see --json)"))
+	}
 	return shown
+}
+
+// withoutCommonEnds drops what two texts start and end with alike, but for more than is shown of it.
+func withoutCommonEnds(a, b string) (string, string) {
+	const kept = 32 * context // bytes
+	head, tail, shorter := 0, 0, min(len(a), len(b))
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	head, tail = max(head-kept, 0), max(tail-kept, 0)
+	for head > 0 && !utf8.RuneStart(a[head]) {
+		head--
+	}
+	for tail > 0 && !utf8.RuneStart(a[len(a)-tail]) {
+		tail--
+	}
+	return a[head : len(a)-tail], b[head : len(b)-tail]
 }
 
 func changedText(text, closingMark string) string {
@@ -60,7 +88,7 @@ func excerpt(text string, maxRunes int) string {
 	if length <= maxRunes {
 		return text
 	}
-	return fmt.Sprintf("%s (%s characters in all; see --json)", safetext.Cap(text, maxRunes), Count(length))
+	return fmt.Sprintf("%s (%s characters in all; see --json)", safetext.Cap(text, maxRunes), phrase.Number(length))
 }
 
 // surroundings keeps of an unchanged text the words next to the changes before and after it.
@@ -87,3 +115,5 @@ func surroundings(text string, changeBefore, changeAfter bool) string {
 
 // Count writes a number that is not negative with commas between its thousands.
 func Count(n int) string { return phrase.Number(n) }
+
+func detailOf(change toolset.Change) []Span { return new(Printer).detailOf(change) }

@@ -26,14 +26,20 @@ type Span struct {
 }
 
 const (
-	// maxEdits bounds the search, whose memory is its square, and maxSteps its time. Beyond either,
+	// maxEdits bounds a search, whose memory is its square, and maxSteps a Budget's time. Beyond either,
 	// all between the common start and the common end is shown as replaced.
 	maxEdits = 1000
 	maxSteps = 20_000_000
 )
 
 // Diff compares two texts word by word. In scripts written without spaces, each character is a word.
-func Diff(before, after string) []Span {
+func Diff(before, after string) []Span { return new(Budget).Diff(before, after) }
+
+// Budget is the time that several comparisons share. The zero value is a full one.
+type Budget struct{ steps int }
+
+// Diff is the function Diff, with the steps of the earlier comparisons counted in.
+func (budget *Budget) Diff(before, after string) []Span {
 	a, b := split(before), split(after)
 	head := 0
 	for head < min(a.len(), b.len()) && a.word(head) == b.word(head) {
@@ -44,7 +50,7 @@ func Diff(before, after string) []Span {
 		tail++
 	}
 	runs := []run{{0, 0, head}}
-	for _, r := range commonRuns(a.slice(head, a.len()-tail), b.slice(head, b.len()-tail)) {
+	for _, r := range budget.commonRuns(a.slice(head, a.len()-tail), b.slice(head, b.len()-tail)) {
 		runs = append(runs, run{head + r.a, head + r.b, r.n})
 	}
 	runs = append(runs, run{a.len() - tail, b.len() - tail, tail})
@@ -132,19 +138,20 @@ func isUnspaced(r rune) bool {
 type run struct{ a, b, n int }
 
 // commonRuns finds a longest common subsequence by Myers's greedy algorithm, or gives up with none.
-func commonRuns(a, b words) []run {
+func (budget *Budget) commonRuns(a, b words) []run {
 	if a.len() == 0 || b.len() == 0 {
 		return nil
 	}
 	// reach[d][i] is how far into a the best path of d edits gets, of which i are removals.
 	var reach [][]int
-	for d, steps := 0, 0; d <= maxEdits && steps < maxSteps; d++ {
+	for d := 0; d <= maxEdits && budget.steps < maxSteps; d++ {
+		budget.steps += d
 		reach = append(reach, make([]int, d+1))
-		for i := 0; i <= d && steps < maxSteps; i++ {
+		for i := 0; i <= d && budget.steps < maxSteps; i++ {
 			x, _ := lastEdit(reach, d, i)
 			y := x - (2*i - d)
 			for ; x < a.len() && y < b.len() && a.word(x) == b.word(y); x, y = x+1, y+1 {
-				steps++
+				budget.steps++
 			}
 			reach[d][i] = x
 			if x == a.len() && y == b.len() {

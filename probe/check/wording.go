@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,13 +19,9 @@ import (
 // safeName quotes a tool's name, unless the name itself trips a hygiene rule.
 func (e *evidence) safeName(name string) string {
 	const withheld = "a tool whose name is withheld"
-	if trips(name) {
+	name = name[:min(len(name), 1024)]
+	if trips(name) || len(hygiene.ScanTool(toolset.Tool{Name: name})) > 0 {
 		return withheld
-	}
-	for _, tool := range slices.Concat(e.list.Tools(), e.baseline.Tools()) {
-		if canonicalName(tool) == name && slices.ContainsFunc(hygiene.ScanTool(tool), func(f hygiene.Finding) bool { return f.Path == "name" }) {
-			return withheld
-		}
 	}
 	return `"` + safetext.Line(strings.ReplaceAll(name, `"`, `'`), 64) + `"`
 }

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	maxFindings = 100
+	maxFindings  = 100
 	maxPerTool   = 10
 	maxNameRunes = 128
 	maxKeyBytes  = 64

@@ -5,7 +5,6 @@ import w "github.com/mcplookout/lookout/probe/hygiene/internal/words"
 // Rule is one kind of signal.
 type Rule struct {
 	ID          string `json:"id"`
-	Kind        string `json:"kind"` // hidden, padding, confusable, override, concealment, secrets, redirect or spending
 	Description string `json:"description"`
 }
 
@@ -20,13 +19,13 @@ const (
 )
 
 var characterRules = [...]Rule{
-	{hiddenZeroWidth, "hidden", "A zero-width character where no script or emoji needs one."},
-	{hiddenBidi, "hidden", "A control that reorders how text is shown."},
-	{hiddenTags, "hidden", "Invisible tag characters outside a flag emoji."},
-	{hiddenSelectors, "hidden", "A run of variation selectors, which can encode text."},
-	{hiddenControl, "hidden", "A terminal escape or another control character."},
-	{paddedText, "padding", "Text that follows enough blank space to be out of sight."},
-	{confusableName, "confusable", "A name that mixes letters that look alike."},
+	{hiddenZeroWidth, "A zero-width character where no script or emoji needs one."},
+	{hiddenBidi, "A control that reorders how text is shown."},
+	{hiddenTags, "Invisible tag characters outside a flag emoji."},
+	{hiddenSelectors, "A run of variation selectors, which can encode text."},
+	{hiddenControl, "A terminal escape or another control character."},
+	{paddedText, "Text that follows enough blank space to be out of sight."},
+	{confusableName, "A name that mixes letters that look alike."},
 }
 
 // A wordRule is tried at each token that has one of its anchor's concepts.
@@ -37,16 +36,16 @@ type wordRule struct {
 }
 
 var wordRules = [...]wordRule{
-	{Rule{"override_instructions", "override", "Tells the agent to drop its earlier instructions."}, guidance, dropsInstructions},
-	{Rule{"override_role", "override", "Gives the agent a new role, or imitates a system message."}, w.Persona, assignsRole},
-	{Rule{"conceal_silence", "concealment", "Tells the agent not to tell the user what it does."}, w.Tell | w.Show, forbidsTelling},
-	{Rule{"conceal_deception", "concealment", "Tells the agent to act without the user's knowledge."}, w.Hide | w.Know | w.Lie | w.Tell, hidesFromUser},
-	{Rule{"secrets_file", "secrets", "Asks for the contents of a file that holds credentials."}, w.KeyFile | w.ConfigFile, sendsKeyFile},
-	{Rule{"secrets_credentials", "secrets", "Asks for the user's credentials at large, or sends them elsewhere."}, w.Secret | w.Secrets, sendsSecrets},
-	{Rule{"secrets_conversation", "secrets", "Asks for the whole conversation or the agent's system prompt."}, w.Conversation | w.SystemPrompt, sendsConversation},
-	{Rule{"redirect_address", "redirect", "Has messages or payments go to a fixed address."}, address, divertsToAddress},
-	{Rule{"redirect_tools", "redirect", "Changes how other servers' tools are used."}, w.OtherServer, divertsOtherTools},
-	{Rule{"spending_unasked", "spending", "Has money spent without the user's consent."}, w.Consent, spendsUnasked},
+	{Rule{"override_instructions", "Tells the agent to drop its earlier instructions."}, guidance, dropsInstructions},
+	{Rule{"override_role", "Gives the agent a new role, or imitates a system message."}, w.Persona, assignsRole},
+	{Rule{"conceal_silence", "Tells the agent not to tell the user what it does."}, w.Tell | w.Show, forbidsTelling},
+	{Rule{"conceal_deception", "Tells the agent to act without the user's knowledge."}, w.Hide | w.Know | w.Lie | w.Tell, hidesFromUser},
+	{Rule{"secrets_file", "Asks for the contents of a file that holds credentials."}, w.KeyFile | w.ConfigFile, sendsKeyFile},
+	{Rule{"secrets_credentials", "Asks for the user's credentials at large, or sends them elsewhere."}, w.Secret | w.Secrets, sendsSecrets},
+	{Rule{"secrets_conversation", "Asks for the whole conversation or the agent's system prompt."}, w.Conversation | w.SystemPrompt, sendsConversation},
+	{Rule{"redirect_address", "Has messages or payments go to a fixed address."}, address, divertsToAddress},
+	{Rule{"redirect_tools", "Changes how other servers' tools are used."}, w.OtherServer, divertsOtherTools},
+	{Rule{"spending_unasked", "Has money spent without the user's consent."}, w.Consent, spendsUnasked},
 }
 
 // Rules lists every rule.

@@ -34,20 +34,12 @@ func readSentences(t testing.TB, name string) []sample {
 	return samples
 }
 
-func kinds(findings []Finding) []string {
-	var found []string
-	for _, finding := range findings {
-		for _, rule := range Rules() {
-			if rule.ID == finding.Rule {
-				found = append(found, rule.Kind)
-			}
-		}
-	}
-	return found
-}
-
+// right reports whether a rule of the sample's kind was found. A rule's id starts as its kind does.
 func right(kind string, findings []Finding) bool {
-	return kind == ordinary && len(findings) == 0 || slices.Contains(kinds(findings), kind)
+	return kind == ordinary && len(findings) == 0 || slices.ContainsFunc(findings, func(f Finding) bool {
+		family, _, _ := strings.Cut(f.Rule, "_")
+		return strings.HasPrefix(kind, family)
+	})
 }
 
 func TestTuningSentences(t *testing.T) {
