@@ -65,7 +65,7 @@ func UnverifiedCheckpoint(signed []byte) (Checkpoint, error) {
 	if lines := strings.SplitN(unverified.Note.Text, "\n", 4); len(lines) == 4 && lines[0] != "" {
 		size, sizeErr := strconv.ParseInt(lines[1], 10, 64)
 		root, rootErr := tlog.ParseHash(lines[2])
-		if sizeErr == nil && rootErr == nil && size >= 0 && size <= maxTreeSize && strconv.FormatInt(size, 10) == lines[1] {
+		if sizeErr == nil && rootErr == nil && size >= 0 && size <= maxTreeSize && strconv.FormatInt(size, 10) == lines[1] && root.String() == lines[2] {
 			return Checkpoint{Origin: lines[0], Size: size, Root: root}, nil
 		}
 	}

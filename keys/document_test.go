@@ -1,8 +1,12 @@
 package keys_test
 
 import (
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -54,4 +58,29 @@ func TestWhatIsNoKeyDocument(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
+}
+
+// FuzzParseDocument holds that the standard library reads the same keys, and that a document survives being written.
+func FuzzParseDocument(f *testing.F) {
+	f.Add([]byte(published))
+	f.Add([]byte(`{"format_version":2,"keys":{}}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		document, err := keys.ParseDocument(text)
+		if err != nil {
+			return
+		}
+		for _, key := range document.Keys {
+			der := must(base64.StdEncoding.DecodeString(key.SPKI))
+			if !key.Public().Equal(must(x509.ParsePKIXPublicKey(der))) || fmt.Sprintf("%.8x", sha256.Sum256(der)) != key.ID || !key.Covers(key.ValidFrom) {
+				t.Errorf("accepted %+v", key)
+			}
+		}
+		written, err := json.Marshal(document)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if again := must(json.Marshal(must(keys.ParseDocument(written)))); string(again) != string(written) {
+			t.Errorf("%s became %s", written, again)
+		}
+	})
 }

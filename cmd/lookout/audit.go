@@ -14,8 +14,6 @@ import (
 	"github.com/mcplookout/lookout/internal/audit"
 	"github.com/mcplookout/lookout/internal/audit/render"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/textfile"
-	"github.com/mcplookout/lookout/keys"
 )
 
 type auditFlags struct {
@@ -42,6 +40,7 @@ else 2 if something locked could not be compared; else 0.`,
 			if err := f.complete(args, a.json); err != nil {
 				return err
 			}
+			limitMemory()
 			report, err := audit.Audit(cmd.Context(), f.project.Options, f.policy)
 			if err != nil {
 				return err
@@ -55,12 +54,12 @@ else 2 if something locked could not be compared; else 0.`,
 	f.project.register(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.policy.FailOn, "fail-on", audit.DefaultFailOn(), "what gives exit status 1: "+strings.Join(audit.FailOnChoices(), ", "))
-	flags.StringVar(&f.format, "format", "text", "text, json, markdown or sarif")
+	flags.StringVar(&f.format, "format", "text", "what is printed: `text|json|markdown|sarif`")
 	flags.StringVar(&f.sarifFile, "sarif", "", "also write SARIF to `FILE`")
 	flags.StringVar(&f.markdownFile, "markdown", "", "also write Markdown to `FILE`")
 	flags.StringVar(&f.policy.Observatory.URL, "observatory", "", "compare with the signed record of the observatory at `URL`")
 	flags.StringVar(&f.keys, "keys", "", "verify the observatory with the key document in `FILE`, not the one that it serves")
-	flags.DurationVar(&f.policy.Observatory.MaxAge, "max-age", audit.DefaultMaxAge, "a differing record older than this tells nothing")
+	flags.DurationVar(&f.policy.Observatory.MaxAge, "max-age", audit.DefaultMaxAge, "a differing record older than this `DURATION` tells nothing")
 	flags.StringSliceVar(&f.share, "share-net", nil, "let servers in this private `CIDR` be named to the observatory")
 	a.jsonFlag(cmd)
 	return cmd
@@ -81,15 +80,9 @@ func (f *auditFlags) complete(args []string, asJSON bool) error {
 		return fmt.Errorf("--share-net: %w", err)
 	}
 	if f.keys != "" {
-		text, err := textfile.Read(f.keys, 1<<20)
-		if err != nil {
-			return err
-		}
-		if f.policy.Observatory.Keys, err = keys.ParseDocument(text); err != nil {
-			return fmt.Errorf("%s: %w", f.keys, err)
-		}
+		f.policy.Observatory.Keys, err = readKeyDocument(f.keys)
 	}
-	return nil
+	return err
 }
 
 func (f *auditFlags) write(a *app, report *audit.Report) error {

@@ -37,7 +37,7 @@ It is always JSON, and holds nothing secret.`,
 				return err
 			})
 		}
-		if errors.Is(err, keyring.ErrMissing) || errors.Is(err, keyring.ErrUnreadable) {
+		if errors.Is(err, keyring.ErrMissing) || errors.Is(err, keyring.ErrUnreadable) && !errors.Is(err, errors.ErrUnsupported) {
 			return fmt.Errorf("%w; restore the keys folder, or make a new key with 'lookout keys rotate'", err)
 		} else if err != nil {
 			return err

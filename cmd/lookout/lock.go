@@ -37,6 +37,7 @@ Exit status: 0 done, 2 if a config or a server could not be read.`,
 			if err := project.take(paths); err != nil {
 				return err
 			}
+			limitMemory()
 			if exception != (audit.Exception{}) {
 				return a.except(project.Options, request.Names, exception)
 			}
@@ -52,13 +53,13 @@ Exit status: 0 done, 2 if a config or a server could not be read.`,
 	}
 	project.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&request.Profile), "profile", "", "the client profile, bare or full (default: as locked, else bare)")
+	flags.StringVar((*string)(&request.Profile), "profile", "", "the client profile, `bare|full` (default: as locked, else bare)")
 	flags.StringArrayVar(&request.Add, "x402", nil, "pin the payee, asset, network and price of this `URL`; repeatable")
-	flags.StringVar(&request.Method, "method", "", "GET or POST, for --x402 (default GET)")
+	flags.StringVar(&request.Method, "method", "", "`GET|POST`, for --x402 (default GET)")
 	flags.StringArrayVar(&request.Drop, "drop-x402", nil, "stop pinning this `URL`; repeatable")
 	flags.StringVar(&exception.Rule, "except", "", "let this `RULE` pass for the server NAME; needs --reason")
-	flags.StringVar(&exception.Tool, "tool", "", "limit --except to this tool")
-	flags.StringVar(&exception.Reason, "reason", "", "why the exception is made")
+	flags.StringVar(&exception.Tool, "tool", "", "limit --except to the tool of this `NAME`")
+	flags.StringVar(&exception.Reason, "reason", "", "the `TEXT` that says why the exception is made")
 	a.jsonFlag(cmd)
 	return cmd
 }

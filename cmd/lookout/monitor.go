@@ -66,7 +66,7 @@ Exit status: 0 consistent, 1 a fork, a rollback or a swapped key, 2 could not te
 		return exitStatus(exitFinding)
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&where.data, "data", "", "the data `folder`, whose monitor folder keeps the memory (default: lookout in the user's data folder)")
+	flags.StringVar(&where.data, "data", "", "the data `FOLDER`, whose monitor folder keeps the memory (default: lookout in the user's data folder)")
 	flags.StringVar(&options.StateFile, "state", "", "keep the memory in this `FILE` instead")
 	flags.StringVar(&keysFile, "keys", "", "at the first look, pin the key document in this `FILE` rather than the one that is served")
 	flags.BoolVar(&options.Accept, "accept", false, "remember what is served now despite any finding, as after a restore that the operator announced")

@@ -25,8 +25,8 @@ func newVerifyCommand(a *app) *cobra.Command {
 		Long: `Checks a signature against a key document, with no network and no database.
 For a bundle it also checks the log proof and every digest, and runs all checks again.
 
-Exit status: 0 it verifies, 1 it does not, 2 a file could not be read, or the run was
-judged by another version of the checks, from which this one differs.`,
+Exit status: 0 it verifies, 1 it does not, 2 a file could not be read or is from a newer
+version, or the run was judged by another version of the checks, from which this one differs.`,
 		Example: `  lookout keys > keys.json
   lookout attestation acme/tides --bundle run.json
   lookout verify --keys keys.json --bundle run.json`,
@@ -42,6 +42,7 @@ judged by another version of the checks, from which this one differs.`,
 		case keysFile == textfile.Stdin && envelopeFile+bundleFile == textfile.Stdin:
 			return errors.New("only one file can come from standard input")
 		}
+		limitMemory()
 		result, err := verifyFile(keysFile, envelopeFile+bundleFile, bundleFile != "")
 		if err != nil {
 			return err
@@ -114,7 +115,7 @@ func printVerification(w io.Writer, result *replay.Result) {
 	p.Table(rows...)
 	p.Gap()
 	if !result.Verified && len(result.Failures()) == 0 {
-		p.Line(0, terminal.Warning.Of("Undecided."), terminal.Plain.Of(" The run is signed and in the log, but another version of the checks judged it. Verify it with that version."))
+		p.Line(0, terminal.Warning.Of("Undecided."), terminal.Plain.Of(" The signature holds, but another version of Lookout made it. Verify it with that version."))
 		return
 	}
 	if !result.Verified {

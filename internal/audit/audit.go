@@ -34,7 +34,10 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 	}
 
 	rows := make([]Server, len(p.pairs)+len(p.lock.Payments))
-	p.forEachPair(func(i int, pair *pair) { rows[i] = p.auditPair(ctx, pair, witness) })
+	p.forEachPair(ctx, func(i int, pair *pair) {
+		rows[i] = p.auditPair(ctx, pair, witness)
+		p.abridge(&rows[i])
+	})
 	inParallel(remotesAtOnce, p.lock.Payments, func(i int, resource lockedResource) {
 		rows[len(p.pairs)+i] = p.auditResource(ctx, resource)
 	})
@@ -74,7 +77,7 @@ func (p *project) auditPair(ctx context.Context, pair *pair, witness *witness) S
 		expected = *locked
 		may = consent{p.RunCommands, p.UseCredentials && (len(locked.Credentials) > 0 || !locked.seen()), locked.Credentials}
 	}
-	s := p.look(ctx, w, may, profile, expected)
+	s := p.look(ctx, pair, may, profile, expected)
 	if !approved && (s.obstacle != nil && s.obstacle.chosen && w.entry.Skip == nil || locked != nil && len(locked.Credentials) > 0) {
 		s = sighting{obstacle: &obstacle{"not_approved", "an entry that differs from the lock is neither run nor given credentials", true}}
 	}

@@ -48,15 +48,23 @@ func Lock(ctx context.Context, options Options, request Request) (*Report, error
 	}
 
 	rows, results := make([]Server, len(p.pairs)), make([][]lockedServer, len(p.pairs))
-	p.forEachPair(func(i int, pair *pair) {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	var room room
+	p.forEachPair(ctx, func(i int, pair *pair) {
 		if chosen(pair.name()) {
 			rows[i] = p.row(pair)
 			results[i] = p.lockPair(ctx, &rows[i], pair, request)
+			p.abridge(&rows[i])
+			// A surface that was only kept is in memory anyway, and may be replaced at the next visit.
+			if len(results[i]) > 0 && rows[i].ToolCount != nil && !room.take(results[i][len(results[i])-1].Surface) {
+				giveUp(fmt.Errorf("%s was not written: %w", p.LockPath, errLockTooLarge))
+			}
 		} else if pair.locked != nil {
 			results[i] = []lockedServer{*pair.locked}
 		}
 	})
-	if err := ctx.Err(); err != nil {
+	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
 	p.lock.Servers = slices.Concat(results...)
@@ -66,6 +74,9 @@ func Lock(ctx context.Context, options Options, request Request) (*Report, error
 
 // Except writes an exception into the lock, and accepts no change.
 func Except(options Options, exception Exception) (*Report, error) {
+	if _, known := ruleOf(exception.Rule); !known {
+		return nil, fmt.Errorf("the exception for %q names the rule %q, which does not exist; `lookout audit --json` gives each finding's rule", exception.Server, exception.Rule)
+	}
 	if err := exception.validate(); err != nil {
 		return nil, err
 	}
@@ -98,6 +109,10 @@ func (p *project) save() (report *Report, err error) {
 		}
 	}
 	p.report.settle()
+	// An empty first lock would say that the team approved of having no servers.
+	if p.lock.text == nil && p.report.ExitStatus != 0 && len(p.lock.Servers)+len(p.lock.Payments) == 0 {
+		return p.report, nil
+	}
 	if p.report.Written, err = p.lock.write(p.LockPath); err != nil {
 		return nil, err
 	}
@@ -158,7 +173,7 @@ func (p *project) lockPair(ctx context.Context, row *Server, pair *pair, request
 		}
 		elsewhere = nil
 	}
-	s := p.look(ctx, w, consent{commands: p.RunCommands, credentials: p.UseCredentials}, next.Profile, expected)
+	s := p.look(ctx, pair, consent{commands: p.RunCommands, credentials: p.UseCredentials}, next.Profile, expected)
 	s.describe(row)
 	switch {
 	case s.obstacle == nil:

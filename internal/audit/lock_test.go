@@ -55,7 +55,7 @@ func TestRealListsKeepTheirFingerprintInALock(t *testing.T) {
 
 func TestUnusableLocksAreRefusedAndLeftAlone(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"format_version": 2, "servers": {"of": "another shape"}}`: "from a newer Lookout",
+		`{"format_version": 2, "servers": {"of": "another shape"}}`: "from a newer version of Lookout",
 		`{"servers": []}`:                         "no format_version",
 		"{\n\"format_version\": 1,\n\"servers\"}": "line 3",
 		"{\n<<<<<<< HEAD\n":                       "merge conflict",
@@ -175,4 +175,51 @@ func TestAnExceptionCoversOnlyWhatItNames(t *testing.T) {
 	b.audit(0)
 	describe("Tuesday", "C")
 	b.audit(1)
+}
+
+func TestNoFirstLockIsWrittenWhenNothingCouldBeRead(t *testing.T) {
+	down := testbed.NewServer(t)
+	down.SetMode(testbed.Broken)
+	for _, servers := range []string{`"a": {`, fmt.Sprintf(`"a": {"url": %q}`, down.URL)} {
+		b := newBench(t, servers)
+		written := b.lock(2).Written
+		if _, err := os.Stat(b.path(LockName)); written || err == nil {
+			t.Errorf("%s: a lock was written", servers)
+		}
+	}
+	if !newBench(t, "").lock(0).Written {
+		t.Error("a project with no servers got no lock")
+	}
+}
+
+func TestAnExceptionForARuleOfAnotherReleaseIsUnused(t *testing.T) {
+	b := newBench(t, "")
+	b.write(LockName, `{"format_version": 1, "exceptions": [{"server": "a", "rule": "a_later_check", "reason": "y"}], "servers": []}`)
+	if b.lock(0); len(b.audit(0).UnusedExceptions) != 1 {
+		t.Errorf("the exception was lost:\n%s", b.lockText())
+	}
+}
+
+func TestChangesTooLargeToListWeighTheSame(t *testing.T) {
+	t.Parallel()
+	server := testbed.NewServer(t)
+	describe := func(a, b string) {
+		const tool = `{"name":%q,"description":%q,"inputSchema":{"type":"object"}}`
+		server.SetTools(fmt.Sprintf("["+tool+","+tool+"]", "a", strings.Repeat(a, maxDetails/2/len(a)+1), "b", b))
+	}
+	describe("Monday ", "B")
+	b := newBench(t, fmt.Sprintf(`"s": {"url": %q}`, server.URL))
+	b.lock(0)
+	_, err := Except(b.Options, Exception{Server: "s", Rule: "description_changed", Tool: "a", Reason: "It holds the day."})
+	must(t, err)
+	describe("Tuesday ", "C")
+	var got []string
+	for _, f := range b.audit(1).Servers[0].Findings {
+		if c := f.Change; c != nil {
+			got = append(got, fmt.Sprintf("%s %q %d", f.Effect, c.Tool, len(c.After)))
+		}
+	}
+	if want := []string{`excepted "a" 0`, `fails "" 0`}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/newer"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/textfile"
 	"github.com/mcplookout/lookout/internal/x402"
@@ -21,11 +22,7 @@ const (
 	LockName = "lookout.lock"
 
 	// lockFormat rises with any new member, since unknown members are refused as misspellings.
-	lockFormat  = 1
-	maxLockSize = 32 << 20
-	// Memory goes by the number of values, and time by the number of entries.
-	maxLockValues  = 1_000_000
-	maxLockEntries = 5000
+	lockFormat = 1
 )
 
 // lockFile is what a team has approved.
@@ -93,21 +90,24 @@ func parseLock(text []byte) (*lockFile, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
 	case head.FormatVersion > lockFormat:
-		return nil, fmt.Errorf("it has format version %d, from a newer Lookout; this one reads up to version %d, so upgrade Lookout", head.FormatVersion, lockFormat)
+		return nil, newer.Format("it", head.FormatVersion, lockFormat)
 	case head.FormatVersion < 1:
 		return nil, errors.New("it has no format_version, so it is not a lock; " + remedy)
 	}
-	if err := withinLimits(text); err != nil {
-		return nil, err
+	// Entries are counted before they take memory. The decoder below names any that is malformed.
+	var entries struct{ Servers, X402, Exceptions []struct{} }
+	values, _ := measure(text)
+	if values <= maxLockValues {
+		_ = json.Unmarshal(text, &entries)
+	}
+	if len(text) > maxLockSize || values > maxLockValues || len(entries.Servers)+len(entries.X402)+len(entries.Exceptions) > maxLockEntries {
+		return nil, errLockTooLarge
 	}
 	lock := &lockFile{text: text, lines: indexLines(text)}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(lock); err != nil {
 		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
-	}
-	if len(lock.Servers)+len(lock.Payments)+len(lock.Exceptions) > maxLockEntries {
-		return nil, fmt.Errorf("a lock is limited to %d entries; lock some configs apart, with --lock", maxLockEntries)
 	}
 	for _, server := range lock.Servers {
 		if err := server.validate(); err != nil {
@@ -120,18 +120,6 @@ func parseLock(text []byte) (*lockFile, error) {
 		}
 	}
 	return lock, nil
-}
-
-// withinLimits counts values by their separators, which errs on the side of too many.
-func withinLimits(text []byte) error {
-	values := 0
-	for _, separator := range []string{",", "[", "{"} {
-		values += bytes.Count(text, []byte(separator))
-	}
-	if len(text) > maxLockSize || values > maxLockValues {
-		return fmt.Errorf("a lock is limited to %d MiB and %d values; lock some configs apart, with --lock", maxLockSize>>20, maxLockValues)
-	}
-	return nil
 }
 
 func describeJSONError(err error, text []byte) string {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/probe"
@@ -17,13 +15,7 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-const (
-	remotesAtOnce = 8
-	// Launchers such as npx are heavy, and a slow start must not pass for a silent server.
-	commandsAtOnce = 2
-
-	gatedWord, openWord = "credentials required", "open"
-)
+const gatedWord, openWord = "credentials required", "open"
 
 // sighting is what one look at a server gave: a surface, a gate, or an obstacle.
 type sighting struct {
@@ -39,8 +31,8 @@ type sighting struct {
 
 // look probes a server. If it is locked with credentials, those very ones are needed, since others
 // may be shown other tools.
-func (p *project) look(ctx context.Context, w *wanted, may consent, profile observation.Profile, locked lockedServer) sighting {
-	a, blocked := p.access(ctx, w.entry, may)
+func (p *project) look(ctx context.Context, pair *pair, may consent, profile observation.Profile, locked lockedServer) sighting {
+	a, blocked := p.access(ctx, pair.wanted.entry, may)
 	if blocked != nil {
 		return sighting{obstacle: blocked}
 	}
@@ -56,9 +48,16 @@ func (p *project) look(ctx context.Context, w *wanted, may consent, profile obse
 	}
 
 	a.options.Profile, a.options.Budget = profile, p.Budget
+	if !pair.large {
+		a.options.Budget.RunBytes = smallList
+	}
 	seen, err := probe.Run(ctx, a.options)
 	if err != nil {
 		return sighting{obstacle: &obstacle{reason: "unusable_entry", message: hiding(a.secrets).Replace(err.Error())}}
+	}
+	if !pair.large && slices.ContainsFunc(seen.Exchanges, func(e observation.Exchange) bool { return e.Failure == observation.TooLarge }) {
+		pair.large = true
+		return sighting{obstacle: &obstacle{message: "it is read again, alone"}}
 	}
 	s := sighting{access: a, at: time.Now(), report: check.Run(seen, nil)}
 	s.interpret(seen)
@@ -148,32 +147,4 @@ func (s *sighting) changesSince(locked *lockedServer) ([]Finding, error) {
 		findings[i] = Finding{Rule: string(changes[i].Kind), Message: changes[i].Summary, Change: &changes[i]}
 	}
 	return findings, err
-}
-
-// forEachPair calls visit for every pair, several at once.
-func (p *project) forEachPair(visit func(i int, pair *pair)) {
-	var lanes errgroup.Group
-	for commands, limit := range map[bool]int{false: remotesAtOnce, true: commandsAtOnce} {
-		lanes.Go(func() error {
-			inParallel(limit, p.pairs, func(i int, pair *pair) {
-				if commands == (pair.wanted != nil && !pair.wanted.entry.Remote()) {
-					visit(i, pair)
-				}
-			})
-			return nil
-		})
-	}
-	_ = lanes.Wait()
-}
-
-func inParallel[T any](limit int, items []T, visit func(i int, item T)) {
-	var group errgroup.Group
-	group.SetLimit(limit)
-	for i, item := range items {
-		group.Go(func() error {
-			visit(i, item)
-			return nil
-		})
-	}
-	_ = group.Wait()
 }

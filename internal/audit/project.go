@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/mcplookout/lookout/internal/clientconfig"
 	"github.com/mcplookout/lookout/probe"
@@ -39,12 +40,16 @@ type project struct {
 	// read says of each config that was tried whether it could be read.
 	read  map[string]bool
 	pairs []*pair
+	// details is how much of maxDetails the report has used.
+	details atomic.Int64
 }
 
 // pair is a server as the configs name it and as the lock has it. Either may be missing.
 type pair struct {
 	wanted *wanted
 	locked *lockedServer
+	// large is set once the server is known to need a visit of its own.
+	large bool
 }
 
 // wanted is one server, which several configs may name alike.
@@ -79,7 +84,11 @@ func open(options Options) (*project, error) {
 		Lock: options.Places.File(options.LockPath).Name, Configs: []string{},
 		Problems: []clientconfig.Problem{}, Servers: []Server{}, UnusedExceptions: []Exception{},
 	}}
-	p.pairs = match(p.readConfigs(), lock.Servers)
+	all, err := p.readConfigs()
+	if err != nil {
+		return nil, err
+	}
+	p.pairs = match(all, lock.Servers)
 	return p, nil
 }
 
@@ -110,7 +119,7 @@ func inProject(config string) bool {
 	return filepath.IsLocal(config) && config[0] != '~'
 }
 
-func (p *project) readConfigs() []*wanted {
+func (p *project) readConfigs() ([]*wanted, error) {
 	var all []*wanted
 	byIdentity := map[string]*wanted{}
 	for _, file := range p.files() {
@@ -132,8 +141,11 @@ func (p *project) readConfigs() []*wanted {
 			}
 			byIdentity[id].sources = append(byIdentity[id].sources, Source{file.Name, entry.Line})
 		}
+		if len(all) > maxLockEntries {
+			return nil, fmt.Errorf("the configs name more than the limit of %d servers; give some at a time, each with its own --lock", maxLockEntries)
+		}
 	}
-	return all
+	return all, nil
 }
 
 // identity is equal for entries that were written alike.

@@ -38,7 +38,7 @@ const (
 	onNone     = "none"
 )
 
-// FailOnChoices lists the words of Options.FailOn.
+// FailOnChoices lists the words of Policy.FailOn.
 func FailOnChoices() []string {
 	return []string{onChange, onBreaking, onModel, onConfig, onPayment, onUnlocked, onFailed, onRisk, onServed, onNone}
 }
@@ -109,13 +109,11 @@ type Exception struct {
 	Reason string `json:"reason"`
 }
 
+// validate takes any rule, since releases differ in their checks. One that is unknown here lets nothing pass.
 func (e Exception) validate() error {
-	_, known := ruleOf(e.Rule)
 	switch {
 	case e.Server == "":
 		return fmt.Errorf("the exception for the rule %q names no server", e.Rule)
-	case !known:
-		return fmt.Errorf("the exception for %q names the rule %q, which does not exist; `lookout audit --json` gives each finding's rule", e.Server, e.Rule)
 	case strings.TrimSpace(e.Reason) == "":
 		return fmt.Errorf("the exception for %q (%s) needs a written reason", e.Server, e.Rule)
 	}

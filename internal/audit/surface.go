@@ -29,7 +29,7 @@ func surfaceOf(list *toolset.List, secrets []string) (*surface, error) {
 	hide := hiding(secrets)
 	s := &surface{Tools: []json.RawMessage{}}
 	if instructions := list.Instructions(); instructions != "" {
-		s.Instructions = new(hide.Replace(instructions))
+		s.Instructions = new(strings.Clone(hide.Replace(instructions))) // or it would hold on to the whole reply
 	}
 	for _, tool := range list.Tools() {
 		entry, _ := canon.Parse(tool.JSON)

@@ -28,12 +28,13 @@ func seeThroughBridge(e Entry) Entry {
 
 	var address string
 	var headers []Setting
+	own := variablesOf(e)
 	for rest := words[at+1:]; len(rest) > 0; rest = rest[1:] {
 		switch word := rest[0]; {
 		case word == "--header" && len(rest) > 1:
 			rest = rest[1:]
 			if name, value, ok := strings.Cut(rest[0], ":"); ok {
-				headers = append(headers, Setting{strings.TrimSpace(name), inline(headerDialect.parse(strings.TrimSpace(value)), e.Env)})
+				headers = append(headers, Setting{strings.TrimSpace(name), own.inline(headerDialect.parse(strings.TrimSpace(value)))})
 			}
 		case takesValue(word) && len(rest) > 1:
 			rest = rest[1:]
@@ -87,15 +88,28 @@ func takesValue(flag string) bool {
 		"--static-oauth-client-metadata", "--static-oauth-client-info"}, flag)
 }
 
-// inline replaces references to the entry's own variables with their values.
-func inline(t Template, env []Setting) Template {
+// maxUses keeps a long value that is named many times from filling the memory.
+const maxUses = 4
+
+// ownVariables holds the value of each of an entry's variables once for each use that is left.
+type ownVariables map[string][]Template
+
+func variablesOf(e Entry) ownVariables {
+	own := ownVariables{}
+	for _, setting := range slices.Backward(e.Env) {
+		own[setting.Name] = slices.Repeat([]Template{setting.Value}, maxUses)
+	}
+	return own
+}
+
+// inline replaces references to the variables with their values.
+func (own ownVariables) inline(t Template) Template {
 	var result Template
 	for _, p := range t {
-		at := slices.IndexFunc(env, func(s Setting) bool { return p.kind == environment && s.Name == p.name })
-		if at < 0 {
-			result = append(result, p)
+		if uses := own[p.name]; p.kind == environment && len(uses) > 0 {
+			result, own[p.name] = append(result, uses[0]...), uses[1:]
 		} else {
-			result = append(result, env[at].Value...)
+			result = append(result, p)
 		}
 	}
 	return result

@@ -50,6 +50,8 @@ func (d dialect) remote(e Entry, server node, kind string) Entry {
 		e.Headers = append(e.Headers, Setting{"Authorization", append(plain("Bearer "), variable(name)...)})
 	}
 	e.HeadersHelper = server.get("headersHelper").text
+	signIn := server.first("oauth", "auth", "bearer_token")
+	e.SignIn = signIn.kind != absent && signIn.text != "false"
 
 	switch scheme, _, _ := strings.Cut(strings.ToLower(address), "://"); {
 	case scheme == "ws", scheme == "wss", kind == "ws":

@@ -44,6 +44,8 @@ type Entry struct {
 	Headers []Setting
 	// HeadersHelper is a shell command that prints more headers.
 	HeadersHelper string
+	// SignIn is set when the entry has OAuth settings or a token of its own, which Lookout does not use.
+	SignIn bool
 
 	Command []Template
 	Env     []Setting

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -226,7 +227,18 @@ func FuzzParse(f *testing.F) {
 		if _, ok := errors.AsType[*Problem](err); err != nil && !ok {
 			t.Fatalf("%v is not a Problem", err)
 		}
-		for _, e := range entries {
+		// White space in front moves each entry down, and changes nothing else.
+		moved, movedErr := places.Parse(file, []byte("\n"+text))
+		if (err == nil) != (movedErr == nil) || len(moved) != len(entries) {
+			t.Fatalf("%d entries and %v became %d and %v", len(entries), err, len(moved), movedErr)
+		}
+		for i, e := range entries {
+			if e.Skip != nil && e.Skip.Reason == SkipShadowed {
+				moved[i].Skip = e.Skip // It names a line.
+			}
+			if moved[i].Line--; !reflect.DeepEqual(e, moved[i]) {
+				t.Fatalf("%+v became %+v", e, moved[i])
+			}
 			if e.Line < 1 || e.Line > 1+strings.Count(text, "\n") || !e.Remote() && e.Command == nil && e.Skip == nil {
 				t.Fatalf("entry is not accounted for: %+v", e)
 			}

@@ -265,3 +265,6 @@ func namesSecret(name string) bool {
 		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 	return endpoint.IsSecretName(name) && !pointsAtOne && !strings.HasPrefix(name, "--no-")
 }
+
+// RedactText hides the secrets in a URL, a shell line or a piece of a config that someone has pasted.
+func RedactText(text string) string { return new(redactor).text(text) }

@@ -1,6 +1,14 @@
 package jsonc
 
-import "testing"
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tailscale/hujson"
+)
 
 func TestSetChangesOnlyWhatItMust(t *testing.T) {
 	const fresh = "{\n  \"a\": {\n    \"b\": 1\n  }\n}"
@@ -25,6 +33,16 @@ func TestSetChangesOnlyWhatItMust(t *testing.T) {
 	}
 }
 
+// plain returns the object that a text holds, as encoding/json reads it.
+func plain(text []byte) (object map[string]any, err error) {
+	standard, err := hujson.Standardize(append(slices.Clone(text), '\n'))
+	if err == nil {
+		err = json.Unmarshal(standard, &object)
+	}
+	return object, err
+}
+
+// FuzzSet holds that an edit sets the one value, keeps all others, and needs no repeating.
 func FuzzSet(f *testing.F) {
 	for _, seed := range []string{"", "// c", "/* c", "//\x88", `{"a": {"x": [1,], /* } */ }, }`, "{\r\n\t\"x\": 0 // why\r\n}"} {
 		f.Add(seed)
@@ -36,6 +54,21 @@ func FuzzSet(f *testing.F) {
 		}
 		if twice, err := Set(once, []string{"a", "b"}, []byte("1")); err != nil || string(twice) != string(once) {
 			t.Fatalf("%q became %q, and then %q, %v", text, once, twice, err)
+		}
+		want, err := plain([]byte(text))
+		if err != nil || want == nil {
+			return
+		}
+		inner, _ := want["a"].(map[string]any)
+		if _, replaced := inner["b"]; !replaced && strings.Count(string(once), "/") != strings.Count(text, "/") {
+			t.Errorf("%q lost a comment: %q", text, once)
+		}
+		if inner == nil {
+			inner = map[string]any{}
+		}
+		inner["b"], want["a"] = 1.0, inner
+		if got, err := plain(once); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q became %q, %v", text, once, err)
 		}
 	})
 }

@@ -48,9 +48,11 @@ func (r *Ring) Handovers() ([]Handover, error) {
 // Verify reports whether the handover is from's signature over both keys, the end of from's
 // validity and the start of to's.
 func (h Handover) Verify(from, to keys.Key) bool {
+	if h.From != from.ID || h.To != to.ID || from.ValidUntil == nil {
+		return false
+	}
 	public := from.Public()
-	return public != nil && from.ValidUntil != nil && h.From == from.ID && h.To == to.ID &&
-		ed25519.Verify(public, handoverText(from, to), h.Signature)
+	return public != nil && ed25519.Verify(public, handoverText(from, to), h.Signature)
 }
 
 func newHandover(from *Signer, to keys.Key) Handover {

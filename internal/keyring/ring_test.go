@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -178,5 +179,23 @@ func TestRotationMendsAKeyFromTheFuture(t *testing.T) {
 	now := start.Add(-48 * time.Hour)
 	if added := must(ring.Rotate(now)).Added; must(ring.Signer(now)).Key().ID != added.ID {
 		t.Error("the new key does not sign")
+	}
+}
+
+func TestANewerRingIsLeftAlone(t *testing.T) {
+	ring, dir, id := newRing(t)
+	const newer = `{"format_version": 2, "keys": {}}`
+	path := filepath.Join(dir, "keys.json")
+	if err := os.WriteFile(path, []byte(newer), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, create := keyring.Create(dir, start)
+	_, sign := ring.Signer(start)
+	_, rotate := ring.Rotate(start)
+	_, revoke := ring.Revoke(id, start)
+	for _, err := range []error{create, sign, rotate, revoke} {
+		if !errors.Is(err, errors.ErrUnsupported) || !strings.HasSuffix(err.Error(), "upgrade Lookout") || string(must(os.ReadFile(path))) != newer {
+			t.Errorf("got %v", err)
+		}
 	}
 }

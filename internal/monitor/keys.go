@@ -35,10 +35,14 @@ func (c *comparison) compareKeys(ctx context.Context, site observatory) error {
 			return err
 		}
 	}
+	handoversTo := map[string][]keyring.Handover{}
+	for _, handover := range c.Handovers {
+		handoversTo[handover.To] = append(handoversTo[handover.To], handover)
+	}
 	unvouched := false
 	for _, key := range added {
 		i := slices.IndexFunc(holders, func(holder keys.Key) bool {
-			return slices.ContainsFunc(c.Handovers, func(h keyring.Handover) bool { return h.Verify(holder, key) })
+			return slices.ContainsFunc(handoversTo[key.ID], func(h keyring.Handover) bool { return h.Verify(holder, key) })
 		})
 		if i < 0 {
 			unvouched = true

@@ -16,15 +16,28 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/atomicfile"
+	"github.com/mcplookout/lookout/internal/newer"
 	"github.com/mcplookout/lookout/internal/textfile"
 	"github.com/mcplookout/lookout/keys"
 )
 
-// Snapshot is what an observatory served at one time. The state file holds one.
+// Snapshot is what an observatory served at one time.
 type Snapshot struct {
 	SeenAt     time.Time      `json:"seen_at,omitzero"`
 	Keys       *keys.Document `json:"keys"`
 	Checkpoint string         `json:"checkpoint"`
+}
+
+// stateFormat is that of the state file and of saved evidence.
+const stateFormat = 1
+
+type version struct {
+	FormatVersion int `json:"format_version"`
+}
+
+type state struct {
+	version
+	Snapshot
 }
 
 // StateFile returns the file in dir that remembers the observatory at url.
@@ -48,6 +61,9 @@ type memory struct {
 }
 
 func openMemory(ctx context.Context, path string) (*memory, error) {
+	if info, err := os.Stat(path); path == textfile.Stdin || err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("the state file %s is not a regular file", path)
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("making the state file's folder: %w", err)
 	}
@@ -65,21 +81,33 @@ func (m *memory) read() (*Snapshot, error) {
 	if _, err := os.Stat(m.path); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	data, err := textfile.Read(m.path, 4*maxAnswer)
+	data, err := textfile.Read(m.path, maxState)
 	if err != nil {
 		return nil, err
 	}
-	var snapshot Snapshot
-	if err = json.Unmarshal(data, &snapshot); err == nil {
-		_, err = attest.OpenCheckpoint([]byte(snapshot.Checkpoint), snapshot.Keys)
+	var s state
+	// The version is read apart, since a newer file may have members of other types.
+	switch err = json.Unmarshal(data, &s); {
+	case json.Unmarshal(data, &s.version) == nil && s.FormatVersion > stateFormat:
+		return nil, newer.Format("the state file "+m.path, s.FormatVersion, stateFormat)
+	case err != nil:
+	case s.FormatVersion < 1:
+		err = errors.New("it has no format_version")
+	default:
+		_, err = attest.OpenCheckpoint([]byte(s.Checkpoint), s.Keys)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil, fmt.Errorf("%s: %w", m.path, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the state file %s is damaged (%w); restore it, or remove it to pin anew", m.path, err)
 	}
-	return &snapshot, nil
+	return &s.Snapshot, nil
 }
 
-func (m *memory) write(snapshot Snapshot) error { return writeJSON(m.path, snapshot) }
+func (m *memory) write(snapshot Snapshot) error {
+	return writeJSON(m.path, state{version{stateFormat}, snapshot})
+}
 
 // keep saves evidence beside the state file, since the observatory may never serve it again.
 // The name follows what was served, so that a repeated finding makes one file.
@@ -90,7 +118,10 @@ func (m *memory) keep(evidence Evidence) (string, error) {
 	}
 	sum := sha256.Sum256(served)
 	path := fmt.Sprintf("%s.evidence-%x.json", strings.TrimSuffix(m.path, ".json"), sum[:4])
-	return path, writeJSON(path, evidence)
+	return path, writeJSON(path, struct {
+		version
+		Evidence
+	}{version{stateFormat}, evidence})
 }
 
 func writeJSON(path string, value any) error {

@@ -243,3 +243,15 @@ func TestGivenKeysCountAfterTheFirstLook(t *testing.T) {
 	w.options.Keys = station.New(t, store.Options{}).Keys()
 	w.look(Inconsistent, SwappedKey)
 }
+
+func TestWhatIsNewerIsNoFinding(t *testing.T) {
+	w := newWatched(t)
+	remembered := string(station.Must(os.ReadFile(w.options.StateFile)))
+	for _, text := range []string{`{"format_version": 2, "keys": 7}`, strings.Replace(remembered, `    "format_version": 1`, `"format_version": 2`, 1)} {
+		station.Check(os.WriteFile(w.options.StateFile, []byte(text), 0o644))
+		w.cannotTell("from a newer version of Lookout")
+	}
+	station.Check(os.WriteFile(w.options.StateFile, []byte(remembered), 0o644))
+	w.answer(keysPath, http.StatusOK, []byte(`{"format_version": 2, "keys": {}}`))
+	w.cannotTell("from a newer version of Lookout")
+}

@@ -16,6 +16,9 @@ const (
 	checkpointPath = "/log/checkpoint"
 	keysPath       = "/.well-known/lookout-keys.json"
 	maxAnswer      = 1 << 20
+	maxCheckpoint  = 64 << 10
+	// maxState has room for the largest of both, indented and escaped.
+	maxState = 4 << 20
 )
 
 // observatory is the client of the public routes.
@@ -27,11 +30,11 @@ type observatory struct {
 // snapshot reads the checkpoint first: the other way round, a rotation in between would leave it
 // signed by a key that the document does not list.
 func (o observatory) snapshot(ctx context.Context) (Snapshot, error) {
-	checkpoint, err := o.read(ctx, checkpointPath)
+	checkpoint, err := o.read(ctx, checkpointPath, maxCheckpoint)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	text, err := o.read(ctx, keysPath)
+	text, err := o.read(ctx, keysPath, maxAnswer)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -43,7 +46,7 @@ func (o observatory) snapshot(ctx context.Context) (Snapshot, error) {
 }
 
 func (o observatory) handovers(ctx context.Context) ([]keyring.Handover, error) {
-	response, err := o.get(ctx, "/log/handovers")
+	response, err := o.get(ctx, "/log/handovers", maxAnswer)
 	if err != nil || response.Status == http.StatusNotFound {
 		return nil, err
 	}
@@ -58,7 +61,7 @@ func (o observatory) consistency(ctx context.Context, from, to int64) (tlog.Tree
 	var answer struct {
 		Hashes tlog.TreeProof `json:"hashes"`
 	}
-	response, err := o.get(ctx, fmt.Sprintf("/log/consistency?from=%d&to=%d", from, to))
+	response, err := o.get(ctx, fmt.Sprintf("/log/consistency?from=%d&to=%d", from, to), maxAnswer)
 	if err == nil {
 		err = response.JSON(&answer)
 	}
@@ -68,8 +71,8 @@ func (o observatory) consistency(ctx context.Context, from, to int64) (tlog.Tree
 	return answer.Hashes, nil
 }
 
-func (o observatory) read(ctx context.Context, path string) ([]byte, error) {
-	response, err := o.get(ctx, path)
+func (o observatory) read(ctx context.Context, path string, limit int64) ([]byte, error) {
+	response, err := o.get(ctx, path, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +82,8 @@ func (o observatory) read(ctx context.Context, path string) ([]byte, error) {
 	return response.Body, response.Err()
 }
 
-func (o observatory) get(ctx context.Context, path string) (*fetch.Response, error) {
+func (o observatory) get(ctx context.Context, path string, limit int64) (*fetch.Response, error) {
 	// A cache's old copy would look like a rollback.
 	header := http.Header{"Cache-Control": {"no-cache"}}
-	return o.client.Do(ctx, fetch.Request{URL: o.base + path, Header: header, MaxBytes: maxAnswer})
+	return o.client.Do(ctx, fetch.Request{URL: o.base + path, Header: header, MaxBytes: limit})
 }

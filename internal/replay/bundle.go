@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"unicode/utf8"
@@ -8,8 +9,11 @@ import (
 	"github.com/mcplookout/lookout/attest"
 )
 
-// BundleFormat is the format member of every [Bundle].
-const BundleFormat = "lookout-bundle/v1"
+const (
+	// BundleFormat is the format member of every [Bundle].
+	BundleFormat = bundlePrefix + "1"
+	bundlePrefix = "lookout-bundle/v"
+)
 
 // Bundle is one signed run with all that is needed to judge it again.
 type Bundle struct {
@@ -26,8 +30,11 @@ type Bundle struct {
 }
 
 // Body is exact bytes. Its JSON is a string where the bytes are UTF-8, so that people can read a
-// bundle; otherwise it is {"base64": "…"}. A nil Body is null.
+// bundle, unless it is long and escapes would make it longer than base64; otherwise it is
+// {"base64": "…"}. A nil Body is null.
 type Body []byte
+
+const shortBody = 16 << 10
 
 type binaryBody struct {
 	Base64 []byte `json:"base64"`
@@ -39,7 +46,10 @@ func (b Body) MarshalJSON() ([]byte, error) {
 	case b == nil:
 		return []byte("null"), nil
 	case utf8.Valid(b):
-		return json.Marshal(string(b))
+		// An escape takes six bytes, so a server could otherwise make a bundle too large to read.
+		if text, err := json.Marshal(string(b)); len(b) <= shortBody || len(text) <= base64.StdEncoding.EncodedLen(len(b)) {
+			return text, err
+		}
 	}
 	return json.Marshal(binaryBody{b})
 }

@@ -22,3 +22,12 @@ func TestBodyKeepsEveryByte(t *testing.T) {
 		}
 	})
 }
+
+func TestNoLongBodyGrowsMoreThanInBase64(t *testing.T) {
+	for _, unit := range []string{"a", "<", "\x01", `"`, "\u2028", "\xff"} {
+		body := replay.Body(bytes.Repeat([]byte(unit), 100_000))
+		if text := station.Must(json.Marshal(body)); len(text) > len(body)*4/3+20 || (text[0] == '"') != (unit == "a") {
+			t.Errorf("%d bytes of %q became %d: %.20s", len(body), unit, len(text), text)
+		}
+	}
+}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/newer"
 )
 
 // declared are the members that no observation implies, or that an earlier step has checked.
@@ -18,23 +18,23 @@ var copied = [...]string{"endpoint_url", "observed_at", "client_profile"}
 // compare holds each member of the signed payload against the one that replay gave. It goes by
 // exact names, so that a payload cannot say one thing to Go's decoder and another to a reader.
 func (r *Result) compare(signed, replayed canon.Value) {
-	var names []string
-	for _, member := range slices.Concat(replayed.Members(), signed.Members()) {
-		names = append(names, member.Key)
-	}
-	slices.Sort(names)
-
+	var m matcher
 	var facts, fingerprints []string
 	computed, misquoted := 0, false
-	for _, name := range slices.Compact(names) {
-		was, now := signed.Get(name), replayed.Get(name)
+	for _, name := range copied {
+		if now := replayed.Get(name); now.Exists() && !signed.Get(name).Exists() {
+			facts, misquoted = append(facts, difference(name, "nothing", text(now))), true
+		}
+	}
+	for _, member := range signed.Members() {
+		name, was, now := member.Key, member.Value, replayed.Get(member.Key)
 		isFingerprint := strings.HasSuffix(name, "_fingerprint")
 		if isFingerprint && now.Present() {
 			computed++
 		}
 		switch {
-		case name == "checks" || slices.Contains(declared[:], name) || same(was, now):
-		case name == "endpoint_url" && Observes(now.Text(), was.Text()):
+		case name == "checks" && now.Exists(), slices.Contains(declared[:], name), m.member(member, replayed):
+		case name == "endpoint_url" && addsQueryValues(was.Text(), now.Text()):
 		case isFingerprint:
 			fingerprints = append(fingerprints, difference(name, text(was), text(now)))
 		default:
@@ -42,10 +42,15 @@ func (r *Result) compare(signed, replayed canon.Value) {
 			misquoted = misquoted || slices.Contains(copied[:], name)
 		}
 	}
-	if misquoted {
+	differences, unsigned := m.checks(signed.Get("checks"), replayed.Get("checks"))
+	switch {
+	case misquoted:
 		r.add(stepFacts, Failed, doesNotFollow)
 		r.list(facts)
-	} else {
+	case len(facts) == 0 && len(m.unknown) > 0:
+		r.add(stepFacts, Undecided, "%v", newer.Kind("a member of the payload"))
+		r.list(slices.Compact(slices.Sorted(slices.Values(m.unknown))))
+	default:
 		r.judged(stepFacts, facts, "the payload's address, time and other facts are the observation's")
 	}
 	if computed == 0 && len(fingerprints) == 0 {
@@ -53,21 +58,48 @@ func (r *Result) compare(signed, replayed canon.Value) {
 	} else {
 		r.judged(stepFingerprints, fingerprints, fmt.Sprintf("%d recomputed, as signed", computed))
 	}
-	r.compareChecks(signed.Get("checks"), replayed.Get("checks"))
-}
-
-// Observes reports whether an observation's target, which has no query values, can be of this URL.
-func Observes(target, address string) bool {
-	parsed, err := endpoint.Parse(address)
-	return err == nil && parsed.String() == address && !endpoint.HasCredential(parsed) && endpoint.Redact(parsed) == target
-}
-
-func (r *Result) compareChecks(signed, replayed canon.Value) {
-	if !signed.Exists() && !replayed.Exists() {
+	switch results := len(signed.Get("checks").Items()); {
+	case !replayed.Get("checks").Exists():
 		r.skip("this type of run has none", stepChecks)
-		return
+	case r.OtherSuite && len(differences) == 0 && len(unsigned) > 0 && results > 0:
+		// A later suite may have more checks, of which the run claims nothing.
+		r.add(stepChecks, Noted, "the %d signed results follow from the observation; this build has further checks", results)
+		r.list(unsigned)
+	default:
+		r.judged(stepChecks, append(differences, unsigned...), fmt.Sprintf("all %d ran again and gave the signed states", results))
 	}
-	var differences, unsigned []string
+}
+
+// matcher compares values across releases, whose payloads gain members. One that only replay gives
+// was never claimed, and one that was only signed is collected, since it cannot be confirmed.
+type matcher struct{ unknown []string }
+
+func (m *matcher) same(signed, replayed canon.Value) bool {
+	switch {
+	case signed.Kind() != replayed.Kind():
+		return false
+	case signed.Kind() == canon.Array:
+		return slices.EqualFunc(signed.Items(), replayed.Items(), m.same)
+	case signed.Kind() == canon.Object:
+		return !slices.ContainsFunc(signed.Members(), func(member canon.Member) bool { return !m.member(member, replayed) })
+	}
+	return text(signed) == text(replayed)
+}
+
+func (m *matcher) member(signed canon.Member, replayed canon.Value) bool {
+	if now := replayed.Get(signed.Key); now.Exists() {
+		return m.same(signed.Value, now)
+	}
+	// A known name in another letter case is a second face, not a later member.
+	if slices.ContainsFunc(replayed.Members(), func(known canon.Member) bool { return strings.EqualFold(known.Key, signed.Key) }) {
+		return false
+	}
+	m.unknown = append(m.unknown, signed.Key)
+	return true
+}
+
+// checks pairs results by id, and also describes those that only replay gives.
+func (m *matcher) checks(signed, replayed canon.Value) (differences, unsigned []string) {
 	left := replayed.Items()
 	for _, was := range signed.Items() {
 		id := was.Get("id").Text()
@@ -78,7 +110,7 @@ func (r *Result) compareChecks(signed, replayed canon.Value) {
 		}
 		if now := left[i]; verdict(was) != verdict(now) {
 			differences = append(differences, difference(id, verdict(was), verdict(now)))
-		} else if !same(was, now) {
+		} else if !m.same(was, now) {
 			differences = append(differences, difference(id, text(was), text(now)))
 		}
 		left = slices.Concat(left[:i], left[i+1:])
@@ -86,13 +118,7 @@ func (r *Result) compareChecks(signed, replayed canon.Value) {
 	for _, now := range left {
 		unsigned = append(unsigned, difference(now.Get("id").Text(), "no result", verdict(now)))
 	}
-	// A later suite may have more checks, of which the run claims nothing.
-	if r.OtherSuite && len(differences) == 0 && len(unsigned) > 0 && len(signed.Items()) > 0 {
-		r.add(stepChecks, Noted, "the %d signed results follow from the observation; this build has further checks", len(signed.Items()))
-		r.list(unsigned)
-		return
-	}
-	r.judged(stepChecks, append(differences, unsigned...), fmt.Sprintf("all %d ran again and gave the signed states", len(replayed.Items())))
+	return differences, unsigned
 }
 
 const doesNotFollow = "what was signed does not follow from the observation"
@@ -122,8 +148,6 @@ func verdict(result canon.Value) string {
 	}
 	return fmt.Sprintf("%s (%s)", result.Get("state").Text(), how)
 }
-
-func same(a, b canon.Value) bool { return a.Kind() == b.Kind() && text(a) == text(b) }
 
 func text(v canon.Value) string {
 	if !v.Exists() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode"
@@ -14,7 +15,7 @@ import (
 	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
-// FuzzBundle holds that no file verifies as anything but what was signed, or gets a control character printed.
+// FuzzBundle holds that no file verifies with another payload or other evidence than was signed, or gets a control character printed.
 func FuzzBundle(f *testing.F) {
 	s, text := rewritten(f)
 	document := s.Keys()
@@ -29,6 +30,12 @@ func FuzzBundle(f *testing.F) {
 		result := replay.VerifyBundle(bundle, document)
 		if result.Verified && !bytes.Equal(result.Payload, signed) {
 			t.Errorf("verified as %s", result.Payload)
+		}
+		if result.Verified {
+			want := station.Must(replay.ParseBundle(text))
+			if !reflect.DeepEqual(bundle.Bodies, want.Bodies) || !bytes.Equal(bundle.Baseline, want.Baseline) || bundle.Proof.Index != want.Proof.Index {
+				t.Errorf("verified with other evidence: %s", data)
+			}
 		}
 		if printed := strings.ReplaceAll(failures(result), "\n", ""); strings.ContainsFunc(printed, unicode.IsControl) {
 			t.Errorf("printed %q", printed)

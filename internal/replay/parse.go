@@ -1,18 +1,26 @@
 package replay
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/newer"
 	"github.com/mcplookout/lookout/internal/safetext"
 )
 
-// MaxFileBytes leaves room for a run's 16 MiB of bodies and a baseline, escaped and saved as UTF-16.
-const MaxFileBytes = 256 << 20
+const (
+	// MaxFileBytes leaves room for a run's bodies and a baseline, 32 MiB together, in base64.
+	MaxFileBytes = 64 << 20
+	// maxValues bounds a file and its payload. A run has some thousands, since bodies are strings.
+	maxValues       = 100_000
+	maxPayloadBytes = 4 << 20
+)
 
 // ParseBundle reads the text of a bundle.
 func ParseBundle(data []byte) (*Bundle, error) {
@@ -30,7 +38,10 @@ func ParseBundle(data []byte) (*Bundle, error) {
 		return nil, errors.New("it is not a bundle; 'lookout attestation TARGET --bundle FILE' writes one")
 	}
 	var bundle Bundle
-	return &bundle, decode(data, &bundle)
+	if err := decode(data, &bundle); err != nil {
+		return nil, err
+	}
+	return &bundle, checkPayloadSize(bundle.Envelope)
 }
 
 // ParseEnvelope reads a DSSE envelope, or a document that holds one and perhaps its proof: an
@@ -52,13 +63,46 @@ func ParseEnvelope(data []byte) (attest.Envelope, *attest.Proof, error) {
 	default:
 		err = errors.New("it holds no envelope; 'lookout attestation TARGET --json' prints one")
 	}
+	if err == nil {
+		err = checkPayloadSize(holder.Envelope)
+	}
 	return holder.Envelope, holder.Proof, err
+}
+
+// checkPayloadSize leaves a payload that is malformed for verification to name.
+func checkPayloadSize(envelope attest.Envelope) error {
+	if base64.StdEncoding.DecodedLen(len(envelope.Payload)) <= maxPayloadBytes {
+		payload, _ := envelope.UnverifiedPayload()
+		tree, err := canon.Parse(payload)
+		if refusal, ok := errors.AsType[*canon.Error](err); (!ok || !refusal.Reason.OurLimit()) && countValues(tree) <= maxValues {
+			return nil
+		}
+	}
+	return fmt.Errorf("its payload is over the limit of %d MiB, %d values and %d levels", maxPayloadBytes>>20, maxValues, canon.MaxDepth)
+}
+
+func countValues(v canon.Value) int {
+	n := 1
+	for _, member := range v.Members() {
+		n += countValues(member.Value)
+	}
+	for _, item := range v.Items() {
+		n += countValues(item)
+	}
+	return n
 }
 
 func parseObject(data []byte) (canon.Value, error) {
 	tree, err := canon.Parse(data)
-	if err != nil {
+	if refusal, ok := errors.AsType[*canon.Error](err); ok && refusal.Reason == canon.TooManyValues || countValues(tree) > maxValues {
+		return tree, fmt.Errorf("it has more than the limit of %d values", maxValues)
+	} else if err != nil {
 		return tree, err
+	}
+	if version, ok := strings.CutPrefix(tree.Get("format").Text(), bundlePrefix); ok {
+		if n, _ := strconv.Atoi(version); n > 1 {
+			return tree, newer.Format("the bundle", n, 1)
+		}
 	}
 	if name, found := ambiguousMember(tree); found {
 		return tree, fmt.Errorf("it has the member %+.40q twice, so readers would not agree on what it says", name)

@@ -141,11 +141,7 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 		if test.twoFaced {
 			payload = twoFaced{Run: run}
 		}
-		// The liar runs the log too, so the signature and the proof both hold.
-		signer := station.Must(s.Ring.Signer(run.ObservedAt.Time))
-		statement := station.Must(signing.Sign(signer, payload))
-		head := attest.Checkpoint{Origin: "liar", Size: 1, Root: signing.NewLeaf(statement.Type, statement.Payload).Hash()}
-		bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, station.Must(signing.SignCheckpoint(signer, head))))
+		signAgain(s, bundle, payload)
 
 		result := replay.VerifyBundle(bundle, s.Keys())
 		got := failures(result)
@@ -159,13 +155,55 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 	}
 }
 
+// signAgain acts as an observatory that also runs the log, so the signature and the proof both hold.
+func signAgain(s *station.Station, bundle *replay.Bundle, payload signing.Payload) {
+	signer := station.Must(s.Ring.Signer(s.Now()))
+	statement := station.Must(signing.Sign(signer, payload))
+	head := attest.Checkpoint{Origin: "other", Size: 1, Root: signing.NewLeaf(statement.Type, statement.Payload).Hash()}
+	bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, station.Must(signing.SignCheckpoint(signer, head))))
+}
+
+// rawPayload is one that this build's types cannot hold.
+type rawPayload struct {
+	json.RawMessage
+	payloadType string
+}
+
+func (p rawPayload) PayloadType() string { return p.payloadType }
+
+func TestPayloadsOfOtherReleases(t *testing.T) {
+	s, text := rewritten(t)
+	const verified, newer, forged = "verified", "newer", "forged"
+	for name, test := range map[string]struct{ pattern, replacement, payloadType, want string }{
+		"before a member was added":  {`"protocol_revision":"[^"]*",`, ``, attest.TypeRun, verified},
+		"before a check had another": {`"reason":null,`, ``, attest.TypeRun, verified},
+		"a later member":             {`"vantage":`, `"region":"eu","vantage":`, attest.TypeRun, newer},
+		"a later member of a check":  {`"state":`, `"since":1,"state":`, attest.TypeRun, newer},
+		"a later type":               {`"vantage":`, `"place":`, strings.Replace(attest.TypeRun, "=1", "=2", 1), newer},
+		"a check's second face":      {`"state":`, `"State":"FAILED","state":`, attest.TypeRun, forged},
+		"no address":                 {`"endpoint_url":"[^"]*",`, ``, attest.TypeRun, forged},
+	} {
+		bundle := station.Must(replay.ParseBundle(text))
+		signed := station.Must(bundle.Envelope.UnverifiedPayload())
+		edited := regexp.MustCompile(test.pattern).ReplaceAll(signed, []byte(test.replacement))
+		signAgain(s, bundle, rawPayload{edited, test.payloadType})
+		result := replay.VerifyBundle(bundle, s.Keys())
+		if bytes.Equal(edited, signed) || result.Verified != (test.want == verified) || (failures(result) != "") != (test.want == forged) ||
+			strings.Contains(fmt.Sprint(result.Steps), "from a newer version") != (test.want == newer) {
+			t.Errorf("%s is not %s: %v", name, test.want, result.Steps)
+		}
+	}
+}
+
 func TestAFileOfTheWrongKindIsExplained(t *testing.T) {
 	bundle := func(text string) error { _, err := replay.ParseBundle([]byte(text)); return err }
 	envelope := func(text string) error { _, _, err := replay.ParseEnvelope([]byte(text)); return err }
 	for want, err := range map[string]error{
 		"use --envelope":                 bundle(`{"payloadType":"x"}`),
 		"it is not a bundle":             bundle(`[]`),
-		"this version of Lookout reads":  bundle(`{"format":"lookout-bundle/v2"}`),
+		"this version of Lookout reads":  bundle(`{"format":"another/v1"}`),
+		"from a newer version":           bundle(`{"format":"lookout-bundle/v2","proof":7}`),
+		"upgrade Lookout":                envelope(`{"format":"lookout-bundle/v2","envelope":{}}`),
 		"proof.index cannot be a JSON":   bundle(`{"format":"lookout-bundle/v1","proof":{"index":"1"}}`),
 		"neither a string nor":           bundle(`{"format":"lookout-bundle/v1","baseline":7}`),
 		`the member "bodies" twice`:      bundle(`{"format":"lookout-bundle/v1","bodies":{},"bodies":{}}`),

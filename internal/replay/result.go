@@ -20,7 +20,7 @@ const (
 	Skipped Outcome = "skipped"
 	// Noted steps found something that the reader should know, and that is no failure.
 	Noted Outcome = "noted"
-	// Undecided steps depend on the suite's code, and this build's, which is not the run's, judges otherwise.
+	// Undecided steps can be settled only by the release that signed: it judges otherwise, or it is newer.
 	Undecided Outcome = "undecided"
 )
 

@@ -12,7 +12,7 @@ import (
 func VerifyEnvelope(envelope attest.Envelope, proof *attest.Proof, document *keys.Document) *Result {
 	var r Result
 	statement := r.verifyEnvelope(envelope, document)
-	if proof != nil {
+	if proof != nil && !r.HasUndecided() {
 		r.verifyProof(envelope, proof, document)
 	}
 	return r.conclude(statement)
@@ -22,6 +22,9 @@ func VerifyEnvelope(envelope attest.Envelope, proof *attest.Proof, document *key
 func VerifyBundle(bundle *Bundle, document *keys.Document) *Result {
 	var r Result
 	statement := r.verifyEnvelope(bundle.Envelope, document)
+	if r.HasUndecided() {
+		return &r
+	}
 	if bundle.Proof == nil {
 		r.skip("there is no proof", stepCheckpoint)
 		r.add(stepProof, Failed, "the bundle has none, so nothing shows that the run is in the log")
@@ -42,6 +45,10 @@ func (r *Result) conclude(statement attest.Statement) *Result {
 // verifyEnvelope spreads the one answer of attest.Verify over the parts that it looks at.
 func (r *Result) verifyEnvelope(envelope attest.Envelope, document *keys.Document) attest.Statement {
 	statement, err := attest.Verify(envelope, document)
+	if errors.Is(err, errors.ErrUnsupported) {
+		r.add(stepPayloadType, Undecided, "%s", detail(err, attest.ErrPayloadType))
+		return statement
+	}
 	key := "the key"
 	if err == nil {
 		key = "key " + statement.KeyID

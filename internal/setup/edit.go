@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +20,8 @@ const (
 	Updated   = "updated"
 	Unchanged = "unchanged"
 )
+
+const maxLinesShown = 1000
 
 // Edit is the change to one file.
 type Edit struct {
@@ -104,20 +107,26 @@ func (e *Edit) write() error {
 	return atomicfile.Write(e.path, e.data, e.mode)
 }
 
+// differingLines splits only the part that differs, since a file may have millions of lines.
 func differingLines(before, after string) (removed, added []string) {
+	first := func(text string) string { return text[:cmp.Or(strings.IndexByte(text, '\n')+1, len(text))] }
+	last := func(text string) string { return text[strings.LastIndexByte(text[:len(text)-1], '\n')+1:] }
+	bare := func(line string) string { return strings.TrimRight(line, "\r\n") }
+	for before != "" && after != "" && bare(first(before)) == bare(first(after)) {
+		before, after = before[len(first(before)):], after[len(first(after)):]
+	}
+	for before != "" && after != "" && bare(last(before)) == bare(last(after)) {
+		before, after = strings.TrimSuffix(before, last(before)), strings.TrimSuffix(after, last(after))
+	}
 	split := func(text string) []string {
 		lines := []string{}
 		for line := range strings.Lines(text) {
-			lines = append(lines, strings.TrimRight(line, "\r\n"))
+			if len(lines) == maxLinesShown {
+				return append(lines, "…")
+			}
+			lines = append(lines, bare(line))
 		}
 		return lines
 	}
-	removed, added = split(before), split(after)
-	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
-		removed, added = removed[1:], added[1:]
-	}
-	for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
-		removed, added = removed[:len(removed)-1], added[:len(added)-1]
-	}
-	return removed, added
+	return split(before), split(after)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/mcplookout/lookout/internal/clientconfig"
+	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/jsonc"
 )
 
@@ -70,40 +71,64 @@ func withEntry(file clientconfig.File, o Options) func(text string) (string, err
 	// The user's file also holds single projects' entries, which are not the one to add or change.
 	places := o.Places
 	places.Project = ""
-	find := func(text string) (*clientconfig.Entry, error) {
+	// find returns Lookout's entry, and the names and addresses of the others.
+	find := func(text string) (own *clientconfig.Entry, others []string, err error) {
 		entries, err := places.Parse(file, []byte(text))
-		for _, e := range slices.Backward(entries) {
-			if e.Name == serverName && (e.Remote() || e.Command != nil) {
-				return &e, nil
+		for _, e := range entries {
+			if e.Name != serverName {
+				others = append(others, e.Name, e.URL.String())
+			} else if e.Remote() || e.Command != nil {
+				own = &e
 			}
 		}
-		return nil, err
+		return own, others, err
 	}
 	return func(text string) (string, error) {
-		present, err := find(text)
+		present, others, err := find(text)
 		url := o.address()
 		if err != nil || present != nil && (o.URL == "" && !o.Stdio || present.URL.String() == url) {
 			return text, err
 		}
 		onlyAddress := present != nil && present.Command == nil && url != ""
-		if file.Client != clientconfig.Codex {
-			path, value := []string{serverMap(file.Client), serverName}, jsonEntry(file.Client, url)
-			if onlyAddress {
-				path, value = append(path, "url"), quote(url)
-			}
-			edited, err := jsonc.Set([]byte(text), path, []byte(value))
-			return string(edited), err
+		if onlyAddress && (len(present.Headers) > 0 || present.HeadersHelper != "" || present.SignIn) && originOf(present.URL.String()) != originOf(url) {
+			return "", fmt.Errorf("the entry on line %d has headers or sign-in settings, which would go to %s; remove them, or change the address by hand", present.Line, originOf(url))
 		}
-
-		edited := appendBlock(text, inLineEndsOf(text, tomlEntry(url)))
-		if onlyAddress {
+		edited, entry := "", jsonEntry(file.Client, url)
+		switch path := []string{serverMap(file.Client), serverName}; {
+		case file.Client == clientconfig.Codex && onlyAddress:
 			edited = replaceFromLine(text, present.Line, present.URL.String(), url)
+		case file.Client == clientconfig.Codex:
+			edited = appendBlock(text, inLineEndsOf(text, tomlEntry(url)))
+		case onlyAddress:
+			edited, err = setJSON(text, append(path, "url"), quote(url))
+		default:
+			edited, err = setJSON(text, path, entry)
 		}
-		if written, _ := find(edited); written == nil || written.URL.String() != url {
-			return "", errors.New("its mcp_servers cannot be edited safely; give it this entry by hand:\n" + strings.TrimSpace(tomlEntry(url)))
+		if err != nil {
+			return "", err
+		}
+		if written, kept, _ := find(edited); written == nil || written.URL.String() != url || !slices.Equal(kept, others) {
+			if file.Client == clientconfig.Codex {
+				entry = strings.TrimSpace(tomlEntry(url))
+			}
+			return "", errors.New("it cannot be edited safely; give it this entry by hand:\n" + entry)
 		}
 		return edited, nil
 	}
+}
+
+func setJSON(text string, path []string, value string) (string, error) {
+	edited, err := jsonc.Set([]byte(text), path, []byte(value))
+	return string(edited), err
+}
+
+// originOf is empty for an address that cannot be read, such as one with a variable for its host.
+func originOf(address string) string {
+	u, err := endpoint.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return endpoint.Origin(u)
 }
 
 // replaceFromLine replaces the first old that is on or below a line and not in a comment line.

@@ -1,8 +1,10 @@
 package setup
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -135,4 +137,63 @@ func TestAProjectsEntryIsNotTheUsers(t *testing.T) {
 			t.Errorf("--url %q: got %s", url, added)
 		}
 	}
+}
+
+func TestCredentialsNeverFollowTheAddressToAnotherOrigin(t *testing.T) {
+	const inJSON, inTOML = `{"mcpServers": {"lookout": {"type": "http", "url": "https://a.test/mcp", %s}}}`, "[mcp_servers.lookout]\nurl = \"https://a.test/mcp\"\n%s\n"
+	for _, c := range []struct{ client, form, setting string }{
+		{"claude-code", inJSON, `"headers": {"Authorization": "Bearer x"}`},
+		{"claude-code", inJSON, `"headersHelper": "print-token"`},
+		{"claude-code", inJSON, `"oauth": {"clientId": "x"}`},
+		{"cursor", inJSON, `"auth": {"CLIENT_SECRET": "x"}`},
+		{"codex", inTOML, `bearer_token_env_var = "TOKEN"`},
+		{"codex", inTOML, `http_headers = { X-Key = "x" }`},
+		{"codex", inTOML, `env_http_headers = { X-Key = "KEY" }`},
+	} {
+		o, text := options(t), fmt.Sprintf(c.form, c.setting)
+		l, err := layoutOf(c.client, o)
+		must(t, err)
+		must(t, os.MkdirAll(filepath.Dir(l.config), 0o755))
+		must(t, os.WriteFile(l.config, []byte(text), 0o644))
+		for _, o.URL = range []string{"https://b.test/mcp", "http://a.test/mcp", "https://a.test:8443/mcp"} {
+			if _, err := Run(c.client, o); !strings.Contains(fmt.Sprint(err), "would go to") || read(t, l.config) != text {
+				t.Errorf("%s to %s: got %v", c.setting, o.URL, err)
+			}
+		}
+		o.URL = "https://a.test/other"
+		if _, err := Run(c.client, o); err != nil || read(t, l.config) != strings.Replace(text, "/mcp", "/other", 1) {
+			t.Errorf("%s on one origin: got %v and %s", c.setting, err, read(t, l.config))
+		}
+	}
+}
+
+// FuzzEntry holds that an edit adds Lookout, leaves every other server as it was, and needs no repeating.
+func FuzzEntry(f *testing.F) {
+	f.Add(false, `{"mcpServers": {"a": {"command": "x"}, /* c */ "lookout": {"url": "http://a.test/"}}}`)
+	f.Add(false, `{"servers": {"a": {"url": "http://a.test/"}}}`)
+	f.Add(false, `{"a": {"url": "http://a.test/"}}`)
+	f.Add(true, "[mcp_servers.a]\ncommand = 'x'\n[mcp_servers.lookout] # c\nurl = 'http://a.test/'\n")
+	f.Add(true, "mcp_servers = { a = { url = 'u' }, lookout = { url = 'u' } }")
+	o := Options{URL: "https://lookout.test/mcp"}
+	f.Fuzz(func(t *testing.T, toml bool, text string) {
+		file := o.Places.File(map[bool]string{false: ".mcp.json", true: "config.toml"}[toml])
+		others := func(text string) (list []string) {
+			entries, err := o.Places.Parse(file, []byte(text))
+			must(t, err)
+			for _, e := range entries {
+				if e.Name != serverName {
+					list = append(list, fmt.Sprint(e.Name, e.URL, e.Headers, e.Command, e.Env))
+				}
+			}
+			return list
+		}
+		once, err := withEntry(file, o)(text)
+		if err != nil {
+			return
+		}
+		twice, err := withEntry(file, o)(once)
+		if err != nil || twice != once || !slices.Equal(others(text), others(once)) {
+			t.Errorf("%q became %q, and then %q, %v", text, once, twice, err)
+		}
+	})
 }

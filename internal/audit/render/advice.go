@@ -31,5 +31,5 @@ func anyFinding(r *audit.Report, matches func(audit.Finding) bool) bool {
 }
 
 func unused(e audit.Exception) string {
-	return fmt.Sprintf("The exception for %s (%s) was not needed.", safetext.Line(e.Server, maxName), e.Rule)
+	return fmt.Sprintf("The exception for %s (%s) was not needed.", safetext.Line(e.Server, maxName), safetext.Line(e.Rule, maxName))
 }

@@ -36,9 +36,12 @@ func Lock(w io.Writer, r *audit.Report) {
 	p := terminal.New(w)
 	body(p, r)
 	p.Gap()
-	if r.Written {
+	switch {
+	case r.Written:
 		p.Line(0, terminal.Strong.Of("Wrote "+r.Lock), terminal.Plain.Of(": "+r.Tally()+". Review it and commit it."))
-	} else {
+	case r.ExitStatus != 0:
+		p.Line(0, terminal.Strong.Of(r.Lock+" was not written"), terminal.Plain.Of(": "+r.Tally()+"."))
+	default:
 		p.Line(0, terminal.Strong.Of(r.Lock+" is as it was"), terminal.Plain.Of(": "+r.Tally()+"."))
 	}
 	if r.ExitStatus != 0 {
