@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// ErrTooLarge is wrapped by the error for an answer over Request.MaxBytes.
+// ErrTooLarge is wrapped by the error for an answer over Request.MaxBytes or Client.MaxValues.
 var ErrTooLarge = errors.New("the answer is too large")
 
 var errBadURL = errors.New("the source's address is not an http or https URL")
@@ -42,7 +42,10 @@ func (e *ThrottledError) Error() string {
 }
 
 // shown leaves out the parts of a URL where keys are usually put.
-func shown(u *url.URL) string {
+func (c *Client) shown(u *url.URL) string {
+	if c.SecretPath {
+		return u.Scheme + "://" + u.Host
+	}
 	return u.Scheme + "://" + u.Host + u.EscapedPath()
 }
 

@@ -24,6 +24,10 @@ type Client struct {
 	Backoff   time.Duration // the first wait, doubled after each try; default 1 s
 	MaxWait   time.Duration // a longer Retry-After gives a ThrottledError at once; default 2 min
 	Now       func() time.Time
+	// SecretPath leaves the path out of errors and of Response.URL, since it may hold a key.
+	SecretPath bool
+	// MaxValues, if set, bounds the values in a JSON answer, as counted by its commas and opening brackets.
+	MaxValues int
 }
 
 // Request is one request. It is sent again after a failure, so it must be safe to repeat.
@@ -121,7 +125,7 @@ func (c *Client) try(ctx context.Context, request Request) (*Response, error) {
 
 	resp, err := c.HTTP.Do(req)
 	if err != nil {
-		return nil, fmt.Errorf("no answer from %s: %w", shown(req.URL), withoutURL(err))
+		return nil, fmt.Errorf("no answer from %s: %w", c.shown(req.URL), withoutURL(err))
 	}
 	defer resp.Body.Close()
 	if resp.Request != nil {
@@ -130,12 +134,15 @@ func (c *Client) try(ctx context.Context, request Request) (*Response, error) {
 	limit := cmp.Or(request.MaxBytes, 16<<20)
 	body, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
 	if err != nil {
-		return nil, fmt.Errorf("reading the answer of %s: %w", shown(req.URL), err)
+		return nil, fmt.Errorf("reading the answer of %s: %w", c.shown(req.URL), err)
 	}
 	if int64(len(body)) > limit {
-		return nil, fmt.Errorf("%s: %w (over %d bytes)", shown(req.URL), ErrTooLarge, limit)
+		return nil, fmt.Errorf("%s: %w (over %d bytes)", c.shown(req.URL), ErrTooLarge, limit)
 	}
-	return &Response{URL: shown(req.URL), Status: resp.StatusCode, Header: resp.Header, Body: body}, nil
+	if c.MaxValues > 0 && bytes.Count(body, []byte(","))+bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) > c.MaxValues {
+		return nil, fmt.Errorf("%s: %w (over %d JSON values)", c.shown(req.URL), ErrTooLarge, c.MaxValues)
+	}
+	return &Response{URL: c.shown(req.URL), Status: resp.StatusCode, Header: resp.Header, Body: body}, nil
 }
 
 func (c *Client) now() time.Time {
