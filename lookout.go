@@ -1,4 +1,4 @@
-// Package lookout embeds the check suite: its definition, and the sources that its digest covers.
+// Package lookout embeds the check suite. To look at a server from Go, start with package probe.
 // The command is in cmd/lookout.
 package lookout
 
@@ -7,14 +7,9 @@ import (
 	"io/fs"
 )
 
-//go:embed checks.json
-var checksJSON string
-
 //go:embed checks.json internal/canon internal/x402 probe toolset
-var sources embed.FS
+var suite embed.FS
 
-// ChecksJSON returns checks.json, which defines every check and the probe's budget.
-func ChecksJSON() []byte { return []byte(checksJSON) }
-
-// SuiteSources returns the files that a signed run's suite_digest covers, as they were built.
-func SuiteSources() fs.FS { return sources }
+// Suite returns the files that a signed run's suite_digest covers, as they were built.
+// Among them is checks.json, which defines every check, every reason and the probes' budgets.
+func Suite() fs.FS { return suite }

@@ -111,7 +111,7 @@ func (w *web) document(u *url.URL, rep *reply) canon.Value {
 	if rep.Failure = limit; !isMetadata(tree) {
 		return canon.Value{}
 	}
-	if rep.Body = w.record.Keep(text, tree); echoed {
+	if rep.Body = w.keep(text); echoed {
 		rep.note(observation.SecretEchoed)
 	}
 	return tree

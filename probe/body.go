@@ -10,6 +10,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/diagnose"
 	"github.com/mcplookout/lookout/internal/textfile"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -26,12 +27,12 @@ type body struct {
 // The bytes decide, since Content-Type is often wrong. The error is io.EOF if
 // there is nothing but white space.
 func (w *web) open(resp *response, rep *reply) (body, error) {
-	source, err := decompress(resp.raw, resp.header.Get("Content-Encoding"))
+	source, err := decompress(w.wireMeter(resp.raw), resp.header.Get("Content-Encoding"))
 	if err != nil {
 		return body{}, err
 	}
 	b := body{meter: w.meter(source)}
-	b.Reader = w.pool.reader(b.meter)
+	b.Reader = w.pool.bodyReader(b.meter)
 	declared := declaredContent(resp)
 	if declared == observation.EventStream {
 		rep.Content = declared
@@ -43,6 +44,8 @@ func (w *web) open(resp *response, rep *reply) (body, error) {
 	switch {
 	case first == '{' || first == '[':
 		rep.Content = observation.JSON
+	case first == 0x1F && b.startsWith("\x1F\x8B"):
+		return b, errEncoding // gzip within gzip, or undeclared
 	case first == '<':
 		rep.Content = observation.HTML
 	case declared == observation.EventStream || b.startsWithField():
@@ -107,10 +110,11 @@ func decompress(raw io.Reader, encoding string) (io.Reader, error) {
 	encoding = strings.ToLower(strings.TrimSpace(encoding))
 	switch encoding {
 	case "gzip", "x-gzip", "deflate":
-	case "br", "zstd", "compress":
-		return nil, errEncoding
 	default:
-		return raw, nil // servers also write "identity", "none" and "utf-8" there
+		if diagnose.NamesCompression(encoding) {
+			return nil, errEncoding
+		}
+		return raw, nil
 	}
 	source := bufio.NewReader(raw)
 	magic, err := source.Peek(2)

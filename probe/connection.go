@@ -8,14 +8,15 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/diagnose"
 	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -23,11 +24,8 @@ import (
 // An http.Transport would finish dials after the run has ended, resend requests
 // unasked, and spend two goroutines on each connection.
 
-const (
-	maxHeaderBytes = 256 << 10
-	// drainTime is how long the end of a reply is awaited so that its connection can be used again.
-	drainTime = 50 * time.Millisecond
-)
+// drainTime is how long the end of a reply is awaited so that its connection can be used again.
+const drainTime = 50 * time.Millisecond
 
 var (
 	readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 16<<10) }}
@@ -40,42 +38,57 @@ func pooledReader(source io.Reader) *bufio.Reader {
 	return reader
 }
 
+func recycle(reader *bufio.Reader) {
+	if reader != nil {
+		reader.Reset(nil)
+		readers.Put(reader)
+	}
+}
+
 type connection struct {
 	net.Conn
-	socket  net.Conn // beneath TLS
-	origin  string
+	socket net.Conn // beneath TLS
+	origin string
+	// limited bounds a head, and head charges for it.
 	limited io.LimitedReader
+	head    memory.Head
 	reader  *bufio.Reader
 	unwatch func() bool
 }
 
 // pool holds a run's connections: usually one.
 type pool struct {
-	idle    *connection
-	all     []*connection
-	buffers []*bufio.Reader
+	idle *connection
+	all  []*connection
+	// body buffers the reply that is being read.
+	body *bufio.Reader
 	// noReuse is set once the server has dropped a connection that it had kept open.
 	noReuse bool
 	// lingers is set once the server has kept a reply open after its answer.
 	lingers bool
 }
 
-func (p *pool) reader(source io.Reader) *bufio.Reader {
-	reader := pooledReader(source)
-	p.buffers = append(p.buffers, reader)
-	return reader
+// bodyReader returns the one buffer for replies, which are read one after another.
+func (p *pool) bodyReader(source io.Reader) *bufio.Reader {
+	recycle(p.body)
+	p.body = pooledReader(source)
+	return p.body
 }
 
-// closeAll must come after every reader of the connections has stopped.
+// close must come after the connection's reader has stopped.
+func (p *pool) close(conn *connection) {
+	conn.unwatch()
+	conn.drop()
+	recycle(conn.reader)
+	conn.reader = nil
+	p.all = slices.DeleteFunc(p.all, func(other *connection) bool { return other == conn })
+}
+
 func (p *pool) closeAll() {
-	for _, conn := range p.all {
-		conn.unwatch()
-		conn.drop()
+	for len(p.all) > 0 {
+		p.close(p.all[0])
 	}
-	for _, reader := range p.buffers {
-		reader.Reset(nil)
-		readers.Put(reader)
-	}
+	recycle(p.body)
 }
 
 // drop closes the socket at once; TLS's own Close can block.
@@ -104,14 +117,14 @@ func (p *pool) release(resp *response) {
 		_, err := io.CopyN(io.Discard, resp.raw, 64<<10)
 		if errors.Is(err, io.EOF) && resp.conn.reader.Buffered() == 0 {
 			if p.idle != nil {
-				p.idle.drop()
+				p.close(p.idle)
 			}
 			p.idle = resp.conn
 			return
 		}
 		p.lingers = p.lingers || resp.length < 0
 	}
-	resp.conn.drop()
+	p.close(resp.conn)
 }
 
 // roundTrip sends a request and reads the head of its response. Connecting may
@@ -119,9 +132,9 @@ func (p *pool) release(resp *response) {
 func (w *web) roundTrip(req *http.Request, patience time.Duration, repeatable bool) (*response, observation.Failure) {
 	if conn := w.pool.idle; conn != nil && conn.origin == endpoint.Origin(req.URL) {
 		w.pool.idle = nil
-		resp, failure := conn.exchange(req, w.within(patience), w.trace)
+		resp, failure := w.exchange(conn, req, patience)
 		// A connection that ends without a byte was most likely closed while idle.
-		if failure != observation.ConnectionLost || conn.limited.N < maxHeaderBytes || !repeatable {
+		if failure != observation.ConnectionLost || conn.limited.N < int64(w.limits.HeaderBytes) || !repeatable {
 			return resp, failure
 		}
 		w.pool.noReuse = true
@@ -133,13 +146,14 @@ func (w *web) roundTrip(req *http.Request, patience time.Duration, repeatable bo
 	if failure != "" {
 		return nil, failure
 	}
-	return conn.exchange(req, w.within(patience), w.trace)
+	return w.exchange(conn, req, patience)
 }
 
-func (c *connection) exchange(req *http.Request, deadline time.Time, trace *httptrace.ClientTrace) (*response, observation.Failure) {
-	sent := time.Now()
+func (w *web) exchange(c *connection, req *http.Request, patience time.Duration) (*response, observation.Failure) {
+	sent, deadline := time.Now(), w.within(patience)
 	_ = c.SetDeadline(deadline)
-	c.limited.N = maxHeaderBytes
+	c.limited.N = int64(w.limits.HeaderBytes)
+	c.head.Begin()
 
 	writer := writers.Get().(*bufio.Writer)
 	writer.Reset(c.Conn)
@@ -151,14 +165,15 @@ func (c *connection) exchange(req *http.Request, deadline time.Time, trace *http
 	for {
 		resp, err := http.ReadResponse(c.reader, req) //nolint:bodyclose // Close would read an endless body; release ends it
 		if err != nil {
-			c.drop()
-			return nil, c.headFailure(err, deadline)
+			w.pool.close(c)
+			return nil, w.headFailure(c, err, deadline)
 		}
-		if trace != nil && trace.GotFirstResponseByte != nil {
-			trace.GotFirstResponseByte()
+		if w.trace != nil && w.trace.GotFirstResponseByte != nil {
+			w.trace.GotFirstResponseByte()
 		}
 		if resp.StatusCode >= 200 || resp.StatusCode == http.StatusSwitchingProtocols {
 			c.limited.N = math.MaxInt64
+			c.head.End()
 			return &response{
 				status: resp.StatusCode, header: resp.Header, length: resp.ContentLength, raw: resp.Body,
 				reusable: !resp.Close && resp.StatusCode >= 200, conn: c, url: req.URL, sent: sent, deadline: deadline,
@@ -167,14 +182,14 @@ func (c *connection) exchange(req *http.Request, deadline time.Time, trace *http
 	}
 }
 
-func (c *connection) headFailure(err error, deadline time.Time) observation.Failure {
+func (w *web) headFailure(c *connection, err error, deadline time.Time) observation.Failure {
 	_, isNetwork := errors.AsType[net.Error](err)
 	switch {
 	case c.limited.N <= 0:
 		return observation.TooLarge
 	case errors.Is(err, os.ErrDeadlineExceeded) || !time.Now().Before(deadline):
 		return observation.Timeout
-	case isNetwork || errors.Is(err, io.ErrUnexpectedEOF) || c.limited.N == maxHeaderBytes:
+	case isNetwork || errors.Is(err, io.ErrUnexpectedEOF) || c.limited.N == int64(w.limits.HeaderBytes):
 		return observation.ConnectionLost
 	}
 	return observation.NotHTTP
@@ -187,16 +202,18 @@ func (w *web) connect(u *url.URL) (*connection, observation.Failure) {
 	if err != nil {
 		return nil, diagnose.Dial(err)
 	}
-	conn := &connection{Conn: socket, socket: socket, origin: endpoint.Origin(u)}
+	conn := &connection{origin: endpoint.Origin(u)}
+	conn.socket = conn.head.Watch(w.ctx, socket)
+	conn.Conn = conn.socket
 	conn.unwatch = context.AfterFunc(w.ctx, conn.drop)
 	w.pool.all = append(w.pool.all, conn)
 	if u.Scheme == "https" {
 		if failure := w.secure(conn, u); failure != "" {
-			conn.drop()
+			w.pool.close(conn)
 			return nil, failure
 		}
 	}
 	conn.limited.R = conn.Conn
-	conn.reader = w.pool.reader(&conn.limited)
+	conn.reader = pooledReader(&conn.limited)
 	return conn, ""
 }

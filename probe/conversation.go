@@ -135,7 +135,7 @@ func (r *run) list(listing *wire.Listing, handshake *reply) *reply {
 			if rep.answer.Result.Get("resultType").Text() == "input_required" {
 				return rep
 			}
-			if listing.Add(rep.answer.Result); len(listing.Tools) > r.opts.Budget.Tools {
+			if listing.Add(rep.answer.Result); len(listing.Tools) > r.limits.Tools {
 				rep.Failure = observation.TooManyTools
 			}
 			if listing.Progress != wire.WantsPage || rep.Failure != "" {
@@ -161,7 +161,7 @@ func (r *run) ask(m message) *reply {
 	rep := r.begin(m.step)
 	rep.ID, rep.Revision = m.id, m.offer
 	if m.step == observation.List {
-		if r.pages++; r.pages > r.opts.Budget.Pages {
+		if r.pages++; r.pages > r.limits.Pages {
 			rep.Failure = observation.TooManyPages
 			return rep
 		}

@@ -1,6 +1,8 @@
 package probe
 
 import (
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/mcplookout/lookout/probe/observation"
@@ -11,7 +13,9 @@ import (
 // our next message until we have taken its last.
 type feed struct {
 	texts chan []byte
-	err   error // why it ended; set before texts is closed
+	// Why it ended; set before texts is closed.
+	err error
+	bug string
 }
 
 // newFeed calls next until it fails. Closing what next reads from makes it fail.
@@ -19,6 +23,11 @@ func newFeed(next func() ([]byte, error)) *feed {
 	f := &feed{texts: make(chan []byte, 64)}
 	go func() {
 		defer close(f.texts)
+		defer func() {
+			if cause := recover(); cause != nil {
+				f.bug = fmt.Sprintf("%v\n%s", cause, debug.Stack())
+			}
+		}()
 		for {
 			text, err := next()
 			if len(text) > 0 {
@@ -36,6 +45,15 @@ func newFeed(next func() ([]byte, error)) *feed {
 func (f *feed) drain() {
 	for range f.texts {
 	}
+	f.raise()
+}
+
+// raise repeats the reader's panic on the goroutine of Run, whose caller can recover from it.
+func (f *feed) raise() {
+	if bug := f.bug; bug != "" {
+		f.bug = ""
+		panic(bug)
+	}
 }
 
 // await takes texts from the feed until one answers rep.
@@ -47,6 +65,7 @@ func (r *run) await(f *feed, rep *reply, sent, deadline time.Time) {
 		select {
 		case text, open := <-f.texts:
 			if !open {
+				f.raise()
 				rep.Failure = readFailure(f.err)
 				return
 			}

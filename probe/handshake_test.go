@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
@@ -23,7 +24,7 @@ const (
 
 func TestOrdinaryRun(t *testing.T) {
 	s := testbed.NewServer(t)
-	o := look(t, probe.Options{URL: s.URL, PublicURL: "https://lookout.example/"}).readsTwoTools().notes()
+	o := look(t, probe.Options{URL: s.URL, UserAgent: netguard.UserAgent("https://lookout.example/")}).readsTwoTools().notes()
 	var got []string
 	for _, r := range s.Requests() {
 		h := r.HTTP.Header

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
@@ -77,15 +78,15 @@ func judge(t *testing.T, seen *observation.Observation) outcome {
 		t.Errorf("%d bodies are kept and %d are named", len(seen.Bodies), len(seen.BodyDigests()))
 	}
 
-	suite := check.Suite()
+	defined := suite.Defined()
 	for i, result := range o.Results {
-		allowed := slices.Clone(suite.Checks[i].Reasons)
-		for _, group := range suite.Checks[i].ReasonGroups {
-			allowed = append(allowed, suite.ReasonGroups[group]...)
+		allowed := slices.Clone(defined.Checks[i].Reasons)
+		for _, group := range defined.Checks[i].ReasonGroups {
+			allowed = append(allowed, defined.ReasonGroups[group]...)
 		}
-		meaning := suite.Reason(result.Reason)
+		meaning := defined.Reason(string(result.Reason))
 		if result.Message == "" || (result.State != check.Verified || result.Reason != "") &&
-			(!slices.Contains(allowed, result.Reason) || meaning.State != result.State || meaning.Execution != result.Execution) {
+			(!slices.Contains(allowed, meaning.Reason) || meaning.State != string(result.State) || meaning.Execution != string(result.Execution)) {
 			t.Errorf("checks.json does not allow %+v", result)
 		}
 	}
@@ -222,7 +223,7 @@ func sent(s *testbed.Server, method string) (n int) {
 // wantSameRecord asserts that two runs differ in nothing but their time and timings.
 func wantSameRecord(t *testing.T, a, b outcome) {
 	t.Helper()
-	if diff := cmp.Diff(a.seen, b.seen, cmpopts.IgnoreUnexported(observation.Observation{}),
+	if diff := cmp.Diff(a.seen, b.seen,
 		cmpopts.IgnoreFields(observation.Observation{}, "ObservedAt"), cmpopts.IgnoreFields(observation.Exchange{}, "Millis")); diff != "" {
 		t.Errorf("an unchanged server gave another record:\n%s", diff)
 	}

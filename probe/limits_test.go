@@ -110,8 +110,16 @@ func TestTimeBudget(t *testing.T) {
 
 func TestRequestBudgetLeavesRoomToEndTheSession(t *testing.T) {
 	s := testbed.NewServer(t)
-	look(t, probe.Options{URL: s.URL, Budget: probe.Budget{Requests: 4}}).readsTwoTools().want(check.ErrorTaxonomy, "too_many_requests")
-	if s.RequestCount() != 5 || s.OpenSessions() != 0 {
+	// With three redirects for each message, the budget runs out at the call.
+	on(s, "*", func(w http.ResponseWriter, r testbed.Request) {
+		if r.HTTP.Method == http.MethodPost && s.RequestCount()%4 != 0 {
+			plain(http.StatusTemporaryRedirect, "", "Location", s.URL)(w, r)
+		} else {
+			s.Serve(w, r)
+		}
+	})
+	lookAt(t, s).readsTwoTools().want(check.ErrorTaxonomy, "too_many_requests")
+	if s.RequestCount() != 17 || s.OpenSessions() != 0 {
 		t.Errorf("%d requests, %d sessions open", s.RequestCount(), s.OpenSessions())
 	}
 }

@@ -13,12 +13,23 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
-// Budget bounds one run.
-type Budget = check.Budget
+// Budget is the time that a run may take. A zero field stands for the time in
+// checks.json, which also holds the limits on size and number.
+type Budget struct {
+	// Run bounds the whole run.
+	Run time.Duration
+	// Discover bounds the wait for server/discover, a notification or an auth document.
+	Discover time.Duration
+	// Start is the time for a stdio server's first answer, after which Run begins.
+	Start time.Duration
+	// Close is the time for ending sessions and processes, even after Run is spent.
+	Close time.Duration
+}
 
 // Options says what to look at, and how. Exactly one of URL and Command is needed.
 type Options struct {
@@ -49,9 +60,11 @@ type Options struct {
 	Confined bool
 	// Avoid, if set, names URLs that get no request, even when the server redirects or links to one.
 	Avoid func(*url.URL) bool
-	// PublicURL is the observatory's address, which the User-Agent links to.
+	// UserAgent tells the server who is looking; "" means Lookout-Probe and its version.
+	UserAgent string
+	// PublicURL is on its way out: use UserAgent.
 	PublicURL string
-	// Budget overrides the limits in checks.json; a zero field keeps that limit.
+	// Budget gives the run more or less time than usual.
 	Budget Budget
 	// Now dates the observation and judges certificates; nil means time.Now.
 	// Deadlines always follow the real clock.
@@ -69,27 +82,21 @@ func (o *Options) complete() error {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	if !httpguts.ValidHeaderFieldValue(o.PublicURL) {
-		return errors.New("the public URL has a control character")
+	if o.UserAgent = cmp.Or(o.UserAgent, netguard.UserAgent(o.PublicURL)); !httpguts.ValidHeaderFieldValue(o.UserAgent) {
+		return errors.New("the user agent has a control character")
 	}
 	for _, pair := range o.Env {
 		if name, _, found := strings.Cut(pair, "="); !found || name == "" || strings.ContainsRune(pair, 0) {
 			return errors.New("an environment variable must be written as NAME=value")
 		}
 	}
-	b, usual := &o.Budget, check.Suite().Budget
-	*b = Budget{
-		Run: cmp.Or(b.Run, usual.Run), Discover: cmp.Or(b.Discover, usual.Discover),
-		Start: cmp.Or(b.Start, usual.Start), Close: cmp.Or(b.Close, usual.Close),
-		Requests: cmp.Or(b.Requests, usual.Requests), Pages: cmp.Or(b.Pages, usual.Pages),
-		Redirects: cmp.Or(b.Redirects, usual.Redirects), Tools: cmp.Or(b.Tools, usual.Tools),
-		ReplyBytes: cmp.Or(b.ReplyBytes, usual.ReplyBytes), RunBytes: cmp.Or(b.RunBytes, usual.RunBytes),
-		Values: cmp.Or(b.Values, usual.Values),
+	b, usual := &o.Budget, suite.Defined().Budget
+	if min(b.Run, b.Discover, b.Start, b.Close) < 0 {
+		return errors.New("a time in the budget is negative")
 	}
+	b.Run, b.Start, b.Close = cmp.Or(b.Run, usual.Run.Duration()), cmp.Or(b.Start, usual.Start.Duration()), cmp.Or(b.Close, usual.Close.Duration())
 	// A shortened run must leave time for initialize after a silent discover.
-	if b.Discover == usual.Discover {
-		b.Discover = min(b.Discover, b.Run/3)
-	}
+	b.Discover = cmp.Or(b.Discover, min(usual.Discover.Duration(), b.Run/3))
 	return o.completeHeader()
 }
 

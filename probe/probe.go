@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -26,7 +28,13 @@ func Run(ctx context.Context, opts Options) (*observation.Observation, error) {
 	if err := opts.complete(); err != nil {
 		return nil, err
 	}
+	return memory.Fit(ctx, func(ctx context.Context) (*observation.Observation, error) { return attempt(ctx, opts) })
+}
+
+func attempt(ctx context.Context, opts Options) (*observation.Observation, error) {
+	opts.Header = opts.Header.Clone() // the URL's credentials are added to it
 	r := &run{
+		limits:   &suite.Defined().Budget,
 		ctx:      ctx,
 		opts:     opts,
 		deadline: time.Now().Add(opts.Budget.Run),
@@ -38,7 +46,7 @@ func Run(ctx context.Context, opts Options) (*observation.Observation, error) {
 			Bodies:     map[string][]byte{},
 		},
 	}
-	r.bytesLeft.Store(int64(opts.Budget.RunBytes))
+	r.bytesLeft.Store(int64(r.limits.RunBytes))
 
 	look := r.overHTTP
 	if len(opts.Command) > 0 {
@@ -60,6 +68,7 @@ func Run(ctx context.Context, opts Options) (*observation.Observation, error) {
 type run struct {
 	ctx     context.Context
 	opts    Options
+	limits  *suite.Budget
 	record  *observation.Observation
 	replies []*reply
 	link    link
@@ -92,8 +101,8 @@ type reply struct {
 	// text is the start of a reply that is not JSON-RPC. It is never recorded.
 	text string
 	// doubtful is a response with the wrong id, to be used if no better one comes.
-	doubtful     []byte
-	doubtfulTree canon.Value
+	doubtful       []byte
+	doubtfulAnswer wire.Answer
 }
 
 func (rep *reply) answered() bool { return rep.answer.Match != wire.NoMatch }
@@ -129,6 +138,13 @@ func (r *run) begin(step observation.Step) *reply {
 	rep := &reply{Exchange: observation.Exchange{Step: step}}
 	r.replies = append(r.replies, rep)
 	return rep
+}
+
+// keep adds a body to the record, and returns its digest.
+func (r *run) keep(body []byte) string {
+	digest := canon.Digest(body)
+	r.record.Bodies[digest] = body
+	return digest
 }
 
 // over reports whether nothing more may be asked.

@@ -5,10 +5,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"sync/atomic"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -40,10 +42,10 @@ func (r *run) receive(text []byte, rep *reply, shared bool) bool {
 	}
 	switch {
 	case answer.Match >= wire.StringID, answer.Match == wire.NullID && !shared:
-		rep.answer, rep.Body = answer, r.record.Keep(text, tree)
+		rep.answer, rep.Body = answer, r.keep(text)
 		return true
 	case answer.Match == wire.NullID, answer.Match == wire.OtherID && !shared:
-		rep.doubtful, rep.doubtfulTree = text, tree
+		rep.doubtful, rep.doubtfulAnswer = text, answer
 	}
 	for _, m := range wire.Messages(tree) {
 		id := m.Get("id")
@@ -64,7 +66,7 @@ func (r *run) settle(rep *reply) {
 	}
 	switch rep.Failure {
 	case "", observation.NoAnswer, observation.Timeout:
-		rep.answer, rep.Body = wire.FindAnswer(rep.doubtfulTree, rep.ID), r.record.Keep(rep.doubtful, rep.doubtfulTree)
+		rep.answer, rep.Body = rep.doubtfulAnswer, r.keep(rep.doubtful)
 		rep.Failure, rep.Size = "", 0
 	}
 }
@@ -80,7 +82,14 @@ type meter struct {
 }
 
 func (r *run) meter(source io.Reader) *meter {
-	return &meter{source: source, limit: r.opts.Budget.ReplyBytes, run: &r.bytesLeft}
+	return &meter{source: memory.Reader(r.ctx, source), limit: r.limits.ReplyBytes, run: &r.bytesLeft}
+}
+
+// wireMeter stops a compressed reply that goes on and on, and decodes to nothing.
+func (r *run) wireMeter(source io.Reader) *meter {
+	left := new(atomic.Int64)
+	left.Store(2 * int64(r.limits.RunBytes))
+	return &meter{source: source, limit: math.MaxInt, run: left}
 }
 
 func (m *meter) Read(p []byte) (int, error) {
@@ -121,11 +130,8 @@ func balanced(text []byte) bool {
 
 // parse returns a missing value for invalid JSON, and names the limit of ours that a text is over.
 func (r *run) parse(text []byte) (canon.Value, observation.Failure) {
-	// Nearly every value follows one of these; those inside strings only make the count high.
-	for _, mark := range []string{",", "[", "{"} {
-		r.values += bytes.Count(text, []byte(mark))
-	}
-	if r.values > r.opts.Budget.Values {
+	values := canon.CountValues(text)
+	if r.values += values; r.values > r.limits.Values || memory.ChargeValues(r.ctx, values) != nil {
 		return canon.Value{}, observation.TooLarge
 	}
 	tree, err := canon.Parse(text)

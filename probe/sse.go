@@ -88,6 +88,7 @@ func (w *web) adoptStream(first wire.Event, events *wire.EventReader, b body, re
 	}
 
 	_ = resp.conn.SetDeadline(time.Time{})
+	w.pool.body = nil // the stream keeps it
 	w.stream = &stream{conn: resp.conn, url: resp.url, inbox: inbox, feed: newFeed(func() ([]byte, error) {
 		b.meter.read = 0
 		event, err := events.Next()
@@ -155,8 +156,9 @@ func originOf(recorded string) string {
 
 func (w *web) closeStream() {
 	if w.stream != nil {
-		w.stream.conn.drop()
-		w.stream.drain()
+		ended := w.stream
 		w.stream = nil
+		ended.conn.drop()
+		ended.drain()
 	}
 }

@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"encoding/base64"
 	"io"
-	"math"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/diagnose"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -97,13 +96,13 @@ type httpRequest struct {
 // the outcome in rep. Unless it returns nil, the caller must release the response.
 func (w *web) fetch(req httpRequest, rep *reply) *response {
 	for first := true; ; first = false {
-		if w.opts.Avoid != nil && w.opts.Avoid(req.url) {
+		if first && w.avoids(req.url) {
 			rep.Failure = observation.AddressRefused
 			return nil
 		}
 		// Pages have a budget of their own. Enough is held back to end every session.
 		if rep.Step != observation.List || !first {
-			if w.requests+len(w.sessions) >= w.opts.Budget.Requests {
+			if w.requests+len(w.sessions) >= w.limits.Requests {
 				rep.Failure = observation.TooManyRequests
 				return nil
 			}
@@ -126,9 +125,11 @@ func (w *web) fetch(req httpRequest, rep *reply) *response {
 	}
 }
 
+func (w *web) avoids(u *url.URL) bool { return w.opts.Avoid != nil && w.opts.Avoid(u) }
+
 func (w *web) build(req httpRequest) *http.Request {
 	built := &http.Request{Method: req.method, URL: req.url, Host: req.url.Host, Header: req.header.Clone()}
-	built.Header["User-Agent"] = []string{netguard.UserAgent(w.opts.PublicURL)}
+	built.Header["User-Agent"] = []string{w.opts.UserAgent}
 	built.Header["Accept-Encoding"] = []string{"gzip"}
 	if req.body != nil {
 		built.ContentLength = int64(len(req.body))
@@ -155,7 +156,9 @@ func (w *web) follow(from *url.URL, status int, location string, rep *reply) *ur
 	switch {
 	case to == nil, hop.LeavesOrigin(), hop.Upgrades() && w.opts.Confined:
 		rep.Failure, to = observation.RedirectUnfollowed, nil
-	case len(rep.Redirects) >= w.opts.Budget.Redirects:
+	case w.avoids(to):
+		rep.Failure, to = observation.AddressRefused, nil
+	case len(rep.Redirects) >= w.limits.Redirects:
 		rep.Failure, to = observation.TooManyRedirects, nil
 	case hop.Upgrades() && w.opts.Trusted && endpoint.Origin(from) == endpoint.Origin(w.target):
 		w.policy = w.policy.Trusting(to)
@@ -201,29 +204,10 @@ func (w *web) recordHead(resp *response, rep *reply) {
 			rep.Challenges = append(rep.Challenges, printable(scrubbed, 8192))
 		}
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		rep.RetryAfter = retryAfter(resp.header, w.opts.Now())
+		rep.RetryAfter = diagnose.RetryAfter(resp.header, w.opts.Now())
 	}
 	if resp.header.Get("Cf-Mitigated") != "" || resp.header.Get("X-Amzn-Waf-Action") != "" || resp.header.Get("X-Vercel-Mitigated") != "" || resp.header.Get("Sg-Captcha") != "" {
 		rep.note(observation.BotChallenge)
 	}
 	w.throttled = w.throttled || rep.Throttled()
-}
-
-// retryAfter reads seconds or a date. A header that is neither still asks for a pause.
-func retryAfter(header http.Header, now time.Time) *int {
-	value := header.Get("Retry-After")
-	if value == "" {
-		return nil
-	}
-	seconds, err := strconv.ParseFloat(value, 64)
-	if until, dateErr := http.ParseTime(value); dateErr == nil {
-		if theirNow, err := http.ParseTime(header.Get("Date")); err == nil {
-			now = theirNow
-		}
-		seconds = until.Sub(now).Seconds()
-	} else if err != nil || math.IsNaN(seconds) {
-		seconds = 0
-	}
-	const week = 7 * 24 * 60 * 60
-	return new(int(math.Ceil(min(max(seconds, 0), week))))
 }

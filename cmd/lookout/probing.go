@@ -56,7 +56,7 @@ func (f *probingFlags) recorderOptions() (record.Options, error) {
 		}
 		f.publicURL = endpoint.Origin(address)
 	}
-	return record.Options{Probe: probe.Options{Allow: allow, PublicURL: f.publicURL}, Vantage: f.vantage}, nil
+	return record.Options{Probe: probe.Options{Allow: allow, UserAgent: netguard.UserAgent(f.publicURL)}, Vantage: f.vantage}, nil
 }
 
 func (f *probingFlags) scheduleOptions(recording record.Options, archive *archive, log zerolog.Logger) schedule.Options {

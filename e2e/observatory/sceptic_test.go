@@ -82,7 +82,7 @@ func TestGitReproducesTheSuiteDigest(t *testing.T) {
 	}
 	station.Check(json.Unmarshal(run.Payload, &payload))
 
-	const paths = "checks.json internal/canon probe toolset"
+	const paths = "checks.json internal/canon internal/x402 probe toolset"
 	script := `git ls-tree -r -z --full-tree "$suite_commit" -- ` + paths + ` | openssl dgst -sha512 -binary | openssl base64 -A`
 	cmd := exec.Command("sh", "-e")
 	cmd.Dir, cmd.Stderr, cmd.Env = testbed.Root(), t.Output(), append(os.Environ(), "suite_commit="+payload.Commit)

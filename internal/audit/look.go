@@ -101,7 +101,7 @@ func (s *sighting) blockedBy(result check.Result) {
 func instructionsOf(seen *observation.Observation) canon.Value {
 	for _, exchange := range slices.Backward(seen.Exchanges) {
 		if exchange.Step == observation.Discover || exchange.Step == observation.Initialize {
-			if tree, err := seen.Tree(exchange.Body); err == nil && tree.Get("result").Exists() {
+			if tree, err := canon.Parse(seen.Bodies[exchange.Body]); err == nil && tree.Get("result").Exists() {
 				return tree.Get("result").Get("instructions")
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/toolset"
@@ -80,8 +81,8 @@ func rules() []rule {
 		{notCompared, "Something locked could not be compared", nil},
 		{observatoryFailed, "The observatory's record could not be read or verified", nil},
 	}
-	for _, c := range check.Suite().Checks {
-		all = append(all, rule{id: string(c.ID), title: "Check: " + c.Title})
+	for _, c := range suite.Defined().Checks {
+		all = append(all, rule{id: c.ID, title: "Check: " + c.Title})
 	}
 	return all
 }

@@ -1,4 +1,5 @@
-// Package diagnose says, in an observation's terms, how dialling and a TLS handshake went. The MCP and x402 probes share it.
+// Package diagnose says, in an observation's terms, how dialling and a TLS handshake went, and what a
+// reply's headers ask of a client. The MCP and x402 probes share it.
 package diagnose
 
 import (
@@ -66,7 +67,18 @@ func describe(leaf *x509.Certificate) *observation.TLS {
 	if len(leaf.Issuer.Organization) > 0 {
 		issuer = cmp.Or(leaf.Issuer.Organization[0], issuer)
 	}
-	return &observation.TLS{Issuer: safetext.Line(issuer, 80), NotBefore: leaf.NotBefore.UTC(), NotAfter: leaf.NotAfter.UTC()}
+	return &observation.TLS{Issuer: safetext.Line(issuer, 80), NotBefore: recordable(leaf.NotBefore), NotAfter: recordable(leaf.NotAfter)}
+}
+
+// recordable keeps a date within the years that JSON can carry, which a zone's offset can take it out of.
+func recordable(t time.Time) time.Time {
+	switch t = t.UTC(); {
+	case t.Year() > 9999:
+		return time.Date(9999, time.December, 31, 23, 59, 59, 0, time.UTC)
+	case t.Year() < 0:
+		return time.Time{}
+	}
+	return t
 }
 
 // problems lists all that is wrong with a chain, where Verify stops at the first.

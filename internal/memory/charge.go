@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net"
@@ -38,14 +37,10 @@ func (r reader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// CountValues bounds the values in a JSON text without parsing it. Nearly every value follows one
-// of three marks, and those inside strings only make the count high.
-func CountValues(text []byte) int {
-	return bytes.Count(text, []byte(",")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{"))
-}
-
 // ChargeValues charges the run for JSON values. After an error they must not be parsed.
-func ChargeValues(ctx context.Context, values int) error { return shareOf(ctx).charge(perValue * values) }
+func ChargeValues(ctx context.Context, values int) error {
+	return shareOf(ctx).charge(perValue * values)
+}
 
 // Head charges a run for what net/http and crypto/tls read before a body. The zero value expects a head.
 type Head struct {

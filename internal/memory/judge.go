@@ -1,6 +1,10 @@
 package memory
 
-import "context"
+import (
+	"context"
+
+	"github.com/mcplookout/lookout/internal/canon"
+)
 
 // Judging, comparing and storing take several times what a run holds, but need no server. So they
 // can be waited for: a few light runs go on at once, and one heavy run.
@@ -36,7 +40,7 @@ func Judge(ctx context.Context) (done func(), err error) {
 func Load(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
 	text, err := read()
 	s := shareOf(ctx)
-	if err != nil || s == nil || s.judging != s.room.light || s.add(perByte*len(text)+perValue*CountValues(text)) <= heavyFrom {
+	if err != nil || s == nil || s.judging != s.room.light || s.add(perByte*len(text)+perValue*canon.CountValues(text)) <= heavyFrom {
 		return text, err
 	}
 	s.stopJudging()

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -44,7 +45,7 @@ func (r *Recorder) knock(ctx context.Context, address *url.URL, trusted bool, ve
 	if err != nil {
 		return time.Time{}, err
 	}
-	request.Header.Set("User-Agent", netguard.UserAgent(r.options.Probe.PublicURL))
+	request.Header.Set("User-Agent", cmp.Or(r.options.Probe.UserAgent, netguard.UserAgent("")))
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return time.Time{}, err

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe"
@@ -18,13 +19,22 @@ import (
 )
 
 func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Look, error) {
-	baseline, baselineDigest, err := r.baseline(ctx, e)
+	avoid, err := r.optedOut(ctx, e)
 	if err != nil {
 		return nil, err
 	}
 	options := r.options.Probe
-	options.URL, options.Trusted, options.Profile = e.URL, e.Trusted, observation.Profile(e.Profile)
+	options.URL, options.Trusted, options.Profile, options.Avoid = e.URL, e.Trusted, observation.Profile(e.Profile), avoid
 	seen, err := probe.Run(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	judged, err := memory.Judge(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer judged()
+	baseline, baselineDigest, err := r.baseline(ctx, e)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +96,7 @@ func (r *Recorder) baseline(ctx context.Context, e store.Endpoint) (*toolset.Lis
 // savedList gives nil for a list that the archive has lost. The run then goes on without the
 // comparison: damage on our side must not stop the watch, or read as the server's change.
 func (r *Recorder) savedList(ctx context.Context, digest string) (*toolset.List, error) {
-	saved, err := r.options.Ledger.Archive.Blob(ctx, digest)
+	saved, err := memory.Load(ctx, func() ([]byte, error) { return r.options.Ledger.Archive.Blob(ctx, digest) })
 	if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNotFound) {
 		r.options.Log.Error().Err(err).Msg("a saved tool list is lost; run lookout fsck")
 		return nil, nil

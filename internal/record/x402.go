@@ -11,10 +11,11 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/unpaid"
 	"github.com/mcplookout/lookout/internal/x402"
 )
@@ -46,10 +47,18 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 	if err != nil {
 		return nil, fmt.Errorf("choosing the host's resources: %w", err)
 	}
+	if options.Avoid, err = r.optedOut(ctx, e); err != nil {
+		return nil, err
+	}
 	seen, err := unpaid.Probe(ctx, options)
 	if err != nil {
 		return nil, err
 	}
+	judged, err := memory.Judge(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer judged()
 	encoded, err := seen.Encode()
 	if err != nil {
 		return nil, err
@@ -98,13 +107,13 @@ func (r *Recorder) planCycle(ctx context.Context, e store.Endpoint) (options unp
 	archive, shared := r.options.Ledger.Archive, r.options.Probe
 	options = unpaid.Options{
 		Origin: e.URL, Trusted: e.Trusted, Allow: shared.Allow, Roots: shared.Roots,
-		UserAgent: netguard.UserAgent(shared.PublicURL), Timeout: shared.Budget.Run, Now: r.options.Now,
+		UserAgent: shared.UserAgent, Timeout: shared.Budget.Run, Now: r.options.Now,
 	}
 	root, err := archive.Resource(ctx, e.ID, unpaid.WholeHost(e.URL))
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return options, false, err
 	}
-	due, err := archive.DueResources(ctx, e.ID, unpaid.MaxResources)
+	due, err := archive.DueResources(ctx, e.ID, suite.Defined().X402Budget.Resources)
 	for _, resource := range due {
 		if resource.Tracked || resource.InManifest {
 			options.Resources = append(options.Resources, requestFor(resource))
@@ -130,7 +139,7 @@ func summariseHost(before store.State, seen *x402.Observation, report x402.Repor
 	}
 	if manifest := report.Manifest; manifest.State != x402.ManifestUnseen {
 		// The resources that the manifest names need not be among those that our budget reached.
-		partial := len(report.Results) == unpaid.MaxResources || len(report.Results) < planned
+		partial := len(report.Results) == suite.Defined().X402Budget.Resources || len(report.Results) < planned
 		stillListed := summary.ManifestListsResource && len(manifest.Resources) > 0 && partial
 		summary.Manifest, summary.Website = manifest.State, manifest.Website
 		summary.ManifestListsResource = stillListed || namesAny(manifest, report.Results)

@@ -20,7 +20,7 @@ func Payload(seen *observation.Observation, report check.Report) attest.Run {
 		ObservedAt:         signing.At(seen.ObservedAt),
 		ClientProfile:      string(seen.Profile),
 		Canonicalization:   canon.Name,
-		SuiteVersion:       check.Suite().Version,
+		SuiteVersion:       suite.Defined().Version,
 		SuiteCommit:        suite.Commit(),
 		SuiteDigest:        suite.Digest(),
 		ProtocolRevision:   orNull(report.Facts.ProtocolRevision),

@@ -6,7 +6,6 @@ import (
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/x402"
-	"github.com/mcplookout/lookout/probe/check"
 )
 
 // X402Payload is [Payload] for an x402 cycle. The signer adds the run id, the vantage and the observation's digest.
@@ -15,7 +14,7 @@ func X402Payload(seen *x402.Observation, report x402.Report) attest.X402Run {
 		EndpointURL:      seen.Origin,
 		ObservedAt:       signing.At(seen.ObservedAt),
 		Canonicalization: canon.Name,
-		SuiteVersion:     check.Suite().Version,
+		SuiteVersion:     suite.Defined().Version,
 		SuiteCommit:      suite.Commit(),
 		SuiteDigest:      suite.Digest(),
 		Manifest:         string(report.Manifest.State),

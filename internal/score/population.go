@@ -7,7 +7,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/score/model"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/internal/suite"
 )
 
 const (
@@ -80,7 +80,7 @@ type population struct {
 // behind counts the revisions after one, up to the median.
 func (p population) behind(revision string) int {
 	behind := 0
-	for _, published := range check.Suite().Revisions {
+	for _, published := range suite.Defined().Revisions {
 		if published > revision && published < p.today.Median {
 			behind++
 		}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/mcplookout/lookout/internal/server"
 	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/sample"
-	"github.com/mcplookout/lookout/probe/check"
 )
 
 // crawl follows every link within the site, each of which must answer, and shows each page to look.
@@ -189,7 +189,7 @@ func TestGuidesNameThisInstance(t *testing.T) {
 		shows(t, path, get(t, i, path), want)
 	}
 	method := open(t, i, "/methodology")
-	for _, c := range check.Suite().Checks {
+	for _, c := range suite.Defined().Checks {
 		shows(t, "the method", method.text(string(c.ID)), c.VerifiedWhen, c.Limits, c.Remedy)
 	}
 	shows(t, "the method", method.text("scores")+method.text("grade"), "not affiliated", "Lookout's own: the whole curve")

@@ -3,7 +3,11 @@ package store
 import (
 	"context"
 	"errors"
+	"net/url"
+	"slices"
 	"time"
+
+	"github.com/mcplookout/lookout/internal/endpoint"
 )
 
 // HostWishes is what a host has asked of us, which binds probes outside the schedule too.
@@ -12,6 +16,24 @@ type HostWishes struct {
 	Backoff time.Time
 	// OptedOut holds those of its endpoints whose maintainers want no contact.
 	OptedOut []Endpoint
+}
+
+// Forbids reports whether a URL is one of the endpoints that have opted out, in any spelling that a
+// server is likely to route alike. An x402 endpoint is its whole origin.
+func (w HostWishes) Forbids(u *url.URL) bool {
+	return slices.ContainsFunc(w.OptedOut, func(e Endpoint) bool { return e.covers(u) })
+}
+
+// Besides leaves out the opt-outs that cover a URL which is itself watched, as they cover
+// ?tenant=b when ?tenant=a has opted out.
+func (w HostWishes) Besides(watched *url.URL) HostWishes {
+	w.OptedOut = slices.DeleteFunc(slices.Clone(w.OptedOut), func(e Endpoint) bool { return e.covers(watched) })
+	return w
+}
+
+func (e Endpoint) covers(u *url.URL) bool {
+	own, err := url.Parse(e.URL)
+	return err == nil && endpoint.SameSite(own, u) && (e.Kind == X402 || endpoint.SameRoute(own, u))
 }
 
 // HostWishes returns the zero value for a host that the archive does not know.

@@ -19,6 +19,7 @@ import (
 func TestJudgingStaysWithinTheDigest(t *testing.T) {
 	harmless := []string{
 		"safetext.Line",   // words a message
+		"suite.Defined",   // reads checks.json, which is in the digest
 		"textfile.Decode", // leaves a saved baseline, which is plain UTF-8, as it is
 	}
 	judging := []string{"internal/canon", "internal/x402", "probe/check", "probe/hygiene", "probe/internal/wire", "probe/observation", "toolset"}

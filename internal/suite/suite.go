@@ -20,7 +20,7 @@ import (
 func Digest() string { return digest() }
 
 var digest = sync.OnceValue(func() string {
-	sum, err := treeDigest(lookout.SuiteSources())
+	sum, err := treeDigest(lookout.Suite())
 	if err != nil {
 		panic(err) // reading embedded files cannot fail
 	}

@@ -8,28 +8,22 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
-// The budget of one cycle.
-const (
-	// MaxResources is how many of a host's resources one cycle asks for.
-	MaxResources = 20
-
-	requestTimeout   = 10 * time.Second
-	cycleBudget      = 40 * time.Second
-	maxRedirects     = 3
-	maxChallengeSize = 256 << 10
-	maxManifestSize  = 4 << 20
-)
+// MaxResources is on its way out: use the suite's budget.
+const MaxResources = 20
 
 // Options describes one cycle.
 type Options struct {
@@ -47,6 +41,8 @@ type Options struct {
 	Trusted bool
 	// Allow lists non-public ranges that any request may go to.
 	Allow []netip.Prefix
+	// Avoid, if set, names URLs that get no request, even when the host redirects to one.
+	Avoid func(*url.URL) bool
 	// Roots are the certificate authorities to trust; nil means the system's.
 	Roots     *x509.CertPool
 	UserAgent string
@@ -61,6 +57,8 @@ type Options struct {
 type cycle struct {
 	Options
 	origin    *url.URL
+	limits    *suite.X402Budget
+	head      *memory.Head
 	deadline  time.Time
 	transport *http.Transport
 	guarded   *http.Transport // without the operator's trust
@@ -78,7 +76,14 @@ func Probe(ctx context.Context, options Options) (*x402.Observation, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	c := &cycle{Options: options, origin: origin, deadline: time.Now().Add(cmp.Or(options.Budget, cycleBudget)), seen: &x402.Observation{
+	return memory.Fit(ctx, func(ctx context.Context) (*x402.Observation, error) { return runCycle(ctx, options, origin) })
+}
+
+func runCycle(ctx context.Context, options Options, origin *url.URL) (*x402.Observation, error) {
+	limits := &suite.Defined().X402Budget
+	options.Timeout = cmp.Or(options.Timeout, limits.Request.Duration())
+	deadline := time.Now().Add(cmp.Or(options.Budget, limits.Cycle.Duration()))
+	c := &cycle{Options: options, origin: origin, limits: limits, head: new(memory.Head), deadline: deadline, seen: &x402.Observation{
 		Format: x402.Format, Origin: options.Origin, ObservedAt: options.Now().UTC().Truncate(time.Second),
 		Attempts: []x402.Attempt{}, Bodies: map[string][]byte{},
 	}}
@@ -110,8 +115,17 @@ func (c *cycle) newTransport(trusted bool) *http.Transport {
 		policy = policy.Trusting(c.origin)
 	}
 	transport := policy.Transport()
+	transport.DialContext = func(ctx context.Context, network, hostPort string) (net.Conn, error) {
+		conn, err := policy.DialContext(ctx, network, hostPort)
+		if err != nil {
+			return nil, err
+		}
+		return c.head.Watch(ctx, conn), nil
+	}
+	// HTTP/2 would read megabytes ahead, and unpack headers, where no budget sees it.
+	transport.ForceAttemptHTTP2, transport.MaxResponseHeaderBytes = false, int64(c.limits.HeaderBytes)
 	transport.TLSClientConfig = &tls.Config{RootCAs: c.Roots, Time: c.Now}
-	transport.TLSHandshakeTimeout = cmp.Or(c.Timeout, requestTimeout) + time.Second // the request's own deadline comes first
+	transport.TLSHandshakeTimeout = c.Timeout + time.Second // the request's own deadline comes first
 	return transport
 }
 
@@ -133,7 +147,7 @@ func WholeHost(origin string) x402.Resource {
 
 func (c *cycle) askAll(ctx context.Context, resources []x402.Resource, ask func(context.Context, x402.Resource) error) error {
 	for _, resource := range resources {
-		if asked := len(c.seen.Attempts); c.over || asked == MaxResources || asked > 0 && time.Now().After(c.deadline) {
+		if asked := len(c.seen.Attempts); c.over || ctx.Err() != nil || asked == c.limits.Resources || asked > 0 && time.Now().After(c.deadline) {
 			break
 		}
 		if err := ask(ctx, resource); err != nil {
@@ -221,7 +235,7 @@ func (c *cycle) ask(ctx context.Context, resource x402.Resource) error {
 		InputWithheld: resource.Method == http.MethodPost && resource.DeclaresInput,
 		Guessed:       resource.MethodGuessed || !complete,
 	}
-	c.send(ctx, &attempt, u, http.StatusPaymentRequired, maxChallengeSize)
+	c.send(ctx, &attempt, u, http.StatusPaymentRequired, c.limits.ChallengeBytes)
 	c.seen.Attempts = append(c.seen.Attempts, attempt)
 	return nil
 }
@@ -233,7 +247,7 @@ func (c *cycle) fetchManifest(ctx context.Context) {
 			return
 		}
 		attempt := x402.Attempt{URL: u.String(), Method: http.MethodGet}
-		c.send(ctx, &attempt, u, http.StatusOK, maxManifestSize)
+		c.send(ctx, &attempt, u, http.StatusOK, c.limits.ManifestBytes)
 		c.seen.Manifest = append(c.seen.Manifest, attempt)
 		if c.over || attempt.Body != "" || attempt.Failure != "" && attempt.Failure != observation.RedirectUnfollowed {
 			return

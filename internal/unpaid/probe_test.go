@@ -72,7 +72,7 @@ func TestBudget(t *testing.T) {
 	for i := range 30 {
 		options.Resources = append(options.Resources, get(seller.Sell(fmt.Sprint("/", i), testbed.Offer{})))
 	}
-	if _, report := run(t, options); len(report.Results) != MaxResources {
+	if _, report := run(t, options); len(report.Results) != 20 {
 		t.Errorf("%d resources were asked for", len(report.Results))
 	}
 	options.Budget = -1
@@ -131,8 +131,8 @@ func TestAwkwardAnswers(t *testing.T) {
 	reply := func(path string, status int, body string) {
 		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status); fmt.Fprint(w, body) })
 	}
-	reply("/huge", 402, "{"+strings.Repeat(" ", maxChallengeSize))
-	reply("/page", 402, "<html>"+strings.Repeat(" ", maxChallengeSize))
+	reply("/huge", 402, "{"+strings.Repeat(" ", 256<<10))
+	reply("/page", 402, "<html>"+strings.Repeat(" ", 256<<10))
 	reply("/free", 200, `{"paid":"content"}`)
 	server := httptest.NewServer(mux)
 	defer server.Close()
@@ -204,7 +204,7 @@ func TestCertificates(t *testing.T) {
 	}
 }
 
-func TestTyped(t *testing.T) {
+func TestParseResource(t *testing.T) {
 	if got, _, err := ParseResource(" HTTPS://A.example:443/users/{id}?x=1 ", "post"); err != nil || got.URL != "https://a.example/users/:id?x=1" || got.Method != http.MethodPost {
 		t.Errorf("got %+v, %v", got, err)
 	}

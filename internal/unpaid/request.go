@@ -12,27 +12,37 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/diagnose"
 	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/internal/fetch"
+	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
 // send makes one request, follows its redirects within the origin, and keeps the body of an answer with the wanted status.
-func (c *cycle) send(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, limit int64) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, requestTimeout))
+func (c *cycle) send(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, limit int) {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
+	if c.avoids(u) {
+		attempt.Failure = observation.AddressRefused
+		return
+	}
 	for u != nil {
 		u = c.hop(ctx, attempt, u, wanted, limit)
 	}
 	c.over = c.over || attempt.Throttled()
 }
 
+func (c *cycle) avoids(u *url.URL) bool { return c.Avoid != nil && c.Avoid(u) }
+
 // hop returns the address to go on to, if any.
-func (c *cycle) hop(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, limit int64) *url.URL {
-	trace := &trace{config: &tls.Config{ServerName: u.Hostname(), RootCAs: c.Roots, Time: c.Now}}
+func (c *cycle) hop(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, limit int) *url.URL {
+	trace := &trace{head: c.head, config: &tls.Config{ServerName: u.Hostname(), RootCAs: c.Roots, Time: c.Now}}
 	ctx = trace.attach(ctx)
+	c.head.Begin()
 	response, err := c.transport.RoundTrip(c.request(ctx, attempt.Method, u))
+	c.head.End()
 	progress := trace.sofar()
 	// Behind a load balancer one bad certificate is enough to trip clients.
 	if progress.tls != nil && (c.seen.TLS == nil || progress.tlsFailure != "") {
@@ -48,13 +58,11 @@ func (c *cycle) hop(ctx context.Context, attempt *x402.Attempt, u *url.URL, want
 
 	switch attempt.Status {
 	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return redirect(attempt, u, response.Header.Get("Location"))
+		return c.redirect(attempt, u, response.Header.Get("Location"))
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		if wait, given := fetch.RetryAfter(response.Header, c.Now()); given {
-			attempt.RetryAfter = new(int(wait.Round(time.Second).Seconds()))
-		}
+		attempt.RetryAfter = diagnose.RetryAfter(response.Header, c.Now())
 	case wanted:
-		c.keepAnswer(attempt, response, limit)
+		c.keepAnswer(ctx, attempt, response, limit)
 	}
 	// Reading a short remainder lets the next request reuse the connection.
 	if response.ContentLength > 0 && response.ContentLength <= 8<<10 {
@@ -65,7 +73,7 @@ func (c *cycle) hop(ctx context.Context, attempt *x402.Attempt, u *url.URL, want
 
 func (c *cycle) request(ctx context.Context, method string, u *url.URL) *http.Request {
 	// Asking for HTML would draw the middleware's paywall page in place of the terms.
-	header := http.Header{"Accept": {"application/json"}, "User-Agent": {cmp.Or(c.UserAgent, "Lookout-Probe")}}
+	header := http.Header{"Accept": {"application/json"}, "User-Agent": {cmp.Or(c.UserAgent, netguard.UserAgent(""))}}
 	request := &http.Request{Method: method, URL: u, Header: header}
 	if method == http.MethodPost {
 		const body = "{}" // always: a catalogue must not choose what we post
@@ -77,7 +85,7 @@ func (c *cycle) request(ctx context.Context, method string, u *url.URL) *http.Re
 	return request.WithContext(ctx)
 }
 
-func redirect(attempt *x402.Attempt, from *url.URL, location string) *url.URL {
+func (c *cycle) redirect(attempt *x402.Attempt, from *url.URL, location string) *url.URL {
 	hop := observation.Redirect{Status: attempt.Status, From: endpoint.Redact(from)}
 	to, err := from.Parse(location)
 	if err == nil && location != "" {
@@ -88,7 +96,9 @@ func redirect(attempt *x402.Attempt, from *url.URL, location string) *url.URL {
 	switch {
 	case hop.To == "" || hop.LeavesOrigin():
 		attempt.Failure, to = observation.RedirectUnfollowed, nil
-	case len(attempt.Redirects) == maxRedirects:
+	case c.avoids(to):
+		attempt.Failure, to = observation.AddressRefused, nil
+	case len(attempt.Redirects) == c.limits.Redirects:
 		attempt.Failure, to = observation.TooManyRedirects, nil
 	default:
 		hop.Followed = true
@@ -97,19 +107,23 @@ func redirect(attempt *x402.Attempt, from *url.URL, location string) *url.URL {
 	return to
 }
 
-func (c *cycle) keepAnswer(attempt *x402.Attempt, response *http.Response, limit int64) {
+func (c *cycle) keepAnswer(ctx context.Context, attempt *x402.Attempt, response *http.Response, limit int) {
 	if header := response.Header.Get("Payment-Required"); header != "" && attempt.Status == http.StatusPaymentRequired {
 		attempt.Header = c.keep([]byte(header))
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
+	body, err := io.ReadAll(io.LimitReader(memory.Reader(ctx, response.Body), int64(limit)+1))
 	start := bytes.TrimLeft(body, "\ufeff \t\r\n")
 	switch {
 	case len(start) > 0 && start[0] != '{' && start[0] != '[':
+		// The transport takes off the one gzip that it asked for, and that header with it.
+		if diagnose.NamesCompression(response.Header.Get("Content-Encoding")) || bytes.HasPrefix(body, []byte("\x1f\x8b")) {
+			attempt.Failure = observation.UnreadableEncoding
+		}
 	case err != nil:
 		attempt.Failure = transferFailure(err)
-	case int64(len(body)) > limit:
+	case len(body) > limit:
 		attempt.Failure = observation.TooLarge
-	case len(start) > 0:
+	case len(start) > 0 && memory.ChargeValues(ctx, min(canon.CountValues(body), c.limits.Values)) == nil:
 		attempt.Body = c.keep(body)
 	}
 }

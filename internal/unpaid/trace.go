@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/diagnose"
+	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
 // trace follows one request. The transport reports from its own goroutines, even after the request has ended.
 type trace struct {
 	config   *tls.Config
+	head     *memory.Head
 	mu       sync.Mutex
 	progress progress
 }
@@ -35,6 +37,7 @@ func (t *trace) attach(ctx context.Context) context.Context {
 			t.progress.tls, t.progress.tlsFailure = diagnose.Handshake(state, err, t.config)
 		},
 		GotConn: func(httptrace.GotConnInfo) {
+			t.head.Begin() // the certificates do not count towards the reply's head
 			t.mu.Lock()
 			defer t.mu.Unlock()
 			t.progress.connectedAt = time.Now()
@@ -63,7 +66,7 @@ func transferFailure(err error) observation.Failure {
 	switch text := err.Error(); {
 	case errors.Is(err, context.DeadlineExceeded):
 		return observation.Timeout
-	case strings.Contains(text, "headers exceeded"), strings.Contains(text, "header list larger"):
+	case strings.Contains(text, "headers exceeded"):
 		return observation.TooLarge
 	case strings.Contains(text, "malformed HTTP"):
 		return observation.NotHTTP

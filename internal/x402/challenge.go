@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/suite"
 )
-
-// maxEntries bounds what one challenge can put into the archive.
-const maxEntries = 64
 
 // challenge is what a 402 response asks for.
 type challenge struct {
@@ -27,7 +25,7 @@ func readChallenge(header, body []byte) challenge {
 	inBody, bodyErr := parse(body)
 	bodyHasOne := inBody.Get("x402Version").Present() || inBody.Get("accepts").Present()
 	if len(header) == 0 {
-		if tooDeep(bodyErr) {
+		if errors.Is(bodyErr, errOverLimit) {
 			return challenge{problem: beyondLimits}
 		}
 		if !bodyHasOne {
@@ -42,7 +40,7 @@ func readChallenge(header, body []byte) challenge {
 
 	decoded, standard := decodeHeader(string(header))
 	inHeader, err := parse(decoded)
-	if tooDeep(err) {
+	if errors.Is(err, errOverLimit) {
 		return challenge{problem: beyondLimits}
 	}
 	if inHeader.Kind() != canon.Object {
@@ -85,7 +83,7 @@ func readDocument(document canon.Value) challenge {
 	c := challenge{version: int(version)}
 
 	entries := document.Get("accepts").Items()
-	if len(entries) > maxEntries {
+	if len(entries) > suite.Defined().X402Budget.Entries {
 		c.problem = beyondLimits
 		return c
 	}
@@ -120,11 +118,15 @@ func (c *challenge) note(notes ...Reason) {
 	}
 }
 
-func parse(data []byte) (canon.Value, error) {
-	return canon.Parse(bytes.TrimPrefix(data, []byte("\ufeff")))
-}
+var errOverLimit = errors.New("the JSON has more values or nesting than the budget allows")
 
-func tooDeep(err error) bool {
-	refusal, ok := errors.AsType[*canon.Error](err)
-	return ok && refusal.Reason.OurLimit()
+func parse(data []byte) (canon.Value, error) {
+	if canon.CountValues(data) > suite.Defined().X402Budget.Values {
+		return canon.Value{}, errOverLimit
+	}
+	document, err := canon.Parse(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if refusal, ok := errors.AsType[*canon.Error](err); ok && refusal.Reason.OurLimit() {
+		err = errOverLimit
+	}
+	return document, err
 }

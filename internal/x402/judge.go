@@ -87,7 +87,7 @@ func medianLatency(attempts []Attempt) *int64 {
 func excuse(a Attempt) Reason {
 	rejectedInput := a.Status == http.StatusBadRequest || a.Status == http.StatusUnprocessableEntity
 	switch {
-	case a.Status == 0 && (a.Failure == observation.AddressRefused || a.Failure == observation.LocalFault || a.Failure == observation.TooLarge):
+	case a.Failure == observation.AddressRefused, a.Status == 0 && (a.Failure == observation.LocalFault || a.Failure == observation.TooLarge):
 		return Reason(a.Failure)
 	case a.InputWithheld && rejectedInput:
 		return inputRequired

@@ -2,6 +2,7 @@ package x402
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -55,7 +56,7 @@ func judgeManifest(o *Observation) Manifest {
 // readManifest knows the shapes in use: a list under one of four names, or a bare one, of URLs or of objects.
 func readManifest(body []byte, origin string) Manifest {
 	document, err := parse(body)
-	if tooDeep(err) {
+	if errors.Is(err, errOverLimit) {
 		return Manifest{State: ManifestUnseen}
 	}
 	entries := document.Items()

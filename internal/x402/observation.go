@@ -16,6 +16,9 @@ import (
 // Format is the version of the record that this package writes.
 const Format = 1
 
+// maxAttempts is well over what the budget lets a cycle record.
+const maxAttempts = 64
+
 // Observation is one cycle over some of a host's resources.
 type Observation struct {
 	Format     int       `json:"x402_format"`
@@ -79,6 +82,9 @@ func Decode(encoded []byte, bodies map[string][]byte) (*Observation, error) {
 	}
 	if o.Format != Format {
 		return nil, fmt.Errorf("the x402 observation has format %d, and this version of Lookout reads format %d", o.Format, Format)
+	}
+	if n := len(o.Attempts) + len(o.Manifest); n > maxAttempts {
+		return nil, fmt.Errorf("the x402 observation has %d requests, and no cycle makes more than %d", n, maxAttempts)
 	}
 	if bodies == nil {
 		return o, nil

@@ -1,6 +1,11 @@
 package x402
 
-import "github.com/mcplookout/lookout/probe/observation"
+import (
+	"fmt"
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/probe/observation"
+)
 
 // Reason is the stable key of a reason, a problem or a note. A request that failed has its [observation.Failure] as its reason.
 type Reason string
@@ -56,8 +61,17 @@ const (
 
 // Message says in a sentence what the reason stands for. It is empty for no reason.
 func (r Reason) Message() string {
-	if r == "" {
+	switch budget := suite.Defined().X402Budget; r {
+	case "":
 		return ""
+	case beyondLimits:
+		return fmt.Sprintf("The challenge has more than Lookout reads (%d entries, %d JSON values, %d levels of nesting).", budget.Entries, budget.Values, canon.MaxDepth)
+	case Reason(observation.TooLarge):
+		return fmt.Sprintf("The answer is larger than Lookout reads (%d KiB of headers, %d KiB of body).", budget.HeaderBytes>>10, budget.ChallengeBytes>>10)
+	case Reason(observation.Timeout):
+		return fmt.Sprintf("No complete answer came in the time that Lookout allows (%d s).", budget.Request)
+	case Reason(observation.TooManyRedirects):
+		return fmt.Sprintf("The resource redirects more often than Lookout follows (%d times).", budget.Redirects)
 	}
 	for _, known := range messages {
 		if known.reason == r {
@@ -80,7 +94,6 @@ var messages = [...]struct {
 	{throttled, "The host asked us to slow down, so the cycle ended."},
 	{inputRequired, "The resource validates input before it names terms, and Lookout posts only {}. This does not count against the host."},
 	{requestGuessed, "No method was declared, or an example was missing or out of date, so the request may have been wrong. This does not count against the host."},
-	{beyondLimits, "The challenge has more entries or nesting than Lookout reads."},
 	{noChallenge, "The 402 carried no x402 terms, in its PAYMENT-REQUIRED header or in its body."},
 	{headerUnreadable, "The PAYMENT-REQUIRED header is not base64 of a JSON object."},
 	{versionMissing, "x402Version is missing or is not a number."},
@@ -109,10 +122,8 @@ var messages = [...]struct {
 	{Reason(observation.DNSFailed), "The host's name did not resolve."},
 	{Reason(observation.ConnectionFailed), "No connection could be made."},
 	{Reason(observation.TLSFailed), "The TLS handshake failed, or the certificate did not verify."},
-	{Reason(observation.Timeout), "No complete answer came in time."},
 	{Reason(observation.ConnectionLost), "The connection ended before the answer did."},
+	{Reason(observation.UnreadableEncoding), "The answer is in an encoding that Lookout did not ask for."},
 	{Reason(observation.NotHTTP), "The answer was not HTTP."},
 	{Reason(observation.RedirectUnfollowed), "The resource redirects off its origin, where Lookout does not follow."},
-	{Reason(observation.TooManyRedirects), "The resource redirects more often than Lookout follows."},
-	{Reason(observation.TooLarge), "The answer is larger than Lookout reads."},
 }

@@ -41,7 +41,7 @@ func (e *evidence) whyNoCall() Result {
 	switch {
 	case e.seen.Confined:
 		return unverified(callWithheld, "This kind of run calls no tool.")
-	case e.list == nil && (e.noList.Reason == noToolsCapability || Suite().Reason(e.noList.Reason).Execution == Blocked):
+	case e.list == nil && (e.noList.Reason == noToolsCapability || e.noList.Execution == Blocked):
 		return e.noList
 	case e.list == nil:
 		return unverified(callWithheld, "No call was made, since the tool list was not read in full.")

@@ -49,6 +49,7 @@ type attempt struct {
 
 func gather(seen *observation.Observation, baseline *toolset.List) *evidence {
 	e := &evidence{seen: seen, baseline: baseline, notes: []Note{}}
+	trees := map[string]canon.Value{}
 	for i := range seen.Exchanges {
 		x := exchange{Exchange: &seen.Exchanges[i]}
 		if x.Transport == observation.File {
@@ -60,7 +61,10 @@ func gather(seen *observation.Observation, baseline *toolset.List) *evidence {
 			e.medium = x.Transport
 		}
 		if x.Body != "" {
-			x.tree, _ = seen.Tree(x.Body) // a body that does not parse holds no answer
+			if _, parsed := trees[x.Body]; !parsed {
+				trees[x.Body], _ = canon.Parse(seen.Bodies[x.Body]) // a body that does not parse holds no answer
+			}
+			x.tree = trees[x.Body]
 			x.Answer = wire.FindAnswer(x.tree, x.ID)
 		}
 		switch {

@@ -1,9 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -72,11 +74,11 @@ func (e *evidence) silence() Result {
 }
 
 func (e *evidence) failure(x exchange) Result {
-	budget, step := Suite().Budget, stepName(x.Step)
+	budget, step := suite.Defined().Budget, stepName(x.Step)
 	var message string
 	switch x.Failure {
 	case observation.Timeout:
-		message = fmt.Sprintf("No complete answer to %s came in the time that the probe allows. The server may be slow, asleep or out of reach.", step)
+		message = fmt.Sprintf("No complete answer to %s came in the time that the probe allows (%d s a run). The server may be slow, asleep or out of reach.", step, budget.Run)
 	case observation.ConnectionLost:
 		message = fmt.Sprintf("The connection ended before %s was answered.", step)
 	case observation.NoAnswer:
@@ -89,7 +91,12 @@ func (e *evidence) failure(x exchange) Result {
 			message = "The TLS certificate did not verify, so no request was sent."
 		}
 	case observation.TooLarge:
-		message = fmt.Sprintf("The reply to %s went over the probe's limit (%d MiB a reply, %d MiB and %d JSON values a run).", step, budget.ReplyBytes>>20, budget.RunBytes>>20, budget.Values)
+		message = fmt.Sprintf("The reply to %s went over the probe's limit (%d KiB of headers and %d MiB a reply, %d MiB and %d JSON values a run).",
+			step, budget.HeaderBytes>>10, budget.ReplyBytes>>20, budget.RunBytes>>20, budget.Values)
+	case observation.TooDeep:
+		message = fmt.Sprintf("The reply to %s nests deeper than the probe reads (%d levels).", step, budget.Depth)
+	case observation.TooManyRequests:
+		message = fmt.Sprintf("The run needed more requests than the probe sends (%d, and the list's pages).", budget.Requests)
 	case observation.TooManyPages:
 		message = fmt.Sprintf("The list has more pages than the probe reads (%d).", budget.Pages)
 	case observation.TooManyTools:
@@ -105,7 +112,7 @@ func (e *evidence) failure(x exchange) Result {
 func fixedMessage(failure observation.Failure) string {
 	switch failure {
 	case observation.AddressRefused:
-		return "The host's address is private, link-local or otherwise one that this run may not contact, so nothing was sent."
+		return "The address is private, link-local, opted out or otherwise one that this run may not contact, so nothing was sent to it."
 	case observation.LocalFault:
 		return "The machine that runs the probe had no route, resolver, root certificates or free sockets. This says nothing about the server."
 	case observation.DNSFailed:
@@ -123,7 +130,7 @@ func fixedMessage(failure observation.Failure) string {
 	case observation.UnreadableEncoding:
 		return "The reply is in an encoding that the probe did not ask for. Send UTF-8, plain or with gzip."
 	}
-	return Suite().Reason(Reason(failure)).Text
+	return cmp.Or(suite.Defined().Reason(string(failure)).Text, "The request failed.")
 }
 
 func stepName(step observation.Step) string {

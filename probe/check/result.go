@@ -1,6 +1,11 @@
 package check
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/mcplookout/lookout/internal/suite"
+)
 
 // State is what a check found. States are never counted up or combined.
 type State string
@@ -91,5 +96,7 @@ func risk(reason Reason, message string) Result {
 }
 
 func unverified(reason Reason, message string) Result {
-	return Result{State: Unverified, Execution: Suite().Reason(reason).Execution, Reason: reason, Message: message}
+	// A later version's observation may hold a failure that this suite does not define.
+	execution := cmp.Or(Execution(suite.Defined().Reason(string(reason)).Execution), Errored)
+	return Result{State: Unverified, Execution: execution, Reason: reason, Message: message}
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"encoding/json"
+	"io/fs"
 	"sync"
 	"time"
 
@@ -61,17 +62,18 @@ type Budget struct {
 }
 
 // Suite returns the parsed checks.json. It is shared: do not change it.
-func Suite() *Definition { return suite() }
+func Suite() *Definition { return oldSuite() }
 
 // Reason returns the meaning of a reason, which is empty if the suite has no such reason.
 func (d *Definition) Reason(reason Reason) Meaning { return d.byReason[reason] }
 
-var suite = sync.OnceValue(func() *Definition {
+var oldSuite = sync.OnceValue(func() *Definition {
 	var file struct {
 		Definition
 		Budget map[string]int `json:"budget"`
 	}
-	if err := json.Unmarshal(lookout.ChecksJSON(), &file); err != nil {
+	text, _ := fs.ReadFile(lookout.Suite(), "checks.json")
+	if err := json.Unmarshal(text, &file); err != nil {
 		panic("the embedded checks.json is broken: " + err.Error())
 	}
 	d, limit := &file.Definition, file.Budget

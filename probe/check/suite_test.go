@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/mcplookout/lookout"
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -21,14 +21,14 @@ import (
 var update = flag.Bool("update", false, "rewrite docs/checks.md from checks.json")
 
 func TestFileAndCodeAgreeOnIDs(t *testing.T) {
-	var inFile, inCode []ID
-	for _, c := range Suite().Checks {
+	var inFile, inCode []string
+	for _, c := range suite.Defined().Checks {
 		if inFile = append(inFile, c.ID); c.Title == "" || c.VerifiedWhen == "" || c.Limits == "" || c.Remedy == "" {
 			t.Errorf("%s is not fully defined", c.ID)
 		}
 	}
 	for _, c := range table {
-		inCode = append(inCode, c.id)
+		inCode = append(inCode, string(c.id))
 	}
 	if diff := cmp.Diff(inFile, inCode); diff != "" || len(inCode) != 17 {
 		t.Errorf("%d checks (-file +code):\n%s", len(inCode), diff)
@@ -37,7 +37,7 @@ func TestFileAndCodeAgreeOnIDs(t *testing.T) {
 
 // The probe's tests also hold each result that they see against the file.
 func TestFileAndCodeAgreeOnReasons(t *testing.T) {
-	var inCode, defined, used []Reason
+	var inCode, defined, used []string
 	constant := regexp.MustCompile(`(?m)^\t\w+ +(?:Reason|Failure|CertificateProblem) += "(\w+)"`)
 	for _, path := range []string{"reason.go", "../observation/exchange.go", "../observation/tls.go"} {
 		source, err := os.ReadFile(path)
@@ -45,20 +45,20 @@ func TestFileAndCodeAgreeOnReasons(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, match := range constant.FindAllSubmatch(source, -1) {
-			inCode = append(inCode, Reason(match[1]))
+			inCode = append(inCode, string(match[1]))
 		}
 	}
-	for _, meaning := range Suite().Reasons {
+	for _, meaning := range suite.Defined().Reasons {
 		defined = append(defined, meaning.Reason)
 	}
-	for _, c := range Suite().Checks {
+	for _, c := range suite.Defined().Checks {
 		used = append(used, c.Reasons...)
 		for _, group := range c.ReasonGroups {
-			used = append(used, Suite().ReasonGroups[group]...)
+			used = append(used, suite.Defined().ReasonGroups[group]...)
 		}
 	}
 	slices.Sort(defined)
-	for name, reasons := range map[string][]Reason{"the code": inCode, "the checks' lists": used} {
+	for name, reasons := range map[string][]string{"the code": inCode, "the checks' lists": used} {
 		slices.Sort(reasons)
 		if diff := cmp.Diff(defined, slices.Compact(reasons)); diff != "" {
 			t.Errorf("reasons (-defined +in %s):\n%s", name, diff)
@@ -67,23 +67,22 @@ func TestFileAndCodeAgreeOnReasons(t *testing.T) {
 }
 
 func TestFileAndCodeAgreeOnLimits(t *testing.T) {
-	file, _ := canon.Parse(lookout.ChecksJSON())
-	if depth, _ := file.Get("budget").Get("json_depth").Int(); depth != canon.MaxDepth {
+	if depth := suite.Defined().Budget.Depth; depth != canon.MaxDepth {
 		t.Errorf("depth %d", depth)
 	}
-	for tools, want := range map[int]error{Suite().Budget.Tools: nil, Suite().Budget.Tools + 1: toolset.ErrTooLarge} {
+	for tools, want := range map[int]error{suite.Defined().Budget.Tools: nil, suite.Defined().Budget.Tools + 1: toolset.ErrTooLarge} {
 		if _, err := toolset.Parse([]byte("[" + strings.Repeat("{},", tools-1) + "{}]")); !errors.Is(err, want) {
 			t.Errorf("%d tools: got %v, want %v", tools, err, want)
 		}
 	}
-	if diff := cmp.Diff(Suite().Revisions, append([]string{wire.Modern}, wire.LegacyRevisions()...)); diff != "" {
+	if diff := cmp.Diff(suite.Defined().Revisions, append([]string{wire.Modern}, wire.LegacyRevisions()...)); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestDocsAreCurrent(t *testing.T) {
 	const path = "../../docs/checks.md"
-	want := renderDocs(Suite())
+	want := renderDocs(suite.Defined())
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
@@ -94,10 +93,10 @@ func TestDocsAreCurrent(t *testing.T) {
 	}
 }
 
-func renderDocs(d *Definition) string {
+func renderDocs(d *suite.Definition) string {
 	var b strings.Builder
 	p := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
-	code := func(r Reason) string { return "`" + string(r) + "`" }
+	code := func(reason string) string { return "`" + reason + "`" }
 	p("# Checks\n\n<!-- Made from checks.json by: go test ./probe/check -update -->\n")
 	p("Every run has a result for each of the %d checks of suite %s. Results are never counted up or combined. [The probe](probe.md) describes what is sent.\n", len(d.Checks), d.Version)
 	p("| State | Meaning |\n|---|---|")
@@ -107,9 +106,14 @@ func renderDocs(d *Definition) string {
 	p("\nA result that is not `VERIFIED` has a [reason](#reasons), which is a stable key, and with it an `execution`. The `message` is for people and may be reworded.")
 	p("\n## Budget\n\nRunning out of budget gives `UNVERIFIED`, never `FAILED`.\n\n| Limit | Value |\n|---|---|")
 	l := d.Budget
-	p("| A run | %v |\n| `server/discover`, a notification or an auth document | %v |\n| A stdio server's first answer | %v |\n| Ending sessions, after the run | %v |", l.Run, l.Discover, l.Start, l.Close)
-	p("| Requests | %d, plus %d list pages |\n| Redirects of one request | %d |\n| Decoded bytes | %d MiB a reply, %d MiB a run |", l.Requests, l.Pages, l.Redirects, l.ReplyBytes>>20, l.RunBytes>>20)
+	p("| A run | %v |\n| `server/discover`, a notification or an auth document | %v |\n| A stdio server's first answer | %v |\n| Ending sessions, after the run | %v |", l.Run.Duration(), l.Discover.Duration(), l.Start.Duration(), l.Close.Duration())
+	p("| Requests | %d, plus %d list pages |\n| Redirects of one request | %d |\n| Headers | %d KiB a reply |\n| Decoded bytes | %d MiB a reply, %d MiB a run |", l.Requests, l.Pages, l.Redirects, l.HeaderBytes>>10, l.ReplyBytes>>20, l.RunBytes>>20)
 	p("| Tools | %d |\n| JSON | %d values a run, depth %d |", l.Tools, l.Values, canon.MaxDepth)
+	x := d.X402Budget
+	p("\nFor a cycle over [an x402 host](x402.md), running out of budget leaves a challenge unjudged, never invalid.\n\n| Limit | Value |\n|---|---|")
+	p("| A request | %v |\n| A cycle | %d resources, none begun after %v |\n| Redirects of one request | %d |", x.Request.Duration(), x.Resources, x.Cycle.Duration(), x.Redirects)
+	p("| Headers | %d KiB a reply |\n| Decoded bytes | %d KiB a challenge, %d MiB a manifest |", x.HeaderBytes>>10, x.ChallengeBytes>>10, x.ManifestBytes>>20)
+	p("| Entries of `accepts` | %d |\n| JSON | %d values a reply, depth %d |", x.Entries, x.Values, l.Depth)
 	p("\n## The checks")
 	for _, c := range d.Checks {
 		p("\n### `%s`\n\n- **Verified when:** %s\n- **Limits:** %s\n- **Remedy:** %s", c.ID, c.VerifiedWhen, c.Limits, c.Remedy)

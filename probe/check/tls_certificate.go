@@ -29,11 +29,11 @@ func (e *evidence) describeProblem(problem observation.CertificateProblem) strin
 	switch tls := e.seen.TLS; problem {
 	case observation.Expired:
 		if tls.NotAfter.After(e.seen.ObservedAt) {
-			return "A certificate in the chain has expired; serve the authority's current chain."
+			return "A certificate in the chain has expired; serve the authority's current chain." + e.ourDate()
 		}
-		return fmt.Sprintf("The certificate expired on %s; renew it.", day(tls.NotAfter))
+		return fmt.Sprintf("The certificate expired on %s; renew it.", day(tls.NotAfter)) + e.ourDate()
 	case observation.NotYetValid:
-		return fmt.Sprintf("The certificate is not valid until %s.", day(tls.NotBefore))
+		return fmt.Sprintf("The certificate is not valid until %s.", day(tls.NotBefore)) + e.ourDate()
 	case observation.NameMismatch:
 		return "The certificate does not cover this host name; get one that does."
 	case observation.SelfSigned:
@@ -44,6 +44,11 @@ func (e *evidence) describeProblem(problem observation.CertificateProblem) strin
 		return "The chain leads to an authority that is not trusted here; for a private one, add its root to the machine that checks."
 	}
 	return "The certificate did not verify; check its key usage, constraints and signature algorithm."
+}
+
+// ourDate lets a reader see that it is the checking machine's clock that is wrong.
+func (e *evidence) ourDate() string {
+	return " The clock of the machine that checked said " + day(e.seen.ObservedAt) + "."
 }
 
 func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }

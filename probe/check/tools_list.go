@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -65,7 +66,7 @@ func (e *evidence) readList() {
 func (e *evidence) savedForm(a *attempt) []byte {
 	tools, instructions := a.listing.Tools, a.handshake.Result.Get("instructions")
 	if !a.complete() {
-		tools = tools[:min(len(tools), Suite().Budget.Tools)]
+		tools = tools[:min(len(tools), suite.Defined().Budget.Tools)]
 	}
 	if instructions.Kind() != canon.String {
 		instructions = canon.NullValue()
@@ -79,11 +80,11 @@ func (e *evidence) savedForm(a *attempt) []byte {
 
 // beyondLimit is for an error that matches toolset.ErrTooLarge.
 func beyondLimit(err error) Result {
-	limit := observation.TooManyTools
+	budget := suite.Defined().Budget
 	if _, ofJSON := errors.AsType[*canon.Error](err); ofJSON {
-		limit = observation.TooDeep
+		return unverified(Reason(observation.TooDeep), fmt.Sprintf("The list has more nesting or JSON values than Lookout reads (%d levels, %d values).", budget.Depth, budget.Values))
 	}
-	return unverified(Reason(limit), fixedMessage(limit))
+	return unverified(Reason(observation.TooManyTools), fmt.Sprintf("The list has more tools than Lookout reads (%d).", budget.Tools))
 }
 
 func (e *evidence) explainNoList(a *attempt) Result {

@@ -2,6 +2,9 @@
 // was seen and no judgement: package check derives every result from it.
 //
 // Two observations of an unchanged server differ only in their time and timings.
+//
+// Later versions may add fields, and values of Step, Failure and Quirk. A change of
+// meaning takes a new Format, and the earlier ones stay readable.
 package observation
 
 import (
@@ -15,6 +18,9 @@ import (
 
 // Format is the version of the record that this package writes.
 const Format = 1
+
+// maxExchanges is well over what the budget lets a run record.
+const maxExchanges = 256
 
 // Transport is how messages travelled.
 type Transport string
@@ -37,7 +43,7 @@ const (
 	Full Profile = "full" // roots, sampling and elicitation
 )
 
-// Observation is one run. It is not safe for concurrent use.
+// Observation is one run.
 type Observation struct {
 	Format int `json:"format"`
 	// Target is the URL without query values, a command's name or a file's name.
@@ -54,8 +60,6 @@ type Observation struct {
 
 	// Bodies holds the messages and documents that the exchanges name by digest.
 	Bodies map[string][]byte `json:"-"`
-
-	trees map[string]canon.Value
 }
 
 // OfFile returns the observation of a saved tool list, given as UTF-8 in any
@@ -89,6 +93,9 @@ func Decode(encoded []byte, bodies map[string][]byte) (*Observation, error) {
 	if o.Format != Format {
 		return nil, fmt.Errorf("the observation has format %d, and this version of Lookout reads format %d", o.Format, Format)
 	}
+	if len(o.Exchanges) > maxExchanges {
+		return nil, fmt.Errorf("the observation has %d exchanges, and no run makes more than %d", len(o.Exchanges), maxExchanges)
+	}
 	if bodies == nil {
 		return o, nil
 	}
@@ -113,36 +120,6 @@ func (o *Observation) BodyDigests() []string {
 	return digests
 }
 
-// Keep adds a body together with its parsed form, and returns its digest.
-func (o *Observation) Keep(body []byte, tree canon.Value) string {
-	digest := canon.Digest(body)
-	if o.Bodies == nil {
-		o.Bodies = map[string][]byte{}
-	}
-	o.Bodies[digest] = body
-	o.remember(digest, tree)
-	return digest
-}
-
-// Tree returns a body's parsed form, parsing it at most once.
-func (o *Observation) Tree(digest string) (canon.Value, error) {
-	if tree, ok := o.trees[digest]; ok {
-		return tree, nil
-	}
-	tree, err := canon.Parse(o.Bodies[digest])
-	if err == nil {
-		o.remember(digest, tree)
-	}
-	return tree, err
-}
-
-func (o *Observation) remember(digest string, tree canon.Value) {
-	if o.trees == nil {
-		o.trees = map[string]canon.Value{}
-	}
-	o.trees[digest] = tree
-}
-
 // Answered reports whether any HTTP response, or over stdio any message, came.
 func (o *Observation) Answered() bool {
 	return slices.ContainsFunc(o.Exchanges, func(e Exchange) bool {
@@ -152,15 +129,16 @@ func (o *Observation) Answered() bool {
 
 // LocalFault reports whether trouble on the observer's own machine cut the run
 // short. Such a run must not count against the server.
-func (o *Observation) LocalFault() bool {
-	return slices.ContainsFunc(o.Exchanges, func(e Exchange) bool {
-		return e.Failure == LocalFault && e.Step != Close && !e.Step.IsMetadata()
-	})
-}
+func (o *Observation) LocalFault() bool { return o.cutShortBy(LocalFault) }
 
-// Refused reports whether the address policy kept the probe from connecting at all.
-func (o *Observation) Refused() bool {
-	return !o.Answered() && len(o.Exchanges) > 0 && o.Exchanges[0].Failure == AddressRefused
+// Refused reports whether the probe's own rules kept it from the endpoint, or from
+// where the endpoint redirects. Such a run must not count against the server.
+func (o *Observation) Refused() bool { return o.cutShortBy(AddressRefused) }
+
+func (o *Observation) cutShortBy(failure Failure) bool {
+	return slices.ContainsFunc(o.Exchanges, func(e Exchange) bool {
+		return e.Failure == failure && e.Step != Close && !e.Step.IsMetadata()
+	})
 }
 
 // Backoff reports whether the endpoint's host asked to be left alone, and for
