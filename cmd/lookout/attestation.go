@@ -46,7 +46,7 @@ Exit status: 2 if there is no envelope, with the reason.`,
 			})
 		},
 	}
-	cmd.Flags().StringVar(&query.RunID, "run-id", "", "the run's `id`, from a report or a history (default: the latest)")
+	cmd.Flags().StringVar(&query.RunID, "run-id", "", "the run's `ID`, from a report or a history (default: the latest)")
 	cmd.Flags().StringVar(&bundleFile, "bundle", "", "write the run's bundle to this `FILE`, or with - to standard output")
 	flags.register(a, cmd)
 	return cmd

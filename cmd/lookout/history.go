@@ -28,8 +28,8 @@ and its listing. Each change is dated as the window between two runs.`,
 			})
 		},
 	}
-	cmd.Flags().IntVar(&query.Limit, "limit", report.DefaultEvents, "show this `many` events, at most 50")
-	cmd.Flags().StringVar(&query.Cursor, "cursor", "", "continue after the `page` before, which gave this cursor")
+	cmd.Flags().IntVar(&query.Limit, "limit", report.DefaultEvents, "show `N` events, at most 50")
+	cmd.Flags().StringVar(&query.Cursor, "cursor", "", "continue from this `CURSOR`, which the page before gave")
 	flags.register(a, cmd)
 	flags.registerUnabridged(cmd)
 	return cmd

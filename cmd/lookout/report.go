@@ -36,8 +36,8 @@ A target is a ref, an endpoint URL, a domain or a bare name.`,
 			})
 		},
 	}
-	cmd.Flags().StringVar(&query.Tool, "tool", "", "show one tool in full, by its `name` or by its position as in '#3'")
-	cmd.Flags().StringVar(&query.Cursor, "cursor", "", "continue from the next_cursor of the JSON `page` before")
+	cmd.Flags().StringVar(&query.Tool, "tool", "", "show one tool in full, by its `NAME` or by its position as in '#3'")
+	cmd.Flags().StringVar(&query.Cursor, "cursor", "", "continue from this `CURSOR`, the next_cursor of the JSON page before")
 	flags.register(a, cmd)
 	flags.registerUnabridged(cmd)
 	return cmd

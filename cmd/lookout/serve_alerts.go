@@ -24,7 +24,7 @@ type alertFlags struct {
 func (f *alertFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.url, "webhook", "", "post changes, baseline failures and outages to this `URL`, such as a Slack incoming webhook")
-	flags.StringVar(&f.secret, "webhook-secret", "", "sign alerts with this whsec_ `secret` (default: one made once, in keys/webhook-secret)")
+	flags.StringVar(&f.secret, "webhook-secret", "", "sign alerts with this whsec_ `SECRET` (default: one made once, in keys/webhook-secret)")
 	flags.BoolVar(&f.options.All, "webhook-all", false, "alert on every endpoint, not only on those that you track")
 }
 

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	stdlog "log"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"syscall"
@@ -22,9 +20,6 @@ import (
 	"github.com/mcplookout/lookout/internal/tracking"
 )
 
-// drainTimeout is how long requests under way may take after a shutdown begins.
-const drainTimeout = 2 * time.Second
-
 // webFlags say how the observatory answers.
 type webFlags struct {
 	address                        string
@@ -39,12 +34,12 @@ type webFlags struct {
 
 func (f *webFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.address, "listen", "127.0.0.1:8377", "the `address` to listen on")
-	flags.IntVar(&f.rateLimit, "rate-limit", 0, "`requests` a minute for each client, 0 for no limit (default: 20 beyond loopback or with --public-url, else none)")
+	flags.StringVar(&f.address, "listen", "127.0.0.1:8377", "the `HOST:PORT` to listen on")
+	flags.IntVar(&f.rateLimit, "rate-limit", 0, "allow each client `N` requests a minute, 0 for no limit (default: 20 beyond loopback or with --public-url, else none)")
 	flags.StringSliceVar(&f.proxyRanges, "trusted-proxy", nil, "a `CIDR` range of proxies whose forwarded headers count")
 	flags.StringSliceVar(&f.requestableRanges, "allow-requests-to", nil, "a non-public `CIDR` range that callers may have Lookout contact")
-	flags.StringVar(&f.claimDNS, "claim-dns", "", "the `address` of the DNS server to ask for claims' TXT records (default: the system's)")
-	flags.StringVar(&f.server.Contact, "contact", "", "the operator's e-mail `address` or web page, which the site gives for appeals and questions about the probe")
+	flags.StringVar(&f.claimDNS, "claim-dns", "", "the `IP[:PORT]` of the DNS server to ask for claims' TXT records (default: the system's)")
+	flags.StringVar(&f.server.Contact, "contact", "", "the operator's e-mail `ADDRESS` or web page, which the site gives for appeals and questions about the probe")
 	flags.BoolVar(&f.server.PublicMetrics, "public-metrics", false, "serve /metrics to every client (default: only to this machine, and to none with --public-url)")
 }
 
@@ -99,24 +94,7 @@ func (f *webFlags) serve(ctx context.Context, o *observatory, listener net.Liste
 			return err
 		}
 	}
-	web := &http.Server{
-		Handler: server.New(options), ErrorLog: stdlog.New(o.log.With().Str("level", "warn").Logger(), "", 0),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 32 << 10,
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer cancel()
-	if web.Shutdown(draining) != nil {
-		return web.Close()
-	}
-	return nil
+	return server.Serve(ctx, listener, server.New(options), o.log)
 }
 
 // announce tracks the observatory itself, and tells the user how to connect to it.

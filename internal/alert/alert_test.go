@@ -20,6 +20,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/internal/testbed/station"
@@ -127,11 +128,27 @@ func TestARunsChangesAreOneMessage(t *testing.T) {
 	d := r.sendOne()
 	if d.Type != "endpoint.baseline_failed" || fmt.Sprint(d.Data.Types) != "[endpoint.baseline_failed endpoint.changed]" || d.Data.RunID != runID ||
 		d.Data.Events[0].Kind != "baseline_failed" || len(d.Data.Events) != 50 || d.Data.EventsOmitted != 23 ||
-		d.Text != "acme/tides: differs from its approved baseline; 72 changes" || d.Data.ReportURL != "https://lookout.example/servers/acme/tides" {
+		d.Text != "acme/tides: differs from its approved baseline; 72 changes" || *d.Data.ReportURL != "https://lookout.example/servers/acme/tides" {
 		t.Errorf("%.1500s", d.body)
 	}
 	if d.header.Get("Authorization") != "Basic bG9va291dDpodXNo" || len(r.send()) != 0 {
 		t.Errorf("sent twice, or without the URL's credentials: %v", d.header)
+	}
+}
+
+func TestTheLinkLeadsToTheEndpointThatChanged(t *testing.T) {
+	r := newRig(t)
+	server, main := r.Watch("acme/spare", testbed.TwoTools), testbed.NewServer(t)
+	r.Put(store.Listing{Ref: tides}, server.URL)
+	r.Put(store.Listing{Ref: "acme/spare", Status: store.Untracked})
+	server.SetMode(testbed.Down)
+	r.Observatory.Run(tides)
+	r.Put(store.Listing{Ref: tides}, main.URL, server.URL)
+
+	d := r.sendOne()
+	target := station.Must(url.PathUnescape(strings.TrimPrefix(*d.Data.ReportURL, "https://lookout.example/servers/")))
+	if got := station.Must(r.webhook.views.Resolve(t.Context(), target)).Subject.EndpointURL; got != server.URL || d.Data.Ref != tides {
+		t.Errorf("%s of %s leads to %s, not %s", *d.Data.ReportURL, d.Data.Ref, got, server.URL)
 	}
 }
 
@@ -152,7 +169,7 @@ func TestStrangersTextIsNoMentionLinkOrMarkup(t *testing.T) {
 		t.Errorf("text: %s", d.Text)
 	}
 	link := d.Blocks[len(d.Blocks)-1].Text.Text
-	if link != "<https://lookout.example/servers/evil.example/%40here_%2A%3C%21channel%3E%2A_%5Bx%5D%28y%29|Open the report>" {
+	if link != "<https://lookout.example/servers/evil.example/@here_%2A%3C%21channel%3E%2A_%5Bx%5D%28y%29|Open the report>" {
 		t.Errorf("link: %s", link)
 	}
 	for _, b := range d.Blocks[:len(d.Blocks)-1] {

@@ -3,7 +3,6 @@ package alert
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -26,7 +25,7 @@ type data struct {
 	Types       []string       `json:"types"`
 	Ref         string         `json:"ref"`
 	EndpointURL string         `json:"endpoint_url"`
-	ReportURL   string         `json:"report_url,omitempty"`
+	ReportURL   *string        `json:"report_url"`
 	RunID       string         `json:"run_id,omitempty"`
 	Events      []report.Event `json:"events"`
 	// EventsOmitted counts those that only the history has.
@@ -123,10 +122,17 @@ func (w *Webhook) subject(ctx context.Context, endpointID int64) (data, error) {
 		return data{}, cmp.Or(err, store.ErrDamaged)
 	}
 	own := slices.IndexFunc(listings, func(l store.Listing) bool { return l.Source == store.SourceOperator && l.Status.Listed() })
-	ref := listings[max(own, 0)].Ref
-	d := data{Ref: w.views.ShowName(ref), EndpointURL: w.views.ShowURL(e.URL)}
-	if w.options.PublicURL != "" && d.Ref == ref {
-		d.ReportURL = w.options.PublicURL + "/servers/" + strings.ReplaceAll(url.QueryEscape(ref), "%2F", "/")
+	listing := listings[max(own, 0)]
+	d := data{Ref: w.views.ShowName(listing.Ref), EndpointURL: w.views.ShowURL(e.URL)}
+	if w.options.PublicURL == "" {
+		return d, nil
 	}
-	return d, nil
+	// A ref leads to its listing's main endpoint, which need not be this one.
+	endpoints, err := w.store.EndpointsOf(ctx, listing.ID)
+	if len(endpoints) > 0 && endpoints[0].ID == e.ID && d.Ref == listing.Ref {
+		d.ReportURL = new(w.options.PublicURL + "/servers/" + report.TargetPath(listing.Ref))
+	} else if d.EndpointURL == e.URL {
+		d.ReportURL = new(w.options.PublicURL + "/servers/" + report.TargetPath(e.URL))
+	}
+	return d, err
 }

@@ -47,8 +47,8 @@ func forSlack(d data, news string) slack {
 	if more := len(d.Events) + d.EventsOmitted - len(shown); more > 0 {
 		s.addPlain("The history has " + phrase.Count(more, "more event") + " of this run.")
 	}
-	if d.ReportURL != "" {
-		s.Blocks = append(s.Blocks, block{"section", blockText{Type: "mrkdwn", Text: "<" + d.ReportURL + "|Open the report>", Verbatim: true}})
+	if d.ReportURL != nil {
+		s.Blocks = append(s.Blocks, block{"section", blockText{Type: "mrkdwn", Text: "<" + strings.ReplaceAll(*d.ReportURL, "&", "%26") + "|Open the report>", Verbatim: true}})
 	}
 	return s
 }

@@ -17,7 +17,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/rs/zerolog"
 
-	"github.com/mcplookout/lookout/internal/caller"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
@@ -92,7 +91,7 @@ func (s *Service) Request(ctx context.Context, target string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.spend(s.requests, caller.Of(ctx), "Too many claims were asked for from your address."); err != nil {
+	if err := s.spend(s.requests, quota.Caller(ctx), "Your address has asked for %d claims within an hour."); err != nil {
 		return nil, err
 	}
 	secret := secretPrefix + randomText()
@@ -178,9 +177,10 @@ func (s *Service) expired(c store.Claim) bool {
 	return c.Status != store.ClaimActive && s.now().Sub(c.StatusAt) > keptFor
 }
 
-func (s *Service) spend(q *quota.Quota, key, why string) error {
+// spend puts the quota's limit into the words of a refusal.
+func (s *Service) spend(q *quota.Quota, key, format string) error {
 	if now := s.views.Now(); !q.Take(key, now) {
-		return tooOften(why, q.Wait(key, now))
+		return tooOften(fmt.Sprintf(format, q.Limit()), q.Wait(key, now))
 	}
 	return nil
 }

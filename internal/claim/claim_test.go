@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/caller"
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/station"
@@ -185,7 +185,7 @@ func TestWhatCanBeClaimed(t *testing.T) {
 
 func TestOneCallersFloodBlocksNobodyElse(t *testing.T) {
 	r := newRig(t)
-	flooder := caller.With(t.Context(), netip.MustParseAddr("127.0.0.9"))
+	flooder := quota.WithCaller(t.Context(), netip.MustParseAddr("127.0.0.9"))
 	var secret string
 	for range requestsPerHour {
 		secret = station.Must(r.Request(flooder, tides)).Secret
@@ -197,7 +197,7 @@ func TestOneCallersFloodBlocksNobodyElse(t *testing.T) {
 	for range verificationsPerHour {
 		_, _ = r.Verify(flooder, Key{tides, secret})
 	}
-	r.refused(TooOften, "your address")(r.Verify(flooder, Key{tides, secret}))
+	r.refused(TooOften, "Your address has")(r.Verify(flooder, Key{tides, secret}))
 	if station.Must(r.Verify(t.Context(), key)).Status != store.ClaimActive || r.fetched.Load() != fetchesPerMinute {
 		t.Errorf("%d fetches", r.fetched.Load())
 	}
@@ -205,7 +205,7 @@ func TestOneCallersFloodBlocksNobodyElse(t *testing.T) {
 	for i := range changesPerHour {
 		r.choose(key, Choices{IntervalHours: new(1 + i%2)})
 	}
-	r.refused(TooOften, "too many changes")(r.Service.Choose(t.Context(), key, Choices{IntervalHours: new(3)}))
+	r.refused(TooOften, "30 changes")(r.Service.Choose(t.Context(), key, Choices{IntervalHours: new(3)}))
 	if !r.choose(key, Choices{OptedOut: new(true)}).OptedOut {
 		t.Error("opting out had to wait")
 	}

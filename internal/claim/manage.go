@@ -38,7 +38,7 @@ func (s *Service) change(ctx context.Context, key Key, work func(held) error) (*
 
 // spendChange bounds what one maintainer can add to the archive, and how often they can hasten a run.
 func (s *Service) spendChange(h held) error {
-	return s.spend(s.changes, strconv.FormatInt(h.EndpointID, 10), "This endpoint's claim was used for too many changes.")
+	return s.spend(s.changes, strconv.FormatInt(h.EndpointID, 10), "This endpoint's claim was used for %d changes within an hour.")
 }
 
 // Choose sets the interval, or opts out or back in.

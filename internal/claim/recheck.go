@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/schedule"
 	"github.com/mcplookout/lookout/internal/store"
@@ -36,12 +37,12 @@ func (s *Service) recheckDue(ctx context.Context) error {
 	var rechecks errgroup.Group
 	rechecks.SetLimit(mostRechecking)
 	for _, c := range claims {
-		rechecks.Go(func() error {
+		rechecks.Go(contain.Func(func() error {
 			if err := s.recheck(ctx, c); !errors.Is(err, store.ErrClaimChanged) {
 				return err
 			}
 			return nil
-		})
+		}))
 	}
 	return errors.Join(rechecks.Wait(), s.store.ForgetClaims(ctx, now.Add(-keptFor)))
 }

@@ -96,11 +96,7 @@ func (s *Service) toolList(ctx context.Context, digest string, at time.Time, app
 	if digest == "" {
 		return nil, nil
 	}
-	saved, err := s.store.Blob(ctx, digest)
-	if err != nil {
-		return nil, err
-	}
-	list, err := toolset.Parse(saved)
+	list, err := s.views.SavedList(ctx, digest)
 	if err != nil {
 		return nil, err
 	}

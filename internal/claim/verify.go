@@ -2,13 +2,14 @@ package claim
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/caller"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
@@ -27,7 +28,7 @@ func (s *Service) Verify(ctx context.Context, key Key) (*Status, error) {
 	if h.Status != store.ClaimPending && h.Status != store.ClaimActive {
 		return nil, notActive(h.Claim)
 	}
-	if err := s.spend(s.verifications, caller.Of(ctx), "Too many proofs were looked for from your address."); err != nil {
+	if err := s.spend(s.verifications, quota.Caller(ctx), "Your address has had %d proofs looked for within an hour."); err != nil {
 		return nil, err
 	}
 	place, err := s.find(ctx, h)
@@ -48,9 +49,10 @@ func (s *Service) find(ctx context.Context, h held) (place string, err error) {
 	select {
 	case s.verifying <- struct{}{}:
 		defer func() { <-s.verifying }()
-	case <-ctx.Done():
-		return "", ctx.Err()
+	default:
+		return "", tooOften(fmt.Sprintf("Lookout is already looking for %d proofs.", mostVerifying), lookupTimeout)
 	}
+	quota.StepAside(ctx)
 	record := s.readRecord(ctx, u)
 	if record.holds(h.Token) {
 		return inDNS, nil
@@ -85,5 +87,5 @@ func (s *Service) readFileOnRequest(ctx context.Context, h held, u *url.URL) (re
 	if last, ok := s.files.Get(origin); ok && now.Sub(last.at) < time.Minute && last.holds(h.Token) {
 		return last.reading, nil
 	}
-	return reading{}, tooOften("That host was asked for the file too often, and the token was not in it.", time.Minute)
+	return reading{}, tooOften(fmt.Sprintf("That host was asked for the file %d times within a minute, and the token was not in it.", fetchesPerMinute), time.Minute)
 }

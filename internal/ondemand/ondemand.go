@@ -4,19 +4,20 @@ package ondemand
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"net/url"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/mcplookout/lookout/internal/caller"
+	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe"
@@ -40,8 +41,6 @@ type Options struct {
 	PublicURL string
 	// PerCaller and InAll are the daily quotas; zero means the default.
 	PerCaller, InAll int
-	// Budget overrides the probe's limits.
-	Budget probe.Budget
 }
 
 // Observer serves requests for a look. It is safe for concurrent use.
@@ -93,6 +92,7 @@ func (o *Observer) observe(ctx context.Context, target string) (report.Observati
 	if l == nil {
 		return denial, nil
 	}
+	quota.StepAside(ctx)
 	select {
 	case <-l.done:
 	case <-ctx.Done():
@@ -129,9 +129,9 @@ func (o *Observer) join(ctx context.Context, u *url.URL, wishes store.HostWishes
 		return l, true, denial
 	}
 	if len(o.pending) >= maxPending {
-		return nil, false, denied("busy", "this Lookout is busy with other requests", 10*time.Second)
+		return nil, false, denied("busy", fmt.Sprintf("this Lookout already has %d requested checks under way", maxPending), 10*time.Second)
 	}
-	if denial, ok := o.quotas.spend(u, caller.Of(ctx), wishes.Backoff, now); !ok {
+	if denial, ok := o.quotas.spend(u, quota.Caller(ctx), wishes.Backoff, now); !ok {
 		return nil, false, denial
 	}
 	l = &look{done: make(chan struct{})}
@@ -145,9 +145,6 @@ func (o *Observer) run(ctx context.Context, u *url.URL, wishes store.HostWishes,
 	o.running <- struct{}{}
 	defer func() {
 		<-o.running
-		if cause := recover(); cause != nil {
-			l.err = fmt.Errorf("panic in a requested probe: %v\n%s", cause, debug.Stack())
-		}
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		delete(o.pending, u.String())
@@ -156,6 +153,7 @@ func (o *Observer) run(ctx context.Context, u *url.URL, wishes store.HostWishes,
 		}
 		close(l.done)
 	}()
+	defer contain.Panic(&l.err)
 	l.observation, l.err = o.probe(ctx, u, wishes)
 }
 
@@ -170,7 +168,7 @@ func (o *Observer) probe(ctx context.Context, u *url.URL, wishes store.HostWishe
 		return out
 	}
 	seen, err := probe.Run(ctx, probe.Options{URL: u.String(), Confined: true, Avoid: avoid, Allow: o.options.Allow,
-		PublicURL: o.options.PublicURL, Budget: o.options.Budget, Now: views.Now})
+		PublicURL: o.options.PublicURL, Now: views.Now})
 	if err != nil {
 		return report.Observation{}, err
 	}
@@ -185,7 +183,16 @@ func (o *Observer) probe(ctx context.Context, u *url.URL, wishes store.HostWishe
 	if ledToOptOut.Load() {
 		return rejected("opted_out", "The URL leads to an endpoint whose maintainer has opted out of all contact, and nothing was sent there."), nil
 	}
-	return views.Observation(seen.ObservedAt, check.Run(seen, nil)), nil
+	return detached(views.Observation(seen.ObservedAt, check.Run(seen, nil)))
+}
+
+// detached copies an observation that is to be remembered, since a short text in it can be a slice of a huge reply.
+func detached(observation report.Observation) (copied report.Observation, err error) {
+	text, err := json.Marshal(observation)
+	if err == nil {
+		err = json.Unmarshal(text, &copied)
+	}
+	return copied, err
 }
 
 func rejected(reason report.Reason, message string) report.Observation {

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/caller"
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
@@ -38,7 +39,7 @@ func newRig(t *testing.T, options Options) *rig {
 func (r *rig) want(outcome string, who byte, target string) *report.Observation {
 	r.t.Helper()
 	before := r.server.RequestCount()
-	seen, err := r.observer.Observe(caller.With(r.t.Context(), netip.AddrFrom4([4]byte{192, 0, 2, who})), target)
+	seen, err := r.observer.Observe(quota.WithCaller(r.t.Context(), netip.AddrFrom4([4]byte{192, 0, 2, who})), target)
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -83,7 +84,7 @@ func TestARepeatWithinAMinuteSendsNothingAndCostsNothing(t *testing.T) {
 
 func TestQuotas(t *testing.T) {
 	r := newRig(t, Options{PerCaller: 11, InAll: 12})
-	for n := range PerHost {
+	for n := range perHost {
 		r.want("observed", 1, r.url(n))
 	}
 	if denial := r.want("denied host_quota", 2, r.url(10)); denial.RetryAfterSeconds != 60 {
@@ -173,4 +174,21 @@ func TestLooksAtOnceAreBoundedAndShared(t *testing.T) {
 			t.Fatalf("%+v, %v", seen, err)
 		}
 	}
+}
+
+func TestAPanicInALookIsAnErrorAndIsNotRemembered(t *testing.T) {
+	r := newRig(t, Options{})
+	var readings atomic.Int64
+	log := r.Ledger
+	log.Now = func() time.Time {
+		if readings.Add(1) == 2 { // the probe's first
+			panic("a bug")
+		}
+		return r.Now()
+	}
+	r.observer.options.Views = report.New(log, report.Agents)
+	if _, err := r.observer.Observe(t.Context(), r.server.URL); err == nil || !strings.Contains(err.Error(), "a bug") {
+		t.Fatalf("got %v", err)
+	}
+	r.want("observed", 1, r.server.URL)
 }

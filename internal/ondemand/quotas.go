@@ -21,9 +21,9 @@ import (
 
 // The quotas: for one host in a minute, and by default for one caller and for all in a day.
 const (
-	PerHost          = 10
-	DefaultPerCaller = 100
-	DefaultInAll     = 5000
+	perHost          = 10
+	defaultPerCaller = 100
+	defaultInAll     = 5000
 )
 
 const day = 24 * time.Hour
@@ -38,9 +38,9 @@ type quotas struct {
 func newQuotas(perCaller, inAll int) *quotas {
 	paused, _ := simplelru.NewLRU[string, time.Time](maxRemembered, nil) // only a size below one fails
 	return &quotas{
-		host:   quota.New(PerHost, time.Minute),
-		caller: quota.New(cmp.Or(max(perCaller, 0), DefaultPerCaller), day),
-		all:    quota.New(cmp.Or(max(inAll, 0), DefaultInAll), day),
+		host:   quota.New(perHost, time.Minute),
+		caller: quota.New(cmp.Or(max(perCaller, 0), defaultPerCaller), day),
+		all:    quota.New(cmp.Or(max(inAll, 0), defaultInAll), day),
 		paused: paused,
 	}
 }
@@ -53,10 +53,10 @@ func (q *quotas) spend(u *url.URL, caller string, backoff, now time.Time) (denia
 		why    string
 		wait   time.Duration
 	}{
-		{"caller_quota", "your daily quota of requests is used up", q.caller.Wait(caller, now)},
-		{"daily_quota", "this Lookout's daily quota of requests is used up", q.all.Wait("", now)},
+		{"caller_quota", fmt.Sprintf("your address has used its quota of %d requests a day", q.caller.Limit()), q.caller.Wait(caller, now)},
+		{"daily_quota", fmt.Sprintf("this Lookout has used its quota of %d requests a day", q.all.Limit()), q.all.Wait("", now)},
 		{"host_backoff", "that host has asked Lookout to wait", max(backoff.Sub(now), pausedUntil.Sub(now))},
-		{"host_quota", fmt.Sprintf("that host has had %d requested checks within a minute", PerHost), q.host.Wait(host, now)},
+		{"host_quota", fmt.Sprintf("that host has had %d requested checks within a minute", perHost), q.host.Wait(host, now)},
 	} {
 		if limit.wait > 0 {
 			return denied(limit.reason, limit.why, limit.wait), false

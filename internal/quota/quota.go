@@ -1,4 +1,3 @@
-// Package quota counts uses by key over a sliding window, in bounded memory.
 package quota
 
 import (
@@ -8,9 +7,10 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// MaxKeys is how many keys a Quota remembers. Beyond it the one seen least recently is forgotten,
-// so a flood of new keys costs no more memory and shuts nobody out.
-const MaxKeys = 50_000
+// A Quota remembers this many keys that have uses left, and apart from them this many that ran out.
+// Beyond either the one seen least recently is forgotten. So a flood of new keys costs no more
+// memory, shuts nobody out, and frees nobody who has run out.
+const maxOpen, maxSpent = 40_000, 10_000
 
 // Quota allows each key a number of uses in any stretch of one period. It is safe for concurrent use.
 type Quota struct {
@@ -19,14 +19,19 @@ type Quota struct {
 
 	mu    sync.Mutex
 	epoch time.Time
-	uses  *simplelru.LRU[string, []time.Duration] // since epoch, oldest first
+	// A key is in one of these, with the times of its uses since epoch, oldest first.
+	open, spent *simplelru.LRU[string, []time.Duration]
 }
 
 // New returns a quota of limit uses a period. The limit must be positive.
 func New(limit int, period time.Duration) *Quota {
-	uses, _ := simplelru.NewLRU[string, []time.Duration](MaxKeys, nil) // only a size below one fails
-	return &Quota{limit: limit, period: period, uses: uses}
+	open, _ := simplelru.NewLRU[string, []time.Duration](maxOpen, nil) // only a size below one fails
+	spent, _ := simplelru.NewLRU[string, []time.Duration](maxSpent, nil)
+	return &Quota{limit: limit, period: period, open: open, spent: spent}
 }
+
+// Limit is the uses that a key has in one period.
+func (q *Quota) Limit() int { return q.limit }
 
 // Wait returns how long the key must wait for its next use, and zero if it has one left.
 func (q *Quota) Wait(key string, now time.Time) time.Duration {
@@ -47,7 +52,12 @@ func (q *Quota) Take(key string, now time.Time) bool {
 	if len(uses) >= q.limit {
 		return false
 	}
-	q.uses.Add(key, append(uses, at))
+	from, to := q.spent, q.open
+	if uses = append(uses, at); len(uses) == q.limit {
+		from, to = to, from
+	}
+	from.Remove(key)
+	to.Add(key, uses)
 	return true
 }
 
@@ -56,7 +66,10 @@ func (q *Quota) recent(key string, now time.Time) (uses []time.Duration, at time
 		q.epoch = now
 	}
 	at = now.Sub(q.epoch)
-	uses, _ = q.uses.Get(key)
+	uses, found := q.spent.Get(key)
+	if !found {
+		uses, _ = q.open.Get(key)
+	}
 	for len(uses) > 0 && at-uses[0] >= q.period {
 		uses = uses[1:]
 	}

@@ -29,18 +29,28 @@ func TestNoStretchOfOnePeriodHasMoreThanTheLimit(t *testing.T) {
 	}
 }
 
-func TestAFloodOfKeysIsBoundedAndDoesNotFreeOneThatKeepsAsking(t *testing.T) {
-	q, now := New(1, time.Minute), time.Unix(1e9, 0)
-	q.Take("eager", now)
-	for i := range 3 * MaxKeys {
+func TestAFloodOfKeysIsBoundedAndFreesNobodyWhoRanOut(t *testing.T) {
+	q, now := New(2, time.Minute), time.Unix(1e9, 0)
+	for _, key := range []string{"silent", "silent", "eager", "eager"} {
+		q.Take(key, now)
+	}
+	for i := range 3 * maxOpen {
 		if !q.Take(strconv.Itoa(i), now) {
 			t.Fatalf("new key %d was refused", i)
 		}
+	}
+	if q.Take("silent", now) {
+		t.Fatal("a flood of new keys freed one that had run out")
+	}
+	for i := range 3 * maxSpent {
+		if key := "spent" + strconv.Itoa(i); !q.Take(key, now) || !q.Take(key, now) || q.Take(key, now) {
+			t.Fatalf("%s did not get exactly its allowance", key)
+		}
 		if i%1000 == 0 && q.Take("eager", now) {
-			t.Fatal("the flood gave a spent key a new allowance")
+			t.Fatal("a flood of spent keys freed one that keeps asking")
 		}
 	}
-	if q.uses.Len() != MaxKeys {
-		t.Fatalf("%d keys are remembered", q.uses.Len())
+	if q.open.Len() > maxOpen || q.spent.Len() != maxSpent {
+		t.Fatalf("%d and %d keys are remembered", q.open.Len(), q.spent.Len())
 	}
 }

@@ -22,13 +22,13 @@ type AttestationQuery struct {
 type Attestation struct {
 	Subject
 	RunID      string     `json:"run_id,omitempty"`
-	ObservedAt *time.Time `json:"observed_at,omitempty"`
+	ObservedAt *time.Time `json:"observed_at"`
 	// VantageFault is set when the run's silence was Lookout's own.
 	VantageFault bool             `json:"vantage_fault,omitempty"`
 	Envelope     *attest.Envelope `json:"envelope"`
 	// Proof is nil while the run is queued for the log.
 	Proof  *attest.Proof `json:"proof"`
-	Reason *Reason       `json:"reason" jsonschema:"Why envelope is null."`
+	Reason Reason        `json:"reason" jsonschema:"Why envelope is null."`
 	// Endpoint and Run are as stored, for making a bundle.
 	Endpoint store.Endpoint `json:"-"`
 	Run      store.Run      `json:"-"`
@@ -48,10 +48,10 @@ func (v *Views) Attestation(ctx context.Context, q AttestationQuery) (*Attestati
 	}
 	switch {
 	case a.Status == Unknown:
-		a.Reason = new(UnknownTarget)
+		a.Reason = UnknownTarget
 		return a, nil
 	case a.Status == Ambiguous:
-		a.Reason = new(ManyMeanings)
+		a.Reason = ManyMeanings
 		return a, nil
 	case runID != "":
 	case len(r.Endpoints) == 0:
@@ -70,7 +70,7 @@ func (v *Views) Attestation(ctx context.Context, q AttestationQuery) (*Attestati
 		return nil, err
 	}
 	a.Endpoint, a.Run = e, run
-	a.RunID, a.ObservedAt, a.VantageFault, a.EndpointURL = run.ID, &run.ObservedAt, run.VantageFault, v.url(e.URL)
+	a.RunID, a.ObservedAt, a.VantageFault, a.EndpointURL = run.ID, &run.ObservedAt, run.VantageFault, v.ShowURL(e.URL)
 	if run.VantageFault {
 		a.say("This run failed on Lookout's own side, and says nothing of the server.")
 	}
@@ -86,7 +86,7 @@ func (v *Views) Attestation(ctx context.Context, q AttestationQuery) (*Attestati
 }
 
 func (a *Attestation) lacks(reason Reason, why string) *Attestation {
-	a.Reason = &reason
+	a.Reason = reason
 	a.say(why)
 	return a
 }

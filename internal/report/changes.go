@@ -106,17 +106,17 @@ func (v *Views) latestGroups(ctx context.Context, page store.EventPage, most int
 func (v *Views) nameOf(ctx context.Context, e store.Event) (string, error) {
 	if e.ListingID != 0 {
 		l, err := v.store.ListingByID(ctx, e.ListingID)
-		return v.ref(l.Ref), err
+		return v.ShowName(l.Ref), err
 	}
 	listings, err := v.store.ListingsOf(ctx, e.EndpointID, maxRelated)
 	if err != nil {
 		return "", err
 	}
 	if len(listings) > 0 {
-		return v.ref(listings[max(0, slices.IndexFunc(listings, func(l store.Listing) bool { return l.Status.Listed() }))].Ref), nil
+		return v.ShowName(listings[max(0, slices.IndexFunc(listings, func(l store.Listing) bool { return l.Status.Listed() }))].Ref), nil
 	}
 	endpoint, err := v.store.Endpoint(ctx, e.EndpointID)
-	return v.url(endpoint.URL), err
+	return v.ShowURL(endpoint.URL), err
 }
 
 // Runs returns the latest runs of the endpoint that a target's report is about, oldest first.

@@ -19,7 +19,7 @@ func TestNoRealRefOrAddressIsWithheld(t *testing.T) {
 	var visit func(key string, v canon.Value)
 	visit = func(key string, v canon.Value) {
 		if key == "name" || key == "url" || key == "identifier" {
-			if seen++; strings.Contains(views.ref(v.Text())+views.url(v.Text()), withheldPrefix) {
+			if seen++; strings.Contains(views.ShowName(v.Text())+views.ShowURL(v.Text()), withheldPrefix) {
 				t.Errorf("%s is withheld", v.Raw())
 			}
 		}

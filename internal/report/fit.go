@@ -6,6 +6,9 @@ import "encoding/json"
 // an answer stays under 40 KB.
 const MaxJSON = 27_000
 
+// Abridges reports whether views are cut to MaxJSON for this audience.
+func (v *Views) Abridges() bool { return v.audience == Agents }
+
 // sizeOf counts as encoding/json writes by default, which spends six bytes on a < or an &.
 func sizeOf(view any) int {
 	encoded, _ := json.Marshal(view) // no view can fail

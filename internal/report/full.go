@@ -16,6 +16,8 @@ type ReportQuery struct { //nolint:revive // each view has a query named after i
 	Cursor string `json:"cursor"`
 	// Tool asks for one tool in full, flagged or not: by its name, or by its position as in "#3".
 	Tool string `json:"tool"`
+	// PageBytes, if set, pages the tools for people too.
+	PageBytes int `json:"-"`
 }
 
 // Report is the answer of get_mcp_report.
@@ -50,7 +52,7 @@ type EndpointLine struct {
 
 const maxRelated = 10
 
-// Report returns one page of a target's report. People get the whole tool list at once.
+// Report returns one page of a target's report. Unless they ask for pages, people get the whole tool list.
 func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
 	r, err := v.resolveRequired(ctx, q.Target)
 	if err != nil {
@@ -120,7 +122,7 @@ func (v *Views) addRelated(ctx context.Context, report *Report, r Resolution) er
 	}
 	for _, e := range endpoints {
 		if e.ID != subject.ID {
-			report.OtherEndpoints = append(report.OtherEndpoints, EndpointLine{v.url(e.URL), knownTime(e.State.ObservedAt), answered(e.State.Outcome)})
+			report.OtherEndpoints = append(report.OtherEndpoints, EndpointLine{v.ShowURL(e.URL), knownTime(e.State.ObservedAt), answered(e.State.Outcome)})
 		}
 	}
 	if more := len(report.OtherEndpoints) - maxRelated; more > 0 && v.audience == Agents {
@@ -130,7 +132,7 @@ func (v *Views) addRelated(ctx context.Context, report *Report, r Resolution) er
 	listings, err := v.store.ListingsOf(ctx, subject.ID, maxRelated+2)
 	for _, l := range listings {
 		if l.ID != r.Listing.ID && l.Status.Listed() {
-			report.OtherRefs = append(report.OtherRefs, v.ref(l.Ref))
+			report.OtherRefs = append(report.OtherRefs, v.ShowName(l.Ref))
 		}
 	}
 	if len(report.OtherRefs) > maxRelated {

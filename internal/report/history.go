@@ -101,7 +101,7 @@ func (v *Views) History(ctx context.Context, q HistoryQuery) (*History, error) {
 			if err != nil {
 				return nil, err
 			}
-			event.EndpointURL = v.url(e.URL)
+			event.EndpointURL = v.ShowURL(e.URL)
 		}
 		if i == limit || !page.takes(event) {
 			history.NextCursor = new(strconv.FormatInt(events[i-1].ID, 10))

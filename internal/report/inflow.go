@@ -13,7 +13,7 @@ import (
 
 // Inflow is the USDC that was seen to reach a host's declared payees on Base. It is not revenue.
 type Inflow struct {
-	Reason  Reason `json:"reason,omitempty" jsonschema:"no_base_payee or not_scanned; the figures are then null, not zero."`
+	Reason  Reason `json:"reason" jsonschema:"no_base_payee or not_scanned; the figures are then null, not zero."`
 	Message string `json:"message"`
 	// USDC is a decimal, exactly.
 	USDC          *string           `json:"observed_usdc"`

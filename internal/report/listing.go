@@ -17,18 +17,12 @@ type Listing struct {
 	Version       string       `json:"untrusted_version,omitempty"`
 	StatusMessage string       `json:"untrusted_status_message,omitempty"`
 	// The URLs are as declared: they may have any scheme.
-	WebsiteURL    string    `json:"untrusted_website_url,omitempty"`
-	RepositoryURL string    `json:"untrusted_repository_url,omitempty"`
-	Remotes       []Remote  `json:"untrusted_remotes,omitempty"`
-	Packages      []Package `json:"untrusted_packages,omitempty"`
-	Findings      []Finding `json:"hygiene_findings,omitempty"`
+	WebsiteURL    string          `json:"untrusted_website_url,omitempty"`
+	RepositoryURL string          `json:"untrusted_repository_url,omitempty"`
+	Remotes       []store.Remote  `json:"untrusted_remotes,omitempty"`
+	Packages      []store.Package `json:"untrusted_packages,omitempty"`
+	Findings      []Finding       `json:"hygiene_findings,omitempty"`
 }
-
-// Remote is an address that a listing declares.
-type Remote = store.Remote
-
-// Package is a package that a listing declares.
-type Package = store.Package
 
 func (v *Views) listing(l store.Listing) *Listing {
 	s, d := v.screen(), l.Details
@@ -45,10 +39,10 @@ func (v *Views) listing(l store.Listing) *Listing {
 		listing.RepositoryURL = s.url("repository_url", d.Repository.URL)
 	}
 	for _, r := range first(d.Remotes, v.either(maxRelated, 100)) {
-		listing.Remotes = append(listing.Remotes, Remote{Type: s.line("remotes", r.Type, maxLabel), URL: s.url("remotes", r.URL), NotProbed: oneLine(r.NotProbed, maxBrief)})
+		listing.Remotes = append(listing.Remotes, store.Remote{Type: s.line("remotes", r.Type, maxLabel), URL: s.url("remotes", r.URL), NotProbed: oneLine(r.NotProbed, maxBrief)})
 	}
 	for _, p := range first(d.Packages, v.either(maxRelated, 100)) {
-		listing.Packages = append(listing.Packages, Package{Registry: s.line("packages", p.Registry, maxLabel),
+		listing.Packages = append(listing.Packages, store.Package{Registry: s.line("packages", p.Registry, maxLabel),
 			Identifier: s.name("packages", p.Identifier, maxRef), Version: s.line("packages", p.Version, maxLabel)})
 	}
 	listing.Findings = first(s.findings, maxRelated)

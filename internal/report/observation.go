@@ -11,11 +11,11 @@ import (
 type Observation struct {
 	Target            string     `json:"target"`
 	Status            Status     `json:"status" jsonschema:"observed, rejected or denied"`
-	Reason            Reason     `json:"reason,omitempty"`
+	Reason            Reason     `json:"reason"`
 	Message           string     `json:"message"`
 	RetryAfterSeconds int        `json:"retry_after_seconds,omitempty"`
 	Signed            bool       `json:"signed"`
-	ObservedAt        *time.Time `json:"observed_at,omitempty"`
+	ObservedAt        *time.Time `json:"observed_at"`
 	Repeat            bool       `json:"repeat,omitempty" jsonschema:"This is the earlier observation; nothing was sent."`
 	*Facts
 	*Fingerprints

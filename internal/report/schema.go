@@ -18,6 +18,7 @@ func SchemaOf[View any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[View](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value."},
 		reflect.TypeFor[replay.Body]():     {Types: []string{"null", "string", "object"}, Description: "Exact bytes: text, or an object with the member base64."},
+		reflect.TypeFor[Reason]():          {Types: []string{"null", "string"}},
 		reflect.TypeFor[check.Reason]():    {Types: []string{"null", "string"}},
 	}})
 	if err != nil {

@@ -115,13 +115,13 @@ func (q SearchQuery) read() (query store.Query, err error) {
 
 // entry shows the listing's first endpoint that passes the query's filters.
 func (v *Views) entry(ctx context.Context, l store.Listing, query store.Query, usual time.Duration) (Entry, error) {
-	entry := Entry{Ref: v.ref(l.Ref), Kind: l.Kind, ListingStatus: l.Status, Title: v.screen().line("", l.Details.Title, maxLabel), Summary: "No endpoint to probe."}
+	entry := Entry{Ref: v.ShowName(l.Ref), Kind: l.Kind, ListingStatus: l.Status, Title: v.screen().line("", l.Details.Title, maxLabel), Summary: "No endpoint to probe."}
 	endpoints, err := v.store.EndpointsOf(ctx, l.ID)
 	if err != nil || len(endpoints) == 0 {
 		return entry, err
 	}
 	e := endpoints[max(0, slices.IndexFunc(endpoints, func(e store.Endpoint) bool { return passes(e.State, query) }))]
-	entry.EndpointURL, entry.Standing = v.url(e.URL), v.standing(e, usual)
+	entry.EndpointURL, entry.Standing = v.ShowURL(e.URL), v.standing(e, usual)
 	entry.Facts = Facts{Answered: answered(e.State.Outcome), Transport: known(e.State.Transport), ProtocolRevision: known(oneLine(e.State.Revision, maxLabel)),
 		AuthRequired: e.State.AuthRequired, ToolCount: e.State.ToolCount}
 	switch {
@@ -146,7 +146,7 @@ func (v *Views) savedSummary(ctx context.Context, digest string) (string, error)
 	if summary, ok := v.summaries.Get(digest); ok {
 		return summary, nil
 	}
-	list, err := v.savedList(ctx, digest)
+	list, err := v.SavedList(ctx, digest)
 	if err != nil {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -13,6 +14,9 @@ import (
 
 // Reason is a stable key for why a view lacks something. The view's message says it in words.
 type Reason string
+
+// MarshalJSON gives null for no reason.
+func (r Reason) MarshalJSON() ([]byte, error) { return json.Marshal(known(string(r))) }
 
 // The reasons.
 const (
@@ -45,7 +49,7 @@ type Standing struct {
 type Judged struct {
 	Signed bool           `json:"signed"`
 	Checks []check.Result `json:"checks" jsonschema:"Null when there are no states; see reason. A message can quote untrusted tool names and paths."`
-	Reason Reason         `json:"reason,omitempty" jsonschema:"no_endpoint, not_probed_yet or unsigned"`
+	Reason Reason         `json:"reason" jsonschema:"no_endpoint, not_probed_yet or unsigned"`
 }
 
 // State is the current state of a target. An unknown or ambiguous one has a Subject alone.
@@ -100,7 +104,8 @@ func (v *Views) standing(e store.Endpoint, usual time.Duration) Standing {
 	s := Standing{ObservedAt: knownTime(e.State.ObservedAt), RunID: e.State.RunID, Watched: e.Watched, OptedOut: e.OptedOut,
 		LastChangeAt: knownTime(e.State.ChangedAt), VantageFaultAt: knownTime(e.State.FaultAt), Outcome: e.State.Outcome,
 		OptedOutAt: knownTime(e.OptedOutAt), ClaimedAt: knownTime(e.ClaimedAt)}
-	s.Stale = !e.OptedOut && s.ObservedAt != nil && v.Now().Sub(*s.ObservedAt) > 2*intervalOf(e, usual)
+	// A run that is dated far ahead was made by a wrong clock, and its age is unknown.
+	s.Stale = !e.OptedOut && s.ObservedAt != nil && v.Now().Sub(*s.ObservedAt).Abs() > 2*intervalOf(e, usual)
 	return s
 }
 

@@ -114,7 +114,7 @@ func TestWhatWasNotSeenHasAReasonAndNoChecks(t *testing.T) {
 		if seen := r.ToolCount != nil && r.Surface != nil; seen != (want == Unsigned) {
 			t.Errorf("%s: facts %+v", target, r.Facts)
 		}
-		if a := must(views.Attestation(t.Context(), AttestationQuery{Target: target})); a.Envelope != nil || *a.Reason != want {
+		if a := must(views.Attestation(t.Context(), AttestationQuery{Target: target})); a.Envelope != nil || a.Reason != want {
 			t.Errorf("%s: attestation %+v", target, a)
 		}
 		if report := must(views.Report(t.Context(), ReportQuery{Target: target})); report.Checks != nil || report.Listing == nil {

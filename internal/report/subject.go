@@ -73,7 +73,7 @@ const credentialLeftOut = "The target held a credential, which was left out of t
 func (v *Views) unresolved(target string, t typed, m matches) Subject {
 	s := Subject{Target: Echo(target), Status: Unknown}
 	for _, match := range m.found {
-		c := Candidate{Ref: v.ref(match.Listing.Ref), EndpointURL: v.url(match.URL), ListingStatus: match.Listing.Status}
+		c := Candidate{Ref: v.ShowName(match.Listing.Ref), EndpointURL: v.ShowURL(match.URL), ListingStatus: match.Listing.Status}
 		if len(s.Candidates) < maxCandidates && !slices.Contains(s.Candidates, c) {
 			s.Candidates = append(s.Candidates, c)
 		}
@@ -111,7 +111,7 @@ func (v *Views) nextStep() string {
 }
 
 func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subject {
-	s := Subject{Target: Echo(target), Status: Tracked, Ref: new(v.ref(r.Listing.Ref)), Resolution: new(m.way), Kind: r.Listing.Kind, ListingStatus: r.Listing.Status}
+	s := Subject{Target: Echo(target), Status: Tracked, Ref: new(v.ShowName(r.Listing.Ref)), Resolution: new(m.way), Kind: r.Listing.Kind, ListingStatus: r.Listing.Status}
 	if t.hadCredential {
 		s.say(credentialLeftOut + " Lookout sees the endpoint without credentials.")
 	}
@@ -130,7 +130,7 @@ func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subjec
 	if len(r.Endpoints) == 0 {
 		return s
 	}
-	s.EndpointURL = v.url(r.Endpoints[0].URL)
+	s.EndpointURL = v.ShowURL(r.Endpoints[0].URL)
 	if r.Endpoints[0].OptedOut {
 		s.say("Its maintainer opted out on " + phrase.Moment(r.Endpoints[0].OptedOutAt) + ", so it is no longer probed; what was seen before stays, and may no longer be so.")
 	}

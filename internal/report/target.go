@@ -104,3 +104,15 @@ func hasUser(before string, hasScheme bool) bool {
 	}
 	return hasScheme || hasColon
 }
+
+// TargetPath is a target as the end of a page's path. Its slashes stay, unless a browser or the router would tidy them away.
+func TargetPath(target string) string {
+	segments := strings.Split(target, "/")
+	for i, segment := range segments {
+		if segment == "" || segment == "." || segment == ".." {
+			return url.PathEscape(target)
+		}
+		segments[i] = url.PathEscape(segment)
+	}
+	return strings.Join(segments, "/")
+}

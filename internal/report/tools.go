@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/toolset"
@@ -44,8 +45,15 @@ type Tool struct {
 	Truncated       bool      `json:"truncated,omitempty"`
 }
 
-func (v *Views) savedList(ctx context.Context, digest string) (*toolset.List, error) {
+// largeList is the size beyond which lists are read one at a time. Parsed, one can take forty times as much.
+const largeList = 256 << 10
+
+// SavedList returns a stored tool list, unscreened.
+func (v *Views) SavedList(ctx context.Context, digest string) (*toolset.List, error) {
 	saved, err := v.store.Blob(ctx, digest)
+	if len(saved) > largeList {
+		err = quota.Enlarge(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +67,7 @@ func (v *Views) addTools(ctx context.Context, report *Report, state store.State,
 		}
 		return nil
 	}
-	list, err := v.savedList(ctx, state.Tools.Digest)
+	list, err := v.SavedList(ctx, state.Tools.Digest)
 	if err != nil {
 		return err
 	}
@@ -81,6 +89,9 @@ func (v *Views) addTools(ctx context.Context, report *Report, state store.State,
 		v.shrink(report, MaxJSON*3/5, &report.LeftOut, cut{"the end of the instructions", func() { report.Instructions = escaped(report.Instructions, maxBrief) }})
 	}
 	page := v.pageAfter(report)
+	if q.PageBytes > 0 {
+		page.room, page.bounded = q.PageBytes, true
+	}
 	for i := start; i < list.Len(); i++ {
 		tool := briefTool(i, list.Tools()[i], v.audience == People, v.either(maxBrief, maxWhole))
 		if !page.takes(tool) {

@@ -126,9 +126,11 @@ func withoutCredential(address string) string {
 	return address
 }
 
-func (v *Views) ref(ref string) string { return v.screen().name("ref", ref, maxRef) }
+// ShowName makes a name that a stranger chose fit for this audience.
+func (v *Views) ShowName(ref string) string { return v.screen().name("ref", ref, maxRef) }
 
-func (v *Views) url(address string) string { return v.screen().url("endpoint_url", address) }
+// ShowURL is ShowName for an address.
+func (v *Views) ShowURL(address string) string { return v.screen().url("endpoint_url", address) }
 
 func escaped(text string, most int) string {
 	return safetext.Cap(safetext.Escape(beginning(text, most)), most)

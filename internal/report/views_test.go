@@ -105,12 +105,12 @@ func TestAnAttestationVerifiesWithItsProof(t *testing.T) {
 		a := must(views.Attestation(t.Context(), AttestationQuery{Target: tides, RunID: asked}))
 		statement := must(attest.Verify(*a.Envelope, document))
 		must(a.Proof.Verify(statement, document))
-		if a.RunID != want || !strings.Contains(string(statement.Payload), want) || a.Reason != nil {
+		if a.RunID != want || !strings.Contains(string(statement.Payload), want) || a.Reason != "" {
 			t.Errorf("run_id %q gives %s", asked, statement.Payload)
 		}
 	}
 	for _, asked := range []string{others, "nonsense"} {
-		if a := must(views.Attestation(t.Context(), AttestationQuery{Target: tides, RunID: asked})); a.Envelope != nil || *a.Reason != UnknownRun {
+		if a := must(views.Attestation(t.Context(), AttestationQuery{Target: tides, RunID: asked})); a.Envelope != nil || a.Reason != UnknownRun {
 			t.Errorf("run_id %q gives %+v", asked, a)
 		}
 	}

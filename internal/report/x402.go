@@ -221,7 +221,7 @@ func (v *Views) hostSummary(ctx context.Context, e store.Endpoint) (string, erro
 	var paths []string
 	for _, r := range resources {
 		path, _, _ := strings.Cut(strings.TrimPrefix(r.Request.URL, e.URL), "?")
-		paths = append(paths, oneLine(v.url(path), maxLabel))
+		paths = append(paths, oneLine(v.ShowURL(path), maxLabel))
 	}
 	summary := "x402, " + phrase.Count(counts.Known, "resource") + ": " + strings.Join(paths, ", ")
 	if more := counts.Known - len(paths); more > 0 {

@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score"
 )
 
-// api serves a view as JSON. As for the tools, an unknown or ambiguous target is an answer and no error.
-func (s *server) api(view func(context.Context, url.Values) (any, error)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// view serves a view as JSON. As for the tools, an unknown or ambiguous target is an answer and no error.
+func (s *server) view(view func(context.Context, url.Values) (any, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		query, err := url.ParseQuery(r.URL.RawQuery)
 		if err != nil {
 			refuse(w, r, http.StatusBadRequest, "the query string is malformed; percent-encode its values")
@@ -24,25 +25,25 @@ func (s *server) api(view func(context.Context, url.Values) (any, error)) http.H
 			s.fail(w, r, err)
 			return
 		}
-		s.serveJSON(w, r, answer)
-	})
+		writeJSON(w, http.StatusOK, answer)
+	}
 }
 
 func (s *server) report(ctx context.Context, q url.Values) (any, error) {
-	return s.views.Report(ctx, report.ReportQuery{Target: q.Get("target"), Cursor: q.Get("cursor"), Tool: q.Get("tool")})
+	return s.MCP.Views.Report(ctx, report.ReportQuery{Target: q.Get("target"), Cursor: q.Get("cursor"), Tool: q.Get("tool")})
 }
 
 func (s *server) history(ctx context.Context, q url.Values) (any, error) {
-	return s.views.History(ctx, report.HistoryQuery{Target: q.Get("target"), Limit: limitOf(q), Cursor: q.Get("cursor")})
+	return s.MCP.Views.History(ctx, report.HistoryQuery{Target: q.Get("target"), Limit: limitOf(q), Cursor: q.Get("cursor")})
 }
 
 func (s *server) attestation(ctx context.Context, q url.Values) (any, error) {
-	return s.views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
+	return s.MCP.Views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
 }
 
 // bundle has no room for a reason, since the answer is the very file that verify reads.
 func (s *server) bundle(ctx context.Context, q url.Values) (any, error) {
-	a, err := s.views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
+	a, err := s.MCP.Views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
 	switch {
 	case err != nil:
 		return nil, err
@@ -51,6 +52,9 @@ func (s *server) bundle(ctx context.Context, q url.Values) (any, error) {
 	case a.Envelope == nil:
 		return nil, notFound("There is no bundle. " + a.Message)
 	}
+	if err := quota.Enlarge(ctx); err != nil {
+		return nil, err
+	}
 	return s.ledger.Bundle(ctx, a.Endpoint.Kind, a.Run)
 }
 
@@ -58,7 +62,7 @@ func (s *server) score(ctx context.Context, q url.Values) (any, error) {
 	if strings.TrimSpace(q.Get("target")) == "" {
 		return nil, report.ArgumentError("target is missing; give a ref, a URL, a domain or a name")
 	}
-	return s.scores.Lookup(ctx, s.views, score.Query{Target: q.Get("target"), Model: q.Get("model")})
+	return s.scores.Lookup(ctx, s.MCP.Views, score.Query{Target: q.Get("target"), Model: q.Get("model")})
 }
 
 func (s *server) search(ctx context.Context, q url.Values) (any, error) {
@@ -70,7 +74,7 @@ func (s *server) search(ctx context.Context, q url.Values) (any, error) {
 		}
 		query.AuthRequired = &required
 	}
-	return s.views.Search(ctx, query)
+	return s.MCP.Views.Search(ctx, query)
 }
 
 // limitOf gives -1 for what is no limit, which the view refuses with its own range.

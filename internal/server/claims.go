@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -32,30 +33,26 @@ type claimApproval struct {
 
 func (t claimTarget) target() string { return t.Target }
 
-func (s *server) claimRoutes() {
-	s.handle("POST /api/v1/claims", claimRoute(s, http.StatusCreated, func(r *http.Request, key claim.Key, _ claimTarget) (*claim.Status, error) {
-		return s.Claims.Request(r.Context(), key.Target)
-	}))
-	s.handle("GET /api/v1/claims", claimRoute(s, http.StatusOK, func(r *http.Request, key claim.Key, _ claimTarget) (*claim.Status, error) {
-		return s.Claims.Status(r.Context(), key)
-	}))
-	s.handle("PATCH /api/v1/claims", claimRoute(s, http.StatusOK, func(r *http.Request, key claim.Key, body claimChoices) (*claim.Status, error) {
-		return s.Claims.Choose(r.Context(), key, body.Choices)
-	}))
-	s.handle("DELETE /api/v1/claims", claimRoute(s, http.StatusOK, func(r *http.Request, key claim.Key, _ claimTarget) (*claim.Status, error) {
-		return s.Claims.Release(r.Context(), key)
-	}))
-	s.handle("POST /api/v1/claims/verify", claimRoute(s, http.StatusOK, func(r *http.Request, key claim.Key, _ claimTarget) (*claim.Status, error) {
-		return s.Claims.Verify(r.Context(), key)
-	}))
-	s.handle("POST /api/v1/claims/approve", claimRoute(s, http.StatusOK, func(r *http.Request, key claim.Key, body claimApproval) (*claim.Status, error) {
-		return s.Claims.Approve(r.Context(), key, body.SurfaceFingerprint)
-	}))
+func (s *server) requestClaim(ctx context.Context, key claim.Key, _ claimTarget) (*claim.Status, error) {
+	return s.Claims.Request(ctx, key.Target)
+}
+
+func (s *server) chooseContact(ctx context.Context, key claim.Key, body claimChoices) (*claim.Status, error) {
+	return s.Claims.Choose(ctx, key, body.Choices)
+}
+
+func (s *server) approveBaseline(ctx context.Context, key claim.Key, body claimApproval) (*claim.Status, error) {
+	return s.Claims.Approve(ctx, key, body.SurfaceFingerprint)
+}
+
+// keyedRoute is claimRoute for what takes nothing but the claim's key.
+func (s *server) keyedRoute(do func(context.Context, claim.Key) (*claim.Status, error)) http.HandlerFunc {
+	return claimRoute(s, http.StatusOK, func(ctx context.Context, key claim.Key, _ claimTarget) (*claim.Status, error) { return do(ctx, key) })
 }
 
 // claimRoute takes the secret from the Authorization header alone, and keeps the answer out of caches.
-func claimRoute[Body interface{ target() string }](s *server, success int, do func(*http.Request, claim.Key, Body) (*claim.Status, error)) http.Handler {
-	return s.limited(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func claimRoute[Body interface{ target() string }](s *server, success int, do func(context.Context, claim.Key, Body) (*claim.Status, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		var body Body
 		var status *claim.Status
@@ -67,7 +64,7 @@ func claimRoute[Body interface{ target() string }](s *server, success int, do fu
 			key.Target = body.target()
 		}
 		if err == nil {
-			status, err = do(r, key, body)
+			status, err = do(r.Context(), key, body)
 		}
 		if refusal, ok := errors.AsType[*claim.Refusal](err); ok {
 			refuseClaim(w, key, refusal)
@@ -76,7 +73,7 @@ func claimRoute[Body interface{ target() string }](s *server, success int, do fu
 		} else {
 			writeJSON(w, success, status)
 		}
-	}))
+	}
 }
 
 func refuseClaim(w http.ResponseWriter, key claim.Key, refusal *claim.Refusal) {

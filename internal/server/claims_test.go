@@ -81,10 +81,10 @@ func TestClaimingOverTheAPI(t *testing.T) {
 		target + "}":                      "opted_out or both",
 		target + "}{}":                    "more follows",
 		"target=acme/tides":               "one JSON object",
-		strings.Repeat(" ", 300<<10):      "too large",
 	} {
 		c.want(400, words, "PATCH"+claims, secret, body)
 	}
+	c.want(413, "larger than 256 KiB", "PATCH"+claims, secret, strings.Repeat(" ", 300<<10))
 	c.want(409, "list_changed", "POST"+claims+"/approve", secret, target+`,"surface_fingerprint":"sha256:00"}`)
 	c.want(200, `"approved_by":"maintainer"`, "POST"+claims+"/approve", secret, target+`,"surface_fingerprint":"`+active.Latest.SurfaceFingerprint+`"}`)
 	c.want(200, `"interval_hours":2,"opted_out":true`, "PATCH"+claims, secret, target+`,"interval_hours":2,"opted_out":true}`)

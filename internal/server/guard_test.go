@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -113,9 +114,11 @@ func TestWhoCountsAsOneClient(t *testing.T) {
 
 func TestTheDailyQuotaOfRequestsIsEachClientsOwn(t *testing.T) {
 	s, target := newInstance(t, server.Options{TrustedProxies: loopback}), testbed.NewServer(t)
-	for _, step := range []struct{ client, query, want string }{
-		{"192.0.2.1", "a", `"status":"observed"`}, {"192.0.2.1", "b", `"reason":"caller_quota"`}, {"192.0.2.2", "b", `"status":"observed"`},
-	} {
+	type step struct{ client, query, want string }
+	steps := append(slices.Repeat([]step{{"192.0.2.1", "a", `"status":"observed"`}}, 100),
+		step{"192.0.2.1", "b", "its quota of 100 requests a day"}, step{"192.0.2.2", "b", `"status":"observed"`})
+	for _, step := range steps {
+		s.Pass(time.Minute)
 		w := ask(s, "/mcp", call("request_check", `{"target":"`+target.URL+"?q="+step.query+`"}`), "X-Forwarded-For", step.client)
 		if !strings.Contains(w.Body.String(), step.want) {
 			t.Errorf("%+v: %.300s", step, w.Body)

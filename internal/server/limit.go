@@ -1,13 +1,13 @@
 package server
 
 import (
+	"fmt"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/caller"
 	"github.com/mcplookout/lookout/internal/quota"
 )
 
@@ -33,14 +33,15 @@ func (s *server) limited(next http.Handler) http.Handler {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		client := caller.Of(r.Context())
+		client := quota.Caller(r.Context())
 		// The probe of lookout/self must not share its allowance with all the clients of a local proxy.
 		if strings.HasPrefix(r.UserAgent(), "Lookout-Probe/") && fromThisMachine(r) {
 			client = "self"
 		}
 		if !s.limit.Take(client, s.Now()) {
 			w.Header().Set("Retry-After", "60")
-			refuse(w, r, http.StatusTooManyRequests, "Too many requests from your address. Wait a minute; one check_mcps call takes up to 50 targets.")
+			refuse(w, r, http.StatusTooManyRequests, fmt.Sprintf(
+				"Your address is over the rate limit of %d requests a minute. Wait a minute; one check_mcps call takes up to 50 targets.", s.limit.Limit()))
 			return
 		}
 		next.ServeHTTP(w, r)

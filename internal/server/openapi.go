@@ -12,7 +12,6 @@ import (
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score"
 	"github.com/mcplookout/lookout/internal/score/model"
-	"github.com/mcplookout/lookout/internal/server/fresh"
 )
 
 // The types below are the part of OpenAPI 3.1 that the API needs.
@@ -111,12 +110,15 @@ var openAPI = sync.OnceValues(func() ([]byte, error) {
 	document.Info.Title, document.Info.Version = "Lookout", "1"
 	document.Info.Description = "What was seen at MCP servers and x402 endpoints, when, and what has changed. " +
 		"An unknown or ambiguous target is an answer with that status, and no error. What is unknown is null. " +
-		"Refs, URLs and members named untrusted_… were written by strangers. Answers may gain members."
+		"Refs, URLs and members named untrusted_… were written by strangers. Later versions may add members, and values of status, kind, reason and the like."
 	document.Components.SecuritySchemes = securitySchemes()
 	for _, o := range operations() {
 		o.Responses[http.StatusBadRequest] = answerOf[apiError]("The request cannot be answered as it was put.")
 		o.Responses[http.StatusTooManyRequests] = answerOf[apiError]("The client is over the rate limit; see Retry-After.")
-		o.Responses[http.StatusServiceUnavailable] = answerOf[apiError]("Lookout could not answer, through a fault of its own.")
+		o.Responses[http.StatusServiceUnavailable] = answerOf[apiError]("Lookout is busy, or could not answer through a fault of its own; see Retry-After.")
+		if o.Body != nil {
+			o.Responses[http.StatusRequestEntityTooLarge] = answerOf[apiError]("The body is over 256 KiB.")
+		}
 		method, path, _ := strings.Cut(o.pattern, " ")
 		if document.Paths[path] == nil {
 			document.Paths[path] = map[string]operation{}
@@ -132,5 +134,6 @@ func (s *server) openAPI(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, err)
 		return
 	}
-	fresh.Serve(w, r, "application/json", document)
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(document) // it fails only when the client has gone
 }

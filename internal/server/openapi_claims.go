@@ -24,7 +24,7 @@ type requestBody struct {
 	Content  map[string]content `json:"content"`
 }
 
-func bodyOf[Body any]() *requestBody { return &requestBody{true, answerOf[Body]("").Content} }
+func requestOf[Body any]() *requestBody { return &requestBody{true, answerOf[Body]("").Content} }
 
 func claimOperations(target parameter) []operation {
 	withSecret := func(pattern, id, summary string, body *requestBody) operation {
@@ -40,14 +40,14 @@ func claimOperations(target parameter) []operation {
 		return o
 	}
 	return []operation{
-		{pattern: "POST /api/v1/claims", ID: "requestClaim", Summary: "Asks for a claim on one endpoint.", Body: bodyOf[claimTarget](), Responses: map[int]answer{
+		{pattern: "POST /api/v1/claims", ID: "requestClaim", Summary: "Asks for a claim on one endpoint.", Body: requestOf[claimTarget](), Responses: map[int]answer{
 			http.StatusCreated:  answerOf[claim.Status]("The pending claim, with the token to publish and, this once, its secret."),
 			http.StatusNotFound: answerOf[claim.Refusal]("Lookout has no record of the endpoint."),
 		}},
 		withSecret("GET /api/v1/claims", "getClaim", "The claim, with the fingerprints of the latest tool list and of the baseline.", nil),
-		withSecret("POST /api/v1/claims/verify", "verifyClaim", "Looks for the token now. Finding it makes the claim active.", bodyOf[claimTarget]()),
-		withSecret("POST /api/v1/claims/approve", "approveBaseline", "Makes the latest tool list the baseline, if it has that fingerprint.", bodyOf[claimApproval]()),
-		withSecret("PATCH /api/v1/claims", "chooseContact", "Sets the probe interval, or opts out or back in.", bodyOf[claimChoices]()),
+		withSecret("POST /api/v1/claims/verify", "verifyClaim", "Looks for the token now. Finding it makes the claim active.", requestOf[claimTarget]()),
+		withSecret("POST /api/v1/claims/approve", "approveBaseline", "Makes the latest tool list the baseline, if it has that fingerprint.", requestOf[claimApproval]()),
+		withSecret("PATCH /api/v1/claims", "chooseContact", "Sets the probe interval, or opts out or back in.", requestOf[claimChoices]()),
 		withSecret("DELETE /api/v1/claims", "releaseClaim", "Gives the claim up, which undoes its interval and opt-out.", nil),
 	}
 }

@@ -16,11 +16,7 @@ func healthy(w http.ResponseWriter, _ *http.Request) {
 func (s *server) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
 	defer cancel()
-	err := s.Store.Ping(ctx)
-	if err == nil && s.Ready != nil {
-		err = s.Ready(ctx)
-	}
-	if err != nil {
+	if err := s.Store.Ping(ctx); err != nil {
 		s.Log.Warn().Err(err).Msg("not ready")
 		http.Error(w, "not ready; the log says why", http.StatusServiceUnavailable)
 		return

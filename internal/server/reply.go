@@ -1,32 +1,23 @@
 package server
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/server/fresh"
+	"github.com/mcplookout/lookout/internal/tools"
 )
 
 func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // it fails only when the client has gone
-}
-
-// serveJSON answers with an ETag. A cache must ask each time, so that no run or revocation waits for it.
-func (s *server) serveJSON(w http.ResponseWriter, r *http.Request, value any) {
-	body, err := json.Marshal(value)
-	if err != nil {
-		s.fail(w, r, err)
-		return
-	}
-	fresh.Serve(w, r, "application/json", append(body, '\n'))
+	_ = json.NewEncoder(w).Encode(value) // our own types, and the client may have gone
 }
 
 // notFound says why there is nothing to give.
@@ -44,11 +35,11 @@ func (s *server) unrouted(page http.HandlerFunc) http.HandlerFunc {
 			_, pattern := s.mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL})
 			return pattern == anyPath
 		})
-		switch {
+		switch folder, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
 		case len(allowed) > 0:
 			w.Header().Set("Allow", strings.Join(allowed, ", "))
 			refuse(w, r, http.StatusMethodNotAllowed, "This address takes "+strings.Join(allowed, " or ")+". The MCP endpoint is /mcp.")
-		case r.Method != http.MethodGet || strings.HasPrefix(r.URL.Path, "/api/") || strings.HasPrefix(r.URL.Path, "/.well-known/"):
+		case r.Method != http.MethodGet || slices.Contains([]string{"api", ".well-known", "log", "schemas"}, folder):
 			refuse(w, r, http.StatusNotFound, "There is no such route. The MCP endpoint is /mcp, and /api/v1/openapi.json lists the API's.")
 		default:
 			page(w, r)
@@ -61,18 +52,17 @@ type apiError struct {
 	Error string `json:"error"`
 }
 
-// rpcError refuses a message before its id is known.
-type rpcError struct {
-	Version string        `json:"jsonrpc"`
-	ID      *int          `json:"id"`
-	Error   jsonrpc.Error `json:"error"`
-}
+// retryShortly is the Retry-After of every 503, in seconds.
+const retryShortly = "10"
 
 // refuse answers in the form that the route's clients read.
 func refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
 	w.Header().Set("Cache-Control", "no-store")
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", retryShortly)
+	}
 	if strings.TrimSuffix(r.URL.Path, "/") == "/mcp" {
-		writeJSON(w, status, rpcError{Version: "2.0", Error: jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: message}})
+		writeJSON(w, status, tools.Refuse(message))
 		return
 	}
 	writeJSON(w, status, apiError{message})
@@ -88,8 +78,12 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		refuse(w, r, http.StatusNotFound, missing.Error())
 		return
 	}
-	if r.Context().Err() == nil {
-		s.Log.Error().Err(err).Str("route", r.Pattern).Msg("a request could not be answered")
+	if busy, ok := errors.AsType[quota.BusyError](err); ok {
+		refuse(w, r, http.StatusServiceUnavailable, busy.Error())
+		return
+	}
+	if !quota.CallerLeft(r.Context()) {
+		s.Log.Error().Err(cmp.Or(context.Cause(r.Context()), err)).Str("route", r.Pattern).Msg("a request could not be answered")
 	}
 	refuse(w, r, http.StatusServiceUnavailable, "Lookout could not answer, through a fault of its own. Try again shortly.")
 }

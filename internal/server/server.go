@@ -3,7 +3,6 @@
 package server
 
 import (
-	"context"
 	"net"
 	"net/http"
 	"net/netip"
@@ -12,12 +11,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/mcplookout/lookout/internal/caller"
 	"github.com/mcplookout/lookout/internal/claim"
 	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/quota"
-	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score"
 	"github.com/mcplookout/lookout/internal/server/site"
 	"github.com/mcplookout/lookout/internal/store"
@@ -53,8 +50,6 @@ type Options struct {
 	PublicMetrics bool
 	// Observe, if set, is told of each request. The route is one of a fixed few, such as "/mcp".
 	Observe func(route string, status int, took time.Duration)
-	// Ready, if set, must also succeed for /readyz to.
-	Ready func(context.Context) error
 
 	// Now is time.Now if nil.
 	Now func() time.Time
@@ -64,66 +59,47 @@ type Options struct {
 type server struct {
 	Options
 	ledger ledger.Log
-	views  *report.Views
 	scores *score.Service
 	hosts  hostNames
 	// limit is nil when there is none.
-	limit *quota.Quota
-	mux   *http.ServeMux
+	limit             *quota.Quota
+	arriving, leaving quota.Room
+	routes            []route
+	mux               *http.ServeMux
 }
 
-// New returns the handler of every route. The http.Server around it sets the time limits for slow clients.
+// New returns the handler of every route. Serve adds the limits on slow clients.
 func New(options Options) http.Handler {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	s := &server{Options: options, hosts: newHostNames(options.PublicURL), limit: newLimit(options), mux: http.NewServeMux()}
-	s.ledger = ledger.Log{Archive: options.Store, Ring: options.Keys, Now: options.Now}
-	s.views, s.scores = report.New(s.ledger, report.Agents), score.New(options.Store, options.Now)
-	if s.Claims == nil {
-		s.Claims = claim.New(claim.Options{Ledger: s.ledger, Log: s.Log})
-	}
-	// Supervisors and scrapers call these under any name.
-	s.mux.HandleFunc("GET /healthz", healthy)
-	s.mux.HandleFunc("GET /readyz", s.ready)
-	s.mux.HandleFunc("GET /metrics", s.metrics)
+	s := &server{Options: options, hosts: newHostNames(options.PublicURL), limit: newLimit(options), mux: http.NewServeMux(),
+		arriving: quota.Room{What: "requests"}, leaving: quota.Room{What: "answers"}}
+	s.routes = s.operationRoutes()
 	if options.MCP != nil {
-		s.routes()
+		s.addPublicRoutes()
+	}
+	for _, r := range s.routes {
+		s.mux.Handle(r.pattern, r.handler)
 	}
 	return s
 }
 
-func (s *server) routes() {
-	s.handle("/mcp", s.limited(s.mcp()))
-	s.handle("/mcp/{$}", s.limited(s.mcp()))
-	s.handle("GET /api/v1/report", s.limited(s.api(s.report)))
-	s.handle("GET /api/v1/history", s.limited(s.api(s.history)))
-	s.handle("GET /api/v1/attestation", s.limited(s.api(s.attestation)))
-	s.handle("GET /api/v1/bundle", s.limited(s.api(s.bundle)))
-	s.handle("GET /api/v1/score", s.limited(s.api(s.score)))
-	s.handle("GET /api/v1/openapi.json", http.HandlerFunc(s.openAPI))
-	s.handle("GET /api/v1/search", s.limited(s.api(s.search)))
-	s.claimRoutes()
-	s.handle("GET /.well-known/lookout-keys.json", http.HandlerFunc(s.keyDocument))
-	s.handle("GET /schemas/{file}", http.HandlerFunc(payloadSchema))
-	s.handle("/log/", s.ledger.Handler(s.Log))
+func (s *server) addPublicRoutes() {
+	s.ledger, s.scores = ledger.Log{Archive: s.Store, Ring: s.Keys, Now: s.Now}, score.New(s.Store, s.Now)
+	if s.Claims == nil {
+		s.Claims = claim.New(claim.Options{Ledger: s.ledger, Log: s.Log})
+	}
 	pages := site.New(site.Options{Ledger: s.ledger, Claims: s.Claims, Scores: s.scores, PublicURL: s.PublicURL, Contact: s.Contact, Log: s.Log})
-	pages.Routes(s.handle)
-	s.handle(anyPath, s.unrouted(pages.NotFound))
+	for _, r := range s.publicRoutes(pages) {
+		s.routes = append(s.routes, route{r.pattern, s.guarded(r.handler)})
+	}
+	s.mux.Handle(anyPath, s.guarded(s.unrouted(pages.NotFound)))
 }
-
-// handle adds a route behind the checks of Host and Origin.
-func (s *server) handle(pattern string, handler http.Handler) {
-	s.mux.Handle(pattern, s.guarded(handler))
-}
-
-// maxBody is the most that any route reads of a request.
-const maxBody = 256 << 10
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	r = r.WithContext(caller.With(r.Context(), s.clientAddress(r)))
-	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	r = r.WithContext(quota.WithCaller(r.Context(), s.clientAddress(r)))
 	if s.Observe == nil {
 		s.mux.ServeHTTP(w, r)
 		return

@@ -2,9 +2,7 @@ package server_test
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -44,7 +42,7 @@ type instance struct {
 func newInstance(t testing.TB, options server.Options) instance {
 	o := observatory.New(t)
 	options.Store, options.Keys, options.Now = o.Store, o.Ledger.Ring, o.Now
-	options.MCP = tools.New(tools.Options{Store: o.Store, Keys: o.Ledger.Ring, Now: o.Now, AllowRequestsTo: loopback, RequestsPerCaller: 1})
+	options.MCP = tools.New(tools.Options{Store: o.Store, Keys: o.Ledger.Ring, Now: o.Now, AllowRequestsTo: loopback})
 	return instance{o, server.New(options)}
 }
 
@@ -167,23 +165,19 @@ func TestBatchesAndBigBodiesAreRefused(t *testing.T) {
 
 func TestOperations(t *testing.T) {
 	var routes []string
-	var notReady error
 	metrics := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "up 1") })
-	s := newInstance(t, server.Options{Metrics: metrics, Ready: func(context.Context) error { return notReady },
+	s := newInstance(t, server.Options{Metrics: metrics,
 		Observe: func(route string, status int, _ time.Duration) {
 			routes = append(routes, route+" "+http.StatusText(status))
 		}})
 	ask(s, "/readyz", "", "Host", "pod-7")
-	notReady = errors.New("stopping")
-	ask(s, "/readyz", "")
-	notReady = nil
 	_ = s.Store.Close()
 	ask(s, "/readyz", "")
 	ask(s, "/healthz", "")
 	ask(s, "/api/v1/report?target=a", "")
 	ask(s, "/schemas/anything", "")
-	if got, want := strings.Join(routes, ", "), "/readyz OK, /readyz Service Unavailable, /readyz Service Unavailable, /healthz OK, "+
-		"/api/v1/report Service Unavailable, /schemas/{file} Not Found"; got != want {
+	if got, want := strings.Join(routes, ", "), "/readyz OK, /readyz Service Unavailable, /healthz OK, "+
+		"/api/v1/report Service Unavailable, other Not Found"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 

@@ -16,9 +16,9 @@ func TestEachToolsLinkLeadsToThatTool(t *testing.T) {
 	}
 	i := newInstance(t, server.Options{})
 	i.Watch("acme/tides", "["+strings.Join(list, ",")+"]")
-	// A cursor, as the API gives for a long list, does not cut the page's.
+	// On a later page of a long list, a tool's namesake may be on the page before.
 	cursor := fmt.Sprintf("?cursor=3-%.12s", strings.TrimPrefix(i.Endpoint("acme/tides").State.Tools.Digest, "sha256:"))
-	for _, query := range []string{"", cursor} {
+	for query, shown := range map[string]int{"": len(names), cursor: len(names) - 3} {
 		page, reached := open(t, i, "/servers/acme/tides"+query), map[string]bool{}
 		for n := range page.Descendants() {
 			if link := attribute(n, "href"); strings.Contains(link, "?tool=") {
@@ -28,8 +28,8 @@ func TestEachToolsLinkLeadsToThatTool(t *testing.T) {
 				reached[number] = true
 			}
 		}
-		if len(reached) != len(names) {
-			t.Errorf("%q: of %d tools, the page links to %v", query, len(names), reached)
+		if len(reached) != shown {
+			t.Errorf("%q: of %d tools, the page links to %v", query, shown, reached)
 		}
 	}
 }

@@ -78,7 +78,7 @@ func (p *Printer) Search(s *report.Search, now time.Time) {
 func (p *Printer) Attestation(a *report.Attestation, now time.Time) {
 	p.subject(a.Subject)
 	if a.Envelope == nil {
-		p.Line(2, Plain.Of("There is no envelope ("+string(*a.Reason)+")."))
+		p.Line(2, Plain.Of("There is no envelope ("+string(a.Reason)+")."))
 		return
 	}
 	fields := []Field{{"Run", a.RunID}, {"Observed", phrase.Dated(*a.ObservedAt, now)}, {"Payload", a.Envelope.PayloadType}, {"Signed by", "key " + a.Envelope.Signatures[0].KeyID}}

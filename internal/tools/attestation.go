@@ -5,14 +5,14 @@ import (
 	"github.com/mcplookout/lookout/internal/report"
 )
 
-func (s *service) addAttestation() {
+func (s *Server) addAttestation() {
 	add(s, tool[report.AttestationQuery, report.Attestation]{
 		name:  "get_attestation",
 		title: "Get a signed run",
 		description: "Gives one run as a signed DSSE envelope with its proof of inclusion in Lookout's log, for verifying offline; or null and the reason. " +
 			"A signature shows what Lookout observed and when. It is no endorsement of the server. It reads the archive and contacts no server.",
 		arguments: []argument{targetArgument(), stringArgument("run_id", "A run_id from a report or a history. The default is the latest run.")},
-		answer:    s.views.Attestation,
+		answer:    s.Views.Attestation,
 		text:      (*text).attestation,
 	})
 }
@@ -20,7 +20,7 @@ func (s *service) addAttestation() {
 func (t *text) attestation(a *report.Attestation) {
 	t.subject(a.Subject)
 	if a.Envelope == nil {
-		t.line("There is no envelope (%s).", *a.Reason)
+		t.line("There is no envelope (%s).", a.Reason)
 		return
 	}
 	t.line("Run %s, observed %s, is signed by key %s.", a.RunID, phrase.Dated(*a.ObservedAt, t.now), a.Envelope.Signatures[0].KeyID)

@@ -10,7 +10,7 @@ import (
 	"github.com/mcplookout/lookout/probe/check"
 )
 
-func (s *service) addCheck() {
+func (s *Server) addCheck() {
 	add(s, tool[report.LookupQuery, report.Lookup]{
 		name:  "check_mcps",
 		title: "Look up MCP servers",
@@ -24,7 +24,7 @@ func (s *service) addCheck() {
 			{name: "known_fingerprints", schema: jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{Type: "string"},
 				Description: "Maps a target to one of its three fingerprints, which is compared literally. Prefer the surface fingerprint: only it moves when a description is rewritten."}},
 		},
-		answer: s.views.Lookup,
+		answer: s.Views.Lookup,
 		text:   (*text).lookup,
 	})
 }

@@ -61,21 +61,26 @@ func plainCall(message canon.Value) bool {
 	_, repeated := message.RepeatedKey()
 	return !repeated && hasOnly(message, "jsonrpc", "id", "method", "params") && hasOnly(params, "name", "arguments", "_meta") &&
 		message.Get("jsonrpc").Text() == "2.0" && message.Get("method").Text() == "tools/call" &&
-		(whole || id.Kind() == canon.String) && params.Get("arguments").Kind() == canon.Object
+		(whole || id.Kind() == canon.String) && params.Get("arguments").Kind() == canon.Object && decodesAs[mcp.Meta](params.Get("_meta"))
 }
 
 func plainLegacy(header http.Header, params canon.Value) bool {
 	meta := params.Get("_meta")
 	return slices.Contains([]string{"", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"}, header.Get("Mcp-Protocol-Version")) &&
-		(!meta.Exists() || meta.Kind() == canon.Object && !meta.Get(mcp.MetaKeyProtocolVersion).Exists())
+		!meta.Get(mcp.MetaKeyProtocolVersion).Exists()
 }
 
 func plainModern(header http.Header, params canon.Value) bool {
 	meta := params.Get("_meta")
-	client := meta.Get(mcp.MetaKeyClientInfo)
+	capabilities := meta.Get(mcp.MetaKeyClientCapabilities)
 	return header.Get("Mcp-Method") == "tools/call" && header.Get("Mcp-Name") == params.Get("name").Text() &&
-		meta.Get(mcp.MetaKeyProtocolVersion).Text() == modernRevision && meta.Get(mcp.MetaKeyClientCapabilities).Kind() == canon.Object &&
-		(!client.Exists() || client.Kind() == canon.Object)
+		meta.Get(mcp.MetaKeyProtocolVersion).Text() == modernRevision && capabilities.Exists() && decodesAs[mcp.ClientCapabilities](capabilities) &&
+		decodesAs[mcp.Implementation](meta.Get(mcp.MetaKeyClientInfo))
+}
+
+// decodesAs reports whether a member is absent, or an object that fits the SDK's type.
+func decodesAs[T any](member canon.Value) bool {
+	return !member.Exists() || member.Kind() == canon.Object && json.Unmarshal([]byte(member.Raw()), new(T)) == nil
 }
 
 func hasOnly(object canon.Value, keys ...string) bool {

@@ -1,14 +1,15 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"runtime/debug"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcplookout/lookout/internal/contain"
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
 )
 
@@ -45,29 +46,30 @@ func (h handler) forSDK(ctx context.Context, request *mcp.CallToolRequest) (*mcp
 
 // add registers a raw handler: the SDK's typed one validates and re-encodes each answer, at
 // half as much CPU again. The tests hold answers to their schemas instead.
-func add[Query, View any](s *service, t tool[Query, View]) {
-	s.server.handlers[t.name] = func(ctx context.Context, arguments json.RawMessage) result {
-		r, err := t.call(ctx, s, arguments)
+func add[Query, View any](s *Server, t tool[Query, View]) {
+	s.handlers[t.name] = func(ctx context.Context, arguments json.RawMessage) (r result) {
+		err := s.Turns.Call(ctx, func(ctx context.Context) (err error) {
+			if r, err = t.call(ctx, s, arguments); err != nil {
+				return cmp.Or(context.Cause(ctx), err)
+			}
+			return nil
+		})
 		if err != nil {
 			return s.failure(ctx, t.name, err)
 		}
 		return r
 	}
-	s.server.AddTool(&mcp.Tool{
+	s.AddTool(&mcp.Tool{
 		Name: t.name, Title: t.title, Description: t.description,
 		InputSchema: inputSchema(t.arguments), OutputSchema: encoded(report.SchemaOf[View]()),
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !t.contactsOthers, IdempotentHint: !t.contactsOthers,
 			DestructiveHint: new(false), OpenWorldHint: new(t.contactsOthers)},
-	}, s.server.handlers[t.name].forSDK)
+	}, s.handlers[t.name].forSDK)
 }
 
-func (t tool[Query, View]) call(ctx context.Context, s *service, arguments json.RawMessage) (r result, err error) {
+func (t tool[Query, View]) call(ctx context.Context, s *Server, arguments json.RawMessage) (r result, err error) {
 	// The SDK runs a handler on a goroutine of its own, where a panic would end the process.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer contain.Panic(&err)
 	var query Query
 	if err := decodeArguments(arguments, t.arguments, &query); err != nil {
 		return r, err
@@ -80,16 +82,18 @@ func (t tool[Query, View]) call(ctx context.Context, s *service, arguments json.
 	if err != nil {
 		return r, err
 	}
-	form := &text{now: s.views.Now()}
+	form := &text{now: s.Views.Now()}
 	t.text(form, view)
 	return result{text: form.within(maxAnswer - len(structured)), structured: structured}, nil
 }
 
 // failure keeps the cause of our own trouble, which can name files and hosts, for the log.
-func (s *service) failure(ctx context.Context, name string, err error) result {
+func (s *Server) failure(ctx context.Context, name string, err error) result {
 	message := "Lookout could not answer, through a fault of its own. This says nothing about the server. Try again shortly."
 	if mistake, ok := errors.AsType[report.ArgumentError](err); ok {
 		message = name + ": " + mistake.Error() + "."
+	} else if busy, ok := errors.AsType[quota.BusyError](err); ok {
+		message = busy.Error() + " This says nothing about the server."
 	} else if ctx.Err() == nil {
 		s.options.Log.Error().Err(err).Str("tool", name).Msg("a tool could not answer")
 	}

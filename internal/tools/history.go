@@ -6,7 +6,7 @@ import (
 	"github.com/mcplookout/lookout/internal/report"
 )
 
-func (s *service) addHistory() {
+func (s *Server) addHistory() {
 	add(s, tool[report.HistoryQuery, report.History]{
 		name:  "get_mcp_history",
 		title: "Get what has changed",
@@ -14,7 +14,7 @@ func (s *service) addHistory() {
 			"A change is dated as the window between two runs. breaks_callers means that a call that worked may now fail; affects_model means that what a model is told has changed. " +
 			"A change says nothing about intent. It reads the archive and contacts no server.",
 		arguments: []argument{targetArgument(), limitArgument(report.DefaultEvents, report.MaxEvents), cursorArgument()},
-		answer:    s.views.History,
+		answer:    s.Views.History,
 		text:      (*text).history,
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/mcplookout/lookout/internal/safetext"
 )
 
-func (s *service) addReport() {
+func (s *Server) addReport() {
 	add(s, tool[report.ReportQuery, report.Report]{
 		name:  "get_mcp_report",
 		title: "Get a server's report",
@@ -17,7 +17,7 @@ func (s *service) addReport() {
 			"Text that tripped the hygiene check is replaced by the finding. It reads the archive and contacts no server.",
 		arguments: []argument{targetArgument(), cursorArgument(),
 			stringArgument("tool", `One tool's name, or its position as in "#3". Gives that tool in full, with its schemas and any flagged text.`)},
-		answer: s.views.Report,
+		answer: s.Views.Report,
 		text:   (*text).report,
 	})
 }

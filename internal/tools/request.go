@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/mcplookout/lookout/internal/ondemand"
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/report"
 )
@@ -14,7 +15,8 @@ type requestQuery struct {
 	Target *string `json:"target"`
 }
 
-func (s *service) addRequestCheck() {
+func (s *Server) addRequestCheck() {
+	observer := ondemand.New(ondemand.Options{Store: s.options.Store, Views: s.Views, Allow: s.options.AllowRequestsTo, PublicURL: s.options.PublicURL})
 	add(s, tool[requestQuery, report.Observation]{
 		name:  "request_check",
 		title: "Have Lookout look at a URL now",
@@ -28,7 +30,7 @@ func (s *service) addRequestCheck() {
 			if q.Target == nil {
 				return nil, report.ArgumentError("target is missing; give a full URL such as https://example.com/mcp")
 			}
-			return s.observer.Observe(ctx, strings.TrimSpace(*q.Target))
+			return observer.Observe(ctx, strings.TrimSpace(*q.Target))
 		},
 		text: (*text).observation,
 	})

@@ -11,8 +11,8 @@ import (
 	"github.com/mcplookout/lookout/internal/score/model"
 )
 
-func (s *service) addScore() {
-	scores := score.New(s.options.Store, s.views.Now)
+func (s *Server) addScore() {
+	scores := score.New(s.options.Store, s.Views.Now)
 	add(s, tool[score.Query, score.Answer]{
 		name:  "get_score",
 		title: "Get a score",
@@ -22,7 +22,7 @@ func (s *service) addScore() {
 			"A score is not a probability, an audit or advice, and no score does not mean unsafe. It reads the archive and contacts no server.",
 		arguments: []argument{targetArgument(), stringArgument("model", "Leave it out for both.", model.GradeVersion, model.TrustVersion)},
 		answer: func(ctx context.Context, q score.Query) (*score.Answer, error) {
-			return scores.Lookup(ctx, s.views, q)
+			return scores.Lookup(ctx, s.Views, q)
 		},
 		text: (*text).score,
 	})

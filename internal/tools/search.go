@@ -7,7 +7,7 @@ import (
 	"github.com/mcplookout/lookout/internal/report"
 )
 
-func (s *service) addSearch() {
+func (s *Server) addSearch() {
 	add(s, tool[report.SearchQuery, report.Search]{
 		name:  "search_mcps",
 		title: "Search for MCP servers",
@@ -20,7 +20,7 @@ func (s *service) addSearch() {
 			{name: "auth_required", schema: jsonschema.Schema{Type: "boolean", Description: "Only servers that did, or did not, require sign-in."}},
 			limitArgument(report.DefaultHits, report.MaxHits),
 		},
-		answer: s.views.Search,
+		answer: s.Views.Search,
 		text:   (*text).search,
 	})
 }

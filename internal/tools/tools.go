@@ -12,7 +12,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/ledger"
-	"github.com/mcplookout/lookout/internal/ondemand"
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/suite"
@@ -26,9 +26,6 @@ type Options struct {
 	PublicURL string
 	// AllowRequestsTo lists the non-public ranges that request_check may contact.
 	AllowRequestsTo []netip.Prefix
-	// RequestsPerCaller and RequestsInAll are request_check's quotas for any 24 hours.
-	// Zero means 100 and 5,000.
-	RequestsPerCaller, RequestsInAll int
 	// Now is time.Now if nil.
 	Now func() time.Time
 	Log zerolog.Logger
@@ -48,17 +45,14 @@ Only request_check contacts anyone. Ask the person before you call it.`
 // Server is the SDK's server with Lookout's tools. One serves any number of sessions.
 type Server struct {
 	*mcp.Server
+	// Views and Turns are shared with the API and the pages of the same process.
+	Views *report.Views
+	Turns *quota.Turns
+
+	options  Options
 	handlers map[string]handler
 	// info is the server's name and version as JSON.
 	info json.RawMessage
-}
-
-// service is what the tools share.
-type service struct {
-	server   *Server
-	options  Options
-	views    *report.Views
-	observer *ondemand.Observer
 }
 
 // New returns the MCP server.
@@ -67,13 +61,7 @@ func New(options Options) *Server {
 	info := &mcp.Implementation{Name: "lookout", Title: "Lookout", Version: suite.BuildVersion()}
 	// The list of tools never changes, so no client has reason to hold a stream open.
 	sdk := mcp.NewServer(info, &mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
-	s := &service{
-		server:  &Server{Server: sdk, handlers: map[string]handler{}, info: encoded(info)},
-		options: options,
-		views:   views,
-		observer: ondemand.New(ondemand.Options{Store: options.Store, Views: views, Allow: options.AllowRequestsTo, PublicURL: options.PublicURL,
-			PerCaller: options.RequestsPerCaller, InAll: options.RequestsInAll}),
-	}
+	s := &Server{Server: sdk, Views: views, Turns: quota.NewTurns(), options: options, handlers: map[string]handler{}, info: encoded(info)}
 	s.addCheck()
 	s.addReport()
 	s.addHistory()
@@ -81,5 +69,5 @@ func New(options Options) *Server {
 	s.addSearch()
 	s.addRequestCheck()
 	s.addScore()
-	return s.server
+	return s
 }

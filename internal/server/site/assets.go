@@ -1,12 +1,12 @@
 package site
 
 import (
+	"crypto/sha256"
 	"embed"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"sync"
-
-	"github.com/mcplookout/lookout/internal/server/fresh"
 )
 
 //go:embed assets
@@ -23,20 +23,17 @@ var style = sync.OnceValue(func() (joined []byte) {
 })
 
 // stylePath changes with the content, so that browsers may keep it for good.
-var stylePath = sync.OnceValue(func() string { return "/assets/site.css?v=" + fresh.Tag(style()) })
+var stylePath = sync.OnceValue(func() string { return fmt.Sprintf("/assets/site.css?v=%.8x", sha256.Sum256(style())) })
 
-func (s *Site) asset(w http.ResponseWriter, r *http.Request) {
-	switch r.PathValue("file") {
-	case "site.css":
-		if r.URL.RequestURI() == stylePath() {
-			w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
-		}
-		fresh.Serve(w, r, "text/css; charset=utf-8", style())
-	case "icon.svg":
-		icon, _ := assetFiles.ReadFile("assets/icon.svg") // it is embedded
-		w.Header().Set("Cache-Control", "public, max-age=86400")
-		fresh.Serve(w, r, "image/svg+xml", icon)
-	default:
-		s.NotFound(w, r)
+func styleSheet(w http.ResponseWriter, r *http.Request) {
+	if r.URL.RequestURI() == stylePath() {
+		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
+	send(w, "text/css; charset=utf-8", style())
+}
+
+func icon(w http.ResponseWriter, _ *http.Request) {
+	svg, _ := assetFiles.ReadFile("assets/icon.svg") // it is embedded
+	w.Header().Set("Cache-Control", "public, max-age=86400")
+	send(w, "image/svg+xml", svg)
 }

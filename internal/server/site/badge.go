@@ -11,7 +11,6 @@ import (
 
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score"
-	"github.com/mcplookout/lookout/internal/server/fresh"
 )
 
 // badge holds only words of our own. It has no green and no red, which would be read as a verdict.
@@ -22,8 +21,8 @@ type badge struct {
 }
 
 // serveBadge answers 200 for any target, since an image proxy shows nothing for another status.
-func (s *Site) serveBadge(build func(r *http.Request, target string) (badge, error)) http.Handler {
-	return s.inTurn(func(w http.ResponseWriter, r *http.Request) {
+func (s *Site) serveBadge(build func(r *http.Request, target string) (badge, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		target, isSVG := strings.CutSuffix(r.PathValue("file"), ".svg")
 		if !isSVG || strings.TrimSpace(target) == "" {
 			s.NotFound(w, r)
@@ -31,13 +30,13 @@ func (s *Site) serveBadge(build func(r *http.Request, target string) (badge, err
 		}
 		b, err := build(r, target)
 		if err != nil {
-			s.fail(w, r, err)
+			s.Fail(w, r, err)
 			return
 		}
 		w.Header().Set("Content-Security-Policy", "default-src 'none'")
 		w.Header().Set("Cache-Control", "public, max-age=300")
-		fresh.Serve(w, r, "image/svg+xml", b.draw())
-	})
+		send(w, "image/svg+xml", b.draw())
+	}
 }
 
 func noRecord(label string, status report.Status) badge {
@@ -138,8 +137,8 @@ func textWidth(text string) int {
 
 // badgePath keeps a ref that begins with "score/" from being taken for the other badge.
 func badgePath(ref string) string {
-	if rest, clashes := strings.CutPrefix(refPath(ref), "score/"); clashes {
+	if rest, clashes := strings.CutPrefix(report.TargetPath(ref), "score/"); clashes {
 		return "/badge/score%2F" + rest + ".svg"
 	}
-	return "/badge/" + refPath(ref) + ".svg"
+	return "/badge/" + report.TargetPath(ref) + ".svg"
 }

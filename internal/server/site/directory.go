@@ -119,7 +119,7 @@ func (s *Site) exactMatch(r *http.Request, words string) (string, error) {
 	if way := *found.Subject.Resolution; way != report.ByRef && way != report.ByURL {
 		return "", nil
 	}
-	return "/servers/" + refPath(targetOf(found)), nil
+	return "/servers/" + report.TargetPath(targetOf(found)), nil
 }
 
 // withCursor is empty if the cursor is.

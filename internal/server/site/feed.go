@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/server/fresh"
 )
 
 // atomFeed is RFC 4287's. Its text constructs have no type, and so are plain text.
@@ -46,11 +45,11 @@ func (s *Site) feed(w http.ResponseWriter, r *http.Request) {
 		body, err = xml.MarshalIndent(feed, "", " ")
 	}
 	if err != nil {
-		s.fail(w, r, err)
+		s.Fail(w, r, err)
 		return
 	}
 	w.Header().Set("Content-Security-Policy", "default-src 'none'")
-	fresh.Serve(w, r, "application/atom+xml; charset=utf-8", append([]byte(xml.Header), body...))
+	send(w, "application/atom+xml; charset=utf-8", append([]byte(xml.Header), body...))
 }
 
 // buildFeed has one entry for each occasion. Feeds are piped into chats and agents, so flagged text is withheld from them.
@@ -67,7 +66,7 @@ func (s *Site) buildFeed(r *http.Request) (*atomFeed, error) {
 		if found.Subject.Status != report.Tracked {
 			return nil, problem{http.StatusNotFound, "There is no such feed", found.Subject.Explain()}
 		}
-		query.Of, home = &found, origin+"/servers/"+refPath(targetOf(found))
+		query.Of, home = &found, origin+"/servers/"+report.TargetPath(targetOf(found))
 		feed.ID += "?target=" + url.QueryEscape(targetOf(found))
 		feed.Title, feed.Updated = feed.Title+" of "+found.Subject.Name(), found.Listing.FirstSeenAt.UTC()
 	}
@@ -122,5 +121,5 @@ func describe(e report.Event) string {
 
 // occasionPath leads to the page of history that begins with an occasion, however old it has become.
 func occasionPath(o report.Occasion) string {
-	return fmt.Sprintf("/servers/%s?view=history&cursor=%d", refPath(o.Ref), o.LastID+1)
+	return fmt.Sprintf("/servers/%s?view=history&cursor=%d", report.TargetPath(o.Ref), o.LastID+1)
 }

@@ -27,7 +27,7 @@ func functions(now func() time.Time) template.FuncMap {
 		"ago":          func(t time.Time) string { return ago(now().Sub(t)) },
 		"sentence":     sentence,
 		"linkable":     linkable,
-		"refPath":      refPath,
+		"refPath":      report.TargetPath,
 		"yes":          isTrue,
 		"number":       phrase.Number,
 		"capital":      capital,
@@ -96,16 +96,4 @@ func capital(text string) string {
 func linkable(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil && !strings.ContainsAny(address, `\… `)
-}
-
-// refPath is a ref as the end of a path. Its slashes stay, unless a browser or the router would tidy them away.
-func refPath(ref string) string {
-	segments := strings.Split(ref, "/")
-	for i, segment := range segments {
-		if segment == "" || segment == "." || segment == ".." {
-			return url.PathEscape(ref)
-		}
-		segments[i] = url.PathEscape(segment)
-	}
-	return strings.Join(segments, "/")
 }

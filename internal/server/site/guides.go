@@ -11,7 +11,6 @@ import (
 	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/score/model"
-	"github.com/mcplookout/lookout/internal/server/fresh"
 	"github.com/mcplookout/lookout/internal/setup"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/unpaid"
@@ -93,10 +92,10 @@ Its MCP endpoint is %[1]s/mcp (Streamable HTTP, no account and no key). Refs, UR
 `
 
 func (s *Site) llms(w http.ResponseWriter, r *http.Request) {
-	fresh.Serve(w, r, "text/plain; charset=utf-8", fmt.Appendf(nil, llmsText, s.origin(r), strings.TrimSpace(setup.Instruction())))
+	send(w, "text/plain; charset=utf-8", fmt.Appendf(nil, llmsText, s.origin(r), strings.TrimSpace(setup.Instruction())))
 }
 
 // robots keeps crawlers off what has no end: searches, pages of pages, and the API.
-func robots(w http.ResponseWriter, r *http.Request) {
-	fresh.Serve(w, r, "text/plain; charset=utf-8", []byte("User-agent: *\nAllow: /servers?after=\nDisallow: /servers*?\nDisallow: /maintainers?\nDisallow: /log/\nDisallow: /api/v1/bundle\n"))
+func robots(w http.ResponseWriter, _ *http.Request) {
+	send(w, "text/plain; charset=utf-8", []byte("User-agent: *\nAllow: /servers?after=\nDisallow: /servers*?\nDisallow: /maintainers?\nDisallow: /log/\nDisallow: /api/v1/bundle\n"))
 }

@@ -7,20 +7,12 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"sync"
 
 	"github.com/mcplookout/lookout/internal/claim"
 )
 
-// A secret travels only in the bodies of POSTs and of their private answers. There is no cookie, and
-// so nothing that another site's form could ride on.
-func (s *Site) claimRoutes(handle func(pattern string, handler http.Handler)) {
-	handle("GET /maintainers", s.serve(func(r *http.Request) (page, error) {
-		return maintainersPage(entrance{Target: r.URL.Query().Get("target")}), nil
-	}))
-	handle("POST /maintainers", s.posted(s.serve(s.requestClaim).ServeHTTP))
-	handle("POST /maintainers/claim", s.posted(s.useClaim))
-	handle("GET /maintainers/claim", http.RedirectHandler("/maintainers#open", http.StatusSeeOther))
+func maintainers(r *http.Request) (page, error) {
+	return maintainersPage(entrance{Target: r.URL.Query().Get("target")}), nil
 }
 
 // entrance is the two forms that lead to a claim, with why one of them was refused.
@@ -37,19 +29,21 @@ func maintainersPage(e entrance) page {
 	return p
 }
 
-// posted reads a form before its page takes a turn, since a client can send one slowly.
-func (s *Site) posted(next http.HandlerFunc) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.ParseForm() != nil {
-			s.fail(w, r, problem{http.StatusBadRequest, "That form cannot be read", "It is malformed or too large. Go back and send it again."})
-			return
-		}
-		next(w, r)
-	})
+// postedForm is the only way by which a secret comes, and it goes back only in private answers. There is
+// no cookie, and so nothing that another site's form could ride on.
+func postedForm(r *http.Request) (url.Values, error) {
+	if r.ParseForm() != nil {
+		return nil, problem{http.StatusBadRequest, "That form cannot be read", "It is malformed. Go back and send it again."}
+	}
+	return r.PostForm, nil
 }
 
 func (s *Site) requestClaim(r *http.Request) (page, error) {
-	target := r.PostForm.Get("target")
+	form, err := postedForm(r)
+	if err != nil {
+		return page{}, err
+	}
+	target := form.Get("target")
 	status, err := s.Claims.Request(r.Context(), target)
 	if refusal, ok := errors.AsType[*claim.Refusal](err); ok {
 		return maintainersPage(entrance{Target: target, NotRequested: refusal}), nil
@@ -60,21 +54,13 @@ func (s *Site) requestClaim(r *http.Request) (page, error) {
 	return s.claimPage(r.Context(), claimView{Claim: status, Key: claim.Key{Target: status.EndpointURL, Secret: status.Secret}})
 }
 
-func (s *Site) useClaim(w http.ResponseWriter, r *http.Request) {
-	ctx, form := r.Context(), r.PostForm
-	view := claimView{Key: claim.Key{Target: form.Get("target"), Secret: form.Get("secret")}}
-	var err error
-	act := sync.OnceFunc(func() { view.Claim, view.Done, err = s.act(ctx, view.Key, form) })
-	if form.Get("action") == "verify" {
-		act() // it waits for a stranger's server, which must not hold a turn
+func (s *Site) useClaim(r *http.Request) (page, error) {
+	form, err := postedForm(r)
+	if err != nil {
+		return page{}, err
 	}
-	s.serve(func(*http.Request) (page, error) {
-		act()
-		return s.afterAct(ctx, view, err)
-	}).ServeHTTP(w, r)
-}
-
-func (s *Site) afterAct(ctx context.Context, view claimView, err error) (page, error) {
+	ctx, view := r.Context(), claimView{Key: claim.Key{Target: form.Get("target"), Secret: form.Get("secret")}}
+	view.Claim, view.Done, err = s.act(ctx, view.Key, form)
 	if errors.As(err, &view.Refusal) {
 		// The claim is shown as it stands now, under why nothing was done.
 		view.Claim, err = s.Claims.Status(ctx, view.Key)

@@ -18,13 +18,23 @@ type claimView struct {
 	// Done says what the request did, unless there is a Refusal.
 	Done    string
 	Refusal *claim.Refusal
-	Ref     *string
+	// Handle is the target of the endpoint's report, if it has one.
+	Handle string
 
 	// What there is to approve, all of it from the list whose fingerprint the form carries.
 	Instructions string
 	Tools        []toolToApprove
 	Changes      []report.Event
+	// TooLarge is set in their place, for a list or a baseline that would not fit on a page.
+	TooLarge bool
+	// MoreChanges counts those that are not shown.
+	MoreChanges int
 }
+
+const (
+	reviewedBytes = 2 << 20
+	changesShown  = 200
+)
 
 type toolToApprove struct{ Name, Description, JSON string }
 
@@ -41,14 +51,11 @@ func (s *Site) claimPage(ctx context.Context, view claimView) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	view.Ref = resolution.Subject.Ref
-	if latest := view.Claim.Latest; latest != nil {
-		view.Instructions = safetext.Escape(latest.List.Instructions())
-		for _, tool := range latest.List.Tools() {
-			view.Tools = append(view.Tools, toolToApprove{Name: safetext.Line(tool.Name, 128), Description: safetext.Line(tool.Description, 160),
-				JSON: safetext.Escape(indented(tool.JSON))})
-		}
-		if view.Changes, err = s.sinceBaseline(view.Claim.Baseline, latest); err != nil {
+	if resolution.Subject.Status == report.Tracked {
+		view.Handle = targetOf(resolution)
+	}
+	if view.TooLarge = max(bytesOf(view.Claim.Latest), bytesOf(view.Claim.Baseline)) > reviewedBytes; view.Claim.Latest != nil && !view.TooLarge {
+		if err := s.review(&view); err != nil {
 			return page{}, err
 		}
 	}
@@ -60,14 +67,32 @@ func (s *Site) claimPage(ctx context.Context, view claimView) (page, error) {
 	return p, nil
 }
 
-func (s *Site) sinceBaseline(baseline, latest *claim.ToolList) (events []report.Event, err error) {
+func bytesOf(saved *claim.ToolList) (size int) {
+	if saved == nil {
+		return 0
+	}
+	for _, tool := range saved.List.Tools() {
+		size += len(tool.JSON)
+	}
+	return size + len(saved.List.Instructions())
+}
+
+// review adds the latest list, and its changes since the baseline.
+func (s *Site) review(view *claimView) error {
+	baseline, latest := view.Claim.Baseline, view.Claim.Latest
+	view.Instructions = safetext.Escape(latest.List.Instructions())
+	for _, tool := range latest.List.Tools() {
+		view.Tools = append(view.Tools, toolToApprove{Name: safetext.Line(tool.Name, 128), Description: safetext.Line(tool.Description, 160),
+			JSON: safetext.Escape(indented(tool.JSON))})
+	}
 	if baseline == nil || baseline.List.Profile() != latest.List.Profile() {
-		return nil, nil
+		return nil
 	}
 	changes, err := toolset.Diff(baseline.List, latest.List)
-	for i, c := range changes {
-		events = append(events, s.views.Event(store.Event{ID: int64(i), Kind: string(c.Kind), Since: baseline.At, At: latest.At, Detail: store.EventDetail{
+	view.MoreChanges = max(len(changes)-changesShown, 0)
+	for i, c := range changes[:len(changes)-view.MoreChanges] {
+		view.Changes = append(view.Changes, s.views.Event(store.Event{ID: int64(i), Kind: string(c.Kind), Since: baseline.At, At: latest.At, Detail: store.EventDetail{
 			Tool: c.Tool, Path: c.Path, Before: c.Before, After: c.After, BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel, Summary: c.Summary}}))
 	}
-	return events, err
+	return err
 }

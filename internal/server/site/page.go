@@ -2,13 +2,15 @@ package site
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"embed"
 	"errors"
 	"html/template"
 	"net/http"
 
+	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/server/fresh"
 )
 
 // policy allows no script, no inline style and nothing from another origin.
@@ -47,16 +49,16 @@ type problem struct {
 func (p problem) Error() string { return p.Message }
 
 // serve makes a handler of a function that builds a page.
-func (s *Site) serve(build func(*http.Request) (page, error)) http.Handler {
-	return s.inTurn(func(w http.ResponseWriter, r *http.Request) {
+func (s *Site) serve(build func(*http.Request) (page, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		p, err := build(r)
 		if err == nil {
 			err = s.render(w, r, p)
 		}
 		if err != nil {
-			s.fail(w, r, err)
+			s.Fail(w, r, err)
 		}
-	})
+	}
 }
 
 // render writes nothing if it fails.
@@ -73,30 +75,29 @@ func (s *Site) render(w http.ResponseWriter, r *http.Request, p page) error {
 	if err := parsed.Execute(&body, frame{page: p, Style: stylePath(), Contact: s.Contact}); err != nil {
 		return err
 	}
-	const contentType = "text/html; charset=utf-8"
 	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
 	header.Set("Content-Security-Policy", policy)
 	// Under no-referrer a form is posted with "Origin: null", which is refused.
 	header.Set("Referrer-Policy", "same-origin")
-	if p.Status == 0 && !p.Private {
-		fresh.Serve(w, r, contentType, body.Bytes())
-		return nil
+	if p.Status != 0 || p.Private {
+		header.Set("Cache-Control", "no-store")
 	}
-	header.Set("Content-Type", contentType)
-	header.Set("Cache-Control", "no-store")
 	w.WriteHeader(max(p.Status, http.StatusOK))
 	_, _ = body.WriteTo(w) // it fails only when the client has gone
 	return nil
 }
 
-// fail keeps the cause of our own trouble, which can name files and hosts, for the log.
-func (s *Site) fail(w http.ResponseWriter, r *http.Request, err error) {
+// Fail shows an error as a page. It keeps the cause of our own trouble, which can name files and hosts, for the log.
+func (s *Site) Fail(w http.ResponseWriter, r *http.Request, err error) {
 	shown, isTheirs := errors.AsType[problem](err)
 	if mistake, ok := errors.AsType[report.ArgumentError](err); ok {
 		shown = problem{http.StatusBadRequest, "That request cannot be answered", sentence(mistake.Error())}
+	} else if busy, ok := errors.AsType[quota.BusyError](err); ok {
+		shown = problem{http.StatusServiceUnavailable, "Lookout is busy", busy.Error()}
 	} else if !isTheirs {
-		if r.Context().Err() == nil {
-			s.Log.Error().Err(err).Str("route", r.Pattern).Msg("a page could not be shown")
+		if !quota.CallerLeft(r.Context()) {
+			s.Log.Error().Err(cmp.Or(context.Cause(r.Context()), err)).Str("route", r.Pattern).Msg("a page could not be shown")
 		}
 		shown = problem{http.StatusServiceUnavailable, "Lookout could not answer", "The fault is Lookout's own, and says nothing about any server. Try again shortly."}
 	}

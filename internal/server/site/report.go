@@ -16,6 +16,8 @@ import (
 const (
 	runsShown     = 90
 	eventsInBrief = 8
+	// toolBytesShown is how much of a tool list one page has.
+	toolBytesShown = 1 << 20
 )
 
 // heading opens each page about one listing.
@@ -92,10 +94,7 @@ func (s *Site) report(r *http.Request, found report.Resolution, h heading) (page
 	if form.Get("view") == "history" {
 		return s.history(r, found, h)
 	}
-	query := report.ReportQuery{Target: r.PathValue("target"), Tool: form.Get("tool")}
-	if found.Listing.Kind == store.X402 { // a tool list is shown whole
-		query.Cursor = form.Get("cursor")
-	}
+	query := report.ReportQuery{Target: r.PathValue("target"), Tool: form.Get("tool"), Cursor: form.Get("cursor"), PageBytes: toolBytesShown}
 	view, err := s.views.Report(ctx, query)
 	if err != nil {
 		return page{}, err
@@ -147,14 +146,14 @@ func (p reportPage) Comparable() bool {
 	return p.ToolList != nil || p.X402 != nil && p.X402.Counts.Valid > 0
 }
 
-// ToolTargets gives what asks for each tool: its name, which outlasts a change of the list, unless the name would not find it.
+// ToolTargets gives what asks for each tool: its name, which outlasts a change of the list, unless the name might not find it.
 func (p reportPage) ToolTargets() []string {
 	targets, shownAs := make([]string, len(p.Tools)), make(map[string]int, len(p.Tools))
 	for _, tool := range p.Tools {
 		shownAs[tool.Name]++
 	}
 	for i, tool := range p.Tools {
-		if targets[i] = tool.Name; tool.Name == "" || tool.Name[0] == '#' || shownAs[tool.Name] > 1 {
+		if targets[i] = tool.Name; tool.Name == "" || tool.Name[0] == '#' || shownAs[tool.Name] > 1 || len(p.Tools) < p.ToolsTotal {
 			targets[i] = "#" + strconv.Itoa(tool.Position)
 		}
 	}

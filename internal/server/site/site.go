@@ -32,40 +32,58 @@ type Options struct {
 type Site struct {
 	Options
 	views, forAgents *report.Views
-	turns            turns
 	// templates holds those that have been asked for, parsed, by name.
 	templates sync.Map
 }
 
 // New does no work until a page is asked for.
 func New(options Options) *Site {
-	return &Site{Options: options, views: report.New(options.Ledger, report.People), forAgents: report.New(options.Ledger, report.Agents), turns: newTurns()}
+	return &Site{Options: options, views: report.New(options.Ledger, report.People), forAgents: report.New(options.Ledger, report.Agents)}
 }
 
-// Routes gives each route to handle, which must check the request's Host.
-func (s *Site) Routes(handle func(pattern string, handler http.Handler)) {
-	handle("GET /{$}", s.serve(s.overview))
-	handle("GET /servers", s.serve(s.directory))
-	handle("GET /servers/{target...}", s.serve(s.about("/servers", s.report)))
-	handle("GET /scores", s.serve(s.ranking))
-	handle("GET /scores/{target...}", s.serve(s.about("/scores", s.scorecard)))
-	handle("GET /corrections", s.serve(s.corrections))
-	handle("GET /methodology", s.serve(s.methodology))
-	handle("GET /agents", s.serve(s.agents))
-	handle("GET /probe", s.serve(s.probe))
-	handle("GET /keys", s.serve(s.keys))
-	handle("GET /badge/{file...}", s.serveBadge(s.observationBadge))
-	handle("GET /badge/score/{file...}", s.serveBadge(s.scoreBadge))
-	handle("GET /feed.atom", s.inTurn(s.feed))
-	handle("GET /llms.txt", http.HandlerFunc(s.llms))
-	handle("GET /robots.txt", http.HandlerFunc(robots))
-	handle("GET /assets/{file}", http.HandlerFunc(s.asset))
-	s.claimRoutes(handle)
+// Route is one address of the site. Its handler has the whole answer before it writes.
+type Route struct {
+	Pattern string
+	Handler http.HandlerFunc
+	// Static is set for a route that reads nothing from the archive.
+	Static bool
+}
+
+// Routes lists all that the site answers. Whoever serves them checks the request's Host, and adds ETags.
+func (s *Site) Routes() []Route {
+	return []Route{
+		{Pattern: "GET /{$}", Handler: s.serve(s.overview)},
+		{Pattern: "GET /servers", Handler: s.serve(s.directory)},
+		{Pattern: "GET /servers/{target...}", Handler: s.serve(s.about("/servers", s.report))},
+		{Pattern: "GET /scores", Handler: s.serve(s.ranking)},
+		{Pattern: "GET /scores/{target...}", Handler: s.serve(s.about("/scores", s.scorecard))},
+		{Pattern: "GET /corrections", Handler: s.serve(s.corrections)},
+		{Pattern: "GET /methodology", Handler: s.serve(s.methodology)},
+		{Pattern: "GET /agents", Handler: s.serve(s.agents)},
+		{Pattern: "GET /probe", Handler: s.serve(s.probe)},
+		{Pattern: "GET /keys", Handler: s.serve(s.keys)},
+		{Pattern: "GET /maintainers", Handler: s.serve(maintainers)},
+		{Pattern: "POST /maintainers", Handler: s.serve(s.requestClaim)},
+		{Pattern: "POST /maintainers/claim", Handler: s.serve(s.useClaim)},
+		{Pattern: "GET /maintainers/claim", Handler: http.RedirectHandler("/maintainers#open", http.StatusSeeOther).ServeHTTP, Static: true},
+		{Pattern: "GET /badge/{file...}", Handler: s.serveBadge(s.observationBadge)},
+		{Pattern: "GET /badge/score/{file...}", Handler: s.serveBadge(s.scoreBadge)},
+		{Pattern: "GET /feed.atom", Handler: s.feed},
+		{Pattern: "GET /llms.txt", Handler: s.llms, Static: true},
+		{Pattern: "GET /robots.txt", Handler: robots, Static: true},
+		{Pattern: "GET /assets/site.css", Handler: styleSheet, Static: true},
+		{Pattern: "GET /assets/icon.svg", Handler: icon, Static: true},
+	}
+}
+
+func send(w http.ResponseWriter, contentType string, body []byte) {
+	w.Header().Set("Content-Type", contentType)
+	_, _ = w.Write(body) // it fails only when the client has gone
 }
 
 // NotFound answers for a path that no route has.
 func (s *Site) NotFound(w http.ResponseWriter, r *http.Request) {
-	s.fail(w, r, problem{http.StatusNotFound, "There is no such page", "The address may be mistyped. If you were looking for a server, search for it."})
+	s.Fail(w, r, problem{http.StatusNotFound, "There is no such page", "The address may be mistyped. If you were looking for a server, search for it."})
 }
 
 // origin is this instance's own address, with no slash at its end.
