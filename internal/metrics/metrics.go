@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/time/rate"
 
+	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/schedule"
 	"github.com/mcplookout/lookout/internal/store"
 )
@@ -21,6 +22,7 @@ type Metrics struct {
 	registry *prometheus.Registry
 	runs     *prometheus.CounterVec
 	unsigned prometheus.Counter
+	paused   prometheus.Gauge
 	requests *prometheus.HistogramVec
 
 	calm   *rate.Limiter
@@ -39,6 +41,8 @@ func New(archive *store.Store) *Metrics {
 			Help: "Turns that this process ended, by outcome."}, []string{"outcome"}),
 		unsigned: prometheus.NewCounter(prometheus.CounterOpts{Name: "lookout_unsigned_runs_total",
 			Help: "Runs that this process stored without a signature."}),
+		paused: prometheus.NewGauge(prometheus.GaugeOpts{Name: "lookout_probing_paused",
+			Help: "Whether this process starts no runs, because the archive cannot store them."}),
 		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "lookout_request_duration_seconds",
 			Help: "Time taken to answer an HTTP request.", Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12)}, []string{"route", "status"}),
 	}
@@ -46,7 +50,9 @@ func New(archive *store.Store) *Metrics {
 	for _, outcome := range schedule.Outcomes() {
 		m.runs.WithLabelValues(outcome)
 	}
-	m.registry.MustRegister(m.runs, m.unsigned, m.requests, archiveCollector{archive},
+	panics := prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "lookout_panics_total",
+		Help: "Bugs that ended one piece of work in this process."}, func() float64 { return float64(contain.Panics()) })
+	m.registry.MustRegister(m.runs, m.unsigned, m.paused, panics, m.requests, archiveCollector{archive},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
@@ -76,5 +82,14 @@ func (m *Metrics) Run(result schedule.Result) {
 	m.runs.WithLabelValues(result.Outcome()).Inc()
 	if result.Err == nil && !result.Look.Run.Signed() {
 		m.unsigned.Inc()
+	}
+}
+
+// Paused sets whether the schedule is kept from probing.
+func (m *Metrics) Paused(paused bool) {
+	if paused {
+		m.paused.Set(1)
+	} else {
+		m.paused.Set(0)
 	}
 }

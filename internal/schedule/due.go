@@ -42,7 +42,7 @@ func nextDue(e store.Endpoint, run store.RunHead, now time.Time, interval time.D
 
 func restAfter(look *record.Look, now time.Time, gap time.Duration) store.Rest {
 	rest := store.Rest{Until: now.Add(gap)}
-	if look.Throttled {
+	if look != nil && look.Throttled {
 		rest.Backoff = now.Add(min(cmp.Or(look.RetryAfter, unstatedBackoff), maxBackoff))
 	}
 	return rest

@@ -7,6 +7,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
@@ -49,7 +50,7 @@ func (f *alertFeeder) feed(ctx context.Context, queue *store.Queue) error {
 func (f *alertFeeder) work(ctx context.Context, _ *river.Job[sendAlerts]) error {
 	f.working.Store(true)
 	defer f.working.Store(false)
-	if err := f.Alerts.Send(ctx); err == nil {
+	if err := contain.Func(func() error { return f.Alerts.Send(ctx) })(); err == nil {
 		f.fedAt.Store(nil)
 	} else if ctx.Err() == nil {
 		f.Log.Error().Err(err).Msg("could not send alerts; they stay queued")

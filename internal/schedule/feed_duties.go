@@ -8,6 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
@@ -28,6 +29,12 @@ type Duty struct {
 
 // queue is the duty's own, so that only a process that has the duty takes its jobs.
 func (d Duty) queue() string { return "duty-" + d.Name }
+
+// contained makes a panic a failed attempt, which waits like any other.
+func (d Duty) contained(ctx context.Context) (err error) {
+	defer contain.Panic(&err)
+	return d.Work(ctx)
+}
 
 func (d Duty) due(records []store.Duty, now time.Time) bool {
 	i := slices.IndexFunc(records, func(r store.Duty) bool { return r.Name == d.Name })
@@ -95,7 +102,7 @@ func (f *dutyFeeder) Work(ctx context.Context, job *river.Job[doDuty]) error {
 		if duty.Name != job.Args.Name || !duty.due(records, f.Now()) {
 			continue
 		}
-		err := f.Store.DoDuty(ctx, duty.Name, f.Now(), duty.Work)
+		err := f.Store.DoDuty(ctx, duty.Name, f.Now(), duty.contained)
 		if err != nil && !errors.Is(err, store.ErrDutyHeld) && f.serving.Err() == nil {
 			f.Log.Error().Err(err).Str("duty", duty.Name).Msg("a duty failed and will be tried again")
 		}

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,10 +26,6 @@ func (sequenceLog) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue
 type logFeeder struct {
 	*Options
 	fedAt atomic.Pointer[time.Time] // nil once that job has succeeded
-
-	mu sync.Mutex
-	// failure is the last one logged: a missing key fails the same way every time.
-	failure string
 }
 
 func (f *logFeeder) feed(ctx context.Context, queue *store.Queue) error {
@@ -56,15 +51,16 @@ func (f *logFeeder) work(ctx context.Context, _ *river.Job[sequenceLog]) error {
 }
 
 func (f *logFeeder) flush(ctx context.Context) {
-	err := f.Ledger.Advance(ctx)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	switch {
-	case err == nil:
+	if f.advanceLog(ctx) {
 		f.fedAt.Store(nil)
-		f.failure = ""
-	case err.Error() != f.failure && ctx.Err() == nil:
-		f.failure = err.Error()
-		f.Log.Error().Err(err).Msg("the log is behind; its entries stay queued")
 	}
+}
+
+// advanceLog reports whether the log has caught up.
+func (o *Options) advanceLog(ctx context.Context) bool {
+	err := o.Ledger.Advance(ctx)
+	if err != nil && ctx.Err() == nil {
+		o.Log.Error().Err(err).Msg("the log is behind; its entries stay queued")
+	}
+	return err == nil
 }

@@ -33,19 +33,30 @@ func (probeBatch) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue:
 // probeFeeder hands River a batch whenever a host is ready and this process has room.
 type probeFeeder struct {
 	*runner
-	// taken gets, when a batch has taken its turns, whether those were all that were ready.
-	taken chan bool
+	taken chan taking
+}
+
+// taking is how a batch fared in taking its turns.
+type taking struct {
+	// caughtUp is set if those were all that were ready.
+	caughtUp bool
+	err      error
 }
 
 func newProbeFeeder(r *runner) *probeFeeder {
-	return &probeFeeder{runner: r, taken: make(chan bool, 1)}
+	return &probeFeeder{runner: r, taken: make(chan taking, 1)}
 }
 
 func (f *probeFeeder) feed(ctx context.Context, queue *store.Queue) {
 	for ctx.Err() == nil {
-		wait, err := f.feedOnce(ctx, queue)
+		var wait time.Duration
+		err := briefly(ctx, func(ctx context.Context) (err error) {
+			wait, err = f.feedOnce(ctx, queue)
+			return err
+		})
+		f.Paused(err != nil || f.held.Load() > 0)
 		if err != nil && ctx.Err() == nil {
-			f.Log.Warn().Err(err).Msg("could not read the schedule")
+			f.Log.Error().Err(err).Msg("cannot start runs; probing is paused")
 			pause(ctx, 2*time.Second)
 		}
 		f.rest(ctx, wait)
@@ -54,6 +65,9 @@ func (f *probeFeeder) feed(ctx context.Context, queue *store.Queue) {
 
 // room is how many more runs may start now.
 func (f *probeFeeder) room() int {
+	if f.held.Load() > 0 {
+		return 0
+	}
 	workers := f.Workers
 	if f.Busy != nil && f.Busy() {
 		workers = (workers + 3) / 4
@@ -77,10 +91,11 @@ func (f *probeFeeder) feedOnce(ctx context.Context, queue *store.Queue) (time.Du
 		return idlePoll, err
 	}
 	select {
-	case caughtUp := <-f.taken:
-		if caughtUp {
+	case taken := <-f.taken:
+		if taken.caughtUp {
 			pause(ctx, min(gathering, f.HostGap/4)) // which adds little to a busy host's gap
 		}
+		return 0, taken.err
 	case <-time.After(otherProcessesPoll / 10): // another process took the job
 	case <-ctx.Done():
 	}
@@ -108,20 +123,20 @@ func (f *probeFeeder) rest(ctx context.Context, wait time.Duration) {
 
 func (f *probeFeeder) work(ctx context.Context, _ *river.Job[probeBatch]) error {
 	reserved := f.slots.reserve(min(f.room(), maxBatch))
-	now := f.Now()
-	turns, err := f.Store.TakeTurns(ctx, now, now.Add(lease), reserved)
+	var turns []store.Turn
+	err := briefly(ctx, func(ctx context.Context) (err error) {
+		now := f.Now()
+		turns, err = f.Store.TakeTurns(ctx, now, now.Add(lease), reserved)
+		return err
+	})
 	f.slots.release(reserved - len(turns))
-	if err != nil {
-		f.Log.Warn().Err(err).Msg("could not start a batch of runs")
-		return nil // the feeder tries again, after its wait for this batch
-	}
 	select {
-	case f.taken <- len(turns) < reserved:
+	case f.taken <- taking{caughtUp: len(turns) < reserved, err: err}:
 	default:
 	}
 	var runs sync.WaitGroup
 	for _, turn := range turns {
-		runs.Go(func() { f.run(ctx, turn) })
+		runs.Go(func() { _ = f.run(ctx, turn) }) // it is reported
 	}
 	runs.Wait()
 	return nil

@@ -37,7 +37,8 @@ func (l *leases) keepRenewed(ctx context.Context, options *Options) {
 		if len(turns) == 0 {
 			continue
 		}
-		if err := options.Store.RenewTurns(ctx, turns, options.Now().Add(lease)); err != nil && ctx.Err() == nil {
+		err := briefly(ctx, func(ctx context.Context) error { return options.Store.RenewTurns(ctx, turns, options.Now().Add(lease)) })
+		if err != nil && ctx.Err() == nil {
 			options.Log.Warn().Err(err).Msg("could not renew the hosts' turns")
 		}
 	}

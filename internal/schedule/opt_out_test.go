@@ -35,11 +35,11 @@ func TestAnEndpointThatOptedOutGetsNoRunAndNoKnock(t *testing.T) {
 		t.Errorf("tracked again: %+v, %v", tracked, r.outcomes())
 	}
 	r.expect("asked for by name", r.run(slots...), map[string]int{notStored: 2})
-	if err := r.results[0].Err; !errors.Is(err, ErrNotWatched) || !strings.Contains(err.Error(), "opted out") {
+	if err := r.results[0].Err; !errors.Is(err, errNotWatched) || !strings.Contains(err.Error(), "opted out") {
 		t.Error(err)
 	}
 	for _, sampledBefore := range slots {
-		newVantage(&r.Options).hear(ctx, sampledBefore, time.Now())
+		r.check(newVantage(&r.Options, nil).hear(ctx, sampledBefore, func(int64) bool { return false }))
 	}
 	if more := server.RequestCount() + len(seller.Requests()) - requests; more != 0 {
 		t.Errorf("%d requests after the opt-out", more)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/ledger"
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/store"
@@ -31,7 +32,7 @@ type Options struct {
 	Store  *store.Store
 	Ledger ledger.Log
 	Prober Prober
-	// Interval is the time between an endpoint's runs; zero keeps the archive's.
+	// Interval, unless zero, is stored by Serve as the archive's time between an endpoint's runs.
 	Interval time.Duration
 	// Workers is how many runs go on at once, not counting those that wait on a silent host.
 	Workers int
@@ -43,13 +44,15 @@ type Options struct {
 	// Busy, if set, reports that this process has many callers to answer. Serve then starts runs on a
 	// quarter of its workers, so that a backlog, which can wait, does not take the CPU from them.
 	Busy func() bool
+	// Paused is told by Serve, again and again, whether trouble with the archive keeps it from probing.
+	Paused func(bool)
 	// Report is told of every turn that ends, from many goroutines.
 	Report func(Result)
 	Now    func() time.Time
 	Log    zerolog.Logger
 }
 
-func (o *Options) complete(ctx context.Context) (err error) {
+func (o *Options) complete() {
 	o.Workers = cmp.Or(o.Workers, DefaultWorkers)
 	if o.Now == nil {
 		o.Now = time.Now
@@ -57,10 +60,17 @@ func (o *Options) complete(ctx context.Context) (err error) {
 	if o.Report == nil {
 		o.Report = func(Result) {}
 	}
-	if o.Interval == 0 {
-		o.Interval, err = o.Store.Interval(ctx)
+	if o.Paused == nil {
+		o.Paused = func(bool) {}
 	}
-	return err
+}
+
+// briefly takes one short step on the archive.
+func briefly(ctx context.Context, step func(context.Context) error) (err error) {
+	defer contain.Panic(&err)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	return step(ctx)
 }
 
 // pause waits for a duration, and reports false if the context ended first.

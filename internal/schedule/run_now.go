@@ -12,110 +12,121 @@ import (
 )
 
 const (
-	// patience is the longest back-off that RunNow sits out.
+	// patience is the longest that RunNow sits out a back-off, or a gap beyond its own.
 	patience = 10 * time.Second
+	// quietWait is the longest wait for a host that goes unmentioned.
+	quietWait = 2 * time.Second
 	// turnPoll is how often RunNow asks for a host that another process has.
 	turnPoll = 50 * time.Millisecond
+	// runNowHold sees a run through a restart of the database.
+	runNowHold = 15 * time.Second
 )
 
-// ErrNotWatched is the result for an endpoint that is untracked, or has opted out.
-var ErrNotWatched = errors.New("it is not being watched")
+var errNotWatched = errors.New("it is not being watched")
 
 // RunNow probes endpoints at once, due or not, as politely as Serve does, and puts the runs in the
-// log. Every endpoint gets a Result, unless the context ends first.
+// log. Every endpoint gets a Result, unless the context ends or the archive fails first.
 func RunNow(ctx context.Context, options Options, slots []store.Slot) error {
-	r, stopRunner, err := startRunner(ctx, options)
-	if err != nil {
-		return err
-	}
+	r, stopRunner := startRunner(ctx, options, runNowHold)
 	defer stopRunner()
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
 
 	line := newHostLine(slots)
 	var runs sync.WaitGroup
 	for host := line.next(ctx); host != nil && r.slots.await(ctx); host = line.next(ctx) {
-		runs.Go(func() { line.putBack(host, r.runNext(ctx, host)) })
+		runs.Go(func() {
+			rest, err := r.runNext(ctx, host)
+			if store.Unavailable(err) {
+				abandon(err)
+			}
+			line.putBack(host, rest)
+		})
 	}
 	runs.Wait()
 
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	(&logFeeder{Options: &r.Options}).flush(last)
+	r.advanceLog(last)
+	if cause := context.Cause(ctx); store.Unavailable(cause) {
+		return cause
+	}
 	return ctx.Err()
 }
 
 // runNext uses up one reserved slot on a host's next endpoint, and returns how long the host rests.
-func (r *runner) runNext(ctx context.Context, host *hostWork) time.Duration {
-	id, now := host.endpoints[0], r.Now()
-	turn, err := r.Store.TakeTurn(ctx, id, now, now.Add(lease))
-	if err == nil && turn.Endpoint.Watched {
-		host.endpoints = host.endpoints[1:]
-		r.run(ctx, turn)
-		return r.HostGap
+func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, error) {
+	if r.held.Load() > 0 {
+		r.slots.release(1)
+		return time.Second, nil
+	}
+	id := host.endpoints[0]
+	turn, err := r.takeTurn(ctx, id)
+	if err == nil {
+		host.endpoints, host.waited = host.endpoints[1:], 0
+		err := r.run(ctx, turn)
+		if len(host.endpoints) > 0 && r.HostGap > quietWait {
+			r.mention(ctx, host, r.HostGap)
+		}
+		return r.HostGap, err
 	}
 	defer r.slots.release(1)
 	if busy, ok := errors.AsType[*store.HostBusyError](err); ok {
-		if busy.Rest.Backoff.Sub(now) <= patience {
-			return turnPoll
+		if err = r.outOfPatience(busy.Rest); err == nil {
+			if host.waited += turnPoll; host.waited > quietWait {
+				r.mention(ctx, host, max(busy.Rest.Until.Sub(r.Now()), busy.Rest.Backoff.Sub(r.Now())))
+			}
+			return turnPoll, nil
 		}
-		err = fmt.Errorf("its host asked not to be contacted before %s", busy.Rest.Backoff.Format(time.RFC3339))
-	} else if err == nil {
-		err = fmt.Errorf("%w; 'lookout track' its URL to watch it again", ErrNotWatched)
-		if turn.Endpoint.OptedOut {
-			err = fmt.Errorf("%w: its maintainer opted out of all contact on %s", ErrNotWatched, phrase.Moment(turn.Endpoint.OptedOutAt))
-		}
-		err = errors.Join(err, r.Store.EndTurn(ctx, turn, store.Rest{Until: now}, time.Time{}))
+	}
+	if store.Unavailable(err) {
+		return 0, err
 	}
 	host.endpoints = host.endpoints[1:]
 	e, lookupErr := r.Store.Endpoint(ctx, id)
 	r.Report(Result{Endpoint: e, Err: errors.Join(err, lookupErr)})
-	return 0
+	return 0, lookupErr
 }
 
-// hostWork is the endpoints of one host that are still to run.
-type hostWork struct{ endpoints []int64 }
-
-// hostLine gives out hosts in turn. A host is out of the line while it runs or rests.
-type hostLine struct {
-	ready chan *hostWork
-
-	mu   sync.Mutex
-	left int
-}
-
-func newHostLine(slots []store.Slot) *hostLine {
-	line := &hostLine{ready: make(chan *hostWork, len(slots))}
-	hosts := map[int64]*hostWork{}
-	for _, slot := range slots {
-		if hosts[slot.HostID] == nil {
-			hosts[slot.HostID] = new(hostWork)
-			line.ready <- hosts[slot.HostID]
+// takeTurn gives the turn only for an endpoint that may be contacted.
+func (r *runner) takeTurn(ctx context.Context, id int64) (store.Turn, error) {
+	step, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	now := r.Now()
+	turn, err := r.Store.TakeTurn(step, id, now, now.Add(lease))
+	if busy, ok := errors.AsType[*store.HostBusyError](err); ok && busy.Rest.Until.Sub(now) > max(maxBackoff, r.HostGap)+2*clockMargin {
+		// The clock has been set back since that rest began.
+		if err = r.reschedule(ctx, 0); err == nil {
+			return r.takeTurn(ctx, id)
 		}
-		hosts[slot.HostID].endpoints = append(hosts[slot.HostID].endpoints, slot.EndpointID)
 	}
-	if line.left = len(hosts); line.left == 0 {
-		close(line.ready)
+	if err != nil || turn.Endpoint.Watched {
+		return turn, err
 	}
-	return line
+	err = fmt.Errorf("%w; 'lookout track' its URL to watch it again", errNotWatched)
+	if turn.Endpoint.OptedOut {
+		err = fmt.Errorf("%w: its maintainer opted out of all contact on %s", errNotWatched, phrase.Moment(turn.Endpoint.OptedOutAt))
+	}
+	return turn, errors.Join(err, r.Store.EndTurn(step, turn, store.Rest{Until: now}, time.Time{}))
 }
 
-// next returns nil when every host is done, or the context has ended.
-func (l *hostLine) next(ctx context.Context) *hostWork {
-	select {
-	case host := <-l.ready:
-		return host
-	case <-ctx.Done():
-		return nil
+func (r *runner) outOfPatience(rest store.Rest) error {
+	switch now := r.Now(); {
+	case rest.Backoff.Sub(now) > patience:
+		return fmt.Errorf("its host asked not to be contacted before %s", rest.Backoff.Format(time.RFC3339))
+	case rest.Until.Sub(now) > max(lease, r.HostGap)+patience:
+		return fmt.Errorf("its host rests until %s, after a run with a longer --host-gap or a clock that was ahead", rest.Until.Format(time.RFC3339))
 	}
+	return nil
 }
 
-func (l *hostLine) putBack(host *hostWork, after time.Duration) {
-	if len(host.endpoints) > 0 {
-		time.AfterFunc(after, func() { l.ready <- host })
+// mention says, once for each host, why the command takes its time.
+func (r *runner) mention(ctx context.Context, host *hostWork, wait time.Duration) {
+	if host.mentioned {
 		return
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.left--; l.left == 0 {
-		close(l.ready)
+	host.mentioned = true
+	if e, err := r.Store.Endpoint(ctx, host.endpoints[0]); err == nil {
+		r.Log.Warn().Str("endpoint", e.URL).Stringer("up_to", wait.Round(time.Second)).Msg("waiting for the host's turn")
 	}
 }

@@ -3,18 +3,24 @@ package schedule
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/contain"
+	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (
-	commitAttempts = 6
+	// stepTimeout bounds each short use of the archive, so that a database that hangs is noticed.
+	stepTimeout = 30 * time.Second
 	// handBackTimeout bounds giving a turn back, which also happens during a shutdown.
 	handBackTimeout = 5 * time.Second
+	// commitAttempts is for errors that are no outage of the archive.
+	commitAttempts = 3
 )
 
 // runner takes one turn from the probe to the commit.
@@ -22,93 +28,134 @@ type runner struct {
 	Options
 	slots   *slots
 	leases  leases
+	pulse   pulse
 	vantage *vantage
+	// holdFor is how long a finished run waits out an outage of the archive. While any run is held,
+	// no other starts: it could not be stored either.
+	holdFor time.Duration
+	held    atomic.Int32
 }
 
 // startRunner returns a runner, and the function that ends it once its runs are over.
-func startRunner(ctx context.Context, options Options) (*runner, func(), error) {
-	if err := options.complete(ctx); err != nil {
-		return nil, nil, err
-	}
-	r := &runner{Options: options, slots: newSlots(options.Workers)}
-	r.vantage = newVantage(&r.Options)
-	renewing, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		r.leases.keepRenewed(renewing, &r.Options)
-	}()
-	return r, func() { cancel(); <-done }, nil
+func startRunner(ctx context.Context, options Options, holdFor time.Duration) (*runner, func()) {
+	options.complete()
+	r := &runner{Options: options, slots: newSlots(options.Workers), pulse: pulse{now: options.Now}, holdFor: holdFor}
+	r.vantage = newVantage(&r.Options, &r.pulse)
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var background sync.WaitGroup
+	background.Go(func() { r.leases.keepRenewed(running, &r.Options) })
+	background.Go(func() { r.pulse.keepBeating(running) })
+	return r, func() { cancel(); background.Wait() }
 }
 
 // run uses up one reserved slot and ends the turn, with a run or without.
-func (r *runner) run(ctx context.Context, turn store.Turn) {
-	held := &slot{slots: r.slots}
-	defer held.release()
+func (r *runner) run(ctx context.Context, turn store.Turn) error {
+	place := &slot{slots: r.slots}
+	defer place.release()
 	defer r.leases.hold(&turn)()
+	ctx, release := memory.Open(ctx)
+	defer release()
 
-	result := Result{Endpoint: turn.Endpoint}
-	look, err := r.look(held.watch(ctx), turn.Endpoint)
-	held.unwatch()
-	if err == nil {
-		err = r.commit(ctx, turn, look)
-	} else {
-		r.handBack(ctx, turn)
+	look, err := r.lookAndCommit(ctx, turn, place)
+	if err != nil {
+		r.handBack(ctx, turn, look, err)
+		look = nil
 	}
-	if result.Err = err; err == nil {
-		result.Look = look
-	}
-	r.Report(result)
+	r.Report(Result{Endpoint: turn.Endpoint, Look: look, Err: err})
+	return err
 }
 
-func (r *runner) look(ctx context.Context, e store.Endpoint) (look *record.Look, err error) {
-	defer func() {
-		// Our bug is not the server's failure, and must not take the other runs with it.
-		if cause := recover(); cause != nil {
-			r.Log.Error().Int64("endpoint", e.ID).Bytes("stack", debug.Stack()).Msg("a run panicked")
-			look, err = nil, fmt.Errorf("a bug in Lookout stopped the run: %v", cause)
-		}
-	}()
-	began := time.Now()
-	if look, err = r.Prober.Look(ctx, e); err != nil {
+func (r *runner) lookAndCommit(ctx context.Context, turn store.Turn, place *slot) (look *record.Look, err error) {
+	defer contain.Panic(&err)
+	e := turn.Endpoint
+	interval, err := r.Store.Interval(ctx)
+	if err != nil {
 		return nil, err
 	}
-	r.vantage.saw(e, look.Run.RunHead, began)
-	if look.Run.Outcome != store.Silent || look.Run.VantageFault {
-		return look, nil
+	jolt := r.pulse.lastJolt()
+	look, tried, err := r.look(ctx, e, place)
+	if err != nil {
+		return nil, err
 	}
-	ours, err := r.vantage.atFault(ctx, e, began)
+	if r.pulse.lastJolt().After(jolt) {
+		return look, errJolted
+	}
+	ours, err := r.ourFault(ctx, e, look, tried)
+	if err != nil {
+		return look, err
+	}
 	if ours {
 		look.Disown(e.State)
 	}
-	return look, err
+	return look, r.commit(ctx, turn, look, interval)
 }
 
-// commit tries for a quarter of a minute, which sees a run through a restart of the database.
-func (r *runner) commit(ctx context.Context, turn store.Turn, look *record.Look) error {
+func (r *runner) look(ctx context.Context, e store.Endpoint, place *slot) (*record.Look, *attempt, error) {
+	tried := &attempt{began: time.Now()}
+	ctx = tried.watch(place.watch(ctx))
+	defer place.unwatch()
+	look, err := r.Prober.Look(ctx, e)
+	return look, tried, err
+}
+
+// ourFault reports whether what a run holds against its endpoint is of our making.
+func (r *runner) ourFault(ctx context.Context, e store.Endpoint, look *record.Look, tried *attempt) (bool, error) {
+	silence := look.Run.Outcome == store.Silent && !look.Run.VantageFault
+	if silence && e.Trusted {
+		if self, err := r.isSelf(ctx, e); self || err != nil {
+			return self, err
+		}
+	}
+	r.vantage.saw(e, look.Run.RunHead, tried.began)
+	if outOfDate(look.Certificate, look.Run.ObservedAt) {
+		if wrong, err := r.vantage.clockIsWrong(ctx, e, look.Certificate); wrong || err != nil {
+			return wrong, err
+		}
+	}
+	if !silence {
+		return false, nil
+	}
+	return r.vantage.atFault(ctx, e, tried)
+}
+
+// isSelf is true of the observatory's own address, which is silent whenever we do not serve there.
+func (r *runner) isSelf(ctx context.Context, e store.Endpoint) (bool, error) {
+	const mostNames = 20
+	listings, err := r.Store.ListingsOf(ctx, e.ID, mostNames)
+	return slices.ContainsFunc(listings, func(l store.Listing) bool { return l.Source == store.SourceSelf }), err
+}
+
+func (r *runner) commit(ctx context.Context, turn store.Turn, look *record.Look, interval time.Duration) error {
+	began := time.Now()
 	for attempt := 1; ; attempt++ {
 		now := r.Now()
-		due := nextDue(turn.Endpoint, look.Run.RunHead, now, r.Interval)
+		due := nextDue(turn.Endpoint, look.Run.RunHead, now, interval)
 		err := r.Store.CommitRun(context.WithoutCancel(ctx), turn, &look.Commit, restAfter(look, now, r.HostGap), due)
-		if err == nil || errors.Is(err, store.ErrTurnLost) {
+		outage := store.Unavailable(err) && time.Since(began) < r.holdFor
+		if err == nil || errors.Is(err, store.ErrTurnLost) || !outage && attempt >= commitAttempts {
 			return err
 		}
-		if attempt == commitAttempts || !pause(ctx, time.Duration(attempt)*time.Second) {
-			r.handBack(ctx, turn)
+		if attempt == 1 {
+			r.held.Add(1)
+			defer r.held.Add(-1)
+		}
+		r.Log.Error().Err(err).Msg("cannot store runs; probing is paused")
+		if !pause(ctx, time.Duration(min(attempt, 5))*time.Second) {
 			return err
 		}
 	}
 }
 
-// handBack ends a turn that gave no run. After a shutdown the endpoint is still due; after an error
-// it waits, or it would fail again at once. If this fails too, the lease runs out.
-func (r *runner) handBack(ctx context.Context, turn store.Turn) {
+// handBack ends a turn that stored no run. After a passing fault the endpoint is still due; after
+// any other it waits, or it would fail again at once. If this fails too, the lease runs out.
+func (r *runner) handBack(ctx context.Context, turn store.Turn, look *record.Look, cause error) {
 	now := r.Now()
-	var due time.Time
-	if ctx.Err() == nil {
-		due = now.Add(min(earlyRerun, r.Interval))
-	}
+	passing := ctx.Err() != nil || errors.Is(cause, errJolted) || store.Unavailable(cause)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
 	defer cancel()
-	_ = r.Store.EndTurn(ctx, turn, store.Rest{Until: now.Add(r.HostGap)}, due)
+	var due time.Time
+	if !passing {
+		due = now.Add(earlyRerun)
+	}
+	_ = r.Store.EndTurn(ctx, turn, restAfter(look, now, r.HostGap), due)
 }

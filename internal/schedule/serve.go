@@ -16,6 +16,8 @@ const (
 	// shutdownGrace is how long runs under way may go on after a shutdown begins. Those that are
 	// then cut off are not stored, and stay due.
 	shutdownGrace = 2 * time.Second
+	// serveHold is how long a finished run is kept for an archive that is away, before it is made again.
+	serveHold = 5 * time.Minute
 	// keepJobs is short: a finished job says nothing that the archive does not.
 	keepJobs = 5 * time.Minute
 	// otherProcessesPoll is how often a queue is searched for jobs that another process left.
@@ -25,12 +27,9 @@ const (
 // Serve works through the schedule, the log's queue, the alerts and the duties until the context
 // ends. Any number of processes can serve one archive.
 func Serve(ctx context.Context, options Options) error {
-	r, stopRunner, err := startRunner(ctx, options)
-	if err != nil {
-		return err
-	}
+	r, stopRunner := startRunner(ctx, options, serveHold)
 	defer stopRunner()
-	if err := r.reschedule(ctx); err != nil {
+	if err := r.reschedule(ctx, r.Interval); err != nil {
 		return err
 	}
 
@@ -64,54 +63,32 @@ func Serve(ctx context.Context, options Options) error {
 
 	var feeders sync.WaitGroup
 	feeders.Go(func() { probes.feed(ctx, queue) })
-	feeders.Go(func() { r.repeat(ctx, "feed the log", func() error { return log.feed(ctx, queue) }) })
-	feeders.Go(func() { r.repeat(ctx, "start the duties", func() error { return duties.feed(ctx, queue) }) })
+	feeders.Go(func() { r.repeat(ctx, "feed the log", func(ctx context.Context) error { return log.feed(ctx, queue) }) })
+	feeders.Go(func() {
+		r.repeat(ctx, "start the duties", func(ctx context.Context) error { return duties.feed(ctx, queue) })
+	})
 	feeders.Go(func() { r.repeat(ctx, "follow the clock", r.clockWatch(ctx)) })
 	if r.Alerts != nil {
-		feeders.Go(func() { r.repeat(ctx, "feed the alerts", func() error { return alerts.feed(ctx, queue) }) })
+		feeders.Go(func() {
+			r.repeat(ctx, "feed the alerts", func(ctx context.Context) error { return alerts.feed(ctx, queue) })
+		})
 	}
 	feeders.Wait()
 	<-queue.Stopped()
 
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
 	defer cancel()
-	log.flush(last)
+	r.advanceLog(last)
 	return nil
 }
 
 // repeat takes a step every second until the context ends, and more slowly while it fails.
-func (r *runner) repeat(ctx context.Context, what string, step func() error) {
+func (r *runner) repeat(ctx context.Context, what string, step func(context.Context) error) {
 	for wait := time.Duration(0); pause(ctx, wait); {
 		wait = time.Second
-		if err := step(); err != nil && ctx.Err() == nil {
+		if err := briefly(ctx, step); err != nil && ctx.Err() == nil {
 			r.Log.Warn().Err(err).Msg("could not " + what)
 			wait = 5 * time.Second
 		}
-	}
-}
-
-func (r *runner) reschedule(ctx context.Context) error {
-	now := r.Now()
-	// The margin is for other machines, whose clocks may be a little ahead.
-	latest := store.Rest{Until: now.Add(max(lease, r.HostGap) + time.Minute), Backoff: now.Add(maxBackoff + time.Minute)}
-	if err := r.Store.Reschedule(ctx, now, r.Interval, latest); err != nil {
-		return fmt.Errorf("setting the schedule: %w", err)
-	}
-	return nil
-}
-
-// clockWatch returns a step that mends the schedule when the clock has been set back.
-func (r *runner) clockWatch(ctx context.Context) func() error {
-	latest := r.Now().UnixMilli()
-	return func() error {
-		now := r.Now().UnixMilli()
-		if now < latest-lease.Milliseconds() {
-			r.Log.Warn().Msg("the clock was set back; bringing the schedule forward")
-			if err := r.reschedule(ctx); err != nil {
-				return err
-			}
-		}
-		latest = now
-		return nil
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"sync"
 	"time"
+
+	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (
@@ -38,24 +40,58 @@ func (t tally) mostlySilent() bool { return t.silent >= leastSilent && t.silent 
 type sightings struct {
 	mu                 sync.Mutex
 	hosts              map[int64]sighting
+	clocks             map[int64]reading
 	pruned, lastAnswer time.Time
+	// lastRemote is when the latest run began that a host on another machine answered.
+	lastRemote time.Time
 }
 
-func (s *sightings) add(host int64, answered bool, began time.Time) {
+// reading is the time that a host gave, which is zero if it gave none.
+type reading struct{ date, at time.Time }
+
+func newSightings() *sightings {
+	return &sightings{hosts: map[int64]sighting{}, clocks: map[int64]reading{}}
+}
+
+func (s *sightings) add(e store.Endpoint, answered bool, began time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	if s.hosts == nil {
-		s.hosts = map[int64]sighting{}
-	}
-	s.hosts[host] = sighting{answered: answered, began: began, ended: now}
+	s.hosts[e.HostID] = sighting{answered: answered, began: began, ended: now}
 	if answered {
 		s.lastAnswer = now
+		if isRemote(e) && began.After(s.lastRemote) {
+			s.lastRemote = began
+		}
 	}
 	if now.Sub(s.pruned) > sightingLife {
 		s.pruned = now
 		maps.DeleteFunc(s.hosts, func(_ int64, old sighting) bool { return now.Sub(old.ended) > sightingLife })
+		maps.DeleteFunc(s.clocks, func(_ int64, old reading) bool { return now.Sub(old.at) > 2*sightingLife })
 	}
+}
+
+func (s *sightings) addClock(host int64, date time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.clocks[host] = reading{date: date, at: time.Now()}
+}
+
+// clockOf reports whether a host was asked since a moment, and the time there now if it told.
+func (s *sightings) clockOf(host int64, since time.Time) (now time.Time, asked bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := s.clocks[host]
+	if asked = last.at.After(since); !asked || last.date.IsZero() {
+		return time.Time{}, asked
+	}
+	return last.date.Add(time.Since(last.at)), true
+}
+
+func (s *sightings) remoteAnswerSince(moment time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.lastRemote.Before(moment)
 }
 
 // of returns a host's sighting if it bears on the time since a moment. An answer from before then

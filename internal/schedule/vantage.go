@@ -2,28 +2,22 @@ package schedule
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/store"
 )
 
-const (
-	// witnesses is how many hosts are asked.
-	witnesses    = 9
-	knockTimeout = 5 * time.Second
-	// witnessWait is long enough for a witness that is in a run of its own to finish it.
-	witnessWait = 12 * time.Second
-	// faultLife is how long a fault that was found is taken to last.
-	faultLife = 10 * time.Second
-)
+// faultLife is how long a fault that was found is taken to last.
+const faultLife = 10 * time.Second
 
 // vantage tells our outage from a server's. Before a silent run is committed, it finds out how a
 // sample of the hosts that were answering is doing: from their own runs, or else by a knock.
 type vantage struct {
-	options *Options
-	seen    sightings
+	options    *Options
+	pulse      *pulse
+	seen       *sightings
+	hasNetwork func() bool
 	// asking lets one run ask at a time, on behalf of all that wait.
 	asking chan struct{}
 
@@ -33,18 +27,27 @@ type vantage struct {
 	faultAt         time.Time
 }
 
-func newVantage(options *Options) *vantage {
-	return &vantage{options: options, asking: make(chan struct{}, 1)}
+func newVantage(options *Options, pulse *pulse) *vantage {
+	return &vantage{options: options, pulse: pulse, seen: newSightings(), hasNetwork: hasNetwork, asking: make(chan struct{}, 1)}
 }
 
 func (v *vantage) saw(e store.Endpoint, run store.RunHead, began time.Time) {
 	if run.Outcome.Answered() || e.State.Outcome.Answered() && (run.Outcome == store.Silent || run.VantageFault) {
-		v.seen.add(e.HostID, run.Outcome.Answered(), began)
+		v.seen.add(e, run.Outcome.Answered(), began)
 	}
 }
 
-// atFault reports whether the silence of a run that began at a time is ours.
-func (v *vantage) atFault(ctx context.Context, e store.Endpoint, began time.Time) (bool, error) {
+// atFault reports whether the silence of a run is ours.
+func (v *vantage) atFault(ctx context.Context, e store.Endpoint, tried *attempt) (bool, error) {
+	ours, err := v.mostAreSilent(ctx, e, tried.began)
+	if ours || err != nil || tried.reached.Load() || !isRemote(e) {
+		return ours, err
+	}
+	return v.cutOff(ctx, e, tried.began)
+}
+
+// mostAreSilent reports whether, when a run began, most hosts that had been answering were silent.
+func (v *vantage) mostAreSilent(ctx context.Context, e store.Endpoint, began time.Time) (bool, error) {
 	if !e.State.Outcome.Answered() && v.seen.answeredLately() {
 		// No event hangs on this run, so it is not worth a knock at others.
 		ours, _ := v.verdict(began)
@@ -88,21 +91,9 @@ func (v *vantage) ask(ctx context.Context) (bool, error) {
 		return false, err
 	}
 
-	waiting, cancel := context.WithTimeout(ctx, witnessWait)
-	defer cancel()
-	var group sync.WaitGroup
-	for _, witness := range sample {
-		group.Go(func() { v.hear(waiting, witness, since) })
-	}
-	group.Wait()
-	if ctx.Err() != nil {
-		return false, ctx.Err()
-	}
-	var heard tally
-	for _, witness := range sample {
-		if last, known := v.seen.of(witness.HostID, since); known {
-			heard.add(last)
-		}
+	heard, err := v.poll(ctx, sample, since)
+	if err != nil {
+		return false, err
 	}
 
 	v.mu.Lock()
@@ -115,37 +106,4 @@ func (v *vantage) ask(ctx context.Context) (bool, error) {
 	v.options.Log.Warn().Int("silent", heard.silent).Int("answered", heard.answered).
 		Msg("most hosts that were answering are silent; taking the fault to be ours")
 	return true, nil
-}
-
-// hear waits for a witness's run if one is under way, and otherwise knocks, in the host's turn.
-func (v *vantage) hear(ctx context.Context, witness store.Slot, since time.Time) {
-	o := v.options
-	for {
-		if _, known := v.seen.of(witness.HostID, since); known {
-			return
-		}
-		now := o.Now()
-		turn, err := o.Store.TakeTurn(ctx, witness.EndpointID, now, now.Add(lease))
-		if busy, ok := errors.AsType[*store.HostBusyError](err); ok && !busy.Rest.Backoff.After(now) && pause(ctx, 200*time.Millisecond) {
-			continue
-		}
-		if err == nil {
-			v.knock(ctx, turn)
-		}
-		return
-	}
-}
-
-func (v *vantage) knock(ctx context.Context, turn store.Turn) {
-	o := v.options
-	began := time.Now()
-	brief, cancel := context.WithTimeout(ctx, knockTimeout)
-	defer cancel()
-	// It may have opted out since it was sampled.
-	if turn.Endpoint.Watched {
-		if _, answered := o.Prober.Knock(brief, turn.Endpoint); ctx.Err() == nil {
-			v.seen.add(turn.Endpoint.HostID, answered, began)
-		}
-	}
-	_ = o.Store.EndTurn(context.WithoutCancel(ctx), turn, store.Rest{Until: o.Now().Add(o.HostGap)}, time.Time{}) // else the lease runs out
 }

@@ -102,17 +102,17 @@ func TestTwoHostsAreTooFewToBlameOurselves(t *testing.T) {
 }
 
 func TestAnOutageThatEndedDuringTheRunsIsStillOurs(t *testing.T) {
-	v := newVantage(&Options{})
+	v := newVantage(&Options{}, nil)
 	began := time.Now().Add(-10 * time.Second)
 	for host := range int64(20) {
 		// Four runs hung from the start. Those that began once it was over got answers.
 		if host < 4 {
-			v.seen.add(host, false, began)
+			v.seen.add(store.Endpoint{HostID: host}, false, began)
 		} else {
-			v.seen.add(host, true, time.Now())
+			v.seen.add(store.Endpoint{HostID: host}, true, time.Now())
 		}
 	}
-	if ours, err := v.atFault(t.Context(), store.Endpoint{State: store.State{Outcome: store.Qualified}}, began); !ours || err != nil {
+	if ours, err := v.atFault(t.Context(), store.Endpoint{State: store.State{Outcome: store.Qualified}}, &attempt{began: began}); !ours || err != nil {
 		t.Errorf("got %v, %v", ours, err)
 	}
 }

@@ -1,0 +1,26 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"net/http/httptrace"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// attempt is what a run shows of our network, beside its observation.
+type attempt struct {
+	began time.Time
+	// reached is set once the host has accepted or refused a connection, so that packets got through.
+	reached atomic.Bool
+}
+
+func (a *attempt) watch(ctx context.Context) context.Context {
+	const refusedOnWindows = syscall.Errno(10061)
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{ConnectDone: func(_, _ string, err error) {
+		if err == nil || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, refusedOnWindows) {
+			a.reached.Store(true)
+		}
+	}})
+}
