@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -15,7 +16,7 @@ import (
 type logFlags struct{ level string }
 
 func (f *logFlags) register(cmd *cobra.Command, level zerolog.Level) {
-	cmd.Flags().StringVar(&f.level, "log-level", level.String(), "the least `level` that is logged: debug, info, warn or error")
+	cmd.Flags().StringVar(&f.level, "log-level", level.String(), "the least `LEVEL` that is logged: debug, info, warn or error")
 }
 
 func (f *logFlags) logger(stderr io.Writer) (zerolog.Logger, error) {
@@ -27,7 +28,56 @@ func (f *logFlags) logger(stderr io.Writer) (zerolog.Logger, error) {
 	if isTerminal(stderr) {
 		out = zerolog.ConsoleWriter{Out: stderr, TimeFormat: time.TimeOnly}
 	}
-	return zerolog.New(zerolog.SyncWriter(out)).Level(level).With().Timestamp().Logger(), nil
+	log := zerolog.New(zerolog.SyncWriter(out)).Level(level).With().Timestamp().Logger()
+	if level > zerolog.DebugLevel {
+		log = log.Hook(new(floodLimit))
+	}
+	return log, nil
+}
+
+const (
+	// An outage fails every run and request in the same way, so a warning or an error is logged
+	// mostAlike times in a floodWindow. The next one says how many were left out.
+	mostAlike   = 3
+	floodWindow = time.Minute
+	// mostMessages bounds the memory for messages that are not constants.
+	mostMessages = 1000
+)
+
+// floodLimit is a hook that tells warnings and errors apart by their message.
+type floodLimit struct {
+	mu       sync.Mutex
+	messages map[string]flood
+}
+
+type flood struct {
+	since           time.Time
+	logged, leftOut int
+}
+
+func (l *floodLimit) Run(event *zerolog.Event, level zerolog.Level, message string) {
+	if level < zerolog.WarnLevel {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.messages == nil || len(l.messages) > mostMessages {
+		l.messages = map[string]flood{}
+	}
+	f := l.messages[message]
+	if time.Since(f.since) >= floodWindow {
+		if f.leftOut > 0 {
+			event.Int("left_out", f.leftOut)
+		}
+		f = flood{since: time.Now()}
+	}
+	if f.logged < mostAlike {
+		f.logged++
+	} else {
+		f.leftOut++
+		event.Discard()
+	}
+	l.messages[message] = f
 }
 
 func isTerminal(w io.Writer) bool {

@@ -40,7 +40,7 @@ A server that does not answer is a run like any other.`,
 			if c.all == (len(targets) > 0) {
 				return errors.New("give either targets or --all")
 			}
-			return c.run(cmd.Context(), targets)
+			return promptly(cmd.Context(), func() error { return c.run(cmd.Context(), targets) })
 		},
 	}
 	cmd.Flags().BoolVar(&c.all, "all", false, "probe every watched endpoint, and print one line for each")

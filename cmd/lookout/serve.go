@@ -15,7 +15,6 @@ import (
 	"github.com/mcplookout/lookout/internal/metrics"
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/schedule"
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/tools"
 )
@@ -61,8 +60,8 @@ until you track one or switch a source on.`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
-	cmd.Flags().StringVar(&c.role, "role", roleAll, "what this process does: `all`, api (answers only) or worker (probes only)")
-	cmd.Flags().DurationVar(&c.interval, "interval", store.DefaultInterval, "the time between two runs of an endpoint, such as 30m or 48h")
+	cmd.Flags().StringVar(&c.role, "role", roleAll, "what this process does: `all|api|worker`; api only answers, and worker only probes")
+	cmd.Flags().DurationVar(&c.interval, "interval", 0, "the `DURATION` between two runs of an endpoint, such as 30m; the archive keeps it (default: as last given, at first 12h)")
 	cmd.Flags().BoolVar(&c.stdio, "stdio", false, "serve the tools to the client that launched this process, and listen nowhere")
 	c.web.register(cmd)
 	c.alerts.register(cmd)
@@ -73,11 +72,11 @@ until you track one or switch a source on.`,
 	return cmd
 }
 
-func (c *serveCommand) validate() error {
+func (c *serveCommand) validate(cmd *cobra.Command) error {
 	switch {
 	case c.role != roleAll && c.role != roleAPI && c.role != roleWorker:
 		return fmt.Errorf("there is no role %q; use all, api or worker", c.role)
-	case c.interval < time.Second:
+	case cmd.Flags().Changed("interval") && c.interval < time.Second:
 		return errors.New("--interval must be at least 1s")
 	case c.stdio && c.role == roleWorker:
 		return errors.New("a worker serves no tools, so --stdio cannot go with --role worker")
@@ -89,29 +88,40 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 	recording, recordingErr := c.probing.recorderOptions()
 	sources, sourcesErr := c.from.sources()
 	log, logErr := c.logging.logger(c.stderr)
-	if err := errors.Join(c.validate(), recordingErr, sourcesErr, logErr, c.web.parse(cmd), c.alerts.parse()); err != nil {
+	if err := errors.Join(c.validate(cmd), recordingErr, sourcesErr, logErr, c.web.parse(cmd), c.alerts.parse()); err != nil {
 		return err
 	}
-	if c.stdio && !cmd.Flags().Changed("interval") {
-		c.interval = 0 // a client's launch must not reset the schedule of a server on the same archive
-	}
 	// Several workers can share a machine, so one listens only where it is told to.
-	var listener net.Listener
+	var listener *net.TCPListener
 	if !c.stdio && (c.role != roleWorker || cmd.Flags().Changed("listen")) {
-		var err error
-		if listener, err = c.web.listen(); err != nil {
+		bound, err := c.web.listen()
+		if err != nil {
 			return err
 		}
-		defer listener.Close()
+		defer bound.Close()
+		listener = bound.(*net.TCPListener)
+	}
+	dir, err := c.where.dataDir()
+	if err != nil {
+		return err
 	}
 	tradeMemoryForSpeed()
 
-	err := c.where.with(cmd.Context(), func(archive *archive) error {
-		o := &observatory{archive: archive, log: log, metrics: metrics.New(archive.Store)}
-		log.Info().Str("version", suite.BuildVersion()).Str("role", c.role).Str("data", archive.dir).Msg("starting")
-		return c.serve(cmd.Context(), o, listener, func(ctx context.Context) error { return c.work(ctx, o, recording, sources) })
+	ctx := cmd.Context()
+	openAndServe := func() error {
+		return c.where.with(ctx, func(archive *archive) error {
+			o := &observatory{archive: archive, log: log, metrics: metrics.New(archive.Store)}
+			log.Info().Str("version", suite.BuildVersion()).Str("role", c.role).Str("data", dir).Msg("starting")
+			return c.serve(ctx, o, listener, func(ctx context.Context) error { return c.work(ctx, o, recording, sources) })
+		})
+	}
+	err = promptly(ctx, func() error {
+		if c.stdio {
+			return openAndServe() // a client's session cannot be taken up again
+		}
+		return throughOutages(ctx, log, dir, listener, openAndServe)
 	})
-	if cmd.Context().Err() != nil && (err == nil || errors.Is(err, context.Canceled)) {
+	if ctx.Err() != nil && (err == nil || errors.Is(err, context.Canceled)) {
 		log.Info().Msg("stopped")
 		return nil
 	}
@@ -119,7 +129,7 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 }
 
 // serve runs this process's parts until the context or one of them ends.
-func (c *serveCommand) serve(ctx context.Context, o *observatory, listener net.Listener, work func(context.Context) error) error {
+func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.TCPListener, work func(context.Context) error) error {
 	var answers *tools.Server
 	if c.role != roleWorker {
 		answers = tools.New(c.web.toolOptions(o, c.probing.publicURL))
@@ -137,6 +147,10 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener net.L
 	defer stop()
 	var parts errgroup.Group
 	parts.Go(func() error {
+		defer stop()
+		return untilGone(ctx, o.Store)
+	})
+	parts.Go(func() error {
 		defer stopListening()
 		if c.role == roleAPI {
 			<-ctx.Done()
@@ -150,7 +164,7 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener net.L
 		case c.stdio:
 			return serveStdio(listening, answers)
 		case listener != nil:
-			return c.web.serve(listening, o, listener, answers, c.probing.publicURL)
+			return c.web.serve(listening, o, lend(listener), answers, c.probing.publicURL)
 		}
 		<-listening.Done()
 		return nil
@@ -167,7 +181,7 @@ func serveStdio(ctx context.Context, answers *tools.Server) error {
 
 func (c *serveCommand) work(ctx context.Context, o *observatory, recording record.Options, sources []*source) (err error) {
 	options := c.probing.scheduleOptions(recording, o.archive, o.log)
-	options.Interval, options.Busy = c.interval, o.metrics.Busy
+	options.Interval, options.Busy, options.Paused = c.interval, o.metrics.Busy, o.metrics.Paused
 	options.Duties = append(sourceDuties(sources, o.archive, o.log), c.web.claimService(o, c.probing.publicURL).Duty())
 	if options.Alerts, err = c.alerts.sender(ctx, o, c.probing.publicURL); err != nil {
 		return err

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
-
-	"github.com/mcplookout/lookout/internal/store"
 )
 
 const (

@@ -15,9 +15,6 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// ErrFileGone is returned once the SQLite file is no longer where it was opened.
-var ErrFileGone = errors.New("was deleted, moved or replaced while it was open")
-
 // Unavailable reports whether an error is an outage that may pass, such as a full disk or a database
 // that is away, rather than something wrong with what was asked or how the archive is set up.
 func Unavailable(err error) bool {

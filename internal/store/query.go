@@ -176,6 +176,9 @@ func (s *Store) write(ctx context.Context, work func(*tx) error) (err error) {
 }
 
 func (s *Store) writeOnce(ctx context.Context, work func(*tx) error) error {
+	if err := s.CheckFiles(); err != nil {
+		return err
+	}
 	conn, err := s.writer.db.Conn(ctx)
 	if err != nil {
 		return err
@@ -194,6 +197,9 @@ func (s *Store) writeOnce(ctx context.Context, work func(*tx) error) error {
 		return err
 	}
 	if err := t.flush(ctx); err != nil {
+		return err
+	}
+	if err := s.CheckFiles(); err != nil {
 		return err
 	}
 	if err := begun.Commit(); err != nil {

@@ -65,6 +65,7 @@ func openSQLite(ctx context.Context, options Options) (*Store, error) {
 		_ = s.Close()
 		return nil, explainSQLite(path, err)
 	}
+	s.noteFiles(path)
 	return s, nil
 }
 
@@ -105,6 +106,8 @@ func explainSQLite(path string, err error) error {
 		return fmt.Errorf("cannot write to %s: %w; fix its permissions or choose another folder with --data", path, err)
 	case sqlite3.SQLITE_FULL:
 		return fmt.Errorf("cannot write to %s: %w; free some space", path, err)
+	case sqlite3.SQLITE_IOERR:
+		return fmt.Errorf("cannot use %s: %w; its disk may be full or failing", path, err)
 	}
 	return err
 }

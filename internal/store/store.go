@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"sync"
 )
 
@@ -28,6 +29,7 @@ type Store struct {
 	writer, reader *pool
 	postgres       bool
 	options        Options
+	files          map[string]fs.FileInfo // those of SQLite, by path
 	commits        commitGroup
 	settings       sync.Map // name to recentSetting
 }
@@ -43,7 +45,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 // Close closes the archive.
 func (s *Store) Close() error {
 	// The writer goes last: only it can fold SQLite's write-ahead log into the file.
-	return errors.Join(s.reader.db.Close(), s.writer.db.Close())
+	return errors.Join(s.reader.db.Close(), s.detachLog(), s.writer.db.Close())
 }
 
 // Ping reports whether the archive can be read, and is still of this version's format.
@@ -52,7 +54,7 @@ func (s *Store) Ping(ctx context.Context) error {
 	if err == nil && !current {
 		return errMigrated
 	}
-	return err
+	return errors.Join(err, s.CheckFiles())
 }
 
 // dialect picks the SQL for the database in use.
