@@ -18,8 +18,8 @@ import (
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
-// Budget is the time that a run may take. A zero field stands for the time in
-// checks.json, which also holds the limits on size and number.
+// Budget is what a run may take. A zero field stands for the figure in checks.json,
+// which holds the other limits too. Results' messages always quote that file.
 type Budget struct {
 	// Run bounds the whole run.
 	Run time.Duration
@@ -29,6 +29,8 @@ type Budget struct {
 	Start time.Duration
 	// Close is the time for ending sessions and processes, even after Run is spent.
 	Close time.Duration
+	// RunBytes lowers the limit on the decoded bytes of all replies. It cannot raise it.
+	RunBytes int
 }
 
 // Options says what to look at, and how. Exactly one of URL and Command is needed.
@@ -62,9 +64,7 @@ type Options struct {
 	Avoid func(*url.URL) bool
 	// UserAgent tells the server who is looking; "" means Lookout-Probe and its version.
 	UserAgent string
-	// PublicURL is on its way out: use UserAgent.
-	PublicURL string
-	// Budget gives the run more or less time than usual.
+	// Budget gives the run other limits than the usual ones.
 	Budget Budget
 	// Now dates the observation and judges certificates; nil means time.Now.
 	// Deadlines always follow the real clock.
@@ -82,7 +82,7 @@ func (o *Options) complete() error {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	if o.UserAgent = cmp.Or(o.UserAgent, netguard.UserAgent(o.PublicURL)); !httpguts.ValidHeaderFieldValue(o.UserAgent) {
+	if o.UserAgent = cmp.Or(o.UserAgent, netguard.UserAgent("")); !httpguts.ValidHeaderFieldValue(o.UserAgent) {
 		return errors.New("the user agent has a control character")
 	}
 	for _, pair := range o.Env {
@@ -91,10 +91,11 @@ func (o *Options) complete() error {
 		}
 	}
 	b, usual := &o.Budget, suite.Defined().Budget
-	if min(b.Run, b.Discover, b.Start, b.Close) < 0 {
-		return errors.New("a time in the budget is negative")
+	if min(b.Run, b.Discover, b.Start, b.Close) < 0 || b.RunBytes < 0 {
+		return errors.New("a figure in the budget is negative")
 	}
 	b.Run, b.Start, b.Close = cmp.Or(b.Run, usual.Run.Duration()), cmp.Or(b.Start, usual.Start.Duration()), cmp.Or(b.Close, usual.Close.Duration())
+	b.RunBytes = min(cmp.Or(b.RunBytes, usual.RunBytes), usual.RunBytes)
 	// A shortened run must leave time for initialize after a silent discover.
 	b.Discover = cmp.Or(b.Discover, min(usual.Discover.Duration(), b.Run/3))
 	return o.completeHeader()

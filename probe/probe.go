@@ -46,7 +46,7 @@ func attempt(ctx context.Context, opts Options) (*observation.Observation, error
 			Bodies:     map[string][]byte{},
 		},
 	}
-	r.bytesLeft.Store(int64(r.limits.RunBytes))
+	r.bytesLeft.Store(int64(opts.Budget.RunBytes))
 
 	look := r.overHTTP
 	if len(opts.Command) > 0 {

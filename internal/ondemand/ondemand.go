@@ -5,6 +5,7 @@ package ondemand
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
@@ -27,7 +29,9 @@ import (
 const (
 	// repeatWithin is how long an observation answers for its URL.
 	repeatWithin = time.Minute
-	// A run can hold 16 MiB of replies, so few go on at once, and few wait for their turn.
+	// patience bounds a look together with its wait for memory.
+	patience = 45 * time.Second
+	// Few looks go on at once, and few wait for their turn, so that a caller soon has an answer.
 	maxRunning, maxPending = 6, 24
 	maxRemembered          = 1000
 )
@@ -85,7 +89,7 @@ func (o *Observer) observe(ctx context.Context, target string) (report.Observati
 	if err != nil {
 		return report.Observation{}, err
 	}
-	if optedOut(wishes, u) {
+	if wishes.Forbids(u) {
 		return rejected("opted_out", "Nothing was sent: the maintainer of this endpoint has opted out of all contact. check_mcps has what was seen before."), nil
 	}
 	l, repeat, denial := o.join(ctx, u, wishes)
@@ -154,25 +158,32 @@ func (o *Observer) run(ctx context.Context, u *url.URL, wishes store.HostWishes,
 		close(l.done)
 	}()
 	defer contain.Panic(&l.err)
-	l.observation, l.err = o.probe(ctx, u, wishes)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	ctx, release := memory.Open(ctx)
+	defer release()
+	if l.observation, l.err = o.probe(ctx, u, wishes); errors.Is(l.err, context.DeadlineExceeded) {
+		l.observation, l.err = denied("busy", "", repeatWithin), nil
+		l.observation.Message = "This Lookout has no memory free for so large a reply just now. That says nothing about the server. Ask again in a minute."
+	}
 }
 
 func (o *Observer) probe(ctx context.Context, u *url.URL, wishes store.HostWishes) (report.Observation, error) {
 	views := o.options.Views
 	var ledToOptOut atomic.Bool
 	avoid := func(next *url.URL) bool {
-		out := optedOut(wishes, next)
+		out := wishes.Forbids(next)
 		if out {
 			ledToOptOut.Store(true)
 		}
 		return out
 	}
 	seen, err := probe.Run(ctx, probe.Options{URL: u.String(), Confined: true, Avoid: avoid, Allow: o.options.Allow,
-		PublicURL: o.options.PublicURL, Now: views.Now})
+		UserAgent: netguard.UserAgent(o.options.PublicURL), Now: views.Now})
 	if err != nil {
 		return report.Observation{}, err
 	}
-	if seen.Refused() {
+	if seen.Refused() && !ledToOptOut.Load() {
 		return refusedAddress(), nil
 	}
 	if wait, asked := seen.Backoff(); asked {
@@ -183,6 +194,11 @@ func (o *Observer) probe(ctx context.Context, u *url.URL, wishes store.HostWishe
 	if ledToOptOut.Load() {
 		return rejected("opted_out", "The URL leads to an endpoint whose maintainer has opted out of all contact, and nothing was sent there."), nil
 	}
+	judged, err := memory.Judge(ctx)
+	if err != nil {
+		return report.Observation{}, err
+	}
+	defer judged()
 	return detached(views.Observation(seen.ObservedAt, check.Run(seen, nil)))
 }
 

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"net/url"
-	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/store"
 )
 
 // The quotas: for one host in a minute, and by default for one caller and for all in a day.
@@ -73,29 +70,4 @@ func denied(reason report.Reason, why string, wait time.Duration) report.Observa
 	seconds := int(math.Ceil(wait.Seconds()))
 	return report.Observation{Status: report.Denied, Reason: reason, RetryAfterSeconds: seconds,
 		Message: "Nothing was sent: " + why + ". Ask again in about " + phrase.Span(time.Duration(seconds)*time.Second) + "."}
-}
-
-// optedOut takes every spelling that a server is likely to route alike for the same endpoint:
-// either scheme, any query, letter case, escapes, path parameters, and extra slashes or dots.
-// An x402 endpoint is its whole origin.
-func optedOut(wishes store.HostWishes, u *url.URL) bool {
-	return slices.ContainsFunc(wishes.OptedOut, func(e store.Endpoint) bool {
-		theirs, err := url.Parse(e.URL)
-		return err == nil && port(theirs) == port(u) && (e.Kind == store.X402 || strings.EqualFold(route(theirs), route(u)))
-	})
-}
-
-func route(u *url.URL) string {
-	segments := strings.Split(strings.ReplaceAll(u.Path, `\`, "/"), "/")
-	for i := range segments {
-		segments[i], _, _ = strings.Cut(segments[i], ";")
-	}
-	return path.Clean("/" + strings.Join(segments, "/"))
-}
-
-func port(u *url.URL) string {
-	if port := u.Port(); port != "80" && port != "443" {
-		return port
-	}
-	return ""
 }

@@ -22,9 +22,6 @@ import (
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
-// MaxResources is on its way out: use the suite's budget.
-const MaxResources = 20
-
 // Options describes one cycle.
 type Options struct {
 	// Origin is the host's scheme, name and port.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -37,7 +37,7 @@ type option struct{ Value, Label string }
 
 func filters() []filter {
 	var revisions []option
-	for _, revision := range check.Suite().Revisions {
+	for _, revision := range suite.Defined().Revisions {
 		revisions = append(revisions, option{revision, revision})
 	}
 	return []filter{

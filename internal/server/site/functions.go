@@ -14,6 +14,7 @@ import (
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/probe/check"
 )
 
 // functions are those that every template may call. None of them makes HTML.
@@ -41,7 +42,7 @@ func functions(now func() time.Time) template.FuncMap {
 		"contactLink":  contactLink,
 		"badgePath":    badgePath,
 		"occasionPath": occasionPath,
-		"stateMark":    stateMark,
+		"stateMark":    func(state string) mark { return stateMark(check.State(state)) },
 		"reveal":       func(text string, findings []report.Finding) []piece { return reveal(text, len(findings) > 0) },
 		"difference":   differenceOf,
 		"indented":     indented,

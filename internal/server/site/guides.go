@@ -13,21 +13,19 @@ import (
 	"github.com/mcplookout/lookout/internal/score/model"
 	"github.com/mcplookout/lookout/internal/setup"
 	"github.com/mcplookout/lookout/internal/suite"
-	"github.com/mcplookout/lookout/internal/unpaid"
 	"github.com/mcplookout/lookout/keys"
-	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/hygiene"
 )
 
 func (s *Site) methodology(*http.Request) (page, error) {
 	return page{Template: "methodology", Title: "Method", Section: "/methodology", Data: struct {
-		Suite   *check.Definition
+		Suite   *suite.Definition
 		Digest  string
 		Commit  *string
 		Hygiene []hygiene.Rule
 		model.Method
 		Contact string
-	}{check.Suite(), suite.Digest(), suite.Commit(), hygiene.Rules(), model.Describe(), s.Contact}}, nil
+	}{suite.Defined(), suite.Digest(), suite.Commit(), hygiene.Rules(), model.Describe(), s.Contact}}, nil
 }
 
 func (s *Site) agents(r *http.Request) (page, error) {
@@ -47,9 +45,9 @@ func (s *Site) probe(r *http.Request) (page, error) {
 	return page{Template: "probe", Title: "About the probe", Data: struct {
 		UserAgent, Contact string
 		Interval           time.Duration
-		Budget             check.Budget
+		Budget             suite.Budget
 		Resources          int
-	}{netguard.UserAgent(public), s.Contact, interval, check.Suite().Budget, unpaid.MaxResources}}, err
+	}{netguard.UserAgent(public), s.Contact, interval, suite.Defined().Budget, suite.Defined().X402Budget.Resources}}, err
 }
 
 func (s *Site) keys(r *http.Request) (page, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/check"
 )
 
@@ -83,7 +84,7 @@ type reportPage struct {
 // checkRow joins a result to what the suite says of its check and its reason.
 type checkRow struct {
 	check.Result
-	Check   check.Check
+	Check   suite.Check
 	Mark    mark
 	Meaning string
 	Flagged bool
@@ -131,12 +132,12 @@ func (s *Site) report(r *http.Request, found report.Resolution, h heading) (page
 }
 
 func checkRowOf(result check.Result) checkRow {
-	suite := check.Suite()
-	row := checkRow{Result: result, Check: check.Check{Title: string(result.ID)}, Mark: stateMark(result.State), Meaning: suite.Reason(result.Reason).Text,
+	defined := suite.Defined()
+	row := checkRow{Result: result, Check: suite.Check{Title: string(result.ID)}, Mark: stateMark(result.State), Meaning: defined.Reason(string(result.Reason)).Text,
 		Flagged: result.State == check.Failed || result.State == check.ObservedRisk}
 	// A run can be older than this build's suite.
-	if i := slices.IndexFunc(suite.Checks, func(c check.Check) bool { return c.ID == result.ID }); i >= 0 {
-		row.Check = suite.Checks[i]
+	if i := slices.IndexFunc(defined.Checks, func(c suite.Check) bool { return c.ID == string(result.ID) }); i >= 0 {
+		row.Check = defined.Checks[i]
 	}
 	return row
 }
