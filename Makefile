@@ -1,25 +1,31 @@
+# Every target but race compiles as a release does, so that the dependencies are compiled once.
+export CGO_ENABLED := 0
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+FUZZTIME ?= 1m
 LINT := $(CURDIR)/bin/golangci-lint
 # The packages that share state between goroutines. The others would only add minutes under the detector.
 CONCURRENT := ./cmd/... ./keys ./probe \
 	$(addprefix ./internal/,alert audit claim fsck ledger metrics ondemand quota record report schedule score/... server/... store tools x402)
 
-.PHONY: build test race vet cross lint e2e e2e-deps bench bench-check ci
+.PHONY: build dist test race vet lint e2e e2e-deps fuzz soak bench bench-check ci
 
 build:
 	go build -o bin/ ./cmd/lookout
+
+dist:
+	go run ./packaging/dist $(PLATFORMS)
 
 test:
 	go test ./...
 
 race:
-	GORACE=atexit_sleep_ms=0 go test -race -short $(CONCURRENT)
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short $(CONCURRENT)
 
 vet:
 	go vet ./...
 	cd e2e && go vet ./...
-
-cross:
-	for os in darwin windows; do GOOS=$$os CGO_ENABLED=0 go build ./... || exit 1; done
 
 lint: $(LINT)
 	$(LINT) run ./...
@@ -31,6 +37,9 @@ $(LINT): .ci/lint/go.mod
 
 e2e:
 	cd e2e && go test -count=1 ./...
+
+fuzz:
+	bash .ci/fuzz $(FUZZTIME)
 
 # The inspector needs Node 22.19 or later, and is too large for e2e-deps.
 bench-check:
