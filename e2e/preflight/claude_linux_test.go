@@ -1,56 +1,16 @@
 package preflight
 
 import (
-	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
 )
-
-const insideNamespace = "E2E_INSIDE_NAMESPACE"
-
-// isolated reports whether the test is in a network namespace with only loopback. If it is not,
-// the test is first run again in one.
-func isolated(t *testing.T) bool {
-	t.Helper()
-	if os.Getenv(insideNamespace) != "" {
-		if out, err := exec.Command("ip", "link", "set", "lo", "up").CombinedOutput(); err != nil {
-			t.Fatalf("bringing loopback up: %v\n%s", err, out)
-		}
-		interfaces, err := net.Interfaces()
-		must(t, err)
-		for _, i := range interfaces {
-			if i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 {
-				t.Fatalf("%s is up in the namespace", i.Name)
-			}
-		}
-		return true
-	}
-	cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v")
-	cmd.Env = append(os.Environ(), insideNamespace+"=1")
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
-	if os.Geteuid() != 0 {
-		cmd.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER
-		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
-		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
-	}
-	out, err := cmd.CombinedOutput()
-	if cmd.ProcessState == nil {
-		testbed.Missing(t, "leave to make a network namespace: "+err.Error())
-	}
-	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()+" ") {
-		t.Fatalf("in the namespace: %v\n%s", err, out)
-	}
-	return false
-}
 
 // claudeCode is the CLI with an empty home of its own, and no account.
 type claudeCode struct {
@@ -71,8 +31,7 @@ func (c claudeCode) expect(pattern string, args ...string) {
 func TestClaudeCode(t *testing.T) {
 	// The npm package's launcher only picks this file, by an install script.
 	binary := harness.NodeModule(t, "@anthropic-ai/claude-code-linux-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1)+"/claude")
-	harness.Binary(t)
-	if !isolated(t) {
+	if !harness.Isolated(t) {
 		return
 	}
 	fresh := func(t *testing.T) claudeCode { return claudeCode{t, binary, t.TempDir(), t.TempDir()} }

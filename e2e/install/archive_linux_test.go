@@ -1,0 +1,103 @@
+package install
+
+import (
+	"debug/buildinfo"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/suite"
+)
+
+const onlyThisPlatform = "PLATFORMS=linux/" + runtime.GOARCH
+
+func TestInstalledFromAnArchive(t *testing.T) {
+	t.Parallel()
+	need(t, "make", "sha256sum", "tar")
+	if !harness.Isolated(t) {
+		return
+	}
+	url, commit := publish(t)
+	source := clone(t, url)
+	dist := filepath.Join(source, "dist")
+	must(t, os.Mkdir(dist, 0o755))
+	must(t, os.WriteFile(filepath.Join(dist, "lookout_0.0.1_linux_arm64.tar.gz"), nil, 0o644))
+	succeed(t, tool(source, "make", "dist", onlyThisPlatform))
+
+	name := "lookout_" + suite.Release + "_linux_" + runtime.GOARCH
+	if got, want := succeed(t, tool(dist, "ls")), name+".tar.gz"; !slices.Equal(slices.Sorted(strings.FieldsSeq(got)), []string{"SHA256SUMS", want}) {
+		t.Errorf("dist holds %q, want only the sums and %s", got, want)
+	}
+	if got := succeed(t, tool(dist, "sha256sum", "--strict", "-c", "SHA256SUMS")); !strings.HasPrefix(got, name+".tar.gz: ") {
+		t.Errorf("sha256sum printed %q", got)
+	}
+	sums, unpacked := read(t, dist, "SHA256SUMS"), publicDir(t)
+	succeed(t, tool(dist, "tar", "-xzf", name+".tar.gz", "-C", unpacked))
+	must(t, os.RemoveAll(source))
+	top := filepath.Join(unpacked, name)
+
+	t.Run("it works", func(t *testing.T) { requireWorking(t, filepath.Join(top, "lookout"), suite.Release, commit) })
+	t.Run("it is complete", func(t *testing.T) { requireComplete(t, top) })
+	t.Run("another clone, tagged since, gives the same bytes", func(t *testing.T) {
+		other := clone(t, url)
+		succeed(t, tool(other, "git", "tag", "v"+suite.Release))
+		again := tool(other, "make", "dist", onlyThisPlatform)
+		again.Env = append(again.Env, "TZ=Asia/Tokyo", "GOAMD64=v3", "LOOKOUT_NO_DESCRIPTIONS=true")
+		succeed(t, again)
+		if got := read(t, other, "dist", "SHA256SUMS"); got != sums {
+			t.Errorf("got %s, and before %s", got, sums)
+		}
+
+		succeed(t, tool(other, "git", "tag", "v99.0.0"))
+		if out, err := tool(other, "make", "dist", onlyThisPlatform).CombinedOutput(); err == nil || !strings.Contains(string(out), "tagged v99.0.0") {
+			t.Errorf("a tag that the source contradicts gave %v:\n%s", err, out)
+		}
+	})
+}
+
+func requireComplete(t *testing.T, top string) {
+	for name, want := range map[string]string{
+		"LICENSE":                  "Apache License",
+		"README.md":                "# Lookout",
+		"docs/install.md":          "# Install",
+		"lookout.service":          "ExecStart=",
+		"completions/lookout.bash": "complete -o default",
+		"completions/_lookout":     "#compdef lookout",
+		"completions/lookout.fish": "complete -c lookout",
+		"completions/lookout.ps1":  "Register-ArgumentCompleter",
+		"licenses/README.md":       "go mod edit -replace",
+		"licenses/go/LICENSE":      "The Go Authors",
+		"licenses/github.com/ethereum/go-ethereum/COPYING":        "GNU GENERAL PUBLIC LICENSE",
+		"licenses/github.com/ethereum/go-ethereum/COPYING.LESSER": "GNU LESSER GENERAL PUBLIC LICENSE",
+	} {
+		if !strings.Contains(read(t, top, name), want) {
+			t.Errorf("%s lacks %q", name, want)
+		}
+	}
+
+	// The binary's own record is the reference for what is linked in.
+	info, err := buildinfo.ReadFile(filepath.Join(top, "lookout"))
+	must(t, err)
+	if len(info.Deps) == 0 || !slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "0"}) {
+		t.Errorf("the binary was built as\n%s", info)
+	}
+	index := read(t, top, "licenses", "README.md")
+	for _, module := range info.Deps {
+		_, row, listed := strings.Cut(index, "| `"+module.Path+"` | "+module.Version+" | ")
+		if !listed {
+			t.Errorf("%s %s is linked in and not listed", module.Path, module.Version)
+			continue
+		}
+		files, _, _ := strings.Cut(row, " |")
+		for file := range strings.SplitSeq(files, ", ") {
+			if read(t, top, "licenses", module.Path, file) == "" {
+				t.Errorf("%s of %s is empty", file, module.Path)
+			}
+		}
+	}
+}
