@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 )
@@ -16,9 +17,14 @@ To begin, run 'lookout serve', or 'lookout check URL' for one look at a server.
 Every flag can be set in the environment: --host-gap is LOOKOUT_HOST_GAP, or for serve alone
 LOOKOUT_SERVE_HOST_GAP.
 Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd) },
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Name() == cobra.ShellCompRequestCmd {
+				cmd.Root().SetErr(io.Discard) // PowerShell lets cobra's debugging line through
+			}
+			return flagsFromEnvironment(cmd)
+		},
 	}
 	addVersion(root)
 	root.SetIn(a.stdin)
