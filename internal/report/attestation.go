@@ -37,7 +37,7 @@ type Attestation struct {
 // Attestation returns a run's envelope and log proof, or the reason why there is none. The latest
 // run is the one that the target's report shows.
 func (v *Views) Attestation(ctx context.Context, q AttestationQuery) (*Attestation, error) {
-	r, err := v.resolveRequired(ctx, q.Target)
+	r, err := v.ResolveRequired(ctx, q.Target)
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ const maxRelated = 10
 
 // Report returns one page of a target's report. Unless they ask for pages, people get the whole tool list.
 func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
-	r, err := v.resolveRequired(ctx, q.Target)
+	r, err := v.ResolveRequired(ctx, q.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +98,8 @@ func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
 	return report, nil
 }
 
-// resolveRequired is for a view of one target, where an empty one is a mistake in the call.
-func (v *Views) resolveRequired(ctx context.Context, target string) (Resolution, error) {
+// ResolveRequired is for a view of one target, where an empty one is a mistake in the call.
+func (v *Views) ResolveRequired(ctx context.Context, target string) (Resolution, error) {
 	if tidy(target) == "" {
 		return Resolution{}, badArgument("target is missing; give a ref, a URL, a domain or a name")
 	}

@@ -70,7 +70,7 @@ func (v *Views) History(ctx context.Context, q HistoryQuery) (*History, error) {
 			return nil, badArgument("the cursor is not a next_cursor of this history; start again without it")
 		}
 	}
-	r, err := v.resolveRequired(ctx, q.Target)
+	r, err := v.ResolveRequired(ctx, q.Target)
 	if err != nil {
 		return nil, err
 	}

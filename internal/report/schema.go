@@ -12,7 +12,7 @@ import (
 	"github.com/mcplookout/lookout/probe/check"
 )
 
-// SchemaOf returns the JSON Schema of a view. It allows further members, since views may grow.
+// SchemaOf returns the JSON Schema of a view. It allows further members and has no enum, since views may grow.
 // It panics for a type that has no JSON.
 func SchemaOf[View any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[View](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
@@ -35,6 +35,9 @@ func loosen(schema *jsonschema.Schema, t reflect.Type) {
 	}
 	if schema.Items != nil {
 		loosen(schema.Items, t.Elem())
+	}
+	if t.Kind() == reflect.Map && schema.AdditionalProperties != nil {
+		loosen(schema.AdditionalProperties, t.Elem())
 	}
 	if t.Kind() != reflect.Struct {
 		return

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -50,9 +51,11 @@ const largeList = 256 << 10
 
 // SavedList returns a stored tool list, unscreened.
 func (v *Views) SavedList(ctx context.Context, digest string) (*toolset.List, error) {
-	saved, err := v.store.Blob(ctx, digest)
-	if len(saved) > largeList {
-		err = quota.Enlarge(ctx)
+	saved, err := v.store.BlobWithin(ctx, digest, largeList)
+	if errors.Is(err, store.ErrTooLarge) {
+		if err = quota.Enlarge(ctx); err == nil {
+			saved, err = v.store.Blob(ctx, digest)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func (s *Service) Lookup(ctx context.Context, views *report.Views, q Query) (*An
 	if err != nil {
 		return nil, err
 	}
-	r, err := views.Resolve(ctx, q.Target)
+	r, err := views.ResolveRequired(ctx, q.Target)
 	if err != nil {
 		return nil, err
 	}

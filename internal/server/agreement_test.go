@@ -102,7 +102,7 @@ func agreed[View any](t *testing.T, h http.Handler, tool, route, target string) 
 }
 
 func TestPageAPIBadgeAndToolAgree(t *testing.T) {
-	_, h := sampled(t, 11)
+	w, h := sampled(t, 11)
 	for ref, want := range map[string]struct {
 		response string
 		stale    bool
@@ -150,6 +150,14 @@ func TestPageAPIBadgeAndToolAgree(t *testing.T) {
 	shows(t, "the trust label", trust.Label, strconv.Itoa(*trust.Score), "depth")
 	shows(t, "the scorecard", open(t, h, "/scores/"+sample.Tides).text("trust"), trust.Label)
 	shows(t, "the trust badge", get(t, h, "/badge/score/"+sample.Tides+".svg?model=trust"), trust.Label)
+	for _, stale := range []bool{false, true} {
+		for _, shown := range []string{get(t, h, "/badge/score/"+sample.Tides+".svg?model=trust"), open(t, h, "/scores/"+sample.Tides).text("trust")} {
+			if strings.Contains(shown, "stale") != stale {
+				t.Errorf("stale is %t, but the trust score shows as %s", stale, shown)
+			}
+		}
+		w.Pass(3 * 24 * time.Hour)
+	}
 }
 
 func TestAnOptOutShowsEverywhereAndHistoryStays(t *testing.T) {

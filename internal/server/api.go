@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/report"
@@ -59,9 +58,6 @@ func (s *server) bundle(ctx context.Context, q url.Values) (any, error) {
 }
 
 func (s *server) score(ctx context.Context, q url.Values) (any, error) {
-	if strings.TrimSpace(q.Get("target")) == "" {
-		return nil, report.ArgumentError("target is missing; give a ref, a URL, a domain or a name")
-	}
 	return s.scores.Lookup(ctx, s.MCP.Views, score.Query{Target: q.Get("target"), Model: q.Get("model")})
 }
 

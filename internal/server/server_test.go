@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 	"net/netip"
 	"net/url"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -199,6 +201,38 @@ func TestOperations(t *testing.T) {
 	} {
 		if test.w.Code != test.want {
 			t.Errorf("%s: %d", name, test.w.Code)
+		}
+	}
+}
+
+func TestWithTheArchiveAwayEveryAnswerIsAnErrorAndNoTargetIsUnknown(t *testing.T) {
+	s := newInstance(t, server.Options{})
+	s.Watch("acme/tides", testbed.TwoTools)
+	targets := []string{"acme/tides", "tides", "127.0.0.1", s.Endpoint("acme/tides").URL, "https://nobody.example/mcp"}
+	_ = s.Store.Close()
+	for _, target := range targets {
+		for tool, arguments := range map[string]string{"check_mcps": `{"targets":[%q]}`, "search_mcps": `{"query":%q}`,
+			"get_mcp_report": `{"target":%q}`, "get_mcp_history": `{"target":%q}`, "get_attestation": `{"target":%q}`, "get_score": `{"target":%q}`} {
+			result := decoded(ask(s, "/mcp", call(tool, fmt.Sprintf(arguments, target))))["result"].(map[string]any)
+			if result["isError"] != true || result["structuredContent"] != nil || !strings.Contains(fmt.Sprint(result), "a fault of its own") {
+				t.Errorf("%s of %s: %v", tool, target, result)
+			}
+		}
+		asked := 0
+		for _, route := range server.Routes(s.Handler) {
+			path, isGet := strings.CutPrefix(route, "GET ")
+			if !isGet || !regexp.MustCompile(`^/(api/v1/\w+$|servers|scores|badge|feed|log|corrections|\{)`).MatchString(path) {
+				continue
+			}
+			escaped := url.QueryEscape(target)
+			path = strings.NewReplacer("{target...}", escaped, "{file...}", escaped+".svg", "{$}", "").Replace(path) + "?query=a&target=" + escaped
+			w := ask(s, path, "", "Authorization", "Bearer any")
+			if asked++; w.Code != http.StatusServiceUnavailable || w.Header().Get("Retry-After") == "" || w.Header().Get("Cache-Control") != "no-store" {
+				t.Errorf("%s: %d %v", path, w.Code, w.Header())
+			}
+		}
+		if asked < 20 {
+			t.Fatalf("only %d routes were asked", asked)
 		}
 	}
 }

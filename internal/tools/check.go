@@ -24,8 +24,9 @@ func (s *Server) addCheck() {
 			{name: "known_fingerprints", schema: jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{Type: "string"},
 				Description: "Maps a target to one of its three fingerprints, which is compared literally. Prefer the surface fingerprint: only it moves when a description is rewritten."}},
 		},
-		answer: s.Views.Lookup,
-		text:   (*text).lookup,
+		detailed: []string{"results", "checks"},
+		answer:   s.Views.Lookup,
+		text:     (*text).lookup,
 	})
 }
 

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcplookout/lookout/internal/contain"
@@ -20,6 +22,8 @@ const maxAnswer = 39_000
 type tool[Query, View any] struct {
 	name, title, description string
 	arguments                []argument
+	// detailed names the members whose own members the output schema describes too.
+	detailed []string
 	// contactsOthers is false for a tool that only reads the archive.
 	contactsOthers bool
 	// answer returns a report.ArgumentError for what the caller can put right.
@@ -61,7 +65,7 @@ func add[Query, View any](s *Server, t tool[Query, View]) {
 	}
 	s.AddTool(&mcp.Tool{
 		Name: t.name, Title: t.title, Description: t.description,
-		InputSchema: inputSchema(t.arguments), OutputSchema: encoded(report.SchemaOf[View]()),
+		InputSchema: inputSchema(t.arguments), OutputSchema: encoded(outline(report.SchemaOf[View](), t.detailed)),
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !t.contactsOthers, IdempotentHint: !t.contactsOthers,
 			DestructiveHint: new(false), OpenWorldHint: new(t.contactsOthers)},
 	}, s.handlers[t.name].forSDK)
@@ -98,6 +102,20 @@ func (s *Server) failure(ctx context.Context, name string, err error) result {
 		s.options.Log.Error().Err(err).Str("tool", name).Msg("a tool could not answer")
 	}
 	return result{text: message}
+}
+
+// outline cuts a schema down to the members that an agent acts on, since every client puts it into a model's
+// context. Any other record is only said to be an object; the API's document has it whole.
+func outline(schema *jsonschema.Schema, detailed []string) *jsonschema.Schema {
+	for name, member := range schema.Properties {
+		record := cmp.Or(member.Items, member)
+		if slices.Contains(detailed, name) {
+			outline(record, detailed)
+		} else {
+			record.Properties, record.PropertyOrder, record.Required = nil, nil, nil
+		}
+	}
+	return schema
 }
 
 // encoded spares encoding a schema again for every tools/list.

@@ -14,6 +14,7 @@ func (s *Server) addHistory() {
 			"A change is dated as the window between two runs. breaks_callers means that a call that worked may now fail; affects_model means that what a model is told has changed. " +
 			"A change says nothing about intent. It reads the archive and contacts no server.",
 		arguments: []argument{targetArgument(), limitArgument(report.DefaultEvents, report.MaxEvents), cursorArgument()},
+		detailed:  []string{"events"},
 		answer:    s.Views.History,
 		text:      (*text).history,
 	})

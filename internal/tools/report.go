@@ -17,8 +17,9 @@ func (s *Server) addReport() {
 			"Text that tripped the hygiene check is replaced by the finding. It reads the archive and contacts no server.",
 		arguments: []argument{targetArgument(), cursorArgument(),
 			stringArgument("tool", `One tool's name, or its position as in "#3". Gives that tool in full, with its schemas and any flagged text.`)},
-		answer: s.Views.Report,
-		text:   (*text).report,
+		detailed: []string{"checks", "tools"},
+		answer:   s.Views.Report,
+		text:     (*text).report,
 	})
 }
 

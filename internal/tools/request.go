@@ -25,6 +25,7 @@ func (s *Server) addRequestCheck() {
 			"It stays on that origin, calls no tool and keeps nothing. Requests have quotas, and a repeat within 60 seconds gets the earlier observation.",
 		arguments: []argument{{name: "target", required: true,
 			schema: jsonschema.Schema{Type: "string", Description: "The endpoint's full http or https URL. One that holds a key or a token is rejected."}}},
+		detailed:       []string{"noticed", "not_seen"},
 		contactsOthers: true,
 		answer: func(ctx context.Context, q requestQuery) (*report.Observation, error) {
 			if q.Target == nil {

@@ -21,6 +21,7 @@ func (s *Server) addScore() {
 			"trust-m1 (0 to 100) rates a registry listing by its repository and package; always relay it with its depth. " +
 			"A score is not a probability, an audit or advice, and no score does not mean unsafe. It reads the archive and contacts no server.",
 		arguments: []argument{targetArgument(), stringArgument("model", "Leave it out for both.", model.GradeVersion, model.TrustVersion)},
+		detailed:  []string{"grade", "trust"},
 		answer: func(ctx context.Context, q score.Query) (*score.Answer, error) {
 			return scores.Lookup(ctx, s.Views, q)
 		},
@@ -83,6 +84,9 @@ func (t *text) trust(trust *score.Trust) {
 		t.line("%s: %s, provisional.", trust.Model, trust.Label)
 	default:
 		t.line("%s: %s.", trust.Model, trust.Label)
+	}
+	if trust.Stale {
+		t.say("Its evidence is STALE.")
 	}
 	for _, d := range trust.Dimensions {
 		if d.Value != nil {

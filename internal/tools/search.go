@@ -20,8 +20,9 @@ func (s *Server) addSearch() {
 			{name: "auth_required", schema: jsonschema.Schema{Type: "boolean", Description: "Only servers that did, or did not, require sign-in."}},
 			limitArgument(report.DefaultHits, report.MaxHits),
 		},
-		answer: s.Views.Search,
-		text:   (*text).search,
+		detailed: []string{"results"},
+		answer:   s.Views.Search,
+		text:     (*text).search,
 	})
 }
 

@@ -1,6 +1,7 @@
 package tools_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -180,5 +181,36 @@ func TestOurOwnTroubleBlamesNoServerAndNamesNoFile(t *testing.T) {
 	_ = c.Store.Close()
 	if got := c.failure("check_mcps", args{"targets": []string{"acme/tides"}}); !strings.Contains(got, "fault of its own") || strings.Contains(got, "sql") {
 		t.Error(got)
+	}
+}
+
+// A client may validate next year's answers against the schemas that it cached today.
+func TestOutputSchemasAllowLaterMembersAndValues(t *testing.T) {
+	c := connect(t)
+	listed := must(c.session.ListTools(t.Context(), nil)).Tools
+	for _, tool := range listed {
+		schema := string(must(json.Marshal(tool.OutputSchema)))
+		for _, closing := range []string{`"additionalProperties":false`, `"not":`, `"enum":`, `"const":`, `"pattern":`, `"maxItems":`} {
+			if strings.Contains(schema, closing) {
+				t.Errorf("%s has %s", tool.Name, closing)
+			}
+		}
+	}
+	c.Watch("acme/tides", testbed.TwoTools)
+	today := c.call("check_mcps", args{"targets": []string{"tides"}, "detail": "full"}).json
+	validate := func(replacements ...string) error {
+		var answer any
+		if err := json.Unmarshal([]byte(strings.NewReplacer(replacements...).Replace(today)), &answer); err != nil {
+			t.Fatal(err)
+		}
+		return c.schemas["check_mcps"].Validate(answer)
+	}
+	if later, wrong := validate(`{"`, `{"later":1,"`, `"tracked"`, `"paused"`, `"VERIFIED"`, `"NEW"`), validate(`"VERIFIED"`, `1`); later != nil || wrong == nil {
+		t.Errorf("a later answer: %v; a wrong one: %v", later, wrong)
+	}
+	if size := len(must(json.Marshal(listed))); size > 26_000 {
+		t.Errorf("the tool list takes %d bytes of every agent's context", size)
+	} else {
+		t.Logf("the tool list is %d bytes", size)
 	}
 }

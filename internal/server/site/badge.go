@@ -85,10 +85,12 @@ func (s *Site) scoreBadge(r *http.Request, target string) (badge, error) {
 		return badge{label, answer.Grade.Label(), answer.Grade.Score != nil}.staleIf(answer.Grade.Stale), nil
 	case answer.Trust == nil:
 		return badge{Label: label, Message: "does not apply"}, nil
-	case answer.Trust.Score != nil && answer.Trust.Provisional:
-		return badge{label, answer.Trust.Label + " · provisional", true}, nil
 	}
-	return badge{label, answer.Trust.Label, answer.Trust.Score != nil}, nil
+	b := badge{label, answer.Trust.Label, answer.Trust.Score != nil}
+	if b.Current && answer.Trust.Provisional {
+		b.Message += " · provisional"
+	}
+	return b.staleIf(answer.Trust.Stale), nil
 }
 
 func (b badge) staleIf(stale bool) badge {
