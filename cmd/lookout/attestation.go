@@ -53,6 +53,7 @@ Exit status: 2 if there is no envelope, with the reason.`,
 }
 
 func (a *app) writeBundle(ctx context.Context, opened *archive, view *report.Attestation, path string) error {
+	limitMemory()
 	bundle, err := opened.ledger.Bundle(ctx, view.Endpoint.Kind, view.Run)
 	if err != nil {
 		return err

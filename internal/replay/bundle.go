@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"unicode/utf8"
@@ -45,13 +44,24 @@ func (b Body) MarshalJSON() ([]byte, error) {
 	switch {
 	case b == nil:
 		return []byte("null"), nil
-	case utf8.Valid(b):
-		// An escape takes six bytes, so a server could otherwise make a bundle too large to read.
-		if text, err := json.Marshal(string(b)); len(b) <= shortBody || len(text) <= base64.StdEncoding.EncodedLen(len(b)) {
-			return text, err
-		}
+	case utf8.Valid(b) && (len(b) <= shortBody || escapes(b) <= len(b)/3):
+		return json.Marshal(string(b))
 	}
 	return json.Marshal(binaryBody{b})
+}
+
+// escapes counts the bytes that a JSON string may add. With up to five for a character, a server
+// could otherwise make a bundle too large to read back.
+func escapes(text []byte) (added int) {
+	for _, r := range string(text) {
+		switch {
+		case r == '"', r == '\\', r == '\n', r == '\r', r == '\t':
+			added++
+		case r < ' ', r == '<', r == '>', r == '&', r == '\u2028', r == '\u2029':
+			added += 5
+		}
+	}
+	return added
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
