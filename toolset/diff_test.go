@@ -122,6 +122,21 @@ func TestLabelsOfAParameter(t *testing.T) {
 		{`{"maxItems":5}`, `{"maxItems":4}`, narrowed},
 		{`{"type":["string","array"],"items":{"type":"string"},"minItems":1}`, `{"type":"string"}`, "BM -M"},
 		{`{"multipleOf":0.1}`, `{"multipleOf":0.3}`, "BM -M"},
+		{`{"type":"integer"}`, `{"type":"integer","multipleOf":1}`, restated},
+		{`{"type":"integer"}`, `{"type":"integer","multipleOf":0.5}`, restated},
+		{`{"type":"integer"}`, `{"type":"integer","multipleOf":2}`, "BM -M"},
+		{`{"type":"number"}`, `{"type":"number","multipleOf":1}`, "BM -M"},
+		{`{"type":"number","multipleOf":1}`, `{"type":"integer"}`, restated},
+		{`{"enum":[1,5]}`, `{"enum":[1,5],"minimum":1,"maximum":5}`, restated},
+		{`{"enum":[1,5]}`, `{"enum":[1,5],"exclusiveMaximum":5}`, narrowed},
+		{`{"enum":["é"]}`, `{"enum":["é"],"maxLength":1}`, restated},
+		{`{"enum":["a"]}`, `{"enum":["a"],"uniqueItems":true}`, "-- -M"},
+		{`{"dependentRequired":{"a":["b"]}}`, `{"dependentRequired":{"a":["b","c"]}}`, "BM -M"},
+		{`{"dependentRequired":{"a":["b"]}}`, `{"dependentRequired":{"a":["b"],"c":["a"]}}`, "BM -M"},
+		{`{"dependentRequired":{"a":["b","c"]}}`, `{"dependentRequired":{"a":["c","b"]}}`, restated},
+		{`{"required":["b"]}`, `{"required":["b"],"dependentRequired":{"a":["b"]}}`, restated},
+		{`{"dependencies":{"a":["b"]}}`, `{"dependencies":{"a":["b","c"]}}`, "BM -M"},
+		{`{"dependencies":{"a":{}}}`, `{"dependencies":{"a":{"minProperties":2}}}`, narrowed},
 		{`{}`, `{"pattern":"^a"}`, "BM -M"},
 		{`{"format":"date"}`, `{"format":"uri"}`, replaced},
 		{`{}`, `{"uniqueItems":true}`, narrowed},
@@ -218,13 +233,23 @@ func TestOutputsBreakWhenTheyPromiseLess(t *testing.T) {
 	}
 }
 
-func TestChangesBeyondTheLimitKeepTheirLabels(t *testing.T) {
-	var parameters []string
-	for i := range 12_000 {
-		parameters = append(parameters, fmt.Sprintf(`"p%d":{}`, i))
+func TestAnOutputFieldThatCanHaveNoValueIsGone(t *testing.T) {
+	list := func(field string) *toolset.List {
+		return parse(t, `[{"name":"t","outputSchema":{"properties":{`+field+`},"$defs":{"no":false,"never":{"not":{}}}}}]`)
 	}
-	changes := diff(t, parse(t, withInput(`{"properties":{"z":{}}}`)), parse(t, withInput(`{"properties":{`+strings.Join(parameters, ",")+`}}`)))
-	if last := changes[len(changes)-1]; len(changes) != 10_001 || labels(last) != "BM" {
-		t.Errorf("%d changes, the last %+v", len(changes), last)
+	for _, nothing := range []string{
+		`false`, `{"not":{}}`, `{"not":true}`, `{"enum":[]}`, `{"not":{},"description":"Gone."}`,
+		`{"$ref":"#/$defs/no"}`, `{"$ref":"#/$defs/never"}`, `{"allOf":[{"type":"string"},false]}`,
+	} {
+		for _, something := range []string{`true`, `{"type":"string"}`, `{"anyOf":[{"type":"string"},{"type":"null"}]}`} {
+			if changes := diff(t, list(`"a":`+something), list(`"a":`+nothing)); labels(changes...)[0] != 'B' {
+				t.Errorf("%s to %s breaks nobody: %+v", something, nothing, changes)
+			}
+		}
+	}
+	for _, still := range []string{``, `"a":{"not":{}}`} {
+		if changes := diff(t, list(`"a":false`), list(still)); labels(changes...)[0] == 'B' {
+			t.Errorf("a field that never was breaks callers: %+v", changes)
+		}
 	}
 }

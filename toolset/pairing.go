@@ -30,6 +30,7 @@ func nameOf(tool canon.Value) string { return tool.Get("name").Text() }
 // pairTools works out which tool became which, leaving out those that stayed the same.
 // The result does not depend on the order of either list.
 func pairTools(before, after [][]byte) ([]toolPair, error) {
+	before, after = slices.SortedFunc(slices.Values(before), bytes.Compare), slices.SortedFunc(slices.Values(after), bytes.Compare)
 	removed, err := toolsNotIn(before, after)
 	if err != nil {
 		return nil, err
@@ -41,31 +42,24 @@ func pairTools(before, after [][]byte) ([]toolPair, error) {
 	m := matcher{removed: removed, added: added}
 	// Among tools of one name, first pair those that share something more.
 	for _, keys := range [][]string{{"name", "inputSchema"}, {"name", "description"}, {"name"}} {
-		m.match(func(tool canon.Value) string { return membersText(tool, keys...) }, nil)
+		m.match(func(tool canon.Value) identity { return identityOf(tool, keys...) }, nil)
 	}
 	m.matchRenames()
 	for _, tool := range m.added {
 		m.pairs = append(m.pairs, toolPair{Pair: canon.Pair{After: tool}})
 	}
-	var remaining map[string]bool
-	if len(m.removed) > 0 {
-		remaining = make(map[string]bool, len(after))
-		for _, text := range after {
-			remaining[string(text)] = true
-		}
-	}
 	for _, tool := range m.removed {
-		m.pairs = append(m.pairs, toolPair{canon.Pair{Before: tool}, remaining[tool.Raw()]})
+		_, remains := slices.BinarySearchFunc(after, []byte(tool.Raw()), bytes.Compare)
+		m.pairs = append(m.pairs, toolPair{canon.Pair{Before: tool}, remains})
 	}
 	slices.SortStableFunc(m.pairs, func(a, b toolPair) int { return strings.Compare(a.name(), b.name()) })
 	return m.pairs, nil
 }
 
-// toolsNotIn parses, in canonical order, the tools that have no copy of their own among the others.
+// toolsNotIn parses the tools that have no copy of their own among the others. Both are sorted.
 func toolsNotIn(tools, others [][]byte) ([]canon.Value, error) {
-	others = slices.SortedFunc(slices.Values(others), bytes.Compare)
 	var rest []canon.Value
-	for _, text := range slices.SortedFunc(slices.Values(tools), bytes.Compare) {
+	for _, text := range tools {
 		i, found := slices.BinarySearchFunc(others, text, bytes.Compare)
 		if others = others[i:]; found {
 			others = others[1:]
@@ -80,12 +74,18 @@ func toolsNotIn(tools, others [][]byte) ([]canon.Value, error) {
 	return rest, nil
 }
 
-func membersText(tool canon.Value, keys ...string) string {
-	texts := make([]string, len(keys)+1) // the last keeps the text from being ""
+// identity is the text of one or two members that tools must share to be paired. The zero value pairs none.
+type identity struct {
+	texts [2]string
+	known bool
+}
+
+func identityOf(tool canon.Value, keys ...string) identity {
+	id := identity{known: true}
 	for i, key := range keys {
-		texts[i] = tool.Get(key).Raw()
+		id.texts[i] = tool.Get(key).Raw()
 	}
-	return strings.Join(texts, "\n")
+	return id
 }
 
 type matcher struct {
@@ -93,24 +93,24 @@ type matcher struct {
 	pairs          []toolPair
 }
 
-// match pairs tools of equal identity, unless that is "". With a test, it pairs only where the
+// match pairs tools of equal identity. With a test, it pairs only where the
 // identity is one of a kind on both sides and the two pass the test.
-func (m *matcher) match(identity func(canon.Value) string, test func(canon.Pair) bool) {
+func (m *matcher) match(identify func(canon.Value) identity, test func(canon.Pair) bool) {
 	if len(m.removed) == 0 || len(m.added) == 0 {
 		return
 	}
-	group := func(tools []canon.Value) map[string][]int {
-		groups := map[string][]int{}
+	group := func(tools []canon.Value) map[identity][]int {
+		groups := map[identity][]int{}
 		for i, tool := range tools {
-			id := identity(tool)
+			id := identify(tool)
 			groups[id] = append(groups[id], i)
 		}
-		delete(groups, "")
+		delete(groups, identity{})
 		return groups
 	}
 	removed, added := group(m.removed), group(m.added)
 	for i, tool := range m.removed {
-		id := identity(tool)
+		id := identify(tool)
 		if len(added[id]) == 0 {
 			continue
 		}
@@ -127,22 +127,22 @@ func (m *matcher) match(identity func(canon.Value) string, test func(canon.Pair)
 
 // matchRenames asks for good evidence, since unrelated tools often take the same parameters.
 func (m *matcher) matchRenames() {
-	described := func(keys ...string) func(canon.Value) string {
-		return func(tool canon.Value) string {
+	described := func(keys ...string) func(canon.Value) identity {
+		return func(tool canon.Value) identity {
 			if strings.TrimSpace(tool.Get("description").Text()) == "" {
-				return ""
+				return identity{}
 			}
-			return membersText(tool, keys...)
+			return identityOf(tool, keys...)
 		}
 	}
 	always := func(canon.Pair) bool { return true }
 	m.match(described("description", "inputSchema"), always)
 	m.match(described("description"), always)
-	m.match(func(tool canon.Value) string {
+	m.match(func(tool canon.Value) identity {
 		if schema := tool.Get("inputSchema"); len(schema.Raw()) <= schemadiff.MaxBytes && len(schema.Get("properties").Members()) == 0 {
-			return ""
+			return identity{}
 		}
-		return membersText(tool, "inputSchema")
+		return identityOf(tool, "inputSchema")
 	}, describedAlike)
 }
 

@@ -53,7 +53,8 @@ func plainKeywords(sub *rapid.Generator[any]) map[string]*rapid.Generator[any] {
 	keywords := map[string]*rapid.Generator[any]{
 		"type": rapid.OneOf(oneOf("string", "integer", "number", "object", "array"), setOf("string", "null", "integer")),
 		"enum": setOf("a", "bb", 1, 1.5, nil), "required": setOf("a", "b"),
-		"minimum": limit, "exclusiveMaximum": limit, "maxLength": limit, "minItems": limit,
+		"minimum": limit, "exclusiveMaximum": limit, "maxLength": limit, "minItems": limit, "multipleOf": oneOf(0.5, 1, 2),
+		"dependentRequired": objectOf(map[string]*rapid.Generator[any]{"a": setOf("a", "b"), "b": setOf("a", "b")}, 2),
 	}
 	if sub != nil {
 		keywords["items"] = sub
@@ -164,28 +165,34 @@ func TestNewWordingIsNeverLostAmongOtherChanges(t *testing.T) {
 	})
 }
 
+func validator(t *rapid.T, text []byte) *jsonschema.Resolved {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(text, &schema); err != nil {
+		t.Fatal(err)
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return resolved
+}
+
+// breaks reports whether the diff of a parameter's two schemas breaks callers.
+func breaks(t *rapid.T, before, after []byte) bool {
+	list := func(schema []byte) *toolset.List {
+		return parse(t, withInput(`{"properties":{"p":`+string(schema)+`}}`))
+	}
+	return labels(diff(t, list(before), list(after))...)[0] == 'B'
+}
+
 // A real validator is the judge: if it accepted a value and now refuses it, callers break.
 func TestWhatAValidatorNowRefusesBreaksCallers(t *testing.T) {
-	samples := []any{nil, true, "", "a", "bb", "ccc", -1.0, 0.0, 0.5, 1.0, 1.5, 2.0, object{}, object{"a": 1.0}, []any{}, []any{"a"}, []any{1.0, nil}}
+	samples := []any{nil, true, "", "a", "bb", "ccc", -1.0, 0.0, 0.5, 1.0, 1.5, 2.0, object{}, object{"a": 1.0}, object{"b": 1.0}, []any{}, []any{"a"}, []any{1.0, nil}}
 	schemas := plainSchemas(2)
-	validator := func(t *rapid.T, text []byte) *jsonschema.Resolved {
-		var schema jsonschema.Schema
-		if err := json.Unmarshal(text, &schema); err != nil {
-			t.Fatal(err)
-		}
-		resolved, err := schema.Resolve(nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return resolved
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		first := schemas.Draw(t, "schema")
 		before, after := encode(t, first), encode(t, edited(t, first, schemas.Draw(t, "donor")))
-		list := func(schema []byte) *toolset.List {
-			return parse(t, withInput(`{"properties":{"p":`+string(schema)+`}}`))
-		}
-		if strings.HasPrefix(labels(diff(t, list(before), list(after))...), "B") {
+		if breaks(t, before, after) {
 			return
 		}
 		was, is := validator(t, before), validator(t, after)
@@ -197,23 +204,51 @@ func TestWhatAValidatorNowRefusesBreaksCallers(t *testing.T) {
 	})
 }
 
-func FuzzParseAndDiff(f *testing.F) {
-	f.Add(both, "data: "+response(`{"tools":[`+tide+`],"instructions":"x"}`))
-	f.Add(chain(2, `{"enum":[1,2]}`), chain(3, `{"allOf":[{"$ref":"#"},{"anyOf":[{"const":1},{"type":["null"]}]}]}`))
-	f.Fuzz(func(t *testing.T, first, second string) {
-		before, err1 := toolset.Parse([]byte(first))
-		after, err2 := toolset.Parse([]byte(second))
-		if err1 != nil || err2 != nil {
-			return
+// Where every kind of value can be tried, the label is exact: a harmless edit is never called breaking.
+func TestBreaksCallersOnlyIfAValidatorRefusesMore(t *testing.T) {
+	limit, names := oneOf(0, 1, 2), setOf("a", "b", "c")
+	listed := []any{nil, true, "", "a", "éé", -1.0, 0.5, 1.0, 2.0, []any{}, []any{1.0}, object{"a": 1.0}}
+	scalars := map[string]*rapid.Generator[any]{
+		"type": setOf("string", "null", "integer", "number", "array", "object"), "enum": rapid.SliceOfN(oneOf(listed...), 1, 3).AsAny(), "multipleOf": oneOf(0.5, 1, 2),
+		"minimum": limit, "maximum": limit, "exclusiveMinimum": limit, "minLength": limit, "maxLength": limit, "maxItems": limit, "minProperties": limit,
+	}
+	var objects []any
+	for _, keys := range []string{"", "a", "b", "c", "ab", "ac", "bc", "abc"} {
+		members := object{}
+		for _, key := range keys {
+			members[string(key)] = nil
 		}
-		before.Inspect()
-		if again := parse(t, before.Marshal()); string(again.Marshal()) != string(before.Marshal()) {
-			t.Fatalf("%s read back as %s", before.Marshal(), again.Marshal())
-		}
-		changes, err := toolset.Diff(before, after)
-		same := before.Fingerprints().Surface == after.Fingerprints().Surface
-		if err == nil && before.Instructions() == after.Instructions() && same != (len(changes) == 0) {
-			t.Fatalf("same surface: %t; changes: %+v", same, changes)
-		}
-	})
+		objects = append(objects, members)
+	}
+	for name, c := range map[string]struct {
+		always, sometimes map[string]*rapid.Generator[any]
+		samples           []any
+	}{
+		"beside an enum": {map[string]*rapid.Generator[any]{"enum": scalars["enum"]}, scalars, listed},
+		"steps": {
+			map[string]*rapid.Generator[any]{"type": oneOf("integer", "number")}, map[string]*rapid.Generator[any]{"multipleOf": oneOf(0.25, 0.5, 1, 2, 3, 6)},
+			[]any{0.125, 0.25, 0.5, 1.0, 2.0, 3.0, 6.0},
+		},
+		"dependencies": {nil, map[string]*rapid.Generator[any]{"dependentRequired": objectOf(map[string]*rapid.Generator[any]{"a": names}, 1)}, objects},
+	} {
+		schemas := rapid.Custom(func(t *rapid.T) any {
+			schema := objectOf(c.sometimes, 3).Draw(t, "keywords").(object)
+			for key, values := range c.always {
+				schema[key] = values.Draw(t, key)
+			}
+			return schema
+		})
+		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
+			first, second := schemas.Draw(t, "before").(object), schemas.Draw(t, "after").(object)
+			if first["enum"] != nil && rapid.Bool().Draw(t, "same enum") {
+				second["enum"] = first["enum"]
+			}
+			before, after := encode(t, first), encode(t, second)
+			was, is := validator(t, before), validator(t, after)
+			refused := slices.ContainsFunc(c.samples, func(sample any) bool { return was.Validate(sample) == nil && is.Validate(sample) != nil })
+			if breaks(t, before, after) != refused {
+				t.Fatalf("%s to %s: a value is newly refused: %t, but the diff says otherwise", before, after, refused)
+			}
+		}))
+	}
 }

@@ -64,7 +64,6 @@ challenge, 1 for a 402 without one, and 2 if no 402 came.`,
 	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "compare with the approved tool list in `FILE`")
 	cmd.Flags().StringVar(&flags.save, "save", "", "write the tool list to `FILE`")
 	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "with `risk`, exit 1 for OBSERVED_RISK too")
-	completeWith(cmd, "fail-on", "risk")
 	registerX402(cmd, &flags.x402, &flags.method, "ask an x402 resource for its terms, without paying")
 	a.jsonFlag(cmd)
 	return cmd

@@ -18,7 +18,6 @@ import (
 func registerX402(cmd *cobra.Command, on *bool, method *string, usage string) {
 	cmd.Flags().BoolVar(on, "x402", false, usage)
 	cmd.Flags().StringVar(method, "method", "", "with --x402, the resource's method: `GET|POST` (default GET; a POST's body is {})")
-	completeWith(cmd, "method", http.MethodGet, http.MethodPost)
 }
 
 func (a *app) checkX402(cmd *cobra.Command, flags checkFlags, args []string) error {

@@ -39,7 +39,6 @@ Exit status: 0 if the lists are the same, 1 if they differ, 2 if either could no
 	}
 	flags.register(cmd)
 	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "with `breaking`, exit 1 only for a change that breaks callers")
-	completeWith(cmd, "fail-on", "breaking")
 	a.jsonFlag(cmd)
 	return cmd
 }

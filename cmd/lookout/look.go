@@ -31,11 +31,6 @@ type lookFlags struct {
 func (f *lookFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.headers, "header", "H", nil, "send `'Name: value'` to the server; repeatable, never printed or stored")
 	cmd.Flags().StringVar(&f.profile, "profile", "", "client capabilities to declare: `bare|full` (default: those of the saved list, else bare)")
-	completeWith(cmd, "profile", string(observation.Bare), string(observation.Full))
-}
-
-func completeWith(cmd *cobra.Command, flag string, choices ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // options returns the probe's options, less the target. Unless a profile was asked for, it is that

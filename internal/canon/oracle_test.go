@@ -76,6 +76,13 @@ func TestAgreesWithTheLibraries(t *testing.T) {
 	})
 }
 
+func TestALongRunOfMarksIsSortedStably(t *testing.T) {
+	got := nfc("e" + strings.Repeat("\u0300\u0316\u0301\u0317", 50) + "e\u0301")
+	if want := "\u00e8" + strings.Repeat("\u0316\u0317", 50) + "\u0301" + strings.Repeat("\u0300\u0301", 49) + "\u00e9"; got != want {
+		t.Errorf("got %+q", got)
+	}
+}
+
 func TestCompareUTF16(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		texts := rapid.SliceOfN(awkward, 20, 40).Draw(t, "texts")
@@ -90,6 +97,8 @@ func FuzzCanonicalize(f *testing.F) {
 	for _, seed := range []string{
 		`{"b":[1.50,-0,1e21,true,null],"a":"\u00e9\ud83c\udf0a\n"}`, `{"a":1,"a":{"e\u0301":2,"\u00e9":3}}`,
 		`["\ud800",1e400]`, "\"\xff\"", `[1,]`, `"\u+123"`, "-", `"a` + strings.Repeat("\u0301\u0323", 20) + `"`, strings.Repeat("[", 130),
+		`{"a":0,"b":0,"c":0,"d":0,"e":0,"f":0,"g":0,"h":0,"i":0,"j":0,"k":0,"l":0,"m":0,"n":0,"o":0,"p":0,"a":[[[1]]]}`,
+		"[\"\u1100\u1161\u11a8 \uac00\u11a8 \u0f73\u0f71 \u09c7\u09be s\u0307\u0323 \u212b\u0344\"]",
 	} {
 		f.Add([]byte(seed))
 	}
@@ -109,15 +118,26 @@ func FuzzCanonicalize(f *testing.F) {
 			t.Fatalf("compact form %q, want %q", v.AppendCompact(nil), &compact)
 		}
 		canonical, err := v.AppendCanonical(nil)
+		var decoded any
+		if json.Unmarshal(data, &decoded) != nil {
+			return // a number beyond a double, which a repeated key may have replaced
+		}
+		var collided bool
+		text, _ := json.Marshal([]any{normalised(decoded, &collided)})
 		if err != nil {
+			if !collided && !bytes.Contains(text, []byte("\ufffd")) {
+				t.Fatalf("%v, though encoding/json replaced nothing and no keys collide", err)
+			}
 			return
 		}
 		if again, err := Canonicalize(canonical); err != nil || !bytes.Equal(again, canonical) {
 			t.Fatalf("%q became %q, %v", canonical, again, err)
 		}
-		wrapped := slices.Concat([]byte("["), canonical, []byte("]"))
-		if theirs, err := jcs.Transform(wrapped); err != nil || !bytes.Equal(theirs, wrapped) {
-			t.Fatalf("RFC 8785 makes %q of %q, %v", theirs, wrapped, err)
+		if bytes.Contains(text, []byte(norm.GraphemeJoiner)) {
+			return // the library may have put it into a long run of marks
+		}
+		if theirs, err := jcs.Transform(text); err != nil || collided || string(theirs) != "["+string(canonical)+"]" {
+			t.Fatalf("got %+q; the libraries give %+q, %v", canonical, theirs, err)
 		}
 	})
 }

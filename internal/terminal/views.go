@@ -53,7 +53,7 @@ func (p *Printer) events(events []report.Event) {
 func (p *Printer) event(e report.Event) {
 	p.Line(2, Strong.Of(e.Kind), pad(2), Plain.Of(AtResource(e.Path)+e.Summary))
 	if side, _ := canon.Parse(e.After); side.Kind() != canon.Bool {
-		if detail := detailOf(toolset.Change{Path: e.Path, Before: e.Before, After: e.After}); len(detail) > 0 {
+		if detail := p.detailOf(toolset.Change{Path: e.Path, Before: e.Before, After: e.After}); len(detail) > 0 {
 			p.Line(6, detail...)
 		}
 	}
@@ -83,7 +83,7 @@ func (p *Printer) Attestation(a *report.Attestation, now time.Time) {
 	}
 	fields := []Field{{"Run", a.RunID}, {"Observed", phrase.Dated(*a.ObservedAt, now)}, {"Payload", a.Envelope.PayloadType}, {"Signed by", "key " + a.Envelope.Signatures[0].KeyID}}
 	if a.Proof != nil {
-		fields = append(fields, Field{"Log", "leaf " + Count(int(a.Proof.Index)) + " in a tree of " + Count(int(a.Proof.TreeSize))})
+		fields = append(fields, Field{"Log", "leaf " + phrase.Number(int(a.Proof.Index)) + " in a tree of " + phrase.Number(int(a.Proof.TreeSize))})
 	}
 	p.Fields(fields...)
 	p.Gap()

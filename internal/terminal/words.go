@@ -8,7 +8,6 @@ import (
 	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/worddiff"
-	"github.com/mcplookout/lookout/toolset"
 )
 
 const (
@@ -112,8 +111,3 @@ func surroundings(text string, changeBefore, changeAfter bool) string {
 	}
 	return head + "…" + tail
 }
-
-// Count writes a number that is not negative with commas between its thousands.
-func Count(n int) string { return phrase.Number(n) }
-
-func detailOf(change toolset.Change) []Span { return new(Printer).detailOf(change) }

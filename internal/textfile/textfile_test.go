@@ -1,12 +1,15 @@
 package textfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 func inUTF16(text string, order binary.AppendByteOrder) (data []byte) {
@@ -56,4 +59,33 @@ func TestReadKeepsToItsLimitAndNamesTheFile(t *testing.T) {
 	if _, err := Read(path, 3); err == nil || !strings.Contains(err.Error(), "limit of 3 bytes") {
 		t.Errorf("over the limit: %v", err)
 	}
+}
+
+// FuzzDecode holds that nothing is lost: what is accepted encodes back to the same bytes, and any text
+// is read from each encoding that has a byte order mark.
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{"{}", "\uFEFF潮\r\n", "\xff\xfe\x3c\xd8\x0a\xdf", "\xfe\xff\x00a", "a\x00b\x00", "\x00a", "caf\xe9", "\uFEFF\uFEFFa"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		text, err := Decode(data)
+		if err != nil {
+			return
+		}
+		again := EncodeLike(data, text)
+		mark := EncodeLike(data, nil)
+		for len(mark) > 0 && len(again) < len(data) { // a repeated mark is read as one
+			again = slices.Concat(mark, again)
+		}
+		if !utf8.Valid(text) || !bytes.Equal(again, data) {
+			t.Fatalf("read as %q, which encodes as %q", text, again)
+		}
+		marked := "\uFEFF" + string(text)
+		for _, saved := range [][]byte{[]byte(marked), inUTF16(marked, binary.LittleEndian), inUTF16(marked, binary.BigEndian)} {
+			// UTF-16 that starts with U+0000 cannot be told from UTF-32.
+			if got, err := Decode(saved); !bytes.Equal(got, text) && !bytes.HasPrefix(text, []byte{0}) {
+				t.Fatalf("%q is read as %q, %v", saved, got, err)
+			}
+		}
+	})
 }

@@ -67,7 +67,12 @@ func decompose(s string, r rune) []byte {
 	case r >= '🇦' && r <= '🇿':
 		return []byte{byte('a' + r - '🇦')}
 	}
-	return norm.NFKD.PropertiesString(s).Decomposition()
+	// A longer one is a whole word or phrase, of up to 18 letters, and no way to restyle a letter.
+	const longest = 12 // bytes
+	if parts := norm.NFKD.PropertiesString(s).Decomposition(); len(parts) <= longest {
+		return parts
+	}
+	return nil
 }
 
 // Unspaced reports whether r is kana, a Han character or Hangul, where a phrase may start anywhere.

@@ -72,7 +72,7 @@ func (l *lexicon) edge(from uint16, letter rune) *edge {
 // may end inside a word.
 func (l *lexicon) longest(cells []cell, glued bool) (found Concept, length int) {
 	var at uint16
-	ends := softGap
+	ends, stemAt := softGap, -1
 	for i, c := range cells {
 		if i > 0 && c.gap >= clauseGap && !c.alone && !cells[i-1].alone {
 			break
@@ -85,10 +85,14 @@ func (l *lexicon) longest(cells []cell, glued bool) (found Concept, length int) 
 		}
 		n := l.nodes[at]
 		if n.whole != 0 && (i+1 == len(cells) || cells[i+1].gap >= ends || Unspaced(cells[i+1].letter) || glued && i > 1) {
-			found, length = n.whole|n.stem, i+1
+			found, length, stemAt = n.whole|n.stem, i+1, -1
 		} else if n.stem != 0 {
-			found, length = n.stem, wordEnd(cells, i, softGap)
+			found, stemAt = n.stem, i
 		}
+	}
+	// Only now, or a long word would be read to its end for each phrase that it is made of.
+	if stemAt >= 0 {
+		length = wordEnd(cells, stemAt, softGap)
 	}
 	return found, length
 }
