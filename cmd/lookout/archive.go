@@ -20,7 +20,7 @@ import (
 type archiveFlags struct{ data, db string }
 
 func (f *archiveFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.data, "data", "", "the data `folder`, made on first use (default: lookout in the user's data folder)")
+	cmd.Flags().StringVar(&f.data, "data", "", "the data `FOLDER`, made on first use (default: lookout in the user's data folder)")
 	cmd.Flags().StringVar(&f.db, "db", "", "keep the archive in PostgreSQL at this `URL`; the keys stay in the data folder")
 }
 

@@ -76,7 +76,7 @@ rollback, and then a fork, until its owner runs 'lookout monitor --accept'. So a
 			fmt.Fprintln(w, "Monitors that saw a later checkpoint will report a rollback or a fork: tell their owners.")
 		})
 	}
-	cmd.Flags().StringVar(&where.data, "data", "", "the data `folder` to restore into (default: lookout in the user's data folder)")
+	cmd.Flags().StringVar(&where.data, "data", "", "the data `FOLDER` to restore into (default: lookout in the user's data folder)")
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/mcplookout/lookout/internal/source/depsdev"
 	"github.com/mcplookout/lookout/internal/source/github"
 	"github.com/mcplookout/lookout/internal/source/rdap"
-	"github.com/mcplookout/lookout/internal/suite"
 )
 
 type enrichFlags struct {
@@ -29,7 +28,7 @@ type enrichFlags struct {
 func (f *enrichFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.on, "enrich", false, "look up repositories, packages and domain ages for scores; uses GITHUB_TOKEN if it is set")
-	flags.DurationVar(&f.options.Budget, "enrich-for", enrich.DefaultBudget, "the longest `time` that one round of --enrich goes on")
+	flags.DurationVar(&f.options.Budget, "enrich-for", enrich.DefaultBudget, "the longest `DURATION` that one round of --enrich goes on")
 	flags.StringVar(&f.options.GitHubAPI, "github-api", github.DefaultAPI, "the base `URL` of GitHub's API, for --enrich")
 	flags.StringVar(&f.options.DepsDevAPI, "deps-dev-api", depsdev.DefaultAPI, "the base `URL` of deps.dev, for --enrich")
 	flags.StringVar(&f.options.RDAPBootstrap, "rdap-bootstrap", rdap.DefaultBootstrap, "the `URL` of the list of RDAP servers, for --enrich")
@@ -44,7 +43,6 @@ func (f *enrichFlags) source() (*source, error) {
 	}
 	// Not a flag, which other users of the machine could read.
 	f.options.GitHubToken = strings.TrimSpace(cmp.Or(os.Getenv("LOOKOUT_GITHUB_TOKEN"), os.Getenv("GITHUB_TOKEN")))
-	f.options.UserAgent = "Lookout/" + suite.BuildVersion()
 	enricher, err := enrich.New(f.options)
 	if err != nil {
 		return nil, err

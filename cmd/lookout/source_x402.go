@@ -36,7 +36,7 @@ func (f *bazaarFlags) source() (*source, error) {
 	}}, nil
 }
 
-type bazaarResult bazaar.SyncSummary
+type bazaarResult bazaar.Summary
 
 func (r bazaarResult) writeText(w io.Writer) {
 	n := phrase.Number
@@ -60,7 +60,7 @@ func (f *baseFlags) source() (*source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--base-rpc: %w", err)
 	}
-	client, err := chain.New(chain.Options{URL: address, Fetch: *sourceClient(address), Gap: 40 * time.Millisecond})
+	client, err := chain.New(chain.Options{URL: address, Fetch: sourceClient(address), Gap: 40 * time.Millisecond})
 	if err != nil {
 		return nil, fmt.Errorf("--base-rpc: %w", err)
 	}

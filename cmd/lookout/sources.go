@@ -13,8 +13,8 @@ import (
 	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/schedule"
+	outside "github.com/mcplookout/lookout/internal/source"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/suite"
 )
 
 // sourceFlags switch on the outside sources, for sync and serve alike.
@@ -123,6 +123,6 @@ func awaitFirstReading(ctx context.Context, archive *archive, name string) {
 }
 
 // sourceClient is for a source whose address the operator typed, and which may therefore be private.
-func sourceClient(address *url.URL) *fetch.Client {
-	return &fetch.Client{HTTP: netguard.Policy{}.Trusting(address).Client(), UserAgent: "Lookout/" + suite.BuildVersion()}
+func sourceClient(address *url.URL) fetch.Client {
+	return outside.Client(netguard.Policy{}.Trusting(address))
 }

@@ -10,12 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/clientconfig"
 	"github.com/mcplookout/lookout/internal/terminal"
 	"github.com/mcplookout/lookout/internal/textfile"
 	"github.com/mcplookout/lookout/internal/tracking"
 )
 
-const maxTrackFile = 128 << 20
+const maxTrackFile = clientconfig.MaxSize
 
 type trackCommand struct {
 	*app
@@ -51,9 +52,9 @@ this instance, so a URL that carries a credential is refused.`,
 			return c.trackFile(cmd.Context())
 		},
 	}
-	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `provider/name` (default: the URL without its scheme)")
-	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client `profile`: bare (the default) or full")
-	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `file`: one a line, or a client config")
+	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `PROVIDER/NAME` (default: the URL without its scheme)")
+	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client profile, `bare|full` (default: as it is, else bare)")
+	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `FILE`: one a line, or a client config")
 	cmd.Flags().BoolVar(&c.request.NotSecret, "not-secret", false, "track a URL although a part of it looks like a key")
 	registerX402(cmd, &c.request.X402, &c.request.Method, "the URL is an x402 resource, or the origin of a host that has a manifest")
 	c.where.register(cmd)
@@ -103,9 +104,7 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 	}
 	result := trackedFile{Tracked: []tracking.Tracked{}, Refused: []refusedLine{}}
 	var lines []tracking.Line
-	if !tracking.IsConfig(c.from, string(text)) {
-		lines = tracking.ReadLines(string(text))
-	} else if lines, result.Skipped, err = tracking.ReadConfig(textfile.Name(c.from), text); err != nil {
+	if lines, result.Skipped, err = tracking.ReadFile(textfile.Name(c.from), text); err != nil {
 		return err
 	}
 	problems := terminal.New(c.stderr)

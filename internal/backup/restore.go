@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -41,7 +42,7 @@ func Restore(ctx context.Context, file, dataDir string) (Summary, error) {
 
 	summary := Summary{File: file}
 	if summary.Files, err = unpack(interruptible{ctx, in}, scratch); err != nil {
-		return Summary{}, fmt.Errorf("restoring %s: %w", file, err)
+		return Summary{}, fmt.Errorf("restoring %s: %w", file, cmp.Or(ctx.Err(), err))
 	}
 	if err := store.CheckSnapshot(ctx, filepath.Join(scratch, store.SQLiteFile)); err != nil {
 		return Summary{}, fmt.Errorf("restoring %s: %w", file, err)
@@ -60,39 +61,60 @@ func Restore(ctx context.Context, file, dataDir string) (Summary, error) {
 
 var errNoBackup = errors.New("it is not a whole, undamaged file from 'lookout backup'")
 
+const (
+	// An archive is mostly compressed already, so only a small one shrinks much.
+	maxExpansion, expansionSlack = 100, 64 << 20
+	maxFiles                     = 10_000
+	maxKeyFile                   = 16 << 20
+)
+
+var errExpands = fmt.Errorf("it expands over %d times, which no backup does", maxExpansion)
+
 func unpack(from io.Reader, dir string) (names []string, err error) {
 	if err := os.Mkdir(filepath.Join(dir, KeysFolder), 0o700); err != nil {
 		return nil, err
 	}
-	unzipped, err := gzip.NewReader(from)
+	source := &meter{Reader: from}
+	unzipped, err := gzip.NewReader(source)
 	if err != nil {
 		return nil, errNoBackup
 	}
-	in := tar.NewReader(blamed{unzipped})
+	// Both layers can expand: tar does for a sparse file.
+	stream := &expanding{from: unzipped, source: source}
+	in := tar.NewReader(stream)
+	content := &expanding{from: in, source: source}
 	for {
 		entry, err := in.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil || entry.Typeflag != tar.TypeReg || !belongs(entry.Name) {
+		switch {
+		case errors.Is(err, io.EOF):
+			// The checksum follows the last entry.
+			if _, err = io.Copy(io.Discard, stream); err == nil && !slices.Contains(names, store.SQLiteFile) {
+				err = errNoBackup
+			}
+			return names, err
+		case errors.Is(err, errExpands):
+			return nil, err
+		case err != nil || entry.Typeflag != tar.TypeReg || slices.Contains(names, entry.Name):
 			return nil, errNoBackup
+		case !belongs(entry.Name):
+			return nil, fmt.Errorf("%w, or is from a newer version: it holds %+.80q", errNoBackup, entry.Name)
+		case len(names) == maxFiles || entry.Name != store.SQLiteFile && entry.Size > maxKeyFile:
+			return nil, fmt.Errorf("%w: it holds over %d files, or a key file of over %d MiB", errNoBackup, maxFiles, maxKeyFile>>20)
 		}
 		err = atomicfile.Stream(filepath.Join(dir, filepath.FromSlash(entry.Name)), 0o600, func(w io.Writer) error {
-			_, err := io.Copy(w, in)
+			_, err := io.Copy(w, content)
 			return err
 		})
-		if errors.Is(err, errNoBackup) {
-			return nil, errNoBackup
-		} else if err != nil {
+		for _, ofTheBackup := range []error{errExpands, errNoBackup} {
+			if errors.Is(err, ofTheBackup) {
+				return nil, ofTheBackup
+			}
+		}
+		if err != nil {
 			return nil, err
 		}
 		names = append(names, entry.Name)
 	}
-	// The checksum follows the last entry.
-	if _, err := io.Copy(io.Discard, unzipped); err != nil || !slices.Contains(names, store.SQLiteFile) {
-		return nil, errNoBackup
-	}
-	return names, nil
 }
 
 func belongs(name string) bool {
@@ -100,13 +122,33 @@ func belongs(name string) bool {
 	return err == nil && (name == store.SQLiteFile || path.Dir(name) == KeysFolder)
 }
 
-// blamed tells a failure to read the backup from a failure to write what it holds.
-type blamed struct{ io.Reader }
+// meter counts the bytes that are read.
+type meter struct {
+	io.Reader
+	read int64
+}
 
-func (r blamed) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = errors.Join(errNoBackup, err)
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	m.read += int64(n)
+	return n, err
+}
+
+// expanding reads what a source unpacks to. Its errors tell a failure to read the backup from a
+// failure to write what it holds.
+type expanding struct {
+	from   io.Reader
+	source *meter
+	read   int64
+}
+
+func (e *expanding) Read(p []byte) (int, error) {
+	n, err := e.from.Read(p)
+	switch e.read += int64(n); {
+	case errors.Is(err, errExpands) || e.read > expansionSlack+maxExpansion*e.source.read:
+		return n, errExpands
+	case err != nil && !errors.Is(err, io.EOF):
+		return n, errNoBackup
 	}
 	return n, err
 }

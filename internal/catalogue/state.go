@@ -31,6 +31,7 @@ type pass struct {
 	// Since is zero for a full pass.
 	Since   time.Time `json:"since,omitzero"`
 	Cursor  string    `json:"cursor"`
+	Pages   int       `json:"pages"`
 	Records int       `json:"records"`
 	Defects int       `json:"defects"`
 	Newest  time.Time `json:"newest,omitzero"`

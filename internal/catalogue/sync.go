@@ -3,6 +3,7 @@ package catalogue
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -18,8 +19,8 @@ const (
 	fullEvery = 24 * time.Hour
 	// An update can commit some time after the moment that it is stamped with.
 	overlap = 15 * time.Minute
-	// Ten million records: a registry that pages on beyond this will never end.
-	maxPages = 100_000
+	// A registry that pages on beyond either of these will never end.
+	maxPages, maxRecords = 100_000, 10_000_000
 	// Below this many records, losing half of them is nothing remarkable.
 	smallRegistry = 20
 
@@ -111,7 +112,8 @@ func (s *syncer) plan() {
 
 // read goes through the pages, holding one at a time.
 func (s *syncer) read(ctx context.Context) error {
-	cursors := map[string]bool{s.state.Pass.Cursor: true}
+	digest := func(cursor string) [sha256.Size]byte { return sha256.Sum256([]byte(cursor)) }
+	cursors := map[[sha256.Size]byte]bool{digest(s.state.Pass.Cursor): true}
 	for {
 		p := *s.state.Pass
 		page, err := s.Registry.Page(ctx, p.Cursor, p.Since)
@@ -132,11 +134,12 @@ func (s *syncer) read(ctx context.Context) error {
 		if page.Next == "" {
 			return nil
 		}
-		if cursors[page.Next] || len(cursors) >= maxPages {
+		if cursors[digest(page.Next)] || p.Pages >= maxPages || p.Records >= maxRecords {
 			s.state.Pass = nil // resuming would go round again
-			return errors.Join(errors.New("the registry's pages never end; nothing was marked gone"), s.state.save(ctx, s.Store))
+			return errors.Join(fmt.Errorf("the registry's pages never end: they repeat, or pass %d pages or %d records; nothing was marked gone",
+				maxPages, maxRecords), s.state.save(ctx, s.Store))
 		}
-		cursors[page.Next] = true
+		cursors[digest(page.Next)] = true
 		if err := s.state.save(ctx, s.Store); err != nil {
 			return err
 		}
@@ -144,6 +147,7 @@ func (s *syncer) read(ctx context.Context) error {
 }
 
 func (s *syncer) count(p *pass, records []registry.Record) {
+	p.Pages++
 	p.Records += len(records)
 	s.summary.Records += len(records)
 	for _, record := range records {

@@ -299,3 +299,41 @@ func TestResuming(t *testing.T) {
 		w.expectHistory()
 	}
 }
+
+func TestARecordBeyondOurLimitsIsNotAbsent(t *testing.T) {
+	for name, member := range map[string]string{
+		"deep":  strings.Repeat("[", 500) + strings.Repeat("]", 500),
+		"large": `"` + strings.Repeat("a", 1<<20) + `"`,
+	} {
+		w := newWorld(t)
+		w.fill(3)
+		w.publish("com.acme/tides", "1", "")
+		w.sync(true)
+		w.Drop("com.acme/")
+		w.publish("com.acme/tides", "2", `,"extra":`+member)
+		for range 3 {
+			if summary := w.sync(true); summary.Gone != 0 || summary.Doubt != "" || summary.Skipped["unreadable"] != 1 {
+				t.Errorf("%s: %+v", name, summary)
+			}
+		}
+	}
+}
+
+func TestAPassEndsAtItsLimits(t *testing.T) {
+	for _, nearly := range []pass{{Pages: maxPages - 2}, {Records: maxRecords - 2}} {
+		w := newWorld(t)
+		w.publish("com.acme/tides", "1", "")
+		registry := w.sync(true).Registry
+		pages := 0
+		w.Fault(func(out http.ResponseWriter, _ *http.Request) bool {
+			pages++
+			fmt.Fprintf(out, `{"servers":[{"name":"org.fill/s%d"}],"metadata":{"nextCursor":"%[1]d"}}`, pages)
+			return true
+		})
+		nearly.Began = w.now
+		w.check((&state{Registry: registry, Sweeps: 5, Pass: &nearly}).save(t.Context(), w.archive))
+		if _, err := w.try(true); err == nil || !strings.Contains(err.Error(), "never end") || pages != 2 || w.listing("com.acme/tides").Status != store.Active {
+			t.Errorf("after %d pages: %v", pages, err)
+		}
+	}
+}

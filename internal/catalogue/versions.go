@@ -7,6 +7,9 @@ import (
 	"github.com/mcplookout/lookout/internal/store"
 )
 
+// maxDeletedVersions bounds what is carried from page to page, and stored after each.
+const maxDeletedVersions = 1000
+
 // versions is what a pass has read of one name.
 type versions struct {
 	Name string `json:"name"`
@@ -25,6 +28,8 @@ func (v *versions) add(record registry.Record) {
 	}
 	v.First = earliest(v.First, record.Details.PublishedAt)
 	switch {
+	case record.Status == store.Deleted && len(v.Deleted) >= maxDeletedVersions:
+		v.Defective = true // so that a known listing stays as it is, unless its latest version is read
 	case record.Status == store.Deleted:
 		if v.Deleted == nil {
 			v.Deleted = map[string]string{}

@@ -62,7 +62,7 @@ func remote(url string) string { return `,"remotes":[{"type":"streamable-http","
 func (w *world) try(full bool) (Summary, error) {
 	address, err := registry.Address(w.URL)
 	w.check(err)
-	client := &fetch.Client{HTTP: netguard.Policy{}.Trusting(address).Client(), Backoff: time.Microsecond}
+	client := fetch.Client{HTTP: netguard.Policy{}.Trusting(address).Client(), Backoff: time.Microsecond}
 	defer client.HTTP.CloseIdleConnections()
 	w.tick()
 	return Sync(w.t.Context(), Options{Store: w.archive, Registry: registry.New(address, client), Full: full, Now: func() time.Time { return w.now }})

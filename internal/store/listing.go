@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"iter"
 	"strings"
 	"time"
 )
@@ -126,6 +127,27 @@ type ListingPage struct {
 func (s *Store) Listings(ctx context.Context, page ListingPage) ([]Listing, error) {
 	return list(ctx, s.reader, scanListing, `SELECT `+listingColumns+` FROM listings l
 		WHERE l.ref > $1 AND ($2 = '' OR l.source = $2) ORDER BY l.ref LIMIT $3`, storable(page.After), string(page.Source), page.Limit)
+}
+
+// EachListing gives the listings of a source, or for "" of all, in the order of their refs. It reads
+// a page at a time, and holds no connection in between.
+func (s *Store) EachListing(ctx context.Context, source Source) iter.Seq2[Listing, error] {
+	return func(yield func(Listing, error) bool) {
+		for page := (ListingPage{Source: source, Limit: 200}); ; {
+			listings, err := s.Listings(ctx, page)
+			if err != nil {
+				yield(Listing{}, err)
+			}
+			for _, l := range listings {
+				if page.After = l.Ref; !yield(l, nil) {
+					return
+				}
+			}
+			if len(listings) < page.Limit {
+				return
+			}
+		}
+	}
 }
 
 // storable makes typed text fit to compare with a text column on either database.

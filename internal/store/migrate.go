@@ -12,6 +12,8 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/mcplookout/lookout/internal/newer"
 )
 
 // format is the number of the last migration. Each is one file for each database, run as it stands.
@@ -60,7 +62,7 @@ func (s *Store) checkFormat(ctx context.Context, q querier) error {
 			return fmt.Errorf("reading the format of %s: %w", part.name, err)
 		}
 		if stored > part.known {
-			return fmt.Errorf("%s has format %d, from a newer Lookout, and this one knows formats up to %d; upgrade Lookout", part.name, stored, part.known)
+			return newer.Format(part.name, stored, part.known)
 		}
 	}
 	return nil

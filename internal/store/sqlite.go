@@ -81,7 +81,13 @@ func CheckSnapshot(ctx context.Context, path string) error {
 	}
 	defer db.Close()
 	file := newPool(db, false)
-	return (&Store{writer: file, reader: file}).checkFormat(ctx, file)
+	if err := (&Store{writer: file, reader: file}).checkFormat(ctx, file); err != nil {
+		return err
+	}
+	if _, err := one(ctx, file, column[int], `SELECT count(*) FROM `+versionTable); err != nil {
+		return errors.New("its database is empty")
+	}
+	return nil
 }
 
 func sqliteURI(path, query string) string {

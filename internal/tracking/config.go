@@ -14,16 +14,16 @@ type Skipped struct {
 	Reason string `json:"reason"`
 }
 
-// IsConfig tells a client config from a list of URLs.
-func IsConfig(path, text string) bool {
+// isConfig tells a client config from a list of URLs.
+func isConfig(path, text string) bool {
 	start := strings.TrimSpace(text)
 	return strings.HasPrefix(start, "{") || strings.HasPrefix(start, "//") || strings.HasPrefix(start, "/*") ||
 		strings.HasSuffix(strings.ToLower(path), ".toml") || strings.Contains(text, "[mcp_servers") || strings.Contains(text, `"mcpServers"`)
 }
 
-// ReadConfig returns the remote servers of a client config. It reads no variable and takes no header,
+// readConfig returns the remote servers of a client config. It reads no variable and takes no header,
 // since whatever is tracked is visible to all.
-func ReadConfig(path string, text []byte) (lines []Line, skipped []Skipped, err error) {
+func readConfig(path string, text []byte) (lines []Line, skipped []Skipped, err error) {
 	places, err := clientconfig.Here(".")
 	if err != nil {
 		return nil, nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 // No URL here is ever contacted.
@@ -129,7 +130,7 @@ func TestAListReadsAlikeHoweverItWasSaved(t *testing.T) {
 		"\r\n\thttps://a.example/#b\t# main\r\n\r\nhttps://b.example/?x=1,2\u00a0\r\n\x1a",
 		"\r'https://a.example/#b';;\r,,\r\"https://b.example/?x=1,2\",\r",
 	} {
-		if diff := cmp.Diff(want, ReadLines(text)); diff != "" {
+		if diff := cmp.Diff(want, testbed.Must(readLines("urls.txt", text))); diff != "" {
 			t.Errorf("%q: %s", text, diff)
 		}
 	}

@@ -13,9 +13,11 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/source"
 	"github.com/mcplookout/lookout/internal/source/depsdev"
 	"github.com/mcplookout/lookout/internal/source/github"
 	"github.com/mcplookout/lookout/internal/source/rdap"
@@ -41,7 +43,6 @@ type Options struct {
 	GitHubAPI, DepsDevAPI, RDAPBootstrap string
 	// GitHubToken is optional. It is sent to GitHubAPI, and is never stored or logged.
 	GitHubToken string
-	UserAgent   string
 	Budget      time.Duration
 	// Gap, if set, replaces each service's own pause between lookups.
 	Gap time.Duration
@@ -100,7 +101,9 @@ func New(o Options) (*Enricher, error) {
 			policy = policy.Trusting(u)
 		}
 		// A failure is tried again in a later round, so that no lookup holds the others up.
-		return fetch.Client{HTTP: policy.Client(), UserAgent: o.UserAgent, Attempts: 1, Now: o.Now}
+		once := source.Client(policy)
+		once.Attempts, once.Now = 1, o.Now
+		return once
 	}
 	return &Enricher{
 		Options: o,
@@ -144,9 +147,9 @@ func (e *Enricher) Round(ctx context.Context, work Work) ([]Progress, error) {
 		answered = hub.Answered + deps.Answered
 		due := k.due(e.Now())
 		group, ctx := errgroup.WithContext(ctx)
-		group.Go(func() error { return hub.run(ctx, due.repositories, r.repositoryErrand(k)) })
-		group.Go(func() error { return deps.run(ctx, due.packages, r.packageErrand(k)) })
-		group.Go(func() error { return registries.run(ctx, due.domains, r.domainErrand(k)) })
+		group.Go(contain.Func(func() error { return hub.run(ctx, due.repositories, r.repositoryErrand(k)) }))
+		group.Go(contain.Func(func() error { return deps.run(ctx, due.packages, r.packageErrand(k)) }))
+		group.Go(contain.Func(func() error { return registries.run(ctx, due.domains, r.domainErrand(k)) }))
 		if err := group.Wait(); err != nil {
 			return nil, err
 		}

@@ -72,7 +72,8 @@ func (r *round) repositoryErrand(k *knowledge) errand {
 func (r *round) packageErrand(k *knowledge) errand {
 	return errand{
 		ask: func(ctx context.Context, id string) (time.Duration, error) {
-			record := packageRecord{lookup: r.answered(packageLife), Graph: k.listedPackages[depsdev.ID(id)] != nil}
+			_, listed := k.listedPackages[depsdev.ID(id)]
+			record := packageRecord{lookup: r.answered(packageLife), Graph: listed}
 			switch found, err := r.depsdev.Package(ctx, depsdev.ID(id), record.Graph); {
 			case err == nil:
 				record.Package = &found

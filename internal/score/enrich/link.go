@@ -31,45 +31,83 @@ type link struct {
 
 func (s subject) basis() string { return fmt.Sprint(s.Method, s.Repository, s.packages) }
 
-// relink resolves every registry listing, and stores the links that changed.
+// relink resolves every registry listing, and stores the links that changed. Only the listings that
+// share a repository are held together.
 func (k *knowledge) relink(ctx context.Context, archive *store.Store, now time.Time) error {
-	var candidates []entity.Candidate
-	for _, s := range k.subjects {
-		if s.Method != "" {
-			s.Record = k.repositories[s.Repository.Key()].entity()
-			candidates = append(candidates, s.Candidate)
-		}
-	}
-	resolutions := entity.Resolve(candidates)
-
-	fresh := make([]link, len(k.subjects))
+	alone := k.soleClaimants()
+	var rivals []entity.Candidate
 	var dependents []int
-	for i, s := range k.subjects {
-		l := &fresh[i]
-		if l.Basis = s.basis(); s.Method != "" {
-			l.Resolution, resolutions = resolutions[0], resolutions[1:]
+	for listing, err := range archive.EachListing(ctx, store.SourceRegistry) {
+		if err != nil {
+			return err
 		}
-		k.choosePackage(s, l, now)
+		s, l := k.begin(listing, now)
+		if s.Method != "" && !alone(s) {
+			rivals = append(rivals, s.Candidate)
+		}
 		if l.Dependents > 0 && !s.Gone {
 			dependents = append(dependents, l.Dependents)
 		}
 	}
 	slices.Sort(dependents)
+	resolutions := entity.Resolve(rivals)
 
-	stored, err := links.all(ctx, archive)
-	if err != nil {
-		return err
-	}
 	changed := map[string]link{}
-	for i, s := range k.subjects {
-		if fresh[i].Dependents > 0 {
-			fresh[i].Percentile = percentile(dependents, fresh[i].Dependents)
+	for listing, err := range archive.EachListing(ctx, store.SourceRegistry) {
+		if err != nil {
+			return err
 		}
-		if fresh[i] != stored[s.Ref] {
-			changed[s.Ref] = fresh[i]
+		s, l := k.begin(listing, now)
+		switch i, found := slices.BinarySearchFunc(rivals, s.Ref, func(c entity.Candidate, ref string) int { return cmp.Compare(c.Ref, ref) }); {
+		case s.Method == "":
+		case alone(s):
+			l.Resolution = entity.Resolve([]entity.Candidate{s.Candidate})[0]
+		case found && rivals[i].Repository == s.Repository:
+			l.Resolution = resolutions[i]
+		default:
+			continue // a sync has just changed it, and the next round resolves it
+		}
+		if l.Dependents > 0 {
+			l.Percentile = percentile(dependents, l.Dependents)
+		}
+		stored, err := links.get(ctx, archive, s.Ref)
+		if err != nil {
+			return err
+		}
+		if l != stored {
+			changed[s.Ref] = l
+		}
+		if len(changed) == pageSize {
+			if err := links.put(ctx, archive, changed); err != nil {
+				return err
+			}
+			clear(changed)
 		}
 	}
 	return links.put(ctx, archive, changed)
+}
+
+// soleClaimants returns the test for a listing whose repository no other names, under any of its names.
+func (k *knowledge) soleClaimants() func(subject) bool {
+	names := map[int64]int{}
+	for key := range k.named {
+		names[k.repositories[key].Repository.ID]++
+	}
+	return func(s subject) bool {
+		naming := k.named[s.Repository.Key()]
+		return naming.ref == s.Ref && !naming.several && (s.Record.ID == 0 || names[s.Record.ID] == 1)
+	}
+}
+
+// begin returns the part of a listing's link that needs no other listing.
+func (k *knowledge) begin(listing store.Listing, now time.Time) (subject, link) {
+	s := subjectOf(listing)
+	if s.Method != "" {
+		s.Record = k.repositories[s.Repository.Key()].entity()
+	}
+	l := link{Basis: s.basis()}
+	k.choosePackage(s, &l, now)
+	return s, l
 }
 
 // percentile is the share of the sorted counts that lie below one, with half of its equals.
@@ -88,10 +126,8 @@ func (k *knowledge) choosePackage(s subject, l *link, now time.Time) {
 		if record.Package == nil || !record.Graph || !record.current(now) {
 			continue
 		}
-		claim := entity.PackageClaim{
-			Namespace: namespace, Name: id.Name(),
-			Contested: slices.ContainsFunc(k.listedPackages[id], func(other entity.Namespace) bool { return other != namespace }),
-		}
+		namers, listed := k.listedPackages[id]
+		claim := entity.PackageClaim{Namespace: namespace, Name: id.Name(), Contested: listed && namers.besides(namespace)}
 		if source, ok := record.source(); ok {
 			claim.Source, claim.Record = &source, k.repositories[source.Key()].entity()
 		}

@@ -43,33 +43,41 @@ func HostOf(e store.Endpoint) string {
 	return u.Hostname()
 }
 
-// knowledge is all that a round works from. While lanes run, each writes only its own map.
+// knowledge is all that a round works from: names and records, but no listings, which are read a
+// page at a time. While lanes run, each writes only its own map.
 type knowledge struct {
-	subjects []subject
-	// listedPackages gives the namespaces that name each package.
-	listedPackages map[depsdev.ID][]entity.Namespace
-	hostDomains    []string
+	// named says which listings name each repository, and listedPackages which namespaces each package.
+	named          map[string]naming
+	listedPackages map[depsdev.ID]namers
+	hostDomains    map[string]bool
 
 	repositories map[string]repositoryRecord
 	packages     map[string]packageRecord
 	domains      map[string]domainRecord
 }
 
+// naming is the first listing that names a repository, whether another does, and whether any is still listed.
+type naming struct {
+	ref             string
+	several, listed bool
+}
+
+// namers is the first namespace that names a package, and whether another does.
+type namers struct {
+	first   entity.Namespace
+	several bool
+}
+
+func (n namers) besides(namespace entity.Namespace) bool { return n.several || n.first != namespace }
+
 func loadKnowledge(ctx context.Context, archive *store.Store) (k *knowledge, err error) {
-	k = &knowledge{listedPackages: map[depsdev.ID][]entity.Namespace{}}
-	for page := (store.ListingPage{Limit: pageSize}); ; {
-		listings, err := archive.Listings(ctx, page)
+	k = &knowledge{named: map[string]naming{}, listedPackages: map[depsdev.ID]namers{}, hostDomains: map[string]bool{}}
+	for l, err := range archive.EachListing(ctx, "") {
+		if err == nil {
+			err = k.add(ctx, archive, l)
+		}
 		if err != nil {
 			return nil, err
-		}
-		if len(listings) == 0 {
-			break
-		}
-		for _, l := range listings {
-			if err := k.add(ctx, archive, l); err != nil {
-				return nil, err
-			}
-			page.After = l.Ref
 		}
 	}
 	if k.repositories, err = repositories.all(ctx, archive); err != nil {
@@ -85,11 +93,14 @@ func loadKnowledge(ctx context.Context, archive *store.Store) (k *knowledge, err
 func (k *knowledge) add(ctx context.Context, archive *store.Store, l store.Listing) error {
 	switch {
 	case l.Source == store.SourceRegistry:
-		s := subjectOf(l)
-		k.subjects = append(k.subjects, s)
+		s, namespace := subjectOf(l), entity.NamespaceOf(l.Ref)
+		if s.Method != "" {
+			before, again := k.named[s.Repository.Key()]
+			k.named[s.Repository.Key()] = naming{ref: cmp.Or(before.ref, l.Ref), several: again, listed: before.listed || !s.Gone}
+		}
 		for _, id := range s.packages {
-			if namespace := entity.NamespaceOf(l.Ref); !s.Gone && !slices.Contains(k.listedPackages[id], namespace) {
-				k.listedPackages[id] = append(k.listedPackages[id], namespace)
+			if before, again := k.listedPackages[id]; !s.Gone {
+				k.listedPackages[id] = namers{first: cmp.Or(before.first, namespace), several: again && before.besides(namespace)}
 			}
 		}
 	case l.Kind == store.X402 && l.Status.Listed():
@@ -99,7 +110,7 @@ func (k *knowledge) add(ctx context.Context, archive *store.Store, l store.Listi
 		}
 		for _, e := range endpoints {
 			if domain := entity.SiteOf(HostOf(e)).Domain; domain != "" {
-				k.hostDomains = append(k.hostDomains, domain)
+				k.hostDomains[domain] = true
 			}
 		}
 	}
@@ -116,9 +127,9 @@ func (k *knowledge) due(now time.Time) agenda {
 			repositories.want(source.Key(), k.repositories[source.Key()].lookup, now, secondary)
 		}
 	}
-	for _, s := range k.subjects {
-		if s.Method != "" && !s.Gone {
-			repositories.want(s.Repository.Key(), k.repositories[s.Repository.Key()].lookup, now, primary)
+	for key, naming := range k.named {
+		if naming.listed {
+			repositories.want(key, k.repositories[key].lookup, now, primary)
 		}
 	}
 	for id := range k.listedPackages {
@@ -135,7 +146,7 @@ func (k *knowledge) due(now time.Time) agenda {
 			wantSource(k.packages[string(dependency)])
 		}
 	}
-	for _, domain := range k.hostDomains {
+	for domain := range k.hostDomains {
 		domains.want(domain, k.domains[domain].lookup, now, primary)
 	}
 	return agenda{repositories.names(), packages.names(), domains.names()}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/score/entity"
@@ -161,10 +160,5 @@ func (t table[T]) put(ctx context.Context, archive *store.Store, records map[str
 		}
 		encoded = append(encoded, store.ScoreRecord{Kind: string(t), Name: name, Data: data})
 	}
-	for page := range slices.Chunk(encoded, pageSize) {
-		if err := archive.PutScoreRecords(ctx, page...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return archive.PutScoreRecords(ctx, encoded...)
 }

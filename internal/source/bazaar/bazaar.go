@@ -4,6 +4,8 @@ package bazaar
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -21,6 +23,12 @@ const (
 	coinbase = "https://api.cdp.coinbase.com/platform/v2/x402/discovery/resources"
 	pageSize = 100 // the most that the specification allows
 	maxPages = 20_000
+
+	// A sweep is held in memory until it ends, since a host's resources are spread over its pages.
+	maxResources     = 200_000
+	maxHeldBytes     = 64 << 20
+	maxHostResources = 25_000
+	maxItemBytes     = 1 << 20
 )
 
 // Address returns the list's URL for the value of --bazaar: "coinbase", a facilitator's origin, or the list itself.
@@ -41,25 +49,58 @@ func Address(flag string) (*url.URL, error) {
 // Catalogue is one discovery list.
 type Catalogue struct {
 	URL    *url.URL
-	Client *fetch.Client
+	Client fetch.Client
 	// Gap is the least time between two pages, since fast paging gets throttled.
 	Gap time.Duration
 }
 
-// Summary is what one sweep read.
-type Summary struct {
+// swept is what one sweep read.
+type swept struct {
+	// Hosts holds the listings by origin.
+	Hosts map[string][]listing
+	// Partial holds the origins of which an entry was beyond our limits. Nothing of theirs counts as absent.
+	Partial  map[string]bool
 	Listings int
 	Skipped  map[SkipReason]int
 	// Complete says that the sweep reached the end of the list. Even then a listing can have been
 	// missed, as rows shift between pages.
 	Complete bool
+
+	seen      map[resourceKey]bool
+	heldBytes int
 }
 
-// Sweep reads the whole list and hands each page's new listings to keep.
-func (c Catalogue) Sweep(ctx context.Context, keep func([]Listing)) (Summary, error) {
-	summary := Summary{Skipped: map[SkipReason]int{}}
+// add keeps or skips an entry. It fails when the sweep can hold no more.
+func (s *swept) add(item json.RawMessage) error {
+	l, skip := readItem(item)
+	switch {
+	case skip != "":
+	case s.seen[keyOf(l.Resource)]:
+		skip = repeated
+	case len(s.Hosts[l.Origin]) >= maxHostResources:
+		skip = hostTooLarge
+	}
+	if skip != "" {
+		if s.Skipped[skip]++; l.Origin == "" || skip == repeated || s.Partial[l.Origin] {
+			return nil
+		}
+		s.Partial[l.Origin] = true
+	}
+	if s.heldBytes += l.size(); s.Listings == maxResources || s.heldBytes > maxHeldBytes {
+		return fmt.Errorf("the Bazaar lists over %d resources or %d MiB of text; nothing was marked gone", maxResources, maxHeldBytes>>20)
+	}
+	if skip == "" {
+		s.Hosts[l.Origin], s.seen[keyOf(l.Resource)] = append(s.Hosts[l.Origin], l), true
+		s.Listings++
+	}
+	return nil
+}
+
+// sweep reads the whole list, or what it can before an error. Progress is told of each page.
+func (c Catalogue) sweep(ctx context.Context, progress func(resources int)) (*swept, error) {
+	summary := &swept{Hosts: map[string][]listing{}, Partial: map[string]bool{}, Skipped: map[SkipReason]int{}, seen: map[resourceKey]bool{}}
+	defer func() { summary.seen = nil }()
 	pace := rate.NewLimiter(rate.Every(c.Gap), 1)
-	seen := map[resourceKey]bool{}
 	var previous page
 	for offset, pages := int64(0), 0; pages < maxPages; pages++ {
 		if err := pace.Wait(ctx); err != nil {
@@ -74,7 +115,7 @@ func (c Catalogue) Sweep(ctx context.Context, keep func([]Listing)) (Summary, er
 			summary.Complete = offset+p.limit >= p.total && (offset > 0 || p.total == 0)
 			return summary, nil
 		}
-		if p.next <= offset || p.text == previous.text {
+		if p.next <= offset || p.digest == previous.digest {
 			// A file, which says nothing of paging, is the same at every offset.
 			if summary.Complete = p.total < 0; summary.Complete {
 				return summary, nil
@@ -82,22 +123,14 @@ func (c Catalogue) Sweep(ctx context.Context, keep func([]Listing)) (Summary, er
 			return summary, fmt.Errorf("the Bazaar does not page beyond offset %d of %d", offset, p.total)
 		}
 
-		var listings []Listing
 		for _, item := range p.items {
-			listing, skip := readListing(item)
-			key := keyOf(listing.Resource)
-			if skip == "" && seen[key] {
-				skip = Repeated
+			if err := summary.add(item); err != nil {
+				return summary, err
 			}
-			if skip != "" {
-				summary.Skipped[skip]++
-				continue
-			}
-			seen[key] = true
-			listings = append(listings, listing)
 		}
-		keep(listings)
-		summary.Listings += len(listings)
+		if progress != nil {
+			progress(summary.Listings)
+		}
 		if summary.Complete = p.total >= 0 && p.next >= p.total; summary.Complete {
 			return summary, nil
 		}
@@ -107,8 +140,8 @@ func (c Catalogue) Sweep(ctx context.Context, keep func([]Listing)) (Summary, er
 }
 
 type page struct {
-	items []canon.Value
-	text  string // of the items
+	items  []json.RawMessage
+	digest [sha256.Size]byte // of the items
 	// total is negative if the catalogue does not give it.
 	limit, next, total int64
 }
@@ -126,18 +159,21 @@ func (c Catalogue) page(ctx context.Context, offset int64) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	document, _ := canon.Parse(bytes.TrimPrefix(response.Body, []byte("\ufeff")))
-	items := document.Get("items")
-	if items.Kind() != canon.Array {
-		items = document.Get("resources")
+	// Each item is parsed alone, so that one which is too deep costs only itself.
+	var document struct{ Items, Resources, Pagination json.RawMessage }
+	_ = json.Unmarshal(bytes.TrimPrefix(response.Body, []byte("\ufeff")), &document) // what is no object has no list
+	items := document.Items
+	if !bytes.HasPrefix(items, []byte("[")) {
+		items = document.Resources
 	}
-	if items.Kind() != canon.Array {
+	p := page{digest: sha256.Sum256(items), total: -1}
+	if json.Unmarshal(items, &p.items) != nil || p.items == nil {
 		return page{}, errors.New("the answer is not a list of x402 resources; its URL usually ends in /discovery/resources")
 	}
 
 	// Pages can be short, and the catalogue may change our limit and offset: only its own figures say where the next begins.
-	p := page{items: items.Items(), text: items.Raw(), limit: int64(len(items.Items())), total: -1}
-	paging := document.Get("pagination")
+	p.limit = int64(len(p.items))
+	paging, _ := canon.Parse(document.Pagination)
 	if limit, _ := paging.Get("limit").Int(); limit > 0 {
 		p.limit = limit
 	}

@@ -19,15 +19,24 @@ import (
 	"github.com/mcplookout/lookout/internal/x402"
 )
 
-func sweep(t *testing.T, address string) (listings []Listing, summary Summary, err error) {
+type outcome struct {
+	Listings int
+	Skipped  map[SkipReason]int
+	Complete bool
+}
+
+func sweep(t *testing.T, address string) (listings []listing, summary outcome, err error) {
 	t.Helper()
 	u, err := Address(address)
 	if err != nil {
 		t.Fatal(err)
 	}
-	catalogue := Catalogue{URL: u, Client: &fetch.Client{HTTP: http.DefaultClient, Backoff: time.Millisecond}}
-	summary, err = catalogue.Sweep(t.Context(), func(page []Listing) { listings = append(listings, page...) })
-	return listings, summary, err
+	catalogue := Catalogue{URL: u, Client: fetch.Client{HTTP: http.DefaultClient, Backoff: time.Millisecond}}
+	swept, err := catalogue.sweep(t.Context(), nil)
+	for _, ofHost := range swept.Hosts {
+		listings = append(listings, ofHost...)
+	}
+	return listings, outcome{swept.Listings, swept.Skipped, swept.Complete}, err
 }
 
 func serve(t *testing.T, body []byte) string {
@@ -37,10 +46,10 @@ func serve(t *testing.T, body []byte) string {
 }
 
 func TestEveryRealListingIsReadOrSkippedWithAReason(t *testing.T) {
-	for file, want := range map[string]Summary{
+	for file, want := range map[string]outcome{
 		"cdp-items-trimmed":     {3, map[SkipReason]int{}, true},
-		"aggregator-payai-page": {25, map[SkipReason]int{NotHTTP: 12, Localhost: 3}, true},
-		"bazaar-search-sweep":   {58, map[SkipReason]int{Repeated: 2}, true},
+		"aggregator-payai-page": {25, map[SkipReason]int{notHTTP: 12, localhost: 3}, true},
+		"bazaar-search-sweep":   {58, map[SkipReason]int{repeated: 2}, true},
 		"x402-index":            {109, map[SkipReason]int{}, true},
 	} {
 		data, err := os.ReadFile(testbed.Data(t, "x402/listings/"+file+".json"))

@@ -2,6 +2,7 @@ package bazaar
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,8 +15,8 @@ import (
 	"github.com/mcplookout/lookout/internal/x402"
 )
 
-// Listing is one catalogue entry. Its terms are left out: only the live 402 says what is asked.
-type Listing struct {
+// listing is one catalogue entry. Its terms are left out: only the live 402 says what is asked.
+type listing struct {
 	Origin   string
 	Resource x402.Resource
 	// Name, Description, Website and Tags are a stranger's text, capped in length.
@@ -28,18 +29,20 @@ type resourceKey struct{ url, method, tool string }
 
 func keyOf(r x402.Resource) resourceKey { return resourceKey{r.URL, r.Method, r.Tool} }
 
-// SkipReason says why an entry is not a Listing.
+// SkipReason says why an entry is not a listing.
 type SkipReason string
 
 // The reasons to skip an entry.
 const (
-	NoURL       SkipReason = "no_url"
-	NotHTTP     SkipReason = "not_http"
-	BadURL      SkipReason = "bad_url"
-	Localhost   SkipReason = "localhost"
-	UnknownType SkipReason = "unknown_type"
-	Repeated    SkipReason = "repeated"
-	nameTaken   SkipReason = "name_taken"
+	noURL        SkipReason = "no_url"
+	notHTTP      SkipReason = "not_http"
+	badURL       SkipReason = "bad_url"
+	localhost    SkipReason = "localhost"
+	unknownType  SkipReason = "unknown_type"
+	repeated     SkipReason = "repeated"
+	unreadable   SkipReason = "unreadable"
+	hostTooLarge SkipReason = "host_too_large"
+	nameTaken    SkipReason = "name_taken"
 )
 
 const (
@@ -50,18 +53,47 @@ const (
 	maxExampleSize = 256
 )
 
-func readListing(item canon.Value) (Listing, SkipReason) {
+// size is about what a listing's text takes in memory. Each example costs a map's entry too.
+func (l listing) size() int {
+	const perExample, perTag = 400, 16
+	r := l.Resource
+	size := len(l.Origin) + len(r.URL) + len(r.Tool) + len(l.Name) + len(l.Description) + len(l.Website) + perExample*(len(r.Query)+len(r.Path))
+	for _, tag := range l.Tags {
+		size += perTag + len(tag)
+	}
+	return size
+}
+
+// readItem gives the origin even of an entry that is too large or too deep to read, if it can.
+func readItem(item json.RawMessage) (listing, SkipReason) {
+	if len(item) <= maxItemBytes {
+		if parsed, err := canon.Parse(item); err == nil {
+			return readListing(parsed)
+		}
+	}
+	// What is of another type stays empty.
+	var flat struct{ Resource, URL string }
+	var nested struct{ Resource struct{ URL string } }
+	_, _ = json.Unmarshal(item, &flat), json.Unmarshal(item, &nested)
+	u, err := unpaid.ParseURL(strings.TrimSpace(cmp.Or(flat.Resource, nested.Resource.URL, flat.URL)))
+	if err != nil {
+		return listing{}, unreadable
+	}
+	return listing{Origin: endpoint.Origin(u)}, unreadable
+}
+
+func readListing(item canon.Value) (listing, SkipReason) {
 	link := strings.TrimSpace(cmp.Or(item.Get("resource").Text(), item.Get("resource").Get("url").Text(), item.Get("url").Text()))
 	u, err := unpaid.ParseURL(link)
 	switch scheme, _, _ := strings.Cut(strings.ToLower(link), "://"); {
 	case link == "":
-		return Listing{}, NoURL
+		return listing{}, noURL
 	case scheme != "http" && scheme != "https":
-		return Listing{}, NotHTTP
+		return listing{}, notHTTP
 	case err != nil:
-		return Listing{}, BadURL
+		return listing{}, badURL
 	case strings.HasSuffix("."+strings.TrimSuffix(u.Hostname(), "."), ".localhost"):
-		return Listing{}, Localhost
+		return listing{}, localhost
 	}
 
 	input, description := item.Get("extensions").Get("bazaar").Get("info").Get("input"), item.Get("description").Text()
@@ -80,10 +112,10 @@ func readListing(item canon.Value) (Listing, SkipReason) {
 	case kind == "mcp" || input.Get("type").Text() == "mcp":
 		resource.Tool = text(cmp.Or(input.Get("toolName").Text(), input.Get("tool").Text(), "unnamed"), maxName)
 	case kind != "http":
-		return Listing{}, UnknownType
+		return listing{}, unknownType
 	}
 
-	listing := Listing{
+	l := listing{
 		Origin:      endpoint.Origin(u),
 		Resource:    resource,
 		Name:        text(cmp.Or(item.Get("serviceName").Text(), item.Get("name").Text()), maxName),
@@ -91,15 +123,15 @@ func readListing(item canon.Value) (Listing, SkipReason) {
 	}
 	for _, name := range []string{"website", "homepage", "docs", "documentation", "repository"} {
 		if site, err := endpoint.Parse(cmp.Or(item.Get(name).Text(), metadata.Get(name).Text())); err == nil && site.User == nil {
-			listing.Website = cmp.Or(listing.Website, site.String())
+			l.Website = cmp.Or(l.Website, site.String())
 		}
 	}
 	tags := item.Get("tags").Strings()
 	for _, tag := range tags[:min(len(tags), maxTags)] {
-		listing.Tags = append(listing.Tags, text(tag, maxName))
+		l.Tags = append(l.Tags, text(tag, maxName))
 	}
-	slices.Sort(listing.Tags)
-	return listing, ""
+	slices.Sort(l.Tags)
+	return l, ""
 }
 
 func methodOf(declared string) string {
@@ -108,7 +140,7 @@ func methodOf(declared string) string {
 	case "":
 		return http.MethodGet
 	case http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead, http.MethodOptions:
-		return method
+		return strings.Clone(method)
 	}
 	return "OTHER"
 }
@@ -150,10 +182,13 @@ func examples(parameters canon.Value) map[string]string {
 			if found == nil {
 				found = map[string]string{}
 			}
-			found[member.Key] = example
+			found[strings.Clone(member.Key)] = strings.Clone(example)
 		}
 	}
 	return found
 }
 
-func text(s string, maxRunes int) string { return safetext.Cap(strings.TrimSpace(s), maxRunes) }
+// text copies what it keeps, so that the rest of the entry can be freed.
+func text(s string, maxRunes int) string {
+	return strings.Clone(safetext.Cap(strings.TrimSpace(s), maxRunes))
+}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/source"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
@@ -24,8 +25,8 @@ const (
 	maxEventsPerHost = 10
 )
 
-// SyncSummary is what one sync did.
-type SyncSummary struct {
+// Summary is what one sync did.
+type Summary struct {
 	Catalogue string `json:"catalogue"`
 	Resources int    `json:"resources"`
 	// Added, Changed and Gone count hosts.
@@ -38,37 +39,31 @@ type SyncSummary struct {
 	Doubt string `json:"doubt,omitempty"`
 }
 
-// Ref returns the ref of a host's listing in a Bazaar: x402/HOST, or x402-http/HOST without TLS.
-func Ref(origin string) string {
+// ref returns the ref of a host's listing in a Bazaar: x402/HOST, or x402-http/HOST without TLS.
+func ref(origin string) string {
 	return strings.NewReplacer("https://", "x402/", "http://", "x402-http/").Replace(origin)
 }
 
 type syncer struct {
 	archive *store.Store
 	now     time.Time
-	SyncSummary
+	partial map[string]bool
+	Summary
 }
 
 // Sync sweeps the catalogue into the archive, one listing a host. What was read before an error is
 // stored too. Progress, if set, is told how many resources are read. Only one sync may run at a time.
-func (c Catalogue) Sync(ctx context.Context, archive *store.Store, now time.Time, progress func(resources int)) (SyncSummary, error) {
-	s := &syncer{archive: archive, now: now, SyncSummary: SyncSummary{Catalogue: c.URL.Host + c.URL.Path}}
-	hosts := map[string][]Listing{}
-	swept, sweepErr := c.Sweep(ctx, func(page []Listing) {
-		for _, listing := range page {
-			hosts[listing.Origin] = append(hosts[listing.Origin], listing)
-		}
-		if s.Resources += len(page); progress != nil {
-			progress(s.Resources)
-		}
-	})
-	s.Hosts, s.Skipped = len(hosts), swept.Skipped
+func (c Catalogue) Sync(ctx context.Context, archive *store.Store, now time.Time, progress func(resources int)) (Summary, error) {
+	swept, sweepErr := c.sweep(ctx, progress)
+	hosts := swept.Hosts
+	s := &syncer{archive: archive, now: now, partial: swept.Partial,
+		Summary: Summary{Catalogue: source.Name(c.URL), Resources: swept.Listings, Hosts: len(hosts), Skipped: swept.Skipped}}
 	if err := s.weigh(ctx, swept); err != nil {
-		return s.SyncSummary, errors.Join(sweepErr, err)
+		return s.Summary, errors.Join(sweepErr, err)
 	}
 	if s.Doubt == "" {
 		if err := s.addAbsent(ctx, hosts); err != nil {
-			return s.SyncSummary, err
+			return s.Summary, err
 		}
 	}
 	for _, origin := range slices.Sorted(maps.Keys(hosts)) {
@@ -76,14 +71,14 @@ func (c Catalogue) Sync(ctx context.Context, archive *store.Store, now time.Time
 		if errors.Is(err, store.ErrRefTaken) {
 			s.Skipped[nameTaken] += len(hosts[origin])
 		} else if err != nil {
-			return s.SyncSummary, fmt.Errorf("storing the listing of %s: %w", origin, err)
+			return s.Summary, fmt.Errorf("storing the listing of %s: %w", origin, err)
 		}
 	}
-	return s.SyncSummary, sweepErr
+	return s.Summary, sweepErr
 }
 
 // weigh decides whether absence from this sweep means anything. A catalogue's bad day must not delist its hosts.
-func (s *syncer) weigh(ctx context.Context, swept Summary) error {
+func (s *syncer) weigh(ctx context.Context, swept *swept) error {
 	if !swept.Complete {
 		s.Doubt = "the sweep did not reach the end of the list"
 		return nil
@@ -104,32 +99,29 @@ func (s *syncer) weigh(ctx context.Context, swept Summary) error {
 }
 
 // addAbsent adds, with no listings, the hosts that the archive has and the sweep had not.
-func (s *syncer) addAbsent(ctx context.Context, hosts map[string][]Listing) error {
-	for page := (store.ListingPage{Source: store.SourceBazaar, Limit: 1000}); ; {
-		listings, err := s.archive.Listings(ctx, page)
-		if len(listings) == 0 {
+func (s *syncer) addAbsent(ctx context.Context, hosts map[string][]listing) error {
+	for l, err := range s.archive.EachListing(ctx, store.SourceBazaar) {
+		if err != nil {
 			return err
 		}
-		for _, l := range listings {
-			page.After = l.Ref
-			if origin := l.Details.Remotes[0].URL; l.Status.Listed() && hosts[origin] == nil {
-				hosts[origin] = []Listing{}
-			}
+		if origin := l.Details.Remotes[0].URL; l.Status.Listed() && hosts[origin] == nil {
+			hosts[origin] = []listing{}
 		}
 	}
+	return nil
 }
 
-func (s *syncer) syncHost(ctx context.Context, origin string, listings []Listing) error {
+func (s *syncer) syncHost(ctx context.Context, origin string, listings []listing) error {
 	was, resources, err := s.stored(ctx, origin)
 	if err != nil {
 		return err
 	}
-	changed, events := s.merge(resources, listings)
+	changed, events := s.merge(resources, listings, s.Doubt == "" && !s.partial[origin])
 	if len(changed) == 0 {
 		return nil
 	}
 
-	is := store.Listing{Ref: Ref(origin), Kind: store.X402, Source: store.SourceBazaar, Status: store.Gone, Details: was.Details}
+	is := store.Listing{Ref: ref(origin), Kind: store.X402, Source: store.SourceBazaar, Status: store.Gone, Details: was.Details}
 	if details, listed := describe(origin, resources); listed {
 		is.Status, is.Details = store.Active, details
 	}
@@ -151,7 +143,7 @@ func (s *syncer) syncHost(ctx context.Context, origin string, listings []Listing
 // stored returns a host's listing, which is zero if it is new, and the resources that a catalogue has had.
 func (s *syncer) stored(ctx context.Context, origin string) (store.Listing, map[resourceKey]store.Resource, error) {
 	byKey := map[resourceKey]store.Resource{}
-	listing, err := s.archive.Listing(ctx, Ref(origin))
+	listing, err := s.archive.Listing(ctx, ref(origin))
 	if errors.Is(err, store.ErrNotFound) || err == nil && listing.Source != store.SourceBazaar {
 		return store.Listing{}, byKey, nil
 	}
@@ -173,7 +165,7 @@ func (s *syncer) stored(ctx context.Context, origin string) (store.Listing, map[
 
 // merge brings resources up to date, and returns those that differ. A resource that comes or goes
 // is no event: that follows its customers' payments, not its seller's edits.
-func (s *syncer) merge(resources map[resourceKey]store.Resource, listings []Listing) (changed []store.Resource, events []store.Event) {
+func (s *syncer) merge(resources map[resourceKey]store.Resource, listings []listing, whole bool) (changed []store.Resource, events []store.Event) {
 	absent := maps.Clone(resources)
 	for _, l := range listings {
 		key := keyOf(l.Resource)
@@ -198,7 +190,7 @@ func (s *syncer) merge(resources map[resourceKey]store.Resource, listings []List
 		}
 	}
 	for _, r := range absent {
-		if s.Doubt == "" && r.Listing.Current() && r.Listing.Catalogue == s.Catalogue {
+		if whole && r.Listing.Current() && r.Listing.Catalogue == s.Catalogue {
 			r.Listing.Missed++
 			changed = append(changed, r)
 		}

@@ -24,9 +24,9 @@ func openArchive(t *testing.T) *store.Store {
 	return archive
 }
 
-func syncFrom(t *testing.T, archive *store.Store, address string) (SyncSummary, error) {
+func syncFrom(t *testing.T, archive *store.Store, address string) (Summary, error) {
 	u, _ := Address(address)
-	return Catalogue{URL: u, Client: &fetch.Client{HTTP: http.DefaultClient, Attempts: 1}}.Sync(t.Context(), archive, time.Now(), nil)
+	return Catalogue{URL: u, Client: fetch.Client{HTTP: http.DefaultClient, Attempts: 1}}.Sync(t.Context(), archive, time.Now(), nil)
 }
 
 func TestRealListingsSyncOnceAndThenChangeNothing(t *testing.T) {
@@ -89,4 +89,35 @@ func TestAHostIsGoneOnlyAfterTwoSweepsThatCanBeTrusted(t *testing.T) {
 	step("missed twice", standIn, rest, store.Gone, 2)
 	step("still gone", standIn, rest, store.Gone, 2)
 	step("back", standIn, withShop("Waves", ""), store.Active, 3)
+}
+
+func TestAnEntryBeyondOurLimitsDelistsNobody(t *testing.T) {
+	shop, other := testbed.BazaarItem("GET", "https://shop.example/x", ""), testbed.BazaarItem("GET", "https://other.example/x", "")
+	for name, member := range map[string]string{
+		"deep":  strings.Repeat("[", 500) + strings.Repeat("]", 500),
+		"large": `"` + strings.Repeat("a", maxItemBytes) + `"`,
+	} {
+		archive, standIn := openArchive(t), testbed.StartBazaar(10)
+		defer standIn.Close()
+		standIn.SetItems(shop, other)
+		for i := range 4 {
+			summary, err := syncFrom(t, archive, standIn.URL)
+			if err != nil || summary.Gone != 0 || summary.Doubt != "" || summary.Skipped[unreadable] != min(i, 1) {
+				t.Errorf("%s, sweep %d: %+v, %v", name, i, summary, err)
+			}
+			standIn.SetItems(strings.Replace(shop, "{", `{"extra":`+member+",", 1), other)
+		}
+	}
+}
+
+func TestOneHostCannotFillASweep(t *testing.T) {
+	var items []string
+	for i := range maxHostResources + 2 {
+		items = append(items, fmt.Sprintf(`{"resource":"https://big.example/%d"}`, i))
+	}
+	u, _ := Address(serve(t, []byte(`{"items":[`+strings.Join(items, ",")+`,{"resource":"https://shop.example/x"}]}`)))
+	swept, err := Catalogue{URL: u, Client: fetch.Client{HTTP: http.DefaultClient}}.sweep(t.Context(), nil)
+	if err != nil || !swept.Complete || swept.Skipped[hostTooLarge] != 2 || !swept.Partial["https://big.example"] || len(swept.Hosts["https://shop.example"]) != 1 {
+		t.Errorf("%v, skipped %v, partial %v", err, swept.Skipped, swept.Partial)
+	}
 }

@@ -21,7 +21,8 @@ import (
 
 const (
 	baseChainID  = 8453
-	maxReplySize = 64 << 20
+	maxBlock     = 1 << 40
+	maxTimestamp = 1 << 36
 	attempts     = 7
 	longestWait  = 2 * time.Minute
 )
@@ -59,6 +60,7 @@ func New(options Options) (*Client, error) {
 		c.backoff = time.Second
 	}
 	c.fetch.Attempts = 1 // providers also throttle with status 200, so call does the retrying
+	c.fetch.SecretPath = true
 	var err error
 	c.rpc, err = rpc.DialOptions(context.Background(), options.URL.String(), rpc.WithHTTPClient(&http.Client{Transport: (*transport)(c)}))
 	if err != nil {
@@ -77,12 +79,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	reply, err := t.fetch.Do(request.Context(), fetch.Request{
-		Method: request.Method, URL: request.URL.String(), Header: request.Header, Body: body, MaxBytes: maxReplySize,
+		Method: request.Method, URL: request.URL.String(), Header: request.Header, Body: body,
 	})
 	if reply == nil {
-		if cause := errors.Unwrap(err); cause != nil {
-			err = cause // fetch names the URL's path
-		}
 		return nil, err
 	}
 	t.askedToWait, _ = fetch.RetryAfter(reply.Header, time.Now())
@@ -131,6 +130,9 @@ func (c *Client) block(ctx context.Context, number rpc.BlockNumber) (store.Block
 	var header *struct{ Number, Timestamp hexutil.Uint64 }
 	if err := c.call(ctx, &header, "eth_getBlockByNumber", number, false); err != nil {
 		return store.Block{}, err
+	}
+	if header != nil && (header.Number > maxBlock || header.Timestamp > maxTimestamp) {
+		return store.Block{}, fmt.Errorf("%s gave a block with an impossible number or time", c.host)
 	}
 	if header == nil || number >= 0 && int64(header.Number) != number.Int64() {
 		return store.Block{}, fmt.Errorf("%s does not have the block %s", c.host, number)

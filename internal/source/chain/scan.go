@@ -12,11 +12,18 @@ import (
 	"github.com/mcplookout/lookout/internal/store"
 )
 
-// Window is how far back from the finalized block inflow is counted.
-const Window = 30 * 24 * time.Hour
+// window is how far back from the finalized block inflow is counted.
+const window = 30 * 24 * time.Hour
 
 // mostPiecesPerSave bounds the work that a crash loses. Saving costs two calls, for the times of the range's ends.
 const mostPiecesPerSave = 32
+
+const (
+	// mostTransfersHeld ends a stretch of pieces early, so that busy payees do not fill memory.
+	mostTransfersHeld = 20_000
+	// maxWindowBlocks is ten times what Base makes in 30 days. A scan of more would never end.
+	maxWindowBlocks = 130_000_000
+)
 
 // Summary is what one scan did.
 type Summary struct {
@@ -68,8 +75,11 @@ func (s *scan) begin(ctx context.Context) (err error) {
 	if s.summary.To, err = s.client.block(ctx, rpc.FinalizedBlockNumber); err != nil {
 		return err
 	}
-	if s.summary.From, err = s.client.firstBlockSince(ctx, s.summary.To.Time.Add(-Window), s.summary.To); err != nil {
+	if s.summary.From, err = s.client.firstBlockSince(ctx, s.summary.To.Time.Add(-window), s.summary.To); err != nil {
 		return err
+	}
+	if s.summary.To.Number-s.summary.From.Number > maxWindowBlocks {
+		return fmt.Errorf("%s has over %d blocks in 30 days, which cannot be Base", s.client.host, maxWindowBlocks)
 	}
 	payees, err := s.archive.BeginScan(ctx, s.summary.BlockRange)
 	if err != nil {
@@ -154,7 +164,7 @@ func (s *scan) read(ctx context.Context, payees []string, left blocks, backwards
 		done := blocks{left.to + 1, left.from - 1}
 		var transfers []store.Transfer
 		var failure error
-		for n := 0; n < pieces && left.size() > 0; n++ {
+		for n := 0; n < pieces && left.size() > 0 && len(transfers) < mostTransfersHeld; n++ {
 			piece, found, err := s.client.nextPiece(ctx, payees, left, backwards)
 			if failure = err; err != nil {
 				break

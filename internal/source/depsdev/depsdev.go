@@ -5,6 +5,7 @@ package depsdev
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -21,6 +22,8 @@ const (
 	// Dependents are counted by version, so a fresh release has none: earlier ones are asked too.
 	versionsCounted  = 4
 	mostDependencies = 200
+	// maxText bounds a version and a source, which are stored.
+	maxText = 512
 )
 
 // ErrNotFound says that deps.dev does not know the package.
@@ -89,7 +92,7 @@ func (c *Client) Package(ctx context.Context, id ID, graph bool) (Package, error
 	}
 	found := Package{Version: versions[0], Deprecated: detail.Deprecated}
 	for _, project := range detail.Projects {
-		if project.Relation == "SOURCE_REPO" && found.Source == "" {
+		if project.Relation == "SOURCE_REPO" && found.Source == "" && len(project.Key.ID) <= maxText {
 			found.Source = project.Key.ID
 		}
 	}
@@ -99,11 +102,11 @@ func (c *Client) Package(ctx context.Context, id ID, graph bool) (Package, error
 	if found.Dependencies, err = c.dependencies(ctx, id, versions[0]); err != nil {
 		return Package{}, err
 	}
-	found.Dependents, err = c.dependents(ctx, id, versions[:min(len(versions), versionsCounted)])
+	found.Dependents, err = c.dependents(ctx, id, versions)
 	return found, err
 }
 
-// versions lists the default version and then the others, newest first.
+// versions lists the default version and then the newest few others.
 func (c *Client) versions(ctx context.Context, id ID) ([]string, error) {
 	type version struct {
 		Key       versionKey `json:"versionKey"`
@@ -122,11 +125,15 @@ func (c *Client) versions(ctx context.Context, id ID) ([]string, error) {
 	slices.SortStableFunc(answer.Versions, func(a, b version) int { return b.Published.Compare(a.Published) })
 	var names []string
 	for _, v := range answer.Versions {
-		if v.Default {
+		switch {
+		case len(v.Key.Version) > maxText:
+			return nil, fmt.Errorf("deps.dev gave a version of over %d bytes", maxText)
+		case v.Default:
 			names = slices.Insert(names, 0, v.Key.Version)
-		} else {
+		default:
 			names = append(names, v.Key.Version)
 		}
+		names = names[:min(len(names), versionsCounted)]
 	}
 	return names, nil
 }

@@ -18,6 +18,9 @@ import (
 // DefaultAPI is the address of the public service.
 const DefaultAPI = "https://api.github.com"
 
+// maxText bounds the text that is stored of a repository.
+const maxText = 4096
+
 // ErrTokenRefused says that no request with this token will succeed.
 var ErrTokenRefused = errors.New("GitHub refused the token; replace it or unset it")
 
@@ -107,6 +110,9 @@ func (c *Client) Repository(ctx context.Context, owner, name, etag string) (Answ
 			return Answer{}, fmt.Errorf("%s did not answer with a repository", response.URL)
 		}
 		answer.Outcome, answer.ETag = Found, response.Header.Get("ETag")
+		if len(answer.Repository.FullName)+len(answer.Repository.Homepage)+len(answer.ETag) > maxText {
+			return Answer{}, fmt.Errorf("%s answered with a name, homepage and ETag of over %d bytes", response.URL, maxText)
+		}
 	}
 	return answer, nil
 }

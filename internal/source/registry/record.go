@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,8 @@ const (
 	maxShort = 255
 	maxLong  = 2048
 	maxItems = 50
+
+	maxRecordBytes = 1 << 20
 )
 
 // Defect says why a record cannot be used.
@@ -33,20 +36,24 @@ const (
 )
 
 // Record is one version of a server. A defective one has its Name, if that could be read, and no more.
+// A sync that is cut short stores one as JSON.
 type Record struct {
-	Name   string
-	Defect Defect
-	Status store.Status
-	Latest bool
+	Name   string       `json:"name"`
+	Defect Defect       `json:"defect,omitempty"`
+	Status store.Status `json:"status"`
+	Latest bool         `json:"latest"`
 	// Details are the version's own, its PublishedAt too. Remotes are as published, unchecked.
-	Details store.Details
+	Details store.Details `json:"details"`
 }
 
 // readRecord takes the current envelope, and the flat and snake-case shapes before it.
 func readRecord(data []byte) Record {
+	if len(data) > maxRecordBytes {
+		return unreadable(data)
+	}
 	root, err := canon.Parse(data)
 	if err != nil || root.Kind() != canon.Object {
-		return Record{Defect: Unreadable}
+		return unreadable(data)
 	}
 	// In an envelope, server._meta is the publisher's and says nothing of status.
 	server, meta := root, root.Get("_meta").Get(officialMeta)
@@ -94,6 +101,19 @@ func readRecord(data []byte) Record {
 		return Record{Name: name, Defect: BadMember}
 	}
 	return record
+}
+
+// unreadable still looks for the name, so that a record which is beyond our limits does not count as absent.
+func unreadable(data []byte) Record {
+	var record struct {
+		Name   string
+		Server struct{ Name string }
+	}
+	_ = json.Unmarshal(data, &record) // what is of another type stays empty
+	if name := cmp.Or(record.Server.Name, record.Name); validName(name) {
+		return Record{Name: name, Defect: Unreadable}
+	}
+	return Record{Defect: Unreadable}
 }
 
 // validName holds to the registry's namespace/name, and keeps out the namespace of Lookout's own listing.

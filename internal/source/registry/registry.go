@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,14 +18,20 @@ import (
 
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/fetch"
+	"github.com/mcplookout/lookout/internal/source"
 )
 
 const (
 	officialHost = "registry.modelcontextprotocol.io"
 	// The official registry publishes no rate limit.
-	officialGap  = 100 * time.Millisecond
-	pageSize     = "100"
-	maxPageBytes = 64 << 20
+	officialGap = 100 * time.Millisecond
+	pageSize    = "100"
+
+	// A page may be a whole export.
+	maxPageBytes   = 32 << 20
+	maxPageValues  = 2_000_000
+	maxPageRecords = 50_000
+	maxCursorBytes = 4096
 )
 
 // Address returns the URL of the list of servers for the value of --registry: "official", a
@@ -51,12 +58,13 @@ func Address(flag string) (*url.URL, error) {
 // Client reads one registry, one request at a time.
 type Client struct {
 	list  *url.URL
-	fetch *fetch.Client
+	fetch fetch.Client
 	pace  *rate.Limiter
 }
 
 // New returns a client for a list that Address gave.
-func New(list *url.URL, client *fetch.Client) *Client {
+func New(list *url.URL, client fetch.Client) *Client {
+	client.MaxValues = maxPageValues
 	pace := rate.Inf
 	if list.Host == officialHost {
 		pace = rate.Every(officialGap)
@@ -64,8 +72,8 @@ func New(list *url.URL, client *fetch.Client) *Client {
 	return &Client{list: list, fetch: client, pace: rate.NewLimiter(pace, 1)}
 }
 
-// String is the list's URL without credentials.
-func (c *Client) String() string { return endpoint.Redact(c.list) }
+// String is the list's URL without whatever may be a key.
+func (c *Client) String() string { return c.list.Scheme + "://" + source.Name(c.list) }
 
 // Page is one page of records, one for each version, with the versions of a name together.
 type Page struct {
@@ -114,15 +122,17 @@ func (c *Client) read(ctx context.Context, u *url.URL) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	page, ok := readPage(response.Body)
-	if !ok {
-		return Page{}, fmt.Errorf("%s did not answer with a list of MCP servers; --registry takes the base URL of a registry", response.URL)
+	page, err := readPage(response.Body)
+	if err != nil {
+		return Page{}, fmt.Errorf("%s %w", response.URL, err)
 	}
 	return page, nil
 }
 
+var errNoList = errors.New("did not answer with a list of MCP servers; --registry takes the base URL of a registry")
+
 // readPage parses each record alone, so that one which is too deep costs only itself.
-func readPage(body []byte) (Page, bool) {
+func readPage(body []byte) (Page, error) {
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	var envelope struct {
 		Servers  json.RawMessage
@@ -134,15 +144,22 @@ func readPage(body []byte) (Page, bool) {
 	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
 		envelope.Servers = body
 	} else if json.Unmarshal(body, &envelope) != nil {
-		return Page{}, false
+		return Page{}, errNoList
 	}
 	var records []json.RawMessage
 	if json.Unmarshal(envelope.Servers, &records) != nil {
-		return Page{}, false
+		return Page{}, errNoList
 	}
 	page := Page{Next: cmp.Or(envelope.Metadata.Next, envelope.Metadata.OlderNext)}
+	if len(records) > maxPageRecords {
+		return Page{}, fmt.Errorf("answered with over %d records on one page", maxPageRecords)
+	}
+	if len(page.Next) > maxCursorBytes {
+		return Page{}, fmt.Errorf("answered with a cursor of over %d bytes", maxCursorBytes)
+	}
+	page.Records = slices.Grow(page.Records, len(records))
 	for _, record := range records {
 		page.Records = append(page.Records, readRecord(record))
 	}
-	return page, true
+	return page, nil
 }

@@ -81,7 +81,7 @@ func TestDefects(t *testing.T) {
 		}
 	}
 	for _, body := range []string{``, `<html>`, `{}`, `{"error":"down"}`, `{"servers":{}}`, `{"servers":[{"name":"a.b/c"}`} {
-		if _, ok := readPage([]byte(body)); ok {
+		if _, err := readPage([]byte(body)); err == nil {
 			t.Errorf("%q was taken for a page", body)
 		}
 	}
