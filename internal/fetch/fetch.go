@@ -11,7 +11,10 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"strings"
 	"time"
+
+	"github.com/mcplookout/lookout/internal/canon"
 )
 
 // Client makes requests. Only HTTP is required. It is safe for concurrent use, and may be copied
@@ -110,7 +113,8 @@ func (r *Response) JSON(v any) error {
 }
 
 func (c *Client) try(ctx context.Context, request Request) (*Response, error) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, 30*time.Second))
+	timeout := cmp.Or(c.Timeout, 30*time.Second)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no complete answer within %v: %w", timeout, context.DeadlineExceeded))
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, http.MethodGet), request.URL, bytes.NewReader(request.Body))
 	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
@@ -124,6 +128,9 @@ func (c *Client) try(ctx context.Context, request Request) (*Response, error) {
 	maps.Copy(req.Header, request.Header)
 
 	resp, err := c.HTTP.Do(req)
+	if err != nil && strings.Contains(err.Error(), "headers exceeded") { // the transport has no error value for it
+		return nil, fmt.Errorf("%s: %w: %w", c.shown(req.URL), ErrTooLarge, withoutURL(err))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("no answer from %s: %w", c.shown(req.URL), withoutURL(err))
 	}
@@ -139,7 +146,7 @@ func (c *Client) try(ctx context.Context, request Request) (*Response, error) {
 	if int64(len(body)) > limit {
 		return nil, fmt.Errorf("%s: %w (over %d bytes)", c.shown(req.URL), ErrTooLarge, limit)
 	}
-	if c.MaxValues > 0 && bytes.Count(body, []byte(","))+bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) > c.MaxValues {
+	if c.MaxValues > 0 && canon.CountValues(body) > c.MaxValues {
 		return nil, fmt.Errorf("%s: %w (over %d JSON values)", c.shown(req.URL), ErrTooLarge, c.MaxValues)
 	}
 	return &Response{URL: c.shown(req.URL), Status: resp.StatusCode, Header: resp.Header, Body: body}, nil

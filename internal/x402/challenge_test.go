@@ -190,7 +190,6 @@ func FuzzChallenge(f *testing.F) {
 	f.Add("", v1())
 	f.Add(b64(v2(entryV2, "null")), "{}")
 	f.Add(v2(entryV2), v2(entryV2))
-	f.Add("", `{"resources":["POST /a",{"url":"https://a.example/b"}],"docs":"https://a.example"}`)
 	f.Fuzz(func(t *testing.T, header, body string) {
 		got := answer(402, header, body)
 		if got.Valid() != (got.Reason == "") || got.Valid() && len(got.Accepts) == 0 {
@@ -200,10 +199,12 @@ func FuzzChallenge(f *testing.F) {
 		if i := slices.IndexFunc(text, func(b byte) bool { return b <= ' ' || b > '~' || b == '\\' }); i >= 0 {
 			t.Fatalf("free text in %s", text)
 		}
-		for _, resource := range readManifest([]byte(body), "https://a.example").Resources {
-			if !strings.HasPrefix(resource.URL, "https://a.example/") {
-				t.Fatalf("%q is off the origin", resource.URL)
-			}
+		if changes := Compare(got.Accepts, got.Accepts); len(changes) > 0 {
+			t.Fatalf("terms differ from themselves: %v", changes)
+		}
+		// A document gives the same terms wherever it is sent.
+		if inBody, inHeader := answer(402, "", body), answer(402, b64(body), ""); !slices.Equal(inBody.Accepts, inHeader.Accepts) || inBody.Valid() != inHeader.Valid() {
+			t.Fatalf("in the body %+v, in the header %+v", inBody, inHeader)
 		}
 	})
 }

@@ -1,10 +1,12 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -33,14 +35,14 @@ func authMetadata(e *evidence) Result {
 	case linked && e.provenAbsent(observation.ResourceMetadata):
 		return risk(resourceMetadataMissing, "The challenge's resource_metadata does not lead to a metadata document, so clients cannot find where to sign in. Serve it there as JSON.")
 	case linked:
-		e.note("resource_metadata_unseen", "The resource metadata that the challenge links to could not be fetched on this run.")
+		e.note("resource_metadata_unseen", "The resource metadata that the challenge links to could not be fetched on this run."+e.lookupLimit())
 	}
 	if server != nil {
 		if result, found := e.serverDefect(*server, resource); found {
 			return result
 		}
 	} else if resource != nil {
-		e.note("server_metadata_unseen", "The authorization server's metadata was not found, or could not be fetched on this run.")
+		e.note("server_metadata_unseen", "The authorization server's metadata was not found, or could not be fetched on this run."+e.lookupLimit())
 	}
 
 	var parts []string
@@ -59,7 +61,21 @@ func authMetadata(e *evidence) Result {
 	case e.provenAbsent(observation.ResourceMetadata) && e.provenAbsent(observation.ServerMetadata):
 		return risk(challengeMissing, "The 401 has no WWW-Authenticate header, and there is no well-known metadata, so clients cannot tell how to sign in. Send a challenge, even for API keys.")
 	}
-	return unverified(metadataUnavailable, "The 401 has no WWW-Authenticate header, and the well-known metadata could not be looked up on this run.")
+	return unverified(metadataUnavailable, "The 401 has no WWW-Authenticate header, and the well-known metadata could not be looked up on this run."+e.lookupLimit())
+}
+
+// lookupLimit names the limit of ours, if any, that an auth document ran into.
+func (e *evidence) lookupLimit() string {
+	budget := suite.Defined().Budget
+	for _, x := range e.lookups {
+		switch x.Failure {
+		case observation.Timeout:
+			return fmt.Sprintf(" It did not come within the probe's limit (%d s a document).", budget.Discover)
+		case observation.TooLarge, observation.TooDeep:
+			return fmt.Sprintf(" It went over the probe's limit (%d KiB of headers, %d MiB, %d levels of nesting).", budget.HeaderBytes>>10, budget.ReplyBytes>>20, budget.Depth)
+		}
+	}
+	return ""
 }
 
 // challenge returns the last reply that asked for credentials, whose links the probe followed.

@@ -8,9 +8,11 @@
 package observation
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
@@ -93,8 +95,8 @@ func Decode(encoded []byte, bodies map[string][]byte) (*Observation, error) {
 	if o.Format != Format {
 		return nil, fmt.Errorf("the observation has format %d, and this version of Lookout reads format %d", o.Format, Format)
 	}
-	if len(o.Exchanges) > maxExchanges {
-		return nil, fmt.Errorf("the observation has %d exchanges, and no run makes more than %d", len(o.Exchanges), maxExchanges)
+	if err := o.validate(); err != nil {
+		return nil, err
 	}
 	if bodies == nil {
 		return o, nil
@@ -107,6 +109,28 @@ func Decode(encoded []byte, bodies map[string][]byte) (*Observation, error) {
 		}
 	}
 	return o, nil
+}
+
+// validate refuses what no run records. The keys that it looks at are quoted in results.
+func (o *Observation) validate() error {
+	if len(o.Exchanges) > maxExchanges {
+		return fmt.Errorf("the observation has %d exchanges, and no run makes more than %d", len(o.Exchanges), maxExchanges)
+	}
+	var keys []string
+	for _, e := range o.Exchanges {
+		keys = append(keys, string(e.Step), string(e.Failure), string(e.Transport))
+	}
+	if o.TLS != nil {
+		for _, problem := range o.TLS.Problems {
+			keys = append(keys, cmp.Or(string(problem), " "))
+		}
+	}
+	for _, key := range keys {
+		if len(key) > 64 || strings.Trim(key, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+			return fmt.Errorf("the observation has %.64q where a plain key belongs", key)
+		}
+	}
+	return nil
 }
 
 // BodyDigests lists the bodies that the record names, in order of first use.

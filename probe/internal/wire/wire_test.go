@@ -31,13 +31,37 @@ func TestEventReader(t *testing.T) {
 	}
 }
 
-// The events must not depend on how the bytes are cut up, nor on the kind of line end.
+// eventsByTheBook reads a whole stream the plain way.
+func eventsByTheBook(text string) (events []Event) {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	name, data := "message", ""
+	for i, line := range lines {
+		field, value, _ := strings.Cut(line, ":")
+		if field == "data" {
+			data += strings.TrimPrefix(value, " ") + "\n"
+		} else if field == "event" && strings.TrimSpace(value) != "" {
+			name = strings.TrimSpace(value)
+		}
+		if last := i == len(lines)-1; line == "" || last {
+			if data = strings.TrimSpace(data); data != "" {
+				events = append(events, Event{name, []byte(data), last})
+			}
+			name, data = "message", ""
+		}
+	}
+	return events
+}
+
+// The events must be those of the plain reading, and not depend on how the bytes are cut up, nor on the kind of line end.
 func FuzzEventReader(f *testing.F) {
 	for _, seed := range []string{"data: {}\n\n", "id: 1\rdata\r\r", "retry: 99999999999\r\n:\r\ndata:a\r\ndata:b\r\n\r\n", "event:endpoint\ndata:/x", "id:\x00\n\n\xff"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		want, wantID := allEvents(bytes.NewReader(text))
+		if slow := eventsByTheBook(string(text)); !cmp.Equal(want, slow) {
+			t.Errorf("got %v, and by the book %v", want, slow)
+		}
 		unixEnds := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 		for _, source := range []io.Reader{iotest.OneByteReader(bytes.NewReader(text)), strings.NewReader(unixEnds)} {
 			if got, gotID := allEvents(source); !cmp.Equal(want, got) || gotID != wantID {
@@ -88,10 +112,24 @@ func FuzzParseChallenges(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
-		header := `Basic realm=` + quoted + `, Bearer resource_metadata=` + quoted
+		quote := func(text string) string { return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"` }
+		header := `Basic realm=` + quote(text) + `, Bearer resource_metadata=` + quote(text)
 		if c := ParseChallenges([]string{header}); c.Broken || c.Loose || len(c.List) != 2 {
 			t.Errorf("got %+v", c)
+		}
+		// Whatever was read of any text reads the same, and cleanly, once it is written properly.
+		if read := ParseChallenges([]string{text}); !read.Broken {
+			var written []string
+			for _, challenge := range read.List {
+				var params []string
+				for name, value := range challenge.Params {
+					params = append(params, name+"="+quote(value))
+				}
+				written = append(written, challenge.Scheme+" "+strings.Join(params, ", "))
+			}
+			if diff := cmp.Diff(Challenges{List: read.List}, ParseChallenges([]string{strings.Join(written, ", ")})); diff != "" {
+				t.Errorf("written as %q:\n%s", written, diff)
+			}
 		}
 		if link, _ := ParseChallenges([]string{header, text}).ResourceMetadata(); link != text {
 			t.Errorf("got %q", link)
