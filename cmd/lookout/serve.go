@@ -7,7 +7,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -162,7 +161,7 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.
 		defer stop()
 		switch {
 		case c.stdio:
-			return serveStdio(listening, answers)
+			return answers.ServeStdio(listening, c.stdin, c.stdout)
 		case listener != nil:
 			return c.web.serve(listening, o, lend(listener), answers, c.probing.publicURL)
 		}
@@ -170,13 +169,6 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.
 		return nil
 	})
 	return parts.Wait()
-}
-
-func serveStdio(ctx context.Context, answers *tools.Server) error {
-	if err := answers.Run(ctx, &mcp.StdioTransport{}); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("serving over stdio: %w", err)
-	}
-	return nil
 }
 
 func (c *serveCommand) work(ctx context.Context, o *observatory, recording record.Options, sources []*source) (err error) {

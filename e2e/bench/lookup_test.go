@@ -38,10 +38,10 @@ func BenchmarkLookups(b *testing.B) {
 				o.seed(10*listings, 853)
 				targets, queries := o.questions()
 				empty := harness.FreeAddress(b)
-				harness.Start(b, fleetCommand(b, "-empty-tool", empty))
+				harness.Start(b, harness.FleetCommand(b, "-empty-tool", empty))
 				// The short interval keeps the sweep going at both sizes.
 				p := o.serve("--interval", "1s")
-				p.Await("the sweep is under way", func() bool { return scrape(b, p).runs() > 1000 })
+				p.Await("the sweep is under way", func() bool { return p.Metrics().Turns() > 1000 })
 
 				loads := []*load{
 					{name: "empty", url: "http://" + empty, want: `"result"`, call: func() string { return `"empty","arguments":{}` }},
@@ -50,9 +50,9 @@ func BenchmarkLookups(b *testing.B) {
 				}
 				for range loadTurns {
 					for _, l := range loads {
-						before := scrape(b, p).runs()
+						before := p.Metrics().Turns()
 						l.run(b)
-						l.sweepRuns += scrape(b, p).runs() - before
+						l.sweepRuns += p.Metrics().Turns() - before
 					}
 				}
 				b.ReportMetric(0, "ns/op")

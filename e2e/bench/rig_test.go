@@ -5,12 +5,9 @@
 package bench
 
 import (
-	"bufio"
 	"crypto/x509"
 	"fmt"
-	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -28,14 +25,6 @@ func check(b *testing.B, err error) {
 	if err != nil {
 		b.Fatal(err)
 	}
-}
-
-func fleetCommand(b *testing.B, args ...string) *exec.Cmd {
-	binary := filepath.Join(testbed.Root(), "bin", "fleet")
-	if out, err := exec.Command("go", "build", "-o", binary, "../fleet").CombinedOutput(); err != nil {
-		b.Fatalf("building the fleet: %v\n%s", err, out)
-	}
-	return exec.Command(binary, args...)
 }
 
 // observatory is an archive that lists a running fleet.
@@ -57,11 +46,8 @@ func newObservatory(b *testing.B, database string, useTLS bool, fleetArgs ...str
 		o.roots = filepath.Join(b.TempDir(), "roots.pem")
 		o.Env = append(o.Env, "SSL_CERT_FILE="+o.roots)
 	}
-	registry := harness.FreeAddress(b)
-	o.fleet = harness.Start(b, fleetCommand(b, append(fleetArgs, "-lists", testbed.Data(b, "tools/lists"), "-ca", o.roots,
-		"-port", strconv.Itoa(testbed.FreePort(b)), "-registry", registry)...))
-	o.fleet.AwaitOK("http://" + registry)
-	o.Run("sync", "--registry", "http://"+registry)
+	o.fleet = harness.StartFleet(b, testbed.FreePort(b), o.roots, fleetArgs...)
+	o.Run("sync", "--registry", o.fleet.URL)
 	return o
 }
 
@@ -83,11 +69,11 @@ func (o *observatory) sweep(runs int, args ...string) (*harness.Process, time.Du
 	began := time.Now()
 	p := o.serve(args...)
 	for stored := 0.0; stored < float64(runs); time.Sleep(max(250*time.Millisecond, time.Since(began)/100)) {
-		metrics := scrape(o.b, p)
-		if metrics[`lookout_runs_total{outcome="not_stored"}`]+metrics[`lookout_runs_total{outcome="vantage_fault"}`] > 0 {
+		metrics := p.Metrics()
+		if len(metrics) == 0 || metrics.Runs("not_stored")+metrics.Runs("vantage_fault") > 0 {
 			o.b.Fatalf("runs were lost: %v", metrics)
 		}
-		stored = metrics.runs()
+		stored = metrics.Turns()
 	}
 	took := time.Since(began)
 	if status := p.Terminate(); status != 0 {
@@ -115,30 +101,6 @@ func (o *observatory) endpoints() (fleet []store.Endpoint) {
 		}
 	})
 	return fleet
-}
-
-type metrics map[string]float64
-
-func scrape(b *testing.B, p *harness.Process) metrics {
-	response, err := http.Get(p.URL + "/metrics")
-	check(b, err)
-	defer response.Body.Close()
-	found := metrics{}
-	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
-		if name, value, _ := strings.Cut(lines.Text(), " "); strings.HasPrefix(name, "lookout_") && !strings.Contains(name, "duration") {
-			found[name], _ = strconv.ParseFloat(value, 64)
-		}
-	}
-	return found
-}
-
-func (m metrics) runs() (n float64) {
-	for name, value := range m {
-		if strings.HasPrefix(name, "lookout_runs_total") {
-			n += value
-		}
-	}
-	return n
 }
 
 func cpuOf(p *harness.Process) time.Duration {

@@ -32,6 +32,7 @@ func main() {
 	flag.IntVar(&f.packageOnly, "package-only", 0, "how many more listings have no endpoint")
 	flag.DurationVar(&f.latency, "latency", 100*time.Millisecond, "the delay of each reply")
 	flag.BoolVar(&f.allOpen, "all-open", false, "make every server an open one")
+	flag.BoolVar(&f.restless, "restless", false, "have a fifth of the open servers keep changing their tools, failing and throttling")
 	flag.Parse()
 
 	debug.SetGCPercent(400) // as lookout serve does

@@ -23,7 +23,7 @@ type fleet struct {
 	port                   int
 	endpoints, packageOnly int
 	latency                time.Duration
-	allOpen                bool
+	allOpen, restless      bool
 }
 
 type toolList struct {
@@ -91,6 +91,10 @@ func (f *fleet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	n, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/mcp/"))
 	switch f.behaviourOf(n) {
 	case open:
+		if f.restless && n%5 == 0 {
+			f.serveRestless(w, r, body, n)
+			return
+		}
 		serveMCP(w, r, body, f.lists[n%len(f.lists)])
 	case gated:
 		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+origin+resourceMetadata+r.URL.Path+`"`)
@@ -103,6 +107,23 @@ func (f *fleet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	case hanging:
 		<-r.Context().Done()
+	}
+}
+
+// serveRestless is in another mood every half minute.
+func (f *fleet) serveRestless(w http.ResponseWriter, r *http.Request, body []byte, n int) {
+	switch mood := int(time.Now().Unix()+int64(n)) / 30; (mood + n/5) % 6 {
+	case 0:
+		w.WriteHeader(http.StatusInternalServerError)
+	case 1:
+		w.Header().Set("Retry-After", "3")
+		w.WriteHeader(http.StatusTooManyRequests)
+	case 2:
+		panic(http.ErrAbortHandler)
+	default:
+		list := f.lists[n%len(f.lists)]
+		list.result = bytes.Replace(list.result, []byte(`"description":"`), fmt.Appendf(nil, `"description":"Edition %d. `, mood), 3)
+		serveMCP(w, r, body, list)
 	}
 }
 

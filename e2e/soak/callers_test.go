@@ -1,0 +1,92 @@
+//go:build linux
+
+package soak
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/testbed/station"
+)
+
+// callers keep asking a server, each time under another address.
+type callers struct {
+	sync.WaitGroup
+	b                  *testing.B
+	answered, observed atomic.Int64
+}
+
+func startCallers(ctx context.Context, b *testing.B, origin string, fleetPort int) *callers {
+	c := &callers{b: b}
+	// A listing's place in the fleet is the start of its ref, which a search finds.
+	var refs []string
+	for n := 0; n < endpoints; n += 2 {
+		found := harness.GetJSON[struct{ Results []struct{ Ref string } }]("%s/api/v1/search?query=fleet%07d", origin, n)
+		refs = append(refs, found.Results[0].Ref)
+	}
+	ref := func() string { return refs[rand.N(len(refs))] }
+	get := func(paths ...string) func() *http.Request {
+		return func() *http.Request {
+			path := paths[rand.N(len(paths))]
+			if last := path[len(path)-1]; last == '=' || last == '/' && path != "/" {
+				path += ref()
+			}
+			return station.Must(http.NewRequest(http.MethodGet, origin+path, nil))
+		}
+	}
+	for range 2 {
+		c.every(ctx, 50*time.Millisecond, func() *http.Request {
+			tools := []string{"check_server", "get_server_report", "get_change_history", "get_attestation", "get_score"}
+			return harness.ToolCall(origin, tools[rand.N(len(tools))], "target", ref())
+		})
+	}
+	c.every(ctx, 100*time.Millisecond, get("/api/v1/report?target=", "/api/v1/history?target=", "/api/v1/score?target=", "/api/v1/search?query=", "/log/checkpoint"))
+	c.every(ctx, 200*time.Millisecond, get("/", "/servers", "/servers/", "/scores", "/scores/", "/feed.atom", "/feed.atom?target="))
+	for range 2 {
+		c.every(ctx, 500*time.Millisecond, func() *http.Request {
+			unlisted := fmt.Sprintf("https://127.200.%d.%d:%d/mcp/%d", rand.N(250), 1+rand.N(250), fleetPort, rand.N(endpoints))
+			return harness.ToolCall(origin, "request_check", "url", unlisted)
+		})
+	}
+	return c
+}
+
+func (c *callers) every(ctx context.Context, pace time.Duration, next func() *http.Request) {
+	c.Go(func() {
+		for tick := time.Tick(pace); ctx.Err() == nil; <-tick {
+			request := next().WithContext(ctx)
+			request.Header.Set("X-Forwarded-For", fmt.Sprintf("2001:db8:%x:%x::1", rand.N(1<<16), rand.N(1<<16)))
+			request.Close = rand.N(4) == 0
+			if err := c.ask(request); err != nil && ctx.Err() == nil {
+				c.b.Errorf("%s: %v", request.URL, err)
+				return
+			}
+		}
+	})
+}
+
+func (c *callers) ask(request *http.Request) error {
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode != http.StatusOK || bytes.Contains(body, []byte(`"isError":true`)) {
+		return fmt.Errorf("%s, %v: %.300s", response.Status, err, body) //nolint:errorlint // it may be nil
+	}
+	c.answered.Add(1)
+	if bytes.Contains(body, []byte(`"status":"observed"`)) {
+		c.observed.Add(1)
+	}
+	return nil
+}
