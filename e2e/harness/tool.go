@@ -1,15 +1,17 @@
 package harness
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
 )
 
-// ToolCall returns the request that calls a tool of the server at an origin, with one argument.
-func ToolCall(origin, tool, argument, value string) *http.Request {
-	arguments, _ := json.Marshal(map[string]string{argument: value})
+// ToolCall returns the request that calls a tool of the server at an origin, about one target.
+func ToolCall(origin, tool, target string) *http.Request {
+	arguments := fmt.Sprintf(`{"target":%q}`, target)
+	if tool == "check_mcps" {
+		arguments = fmt.Sprintf(`{"targets":[%q]}`, target)
+	}
 	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, arguments)
 	request, err := http.NewRequest(http.MethodPost, origin+"/mcp", strings.NewReader(body))
 	if err != nil {

@@ -29,7 +29,7 @@ func startCallers(ctx context.Context, b *testing.B, origin string, fleetPort in
 	c := &callers{b: b}
 	// A listing's place in the fleet is the start of its ref, which a search finds.
 	var refs []string
-	for n := 0; n < endpoints; n += 2 {
+	for n := 0; n < endpoints; n += 7 {
 		found := harness.GetJSON[struct{ Results []struct{ Ref string } }]("%s/api/v1/search?query=fleet%07d", origin, n)
 		refs = append(refs, found.Results[0].Ref)
 	}
@@ -45,8 +45,8 @@ func startCallers(ctx context.Context, b *testing.B, origin string, fleetPort in
 	}
 	for range 2 {
 		c.every(ctx, 50*time.Millisecond, func() *http.Request {
-			tools := []string{"check_server", "get_server_report", "get_change_history", "get_attestation", "get_score"}
-			return harness.ToolCall(origin, tools[rand.N(len(tools))], "target", ref())
+			tools := []string{"check_mcps", "get_mcp_report", "get_mcp_history", "get_attestation", "get_score"}
+			return harness.ToolCall(origin, tools[rand.N(len(tools))], ref())
 		})
 	}
 	c.every(ctx, 100*time.Millisecond, get("/api/v1/report?target=", "/api/v1/history?target=", "/api/v1/score?target=", "/api/v1/search?query=", "/log/checkpoint"))
@@ -54,7 +54,7 @@ func startCallers(ctx context.Context, b *testing.B, origin string, fleetPort in
 	for range 2 {
 		c.every(ctx, 500*time.Millisecond, func() *http.Request {
 			unlisted := fmt.Sprintf("https://127.200.%d.%d:%d/mcp/%d", rand.N(250), 1+rand.N(250), fleetPort, rand.N(endpoints))
-			return harness.ToolCall(origin, "request_check", "url", unlisted)
+			return harness.ToolCall(origin, "request_check", unlisted)
 		})
 	}
 	return c
@@ -81,7 +81,7 @@ func (c *callers) ask(request *http.Request) error {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != http.StatusOK || bytes.Contains(body, []byte(`"isError":true`)) {
+	if err != nil || response.StatusCode != http.StatusOK || bytes.Contains(body, []byte(`"isError":true`)) || bytes.Contains(body, []byte(`"id":1,"error"`)) {
 		return fmt.Errorf("%s, %v: %.300s", response.Status, err, body) //nolint:errorlint // it may be nil
 	}
 	c.answered.Add(1)
