@@ -11,21 +11,24 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 // archiveCommands gives a valid call of every command that takes --data, but for restore, and monitor,
 // which keeps only its own state there.
-func archiveCommands(t *testing.T, scratch, emptyDatabase string) (calls [][]string) {
+func archiveCommands(t *testing.T, dir, emptyDatabase string) (calls [][]string) {
+	ring := testbed.Must(keyring.Create(keysDir(dir), time.Now()))
 	const unasked = "http://127.0.0.1:1/"
 	arguments := map[string]string{
 		"serve": "--listen 127.0.0.1:0", "sync": "--registry " + unasked, "track": unasked,
-		"backup": filepath.Join(scratch, "backup.tar.gz"), "copy": "--to " + emptyDatabase,
-		"correct": "a/b --by us --statement Wrong. --evidence None.", "keys revoke": "0123456789abcdef",
+		"backup": filepath.Join(t.TempDir(), "backup.tar.gz"), "copy": "--to " + emptyDatabase,
+		"correct": "a/b --by us --statement Wrong. --evidence None.", "keys revoke": testbed.Must(ring.Document()).Keys[0].ID,
 		"list": "", "fsck": "", "keys": "", "keys list": "", "keys rotate": "",
 	}
 	var visit func(*cobra.Command)
@@ -76,11 +79,11 @@ func TestEveryCommandRefusesAnArchiveThatItDoesNotKnow(t *testing.T) {
 			testbed.Must(db.Exec(`PRAGMA journal_mode = DELETE`)) // as after a restore: a writer would change the header
 			testbed.Check(db.Close())
 			before := testbed.Must(os.ReadFile(path))
-			for _, call := range archiveCommands(t, t.TempDir(), "postgres://127.0.0.1:1/unasked") {
+			for _, call := range archiveCommands(t, dir, "postgres://127.0.0.1:1/unasked") {
 				refuses(t, env, call...)
 			}
-			if !bytes.Equal(before, testbed.Must(os.ReadFile(path))) || len(testbed.Must(os.ReadDir(dir))) != 2 {
-				t.Errorf("the archive was changed, or more than its lock was added: %v", testbed.Must(os.ReadDir(dir)))
+			if !bytes.Equal(before, testbed.Must(os.ReadFile(path))) || len(testbed.Must(os.ReadDir(dir))) != 3 {
+				t.Errorf("the archive was changed, or more than its lock and keys are beside it: %v", testbed.Must(os.ReadDir(dir)))
 			}
 
 			restored := t.TempDir()

@@ -48,7 +48,7 @@ func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
 	}
 	grade.GradeResult = model.Grade(evidence)
 	if most := grade.AtMost; most != nil {
-		grade.Notes = append(grade.Notes, fmt.Sprintf("This observatory has not observed all of its %s, so the score is a lower bound; it could be up to %d.",
+		grade.Notes = append(grade.Notes, fmt.Sprintf("This observatory has not observed all of its %s, so the score may change once it has; at best it would be %d.",
 			strings.Join(grade.Evidence.Unobserved, " or "), *most))
 	}
 	s.screenRecords(grade.Records)

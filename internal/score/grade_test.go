@@ -140,7 +140,7 @@ func TestInflowIsUnknownUntilScanned(t *testing.T) {
 		must(tracking.Track(ctx, r.Store, tracking.Request{URL: testbed.NewSeller(t).URL, Name: ref, X402: true}, r.Now()))
 	}
 	unscanned := func(grade *Grade) bool {
-		return grade.Evidence.InflowUSDC == 0 && grade.AtMost != nil && strings.Contains(fmt.Sprint(grade.Notes), "lower bound") &&
+		return grade.Evidence.InflowUSDC == 0 && grade.AtMost != nil && strings.Contains(fmt.Sprint(grade.Notes), "at best") &&
 			strings.Contains(fmt.Sprint(grade.Unknown), "--base-rpc")
 	}
 	r.days(7, "acme/one")

@@ -109,7 +109,7 @@ func componentRules() []ComponentRule {
 		{Rule{"financial", "Financial",
 			"30 for valid terms. Observed inflow adds 30 · min(1, log10(1+USDC) / 3) + 25 · min(1, ln(1+payers) / ln 51) + 15 · (1 − the largest payer's share), " +
 				"of which only 30% counts if there are fewer than 3 payers, one gave more than 80%, or another host declares the same wallet. " +
-				"The first two cuts take a scan of all 30 days. With less, the score is a lower bound, and the answer also gives the most that it could be.",
+				"The first two cuts take a scan of all 30 days. With less, a whole scan may raise or lower the score, and the answer also gives the most that it could be.",
 			wholeCurve}, 20, 0, financial},
 		{Rule{"stability", "Stability",
 			"100, less 10 for each of the last 90 days on which the listing, the terms or the tool surface changed, down to 0.",
