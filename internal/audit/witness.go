@@ -135,7 +135,9 @@ func (w *witness) signedRun(ctx context.Context, target, runID string) (*attest.
 	if err == nil && answer.Proof != nil {
 		_, err = answer.Proof.Verify(statement, document)
 	}
-	if err != nil {
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("its record does not verify: %w", err)
 	}
 	if statement.Type != attest.TypeRun {
