@@ -27,10 +27,10 @@ type probingFlags struct {
 
 func (f *probingFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.IntVar(&f.workers, "workers", schedule.DefaultWorkers, "how many runs go on at once, not counting those that wait on a silent host")
-	flags.DurationVar(&f.hostGap, "host-gap", schedule.DefaultHostGap, "the pause between two runs on one host")
+	flags.IntVar(&f.workers, "workers", schedule.DefaultWorkers, "the `N` runs that go on at once, not counting those that wait on a silent host")
+	flags.DurationVar(&f.hostGap, "host-gap", schedule.DefaultHostGap, "the `DURATION` of the pause between two runs on one host")
 	flags.StringSliceVar(&f.allowNet, "allow-net", nil, "a non-public `CIDR` range that catalogues' endpoints may be in")
-	flags.StringVar(&f.vantage, "vantage", record.DefaultVantage, "the `name` of the place that runs are made from, stated in each envelope")
+	flags.StringVar(&f.vantage, "vantage", record.DefaultVantage, "the `NAME` of the place that runs are made from, stated in each envelope")
 	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` at which others reach this instance; the probe's User-Agent links to it")
 }
 

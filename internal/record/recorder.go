@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/time/rate"
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/keyring"
@@ -36,8 +35,7 @@ type Options struct {
 
 // Recorder makes runs. It is safe for concurrent use.
 type Recorder struct {
-	options     Options
-	keyWarnings rate.Sometimes
+	options Options
 }
 
 // New returns a Recorder.
@@ -47,7 +45,7 @@ func New(options Options) *Recorder {
 	}
 	options.Vantage = cmp.Or(options.Vantage, DefaultVantage)
 	options.Probe.Now = options.Now
-	return &Recorder{options: options, keyWarnings: rate.Sometimes{Interval: time.Minute}}
+	return &Recorder{options: options}
 }
 
 // Look is a finished run that is not stored yet.
@@ -108,9 +106,7 @@ func begin(e store.Endpoint, observedAt time.Time, outcome store.Outcome, observ
 func (r *Recorder) sign(ctx context.Context, look *Look, payload signing.Payload) error {
 	signer, err := r.options.Ledger.Signer(ctx, look.Run.ObservedAt)
 	if look.Run.UnsignedReason = ledger.UnsignedReason(err); look.Run.UnsignedReason != "" {
-		r.keyWarnings.Do(func() {
-			r.options.Log.Error().Err(err).Msg("runs are kept unsigned; restore the keys folder, or run lookout keys rotate")
-		})
+		r.options.Log.Error().Err(err).Msg("runs are kept unsigned; restore the keys folder, or run lookout keys rotate")
 		return nil
 	}
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // clockMargin is for other machines, whose clocks may be a little ahead.
-const clockMargin = time.Minute
+const clockMargin = 2 * time.Second
 
 // reschedule pulls in what lies too far ahead. An interval of zero keeps the archive's.
 func (r *runner) reschedule(ctx context.Context, interval time.Duration) (err error) {

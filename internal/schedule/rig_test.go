@@ -24,6 +24,7 @@ type rig struct {
 	Options
 	skew  atomic.Int64
 	hosts int
+	dir   string
 
 	mu      sync.Mutex
 	results []Result
@@ -33,6 +34,7 @@ func newRig(t *testing.T, budget probe.Budget) *rig {
 	t.Parallel()
 	r, dir := &rig{T: t}, t.TempDir()
 	r.Now = func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) }
+	r.dir = dir
 	var err error
 	r.Store, err = store.Open(t.Context(), store.Options{Dir: dir})
 	r.check(err)

@@ -94,7 +94,7 @@ func (r *runner) takeTurn(ctx context.Context, id int64) (store.Turn, error) {
 	defer cancel()
 	now := r.Now()
 	turn, err := r.Store.TakeTurn(step, id, now, now.Add(lease))
-	if busy, ok := errors.AsType[*store.HostBusyError](err); ok && busy.Rest.Until.Sub(now) > max(maxBackoff, r.HostGap)+2*clockMargin {
+	if busy, ok := errors.AsType[*store.HostBusyError](err); ok && busy.Rest.Until.Sub(now) > max(maxBackoff, r.HostGap)+patience {
 		// The clock has been set back since that rest began.
 		if err = r.reschedule(ctx, 0); err == nil {
 			return r.takeTurn(ctx, id)

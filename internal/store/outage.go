@@ -18,6 +18,9 @@ import (
 // Unavailable reports whether an error is an outage that may pass, such as a full disk or a database
 // that is away, rather than something wrong with what was asked or how the archive is set up.
 func Unavailable(err error) bool {
+	if errors.Is(err, ErrFileGone) {
+		return true
+	}
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		return slices.Contains([]int{sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY}, failure.Code()&0xff)
 	}
@@ -29,7 +32,7 @@ func Unavailable(err error) bool {
 	_, onTheWire := errors.AsType[*net.OpError](err)
 	_, inDNS := errors.AsType[*net.DNSError](err)
 	return onTheWire || inDNS || slices.ContainsFunc([]error{
-		ErrFileGone, context.DeadlineExceeded, driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.EOF, io.ErrUnexpectedEOF,
+		context.DeadlineExceeded, driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.EOF, io.ErrUnexpectedEOF,
 		syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG,
 	}, func(outage error) bool { return errors.Is(err, outage) })
 }
