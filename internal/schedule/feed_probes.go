@@ -88,7 +88,7 @@ func (f *probeFeeder) feedOnce(ctx context.Context, queue *store.Queue) (time.Du
 		return min(wait, idlePoll), nil
 	}
 	if _, err := queue.Insert(ctx, probeBatch{}, nil); err != nil {
-		return idlePoll, err
+		return idlePoll, f.Store.Explain(err)
 	}
 	select {
 	case taken := <-f.taken:

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -35,4 +36,9 @@ func Unavailable(err error) bool {
 		context.DeadlineExceeded, driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.EOF, io.ErrUnexpectedEOF,
 		syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG,
 	}, func(outage error) bool { return errors.Is(err, outage) })
+}
+
+// Explain adds the file and what to do to an error of the job queue, as the store's own errors have.
+func (s *Store) Explain(err error) error {
+	return explainSQLite(filepath.Join(s.options.Dir, SQLiteFile), err)
 }

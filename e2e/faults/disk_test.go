@@ -1,0 +1,147 @@
+//go:build linux
+
+package faults
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/testbed/station"
+)
+
+// smallDisk is a tmpfs in the test's own folder.
+type smallDisk struct{ dir string }
+
+// onSmallDisk moves the data folder. Where mounting is not allowed, the test of a file size limit stands in.
+func (r *rig) onSmallDisk() smallDisk {
+	disk := smallDisk{r.t.TempDir()}
+	if err := unix.Mount("tmpfs", disk.dir, "tmpfs", 0, "size=48m"); err != nil {
+		r.t.Skipf("cannot mount a tmpfs: %v", err)
+	}
+	r.t.Cleanup(func() { _ = unix.Unmount(disk.dir, unix.MNT_DETACH) })
+	r.Data = filepath.Join(disk.dir, "data")
+	return disk
+}
+
+// fill leaves that many bytes free.
+func (d smallDisk) fill(free int64) {
+	file := station.Must(os.Create(filepath.Join(d.dir, "ballast")))
+	defer file.Close()
+	for block := make([]byte, 64<<10); ; {
+		if _, err := file.Write(block); err != nil {
+			break
+		}
+	}
+	station.Check(file.Truncate(station.Must(file.Stat()).Size() - free))
+}
+
+func (d smallDisk) empty() { station.Check(os.Remove(filepath.Join(d.dir, "ballast"))) }
+
+// limitFiles refuses a process every write past that size of a file, as a full disk does.
+func limitFiles(p *harness.Process, size uint64) {
+	var limit unix.Rlimit
+	station.Check(unix.Prlimit(p.Cmd.Process.Pid, unix.RLIMIT_FSIZE, nil, &limit))
+	limit.Cur = min(size, limit.Max)
+	station.Check(unix.Prlimit(p.Cmd.Process.Pid, unix.RLIMIT_FSIZE, &limit, nil))
+}
+
+func (r *rig) throughAFullDisk(server *harness.Process, fill, empty func()) {
+	logged := r.awaitRuns(server)
+	fill()
+	server.Await("probing is paused", func() bool { return server.Metrics()["lookout_probing_paused"] == 1 })
+	awaitLog(server, "archive.db")
+	r.requireAnswers(server)
+
+	// At the usual pace each host would have three runs in this time. One may have been under way.
+	before := r.listsAsked()
+	time.Sleep(3 * time.Second)
+	if runs := r.listsAsked() - before; runs > hosts {
+		r.t.Errorf("%d runs were made that could not be stored", runs)
+	}
+	empty()
+	r.finish(server, logged)
+}
+
+func (r *rig) listsAsked() (n int) {
+	for _, request := range r.mock.Requests() {
+		if request.Method == "tools/list" {
+			n++
+		}
+	}
+	return n
+}
+
+func TestTheDiskFillsDuringSweeps(t *testing.T) {
+	r := newRig(t)
+	disk := r.onSmallDisk()
+	r.throughAFullDisk(r.sweep(), func() { disk.fill(0) }, disk.empty)
+}
+
+func TestFilesMayGrowNoMoreDuringSweeps(t *testing.T) {
+	r := newRig(t)
+	server := r.sweep()
+	r.throughAFullDisk(server, func() { limitFiles(server, 64<<10) }, func() { limitFiles(server, unix.RLIM_INFINITY) })
+}
+
+func TestAStartOnAFullDisk(t *testing.T) {
+	r := newRig(t)
+	disk := r.onSmallDisk()
+	r.track()
+	r.Run("run", "--all")
+	disk.fill(0)
+	server := r.start()
+	awaitLog(server, "waiting for it")
+	r.requireErrors(server)
+	if out, _ := r.Command("run", "--all").CombinedOutput(); !strings.Contains(string(out), "full") {
+		t.Errorf("lookout run printed %s", out)
+	}
+	disk.empty()
+	r.finish(server, hosts)
+}
+
+// Space comes a little at a time, so that each step of a first start fails once, the key's among them.
+func TestTheFirstStartOnAFullDisk(t *testing.T) {
+	r := newRig(t)
+	disk := r.onSmallDisk()
+	disk.fill(0)
+	server := r.start()
+	awaitLog(server, "waiting for it")
+	if status := server.Terminate(); status != 0 {
+		t.Errorf("exit status %d", status)
+	}
+	for free := int64(0); ; free = free*3/2 + 16<<10 {
+		disk.fill(free)
+		out, err := r.Command("list").CombinedOutput()
+		if err == nil {
+			break
+		}
+		if text := string(out); !strings.Contains(text, "full") && !strings.Contains(text, "no space") {
+			t.Fatalf("with %d bytes free: %s", free, out)
+		}
+	}
+	disk.empty()
+	r.finish(r.sweep(), 0)
+}
+
+func TestNoRoomForTheKey(t *testing.T) {
+	r := newRig(t)
+	r.DB = postgres.Database(t) // so that the key is all that the data folder holds
+	address := harness.FreeAddress(t)
+	cmd := r.Command(append([]string{"serve", "--listen", address}, sweepFlags()...)...)
+	limited := exec.Command("sh", append([]string{"-c", `ulimit -S -f 0 && exec "$@"`, "sh"}, cmd.Args...)...)
+	limited.Env = cmd.Env
+	server := harness.Start(t, limited)
+	server.URL = "http://" + address
+	awaitLog(server, "making the signing key")
+	limitFiles(server, unix.RLIM_INFINITY)
+	server.AwaitOK(server.URL + "/readyz")
+	r.track()
+	r.finish(server, 0)
+}
