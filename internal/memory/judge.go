@@ -35,6 +35,15 @@ func Judge(ctx context.Context) (done func(), err error) {
 	}, nil
 }
 
+// Heavy waits for the turn of a heavy run, for work that is no run but takes as much.
+func Heavy(ctx context.Context) (done func(), err error) {
+	heavy := process().heavy
+	if err := heavy.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	return func() { heavy.Release(1) }, nil
+}
+
 // Load reads a stored JSON text for a run that is being judged. If the text makes a light run heavy,
 // the run lets go of it, waits for the heavy turn, and reads it again.
 func Load(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {

@@ -1,11 +1,14 @@
 package quota
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
 	"time"
+
+	"github.com/mcplookout/lookout/internal/memory"
 )
 
 const (
@@ -40,6 +43,8 @@ type turn struct {
 	// in is nil while it has none.
 	in      *lane
 	overdue *time.Timer
+	// lighten is set while it keeps heavy runs from being judged.
+	lighten func()
 }
 
 type turnKey struct{}
@@ -77,6 +82,10 @@ func (t *turn) move(ctx context.Context, to *lane) error {
 }
 
 func (t *turn) end() {
+	if t.lighten != nil {
+		t.lighten()
+		t.lighten = nil
+	}
 	if t.in != nil {
 		t.in.leave()
 		t.in = nil
@@ -91,7 +100,19 @@ func Enlarge(ctx context.Context) error {
 		return nil
 	}
 	held.overdue.Reset(longTurn)
-	return held.move(ctx, &held.turns.large)
+	if err := held.move(ctx, &held.turns.large); err != nil {
+		return err
+	}
+	// The run of a huge list takes as much again, so the two do not go on together.
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var err error
+	if held.lighten, err = memory.Heavy(waiting); err != nil {
+		held.end()
+		return cmp.Or(ctx.Err(), held.turns.large.busy())
+	}
+	runtime.GC() // the collector falls behind allocations as large as those of the turn before
+	return nil
 }
 
 // StepAside ends the context's turn, and comes before waiting for a stranger's server.

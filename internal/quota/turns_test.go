@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/mcplookout/lookout/internal/memory"
 )
 
 func from(ctx context.Context, client byte) context.Context {
@@ -83,6 +85,18 @@ func TestLargeWorkGoesOneAtATimeAndHoldsNoOtherTurn(t *testing.T) {
 		}
 		if served != 3 || turns.large.inside+turns.calls.inside != 0 {
 			t.Errorf("%d were served in 5 s, and %d turns are still taken", served, turns.large.inside+turns.calls.inside)
+		}
+	})
+}
+
+func TestLargeWorkAndAHeavyRunDoNotGoOnTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		turns := NewTurns()
+		judged, _ := memory.Heavy(t.Context())
+		during := turns.Call(t.Context(), Enlarge)
+		judged()
+		if after := turns.Call(t.Context(), Enlarge); !isBusy(during, "large tool lists") || after != nil {
+			t.Errorf("during the run: %v; after it: %v", during, after)
 		}
 	})
 }

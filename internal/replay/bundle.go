@@ -1,8 +1,12 @@
 package replay
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
+	"maps"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/mcplookout/lookout/attest"
@@ -26,6 +30,37 @@ type Bundle struct {
 	Baseline Body `json:"baseline"`
 	// Proof is nil for a run that was not in the log yet.
 	Proof *attest.Proof `json:"proof"`
+}
+
+// WriteJSON writes what json.Marshal gives, one body at a time, and so with a fraction of its memory.
+func (b *Bundle) WriteJSON(w io.Writer) (err error) {
+	write := func(text []byte, failure error) {
+		if err = cmp.Or(err, failure); err == nil {
+			_, err = w.Write(text)
+		}
+	}
+	literal := func(text string) { write([]byte(text), nil) }
+	literal(`{"format":`)
+	write(json.Marshal(b.Format))
+	literal(`,"envelope":`)
+	write(json.Marshal(b.Envelope))
+	literal(`,"observation":`)
+	write(json.Marshal(b.Observation))
+	literal(`,"bodies":{`)
+	for i, digest := range slices.Sorted(maps.Keys(b.Bodies)) {
+		if i > 0 {
+			literal(",")
+		}
+		write(json.Marshal(digest))
+		literal(":")
+		write(b.Bodies[digest].MarshalJSON())
+	}
+	literal(`},"baseline":`)
+	write(b.Baseline.MarshalJSON())
+	literal(`,"proof":`)
+	write(json.Marshal(b.Proof))
+	literal("}")
+	return err
 }
 
 // Body is exact bytes. Its JSON is a string where the bytes are UTF-8, so that people can read a

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/report"
 	"github.com/mcplookout/lookout/internal/score"
 )
@@ -22,9 +23,12 @@ func (s *server) view(view func(context.Context, url.Values) (any, error)) http.
 		answer, err := view(r.Context(), query)
 		if err != nil {
 			s.fail(w, r, err)
-			return
+		} else if bundle, isBundle := answer.(*replay.Bundle); isBundle {
+			w.Header().Set("Content-Type", "application/json")
+			_ = bundle.WriteJSON(w) // a draft takes every write, and the observation has been parsed
+		} else {
+			writeJSON(w, http.StatusOK, answer)
 		}
-		writeJSON(w, http.StatusOK, answer)
 	}
 }
 

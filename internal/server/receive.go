@@ -88,7 +88,12 @@ func decodedSize(body []byte) int {
 }
 
 func (s *server) refuseBody(w http.ResponseWriter, r *http.Request, err error) {
-	// Or net/http would wait for the rest of the body before it sends the refusal.
+	// A client that is still sending when the connection closes gets a reset, and never sees the refusal.
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		const lingering, mostDiscarded = 2 * time.Second, 16 * maxBody
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(lingering)) // only a real connection has one
+		_, _ = io.CopyN(io.Discard, r.Body, mostDiscarded)
+	}
 	w.Header().Set("Connection", "close")
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
 	case tooLarge:

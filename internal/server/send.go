@@ -28,7 +28,7 @@ func (s *server) built(turn inTurn, fail func(http.ResponseWriter, *http.Request
 			defer contain.Panic(&err)
 			build(answer, r.WithContext(ctx))
 			answer.tag(r)
-			held, err := s.leaving.Hold(ctx, len(answer.body))
+			held, err := s.leaving.Hold(ctx, answer.size)
 			if err == nil {
 				release = held
 			}
@@ -47,7 +47,9 @@ func (s *server) built(turn inTurn, fail func(http.ResponseWriter, *http.Request
 type draft struct {
 	header http.Header
 	status int
-	body   []byte
+	// pieces are the body, which for a bundle is too large to keep growing in one.
+	pieces [][]byte
+	size   int
 }
 
 func newDraft() *draft { return &draft{header: http.Header{}, status: http.StatusOK} }
@@ -57,7 +59,10 @@ func (d *draft) Header() http.Header { return d.header }
 func (d *draft) WriteHeader(status int) { d.status = status }
 
 func (d *draft) Write(data []byte) (int, error) {
-	d.body = append(d.body, data...)
+	for piece := range slices.Chunk(data, pieceSize) {
+		d.pieces = append(d.pieces, slices.Clone(piece))
+	}
+	d.size += len(data)
 	return len(data), nil
 }
 
@@ -71,12 +76,16 @@ func (d *draft) tag(r *http.Request) {
 	if caching == "" {
 		d.header.Set("Cache-Control", "no-cache")
 	}
-	tag := fmt.Sprintf(`"%.12x"`, sha256.Sum256(d.body))
+	digest := sha256.New()
+	for _, piece := range d.pieces {
+		digest.Write(piece)
+	}
+	tag := fmt.Sprintf(`"%.12x"`, digest.Sum(nil))
 	d.header.Set("ETag", tag)
 	for held := range strings.SplitSeq(strings.Join(r.Header.Values("If-None-Match"), ","), ",") {
 		// A proxy that compresses weakens the tag.
 		if held = strings.TrimSpace(held); held == "*" || strings.TrimPrefix(held, "W/") == tag {
-			d.status, d.body = http.StatusNotModified, nil
+			d.status, d.pieces, d.size = http.StatusNotModified, nil, 0
 			d.header.Del("Content-Type")
 		}
 	}
@@ -86,13 +95,13 @@ func (d *draft) tag(r *http.Request) {
 func (d *draft) send(w http.ResponseWriter) {
 	maps.Copy(w.Header(), d.header)
 	if d.status != http.StatusNotModified {
-		w.Header().Set("Content-Length", strconv.Itoa(len(d.body)))
+		w.Header().Set("Content-Length", strconv.Itoa(d.size))
 	}
 	if d.status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", retryShortly)
 	}
 	w.WriteHeader(d.status)
-	for piece := range slices.Chunk(d.body, pieceSize) {
+	for _, piece := range d.pieces {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(pieceTimeout)) // only a real connection has one
 		if _, err := w.Write(piece); err != nil {
 			return
