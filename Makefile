@@ -4,6 +4,7 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 1m
+SOAKTIME ?= 15m
 LINT := $(CURDIR)/bin/golangci-lint
 # The packages that share state between goroutines. The others would only add minutes under the detector.
 CONCURRENT := ./cmd/... ./keys ./probe \
@@ -40,6 +41,9 @@ e2e:
 
 fuzz:
 	bash .ci/fuzz $(FUZZTIME)
+
+soak:
+	cd e2e && go test ./soak -run '^$$' -bench . -benchtime 1x -timeout 0 -duration $(SOAKTIME)
 
 # The inspector needs Node 22.19 or later, and is too large for e2e-deps.
 bench-check:

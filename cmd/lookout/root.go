@@ -42,7 +42,18 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 	addGroup(root, "Verify", newVerifyCommand(a), newKeysCommand(a), newMonitorCommand(a))
 	addGroup(root, "Look after the archive", newFsckCommand(a), newBackupCommand(a), newRestoreCommand(a), newCopyCommand(a))
 	addCompletion(root)
+	refuseUnknownHelpTopics(root)
 	return root
+}
+
+// refuseUnknownHelpTopics makes "help NONSENSE" an error, which cobra answers with exit status 0.
+func refuseUnknownHelpTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		_, _, err := root.Find(topic)
+		return err
+	}
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
