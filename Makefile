@@ -7,10 +7,10 @@ FUZZTIME ?= 1m
 SOAKTIME ?= 15m
 LINT := $(CURDIR)/bin/golangci-lint
 # The packages that share state between goroutines. The others would only add minutes under the detector.
-CONCURRENT := ./cmd/... ./keys ./probe \
-	$(addprefix ./internal/,alert audit claim fsck ledger metrics ondemand quota record report schedule score/... server/... store tools x402)
+CONCURRENT := ./cmd/... ./probe \
+	$(addprefix ./internal/,alert audit claim contain fsck keyring ledger memory metrics ondemand quota record report schedule score/... server/... store tools unpaid)
 
-.PHONY: build dist test race vet lint e2e e2e-deps fuzz soak bench bench-check ci
+.PHONY: build dist test race vet lint e2e e2e-deps promise fuzz soak bench bench-check ci
 
 build:
 	go build -o bin/ ./cmd/lookout
@@ -38,6 +38,11 @@ $(LINT): .ci/lint/go.mod
 
 e2e:
 	cd e2e && go test -count=1 ./...
+
+# Records what later versions must keep.
+promise:
+	PROMISE=record go test -run '^TestPromised' ./...
+	cd e2e && PROMISE=record go test -run '^TestPromised' ./promise
 
 fuzz:
 	bash .ci/fuzz $(FUZZTIME)

@@ -48,10 +48,10 @@ A run named by --exclude-run stays in the archive and counts toward the floor, b
 			return a.print(correction, func(w io.Writer) { terminal.New(w).Correction(correction.Correction) })
 		})
 	}
-	cmd.Flags().StringVar(&appeal.Statement, "statement", "", "what was wrong, as `text` of up to 1,000 characters")
-	cmd.Flags().StringVar(&appeal.Evidence, "evidence", "", "what shows it, as `text` or a link")
-	cmd.Flags().StringVar(&appeal.ExcludeRun, "exclude-run", "", "leave the run with this `id` out of scores")
-	cmd.Flags().StringVar(&appeal.By, "by", "operator", "the `name` of who accepted it")
+	cmd.Flags().StringVar(&appeal.Statement, "statement", "", "what was wrong, as `TEXT` of up to 1,000 characters")
+	cmd.Flags().StringVar(&appeal.Evidence, "evidence", "", "what shows it, as `TEXT` or a link")
+	cmd.Flags().StringVar(&appeal.ExcludeRun, "exclude-run", "", "leave the run with this `ID` out of scores")
+	cmd.Flags().StringVar(&appeal.By, "by", "operator", "the `NAME` of who accepted it")
 	where.register(cmd)
 	a.jsonFlag(cmd)
 	return cmd

@@ -47,7 +47,7 @@ func newListCommand(a *app) *cobra.Command {
 			}{rows}, func(w io.Writer) { printList(terminal.New(w), rows, source) })
 		})
 	}
-	cmd.Flags().StringVar(&source, "source", "", "list only one `source`: operator (what you track), self, registry or bazaar")
+	cmd.Flags().StringVar(&source, "source", "", "list only one `SOURCE`: operator (what you track), self, registry or bazaar")
 	cmd.Flags().BoolVar(&all, "all", false, "also list what is untracked, deleted or gone")
 	where.register(cmd)
 	a.jsonFlag(cmd)

@@ -52,9 +52,9 @@ listing. A score is not a probability, an audit, an endorsement or advice.
 		}
 		return fmt.Errorf("give one of a target, --evidence and --list; usage: %s", cmd.UseLine())
 	}
-	cmd.Flags().StringVar(&query.Model, "model", "", "show only this `model`: grade-1.0 or trust-m1")
-	cmd.Flags().StringVar(&evidence, "evidence", "", "compute from the evidence in this `file`, or - for standard input")
-	cmd.Flags().StringVar(&list, "list", "", "show a ranked `list`: mcp, x402 or trust")
+	cmd.Flags().StringVar(&query.Model, "model", "", "show only this `MODEL`: grade-1.0 or trust-m1")
+	cmd.Flags().StringVar(&evidence, "evidence", "", "compute from the evidence in this `FILE`, or - for standard input")
+	cmd.Flags().StringVar(&list, "list", "", "show a ranked `LIST`: mcp, x402 or trust")
 	cmd.Flags().IntVar(&limit, "limit", 25, "how many entries of the list to show, at most 100")
 	cmd.Flags().IntVar(&offset, "offset", 0, "how many entries of the list to skip")
 	where.register(a, cmd)
