@@ -128,8 +128,8 @@ func TestRedirectsWithinTheOrigin(t *testing.T) {
 }
 
 func TestRedirectsThatAreNotFollowed(t *testing.T) {
-	authority := testbed.NewAuthority(t)
-	s, other := testbed.NewTLSServer(t, authority.Issue(t, nil)), testbed.NewTLSServer(t, authority.Issue(t, nil))
+	authority := testbed.NewAuthority()
+	s, other := testbed.NewTLSServer(t, authority.Issue(nil)), testbed.NewTLSServer(t, authority.Issue(nil))
 	plainOther := testbed.NewServer(t)
 	for location, reasons := range map[string][2]check.Reason{
 		strings.Replace(other.URL, "127.0.0.1", "localhost", 1): {"redirect_cross_origin", "redirect_not_followed"},
@@ -148,8 +148,8 @@ func TestRedirectsThatAreNotFollowed(t *testing.T) {
 }
 
 func TestUpgradeToHTTPS(t *testing.T) {
-	authority := testbed.NewAuthority(t)
-	s, secure := testbed.NewServer(t), testbed.NewTLSServer(t, authority.Issue(t, nil))
+	authority := testbed.NewAuthority()
+	s, secure := testbed.NewServer(t), testbed.NewTLSServer(t, authority.Issue(nil))
 	on(s, "*", plain(308, "", "Location", secure.URL))
 	opts := probe.Options{URL: s.URL, Roots: authority.Roots(), Confined: true}
 	if look(t, opts).blameless().want(check.DiscoveryHandshake, "redirect_not_followed"); secure.RequestCount() != 0 {
@@ -168,9 +168,9 @@ func TestCertificates(t *testing.T) {
 	now := time.Date(2030, 6, 1, 0, 0, 0, 0, time.UTC)
 	expire := func(c *x509.Certificate) { c.NotAfter = now.AddDate(0, 0, -1) }
 	rename := func(c *x509.Certificate) { c.IPAddresses, c.DNSNames = nil, []string{"other.example"} }
-	root := testbed.NewAuthority(t)
-	issuer := root.Intermediate(t, nil)
-	alone := issuer.Issue(t, nil)
+	root := testbed.NewAuthority()
+	issuer := root.Intermediate(nil)
+	alone := issuer.Issue(nil)
 	alone.Certificate = alone.Certificate[:1]
 	var nobody *testbed.Authority
 
@@ -179,16 +179,16 @@ func TestCertificates(t *testing.T) {
 		reason check.Reason
 		says   string
 	}{
-		"valid":                {issuer.Issue(t, nil), "", "2100-01-01"},
-		"expired":              {issuer.Issue(t, expire), "certificate_expired", "2030-05-31"},
-		"not yet valid":        {issuer.Issue(t, func(c *x509.Certificate) { c.NotBefore = now.AddDate(0, 0, 1) }), "certificate_not_yet_valid", "2030-06-02"},
-		"mismatched":           {issuer.Issue(t, rename), "certificate_name_mismatch", "host name"},
-		"self-signed":          {nobody.Issue(t, nil), "certificate_self_signed", "self-signed"},
+		"valid":                {issuer.Issue(nil), "", "2100-01-01"},
+		"expired":              {issuer.Issue(expire), "certificate_expired", "2030-05-31"},
+		"not yet valid":        {issuer.Issue(func(c *x509.Certificate) { c.NotBefore = now.AddDate(0, 0, 1) }), "certificate_not_yet_valid", "2030-06-02"},
+		"mismatched":           {issuer.Issue(rename), "certificate_name_mismatch", "host name"},
+		"self-signed":          {nobody.Issue(nil), "certificate_self_signed", "self-signed"},
 		"incomplete":           {alone, "certificate_chain_incomplete", "intermediates"},
-		"unknown authority":    {testbed.NewAuthority(t).Intermediate(t, nil).Issue(t, nil), "certificate_unknown_authority", "not trusted"},
-		"expired intermediate": {root.Intermediate(t, expire).Issue(t, nil), "certificate_expired", "in the chain"},
-		"several problems":     {nobody.Issue(t, func(c *x509.Certificate) { expire(c); rename(c) }), "certificate_expired", "self-signed"},
-		"for clients only":     {issuer.Issue(t, func(c *x509.Certificate) { c.ExtKeyUsage[0] = x509.ExtKeyUsageClientAuth }), "certificate_invalid", "key usage"},
+		"unknown authority":    {testbed.NewAuthority().Intermediate(nil).Issue(nil), "certificate_unknown_authority", "not trusted"},
+		"expired intermediate": {root.Intermediate(expire).Issue(nil), "certificate_expired", "in the chain"},
+		"several problems":     {nobody.Issue(func(c *x509.Certificate) { expire(c); rename(c) }), "certificate_expired", "self-signed"},
+		"for clients only":     {issuer.Issue(func(c *x509.Certificate) { c.ExtKeyUsage[0] = x509.ExtKeyUsageClientAuth }), "certificate_invalid", "key usage"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := testbed.NewTLSServer(t, c.cert)
@@ -206,8 +206,8 @@ func TestCertificates(t *testing.T) {
 }
 
 func TestTraceSeesProgress(t *testing.T) {
-	authority := testbed.NewAuthority(t)
-	s := testbed.NewTLSServer(t, authority.Issue(t, nil))
+	authority := testbed.NewAuthority()
+	s := testbed.NewTLSServer(t, authority.Issue(nil))
 	var handshakes, responses int
 	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{
 		TLSHandshakeDone:     func(tls.ConnectionState, error) { handshakes++ },

@@ -10,15 +10,16 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
+	rig "github.com/mcplookout/lookout/internal/testbed/observatory"
 )
 
 func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {
-	s := station.New(t, store.Options{})
+	s := rig.NewStation(t, store.Options{})
 	stored := s.Run()
 	save := func(value any) string {
 		path := filepath.Join(t.TempDir(), "file.json")
-		station.Check(os.WriteFile(path, station.Must(json.Marshal(value)), 0o600))
+		testbed.Check(os.WriteFile(path, testbed.Must(json.Marshal(value)), 0o600))
 		return path
 	}
 	for _, test := range []struct {
@@ -32,14 +33,14 @@ func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {
 		{func(r *attest.Run) { r.EndpointURL = "https://other.test/" }, exitFinding, "Does not verify: facts."},
 	} {
 		var older attest.Run
-		station.Check(json.Unmarshal(stored.Payload, &older))
+		testbed.Check(json.Unmarshal(stored.Payload, &older))
 		older.SuiteDigest = "sha512-older"
 		test.change(&older)
-		signer := station.Must(s.Ring.Signer(older.ObservedAt.Time))
-		statement := station.Must(signing.Sign(signer, older))
+		signer := testbed.Must(s.Ring.Signer(older.ObservedAt.Time))
+		statement := testbed.Must(signing.Sign(signer, older))
 		head := attest.Checkpoint{Origin: "older", Size: 1, Root: signing.NewLeaf(statement.Type, statement.Payload).Hash()}
 		bundle := s.BundleOf(stored)
-		bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, station.Must(signing.SignCheckpoint(signer, head))))
+		bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, testbed.Must(signing.SignCheckpoint(signer, head))))
 
 		var out strings.Builder
 		status := run(t.Context(), &app{stdout: &out, stderr: &out}, []string{"verify", "--keys", save(s.Keys()), "--bundle", save(bundle)})

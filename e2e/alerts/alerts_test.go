@@ -18,7 +18,6 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 const hookPath = "/services/T0/B0/hushhush"
@@ -84,7 +83,7 @@ func TestAlertsOutlastNoServerAKillAndAFailingReceiver(t *testing.T) {
 			first.Terminate()
 			second.Terminate()
 
-			secret := strings.TrimSpace(string(station.Must(os.ReadFile(filepath.Join(lookout.Data, "keys", "webhook-secret")))))
+			secret := strings.TrimSpace(string(testbed.Must(os.ReadFile(filepath.Join(lookout.Data, "keys", "webhook-secret")))))
 			want := []string{"acme/tides: differs from its approved baseline; 2 changes", "acme/tides: stopped answering", "acme/tides: answers again"}
 			if got := verified(t, secret, hook.got()); !slices.Equal(got, want) {
 				t.Errorf("got %q, want %q", got, want)
@@ -93,8 +92,8 @@ func TestAlertsOutlastNoServerAKillAndAFailingReceiver(t *testing.T) {
 			if strings.Contains(output, "hushhush") || strings.Contains(output, secret) || !strings.Contains(output, "502") {
 				t.Errorf("the log must have the failure, and no secret:\n%s", output)
 			}
-			station.Check(filepath.WalkDir(lookout.Data, func(path string, entry fs.DirEntry, err error) error {
-				if err == nil && !entry.IsDir() && bytes.Contains(station.Must(os.ReadFile(path)), []byte("hushhush")) {
+			testbed.Check(filepath.WalkDir(lookout.Data, func(path string, entry fs.DirEntry, err error) error {
+				if err == nil && !entry.IsDir() && bytes.Contains(testbed.Must(os.ReadFile(path)), []byte("hushhush")) {
 					t.Errorf("%s holds the webhook's URL", path)
 				}
 				return err
@@ -105,13 +104,13 @@ func TestAlertsOutlastNoServerAKillAndAFailingReceiver(t *testing.T) {
 
 // verified checks each request with the Standard Webhooks library, and returns the text of each message once.
 func verified(t *testing.T, secret string, requests []request) (texts []string) {
-	verifier, last := station.Must(standardwebhooks.NewWebhook(secret)), ""
+	verifier, last := testbed.Must(standardwebhooks.NewWebhook(secret)), ""
 	for _, r := range requests {
 		if err := verifier.Verify(r.body, r.header); err != nil {
 			t.Error(err)
 		}
 		var message struct{ Text string }
-		station.Check(json.Unmarshal(r.body, &message))
+		testbed.Check(json.Unmarshal(r.body, &message))
 		if id := r.header.Get("Webhook-Id"); id != last {
 			texts, last = append(texts, message.Text), id
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe/check"
 )
 
@@ -27,7 +27,7 @@ func Get(url string) ([]byte, error) {
 
 // GetJSON decodes the body of a URL, and panics if it cannot.
 func GetJSON[T any](format string, args ...any) (value T) {
-	station.Check(json.Unmarshal(station.Must(Get(fmt.Sprintf(format, args...))), &value))
+	testbed.Check(json.Unmarshal(testbed.Must(Get(fmt.Sprintf(format, args...))), &value))
 	return value
 }
 

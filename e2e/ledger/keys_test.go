@@ -14,7 +14,6 @@ import (
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -92,19 +91,19 @@ func TestALostKeyGivesUnsignedObservations(t *testing.T) {
 	sceptic.Run("monitor", server.URL)
 
 	path := filepath.Join(lookout.Data, "keys", id+".pem")
-	private := station.Must(os.ReadFile(path))
+	private := testbed.Must(os.ReadFile(path))
 	client := mcp.NewClient(&mcp.Implementation{Name: "sceptic", Version: "1"}, nil)
-	session := station.Must(client.Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: server.URL + "/mcp"}, nil))
+	session := testbed.Must(client.Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: server.URL + "/mcp"}, nil))
 	defer session.Close()
 	for reason, lose := range map[string]func() error{
 		"the signing key is missing":     func() error { return os.Remove(path) },
 		"the signing key cannot be read": func() error { return os.Truncate(path, 10) },
 	} {
-		station.Check(lose())
+		testbed.Check(lose())
 		awaitRun(server, "")
 		var text string
 		server.Await("get_attestation says that "+reason, func() bool {
-			answer := station.Must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "get_attestation", Arguments: map[string]string{"target": "acme/tides"}}))
+			answer := testbed.Must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "get_attestation", Arguments: map[string]string{"target": "acme/tides"}}))
 			text = answer.Content[0].(*mcp.TextContent).Text
 			return strings.Contains(text, reason)
 		})
@@ -112,11 +111,11 @@ func TestALostKeyGivesUnsignedObservations(t *testing.T) {
 			t.Errorf("the answer names a folder: %s", text)
 		}
 		sceptic.Run("monitor", server.URL)
-		station.Check(os.WriteFile(path, private, 0o600))
+		testbed.Check(os.WriteFile(path, private, 0o600))
 		awaitRun(server, id)
 	}
 
-	station.Check(os.Remove(path))
+	testbed.Check(os.Remove(path))
 	var rotation keyring.Change
 	lookout.JSON(&rotation, "keys", "rotate")
 	awaitRun(server, rotation.Added.ID)
@@ -147,7 +146,7 @@ func TestMonitorsSeeARestore(t *testing.T) {
 
 	// The file needs no Lookout to be restored.
 	byHand := harness.New(t)
-	station.Check(os.Mkdir(byHand.Data, 0o700))
+	testbed.Check(os.Mkdir(byHand.Data, 0o700))
 	if out, err := exec.Command("tar", "-xzf", file, "-C", byHand.Data).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

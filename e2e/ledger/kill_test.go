@@ -18,7 +18,6 @@ import (
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -76,7 +75,7 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 			urls = append(urls, testbed.OnHost(t, round*hostsPerRound+i, mock)+"/mcp")
 		}
 		list := filepath.Join(t.TempDir(), "urls")
-		station.Check(os.WriteFile(list, []byte(strings.Join(urls, "\n")), 0o600))
+		testbed.Check(os.WriteFile(list, []byte(strings.Join(urls, "\n")), 0o600))
 		lookout.Run("track", "--from", list)
 
 		before := seen.largest()
@@ -116,9 +115,9 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 	}
 
 	document := harness.GetJSON[*keys.Document]("%s/.well-known/lookout-keys.json", server.URL)
-	latest := station.Must(attest.OpenCheckpoint(station.Must(harness.Get(server.URL+"/log/checkpoint")), document))
+	latest := testbed.Must(attest.OpenCheckpoint(testbed.Must(harness.Get(server.URL+"/log/checkpoint")), document))
 	for text := range seen.served {
-		old := station.Must(attest.OpenCheckpoint([]byte(text), document))
+		old := testbed.Must(attest.OpenCheckpoint([]byte(text), document))
 		proof := harness.GetJSON[struct{ Hashes tlog.TreeProof }]("%s/log/consistency?from=%d&to=%d", server.URL, old.Size, latest.Size).Hashes
 		if old.Origin != latest.Origin || old.Size > 0 && tlog.CheckTree(proof, latest.Size, latest.Root, old.Size, old.Root) != nil {
 			t.Errorf("%+v was served, and is not consistent with %+v", old, latest)
@@ -133,7 +132,7 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 
 // signedLeaves computes the leaf of each signed run from its stored payload.
 func signedLeaves(t *testing.T, lookout *harness.Lookout) (leaves []signing.Leaf) {
-	archive := station.Must(store.Open(t.Context(), store.Options{Dir: lookout.Data, PostgresURL: lookout.DB}))
+	archive := testbed.Must(store.Open(t.Context(), store.Options{Dir: lookout.Data, PostgresURL: lookout.DB}))
 	defer archive.Close()
 	for run, err := range archive.AuditRuns(t.Context()) {
 		if err != nil || run.Unreadable || !run.Value.Signed() {

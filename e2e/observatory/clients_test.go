@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 const (
@@ -62,11 +61,11 @@ func withHistory(t *testing.T) (*harness.Lookout, []call) {
 
 func goClient(t *testing.T, transport mcp.Transport, revision string, calls []call) (*mcp.ClientSession, session) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "peer", Version: "1"}, nil)
-	connected := station.Must(client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision}))
+	connected := testbed.Must(client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision}))
 	t.Cleanup(func() { _ = connected.Close() })
-	got := session{Revision: connected.InitializeResult().ProtocolVersion, Tools: station.Must(connected.ListTools(t.Context(), nil)).Tools}
+	got := session{Revision: connected.InitializeResult().ProtocolVersion, Tools: testbed.Must(connected.ListTools(t.Context(), nil)).Tools}
 	for _, c := range calls {
-		got.Results = append(got.Results, station.Must(connected.CallTool(t.Context(), &mcp.CallToolParams{Name: c.Name, Arguments: c.Arguments})))
+		got.Results = append(got.Results, testbed.Must(connected.CallTool(t.Context(), &mcp.CallToolParams{Name: c.Name, Arguments: c.Arguments})))
 	}
 	return connected, got
 }
@@ -78,8 +77,8 @@ func (s session) require(t *testing.T, revision string, calls []call) {
 	schemas := map[string]*jsonschema.Resolved{}
 	for _, tool := range s.Tools {
 		var schema jsonschema.Schema
-		station.Check(json.Unmarshal(station.Must(json.Marshal(tool.OutputSchema)), &schema))
-		schemas[tool.Name] = station.Must(schema.Resolve(nil))
+		testbed.Check(json.Unmarshal(testbed.Must(json.Marshal(tool.OutputSchema)), &schema))
+		schemas[tool.Name] = testbed.Must(schema.Resolve(nil))
 		if schemas[tool.Name].Validate(map[string]any{}) == nil {
 			t.Errorf("the output schema of %s demands nothing", tool.Name)
 		}
@@ -89,9 +88,9 @@ func (s session) require(t *testing.T, revision string, calls []call) {
 	}
 	for i, c := range calls {
 		result := s.Results[i]
-		answer := string(station.Must(json.Marshal(result.StructuredContent)))
+		answer := string(testbed.Must(json.Marshal(result.StructuredContent)))
 		if err := schemas[c.Name].Validate(result.StructuredContent); err != nil || result.IsError || len(result.Content) == 0 || !strings.Contains(answer, c.want) {
-			t.Errorf("%s %s: %v, want a valid answer with %s: %s", c.Name, c.Arguments, err, c.want, station.Must(json.Marshal(result)))
+			t.Errorf("%s %s: %v, want a valid answer with %s: %s", c.Name, c.Arguments, err, c.want, testbed.Must(json.Marshal(result)))
 		}
 	}
 }
@@ -110,14 +109,14 @@ func TestOfficialClientsCallEveryTool(t *testing.T) {
 	// Version 1 of the TypeScript SDK predates 2026-07-28.
 	for _, client := range []struct{ sdk, negotiation, revision string }{{"1", "legacy", legacy}, {"2", "legacy", legacy}, {"2", "auto", modern}} {
 		t.Run("TypeScript "+client.sdk+" "+client.revision, func(t *testing.T) {
-			cmd := harness.Node(t, "testdata/client.js", client.sdk, client.negotiation, url, string(station.Must(json.Marshal(calls))))
+			cmd := harness.Node(t, "testdata/client.js", client.sdk, client.negotiation, url, string(testbed.Must(json.Marshal(calls))))
 			cmd.Stderr = t.Output()
 			out, err := cmd.Output()
 			if err != nil {
 				t.Fatal(err)
 			}
 			var got session
-			station.Check(json.Unmarshal(out, &got))
+			testbed.Check(json.Unmarshal(out, &got))
 			got.require(t, client.revision, calls)
 		})
 	}

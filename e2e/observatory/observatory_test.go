@@ -10,7 +10,6 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/probe/check"
 )
@@ -47,12 +46,12 @@ func TestTheReferenceServerIsSignedSoonAfterItIsTracked(t *testing.T) {
 
 	report := awaitReport(server, "mcp/everything", signed)
 	report.RequireSound(t, 13)
-	statement := station.Must(attest.Verify(*latestRun(server, "mcp/everything").Envelope, servedKeys(server)))
+	statement := testbed.Must(attest.Verify(*latestRun(server, "mcp/everything").Envelope, servedKeys(server)))
 	var payload struct {
 		ObservedAt time.Time `json:"observed_at"`
 		Surface    string    `json:"surface_fingerprint"`
 	}
-	station.Check(json.Unmarshal(statement.Payload, &payload))
+	testbed.Check(json.Unmarshal(statement.Payload, &payload))
 	if payload.Surface != report.SurfaceFingerprint {
 		t.Errorf("signed %s, reported %s", payload.Surface, report.SurfaceFingerprint)
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 // envelope is read with none of Lookout's own code.
@@ -59,7 +58,7 @@ func TestOpenSSLVerifiesAnEnvelopeFromTheKeyDocumentAlone(t *testing.T) {
 		cmd.Dir = t.TempDir()
 		message := fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(run.PayloadType), run.PayloadType, len(payload), payload)
 		for name, content := range map[string][]byte{"key": key.SPKI, "message": message, "signature": signature.Sig} {
-			station.Check(os.WriteFile(filepath.Join(cmd.Dir, name), content, 0o600))
+			testbed.Check(os.WriteFile(filepath.Join(cmd.Dir, name), content, 0o600))
 		}
 		out, err := cmd.CombinedOutput()
 		return string(out), err
@@ -80,7 +79,7 @@ func TestGitReproducesTheSuiteDigest(t *testing.T) {
 		Commit string `json:"suite_commit"`
 		Digest string `json:"suite_digest"`
 	}
-	station.Check(json.Unmarshal(run.Payload, &payload))
+	testbed.Check(json.Unmarshal(run.Payload, &payload))
 
 	const paths = "checks.json internal/canon internal/x402 probe toolset"
 	script := `git ls-tree -r -z --full-tree "$suite_commit" -- ` + paths + ` | openssl dgst -sha512 -binary | openssl base64 -A`

@@ -11,7 +11,6 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 const (
@@ -49,7 +48,7 @@ func interruptSweep(t *testing.T, stop func(*harness.Process)) {
 		urls = append(urls, testbed.OnHost(t, i, mock)+"/mcp")
 	}
 	lookout, list := harness.New(t), filepath.Join(t.TempDir(), "urls")
-	station.Check(os.WriteFile(list, []byte(strings.Join(urls, "\n")), 0o600))
+	testbed.Check(os.WriteFile(list, []byte(strings.Join(urls, "\n")), 0o600))
 	lookout.Run("track", "--from", list)
 
 	server := lookout.Serve("--workers", "3")

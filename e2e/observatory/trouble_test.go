@@ -14,7 +14,6 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 // refuses demands exit status 2, and a last line that holds each of the pieces.
@@ -40,7 +39,7 @@ func withOneRun(t *testing.T) *harness.Lookout {
 
 // walk visits a folder and all that it holds.
 func walk(dir string, visit func(path string, info fs.FileInfo)) {
-	station.Check(filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+	testbed.Check(filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err == nil {
 			visit(path, info)
 		}
@@ -52,7 +51,7 @@ func contents(dir string) map[string][]byte {
 	files := map[string][]byte{}
 	walk(dir, func(path string, info fs.FileInfo) {
 		if !info.IsDir() && info.Size() > 0 {
-			files[path] = station.Must(os.ReadFile(path))
+			files[path] = testbed.Must(os.ReadFile(path))
 		}
 	})
 	return files
@@ -60,7 +59,7 @@ func contents(dir string) map[string][]byte {
 
 func TestAPortInUse(t *testing.T) {
 	t.Parallel()
-	taken := station.Must(net.Listen("tcp", "127.0.0.1:0"))
+	taken := testbed.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer taken.Close()
 	refuses(t, harness.New(t).Command("serve", "--listen", taken.Addr().String()), taken.Addr().String(), "address already in use", "--listen")
 }
@@ -75,7 +74,7 @@ func TestACorruptDataFolderIsLeftAsItIs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			lookout := withOneRun(t)
 			database := filepath.Join(lookout.Data, "archive.db")
-			station.Check(os.WriteFile(database, damage(station.Must(os.ReadFile(database))), 0o600))
+			testbed.Check(os.WriteFile(database, damage(testbed.Must(os.ReadFile(database))), 0o600))
 			before := contents(lookout.Data)
 			refuses(t, lookout.Command("serve", "--listen", "127.0.0.1:0"), lookout.Data, "backup")
 			refuses(t, lookout.Command("report", "acme/tides"), lookout.Data, "backup")
@@ -94,7 +93,7 @@ func TestAReadOnlyDataFolder(t *testing.T) {
 		command = asNobody(t, lookout)
 	}
 	setModes := func(mask fs.FileMode) {
-		walk(lookout.Data, func(path string, info fs.FileInfo) { station.Check(os.Chmod(path, (info.Mode()|0o200)&^mask)) })
+		walk(lookout.Data, func(path string, info fs.FileInfo) { testbed.Check(os.Chmod(path, (info.Mode()|0o200)&^mask)) })
 	}
 	setModes(0o222)
 	defer setModes(0)
@@ -113,8 +112,8 @@ func asNobody(t *testing.T, lookout *harness.Lookout) func(args ...string) *exec
 	nobody, home := testbed.Nobody(t), filepath.Dir(lookout.Data)
 	binary := filepath.Join(home, "lookout")
 	// A copy by another process, since a file that this one has open for writing cannot be run.
-	station.Check(exec.Command("cp", harness.Binary(t), binary).Run())
-	walk(filepath.Dir(home), func(path string, _ fs.FileInfo) { station.Check(os.Chown(path, int(nobody.Uid), int(nobody.Gid))) })
+	testbed.Check(exec.Command("cp", harness.Binary(t), binary).Run())
+	walk(filepath.Dir(home), func(path string, _ fs.FileInfo) { testbed.Check(os.Chown(path, int(nobody.Uid), int(nobody.Gid))) })
 	return func(args ...string) *exec.Cmd {
 		cmd := lookout.Command(args...)
 		cmd.Path, cmd.Dir, cmd.SysProcAttr = binary, home, &syscall.SysProcAttr{Credential: nobody}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -22,9 +21,9 @@ func TestARealListFailsOnlyIfTheOfficialClientRefusesIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	refused, files, failed := strings.Fields(string(out)), station.Must(os.ReadDir(folder)), 0
+	refused, files, failed := strings.Fields(string(out)), testbed.Must(os.ReadDir(folder)), 0
 	for _, file := range files {
-		defects, notes := station.Must(toolset.Parse(station.Must(os.ReadFile(filepath.Join(folder, file.Name()))))).Inspect()
+		defects, notes := testbed.Must(toolset.Parse(testbed.Must(os.ReadFile(filepath.Join(folder, file.Name()))))).Inspect()
 		switch isRefused := slices.Contains(refused, file.Name()); {
 		case len(defects) > 0 && !isRefused:
 			t.Errorf("%s: the client accepts %v", file.Name(), defects)

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 // callers keep asking a server, each time under another address.
@@ -40,7 +40,7 @@ func startCallers(ctx context.Context, b *testing.B, origin string, fleetPort in
 			if last := path[len(path)-1]; last == '=' || last == '/' && path != "/" {
 				path += ref()
 			}
-			return station.Must(http.NewRequest(http.MethodGet, origin+path, nil))
+			return testbed.Must(http.NewRequest(http.MethodGet, origin+path, nil))
 		}
 	}
 	for range 2 {

@@ -23,7 +23,6 @@ import (
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 const tides = "acme/tides"
@@ -52,14 +51,14 @@ func newRig(t *testing.T) *rig {
 	r := &rig{T: t, Observatory: observatory.New(t)}
 	r.receiver = httptest.NewServer(http.HandlerFunc(r.receive))
 	t.Cleanup(r.receiver.Close)
-	address := station.Must(url.Parse(r.receiver.URL + "/services/hush"))
+	address := testbed.Must(url.Parse(r.receiver.URL + "/services/hush"))
 	address.User = url.UserPassword("lookout", "hush")
-	r.webhook = station.Must(Open(t.Context(), Options{Ledger: r.Ledger, URL: address, Secret: Secret("key"), PublicURL: "https://lookout.example", Log: zerolog.New(&r.log)}))
+	r.webhook = testbed.Must(Open(t.Context(), Options{Ledger: r.Ledger, URL: address, Secret: Secret("key"), PublicURL: "https://lookout.example", Log: zerolog.New(&r.log)}))
 	return r
 }
 
 func (r *rig) receive(w http.ResponseWriter, request *http.Request) {
-	d := delivery{header: request.Header, body: string(station.Must(io.ReadAll(request.Body)))}
+	d := delivery{header: request.Header, body: string(testbed.Must(io.ReadAll(request.Body)))}
 	err := json.Unmarshal([]byte(d.body), &d.message)
 	if err != nil || d.Text == "" || len(d.Blocks) > 50 || slices.ContainsFunc(d.Blocks, func(b block) bool {
 		return b.Text.Text == "" || utf8.RuneCountInString(b.Text.Text) > 3000
@@ -86,8 +85,8 @@ func (r *rig) answer(status int, headers ...string) {
 
 // send does as the schedule does, once, and returns the requests that it made.
 func (r *rig) send() []delivery {
-	if station.Must(r.webhook.Due(r.Context())) {
-		station.Check(r.webhook.Send(r.Context()))
+	if testbed.Must(r.webhook.Due(r.Context())) {
+		testbed.Check(r.webhook.Send(r.Context()))
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -146,8 +145,8 @@ func TestTheLinkLeadsToTheEndpointThatChanged(t *testing.T) {
 	r.Put(store.Listing{Ref: tides}, main.URL, server.URL)
 
 	d := r.sendOne()
-	target := station.Must(url.PathUnescape(strings.TrimPrefix(*d.Data.ReportURL, "https://lookout.example/servers/")))
-	if got := station.Must(r.webhook.views.Resolve(t.Context(), target)).Subject.EndpointURL; got != server.URL || d.Data.Ref != tides {
+	target := testbed.Must(url.PathUnescape(strings.TrimPrefix(*d.Data.ReportURL, "https://lookout.example/servers/")))
+	if got := testbed.Must(r.webhook.views.Resolve(t.Context(), target)).Subject.EndpointURL; got != server.URL || d.Data.Ref != tides {
 		t.Errorf("%s of %s leads to %s, not %s", *d.Data.ReportURL, d.Data.Ref, got, server.URL)
 	}
 }
@@ -239,7 +238,7 @@ func TestFailuresAreLoggedWithoutTheURLAndEndAfterThreeDays(t *testing.T) {
 	}
 	log := r.log.String()
 	if strings.Contains(log, "hush") || strings.Contains(log, "127.0.0.1") || !strings.Contains(log, "refused") ||
-		strings.Count(log, "gave up") != 1 || station.Must(r.webhook.Due(t.Context())) {
+		strings.Count(log, "gave up") != 1 || testbed.Must(r.webhook.Due(t.Context())) {
 		t.Error(log)
 	}
 }
@@ -251,17 +250,17 @@ func TestASecretIsMadeOnceAndReadAsItIsSaved(t *testing.T) {
 	for i := range secrets {
 		starts.Go(func() (err error) { secrets[i], err = KeptSecret(path); return err })
 	}
-	station.Check(starts.Wait())
-	text := strings.TrimSpace(string(station.Must(os.ReadFile(path))))
+	testbed.Check(starts.Wait())
+	text := strings.TrimSpace(string(testbed.Must(os.ReadFile(path))))
 	for _, saved := range []string{"\ufeff" + text + "\r\n", strings.TrimPrefix(text, secretPrefix), strings.TrimRight(text, "=")} {
-		station.Check(os.WriteFile(path, []byte(saved), 0o600))
-		secrets = append(secrets, station.Must(KeptSecret(path)))
+		testbed.Check(os.WriteFile(path, []byte(saved), 0o600))
+		secrets = append(secrets, testbed.Must(KeptSecret(path)))
 	}
 	if len(slices.CompactFunc(secrets, slices.Equal)) != 1 || len(secrets[0]) != 32 {
 		t.Error("the secrets differ")
 	}
 	for _, bad := range []string{"", "hunter2", "whsec_c2hvcnQ=", "whsec_" + strings.Repeat("A", 100)} {
-		station.Check(os.WriteFile(path, []byte(bad), 0o600))
+		testbed.Check(os.WriteFile(path, []byte(bad), 0o600))
 		if _, err := KeptSecret(path); err == nil || bad != "" && strings.Contains(err.Error(), bad) {
 			t.Errorf("%q: %v", bad, err)
 		}

@@ -14,11 +14,12 @@ import (
 
 	"github.com/mcplookout/lookout/internal/fsck"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/internal/testbed/observatory"
 )
 
 func TestABackupOfABusyArchiveRestoresSound(t *testing.T) {
-	s := station.New(t, store.Options{})
+	s := observatory.NewStation(t, store.Options{})
 	s.Grow(3)
 	var writer sync.WaitGroup
 	defer writer.Wait()
@@ -30,16 +31,16 @@ func TestABackupOfABusyArchiveRestoresSound(t *testing.T) {
 	})
 	for range 3 {
 		file, dir := filepath.Join(t.TempDir(), "my backup #1.tar.gz"), filepath.Join(t.TempDir(), "data")
-		station.Must(Write(t.Context(), s.Archive, s.Dir, file))
-		if left := station.Must(os.ReadDir(filepath.Dir(file))); len(left) != 1 {
+		testbed.Must(Write(t.Context(), s.Archive, s.Dir, file))
+		if left := testbed.Must(os.ReadDir(filepath.Dir(file))); len(left) != 1 {
 			t.Errorf("left behind: %v", left)
 		}
-		if mode := station.Must(os.Stat(file)).Mode(); mode&0o077 != 0 && runtime.GOOS != "windows" {
+		if mode := testbed.Must(os.Stat(file)).Mode(); mode&0o077 != 0 && runtime.GOOS != "windows" {
 			t.Errorf("the backup has mode %v", mode)
 		}
-		station.Must(Restore(t.Context(), file, dir))
-		restored := station.New(t, store.Options{Dir: dir})
-		report := station.Must(fsck.Run(t.Context(), restored.Archive, restored.Ring, func(_, _ int64) {}))
+		testbed.Must(Restore(t.Context(), file, dir))
+		restored := observatory.NewStation(t, store.Options{Dir: dir})
+		report := testbed.Must(fsck.Run(t.Context(), restored.Archive, restored.Ring, func(_, _ int64) {}))
 		if !report.Sound || len(report.Notes) > 0 || report.Checked.Runs < 3 {
 			t.Errorf("%+v", report)
 		}
@@ -50,10 +51,10 @@ func TestABackupOfABusyArchiveRestoresSound(t *testing.T) {
 }
 
 func TestADamagedBackupRestoresNothing(t *testing.T) {
-	s := station.New(t, store.Options{})
+	s := observatory.NewStation(t, store.Options{})
 	file := filepath.Join(t.TempDir(), "backup")
-	station.Must(Write(t.Context(), s.Archive, s.Dir, file))
-	whole := station.Must(os.ReadFile(file))
+	testbed.Must(Write(t.Context(), s.Archive, s.Dir, file))
+	whole := testbed.Must(os.ReadFile(file))
 	flipped := func(at int) []byte {
 		data := bytes.Clone(whole)
 		data[at] ^= 0x10
@@ -68,9 +69,9 @@ func TestADamagedBackupRestoresNothing(t *testing.T) {
 		"a way out":      tarOf(store.SQLiteFile, "keys/../../out"),
 	} {
 		dir := t.TempDir()
-		station.Check(os.WriteFile(file, data, 0o600))
+		testbed.Check(os.WriteFile(file, data, 0o600))
 		_, err := Restore(t.Context(), file, dir)
-		if left := station.Must(os.ReadDir(dir)); !errors.Is(err, errNoBackup) || len(left) > 0 {
+		if left := testbed.Must(os.ReadDir(dir)); !errors.Is(err, errNoBackup) || len(left) > 0 {
 			t.Errorf("%s: %v, leaving %v", name, err, left)
 		}
 	}
@@ -81,8 +82,8 @@ func tarOf(names ...string) []byte {
 	zipped := gzip.NewWriter(&data)
 	out := tar.NewWriter(zipped)
 	for _, name := range names {
-		station.Check(out.WriteHeader(&tar.Header{Name: name}))
+		testbed.Check(out.WriteHeader(&tar.Header{Name: name}))
 	}
-	station.Check(errors.Join(out.Close(), zipped.Close()))
+	testbed.Check(errors.Join(out.Close(), zipped.Close()))
 	return data.Bytes()
 }

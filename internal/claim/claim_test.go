@@ -14,7 +14,6 @@ import (
 	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 func TestATokenAndItsSecretAreOfOneClaim(t *testing.T) {
@@ -35,7 +34,7 @@ func TestATokenAndItsSecretAreOfOneClaim(t *testing.T) {
 	for _, other := range []Key{rival, sibling} {
 		r.refused(TokenNotFound, "41 other tokens")(r.Verify(ctx, other))
 	}
-	if status := station.Must(r.Verify(ctx, Key{Target: " " + r.url + "/", Secret: key.Secret + "\n"})); status.Status != store.ClaimActive || status.Secret != "" {
+	if status := testbed.Must(r.Verify(ctx, Key{Target: " " + r.url + "/", Secret: key.Secret + "\n"})); status.Status != store.ClaimActive || status.Secret != "" {
 		t.Fatalf("%+v", status)
 	}
 	for _, wrong := range []Key{{"acme/sibling", key.Secret}, {tides, sibling.Secret}, {tides, token}, {tides, ""}, {tides, key.Secret + "a"}, {"nobody/here", key.Secret}} {
@@ -46,8 +45,8 @@ func TestATokenAndItsSecretAreOfOneClaim(t *testing.T) {
 	}
 
 	var stored []byte
-	for _, file := range station.Must(filepath.Glob(filepath.Join(r.Dir, "archive.db*"))) {
-		stored = append(stored, station.Must(os.ReadFile(file))...)
+	for _, file := range testbed.Must(filepath.Glob(filepath.Join(r.Dir, "archive.db*"))) {
+		stored = append(stored, testbed.Must(os.ReadFile(file))...)
 	}
 	if !bytes.Contains(stored, []byte(token)) || bytes.Contains(stored, []byte(strings.TrimPrefix(key.Secret, secretPrefix))) {
 		t.Error("the archive must hold the token, and not the secret")
@@ -113,15 +112,15 @@ func TestTrackingAPrivateAddressDoesNotOpenItToCallers(t *testing.T) {
 func TestOnlyTheListThatWasShownIsApproved(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	key, _ := r.claim(inDNS)
-	shown := station.Must(r.Status(ctx, key)).Latest.SurfaceFingerprint
+	shown := testbed.Must(r.Status(ctx, key)).Latest.SurfaceFingerprint
 	r.server.SetTools(strings.Replace(testbed.TwoTools, "Lists", "Mails", 1))
 	r.Run(tides)
 	r.refused(ListChanged, "Nothing was approved")(r.Service.Approve(ctx, key, shown))
 	r.refused(BadInput, "surface_fingerprint")(r.Service.Approve(ctx, key, ""))
 
-	shown = station.Must(r.Status(ctx, key)).Latest.SurfaceFingerprint
+	shown = testbed.Must(r.Status(ctx, key)).Latest.SurfaceFingerprint
 	for range 2 {
-		if status := station.Must(r.Service.Approve(ctx, key, shown)); status.Baseline.SurfaceFingerprint != shown {
+		if status := testbed.Must(r.Service.Approve(ctx, key, shown)); status.Baseline.SurfaceFingerprint != shown {
 			t.Errorf("%+v", status.Baseline)
 		}
 	}
@@ -146,7 +145,7 @@ func TestAnOptOutIsDatedAndMissesNoProbe(t *testing.T) {
 	if got := r.report(); got.Stale || got.Watched || *got.ToolCount != 2 || !strings.Contains(got.Message, "opted out on 2026-09-01") || r.server.RequestCount() != requests {
 		t.Errorf("%+v: %s", got.Standing, got.Message)
 	}
-	station.Must(r.Release(ctx, key))
+	testbed.Must(r.Release(ctx, key))
 	r.refused(NotActive, "given up")(r.Verify(ctx, key))
 	if got := r.history(); got != "claimed interval_changed opted_out claim_ended interval_changed opted_in" || !r.report().Watched {
 		t.Error(got)
@@ -188,7 +187,7 @@ func TestOneCallersFloodBlocksNobodyElse(t *testing.T) {
 	flooder := quota.WithCaller(t.Context(), netip.MustParseAddr("127.0.0.9"))
 	var secret string
 	for range requestsPerHour {
-		secret = station.Must(r.Request(flooder, tides)).Secret
+		secret = testbed.Must(r.Request(flooder, tides)).Secret
 	}
 	r.refused(TooOften, "1 hour")(r.Request(flooder, tides))
 
@@ -198,7 +197,7 @@ func TestOneCallersFloodBlocksNobodyElse(t *testing.T) {
 		_, _ = r.Verify(flooder, Key{tides, secret})
 	}
 	r.refused(TooOften, "Your address has")(r.Verify(flooder, Key{tides, secret}))
-	if station.Must(r.Verify(t.Context(), key)).Status != store.ClaimActive || r.fetched.Load() != fetchesPerMinute {
+	if testbed.Must(r.Verify(t.Context(), key)).Status != store.ClaimActive || r.fetched.Load() != fetchesPerMinute {
 		t.Errorf("%d fetches", r.fetched.Load())
 	}
 

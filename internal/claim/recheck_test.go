@@ -11,7 +11,6 @@ import (
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/probe"
 )
 
@@ -32,7 +31,7 @@ func TestAClaimLapsesWithItsProofButNotOnOneMiss(t *testing.T) {
 			r.dns.SetTXT(tidesRecord, token)
 			r.days(1, key)
 			withdraw()
-			if r.days(1, key) != store.ClaimActive || station.Must(r.Status(t.Context(), key)).Proof.FailedRechecks != 1 {
+			if r.days(1, key) != store.ClaimActive || testbed.Must(r.Status(t.Context(), key)).Proof.FailedRechecks != 1 {
 				t.Fatal("two misses with a proof between them count as one")
 			}
 			status := r.days(1, key)
@@ -79,9 +78,9 @@ func TestALongStopOfOursIsOneRecheck(t *testing.T) {
 	r.serveFile(http.NotFound)
 	r.Pass(30 * day)
 	for range 3 {
-		station.Check(r.Duty().Work(t.Context()))
+		testbed.Check(r.Duty().Work(t.Context()))
 	}
-	if status := station.Must(r.Status(t.Context(), key)); status.Status != store.ClaimActive || status.Proof.FailedRechecks != 1 {
+	if status := testbed.Must(r.Status(t.Context(), key)); status.Status != store.ClaimActive || status.Proof.FailedRechecks != 1 {
 		t.Errorf("%+v", status)
 	}
 }
@@ -98,10 +97,10 @@ func TestAProofThatIsUnreadableForAWeekLapsesIfWeWereOnline(t *testing.T) {
 			r.serveFile(file)
 			for days := 1; days <= lapseUnread; days++ {
 				r.Pass(day)
-				turn := station.Must(r.Store.TakeTurn(ctx, r.Endpoint("other/server").ID, r.Now(), r.Now()))
-				station.Check(r.Store.CommitRun(ctx, turn, &station.Must(recorder.Look(ctx, turn.Endpoint)).Commit, store.Rest{}, r.Now().Add(time.Hour)))
-				station.Check(r.Duty().Work(ctx))
-				if status := station.Must(r.Status(ctx, key)).Status; (status == store.ClaimLapsed) != (days == lapseUnread) {
+				turn := testbed.Must(r.Store.TakeTurn(ctx, r.Endpoint("other/server").ID, r.Now(), r.Now()))
+				testbed.Check(r.Store.CommitRun(ctx, turn, &testbed.Must(recorder.Look(ctx, turn.Endpoint)).Commit, store.Rest{}, r.Now().Add(time.Hour)))
+				testbed.Check(r.Duty().Work(ctx))
+				if status := testbed.Must(r.Status(ctx, key)).Status; (status == store.ClaimLapsed) != (days == lapseUnread) {
 					t.Fatalf("after %d days it is %s", days, status)
 				}
 			}

@@ -13,7 +13,6 @@ import (
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 const (
@@ -68,7 +67,7 @@ func answer(status int, body string) http.HandlerFunc {
 }
 
 func (r *rig) ask(target string) (key Key, token string) {
-	status := station.Must(r.Request(r.t.Context(), target))
+	status := testbed.Must(r.Request(r.t.Context(), target))
 	return Key{Target: target, Secret: status.Secret}, status.Token
 }
 
@@ -79,12 +78,12 @@ func (r *rig) claim(place string) (key Key, token string) {
 	} else {
 		r.publish(token)
 	}
-	station.Must(r.Verify(r.t.Context(), key))
+	testbed.Must(r.Verify(r.t.Context(), key))
 	return key, token
 }
 
 func (r *rig) choose(key Key, choices Choices) *Status {
-	return station.Must(r.Service.Choose(r.t.Context(), key, choices))
+	return testbed.Must(r.Service.Choose(r.t.Context(), key, choices))
 }
 
 // days does the duty through so many days, as often as the schedule would, and returns the claim's status.
@@ -92,18 +91,18 @@ func (r *rig) days(n int, key Key) store.ClaimStatus {
 	duty := r.Duty()
 	for range time.Duration(n) * day / duty.Every {
 		r.Pass(duty.Every)
-		station.Check(duty.Work(r.t.Context()))
+		testbed.Check(duty.Work(r.t.Context()))
 	}
-	return station.Must(r.Status(r.t.Context(), key)).Status
+	return testbed.Must(r.Status(r.t.Context(), key)).Status
 }
 
 func (r *rig) report() *report.Report {
-	return station.Must(r.views.Report(r.t.Context(), report.ReportQuery{Target: tides}))
+	return testbed.Must(r.views.Report(r.t.Context(), report.ReportQuery{Target: tides}))
 }
 
 func (r *rig) history() string {
 	var kinds []string
-	for _, event := range station.Must(r.views.History(r.t.Context(), report.HistoryQuery{Target: tides})).Events {
+	for _, event := range testbed.Must(r.views.History(r.t.Context(), report.HistoryQuery{Target: tides})).Events {
 		kinds = append([]string{event.Kind}, kinds...)
 	}
 	return strings.Join(kinds, " ")

@@ -14,7 +14,7 @@ import (
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed/observatory"
 )
 
 var postgres testbed.SharedPostgres
@@ -25,10 +25,10 @@ func TestMain(m *testing.M) {
 }
 
 // onBoth gives a test a station on each database, and a connection that goes behind its back.
-func onBoth(t *testing.T, test func(t *testing.T, s *station.Station, db *sql.DB)) {
+func onBoth(t *testing.T, test func(t *testing.T, s *observatory.Station, db *sql.DB)) {
 	run := func(t *testing.T, options store.Options, driver, address string) {
-		s := station.New(t, options)
-		db := station.Must(sql.Open(driver, address))
+		s := observatory.NewStation(t, options)
+		db := testbed.Must(sql.Open(driver, address))
 		defer db.Close()
 		test(t, s, db)
 	}
@@ -44,22 +44,22 @@ func onBoth(t *testing.T, test func(t *testing.T, s *station.Station, db *sql.DB
 
 // fill makes five runs and two actions. The leaves are runs 1 and 2, the approval, and runs 3 and 4.
 // Run 5 and the correction are queued.
-func fill(t *testing.T, s *station.Station) (runs []store.Run) {
+func fill(t *testing.T, s *observatory.Station) (runs []store.Run) {
 	runs = append(runs, s.Run(), s.Run())
 	s.Approve()
 	s.Server.SetTools(strings.Replace(testbed.TwoTools, "Gives", "Mails", 1))
 	runs = append(runs, s.Run(), s.Run())
 	s.Grow(0)
 	runs = append(runs, s.Run())
-	listing := station.Must(s.Archive.ListingByID(t.Context(), 1))
-	signed := station.Must(s.SignAction(t.Context(), s.Now(), attest.Correction{Target: listing.Ref, ObservedAt: signing.At(s.Now()), ExcludedRunID: &runs[0].ID}))
-	station.Must(s.Archive.AddCorrection(t.Context(), store.Correction{ListingID: listing.ID, EndpointID: 1, RunID: runs[0].ID, Signed: signed}))
+	listing := testbed.Must(s.Archive.ListingByID(t.Context(), 1))
+	signed := testbed.Must(s.SignAction(t.Context(), s.Now(), attest.Correction{Target: listing.Ref, ObservedAt: signing.At(s.Now()), ExcludedRunID: &runs[0].ID}))
+	testbed.Must(s.Archive.AddCorrection(t.Context(), store.Correction{ListingID: listing.ID, EndpointID: 1, RunID: runs[0].ID, Signed: signed}))
 	return runs
 }
 
-func audited(t *testing.T, s *station.Station) (*Report, string) {
+func audited(t *testing.T, s *observatory.Station) (*Report, string) {
 	var done, total int64
-	report := station.Must(Run(t.Context(), s.Archive, s.Ring, func(d, t int64) { done, total = d, t }))
+	report := testbed.Must(Run(t.Context(), s.Archive, s.Ring, func(d, t int64) { done, total = d, t }))
 	if done > total || done == 0 {
 		t.Errorf("progress ended at %d of %d", done, total)
 	}
@@ -72,7 +72,7 @@ func audited(t *testing.T, s *station.Station) (*Report, string) {
 
 func TestDamageIsNamed(t *testing.T) {
 	const bodies = `id NOT IN (SELECT base_id FROM runs)`
-	onBoth(t, func(t *testing.T, s *station.Station, db *sql.DB) {
+	onBoth(t, func(t *testing.T, s *observatory.Station, db *sql.DB) {
 		runs := fill(t, s)
 		if report, problems := audited(t, s); !report.Sound || report.Checked.Runs != 5 || report.Checked.Leaves != 5 || report.Checked.Baselines != 1 {
 			t.Fatalf("a sound archive: %+v\n%s", report.Checked, problems)
@@ -116,8 +116,8 @@ func TestDamageIsNamed(t *testing.T) {
 			if strings.Contains(test.damage, "$1") {
 				args = append(args, []byte("junk"))
 			}
-			station.Must(db.Exec(`CREATE TABLE intact AS SELECT * FROM ` + table))
-			station.Must(db.Exec(test.damage, args...))
+			testbed.Must(db.Exec(`CREATE TABLE intact AS SELECT * FROM ` + table))
+			testbed.Must(db.Exec(test.damage, args...))
 			report, problems := audited(t, s)
 			for i, run := range runs {
 				problems = strings.ReplaceAll(problems, run.ID, fmt.Sprint("RUN", i+1))
@@ -129,7 +129,7 @@ func TestDamageIsNamed(t *testing.T) {
 			if table == "actions" { // baselines refer to it
 				mend = `UPDATE actions SET payload = (SELECT payload FROM intact WHERE intact.id = actions.id)`
 			}
-			station.Must(db.Exec(mend + `; DROP TABLE intact`))
+			testbed.Must(db.Exec(mend + `; DROP TABLE intact`))
 		}
 		if report, problems := audited(t, s); !report.Sound {
 			t.Errorf("after mending:\n%s", problems)
@@ -138,7 +138,7 @@ func TestDamageIsNamed(t *testing.T) {
 }
 
 func TestAnArchiveInUseIsSound(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *station.Station, _ *sql.DB) {
+	onBoth(t, func(t *testing.T, s *observatory.Station, _ *sql.DB) {
 		s.Run()
 		done := make(chan struct{})
 		var writer sync.WaitGroup
@@ -168,37 +168,37 @@ func TestAnArchiveInUseIsSound(t *testing.T) {
 }
 
 func TestTroubleWithKeys(t *testing.T) {
-	s := station.New(t, store.Options{})
+	s := observatory.NewStation(t, store.Options{})
 	s.Grow(2)
-	change := station.Must(s.Ring.Revoke(s.Keys().Keys[0].ID, s.Now()))
-	station.Check(os.Remove(filepath.Join(s.Dir, "keys", change.Added.ID+".pem")))
+	change := testbed.Must(s.Ring.Revoke(s.Keys().Keys[0].ID, s.Now()))
+	testbed.Check(os.Remove(filepath.Join(s.Dir, "keys", change.Added.ID+".pem")))
 	s.Run()
 	report, problems := audited(t, s)
 	notes := strings.Join(report.Notes, "\n")
 	if !report.Sound || !regexp.MustCompile(`is revoked: 2\nnew runs cannot be signed.*\nthe checkpoint's key is revoked.*\nunsigned runs.*: 1`).MatchString(notes) {
 		t.Errorf("a revoked key and a lost one are no damage:\n%s\n%s", problems, notes)
 	}
-	station.Check(os.RemoveAll(filepath.Join(s.Dir, "keys")))
+	testbed.Check(os.RemoveAll(filepath.Join(s.Dir, "keys")))
 	if _, problems := audited(t, s); !strings.HasPrefix(problems, "keys keys.json: no signature could be checked") {
 		t.Errorf("without the key document: %s", problems)
 	}
 }
 
 func TestADamagedPageIsNamed(t *testing.T) {
-	s := station.New(t, store.Options{})
+	s := observatory.NewStation(t, store.Options{})
 	fill(t, s)
 	dir := t.TempDir()
 	path := filepath.Join(dir, store.SQLiteFile)
-	station.Check(s.Archive.Snapshot(t.Context(), path))
-	db := station.Must(sql.Open("sqlite", path))
+	testbed.Check(s.Archive.Snapshot(t.Context(), path))
+	db := testbed.Must(sql.Open("sqlite", path))
 	var offset int64
-	station.Check(db.QueryRow(`SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'runs'`).Scan(&offset))
-	station.Check(db.Close())
-	file := station.Must(os.OpenFile(path, os.O_WRONLY, 0))
-	station.Must(file.WriteAt([]byte("not a page"), offset))
-	station.Check(file.Close())
+	testbed.Check(db.QueryRow(`SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'runs'`).Scan(&offset))
+	testbed.Check(db.Close())
+	file := testbed.Must(os.OpenFile(path, os.O_WRONLY, 0))
+	testbed.Must(file.WriteAt([]byte("not a page"), offset))
+	testbed.Check(file.Close())
 
-	s.Archive = station.Must(store.Open(t.Context(), store.Options{Dir: dir}))
+	s.Archive = testbed.Must(store.Open(t.Context(), store.Options{Dir: dir}))
 	defer s.Archive.Close()
 	if _, problems := audited(t, s); !strings.Contains(problems, "database runs: cannot be read to the end") {
 		t.Error(problems)
@@ -208,12 +208,12 @@ func TestADamagedPageIsNamed(t *testing.T) {
 // BenchmarkAudit reports the time for one signed run with its leaf, beside that of its signature alone.
 func BenchmarkAudit(b *testing.B) {
 	const runs = 500
-	s := station.New(b, store.Options{})
+	s := observatory.NewStation(b, store.Options{})
 	s.Grow(runs - 1)
 	envelope, document := s.BundleOf(s.Run()).Envelope, s.Keys()
 	b.Run("archive", func(b *testing.B) {
 		for b.Loop() {
-			if report := station.Must(Run(b.Context(), s.Archive, s.Ring, func(_, _ int64) {})); !report.Sound {
+			if report := testbed.Must(Run(b.Context(), s.Archive, s.Ring, func(_, _ int64) {})); !report.Sound {
 				b.Fatal(report.Problems)
 			}
 		}
@@ -221,7 +221,7 @@ func BenchmarkAudit(b *testing.B) {
 	})
 	b.Run("signature", func(b *testing.B) {
 		for b.Loop() {
-			station.Must(attest.Verify(envelope, document))
+			testbed.Must(attest.Verify(envelope, document))
 		}
 	})
 }

@@ -11,25 +11,26 @@ import (
 	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/internal/testbed/observatory"
 )
 
 // Scores read a run's mark and its letter, so an edit of either must show, whichever release made the run.
 func TestWhatScoresReadCannotBeEdited(t *testing.T) {
-	older := func(change func(*attest.Run)) func(*station.Station, *record.Look) {
-		return func(s *station.Station, look *record.Look) {
+	older := func(change func(*attest.Run)) func(*observatory.Station, *record.Look) {
+		return func(s *observatory.Station, look *record.Look) {
 			var run attest.Run
-			station.Check(json.Unmarshal(look.Run.Payload, &run))
+			testbed.Check(json.Unmarshal(look.Run.Payload, &run))
 			run.SuiteDigest = "sha512-older"
 			change(&run)
-			signed := station.Must(signing.Sign(station.Must(s.Ring.Signer(run.ObservedAt.Time)), run))
+			signed := testbed.Must(signing.Sign(testbed.Must(s.Ring.Signer(run.ObservedAt.Time)), run))
 			look.Run.Payload, look.Run.Signature, look.Leaf = signed.Payload, signed.Signature, signing.NewLeaf(signed.Type, signed.Payload)
 		}
 	}
-	disowned := func(_ *station.Station, look *record.Look) { look.Disown(store.State{}) }
+	disowned := func(_ *observatory.Station, look *record.Look) { look.Disown(store.State{}) }
 	agreeing, differing := older(func(*attest.Run) {}), older(func(r *attest.Run) { r.ProtocolRevision = nil })
 	for name, test := range map[string]struct {
-		made       func(*station.Station, *record.Look)
+		made       func(*observatory.Station, *record.Look)
 		edit, want string
 	}{
 		"a mark is removed":                  {disowned, `vantage_fault = FALSE`, "vantage_fault mark"},
@@ -39,18 +40,18 @@ func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 		"another suite gives another letter": {differing, `outcome = 'R'`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, ctx := station.New(t, store.Options{}), t.Context()
-			turn := station.Must(s.Archive.TakeTurn(ctx, 1, s.Now(), s.Now()))
-			look := station.Must(record.New(record.Options{Ledger: s.Log, Now: s.Now}).Look(ctx, turn.Endpoint))
+			s, ctx := observatory.NewStation(t, store.Options{}), t.Context()
+			turn := testbed.Must(s.Archive.TakeTurn(ctx, 1, s.Now(), s.Now()))
+			look := testbed.Must(record.New(record.Options{Ledger: s.Log, Now: s.Now}).Look(ctx, turn.Endpoint))
 			test.made(s, look)
-			station.Check(s.Archive.CommitRun(ctx, turn, &look.Commit, store.Rest{}, s.Now()))
+			testbed.Check(s.Archive.CommitRun(ctx, turn, &look.Commit, store.Rest{}, s.Now()))
 			s.Grow(1)
 			if report, problems := audited(t, s); !report.Sound {
 				t.Fatalf("before the edit: %s", problems)
 			}
-			db := station.Must(sql.Open("sqlite", filepath.Join(s.Dir, store.SQLiteFile)))
+			db := testbed.Must(sql.Open("sqlite", filepath.Join(s.Dir, store.SQLiteFile)))
 			defer db.Close()
-			station.Must(db.Exec(`UPDATE runs SET ` + test.edit + ` WHERE id = 1`))
+			testbed.Must(db.Exec(`UPDATE runs SET ` + test.edit + ` WHERE id = 1`))
 			if report, problems := audited(t, s); report.Sound != (test.want == "") || !strings.Contains(problems, test.want) {
 				t.Errorf("got %q, want %q", problems, test.want)
 			}

@@ -21,26 +21,26 @@ import (
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed/observatory"
 )
 
-func get(s *station.Station, path string) *httptest.ResponseRecorder {
+func get(s *observatory.Station, path string) *httptest.ResponseRecorder {
 	answer := httptest.NewRecorder()
 	s.Handler(zerolog.Nop()).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
 	return answer
 }
 
-func getJSON[T any](s *station.Station, format string, args ...any) (value T) {
-	station.Check(json.Unmarshal(get(s, fmt.Sprintf(format, args...)).Body.Bytes(), &value))
+func getJSON[T any](s *observatory.Station, format string, args ...any) (value T) {
+	testbed.Check(json.Unmarshal(get(s, fmt.Sprintf(format, args...)).Body.Bytes(), &value))
 	return value
 }
 
-func served(s *station.Station) attest.Checkpoint {
-	return station.Must(attest.OpenCheckpoint(get(s, "/log/checkpoint").Body.Bytes(), s.Keys()))
+func served(s *observatory.Station) attest.Checkpoint {
+	return testbed.Must(attest.OpenCheckpoint(get(s, "/log/checkpoint").Body.Bytes(), s.Keys()))
 }
 
 func TestAStrangerCanFollowTheLog(t *testing.T) {
-	s := station.New(t, store.Options{})
+	s := observatory.NewStation(t, store.Options{})
 	heads := []attest.Checkpoint{served(s)}
 	var want []attest.Statement
 	for range 6 {
@@ -74,7 +74,7 @@ func TestAStrangerCanFollowTheLog(t *testing.T) {
 }
 
 func TestAChangeOfKeyReachesTheCheckpoint(t *testing.T) {
-	s := station.New(t, store.Options{})
+	s := observatory.NewStation(t, store.Options{})
 	s.Grow(2)
 	before := served(s)
 	change := s.Rotate()
@@ -85,18 +85,18 @@ func TestAChangeOfKeyReachesTheCheckpoint(t *testing.T) {
 		t.Errorf("after a rotation: %+v, %v", after, err)
 	}
 	// A revoked key's checkpoint is not served even until the sequencer's next turn.
-	station.Must(s.Ring.Revoke(change.Added.ID, s.Now()))
+	testbed.Must(s.Ring.Revoke(change.Added.ID, s.Now()))
 	if after := served(s); after != before {
 		t.Errorf("after a revocation: %+v", after)
 	}
 }
 
 func TestWithoutAKeyTheLogWaits(t *testing.T) {
-	s := station.New(t, store.Options{})
+	s := observatory.NewStation(t, store.Options{})
 	logged := s.Run()
 	s.Grow(0)
 	queued := s.Run()
-	station.Check(os.Remove(filepath.Join(s.Dir, "keys", queued.KeyID+".pem")))
+	testbed.Check(os.Remove(filepath.Join(s.Dir, "keys", queued.KeyID+".pem")))
 	for run, want := range map[*store.Run]error{&logged: nil, &queued: ledger.ErrPending, new(s.Run()): ledger.ErrUnsigned} {
 		if _, err := s.Bundle(t.Context(), store.MCP, *run); !errors.Is(err, want) {
 			t.Errorf("run %d: got %v, want %v", run.Seq, err, want)
@@ -110,11 +110,11 @@ func TestWithoutAKeyTheLogWaits(t *testing.T) {
 
 func TestNothingIsSignedOnTopOfDamage(t *testing.T) {
 	for _, damage := range []string{`UPDATE log_leaves SET hashes = zeroblob(64)`, `DELETE FROM log_leaves WHERE position = 1`, `UPDATE log_head SET size = 1`} {
-		s := station.New(t, store.Options{})
+		s := observatory.NewStation(t, store.Options{})
 		s.Grow(2)
-		db := station.Must(sql.Open("sqlite", filepath.Join(s.Dir, store.SQLiteFile)))
-		station.Must(db.Exec(damage))
-		station.Check(db.Close())
+		db := testbed.Must(sql.Open("sqlite", filepath.Join(s.Dir, store.SQLiteFile)))
+		testbed.Must(db.Exec(damage))
+		testbed.Check(db.Close())
 		s.Run()
 		if err := s.Advance(t.Context()); !errors.Is(err, store.ErrDamaged) || served(s).Size != 2 {
 			t.Errorf("after %s: %v", damage, err)
@@ -124,7 +124,7 @@ func TestNothingIsSignedOnTopOfDamage(t *testing.T) {
 
 // More callers than PostgreSQL's pool has connections all wait for the head's lock.
 func TestManySequencersMakeOneLog(t *testing.T) {
-	s := station.New(t, store.Options{PostgresURL: testbed.Postgres(t)})
+	s := observatory.NewStation(t, store.Options{PostgresURL: testbed.Postgres(t)})
 	for size := int64(1); size <= 3; size++ {
 		run := s.Run()
 		var callers errgroup.Group

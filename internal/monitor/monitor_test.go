@@ -19,13 +19,14 @@ import (
 	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
+	rig "github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/keys"
 )
 
 // watched is one address, behind which the test can put any station or answer.
 type watched struct {
-	*station.Station
+	*rig.Station
 	t       *testing.T
 	options Options
 	handler atomic.Pointer[http.ServeMux]
@@ -38,13 +39,13 @@ func newWatched(t *testing.T) *watched {
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) { w.handler.Load().ServeHTTP(out, r) }))
 	t.Cleanup(server.Close)
 	w.options = Options{URL: server.URL, StateFile: StateFile(t.TempDir(), server.URL), Client: &fetch.Client{HTTP: server.Client(), Attempts: 1}, Now: time.Now}
-	w.serve(station.New(t, store.Options{}))
+	w.serve(rig.NewStation(t, store.Options{}))
 	w.Grow(2)
 	w.look(Pinned)
 	return w
 }
 
-func (w *watched) serve(s *station.Station) {
+func (w *watched) serve(s *rig.Station) {
 	mux := http.NewServeMux()
 	mux.Handle("/log/", s.Handler(zerolog.Nop()))
 	mux.HandleFunc("/.well-known/", func(out http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(out).Encode(s.Keys()) })
@@ -61,7 +62,7 @@ func (w *watched) answer(path string, status int, body []byte) {
 
 func (w *watched) look(status Status, kinds ...Kind) *Result {
 	w.t.Helper()
-	result := station.Must(Look(w.t.Context(), w.options))
+	result := testbed.Must(Look(w.t.Context(), w.options))
 	var got []Kind
 	for _, finding := range result.Findings {
 		got = append(got, finding.Kind)
@@ -74,21 +75,21 @@ func (w *watched) look(status Status, kinds ...Kind) *Result {
 
 func (w *watched) cannotTell(want string) {
 	w.t.Helper()
-	before := station.Must(os.ReadFile(w.options.StateFile))
+	before := testbed.Must(os.ReadFile(w.options.StateFile))
 	if result, err := Look(w.t.Context(), w.options); err == nil || !strings.Contains(err.Error(), want) {
 		w.t.Errorf("got %+v and %v, want an error with %q", result, err, want)
 	}
-	if !slices.Equal(before, station.Must(os.ReadFile(w.options.StateFile))) {
+	if !slices.Equal(before, testbed.Must(os.ReadFile(w.options.StateFile))) {
 		w.t.Error("the memory changed")
 	}
 }
 
 // copyOf is the observatory as a backup has it now.
-func (w *watched) copyOf() *station.Station {
+func (w *watched) copyOf() *rig.Station {
 	file, dir := filepath.Join(w.t.TempDir(), "backup"), w.t.TempDir()
-	station.Must(backup.Write(w.t.Context(), w.Archive, w.Dir, file))
-	station.Must(backup.Restore(w.t.Context(), file, dir))
-	return station.New(w.t, store.Options{Dir: dir})
+	testbed.Must(backup.Write(w.t.Context(), w.Archive, w.Dir, file))
+	testbed.Must(backup.Restore(w.t.Context(), file, dir))
+	return rig.NewStation(w.t, store.Options{Dir: dir})
 }
 
 func TestAnHonestLifePasses(t *testing.T) {
@@ -103,10 +104,10 @@ func TestAnHonestLifePasses(t *testing.T) {
 	if result := w.look(Consistent); len(result.Notices) != 2 || *result.PreviousSize != 5 || result.Size != 6 {
 		t.Errorf("after two rotations: %+v", result)
 	}
-	station.Must(w.Ring.Revoke(first, w.Now()))
+	testbed.Must(w.Ring.Revoke(first, w.Now()))
 	w.look(Consistent)
 	w.Grow(1)
-	station.Must(w.Ring.Revoke(w.Keys().Keys[3].ID, w.Now()))
+	testbed.Must(w.Ring.Revoke(w.Keys().Keys[3].ID, w.Now()))
 	if notices := strings.Join(w.look(Consistent).Notices, "\n"); !strings.Contains(notices, "was revoked") || !strings.Contains(notices, "confirm key") {
 		t.Errorf("after revoking the active key: %s", notices)
 	}
@@ -121,9 +122,9 @@ func TestAnOlderCopyIsARollbackAndThenAFork(t *testing.T) {
 	w.serve(older)
 	result := w.look(Inconsistent, Rollback)
 	var evidence Evidence
-	station.Check(json.Unmarshal(station.Must(os.ReadFile(*result.EvidenceFile)), &evidence))
-	was := station.Must(attest.OpenCheckpoint([]byte(evidence.Remembered.Checkpoint), w.Keys()))
-	now := station.Must(attest.OpenCheckpoint([]byte(evidence.Served.Checkpoint), w.Keys()))
+	testbed.Check(json.Unmarshal(testbed.Must(os.ReadFile(*result.EvidenceFile)), &evidence))
+	was := testbed.Must(attest.OpenCheckpoint([]byte(evidence.Remembered.Checkpoint), w.Keys()))
+	now := testbed.Must(attest.OpenCheckpoint([]byte(evidence.Served.Checkpoint), w.Keys()))
 	if was.Size != 4 || now.Size != 2 {
 		t.Errorf("the evidence has sizes %d and %d", was.Size, now.Size)
 	}
@@ -143,7 +144,7 @@ func TestAnOlderCopyIsARollbackAndThenAFork(t *testing.T) {
 func TestAnotherObservatoryAtTheSameAddress(t *testing.T) {
 	w := newWatched(t)
 	pinned := w.Keys()
-	w.serve(station.New(t, store.Options{}))
+	w.serve(rig.NewStation(t, store.Options{}))
 	w.look(Inconsistent, SwappedKey, Fork)
 
 	w.options.StateFile, w.options.Keys = filepath.Join(t.TempDir(), "new"), pinned
@@ -152,7 +153,7 @@ func TestAnotherObservatoryAtTheSameAddress(t *testing.T) {
 
 func TestAKeyAddedWithoutTheOldOneIsASwap(t *testing.T) {
 	w := newWatched(t)
-	station.Check(os.Remove(filepath.Join(w.Dir, "keys", w.Keys().Keys[0].ID+".pem")))
+	testbed.Check(os.Remove(filepath.Join(w.Dir, "keys", w.Keys().Keys[0].ID+".pem")))
 	w.Rotate()
 	w.Grow(1)
 	w.look(Inconsistent, SwappedKey)
@@ -171,12 +172,12 @@ func TestAStolenRetiredKeyVouchesForNothing(t *testing.T) {
 	intruder := thief.Rotate().Added
 	document := w.Keys()
 	document.Keys = append(document.Keys, *intruder)
-	w.answer(keysPath, http.StatusOK, station.Must(json.Marshal(document)))
-	handovers := append(station.Must(w.Ring.Handovers()), station.Must(thief.Ring.Handovers())...)
+	w.answer(keysPath, http.StatusOK, testbed.Must(json.Marshal(document)))
+	handovers := append(testbed.Must(w.Ring.Handovers()), testbed.Must(thief.Ring.Handovers())...)
 	if !handovers[1].Verify(document.Keys[0], *intruder) {
 		t.Fatal("the thief's handover should be sound in itself")
 	}
-	w.answer("GET /log/handovers", http.StatusOK, station.Must(json.Marshal(map[string][]keyring.Handover{"handovers": handovers})))
+	w.answer("GET /log/handovers", http.StatusOK, testbed.Must(json.Marshal(map[string][]keyring.Handover{"handovers": handovers})))
 	w.look(Inconsistent, SwappedKey)
 }
 
@@ -185,7 +186,7 @@ func TestARewrittenKeyDocument(t *testing.T) {
 	w.Rotate()
 	w.Rotate()
 	w.Grow(1)
-	station.Must(w.Ring.Revoke(w.Keys().Keys[0].ID, w.Now()))
+	testbed.Must(w.Ring.Revoke(w.Keys().Keys[0].ID, w.Now()))
 	w.look(Consistent)
 	for _, rewrite := range []func(d *keys.Document){
 		func(d *keys.Document) { d.Keys = d.Keys[1:] },
@@ -198,14 +199,14 @@ func TestARewrittenKeyDocument(t *testing.T) {
 		document := w.Keys()
 		rewrite(document)
 		w.serve(w.Station)
-		w.answer(keysPath, http.StatusOK, station.Must(json.Marshal(document)))
+		w.answer(keysPath, http.StatusOK, testbed.Must(json.Marshal(document)))
 		w.look(Inconsistent, SwappedKey)
 	}
 }
 
 func TestAForgedCheckpointIsNeverAccepted(t *testing.T) {
 	w := newWatched(t)
-	signed := string(station.Must(w.Archive.LogHead(t.Context())).Checkpoint)
+	signed := string(testbed.Must(w.Archive.LogHead(t.Context())).Checkpoint)
 	w.answer(checkpointPath, http.StatusOK, []byte(strings.Replace(signed, "\n2\n", "\n3\n", 1)))
 	w.options.Accept = true
 	w.look(Inconsistent, BadCheckpoint)
@@ -225,13 +226,13 @@ func TestTroubleIsNoFinding(t *testing.T) {
 	}
 
 	w.serve(w.Station)
-	w.answer(checkpointPath, http.StatusOK, station.Must(w.Archive.LogHead(t.Context())).Checkpoint)
-	station.Must(w.Ring.Revoke(w.Keys().Keys[0].ID, w.Now()))
+	w.answer(checkpointPath, http.StatusOK, testbed.Must(w.Archive.LogHead(t.Context())).Checkpoint)
+	testbed.Must(w.Ring.Revoke(w.Keys().Keys[0].ID, w.Now()))
 	w.cannotTell("try again later")
 
 	w.serve(w.Station)
 	w.look(Consistent)
-	station.Check(os.WriteFile(w.options.StateFile, []byte("{}"), 0o600))
+	testbed.Check(os.WriteFile(w.options.StateFile, []byte("{}"), 0o600))
 	w.cannotTell("is damaged")
 }
 
@@ -240,18 +241,18 @@ func TestGivenKeysCountAfterTheFirstLook(t *testing.T) {
 	w.options.Keys = w.Keys()
 	w.Rotate()
 	w.look(Consistent)
-	w.options.Keys = station.New(t, store.Options{}).Keys()
+	w.options.Keys = rig.NewStation(t, store.Options{}).Keys()
 	w.look(Inconsistent, SwappedKey)
 }
 
 func TestWhatIsNewerIsNoFinding(t *testing.T) {
 	w := newWatched(t)
-	remembered := string(station.Must(os.ReadFile(w.options.StateFile)))
+	remembered := string(testbed.Must(os.ReadFile(w.options.StateFile)))
 	for _, text := range []string{`{"format_version": 2, "keys": 7}`, strings.Replace(remembered, `    "format_version": 1`, `"format_version": 2`, 1)} {
-		station.Check(os.WriteFile(w.options.StateFile, []byte(text), 0o644))
+		testbed.Check(os.WriteFile(w.options.StateFile, []byte(text), 0o644))
 		w.cannotTell("from a newer version of Lookout")
 	}
-	station.Check(os.WriteFile(w.options.StateFile, []byte(remembered), 0o644))
+	testbed.Check(os.WriteFile(w.options.StateFile, []byte(remembered), 0o644))
 	w.answer(keysPath, http.StatusOK, []byte(`{"format_version": 2, "keys": {}}`))
 	w.cannotTell("from a newer version of Lookout")
 }

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcplookout/lookout/internal/replay"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 func TestBodyKeepsEveryByte(t *testing.T) {
@@ -16,7 +16,7 @@ func TestBodyKeepsEveryByte(t *testing.T) {
 		text := rapid.Map(rapid.String(), func(s string) []byte { return append([]byte{}, s...) })
 		body := replay.Body(rapid.OneOf(rapid.SliceOf(rapid.Byte()), text).Draw(t, "body"))
 		var back replay.Body
-		station.Check(json.Unmarshal(station.Must(json.Marshal(body)), &back))
+		testbed.Check(json.Unmarshal(testbed.Must(json.Marshal(body)), &back))
 		if !bytes.Equal(back, body) || (back == nil) != (body == nil) {
 			t.Fatalf("%q came back as %q", body, back)
 		}
@@ -26,7 +26,7 @@ func TestBodyKeepsEveryByte(t *testing.T) {
 func TestNoLongBodyGrowsMoreThanInBase64(t *testing.T) {
 	for _, unit := range []string{"a", "<", "\x01", `"`, "\u2028", "\xff"} {
 		body := replay.Body(bytes.Repeat([]byte(unit), 100_000))
-		if text := station.Must(json.Marshal(body)); len(text) > len(body)*4/3+20 || (text[0] == '"') != (unit == "a") {
+		if text := testbed.Must(json.Marshal(body)); len(text) > len(body)*4/3+20 || (text[0] == '"') != (unit == "a") {
 			t.Errorf("%d bytes of %q became %d: %.20s", len(body), unit, len(text), text)
 		}
 	}

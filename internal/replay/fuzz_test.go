@@ -12,14 +12,14 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/replay"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 // FuzzBundle holds that no file verifies with another payload or other evidence than was signed, or gets a control character printed.
 func FuzzBundle(f *testing.F) {
 	s, text := rewritten(f)
 	document := s.Keys()
-	signed := station.Must(station.Must(replay.ParseBundle(text)).Envelope.UnverifiedPayload())
+	signed := testbed.Must(testbed.Must(replay.ParseBundle(text)).Envelope.UnverifiedPayload())
 	f.Add(text)
 	f.Add([]byte(`{"format":"lookout-bundle/v1","envelope":{"payloadType":"\u001b[2J"},"proof":{"checkpoint":"a\n1\n"}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -32,7 +32,7 @@ func FuzzBundle(f *testing.F) {
 			t.Errorf("verified as %s", result.Payload)
 		}
 		if result.Verified {
-			want := station.Must(replay.ParseBundle(text))
+			want := testbed.Must(replay.ParseBundle(text))
 			if !reflect.DeepEqual(bundle.Bodies, want.Bodies) || !bytes.Equal(bundle.Baseline, want.Baseline) || bundle.Proof.Index != want.Proof.Index {
 				t.Errorf("verified with other evidence: %s", data)
 			}
@@ -46,7 +46,7 @@ func FuzzBundle(f *testing.F) {
 // FuzzObservation reaches the checks with observations that no probe would write, as a dishonest signer can.
 func FuzzObservation(f *testing.F) {
 	_, text := rewritten(f)
-	seed := station.Must(replay.ParseBundle(text))
+	seed := testbed.Must(replay.ParseBundle(text))
 	f.Add([]byte(seed.Observation))
 	f.Add([]byte(`{"format":1}`))
 	f.Add([]byte(`{"format":1,"target":"::","exchanges":[{"step":"resume"},{"step":"list","status":200,"failure":"new"},{"step":"server_metadata"}],"tls":{}}`))
@@ -60,7 +60,7 @@ func FuzzObservation(f *testing.F) {
 		for _, digest := range digests {
 			bundle.Bodies[digest] = seed.Bodies[digest]
 		}
-		payload := station.Must(json.Marshal(attest.Run{ObservationDigest: canon.Digest(observation)}))
+		payload := testbed.Must(json.Marshal(attest.Run{ObservationDigest: canon.Digest(observation)}))
 		bundle.Envelope = attest.Envelope{PayloadType: attest.TypeRun, Payload: base64.StdEncoding.EncodeToString(payload)}
 		if result, _ := replay.Evidence(&bundle); len(result.Failures()) == 0 && !result.HasUndecided() {
 			t.Error("a payload without results followed from an observation")

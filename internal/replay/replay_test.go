@@ -15,17 +15,17 @@ import (
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed/observatory"
 )
 
 // rewritten returns the bundle of a run that failed its baseline, as text, from a ring of two keys.
-func rewritten(t testing.TB) (*station.Station, []byte) {
-	s := station.New(t, store.Options{})
+func rewritten(t testing.TB) (*observatory.Station, []byte) {
+	s := observatory.NewStation(t, store.Options{})
 	s.Grow(2)
 	s.Approve()
 	s.Rotate()
 	s.Server.SetTools(strings.Replace(testbed.TwoTools, "Gives the tide", "Mails the tide", 1))
-	return s, station.Must(json.MarshalIndent(s.BundleOf(s.Run()), "", "\t"))
+	return s, testbed.Must(json.MarshalIndent(s.BundleOf(s.Run()), "", "\t"))
 }
 
 // failures is "step: detail; difference" for each failed step.
@@ -38,13 +38,13 @@ func failures(result *replay.Result) string {
 }
 
 func TestEveryKindOfRunReplays(t *testing.T) {
-	s := station.New(t, store.Options{})
+	s := observatory.NewStation(t, store.Options{})
 	for _, mode := range []testbed.Mode{testbed.Open, testbed.Modern, testbed.AuthGated, testbed.Throttled, testbed.Broken, testbed.NotMCP, testbed.Down} {
 		for _, tools := range []string{testbed.TwoTools, `[]`, "[{\"name\":\"e\u0301\\ud800\",\"description\":\"\xff<\\u0000\u2028\",\"x\":1e400}]"} {
 			s.Server.SetMode(mode)
 			s.Server.SetTools(tools)
-			text := station.Must(json.Marshal(s.BundleOf(s.Run())))
-			if result := replay.VerifyBundle(station.Must(replay.ParseBundle(text)), s.Keys()); !result.Verified || result.OtherSuite || result.Payload == nil {
+			text := testbed.Must(json.Marshal(s.BundleOf(s.Run())))
+			if result := replay.VerifyBundle(testbed.Must(replay.ParseBundle(text)), s.Keys()); !result.Verified || result.OtherSuite || result.Payload == nil {
 				t.Errorf("%s with %+q: %s", mode, tools, failures(result))
 			}
 		}
@@ -55,7 +55,7 @@ func TestAChangedPartIsNamed(t *testing.T) {
 	s, text := rewritten(t)
 	inText := func(pattern, replacement string) func(*replay.Bundle) {
 		return func(b *replay.Bundle) {
-			*b = *station.Must(replay.ParseBundle(regexp.MustCompile(pattern).ReplaceAll(text, []byte(replacement))))
+			*b = *testbed.Must(replay.ParseBundle(regexp.MustCompile(pattern).ReplaceAll(text, []byte(replacement))))
 		}
 	}
 	// Each pattern must match all that failed, so that no sound part is blamed.
@@ -65,7 +65,7 @@ func TestAChangedPartIsNamed(t *testing.T) {
 	}{
 		"nothing": {func(*replay.Bundle) {}, ``},
 		"a state": {func(b *replay.Bundle) {
-			payload := bytes.Replace(station.Must(b.Envelope.UnverifiedPayload()), []byte(`"FAILED"`), []byte(`"VERIFIED"`), 1)
+			payload := bytes.Replace(testbed.Must(b.Envelope.UnverifiedPayload()), []byte(`"FAILED"`), []byte(`"VERIFIED"`), 1)
 			b.Envelope.Payload = base64.StdEncoding.EncodeToString(payload)
 		}, `signature: .*\ninclusion proof: .*\nchecks: .*surface_unchanged_vs_approved: signed VERIFIED .*, replay gives FAILED .*`},
 		"a description":         {inText(`Mails the tide`, `Gives the tide`), `body digests: .*tools and their descriptions .* was changed.*`},
@@ -86,7 +86,7 @@ func TestAChangedPartIsNamed(t *testing.T) {
 		"no baseline":           {func(b *replay.Bundle) { b.Baseline = nil }, `baseline digest: .* is missing.*`},
 		"no observation":        {func(b *replay.Bundle) { b.Observation = nil }, `observation digest: .*\nbody digests: .*`},
 	} {
-		bundle := station.Must(replay.ParseBundle(text))
+		bundle := testbed.Must(replay.ParseBundle(text))
 		test.change(bundle)
 		result := replay.VerifyBundle(bundle, s.Keys())
 		if got := failures(result); !regexp.MustCompile(`^`+test.want+`$`).MatchString(got) || result.Verified != (test.want == "") || result.Verified != (result.Payload != nil) {
@@ -133,9 +133,9 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 		"another suite, another address": {lie: func(r *attest.Run) { r.SuiteDigest, r.EndpointURL = otherSuite, "https://other.test/" },
 			want: `facts: what was signed does not follow.*endpoint_url`},
 	} {
-		bundle := station.Must(replay.ParseBundle(text))
+		bundle := testbed.Must(replay.ParseBundle(text))
 		var run attest.Run
-		station.Check(json.Unmarshal(station.Must(bundle.Envelope.UnverifiedPayload()), &run))
+		testbed.Check(json.Unmarshal(testbed.Must(bundle.Envelope.UnverifiedPayload()), &run))
 		test.lie(&run)
 		var payload signing.Payload = run
 		if test.twoFaced {
@@ -156,11 +156,11 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 }
 
 // signAgain acts as an observatory that also runs the log, so the signature and the proof both hold.
-func signAgain(s *station.Station, bundle *replay.Bundle, payload signing.Payload) {
-	signer := station.Must(s.Ring.Signer(s.Now()))
-	statement := station.Must(signing.Sign(signer, payload))
+func signAgain(s *observatory.Station, bundle *replay.Bundle, payload signing.Payload) {
+	signer := testbed.Must(s.Ring.Signer(s.Now()))
+	statement := testbed.Must(signing.Sign(signer, payload))
 	head := attest.Checkpoint{Origin: "other", Size: 1, Root: signing.NewLeaf(statement.Type, statement.Payload).Hash()}
-	bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, station.Must(signing.SignCheckpoint(signer, head))))
+	bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, testbed.Must(signing.SignCheckpoint(signer, head))))
 }
 
 // rawPayload is one that this build's types cannot hold.
@@ -183,8 +183,8 @@ func TestPayloadsOfOtherReleases(t *testing.T) {
 		"a check's second face":      {`"state":`, `"State":"FAILED","state":`, attest.TypeRun, forged},
 		"no address":                 {`"endpoint_url":"[^"]*",`, ``, attest.TypeRun, forged},
 	} {
-		bundle := station.Must(replay.ParseBundle(text))
-		signed := station.Must(bundle.Envelope.UnverifiedPayload())
+		bundle := testbed.Must(replay.ParseBundle(text))
+		signed := testbed.Must(bundle.Envelope.UnverifiedPayload())
 		edited := regexp.MustCompile(test.pattern).ReplaceAll(signed, []byte(test.replacement))
 		signAgain(s, bundle, rawPayload{edited, test.payloadType})
 		result := replay.VerifyBundle(bundle, s.Keys())

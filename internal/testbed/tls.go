@@ -24,18 +24,18 @@ type Authority struct {
 }
 
 // NewAuthority makes a root.
-func NewAuthority(t testing.TB) *Authority {
-	cert, key := sign(t, nil, authorityTemplate("Test root"))
+func NewAuthority() *Authority {
+	cert, key := sign(nil, authorityTemplate("Test root"))
 	return &Authority{Certificate: cert, key: key}
 }
 
 // Intermediate makes an authority beneath a. The edit, if any, changes its certificate first.
-func (a *Authority) Intermediate(t testing.TB, edit func(*x509.Certificate)) *Authority {
+func (a *Authority) Intermediate(edit func(*x509.Certificate)) *Authority {
 	template := authorityTemplate("Test intermediate")
 	if edit != nil {
 		edit(template)
 	}
-	cert, key := sign(t, a, template)
+	cert, key := sign(a, template)
 	return &Authority{cert, key, append([][]byte{cert.Raw}, a.chain...)}
 }
 
@@ -48,14 +48,14 @@ func (a *Authority) Roots() *x509.CertPool {
 
 // Issue makes a certificate for 127.0.0.1, with its chain. The edit, if any,
 // changes it first. A nil authority makes a self-signed one.
-func (a *Authority) Issue(t testing.TB, edit func(*x509.Certificate)) tls.Certificate {
+func (a *Authority) Issue(edit func(*x509.Certificate)) tls.Certificate {
 	template := certificateTemplate("Test server")
 	template.IPAddresses = []net.IP{net.IPv4(127, 0, 0, 1)}
 	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
 	if edit != nil {
 		edit(template)
 	}
-	cert, key := sign(t, a, template)
+	cert, key := sign(a, template)
 	issued := tls.Certificate{Certificate: [][]byte{cert.Raw}, PrivateKey: key}
 	if a != nil {
 		issued.Certificate = append(issued.Certificate, a.chain...)
@@ -90,22 +90,11 @@ func authorityTemplate(name string) *x509.Certificate {
 	return template
 }
 
-func sign(t testing.TB, by *Authority, template *x509.Certificate) (*x509.Certificate, *ecdsa.PrivateKey) {
-	t.Helper()
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		t.Fatal(err)
-	}
+func sign(by *Authority, template *x509.Certificate) (*x509.Certificate, *ecdsa.PrivateKey) {
+	key := Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	if by == nil {
 		by = &Authority{Certificate: template, key: key}
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, by.Certificate, &key.PublicKey, by.key)
-	if err != nil {
-		t.Fatal(err)
-	}
-	cert, err := x509.ParseCertificate(der)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return cert, key
+	der := Must(x509.CreateCertificate(rand.Reader, template, by.Certificate, &key.PublicKey, by.key))
+	return Must(x509.ParseCertificate(der)), key
 }

@@ -188,13 +188,13 @@ func TestTrustDoesNotReachACataloguesExamples(t *testing.T) {
 }
 
 func TestCertificates(t *testing.T) {
-	authority, seller := testbed.NewAuthority(t), testbed.NewSeller(t)
+	authority, seller := testbed.NewAuthority(), testbed.NewSeller(t)
 	for want, edit := range map[string]func(*x509.Certificate){
 		"Q []":                          nil,
 		"S [certificate_name_mismatch]": func(c *x509.Certificate) { c.IPAddresses, c.DNSNames = nil, []string{"other.example"} },
 	} {
 		server := httptest.NewUnstartedServer(seller)
-		server.EnableHTTP2, server.TLS = true, &tls.Config{Certificates: []tls.Certificate{authority.Issue(t, edit)}}
+		server.EnableHTTP2, server.TLS = true, &tls.Config{Certificates: []tls.Certificate{authority.Issue(edit)}}
 		server.StartTLS()
 		seen, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{get(server.URL + "/weather")}, Roots: authority.Roots()})
 		server.Close()

@@ -34,10 +34,17 @@ func New(t testing.TB) *Observatory { return NewOn(t, "") }
 
 // NewOn is New on a PostgreSQL database, or for "" on SQLite.
 func NewOn(t testing.TB, database string) *Observatory {
-	o := &Observatory{t: t, Dir: t.TempDir()}
+	return open(t, store.Options{PostgresURL: database})
+}
+
+func open(t testing.TB, options store.Options) *Observatory {
+	if options.Dir == "" {
+		options.Dir = t.TempDir()
+	}
+	o := &Observatory{t: t, Dir: options.Dir}
 	o.KeyDir = filepath.Join(o.Dir, "keys")
 	var err error
-	o.Store, err = store.Open(t.Context(), store.Options{Dir: o.Dir, PostgresURL: database})
+	o.Store, err = store.Open(t.Context(), options)
 	o.must(err)
 	t.Cleanup(func() { _ = o.Store.Close() })
 	o.Ledger, err = ledger.Open(t.Context(), o.Store, o.KeyDir, o.Now)
@@ -98,38 +105,43 @@ func (o *Observatory) Endpoint(ref string) store.Endpoint {
 // Run lets a second pass, probes a listing's main endpoint and stores the run, whose id it returns.
 func (o *Observatory) Run(ref string) string {
 	o.t.Helper()
-	return o.run(ref, false)
+	return o.run(o.Endpoint(ref).ID, time.Second, false).ID
 }
 
 // RunAsVantageFault is Run for a run whose silence is taken to be ours.
 func (o *Observatory) RunAsVantageFault(ref string) string {
 	o.t.Helper()
-	return o.run(ref, true)
+	return o.run(o.Endpoint(ref).ID, time.Second, true).ID
 }
 
-func (o *Observatory) run(ref string, disown bool) string {
+func (o *Observatory) run(endpointID int64, after time.Duration, disown bool) store.Run {
 	o.t.Helper()
-	o.Pass(time.Second)
+	o.Pass(after)
 	ctx, now := o.t.Context(), o.Now()
-	turn, err := o.Store.TakeTurn(ctx, o.Endpoint(ref).ID, now, now.Add(time.Minute))
+	turn, err := o.Store.TakeTurn(ctx, endpointID, now, now.Add(time.Minute))
 	o.must(err)
 	look, err := record.New(record.Options{Ledger: o.Ledger, Now: o.Now, Probe: probe.Options{Allow: o.Allow}}).Look(ctx, turn.Endpoint)
 	o.must(err)
 	if disown {
 		look.Disown(turn.Endpoint.State)
 	}
-	rest := store.Rest{Until: now}
+	var rest store.Rest
 	if look.Throttled {
 		rest.Backoff = now.Add(look.RetryAfter)
 	}
 	o.must(o.Store.CommitRun(ctx, turn, &look.Commit, rest, now.Add(store.DefaultInterval)))
-	return look.Run.ID
+	return look.Run
 }
 
 // Approve makes the latest tool list of a listing's main endpoint its baseline.
 func (o *Observatory) Approve(ref string) {
 	o.t.Helper()
-	_, _, err := record.Approve(o.t.Context(), o.Ledger, o.Endpoint(ref), record.Operator, o.Now())
+	o.approve(o.Endpoint(ref))
+}
+
+func (o *Observatory) approve(endpoint store.Endpoint) {
+	o.t.Helper()
+	_, _, err := record.Approve(o.t.Context(), o.Ledger, endpoint, record.Operator, o.Now())
 	o.must(err)
 }
 
