@@ -11,11 +11,11 @@ import (
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	rig "github.com/mcplookout/lookout/internal/testbed/observatory"
+	archived "github.com/mcplookout/lookout/internal/testbed/observatory"
 )
 
 func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {
-	s := rig.NewStation(t, store.Options{})
+	s := archived.NewStation(t, store.Options{})
 	stored := s.Run()
 	save := func(value any) string {
 		path := filepath.Join(t.TempDir(), "file.json")

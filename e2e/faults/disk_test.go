@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 // smallDisk is a tmpfs in the test's own folder.
@@ -32,24 +32,24 @@ func (r *rig) onSmallDisk() smallDisk {
 
 // fill leaves that many bytes free.
 func (d smallDisk) fill(free int64) {
-	file := station.Must(os.Create(filepath.Join(d.dir, "ballast")))
+	file := testbed.Must(os.Create(filepath.Join(d.dir, "ballast")))
 	defer file.Close()
 	for block := make([]byte, 64<<10); ; {
 		if _, err := file.Write(block); err != nil {
 			break
 		}
 	}
-	station.Check(file.Truncate(station.Must(file.Stat()).Size() - free))
+	testbed.Check(file.Truncate(testbed.Must(file.Stat()).Size() - free))
 }
 
-func (d smallDisk) empty() { station.Check(os.Remove(filepath.Join(d.dir, "ballast"))) }
+func (d smallDisk) empty() { testbed.Check(os.Remove(filepath.Join(d.dir, "ballast"))) }
 
 // limitFiles refuses a process every write past that size of a file, as a full disk does.
 func limitFiles(p *harness.Process, size uint64) {
 	var limit unix.Rlimit
-	station.Check(unix.Prlimit(p.Cmd.Process.Pid, unix.RLIMIT_FSIZE, nil, &limit))
+	testbed.Check(unix.Prlimit(p.Cmd.Process.Pid, unix.RLIMIT_FSIZE, nil, &limit))
 	limit.Cur = min(size, limit.Max)
-	station.Check(unix.Prlimit(p.Cmd.Process.Pid, unix.RLIMIT_FSIZE, &limit, nil))
+	testbed.Check(unix.Prlimit(p.Cmd.Process.Pid, unix.RLIMIT_FSIZE, &limit, nil))
 }
 
 func (r *rig) throughAFullDisk(server *harness.Process, fill, empty func()) {

@@ -12,13 +12,12 @@ import (
 	"testing"
 
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 var postgres testbed.SharedPostgres
 
 func TestMain(m *testing.M) {
-	station.Check(flag.Set("test.parallel", "16")) // the tests mostly wait
+	testbed.Check(flag.Set("test.parallel", "16")) // the tests mostly wait
 	status := m.Run()
 	postgres.Stop()
 	os.Exit(status)
@@ -28,12 +27,12 @@ func TestMain(m *testing.M) {
 type freezer struct{ sync.RWMutex }
 
 func (r *rig) behindFreezer() *freezer {
-	f, address := new(freezer), station.Must(url.Parse(postgres.Database(r.t)))
-	listener, database := station.Must(net.Listen("tcp", "127.0.0.1:0")), address.Host
+	f, address := new(freezer), testbed.Must(url.Parse(postgres.Database(r.t)))
+	listener, database := testbed.Must(net.Listen("tcp", "127.0.0.1:0")), address.Host
 	r.t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			server := station.Must(net.Dial("tcp", database))
+			server := testbed.Must(net.Dial("tcp", database))
 			go f.relay(client, server)
 			go f.relay(server, client)
 		}
@@ -114,7 +113,7 @@ func TestSIGTERMWhilePostgresHangs(t *testing.T) {
 
 func TestADatabaseThatDoesNotExistIsNotWaitedFor(t *testing.T) {
 	r := newRig(t)
-	address := station.Must(url.Parse(postgres.Database(t)))
+	address := testbed.Must(url.Parse(postgres.Database(t)))
 	address.Path, r.DB = "/mistyped", ""
 	r.Exits(2, "serve", "--listen", "127.0.0.1:0", "--db", address.String())
 }

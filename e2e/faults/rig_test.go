@@ -15,7 +15,6 @@ import (
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 const hosts = 4
@@ -39,7 +38,7 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) track() {
 	list := filepath.Join(r.t.TempDir(), "urls")
-	station.Check(os.WriteFile(list, []byte(strings.Join(r.urls, "\n")), 0o600))
+	testbed.Check(os.WriteFile(list, []byte(strings.Join(r.urls, "\n")), 0o600))
 	r.Run("track", "--from", list)
 }
 
@@ -80,22 +79,22 @@ func awaitLog(server *harness.Process, text string) {
 }
 
 func ask(request *http.Request) (status int, body string) {
-	response := station.Must(http.DefaultClient.Do(request))
+	response := testbed.Must(http.DefaultClient.Do(request))
 	defer response.Body.Close()
-	return response.StatusCode, string(station.Must(io.ReadAll(response.Body)))
+	return response.StatusCode, string(testbed.Must(io.ReadAll(response.Body)))
 }
 
 func get(url string) (status int, body string) {
-	return ask(station.Must(http.NewRequest(http.MethodGet, url, nil)))
+	return ask(testbed.Must(http.NewRequest(http.MethodGet, url, nil)))
 }
 
 // lookups ask about the first server in each way that there is.
 func (r *rig) lookups(server *harness.Process) []*http.Request {
 	return []*http.Request{
 		harness.ToolCall(server.URL, "get_mcp_report", r.urls[0]),
-		station.Must(http.NewRequest(http.MethodGet, server.URL+"/api/v1/report?target="+r.urls[0], nil)),
-		station.Must(http.NewRequest(http.MethodGet, server.URL+"/servers/"+strings.TrimPrefix(r.urls[0], "http://"), nil)),
-		station.Must(http.NewRequest(http.MethodGet, server.URL+"/readyz", nil)),
+		testbed.Must(http.NewRequest(http.MethodGet, server.URL+"/api/v1/report?target="+r.urls[0], nil)),
+		testbed.Must(http.NewRequest(http.MethodGet, server.URL+"/servers/"+strings.TrimPrefix(r.urls[0], "http://"), nil)),
+		testbed.Must(http.NewRequest(http.MethodGet, server.URL+"/readyz", nil)),
 	}
 }
 
@@ -147,17 +146,17 @@ func (r *rig) requireSound(logged float64) {
 	r.t.Helper()
 	r.Run("fsck")
 	ctx := r.t.Context()
-	archive := station.Must(store.Open(ctx, store.Options{Dir: r.Data, PostgresURL: r.DB}))
+	archive := testbed.Must(store.Open(ctx, store.Options{Dir: r.Data, PostgresURL: r.DB}))
 	defer archive.Close()
-	if size := station.Must(archive.LogHead(ctx)).Size; float64(size) < logged {
+	if size := testbed.Must(archive.LogHead(ctx)).Size; float64(size) < logged {
 		r.t.Errorf("the log had %v leaves and has %d", logged, size)
 	}
-	if events := station.Must(archive.Events(ctx, store.EventPage{Limit: 10})); len(events) > 0 {
+	if events := testbed.Must(archive.Events(ctx, store.EventPage{Limit: 10})); len(events) > 0 {
 		r.t.Errorf("there are events: %+v", events)
 	}
-	for _, e := range station.Must(archive.Endpoints(ctx, 0, 100)) {
-		for _, head := range station.Must(archive.RunHeads(ctx, e.ID, 10000)) {
-			payload := string(station.Must(archive.Run(ctx, e.ID, head.ID)).Payload)
+	for _, e := range testbed.Must(archive.Endpoints(ctx, 0, 100)) {
+		for _, head := range testbed.Must(archive.RunHeads(ctx, e.ID, 10000)) {
+			payload := string(testbed.Must(archive.Run(ctx, e.ID, head.ID)).Payload)
 			if !head.VantageFault && (head.Outcome != store.Qualified || !head.Signed() || strings.Contains(payload, "FAILED") || strings.Contains(payload, "RISK")) {
 				r.t.Errorf("a run of %s holds something against it: %+v %s", e.URL, head, payload)
 			}

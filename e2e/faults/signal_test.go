@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 // hangLists has the servers hang at their tool lists, after giving some. It reports whether one hangs.
@@ -55,11 +54,11 @@ func TestAProcessThatStoodStillBlamesNobody(t *testing.T) {
 		panic(http.ErrAbortHandler)
 	})
 	server.Await("a run is under way", waiting.Load)
-	station.Check(server.Cmd.Process.Signal(syscall.SIGSTOP))
+	testbed.Check(server.Cmd.Process.Signal(syscall.SIGSTOP))
 	time.Sleep(4 * time.Second)
 	r.mock.Intercept(nil)
 	close(stopped)
-	station.Check(server.Cmd.Process.Signal(syscall.SIGCONT))
+	testbed.Check(server.Cmd.Process.Signal(syscall.SIGCONT))
 	awaitLog(server, "stood still")
 	r.finish(server, hosts)
 }

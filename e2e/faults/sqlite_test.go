@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/mcplookout/lookout/internal/testbed/station"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 func TestTheArchiveIsMovedAwayAndBack(t *testing.T) {
@@ -18,13 +18,13 @@ func TestTheArchiveIsMovedAwayAndBack(t *testing.T) {
 			server := r.sweep()
 			logged := r.awaitRuns(server)
 			home, away := filepath.Join(r.Data, moved), filepath.Join(t.TempDir(), "away")
-			station.Check(os.Rename(home, away))
+			testbed.Check(os.Rename(home, away))
 			awaitLog(server, "waiting for it")
 			r.requireErrors(server)
 			if _, err := os.Stat(home); err == nil {
 				t.Fatal("an empty archive was made")
 			}
-			station.Check(os.Rename(away, home))
+			testbed.Check(os.Rename(away, home))
 			r.finish(server, logged)
 		})
 	}
@@ -35,7 +35,7 @@ func (r *rig) copyOfOneSweep() string {
 	r.track()
 	r.Run("run", "--all")
 	saved := filepath.Join(r.t.TempDir(), "saved")
-	station.Check(exec.Command("cp", "-a", r.Data, saved).Run())
+	testbed.Check(exec.Command("cp", "-a", r.Data, saved).Run())
 	return saved
 }
 
@@ -43,10 +43,10 @@ func TestTheFolderIsDeletedAndRestored(t *testing.T) {
 	r := newRig(t)
 	saved := r.copyOfOneSweep()
 	server := r.sweep()
-	station.Check(os.RemoveAll(r.Data))
+	testbed.Check(os.RemoveAll(r.Data))
 	awaitLog(server, "waiting for it")
 	r.requireErrors(server)
-	station.Check(exec.Command("cp", "-a", saved, r.Data).Run())
+	testbed.Check(exec.Command("cp", "-a", saved, r.Data).Run())
 	r.finish(server, hosts)
 }
 
@@ -55,7 +55,7 @@ func TestTheFileIsReplaced(t *testing.T) {
 	r := newRig(t)
 	saved := r.copyOfOneSweep()
 	server := r.sweep()
-	station.Check(os.Rename(filepath.Join(saved, "archive.db"), filepath.Join(r.Data, "archive.db")))
+	testbed.Check(os.Rename(filepath.Join(saved, "archive.db"), filepath.Join(r.Data, "archive.db")))
 	awaitLog(server, "waiting for it")
 	r.finish(server, hosts)
 }
@@ -64,7 +64,7 @@ func TestTheWriteAheadLogIsDeleted(t *testing.T) {
 	r := newRig(t)
 	server := r.sweep()
 	logged := r.awaitRuns(server)
-	station.Check(os.Remove(filepath.Join(r.Data, "archive.db-wal")))
+	testbed.Check(os.Remove(filepath.Join(r.Data, "archive.db-wal")))
 	awaitLog(server, "waiting for it")
 	r.finish(server, logged)
 }

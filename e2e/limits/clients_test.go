@@ -18,7 +18,6 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 const (
@@ -32,7 +31,7 @@ func clientsCall(tool, arguments string) string {
 
 // clientsAsk gives an answer's status, Retry-After and beginning. The client counts only if loopback is a trusted proxy.
 func clientsAsk(t *testing.T, client, url, body string) string {
-	request := station.Must(http.NewRequest(http.MethodGet, url, strings.NewReader(body)))
+	request := testbed.Must(http.NewRequest(http.MethodGet, url, strings.NewReader(body)))
 	if body != "" {
 		request.Method = http.MethodPost
 	}
@@ -77,7 +76,7 @@ func clientsServedOrBusy(t *testing.T, answer string) (served bool) {
 
 // clientsOpen connects, sends some text, and reads nothing.
 func clientsOpen(t *testing.T, serve *harness.Process, text string) net.Conn {
-	conn := station.Must(net.Dial("tcp", strings.TrimPrefix(serve.URL, "http://")))
+	conn := testbed.Must(net.Dial("tcp", strings.TrimPrefix(serve.URL, "http://")))
 	t.Cleanup(func() { _ = conn.Close() })
 	go func() { _, _ = io.WriteString(conn, text) }() // Lookout may hang up first
 	return conn
@@ -166,7 +165,7 @@ func TestAFloodOfAddressesFreesNobodyAndLocksNobodyOut(t *testing.T) {
 	}
 	answers := bufio.NewReader(clientsOpen(t, serve, flood.String()))
 	for i := range addresses {
-		response := station.Must(http.ReadResponse(answers, nil))
+		response := testbed.Must(http.ReadResponse(answers, nil))
 		if _ = response.Body.Close(); response.StatusCode != http.StatusMethodNotAllowed {
 			t.Fatalf("address %d got %s", i, response.Status)
 		}
@@ -217,8 +216,8 @@ func TestHugeRequests(t *testing.T) {
 func TestHugeLinesOnStdio(t *testing.T) {
 	t.Parallel()
 	cmd := capped(t).Command("serve", "--stdio", "--role", "api")
-	in, answers := station.Must(cmd.StdinPipe()), bufio.NewScanner(station.Must(cmd.StdoutPipe()))
-	station.Check(cmd.Start())
+	in, answers := testbed.Must(cmd.StdinPipe()), bufio.NewScanner(testbed.Must(cmd.StdoutPipe()))
+	testbed.Check(cmd.Start())
 	mebibyte := []byte(strings.Repeat("[", 1<<20))
 	for range 600 {
 		if _, err := in.Write(mebibyte); err != nil {
@@ -226,7 +225,7 @@ func TestHugeLinesOnStdio(t *testing.T) {
 		}
 	}
 	for _, step := range [][2]string{{"", "larger than 256 KiB"}, {clientsNested(100_000), "more than 128 deep"}, {clientsDense(), `"result"`}} {
-		station.Must(io.WriteString(in, step[0]+"\n"))
+		testbed.Must(io.WriteString(in, step[0]+"\n"))
 		answers.Scan()
 		clientsWant(t, answers.Text(), `{"jsonrpc"`, step[1])
 	}

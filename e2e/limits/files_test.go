@@ -17,7 +17,6 @@ import (
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 const filesMiB = 1 << 20
@@ -36,8 +35,8 @@ func newFilesProject(t *testing.T) filesProject {
 
 func (p filesProject) write(name, text string) {
 	path := filepath.Join(p.dir, name)
-	station.Check(os.MkdirAll(filepath.Dir(path), 0o755))
-	station.Check(os.WriteFile(path, []byte(text), 0o644))
+	testbed.Check(os.MkdirAll(filepath.Dir(path), 0o755))
+	testbed.Check(os.WriteFile(path, []byte(text), 0o644))
 }
 
 // read gives "" for a file that is not there.
@@ -233,7 +232,7 @@ func TestTheLargestBundleIsReadBack(t *testing.T) {
 	if len(text) < 40*filesMiB {
 		t.Errorf("the bundle has only %d bytes", len(text))
 	}
-	response := station.Must(http.Get(p.Serve().URL + "/api/v1/bundle?target=acme/large"))
+	response := testbed.Must(http.Get(p.Serve().URL + "/api/v1/bundle?target=acme/large"))
 	defer response.Body.Close()
 	if n, err := io.Copy(io.Discard, response.Body); err != nil || n < 40*filesMiB || n > 64*filesMiB {
 		t.Errorf("%d bytes were served: %v", n, err)
@@ -244,7 +243,7 @@ func TestTheLargestBundleIsReadBack(t *testing.T) {
 
 func TestWhatIsVerifiedPastItsLimits(t *testing.T) {
 	p := newFilesProject(t)
-	document := string(station.Must(json.Marshal(station.Must(station.Must(keyring.Create(t.TempDir(), time.Now())).Document()))))
+	document := string(testbed.Must(json.Marshal(testbed.Must(testbed.Must(keyring.Create(t.TempDir(), time.Now())).Document()))))
 	p.write("keys.json", document+strings.Repeat(" ", filesMiB-len(document)))
 	const head = `{"format":"lookout-bundle/v1",`
 	envelope := func(payload string) string {
