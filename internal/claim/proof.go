@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
@@ -177,7 +178,7 @@ func readResponse(response *http.Response) reading {
 		body = text
 	}
 	// A site that answers every path with a page may show its visitors' words there.
-	if strings.HasPrefix(strings.TrimSpace(string(body)), "<") {
+	if strings.HasPrefix(strings.TrimLeftFunc(string(body), func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }), "<") {
 		return reading{outcome: read, problem: "the server sent a web page, not a text file"}
 	}
 	return published(string(body))

@@ -12,7 +12,8 @@ import (
 // A proof holds if and only if the token is a line of its own in what is no web page.
 func FuzzProofFile(f *testing.F) {
 	const token = tokenPrefix + "abcdefghijklmnopqrstuvwxyz"
-	for _, around := range [][2]string{{"", ""}, {"\ufeff", "\r\n"}, {"other\n\"", "\"\nmore"}, {"see ", ""}, {"", "x"}, {"<html>\n", "\n"}, {"\ufeff \n<p>\n", ""}, {"\ufeff\ufeff<p>\n", ""}, {"\x00", ""}} {
+	for _, around := range [][2]string{{"", ""}, {"\ufeff", "\r\n"}, {"other\n\"", "\"\nmore"}, {"see ", ""}, {"", "x"}, {"<html>\n", "\n"}, {"\ufeff \n<p>\n", ""}, {"\ufeff\ufeff<p>\n", ""}, {"\x00", ""},
+		{"\ufeff\ufeff<p>\xf0\x00\n", ""}, {"\n\ufeff<p>\n", ""}} {
 		f.Add(around[0], around[1])
 	}
 	const padding = `[ \t"'\x{feff}\x{a0}]*`
