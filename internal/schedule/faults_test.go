@@ -86,3 +86,19 @@ func TestRunNowSaysWhyItWaitsAndDoesNotSitOutAnothersLongGap(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAProcessTakesNoHostFromItsOwnSlowRun(t *testing.T) {
+	r := newRig(t, endless)
+	r.servers(1)
+	r.complete()
+	f := newProbeFeeder(&runner{Options: r.Options, slots: newSlots(4)})
+	turns, _, err := f.take(t.Context())
+	if r.check(err); len(turns) != 1 {
+		t.Fatalf("%d turns", len(turns))
+	}
+	r.skew.Add(int64(2 * lease))
+	f.leases.hold(&turns[0], time.Now().Add(-2*lease))
+	if again, _, err := f.take(t.Context()); len(again) != 0 || err != nil {
+		t.Errorf("it took %d turns, %v", len(again), err)
+	}
+}

@@ -34,6 +34,8 @@ func (probeBatch) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue:
 type probeFeeder struct {
 	*runner
 	taken chan taking
+	// taking lets each batch know the leases of the one before.
+	taking sync.Mutex
 }
 
 // taking is how a batch fared in taking its turns.
@@ -65,7 +67,7 @@ func (f *probeFeeder) feed(ctx context.Context, queue *store.Queue) {
 
 // room is how many more runs may start now.
 func (f *probeFeeder) room() int {
-	if f.held.Load() > 0 {
+	if f.held.Load() > 0 || f.leases.lapsing() {
 		return 0
 	}
 	workers := f.Workers
@@ -122,22 +124,32 @@ func (f *probeFeeder) rest(ctx context.Context, wait time.Duration) {
 }
 
 func (f *probeFeeder) work(ctx context.Context, _ *river.Job[probeBatch]) error {
+	turns, caughtUp, err := f.take(ctx)
+	select {
+	case f.taken <- taking{caughtUp: caughtUp, err: err}:
+	default:
+	}
+	var runs sync.WaitGroup
+	for i := range turns {
+		runs.Go(func() { _ = f.run(ctx, &turns[i]) }) // it is reported
+	}
+	runs.Wait()
+	return nil
+}
+
+// take reserves a slot for each turn that it returns.
+func (f *probeFeeder) take(ctx context.Context) (turns []store.Turn, caughtUp bool, err error) {
+	f.taking.Lock()
+	defer f.taking.Unlock()
 	reserved := f.slots.reserve(min(f.room(), maxBatch))
-	var turns []store.Turn
-	err := briefly(ctx, func(ctx context.Context) (err error) {
-		now := f.Now()
+	asked, now := time.Now(), f.Now()
+	err = briefly(ctx, func(ctx context.Context) (err error) {
 		turns, err = f.Store.TakeTurns(ctx, now, now.Add(lease), reserved)
 		return err
 	})
 	f.slots.release(reserved - len(turns))
-	select {
-	case f.taken <- taking{caughtUp: len(turns) < reserved, err: err}:
-	default:
+	for i := range turns {
+		f.leases.hold(&turns[i], asked)
 	}
-	var runs sync.WaitGroup
-	for _, turn := range turns {
-		runs.Go(func() { _ = f.run(ctx, turn) }) // it is reported
-	}
-	runs.Wait()
-	return nil
+	return turns, len(turns) < reserved, err
 }

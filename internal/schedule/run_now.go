@@ -64,7 +64,8 @@ func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, er
 	turn, err := r.takeTurn(ctx, id)
 	if err == nil {
 		host.endpoints, host.waited = host.endpoints[1:], 0
-		err := r.run(ctx, turn)
+		r.leases.hold(&turn, time.Now())
+		err := r.run(ctx, &turn)
 		if len(host.endpoints) > 0 && r.HostGap > quietWait {
 			r.mention(ctx, host, r.HostGap)
 		}

@@ -49,10 +49,11 @@ func startRunner(ctx context.Context, options Options, holdFor time.Duration) (*
 }
 
 // run uses up one reserved slot and ends the turn, with a run or without.
-func (r *runner) run(ctx context.Context, turn store.Turn) error {
+func (r *runner) run(ctx context.Context, held *store.Turn) error {
+	turn := *held
 	place := &slot{slots: r.slots}
 	defer place.release()
-	defer r.leases.hold(&turn)()
+	defer r.leases.letGo(held)
 	ctx, release := memory.Open(ctx)
 	defer release()
 
