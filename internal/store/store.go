@@ -1,5 +1,17 @@
 // Package store is the archive: listings, endpoints, runs, events and the log, on SQLite or
 // PostgreSQL. It is the only package with SQL.
+//
+// The schema is in migrations. Files are named by subject:
+//
+//   - db_*: opening, migrating and querying either database, and copying an archive.
+//   - listing*, endpoint, directory, search*: what is watched, and how it is found.
+//   - schedule, turn, host_wishes, duty, queue: whose turn it is.
+//   - run*, blob*, event: what was seen.
+//   - baseline, correction, log: what was signed beside runs, and the transparency log.
+//   - claim*, alert, resource*, inflow, score_*: the tables of one feature each.
+//   - audit: the reads behind fsck.
+//
+// A type that is stored as JSON may gain members. None may be renamed, retyped or given a new meaning.
 package store
 
 import (
