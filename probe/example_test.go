@@ -3,7 +3,6 @@ package probe_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
@@ -16,7 +15,8 @@ func ExampleRun() {
 
 	seen, err := probe.Run(context.Background(), probe.Options{URL: server.URL, Trusted: true})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	result := check.Run(seen, nil).Result(check.ToolsList)
 	fmt.Println(result.State, result.Message)

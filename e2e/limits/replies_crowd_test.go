@@ -13,13 +13,12 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 )
 
 func replyTrackAll(t *testing.T, lookout *harness.Lookout, urls []string) {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "urls.txt")
-	station.Check(os.WriteFile(file, []byte(strings.Join(urls, "\n")), 0o600))
+	testbed.Check(os.WriteFile(file, []byte(strings.Join(urls, "\n")), 0o600))
 	lookout.Run("track", "--from", file)
 }
 

@@ -15,7 +15,6 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/station"
 	"github.com/mcplookout/lookout/probe/check"
 )
 
@@ -149,7 +148,7 @@ func replyStored(t *testing.T, lookout *harness.Lookout, refs []string) []replyR
 		t.Fatalf("%d runs of %d endpoints", len(made.Runs), len(refs))
 	}
 	keys, bundle := filepath.Join(t.TempDir(), "keys.json"), filepath.Join(t.TempDir(), "bundle.json")
-	station.Check(os.WriteFile(keys, []byte(lookout.Run("keys")), 0o600))
+	testbed.Check(os.WriteFile(keys, []byte(lookout.Run("keys")), 0o600))
 	for _, run := range made.Runs {
 		if !run.Signed || run.EventCount > 0 {
 			t.Errorf("got %+v, want a signed run and no event", run)
@@ -185,7 +184,7 @@ func TestRepliesOverStdio(t *testing.T) {
 	handshake := fmt.Sprintf(`read a; echo '{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no"}}'
 		read a; echo '{"jsonrpc":"2.0","id":2,"result":%s}'; read a; read a; `, replyHandshake)
 	answer := func(name, result string) string {
-		station.Check(os.WriteFile(filepath.Join(dir, name), []byte(`{"jsonrpc":"2.0","id":3,"result":`+result+"}\n"), 0o600))
+		testbed.Check(os.WriteFile(filepath.Join(dir, name), []byte(`{"jsonrpc":"2.0","id":3,"result":`+result+"}\n"), 0o600))
 		return "cat " + filepath.Join(dir, name)
 	}
 	cases := map[string]struct {

@@ -144,10 +144,10 @@ func WholeHost(origin string) x402.Resource {
 
 func (c *cycle) askAll(ctx context.Context, resources []x402.Resource, ask func(context.Context, x402.Resource) error) error {
 	for _, resource := range resources {
-		if asked := len(c.seen.Attempts); c.over || ctx.Err() != nil || asked == c.limits.Resources || asked > 0 && time.Now().After(c.deadline) {
+		if asked := len(c.seen.Attempts); c.over || asked == c.limits.Resources || asked > 0 && time.Now().After(c.deadline) {
 			break
 		}
-		if err := ask(ctx, resource); err != nil {
+		if err := cmp.Or(ask(ctx, resource), ctx.Err()); err != nil {
 			return err
 		}
 	}

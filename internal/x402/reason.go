@@ -2,6 +2,7 @@ package x402
 
 import (
 	"fmt"
+
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/observation"
