@@ -11,6 +11,10 @@ import (
 	"github.com/mcplookout/lookout/internal/store"
 )
 
+type copied struct {
+	Rows int64 `json:"rows"`
+}
+
 func newCopyCommand(a *app) *cobra.Command {
 	var where archiveFlags
 	var to string
@@ -45,9 +49,7 @@ would see the log go back. The SQLite file is left as it is, and the keys stay i
 			if _ = bar.Finish(); err != nil {
 				return err
 			}
-			return a.print(struct {
-				Rows int64 `json:"rows"`
-			}{rows}, func(w io.Writer) {
+			return a.print(copied{rows}, func(w io.Writer) {
 				fmt.Fprintf(w, "Copied %s rows. From now on add --db with that address; the keys stay in %s.\n", phrase.Number(int(rows)), keysDir(from.dir))
 			})
 		})

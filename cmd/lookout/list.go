@@ -15,6 +15,10 @@ import (
 	"github.com/mcplookout/lookout/internal/terminal"
 )
 
+type listed struct {
+	Listings []listRow `json:"listings"`
+}
+
 // listRow is one endpoint of a listing, or a listing that has none.
 type listRow struct {
 	Ref         string       `json:"ref"`
@@ -42,9 +46,7 @@ func newListCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(struct {
-				Listings []listRow `json:"listings"`
-			}{rows}, func(w io.Writer) { printList(terminal.New(w), rows, source) })
+			return a.print(listed{rows}, func(w io.Writer) { printList(terminal.New(w), rows, source) })
 		})
 	}
 	cmd.Flags().StringVar(&source, "source", "", "list only one `SOURCE`: operator (what you track), self, registry or bazaar")

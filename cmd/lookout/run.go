@@ -134,9 +134,7 @@ func nameRows(ctx context.Context, archive *archive, rows []runRow, refs map[int
 }
 
 func (c *runCommand) report(rows []runRow) error {
-	err := c.print(struct {
-		Runs []runRow `json:"runs"`
-	}{rows}, func(w io.Writer) {
+	err := c.print(ran{rows}, func(w io.Writer) {
 		p := terminal.New(w)
 		if c.all {
 			printRunTable(p, rows)

@@ -13,6 +13,10 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
+type ran struct {
+	Runs []runRow `json:"runs"`
+}
+
 // runRow is how one endpoint's run went.
 type runRow struct {
 	Ref         string    `json:"ref"`

@@ -1,0 +1,157 @@
+package promise
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/testbed"
+)
+
+var keep = flag.String("keep", "", "keep the new specimen under this name in testdata")
+
+func TestThisBuildsSpecimen(t *testing.T) {
+	dir := t.TempDir()
+	made := t.Run("make", func(t *testing.T) { makeSpecimen(t, dir) })
+	if !made || !t.Run("open", func(t *testing.T) { openSpecimen(t, dir) }) || *keep == "" {
+		return
+	}
+	kept := filepath.Join("testdata", *keep)
+	if _, err := os.Stat(kept); err == nil {
+		t.Fatalf("%s exists, and a specimen is never replaced", kept)
+	}
+	testbed.Check(os.CopyFS(kept, os.DirFS(dir)))
+}
+
+// makeSpecimen uses the binary as an operator, a maintainer, a sceptic and a team would, and leaves their files in dir.
+func makeSpecimen(t *testing.T, dir string) {
+	in := func(name string) string { return filepath.Join(dir, filepath.FromSlash(name)) }
+	save := func(name string, content []byte) {
+		testbed.Check(os.MkdirAll(filepath.Dir(in(name)), 0o755))
+		testbed.Check(os.WriteFile(in(name), content, 0o644))
+	}
+	w, lookout := newWorld(t), harness.New(t)
+	operate(t, w, lookout)
+
+	server := serve(t, lookout)
+	secret := claimNotes(w)
+	lookout.Run("keys", "rotate")
+	lookout.Run("run", "org.example/notes", "--host-gap", "0s", "--allow-net", loopback)
+	memory := filepath.Join(t.TempDir(), "monitor.json")
+	lookout.Run("monitor", ownURL, "--state", memory)
+	save("monitor.json", testbed.Must(os.ReadFile(memory)))
+	save("answers.json", testbed.Must(json.MarshalIndent(askAll(secret), "", " ")))
+	save("claim-secret.txt", []byte(secret))
+	server.Terminate()
+
+	save("keys.json", []byte(lookout.Run("keys")))
+	save("envelope.json", []byte(lookout.Run("attestation", "acme/tides", "--json")))
+	lookout.Run("attestation", "acme/tides", "--bundle", in("mcp.bundle.json"))
+	lookout.Run("attestation", "acme/vault", "--bundle", in("gated.bundle.json"))
+	lookout.Run("attestation", "acme/weather", "--bundle", in("x402.bundle.json"))
+	lookout.Run("check", tidesURL, "--save", in("tools.json"))
+	save("fsck.json", []byte(lookout.Run("fsck", "--json")))
+
+	save("project/.mcp.json", fmt.Appendf(nil, `{"mcpServers":{"tides":{"type":"http","url":%q},"notes":{"type":"http","url":%q},`+
+		`"vault":{"type":"http","url":%q},"local":{"command":"notes-server","args":["--stdio"]}}}`+"\n", tidesURL, notesURL, vaultURL))
+	for _, args := range [][]string{{"lock"}, {"lock", "--x402", weatherURL}, {"lock", "notes", "--except", "description_changed", "--tool", "add_note", "--reason", "It holds the date."}} {
+		cmd := lookout.Command(args...)
+		cmd.Dir = in("project")
+		output(t, cmd)
+	}
+
+	lookout.Run("backup", in("backup.tar.gz"))
+	database := testbed.Postgres(t)
+	lookout.Run("copy", "--to", database)
+	dump := output(t, exec.Command("pg_dump", "--no-owner", "--no-privileges", "--inserts", database))
+	// Without psql's own commands, any client can load the dump.
+	save("postgres.sql", regexp.MustCompile(`(?m)^(--.*|\\(un)?restrict .*|)\n`).ReplaceAll(dump, nil))
+}
+
+// operate gives the archive listings of each source, baselines, changes, an outage and a correction.
+func operate(t *testing.T, w world, lookout *harness.Lookout) {
+	registry, bazaar, chain := testbed.StartRegistry(), testbed.StartBazaar(100), new(testbed.Chain)
+	defer registry.Close()
+	defer bazaar.Close()
+	registry.Publish(time.Now(), fmt.Sprintf(`{"name":"org.example/notes","version":"1.0.0","description":"Keeps notes.","remotes":[{"type":"streamable-http","url":%q}]}`, notesURL))
+	registry.Publish(time.Now(), `{"name":"org.example/almanac","version":"2.1.0","packages":[{"registryType":"npm","identifier":"@example/almanac"}]}`)
+	bazaar.SetItems(testbed.BazaarItem("GET", weatherURL, "Forecasts by the hour"))
+	chain.Finalize(7, testbed.Payment{Block: 3, From: testbed.PayeeA, To: testbed.PayeeB, Units: 1_500_000})
+
+	w.tides.SetTools(approvedTools)
+	w.seller.Sell("/weather", testbed.Offer{})
+	lookout.Run("track", tidesURL, "--name", "acme/tides")
+	lookout.Run("track", vaultURL, "--name", "acme/vault")
+	lookout.Run("track", weatherURL, "--name", "acme/weather", "--x402")
+	lookout.Run("sync", "--registry", registry.URL, "--bazaar", bazaar.URL)
+	run := func(status int, targets ...string) {
+		lookout.Exits(status, append([]string{"run", "--host-gap", "0s", "--allow-net", loopback}, targets...)...)
+	}
+	run(0, "acme/tides", "acme/vault", "acme/weather", "org.example/notes")
+	lookout.Run("approve", "acme/tides")
+
+	w.tides.SetMode(testbed.Down)
+	run(0, "acme/tides")
+	var silent struct {
+		RunID string `json:"run_id"`
+	}
+	lookout.JSON(&silent, "attestation", "acme/tides")
+	lookout.Run("correct", "acme/tides", "--exclude-run", silent.RunID, "--statement", "This run met our own firewall.", "--evidence", "The firewall's log.")
+
+	w.tides.SetMode(testbed.Open)
+	w.tides.SetTools(rewrittenTools)
+	w.seller.Sell("/weather", testbed.Offer{PayTo: testbed.PayeeB, Amount: "20000"})
+	run(1, "acme/tides", "acme/weather")
+	lookout.Run("sync", "--base-rpc", testbed.OnHost(t, 0, chain))
+}
+
+// claimNotes proves a claim, approves a baseline and chooses an interval. It returns the claim's secret.
+func claimNotes(w world) string {
+	var claim struct {
+		Secret, Token string
+		Latest        struct {
+			Fingerprint string `json:"surface_fingerprint"`
+		} `json:"latest_tools"`
+	}
+	query := "?target=" + url.QueryEscape(notesURL)
+	testbed.Check(json.Unmarshal(call("POST", "/api/v1/claims"+query, "", "{}"), &claim))
+	token, secret := claim.Token, claim.Secret
+	w.notes.Intercept(func(response http.ResponseWriter, r testbed.Request) bool {
+		if r.HTTP.URL.Path != "/.well-known/lookout-claim.txt" {
+			return false
+		}
+		testbed.Must(io.WriteString(response, token))
+		return true
+	})
+	testbed.Check(json.Unmarshal(call("POST", "/api/v1/claims/verify"+query, secret, "{}"), &claim))
+	call("POST", "/api/v1/claims/approve"+query, secret, fmt.Sprintf(`{"surface_fingerprint":%q}`, claim.Latest.Fingerprint))
+	call("PATCH", "/api/v1/claims"+query, secret, `{"interval_hours":6}`)
+	return secret
+}
+
+// askAll returns the observatory's answers about all that it holds, by path.
+func askAll(secret string) map[string]json.RawMessage {
+	paths := []string{
+		"/api/v1/claims?target=" + url.QueryEscape(notesURL), "/api/v1/score?target=acme/tides",
+		"/api/v1/search?query=lighthouses", "/api/v1/search?query=forecasts", "/api/v1/report?target=org.example/almanac",
+		"/.well-known/lookout-keys.json", "/log/leaves?start=0&count=1000", "/log/handovers",
+	}
+	for _, ref := range []string{"acme/tides", "acme/vault", "acme/weather", "org.example/notes"} {
+		paths = append(paths, "/api/v1/report?target="+ref, "/api/v1/history?limit=50&target="+ref, "/api/v1/attestation?target="+ref)
+	}
+	answers := map[string]json.RawMessage{}
+	for _, path := range paths {
+		answers[path] = call("GET", path, secret, "")
+	}
+	return answers
+}

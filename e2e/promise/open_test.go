@@ -1,0 +1,135 @@
+package promise
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/promise"
+	"github.com/mcplookout/lookout/internal/testbed"
+)
+
+func TestPromisedSpecimensAreUntouched(t *testing.T) {
+	promise.Hold(t, "specimens", promise.Digests(t, os.DirFS("testdata")))
+}
+
+func TestReleasedSpecimensOpen(t *testing.T) {
+	for _, release := range testbed.Must(os.ReadDir("testdata")) {
+		t.Run(release.Name(), func(t *testing.T) { openSpecimen(t, filepath.Join("testdata", release.Name())) })
+	}
+}
+
+// specimen is a copy of a release's files that a test may change.
+type specimen string
+
+func copyOf(t *testing.T, dir string) specimen {
+	copied := t.TempDir()
+	testbed.Check(os.CopyFS(copied, os.DirFS(dir)))
+	return specimen(copied)
+}
+
+func (s specimen) path(name string) string { return filepath.Join(string(s), name) }
+func (s specimen) read(name string) []byte { return testbed.Must(os.ReadFile(s.path(name))) }
+
+// unpack makes the data folder as the release left it, without this build's help.
+func (s specimen) unpack(t *testing.T, into string, members ...string) {
+	testbed.Check(os.MkdirAll(into, 0o700))
+	output(t, exec.Command("tar", append([]string{"-xzf", s.path("backup.tar.gz"), "-C", into}, members...)...))
+}
+
+func openSpecimen(t *testing.T, dir string) {
+	w := newWorld(t)
+	t.Run("evidence", func(t *testing.T) { verifyEvidence(t, copyOf(t, dir)) })
+	t.Run("sqlite", func(t *testing.T) {
+		s, lookout := copyOf(t, dir), harness.New(t)
+		s.unpack(t, lookout.Data)
+		openArchive(t, s, lookout)
+	})
+	t.Run("backup", func(t *testing.T) {
+		s, lookout := copyOf(t, dir), harness.New(t)
+		lookout.Run("restore", s.path("backup.tar.gz"))
+		requireWhole(t, s, lookout)
+	})
+	t.Run("postgres", func(t *testing.T) {
+		s, lookout := copyOf(t, dir), harness.New(t)
+		s.unpack(t, lookout.Data, "keys")
+		lookout.DB = testbed.Postgres(t)
+		output(t, exec.Command("psql", "--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", "--file", s.path("postgres.sql"), lookout.DB))
+		openArchive(t, s, lookout)
+	})
+	t.Run("project", func(t *testing.T) { auditProject(t, w, copyOf(t, dir)) })
+}
+
+func verifyEvidence(t *testing.T, s specimen) {
+	lookout := harness.New(t)
+	lookout.Run("verify", "--keys", s.path("keys.json"), "--envelope", s.path("envelope.json"))
+	for _, kind := range []string{"mcp", "gated", "x402"} {
+		lookout.Run("verify", "--keys", s.path("keys.json"), "--bundle", s.path(kind+".bundle.json"))
+	}
+}
+
+// openArchive demands that an archive holds all that it did, and that it can be carried on.
+func openArchive(t *testing.T, s specimen, lookout *harness.Lookout) {
+	requireWhole(t, s, lookout)
+	serve(t, lookout)
+	var answers map[string]json.RawMessage
+	testbed.Check(json.Unmarshal(s.read("answers.json"), &answers))
+	ask := func(path string) []byte { return call("GET", path, string(s.read("claim-secret.txt")), "") }
+	for path, then := range answers {
+		requireKept(t, path, then, ask(path))
+	}
+
+	// The servers are as they were, so only the operator's baseline fails, and nothing is news.
+	run := []string{"run", "--host-gap", "0s", "--allow-net", loopback}
+	lookout.Exits(0, append(run, "org.example/notes", "acme/vault", "acme/weather")...)
+	lookout.Exits(1, append(run, "acme/tides")...)
+	for path, then := range answers {
+		if strings.HasPrefix(path, "/api/v1/history") {
+			requireKept(t, "after new runs, "+path, then, ask(path))
+		}
+	}
+	lookout.Run("attestation", "acme/tides", "--bundle", s.path("new.json"))
+	lookout.Run("verify", "--keys", s.path("keys.json"), "--bundle", s.path("new.json"))
+	var look struct{ Status string }
+	if lookout.JSON(&look, "monitor", ownURL, "--state", s.path("monitor.json")); look.Status != "consistent" {
+		t.Errorf("to the old monitor the log is %q", look.Status)
+	}
+	lookout.Run("fsck")
+}
+
+func requireWhole(t *testing.T, s specimen, lookout *harness.Lookout) {
+	t.Helper()
+	requireKept(t, "fsck", s.read("fsck.json"), []byte(lookout.Run("fsck", "--json")))
+}
+
+func auditProject(t *testing.T, w world, s specimen) {
+	lookout := harness.New(t)
+	audit := func(want int, says string) {
+		t.Helper()
+		cmd := lookout.Command("audit")
+		cmd.Dir = s.path("project")
+		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != want || !strings.Contains(string(out), says) {
+			t.Errorf("audit: %v, want status %d and %q:\n%s", cmd.ProcessState, want, says, out)
+		}
+	}
+	audit(0, "unchanged")
+	lookout.Run("diff", s.path("tools.json"), tidesURL)
+	w.notes.SetTools(strings.Replace(notesTools, "Adds", "Today, adds", 1))
+	audit(0, "It holds the date.")
+	w.seller.Sell("/weather", testbed.Offer{})
+	audit(1, "payee")
+	w.tides.SetTools(approvedTools)
+	audit(1, "list_lighthouses")
+	lookout.Exits(1, "diff", s.path("tools.json"), tidesURL)
+}
+
+// serve starts an observatory that answers, and probes nothing.
+func serve(t *testing.T, lookout *harness.Lookout) *harness.Process {
+	server := harness.Start(t, lookout.Command("serve", "--role", "api", "--listen", ownHost, "--allow-requests-to", loopback))
+	server.AwaitOK(ownURL + "/readyz")
+	return server
+}
