@@ -20,8 +20,8 @@ import (
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
-// archiveCommands gives a valid call of every command that takes --data, but for restore, and monitor,
-// which keeps only its own state there.
+// archiveCommands gives a valid call of every command that takes --data, but for restore, and
+// monitor and keys, which read other files there.
 func archiveCommands(t *testing.T, dir, emptyDatabase string) (calls [][]string) {
 	ring := testbed.Must(keyring.Create(keysDir(dir), time.Now()))
 	const unasked = "http://127.0.0.1:1/"
@@ -29,12 +29,12 @@ func archiveCommands(t *testing.T, dir, emptyDatabase string) (calls [][]string)
 		"serve": "--listen 127.0.0.1:0", "sync": "--registry " + unasked, "track": unasked,
 		"backup": filepath.Join(t.TempDir(), "backup.tar.gz"), "copy": "--to " + emptyDatabase,
 		"correct": "a/b --by us --statement Wrong. --evidence None.", "keys revoke": testbed.Must(ring.Document()).Keys[0].ID,
-		"list": "", "fsck": "", "keys": "", "keys list": "", "keys rotate": "",
+		"list": "", "fsck": "", "keys rotate": "",
 	}
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
 		name := strings.TrimPrefix(cmd.CommandPath(), "lookout ")
-		if rest, listed := arguments[name]; cmd.Flags().Lookup("data") != nil && name != "restore" && name != "monitor" {
+		if rest, listed := arguments[name]; cmd.Flags().Lookup("data") != nil && name != "restore" && name != "monitor" && name != "keys" {
 			if !listed {
 				rest = "a/b"
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/toolset"
@@ -93,6 +94,36 @@ func TestDocsAreCurrent(t *testing.T) {
 	}
 }
 
+func TestTheLimitsPageStatesTheBudget(t *testing.T) {
+	page, err := os.ReadFile("../../docs/limits.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	b, x, n := suite.Defined().Budget, suite.Defined().X402Budget, phrase.Number
+	for _, row := range []string{
+		fmt.Sprintf("drip | %v |", b.Run.Duration()),
+		fmt.Sprintf("auth document | %v |", b.Discover.Duration()),
+		fmt.Sprintf("first answer | %v |", b.Start.Duration()),
+		fmt.Sprintf("after the run | %v |", b.Close.Duration()),
+		fmt.Sprintf("| %d MiB a reply, %d MiB a run |", b.ReplyBytes>>20, b.RunBytes>>20),
+		fmt.Sprintf("Headers | %d KiB a reply |", b.HeaderBytes>>10),
+		fmt.Sprintf("JSON values | %s a run |", n(b.Values)),
+		fmt.Sprintf("Nesting | %d levels |", b.Depth),
+		fmt.Sprintf("Tools | %s |", n(b.Tools)),
+		fmt.Sprintf("Pages of the list | %d |", b.Pages),
+		fmt.Sprintf("Other requests | %d |", b.Requests),
+		fmt.Sprintf("Redirects of one request | %d |", b.Redirects),
+		fmt.Sprintf("| %v, %d redirects, %d KiB of headers, %d KiB of body |", x.Request.Duration(), x.Redirects, x.HeaderBytes>>10, x.ChallengeBytes>>10),
+		fmt.Sprintf("| %d entries of `accepts`, %d levels |", x.Entries, b.Depth),
+		fmt.Sprintf("manifest | %d MiB, %s values |", x.ManifestBytes>>20, n(x.Values)),
+		fmt.Sprintf("| %d resources, none begun after %v |", x.Resources, x.Cycle.Duration()),
+	} {
+		if !strings.Contains(string(page), row) {
+			t.Errorf("docs/limits.md lacks %q", row)
+		}
+	}
+}
+
 func renderDocs(d *suite.Definition) string {
 	var b strings.Builder
 	p := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
@@ -104,16 +135,7 @@ func renderDocs(d *suite.Definition) string {
 		p("| `%s` | %s |", state.State, state.Text)
 	}
 	p("\nA result that is not `VERIFIED` has a [reason](#reasons), which is a stable key, and with it an `execution`. The `message` is for people and may be reworded.")
-	p("\n## Budget\n\nRunning out of budget gives `UNVERIFIED`, never `FAILED`.\n\n| Limit | Value |\n|---|---|")
-	l := d.Budget
-	p("| A run | %v |\n| `server/discover`, a notification or an auth document | %v |\n| A stdio server's first answer | %v |\n| Ending sessions, after the run | %v |", l.Run.Duration(), l.Discover.Duration(), l.Start.Duration(), l.Close.Duration())
-	p("| Requests | %d, plus %d list pages |\n| Redirects of one request | %d |\n| Headers | %d KiB a reply |\n| Decoded bytes | %d MiB a reply, %d MiB a run |", l.Requests, l.Pages, l.Redirects, l.HeaderBytes>>10, l.ReplyBytes>>20, l.RunBytes>>20)
-	p("| Tools | %d |\n| JSON | %d values a run, depth %d |", l.Tools, l.Values, canon.MaxDepth)
-	x := d.X402Budget
-	p("\nFor a cycle over [an x402 host](x402.md), running out of budget leaves a challenge unjudged, never invalid.\n\n| Limit | Value |\n|---|---|")
-	p("| A request | %v |\n| A cycle | %d resources, none begun after %v |\n| Redirects of one request | %d |", x.Request.Duration(), x.Resources, x.Cycle.Duration(), x.Redirects)
-	p("| Headers | %d KiB a reply |\n| Decoded bytes | %d KiB a challenge, %d MiB a manifest |", x.HeaderBytes>>10, x.ChallengeBytes>>10, x.ManifestBytes>>20)
-	p("| Entries of `accepts` | %d |\n| JSON | %d values a reply, depth %d |", x.Entries, x.Values, l.Depth)
+	p("\nRunning out of [budget](limits.md) gives `UNVERIFIED`, never `FAILED`.")
 	p("\n## The checks")
 	for _, c := range d.Checks {
 		p("\n### `%s`\n\n- **Verified when:** %s\n- **Limits:** %s\n- **Remedy:** %s", c.ID, c.VerifiedWhen, c.Limits, c.Remedy)
