@@ -27,14 +27,14 @@ const (
 
 // certified tracks a server whose certificate is valid in a span around the true time, and whose own clock is off by skew.
 func (r *rig) certified(from, until, skew time.Duration) {
-	authority, server := testbed.NewAuthority(r.T), testbed.NewServer(r.T)
+	authority, server := testbed.NewAuthority(), testbed.NewServer(r.T)
 	r.Prober = record.New(record.Options{Ledger: r.Ledger, Now: r.Now, Probe: probe.Options{Budget: endless, Roots: authority.Roots()}})
 	web := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set("Date", time.Now().Add(skew).UTC().Format(http.TimeFormat))
 		server.ServeHTTP(w, request)
 	}))
 	web.Config.ErrorLog = log.New(io.Discard, "", 0)
-	web.TLS = &tls.Config{Certificates: []tls.Certificate{authority.Issue(r.T, func(c *x509.Certificate) {
+	web.TLS = &tls.Config{Certificates: []tls.Certificate{authority.Issue(func(c *x509.Certificate) {
 		c.NotBefore, c.NotAfter, c.IPAddresses = time.Now().Add(from), time.Now().Add(until), []net.IP{net.IPv4(127, 0, 0, 1)}
 	})}}
 	web.StartTLS()
