@@ -2,7 +2,6 @@ package limits
 
 import (
 	"bytes"
-	"flag"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/mcplookout/lookout/internal/testbed/costly"
 )
-
-var listsAllShapes = flag.Bool("all-lists", false, "try every costly tool list, which takes minutes")
 
 func listsFile(t *testing.T, content []byte) string {
 	t.Helper()
@@ -29,7 +26,7 @@ func TestTheCostliestListsAreCheckedAndCompared(t *testing.T) {
 	formats := map[string][]string{"wide object": {"--json"}, "control characters": nil, "nested containers": {"--json"}, "reference cycles": nil}
 	for _, shape := range costly.Shapes() {
 		format, usually := formats[shape.Name]
-		if !usually && !*listsAllShapes {
+		if !usually && !*slow {
 			continue
 		}
 		t.Run(shape.Name, func(t *testing.T) {
