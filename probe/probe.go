@@ -81,6 +81,8 @@ type run struct {
 	deadline                           time.Time
 	requests, pages, responses, values int
 	bytesLeft                          atomic.Int64
+	// keptBytes can outgrow what was read, as UTF-16 is decoded and secrets are replaced.
+	keptBytes int
 	// throttled ends the run: not even a session is closed after it.
 	throttled bool
 }
@@ -144,6 +146,7 @@ func (r *run) begin(step observation.Step) *reply {
 func (r *run) keep(body []byte) string {
 	digest := canon.Digest(body)
 	r.record.Bodies[digest] = body
+	r.keptBytes += len(body)
 	return digest
 }
 

@@ -131,7 +131,7 @@ func balanced(text []byte) bool {
 // parse returns a missing value for invalid JSON, and names the limit of ours that a text is over.
 func (r *run) parse(text []byte) (canon.Value, observation.Failure) {
 	values := canon.CountValues(text)
-	if r.values += values; r.values > r.limits.Values || memory.ChargeValues(r.ctx, values) != nil {
+	if r.values += values; r.values > r.limits.Values || r.keptBytes+len(text) > r.opts.Budget.RunBytes || memory.ChargeValues(r.ctx, values) != nil {
 		return canon.Value{}, observation.TooLarge
 	}
 	tree, err := canon.Parse(text)
