@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"os/exec"
 	"runtime"
@@ -164,7 +166,9 @@ func (a *access) runHelper(ctx context.Context, line, dir string) error {
 	var output cappedBuffer
 	cmd := exec.CommandContext(ctx, shell[0], shell[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.WaitDelay = dir, &output, time.Second
-	if err := cmd.Run(); err != nil {
+	if err := cmd.Run(); output.overflowed {
+		return fmt.Errorf("its headersHelper printed over the limit of %d KiB", maxHelperOutput>>10)
+	} else if err != nil {
 		return errors.New("its headersHelper failed: " + err.Error())
 	}
 	var headers map[string]string
@@ -178,11 +182,15 @@ func (a *access) runHelper(ctx context.Context, line, dir string) error {
 	return nil
 }
 
-type cappedBuffer struct{ buffer bytes.Buffer }
+type cappedBuffer struct {
+	buffer     bytes.Buffer
+	overflowed bool
+}
 
 func (c *cappedBuffer) Write(data []byte) (int, error) {
 	if c.buffer.Len()+len(data) > maxHelperOutput {
-		return 0, errors.New("it printed too much")
+		c.overflowed = true
+		return 0, io.ErrShortWrite
 	}
 	return c.buffer.Write(data)
 }

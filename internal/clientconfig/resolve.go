@@ -88,7 +88,7 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 	case p.kind == fileContent:
 		text, err := readRegular(r.path(p.name), maxReferencedFile)
 		if err != nil {
-			return unresolved("cannot be read")
+			return unresolved(fmt.Sprintf("cannot be read, or is over the limit of %d bytes", maxReferencedFile))
 		}
 		return r.remember(strings.TrimSpace(string(text)), true), nil
 	}
