@@ -41,7 +41,7 @@ func Restore(ctx context.Context, file, dataDir string) (Summary, error) {
 	defer os.RemoveAll(scratch)
 
 	summary := Summary{File: file}
-	if summary.Files, err = unpack(interruptible{ctx, in}, scratch); err != nil {
+	if summary.Files, err = unpack(interruptible{ctx, in}, scratch, maxFiles); err != nil {
 		return Summary{}, fmt.Errorf("restoring %s: %w", file, cmp.Or(ctx.Err(), err))
 	}
 	if err := store.CheckSnapshot(ctx, filepath.Join(scratch, store.SQLiteFile)); err != nil {
@@ -70,7 +70,7 @@ const (
 
 var errExpands = fmt.Errorf("it expands over %d times, which no backup does", maxExpansion)
 
-func unpack(from io.Reader, dir string) (names []string, err error) {
+func unpack(from io.Reader, dir string, mostFiles int) (names []string, err error) {
 	if err := os.Mkdir(filepath.Join(dir, KeysFolder), 0o700); err != nil {
 		return nil, err
 	}
@@ -98,8 +98,8 @@ func unpack(from io.Reader, dir string) (names []string, err error) {
 			return nil, errNoBackup
 		case !belongs(entry.Name):
 			return nil, fmt.Errorf("%w, or is from a newer version: it holds %+.80q", errNoBackup, entry.Name)
-		case len(names) == maxFiles || entry.Name != store.SQLiteFile && entry.Size > maxKeyFile:
-			return nil, fmt.Errorf("%w: it holds over %d files, or a key file of over %d MiB", errNoBackup, maxFiles, maxKeyFile>>20)
+		case len(names) == mostFiles || entry.Name != store.SQLiteFile && entry.Size > maxKeyFile:
+			return nil, fmt.Errorf("%w: it holds over %d files, or a key file of over %d MiB", errNoBackup, mostFiles, maxKeyFile>>20)
 		}
 		err = atomicfile.Stream(filepath.Join(dir, filepath.FromSlash(entry.Name)), 0o600, func(w io.Writer) error {
 			_, err := io.Copy(w, content)
