@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/terminal"
 )
@@ -84,7 +83,7 @@ func listRows(ctx context.Context, archive *archive, source store.Source, all bo
 
 func (row listRow) of(e store.Endpoint) listRow {
 	row.EndpointURL, row.Seen = new(e.URL), seenInBrief(e.State)
-	if summary := new(record.HostSummary); e.Kind == store.X402 && e.State.Outcome.Answered() && e.State.Summary(summary) == nil {
+	if summary := new(store.HostSummary); e.Kind == store.X402 && e.State.Outcome.Answered() && e.State.Summary(summary) == nil {
 		row.Seen = summary.String()
 	}
 	if !e.State.ObservedAt.IsZero() {

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/schedule"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/terminal"
@@ -53,10 +52,10 @@ func newRunRow(result schedule.Result, inFull bool) runRow {
 	if inFull {
 		row.events = look.Events
 	}
-	if summary, ok := look.Summary.(*record.HostSummary); ok && look.Run.Outcome.Answered() {
-		row.Seen = summary.String()
+	if look.HostSummary != nil && look.Run.Outcome.Answered() {
+		row.Seen = look.HostSummary.String()
 	}
-	if summary, ok := look.Summary.(*record.Summary); ok {
+	if summary := look.Summary; summary != nil {
 		for _, result := range summary.Checks {
 			if result.State == check.Failed {
 				row.FailedChecks = append(row.FailedChecks, result.ID)

@@ -107,8 +107,8 @@ func (r *Recorder) savedList(ctx context.Context, digest string) (*toolset.List,
 	return toolset.Parse(saved)
 }
 
-func summarise(run store.RunHead, report check.Report) *Summary {
-	summary := &Summary{Notes: report.Notes, Findings: report.Findings, Facts: report.Facts, UnsignedReason: run.UnsignedReason}
+func summarise(run store.RunHead, report check.Report) *store.Summary {
+	summary := &store.Summary{Notes: report.Notes, Findings: report.Findings, Facts: report.Facts, UnsignedReason: run.UnsignedReason}
 	if run.Signed() {
 		summary.Checks = report.Results
 	}
@@ -119,12 +119,12 @@ func summarise(run store.RunHead, report check.Report) *Summary {
 }
 
 // memoryOf is empty before the first run, and if the state cannot be read: nothing is then compared.
-func memoryOf(state store.State) Memory {
+func memoryOf(state store.State) store.Memory {
 	var before struct {
-		Memory Memory `json:"memory"`
+		Memory store.Memory `json:"memory"`
 	}
 	if state.Summary(&before) != nil {
-		return Memory{}
+		return store.Memory{}
 	}
 	return before.Memory
 }
@@ -136,7 +136,7 @@ func fellBack(seen *observation.Observation) bool {
 	})
 }
 
-func noteFacts(look *Look, memory *Memory, facts check.Facts, fellBack bool) {
+func noteFacts(look *Look, memory *store.Memory, facts check.Facts, fellBack bool) {
 	noteAnswering(look, &memory.Answering)
 	state := &look.State
 	state.Transport = cmp.Or(string(facts.Transport), state.Transport)

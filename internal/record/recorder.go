@@ -74,7 +74,7 @@ func (r *Recorder) Look(ctx context.Context, e store.Endpoint) (*Look, error) {
 // event, and what was known of the endpoint before stands.
 func (l *Look) Disown(before store.State) {
 	l.Run.VantageFault = true
-	l.Events, l.Summary = nil, nil
+	l.Events, l.Summary, l.HostSummary = nil, nil, nil
 	l.State = before
 	l.State.FaultAt = l.Run.ObservedAt
 

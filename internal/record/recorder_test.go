@@ -85,7 +85,7 @@ func (w *watch) run(kinds ...string) *Look {
 	return look
 }
 
-func (w *watch) summary() (summary Summary) {
+func (w *watch) summary() (summary store.Summary) {
 	w.check(w.endpoint().State.Summary(&summary))
 	return summary
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/memory"
-	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/suite"
@@ -26,21 +25,6 @@ const (
 	// maxWithdrawn bounds what a host that keeps changing networks makes us remember of one resource.
 	maxWithdrawn = 64
 )
-
-// HostSummary is what the current state of an x402 host keeps of its runs.
-type HostSummary struct {
-	store.HostSummary
-	// Asked and Valid count the latest cycle's resources, and those of them that gave a valid challenge.
-	Asked          int    `json:"asked"`
-	Valid          int    `json:"valid"`
-	UnsignedReason string `json:"unsigned_reason,omitempty"`
-	Memory         Memory `json:"memory"`
-}
-
-// String says in a few words what the latest cycle saw.
-func (s *HostSummary) String() string {
-	return fmt.Sprintf("valid terms from %d of %s", s.Valid, phrase.Count(s.Asked, "resource"))
-}
 
 func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, error) {
 	options, wholeHost, err := r.planCycle(ctx, e)
@@ -82,7 +66,7 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 	planned := slices.Concat(options.Resources, options.Listed)
 	summary := summariseHost(e.State, seen, report, len(planned))
 	summary.UnsignedReason = look.Run.UnsignedReason
-	look.Summary, look.Cycle = summary, &store.Cycle{}
+	look.HostSummary, look.Cycle = summary, &store.Cycle{}
 	noteAnswering(look, &summary.Memory.Answering)
 	if wholeHost && report.Manifest.State != x402.ManifestUnseen {
 		named := unpaid.FromManifest(report.Manifest)
@@ -125,10 +109,10 @@ func (r *Recorder) planCycle(ctx context.Context, e store.Endpoint) (options unp
 	return options, root.WholeHost, err
 }
 
-func summariseHost(before store.State, seen *x402.Observation, report x402.Report, planned int) *HostSummary {
-	summary := &HostSummary{}
+func summariseHost(before store.State, seen *x402.Observation, report x402.Report, planned int) *store.HostSummary {
+	summary := &store.HostSummary{}
 	if before.Summary(summary) != nil {
-		summary = &HostSummary{HostSummary: store.HostSummary{Manifest: x402.ManifestUnseen}}
+		summary = &store.HostSummary{Manifest: x402.ManifestUnseen}
 	}
 	summary.TLS = cmp.Or(seen.TLS, summary.TLS)
 	summary.Asked, summary.Valid = len(report.Results), 0
@@ -158,7 +142,7 @@ func namesAny(manifest x402.Manifest, results []x402.Result) bool {
 }
 
 // noteTerms raises an event for a changed payee or price. Only a valid challenge is compared, and a first sighting is no change.
-func noteTerms(look *Look, origin string, summary *HostSummary, before store.Sighting, result x402.Result) store.Sighting {
+func noteTerms(look *Look, origin string, summary *store.HostSummary, before store.Sighting, result x402.Result) store.Sighting {
 	after := before
 	after.RunID, after.At, after.Result = look.Run.ID, look.Run.ObservedAt, result
 	if !result.Valid() {

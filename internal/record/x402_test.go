@@ -74,7 +74,7 @@ func TestANewPayeeCannotComeBackAsAFirstSighting(t *testing.T) {
 		events         int
 	}{{"eip155:8453", "a", 0}, {"eip155:137", "b", 0}, {"eip155:137", "b", 0}, {"eip155:8453", "b", 1}, {"eip155:137", "b", 0}} {
 		look, terms := &Look{}, []x402.Terms{{Network: step.network, PayTo: step.payee}}
-		sighting = noteTerms(look, "", &HostSummary{}, sighting, x402.Result{ChallengeValid: new(true), Accepts: terms})
+		sighting = noteTerms(look, "", &store.HostSummary{}, sighting, x402.Result{ChallengeValid: new(true), Accepts: terms})
 		if len(look.Events) != step.events {
 			t.Errorf("step %d raised %v", i, look.Events)
 		}
@@ -95,13 +95,13 @@ func TestAWholeHostFollowsItsManifestInRotation(t *testing.T) {
 	for _, probed := range []int{20, 30} {
 		look := w.run()
 		counts, err := w.log.Archive.CountResources(t.Context(), 1)
-		if summary := look.Summary.(*HostSummary); err != nil || counts.Valid != probed || counts.Known != 30 || summary.Asked > 20 || !summary.ManifestListsResource {
+		if summary := look.HostSummary; err != nil || counts.Valid != probed || counts.Known != 30 || summary.Asked > 20 || !summary.ManifestListsResource {
 			t.Errorf("got %+v and %+v, %v", counts, summary, err)
 		}
 	}
 	list(urls[:2])
 	w.run()
-	if asked := w.run().Summary.(*HostSummary).Asked; asked != 2 {
+	if asked := w.run().HostSummary.Asked; asked != 2 {
 		t.Errorf("%d resources were asked for after the manifest shrank to 2", asked)
 	}
 }

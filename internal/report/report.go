@@ -12,7 +12,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/mcplookout/lookout/internal/ledger"
-	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/store"
 )
 
@@ -34,7 +33,7 @@ type Views struct {
 	// summaries holds what search says of a tool list, by the list's digest.
 	summaries *lru.Cache[string, string]
 	// runs holds decoded states by run id: decoding is the dearest step of a lookup, and a few servers draw most.
-	runs     *lru.Cache[string, record.Summary]
+	runs     *lru.Cache[string, store.Summary]
 	overview keptOverview
 }
 
@@ -44,7 +43,7 @@ func New(log ledger.Log, audience Audience) *Views {
 		log.Now = time.Now
 	}
 	summaries, _ := lru.New[string, string](4096) // only a size below one fails
-	runs, _ := lru.New[string, record.Summary](1024)
+	runs, _ := lru.New[string, store.Summary](1024)
 	return &Views{store: log.Archive, log: log, audience: audience, summaries: summaries, runs: runs}
 }
 

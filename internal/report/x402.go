@@ -10,7 +10,6 @@ import (
 
 	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/record"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/x402"
 )
@@ -84,7 +83,7 @@ func (v *Views) byResource(ctx context.Context, t typed) (matches, error) {
 
 func (v *Views) addHost(ctx context.Context, s *State, r Resolution, all bool) (err error) {
 	e := r.Endpoints[0]
-	summary := record.HostSummary{HostSummary: store.HostSummary{Manifest: x402.ManifestUnseen}}
+	summary := store.HostSummary{Manifest: x402.ManifestUnseen}
 	if s.ObservedAt != nil {
 		if err := e.State.Summary(&summary); err != nil {
 			return fmt.Errorf("reading the state of endpoint %d: %w", e.ID, err)

@@ -112,7 +112,7 @@ func TestASpareEndpointCapsNothing(t *testing.T) {
 
 func TestAHostsDomainAndManifest(t *testing.T) {
 	r := newRig(t)
-	summary := store.HostSummary{Manifest: x402.ManifestWellFormed, ManifestListsResource: true, Website: "https://acme.com/", TLS: &observation.TLS{}}
+	summary := &store.HostSummary{Manifest: x402.ManifestWellFormed, ManifestListsResource: true, Website: "https://acme.com/", TLS: &observation.TLS{}}
 	for _, host := range []string{"pay.acme.com", "acme.vercel.app"} {
 		r.Put(store.Listing{Ref: "x402/" + host, Kind: store.X402, Source: store.SourceBazaar}, "https://"+host+"/")
 		r.invent("x402/"+host, "QQQ-QQQQ", summary)

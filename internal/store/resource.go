@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/x402"
-	"github.com/mcplookout/lookout/probe/observation"
 )
 
 // Resource is one thing that an x402 host sells.
@@ -63,18 +62,6 @@ type Sighting struct {
 type Examples struct {
 	Query url.Values        `json:"query,omitempty"`
 	Path  map[string]string `json:"path,omitempty"`
-}
-
-// HostSummary is the summary of an x402 host's runs. Each part is the last that was seen.
-type HostSummary struct {
-	Manifest x402.ManifestState `json:"manifest"`
-	// ManifestListsResource says that the manifest names a resource that was probed.
-	ManifestListsResource bool `json:"manifest_lists_resource,omitempty"`
-	// Website is the manifest's link: a stranger's text.
-	Website string           `json:"website,omitempty"`
-	TLS     *observation.TLS `json:"tls,omitempty"`
-	// PayeeChangedAt is when a changed payee was last seen.
-	PayeeChangedAt time.Time `json:"payee_changed_at,omitzero"`
 }
 
 const (

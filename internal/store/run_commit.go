@@ -17,10 +17,12 @@ type Commit struct {
 	Leaf Leaf
 	// Bodies are the run's messages, and its saved tool list when that is new, by digest.
 	Bodies map[string][]byte
-	// State and Summary replace the endpoint's. A nil Summary keeps the one it has.
-	State   State
-	Summary any
-	Events  []Event
+	// State replaces the endpoint's.
+	State State
+	// Summary, or HostSummary for an x402 run, replaces the state's. With neither, it keeps the one it has.
+	Summary     *Summary
+	HostSummary *HostSummary
+	Events      []Event
 	// Cycle is set for an x402 run.
 	Cycle *Cycle
 }
@@ -51,12 +53,17 @@ func (s *Store) CommitRun(ctx context.Context, turn Turn, commit *Commit, rest R
 			p.blobs = append(p.blobs, newBlob(body))
 		}
 	}
-	p.state.summary = before.summary
-	if commit.Summary != nil {
-		var err error
-		if p.state.summary, err = packJSON(commit.Summary); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case commit.Summary != nil:
+		p.state.summary, err = packJSON(commit.Summary)
+	case commit.HostSummary != nil:
+		p.state.summary, err = packJSON(commit.HostSummary)
+	default:
+		p.state.summary = before.summary
+	}
+	if err != nil {
+		return err
 	}
 	if err := s.commits.join(ctx, p, s.writeRuns); err != nil {
 		return fmt.Errorf("storing a run: %w", err)

@@ -45,10 +45,10 @@ func TestRunsComeBackWholeAndBodiesAreStoredOnce(t *testing.T) {
 		}
 
 		e = must(s.Endpoint(t.Context(), e.ID))(t)
-		var summary string
+		var summary Summary
 		noError(t, e.State.Summary(&summary))
-		if summary != commits[3].Run.ID || !e.DueAt.Equal(epoch.Add(4*time.Hour)) {
-			t.Errorf("summary %q, due %v", summary, e.DueAt)
+		if summary.Memory.Surface != commits[3].Run.ID || !e.DueAt.Equal(epoch.Add(4*time.Hour)) {
+			t.Errorf("summary %+v, due %v", summary, e.DueAt)
 		}
 		if body := must(s.Blob(t.Context(), e.State.Tools.Digest))(t); string(body) != tools {
 			t.Errorf("body %q", body)

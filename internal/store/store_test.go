@@ -78,7 +78,7 @@ func sampleCommit(at time.Time, tools string) *Commit {
 		Leaf:    sha256.Sum256(payload),
 		Bodies:  map[string][]byte{digest: []byte(tools)},
 		State:   State{RunID: id, ObservedAt: at, Outcome: Qualified, Tools: SavedTools{Digest: digest, RunID: id, SeenAt: at}},
-		Summary: id,
+		Summary: &Summary{Memory: Memory{Surface: id}},
 	}
 }
 

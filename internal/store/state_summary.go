@@ -1,10 +1,14 @@
-package record
+package store
 
 import (
+	"fmt"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -21,6 +25,28 @@ type Summary struct {
 	// BaselineID names the baseline that the checks compared with. One approved since has another id.
 	BaselineID int64  `json:"baseline_id,omitempty"`
 	Memory     Memory `json:"memory"`
+}
+
+// HostSummary is what the current state of an x402 host keeps of its runs. Each part is the last that was seen.
+type HostSummary struct {
+	Manifest x402.ManifestState `json:"manifest"`
+	// ManifestListsResource says that the manifest names a resource that was probed.
+	ManifestListsResource bool `json:"manifest_lists_resource,omitempty"`
+	// Website is the manifest's link: a stranger's text.
+	Website string           `json:"website,omitempty"`
+	TLS     *observation.TLS `json:"tls,omitempty"`
+	// PayeeChangedAt is when a changed payee was last seen.
+	PayeeChangedAt time.Time `json:"payee_changed_at,omitzero"`
+	// Asked and Valid count the latest cycle's resources, and those of them that gave a valid challenge.
+	Asked          int    `json:"asked"`
+	Valid          int    `json:"valid"`
+	UnsignedReason string `json:"unsigned_reason,omitempty"`
+	Memory         Memory `json:"memory"`
+}
+
+// String says in a few words what the latest cycle saw.
+func (s *HostSummary) String() string {
+	return fmt.Sprintf("valid terms from %d of %s", s.Valid, phrase.Count(s.Asked, "resource"))
 }
 
 // Memory is what the next run is compared with. It outlasts the runs that could not tell.
