@@ -44,7 +44,7 @@ func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Look, erro
 	}
 	report := check.Run(seen, baseline)
 
-	look := begin(e, seen.ObservedAt, store.Outcome(report.Facts.Letter), encoded)
+	look := begin(e, seen.ObservedAt, report.Facts.Letter, encoded)
 	look.RetryAfter, look.Throttled = seen.Backoff()
 	look.Certificate = seen.TLS
 	look.Bodies = map[string][]byte{}

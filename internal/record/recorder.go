@@ -15,6 +15,7 @@ import (
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -90,11 +91,11 @@ func (l *Look) Disown(before store.State) {
 }
 
 // begin starts the record of a run, with a state that carries over what this run may not have seen.
-func begin(e store.Endpoint, observedAt time.Time, outcome store.Outcome, observation []byte) *Look {
+func begin(e store.Endpoint, observedAt time.Time, letter check.Letter, observation []byte) *Look {
 	look := new(Look)
 	at := signing.At(observedAt).Time
 	look.Run = store.Run{
-		RunHead:     store.RunHead{ID: store.NewRunID(at), EndpointID: e.ID, ObservedAt: at, Outcome: cmp.Or(outcome, store.Uncounted)},
+		RunHead:     store.RunHead{ID: store.NewRunID(at), EndpointID: e.ID, ObservedAt: at, Outcome: store.OutcomeOf(letter)},
 		Observation: observation,
 	}
 	look.State = e.State

@@ -49,7 +49,7 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 	}
 	report := x402.Judge(seen)
 
-	look := begin(e, seen.ObservedAt, store.Outcome(report.Letter), encoded)
+	look := begin(e, seen.ObservedAt, report.Letter, encoded)
 	look.RetryAfter, look.Throttled = seen.Backoff()
 	look.Certificate = seen.TLS
 	look.Bodies, look.Run.LatencyMS = seen.Bodies, report.LatencyMillis

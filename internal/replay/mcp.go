@@ -77,7 +77,7 @@ func judgeMCP(encoded []byte, bodies map[string][]byte, saved []byte) (Judgement
 		}
 	}
 	report := check.Run(seen, baseline)
-	judgement := Judgement{Payload: Payload(seen, report), Letter: string(report.Facts.Letter)}
+	judgement := Judgement{Payload: Payload(seen, report), Letter: report.Facts.Letter}
 	if latency := report.Facts.Latency; latency != nil {
 		judgement.LatencyMS = new(int64(latency.P50Millis))
 	}

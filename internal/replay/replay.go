@@ -9,6 +9,7 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/probe/check"
 )
 
 // runKind is how one type of run is judged again.
@@ -23,8 +24,8 @@ type runKind struct {
 type Judgement struct {
 	// Payload lacks the members that only the signer knows.
 	Payload signing.Payload
-	// Letter is Q, R, S or empty, and LatencyMS the median time of a request, as the archive keeps them.
-	Letter    string
+	// Letter and LatencyMS, the median time of a request, are what the archive keeps beside the payload.
+	Letter    check.Letter
 	LatencyMS *int64
 }
 

@@ -1,22 +1,28 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
 	"time"
+
+	"github.com/mcplookout/lookout/probe/check"
 )
 
 // Outcome is how a run went, in the broadest terms.
 type Outcome string
 
-// The outcomes. Their letters are those of the grade model.
+// The outcomes: the letters that judging gives, and a mark for a run that it gives none.
 const (
-	Qualified Outcome = "Q" // a handshake, an auth challenge, or for x402 a 2xx, 3xx or 402
-	Responded Outcome = "R" // any other HTTP response
-	Silent    Outcome = "S" // no HTTP response
-	Uncounted Outcome = "-" // the run says nothing of the server, as when our guard refused its address
+	Qualified = Outcome(check.Qualifying) // a handshake, an auth challenge, or for x402 a 2xx, 3xx or 402
+	Responded = Outcome(check.Responded)  // any other HTTP response
+	Silent    = Outcome(check.Silent)     // no HTTP response
+	Uncounted = Outcome("-")              // the run says nothing of the server, as when our guard refused its address
 )
+
+// OutcomeOf returns the outcome of a run that was judged to have a letter, or none.
+func OutcomeOf(letter check.Letter) Outcome { return cmp.Or(Outcome(letter), Uncounted) }
 
 // Answered reports whether an HTTP response came.
 func (o Outcome) Answered() bool { return o == Qualified || o == Responded }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -11,7 +12,7 @@ import (
 type Report struct {
 	// Letter is Q if at least half of the resources that count qualify, S if none of them
 	// responded, and else R. It is empty if none counts.
-	Letter string
+	Letter check.Letter
 	// LatencyMillis is the median time of the answered attempts, and nil if there is none.
 	LatencyMillis *int64
 	// Results has one entry for each of the observation's attempts.
@@ -60,11 +61,11 @@ func Judge(o *Observation) Report {
 	switch {
 	case counted == 0:
 	case 2*qualified >= counted:
-		report.Letter = "Q"
+		report.Letter = check.Qualifying
 	case silent == counted && !slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return a.Status != 0 }):
-		report.Letter = "S"
+		report.Letter = check.Silent
 	default:
-		report.Letter = "R"
+		report.Letter = check.Responded
 	}
 	return report
 }
