@@ -43,6 +43,12 @@ type observatory struct {
 	*archive
 	log     zerolog.Logger
 	metrics *metrics.Metrics
+	demand  *schedule.Demand
+}
+
+func (o *observatory) noteRequest(route string, status int, took time.Duration) {
+	o.metrics.Request(route, status, took)
+	o.demand.Answered(status)
 }
 
 func newServeCommand(a *app) *cobra.Command {
@@ -109,7 +115,7 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 	ctx := cmd.Context()
 	openAndServe := func() error {
 		return c.where.with(ctx, func(archive *archive) error {
-			o := &observatory{archive: archive, log: log, metrics: metrics.New(archive.Store)}
+			o := &observatory{archive: archive, log: log, metrics: metrics.New(archive.Store), demand: schedule.NewDemand()}
 			log.Info().Str("version", suite.BuildVersion()).Str("role", c.role).Str("data", dir).Msg("starting")
 			return c.serve(ctx, o, listener, func(ctx context.Context) error { return c.work(ctx, o, recording, sources) })
 		})
@@ -173,7 +179,7 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.
 
 func (c *serveCommand) work(ctx context.Context, o *observatory, recording record.Options, sources []*source) (err error) {
 	options := c.probing.scheduleOptions(recording, o.archive, o.log)
-	options.Interval, options.Busy, options.Paused = c.interval, o.metrics.Busy, o.metrics.Paused
+	options.Interval, options.Busy, options.Paused = c.interval, o.demand.Busy, o.metrics.Paused
 	options.Duties = append(sourceDuties(sources, o.archive, o.log), c.web.claimService(o, c.probing.publicURL).Duty())
 	if options.Alerts, err = c.alerts.sender(ctx, o, c.probing.publicURL); err != nil {
 		return err

@@ -87,7 +87,7 @@ func (f *webFlags) toolOptions(o *observatory, publicURL string) tools.Options {
 func (f *webFlags) serve(ctx context.Context, o *observatory, listener net.Listener, answers *tools.Server, publicURL string) (err error) {
 	options := f.server
 	options.Store, options.Keys, options.MCP, options.Listen, options.Log = o.Store, o.ledger.Ring, answers, listener.Addr(), o.log
-	options.Metrics, options.Observe = o.metrics.Handler(), o.metrics.Request
+	options.Metrics, options.Observe = o.metrics.Handler(), o.noteRequest
 	options.Claims = f.claimService(o, publicURL)
 	if publicURL != "" {
 		if options.PublicURL, err = url.Parse(publicURL); err != nil {

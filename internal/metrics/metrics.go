@@ -4,13 +4,11 @@ package metrics
 import (
 	"net/http"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/time/rate"
 
 	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/schedule"
@@ -24,19 +22,12 @@ type Metrics struct {
 	unsigned prometheus.Counter
 	paused   prometheus.Gauge
 	requests *prometheus.HistogramVec
-
-	calm   *rate.Limiter
-	busyAt atomic.Pointer[time.Time]
 }
-
-// calmRequests is the most requests a second at which a process does not count as busy.
-const calmRequests = 50
 
 // New returns the metrics of a process on an archive.
 func New(archive *store.Store) *Metrics {
 	m := &Metrics{
 		registry: prometheus.NewRegistry(),
-		calm:     rate.NewLimiter(calmRequests, calmRequests/2),
 		runs: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "lookout_runs_total",
 			Help: "Turns that this process ended, by outcome."}, []string{"outcome"}),
 		unsigned: prometheus.NewCounter(prometheus.CounterOpts{Name: "lookout_unsigned_runs_total",
@@ -65,16 +56,6 @@ func (m *Metrics) Handler() http.Handler {
 // Request counts one answered request.
 func (m *Metrics) Request(route string, status int, took time.Duration) {
 	m.requests.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
-	// A request that was refused cost next to nothing, and must not let a flood slow the schedule.
-	if status < http.StatusBadRequest && !m.calm.Allow() {
-		m.busyAt.Store(new(time.Now()))
-	}
-}
-
-// Busy reports whether, within the last second, requests have come faster than calmRequests.
-func (m *Metrics) Busy() bool {
-	at := m.busyAt.Load()
-	return at != nil && time.Since(*at) < time.Second
 }
 
 // Run counts one ended turn.

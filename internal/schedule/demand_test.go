@@ -1,4 +1,4 @@
-package metrics
+package schedule
 
 import (
 	"net/http"
@@ -9,17 +9,17 @@ import (
 
 func TestAProcessIsBusyOnlyWhileItAnswersManyRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := New(nil)
+		demand := NewDemand()
 		for _, c := range []struct {
 			perSecond, status int
 			busy              bool
 		}{{40, http.StatusOK, false}, {1000, http.StatusTooManyRequests, false}, {100, http.StatusOK, true}, {10, http.StatusOK, false}} {
 			for range 3 * c.perSecond {
-				m.Request("/mcp", c.status, time.Millisecond)
+				demand.Answered(c.status)
 				time.Sleep(time.Second / time.Duration(c.perSecond))
 			}
-			if m.Busy() != c.busy {
-				t.Errorf("%+v: got %v", c, m.Busy())
+			if demand.Busy() != c.busy {
+				t.Errorf("%+v: got %v", c, demand.Busy())
 			}
 		}
 	})
