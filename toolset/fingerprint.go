@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/canon/projection"
 )
 
 // Fingerprint is a digest, or the reason why there is none.
@@ -152,26 +153,11 @@ func projectTool(tool canon.Value, index int) ([]byte, error) {
 	if tool.Kind() != canon.Object {
 		return nil, new(wrongKind(toolPath(index), tool, canon.Object))
 	}
-	text := append(make([]byte, 0, len(tool.Raw())), '{')
-	// The keys are in canonical order.
-	for _, key := range [...]string{"annotations", "description", "inputSchema", "name", "outputSchema", "title"} {
-		value := tool.Get(key)
-		if !value.Present() {
-			continue
-		}
-		if len(text) > 1 {
-			text = append(text, ',')
-		}
-		var sets []string
-		if key == "inputSchema" || key == "outputSchema" {
-			sets = []string{"required", "enum", "type"}
-		}
-		var err error
-		if text, err = value.AppendCanonical(append(canon.AppendString(text, key), ':'), sets...); err != nil {
-			return nil, notCanonical(toolPath(index)+"."+key, err)
-		}
+	text, faulty, err := projection.Canonical(tool)
+	if err != nil {
+		return nil, notCanonical(toolPath(index)+"."+faulty, err)
 	}
-	return append(text, '}'), nil
+	return text, nil
 }
 
 func (s *surface) fingerprint() Fingerprint {

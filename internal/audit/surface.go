@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/canon/projection"
 	"github.com/mcplookout/lookout/internal/clientconfig"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -33,7 +33,7 @@ func surfaceOf(list *toolset.List, secrets []string) (*surface, error) {
 	}
 	for _, tool := range list.Tools() {
 		entry, _ := canon.Parse(tool.JSON)
-		text, err := projection(entry)
+		text, err := projection.Readable(entry) // it starts with the name, by which the tools are then sorted
 		if err != nil {
 			return nil, err
 		}
@@ -41,26 +41,6 @@ func surfaceOf(list *toolset.List, secrets []string) (*surface, error) {
 	}
 	slices.SortFunc(s.Tools, func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
 	return s, nil
-}
-
-// projection starts with the name, by which the tools are then sorted.
-func projection(tool canon.Value) (text []byte, err error) {
-	separator := "{"
-	for _, member := range []string{"name", "title", "description", "annotations", "inputSchema", "outputSchema"} {
-		value := tool.Get(member)
-		if !value.Present() {
-			continue
-		}
-		var sets []string
-		if strings.HasSuffix(member, "Schema") {
-			sets = []string{"required", "enum", "type"}
-		}
-		if text, err = value.AppendCanonical(fmt.Appendf(text, "%s%q:", separator, member), sets...); err != nil {
-			return nil, err
-		}
-		separator = ","
-	}
-	return append(text, '}'), nil
 }
 
 // hiding passes over a secret that could be an ordinary word or number, since striking that out

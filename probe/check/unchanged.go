@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/canon/projection"
 	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -21,7 +22,7 @@ func toolsetUnchanged(e *evidence) Result {
 func schemaUnchanged(e *evidence) Result {
 	return e.compareTools(schemas, schemaChanged, "The names and input schemas", func(tool toolset.Tool) string {
 		entry, _ := canon.Parse(tool.JSON)
-		text, _ := entry.Get("inputSchema").AppendCanonical(nil, "required", "enum", "type") // it has a fingerprint
+		text, _ := projection.AppendSchema(nil, entry.Get("inputSchema")) // it has a fingerprint
 		return canon.Digest(text)
 	})
 }
