@@ -102,6 +102,11 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 		return err
 	}
 	report := check.Run(seen, baseline)
+	if report.Facts.Transport == observation.File && report.List == nil {
+		if err := wrongFile(args[0], seen); err != nil {
+			return err
+		}
+	}
 	look := terminal.NewLook(seen, report, baseline)
 	if err := a.print(look, func(w io.Writer) { terminal.New(w).Look(look) }); err != nil {
 		return err

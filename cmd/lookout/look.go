@@ -92,17 +92,21 @@ func parseList(path string, text []byte) (*toolset.List, error) {
 	return list, nil
 }
 
-// observeFile reads a saved tool list for the checks. A reply whose tools are no array is theirs to
-// judge; a file that is no reply at all is the user's mistake.
+// observeFile reads a saved tool list for the checks.
 func observeFile(path string) (*observation.Observation, error) {
 	text, err := readListText(path)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := parseList(path, text); err != nil {
-		if _, defect := errors.AsType[*toolset.Issue](err); !defect {
-			return nil, err
-		}
-	}
 	return observation.OfFile(textfile.Name(path), text, time.Now()), nil
+}
+
+// wrongFile is for a file in which the checks found no list. A reply whose tools are no array is
+// theirs to judge; a file that is no reply at all is the user's mistake.
+func wrongFile(path string, seen *observation.Observation) error {
+	_, err := parseList(path, seen.Bodies[seen.Exchanges[0].Body])
+	if _, defect := errors.AsType[*toolset.Issue](err); defect {
+		return nil
+	}
+	return err
 }
