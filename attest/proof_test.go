@@ -30,7 +30,8 @@ func TestProofs(t *testing.T) {
 	leaf := func(i int64) signing.Leaf { return signing.NewLeaf(attest.TypeRun, statement(i).Payload) }
 	var stored tree
 	for size := int64(1); size <= 7; size++ {
-		stored = append(stored, value(tlog.StoredHashesForRecordHash(size-1, leaf(size-1).Hash(), stored))...)
+		last := leaf(size - 1)
+		stored = append(stored, value(tlog.StoredHashes(size-1, last[:], stored))...)
 		head := attest.Checkpoint{Origin: "lookout/test", Size: size, Root: value(tlog.TreeHash(size, stored))}
 		for i := range size {
 			proof := signing.NewProof(i, size, value(tlog.ProveRecord(size, i, stored)), value(signing.SignCheckpoint(signer, head)))

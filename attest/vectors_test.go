@@ -69,7 +69,7 @@ func TestPublishedVectors(t *testing.T) {
 		t.Errorf("the leaf is %x", leaf)
 	}
 	for i, leaf := range tree.Leaves {
-		if got := signing.Leaf(leaf).Hash(); got != tree.LeafHashes[i] {
+		if got := tlog.RecordHash(leaf); got != tree.LeafHashes[i] {
 			t.Errorf("leaf %d has hash %v", i, got)
 		}
 	}

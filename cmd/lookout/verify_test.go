@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/mod/sumdb/tlog"
+
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
@@ -38,7 +40,8 @@ func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {
 		test.change(&older)
 		signer := testbed.Must(s.Ring.Signer(older.ObservedAt.Time))
 		statement := testbed.Must(signing.Sign(signer, older))
-		head := attest.Checkpoint{Origin: "older", Size: 1, Root: signing.NewLeaf(statement.Type, statement.Payload).Hash()}
+		leaf := signing.NewLeaf(statement.Type, statement.Payload)
+		head := attest.Checkpoint{Origin: "older", Size: 1, Root: tlog.RecordHash(leaf[:])}
 		bundle := s.BundleOf(stored)
 		bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, testbed.Must(signing.SignCheckpoint(signer, head))))
 

@@ -70,7 +70,10 @@ func (o *observatory) makeDue(endpoints []store.Endpoint, spacing time.Duration)
 	o.withStore(func(archive *store.Store) {
 		first := time.Now().Add(min(100*spacing, 2*time.Second))
 		for i, e := range endpoints {
-			check(o.b, archive.Hasten(o.b.Context(), e.ID, first.Add(time.Duration(i)*spacing)))
+			rested := first.Add(time.Hour) // past any gap that the last sweep left on the host
+			turn, err := archive.TakeTurn(o.b.Context(), e.ID, rested, rested)
+			check(o.b, err)
+			check(o.b, archive.EndTurn(o.b.Context(), turn, store.Rest{Until: time.Now()}, first.Add(time.Duration(i)*spacing)))
 		}
 	})
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/mod/sumdb/tlog"
+
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/signing"
@@ -159,7 +161,8 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 func signAgain(s *observatory.Station, bundle *replay.Bundle, payload signing.Payload) {
 	signer := testbed.Must(s.Ring.Signer(s.Now()))
 	statement := testbed.Must(signing.Sign(signer, payload))
-	head := attest.Checkpoint{Origin: "other", Size: 1, Root: signing.NewLeaf(statement.Type, statement.Payload).Hash()}
+	leaf := signing.NewLeaf(statement.Type, statement.Payload)
+	head := attest.Checkpoint{Origin: "other", Size: 1, Root: tlog.RecordHash(leaf[:])}
 	bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, testbed.Must(signing.SignCheckpoint(signer, head))))
 }
 

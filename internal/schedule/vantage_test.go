@@ -64,8 +64,8 @@ func TestWhenMostGoSilentTogetherTheFaultIsOurs(t *testing.T) {
 			if after.State.RunID != before.RunID || after.State.FaultAt.IsZero() || time.Until(after.DueAt) > earlyRerun {
 				t.Errorf("the fault left %+v", after)
 			}
-			if run, err := r.Store.LatestRun(t.Context(), 1); err != nil || !run.VantageFault || !run.Signed() {
-				t.Errorf("the run was kept as %+v, %v", run.RunHead, err)
+			if runs, err := r.Store.RunHeads(t.Context(), 1, 1); err != nil || !runs[0].VantageFault || !runs[0].Signed() {
+				t.Errorf("the run was kept as %+v, %v", runs, err)
 			}
 
 			setModes(servers, testbed.Open)

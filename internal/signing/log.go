@@ -21,9 +21,6 @@ func NewLeaf(payloadType string, payload []byte) Leaf {
 	return sha256.Sum256(dsse.PAE(payloadType, payload))
 }
 
-// Hash returns the leaf's hash in the tree: by RFC 6962, the SHA-256 of a zero byte and the leaf.
-func (l Leaf) Hash() tlog.Hash { return tlog.RecordHash(l[:]) }
-
 // NewProof returns the proof for the leaf at index, from its audit path in the tree of a signed checkpoint.
 func NewProof(index, treeSize int64, path tlog.RecordProof, checkpoint []byte) attest.Proof {
 	proof := attest.Proof{Index: index, TreeSize: treeSize, Hashes: make([]string, len(path)), Checkpoint: string(checkpoint)}

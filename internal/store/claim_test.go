@@ -67,7 +67,7 @@ func TestAnOptOutHoldsUntilItsClaimEnds(t *testing.T) {
 		noError(t, s.Choose(ctx, c, Choices{Interval: new(time.Hour), OptedOut: new(true)}, epoch))
 		noError(t, s.EndTurn(ctx, turn, Rest{}, epoch.Add(time.Hour)))
 		listOne(t, s, "a.example/mcp", SourceRegistry)
-		noError(t, s.Hasten(ctx, id, epoch))
+		noError(t, s.write(ctx, func(t *tx) error { return t.hasten(ctx, id, epoch) }))
 		later := epoch.Add(48 * time.Hour)
 		if e := must(s.Endpoint(ctx, id))(t); e.Watched || !e.OptedOutAt.Equal(epoch) || e.Interval != time.Hour || len(must(s.TakeTurns(ctx, later, later, 1))(t)) != 0 {
 			t.Fatalf("after opting out: %+v", e)

@@ -166,12 +166,8 @@ func (t *tx) refreshEndpoint(ctx context.Context, id int64, due time.Time) error
 	return t.refreshHost(ctx, hostID)
 }
 
-// Hasten brings a watched endpoint's next run forward to a time, if it is due later. A run
+// hasten brings a watched endpoint's next run forward to a time, if it is due later. A run
 // that is under way does not count as that run.
-func (s *Store) Hasten(ctx context.Context, endpointID int64, due time.Time) error {
-	return s.write(ctx, func(t *tx) error { return t.hasten(ctx, endpointID, due) })
-}
-
 func (t *tx) hasten(ctx context.Context, endpointID int64, due time.Time) error {
 	// A time that is earlier already still moves, by a millisecond: its run may be under way, and
 	// would otherwise replace it.

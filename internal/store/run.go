@@ -79,13 +79,6 @@ func (s *Store) Run(ctx context.Context, endpointID int64, runID string) (Run, e
 	return one(ctx, s.reader, scanRun, selectRuns+` WHERE r.endpoint_id = $1 AND r.observed_at = $2 AND r.uuid = $3`, endpointID, observedAt, id[:])
 }
 
-// LatestRun returns the run of an endpoint that was stored last, be it a vantage fault. After a
-// clock that ran ahead, that is not the one with the greatest time.
-func (s *Store) LatestRun(ctx context.Context, endpointID int64) (Run, error) {
-	return one(ctx, s.reader, scanRun, selectRuns+` WHERE r.endpoint_id = $1
-		AND r.observed_at = (SELECT coalesce(fault_at, observed_at) FROM states WHERE endpoint_id = $1) ORDER BY r.id DESC LIMIT 1`, endpointID)
-}
-
 // RunHeads returns an endpoint's latest runs, newest first.
 func (s *Store) RunHeads(ctx context.Context, endpointID int64, limit int) ([]RunHead, error) {
 	return list(ctx, s.reader, scanRunHead, `SELECT `+runHeadColumns+` FROM runs r

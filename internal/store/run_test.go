@@ -34,7 +34,7 @@ func TestRunsComeBackWholeAndBodiesAreStoredOnce(t *testing.T) {
 				t.Error(diff)
 			}
 		}
-		if latest := must(s.LatestRun(t.Context(), e.ID))(t); latest.ID != commits[3].Run.ID {
+		if latest := must(s.RunHeads(t.Context(), e.ID, 1))(t)[0]; latest.ID != commits[3].Run.ID {
 			t.Errorf("latest run is %s", latest.ID)
 		}
 		if _, err := s.Run(t.Context(), e.ID+1, commits[0].Run.ID); !errors.Is(err, ErrNotFound) {
@@ -158,7 +158,7 @@ func TestCopyCarriesEverythingAndRefusesAUsedTarget(t *testing.T) {
 	}
 	view := func(s *Store) []any {
 		endpoint := must(s.Endpoint(t.Context(), e.ID))(t)
-		return []any{endpoint, must(s.LatestRun(t.Context(), e.ID))(t), must(s.Baseline(t.Context(), endpoint.BaselineID))(t), must(s.LogHead(t.Context()))(t),
+		return []any{endpoint, must(s.Run(t.Context(), e.ID, endpoint.State.RunID))(t), must(s.Baseline(t.Context(), endpoint.BaselineID))(t), must(s.LogHead(t.Context()))(t),
 			must(s.Events(t.Context(), EventPage{Limit: 9}))(t), must(s.Search(t.Context(), Query{Text: "tides", Limit: 9}))(t)[0], must(tlog.TreeHash(2, s.Tree(t.Context())))(t)}
 	}
 	if diff := cmp.Diff(view(source), view(target), cmp.AllowUnexported(State{})); diff != "" {
