@@ -1,31 +1,11 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
 	"time"
-
-	"github.com/mcplookout/lookout/probe/check"
 )
-
-// Outcome is how a run went, in the broadest terms.
-type Outcome string
-
-// The outcomes: the letters that judging gives, and a mark for a run that it gives none.
-const (
-	Qualified = Outcome(check.Qualifying) // a handshake, an auth challenge, or for x402 a 2xx, 3xx or 402
-	Responded = Outcome(check.Responded)  // any other HTTP response
-	Silent    = Outcome(check.Silent)     // no HTTP response
-	Uncounted = Outcome("-")              // the run says nothing of the server, as when our guard refused its address
-)
-
-// OutcomeOf returns the outcome of a run that was judged to have a letter, or none.
-func OutcomeOf(letter check.Letter) Outcome { return cmp.Or(Outcome(letter), Uncounted) }
-
-// Answered reports whether an HTTP response came.
-func (o Outcome) Answered() bool { return o == Qualified || o == Responded }
 
 // Endpoint is a URL with its schedule and current state. Several listings can share one.
 type Endpoint struct {
@@ -49,44 +29,6 @@ type Endpoint struct {
 	Watched bool
 	DueAt   time.Time
 	State   State
-}
-
-// State is what is known of an endpoint now. It is the zero value before the first run.
-type State struct {
-	// RunID, ObservedAt and Outcome are of the latest run that was not a vantage fault.
-	RunID      string
-	ObservedAt time.Time
-	Outcome    Outcome
-	// Transport, Revision, AuthRequired and ToolCount are the last that were seen, on whichever run.
-	Transport    string
-	Revision     string
-	AuthRequired *bool
-	ToolCount    *int
-	// ChangedAt is when a change of the tool surface or of the terms was last seen.
-	ChangedAt time.Time
-	// FaultAt is set when the very latest run was a vantage fault.
-	FaultAt time.Time
-	// Tools is the latest complete tool list.
-	Tools SavedTools
-
-	summary   []byte
-	baseID    int64
-	bodiesKey []byte
-}
-
-// SavedTools points to a saved tool list, and to the latest run that saw it.
-type SavedTools struct {
-	Digest string
-	RunID  string
-	SeenAt time.Time
-}
-
-// Summary decodes what the run named by RunID stored as its summary.
-func (s State) Summary(into any) error {
-	if s.summary == nil {
-		return ErrNotFound
-	}
-	return unpackJSON(s.summary, into)
 }
 
 const (

@@ -137,15 +137,3 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) (err error) {
 	}
 	return nil
 }
-
-func (t *tx) putState(ctx context.Context, endpointID int64, s State) error {
-	return t.exec(ctx, `INSERT INTO states (endpoint_id, run_uuid, observed_at, outcome, transport, revision, auth_required, tool_count,
-			changed_at, fault_at, tools_digest, tools_uuid, tools_at, base_id, bodies_key, summary)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
-		ON CONFLICT (endpoint_id) DO UPDATE SET run_uuid = excluded.run_uuid, observed_at = excluded.observed_at, outcome = excluded.outcome,
-			transport = excluded.transport, revision = excluded.revision, auth_required = excluded.auth_required, tool_count = excluded.tool_count,
-			changed_at = excluded.changed_at, fault_at = excluded.fault_at, tools_digest = excluded.tools_digest, tools_uuid = excluded.tools_uuid,
-			tools_at = excluded.tools_at, base_id = excluded.base_id, bodies_key = excluded.bodies_key, summary = excluded.summary`,
-		endpointID, runIDBytes(s.RunID), millis(s.ObservedAt), string(s.Outcome), nullable(s.Transport), nullable(storable(s.Revision)), s.AuthRequired, s.ToolCount,
-		millis(s.ChangedAt), millis(s.FaultAt), nullable(s.Tools.Digest), runIDBytes(s.Tools.RunID), millis(s.Tools.SeenAt), s.baseID, s.bodiesKey, s.summary)
-}
