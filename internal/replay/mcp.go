@@ -67,6 +67,9 @@ func mcpBodies(encoded []byte) (map[string]string, error) {
 
 func judgeMCP(encoded []byte, bodies map[string][]byte, saved []byte) (Judgement, error) {
 	seen, err := observation.Decode(encoded, bodies)
+	if err == nil {
+		err = checkRunBudget(seen)
+	}
 	if err != nil {
 		return Judgement{}, err
 	}

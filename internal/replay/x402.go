@@ -52,6 +52,9 @@ func x402Bodies(encoded []byte) (map[string]string, error) {
 
 func judgeX402(encoded []byte, bodies map[string][]byte, _ []byte) (Judgement, error) {
 	seen, err := x402.Decode(encoded, bodies)
+	if err == nil {
+		err = checkCycleBudget(seen)
+	}
 	if err != nil {
 		return Judgement{}, err
 	}
