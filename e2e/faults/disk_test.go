@@ -3,6 +3,8 @@
 package faults
 
 import (
+	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,11 +21,11 @@ import (
 // smallDisk is a tmpfs in the test's own folder.
 type smallDisk struct{ dir string }
 
-// onSmallDisk moves the data folder. Where mounting is not allowed, the test of a file size limit stands in.
+// onSmallDisk moves the data folder.
 func (r *rig) onSmallDisk() smallDisk {
 	disk := smallDisk{r.t.TempDir()}
 	if err := unix.Mount("tmpfs", disk.dir, "tmpfs", 0, "size=48m"); err != nil {
-		r.t.Skipf("cannot mount a tmpfs: %v", err)
+		testbed.Missing(r.t, "the right to mount a tmpfs: "+err.Error())
 	}
 	r.t.Cleanup(func() { _ = unix.Unmount(disk.dir, unix.MNT_DETACH) })
 	r.Data = filepath.Join(disk.dir, "data")
@@ -144,4 +146,21 @@ func TestNoRoomForTheKey(t *testing.T) {
 	server.AwaitOK(server.URL + "/readyz")
 	r.track()
 	r.finish(server, 0)
+}
+
+func TestALargeRunThatCannotBeStoredHoldsUpNoAnswer(t *testing.T) {
+	r := newRig(t)
+	tools := make([]string, 1500)
+	for i := range tools {
+		tools[i] = fmt.Sprintf(`{"name":"t%d","description":"%s","inputSchema":{"type":"object"}}`, i, strings.Repeat("tide ", 100))
+	}
+	r.mock.SetTools("[" + strings.Join(tools, ",") + "]")
+	r.urls = r.urls[:1]
+	server := r.sweep()
+	limitFiles(server, 64<<10)
+	awaitLog(server, "cannot store runs")
+	r.requireAnswers(server)
+	if status, body := get(server.URL + "/api/v1/bundle?target=" + r.urls[0]); status != http.StatusOK {
+		t.Errorf("the bundle gave %d: %.300s", status, body)
+	}
 }

@@ -101,7 +101,7 @@ func (r *rig) lookups(server *harness.Process) []*http.Request {
 func (r *rig) requireAnswers(server *harness.Process) {
 	r.t.Helper()
 	for _, request := range r.lookups(server) {
-		if status, body := ask(request); status != http.StatusOK || request.URL.Path != "/readyz" && !strings.Contains(body, "VERIFIED") {
+		if status, body := ask(request); status != http.StatusOK || request.URL.Path != "/readyz" && !strings.Contains(strings.ReplaceAll(body, "UNVERIFIED", ""), "VERIFIED") {
 			r.t.Errorf("%s gave %d: %.300s", request.URL, status, body)
 		}
 	}

@@ -50,7 +50,8 @@ func walk(dir string, visit func(path string, info fs.FileInfo)) {
 func contents(dir string) map[string][]byte {
 	files := map[string][]byte{}
 	walk(dir, func(path string, info fs.FileInfo) {
-		if !info.IsDir() && info.Size() > 0 {
+		// The -shm file is scratch space, which even a reader makes.
+		if !info.IsDir() && info.Size() > 0 && !strings.HasSuffix(path, "-shm") {
 			files[path] = testbed.Must(os.ReadFile(path))
 		}
 	})

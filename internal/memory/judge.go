@@ -35,6 +35,13 @@ func Judge(ctx context.Context) (done func(), err error) {
 	}, nil
 }
 
+// EndTurn gives up a heavy run's turn early, before a long wait. The run keeps its place.
+func EndTurn(ctx context.Context) {
+	if s := shareOf(ctx); s != nil {
+		s.stopJudging()
+	}
+}
+
 // Heavy waits for the turn of a heavy run, for work that is no run but takes as much.
 func Heavy(ctx context.Context) (done func(), err error) {
 	heavy := process().heavy

@@ -53,6 +53,8 @@ type share struct {
 	room *room
 	// judging is the one of the room's light and heavy that the run holds. Only its own goroutine uses it.
 	judging *semaphore.Weighted
+	// restarting, if set, is called on that goroutine too.
+	restarting func()
 
 	mu   sync.Mutex
 	lane int
@@ -81,6 +83,13 @@ func shareOf(ctx context.Context) *share {
 	return s
 }
 
+// OnRestart has f called whenever the context's run starts afresh, which can be minutes after it was dropped.
+func OnRestart(ctx context.Context, f func()) {
+	if s := shareOf(ctx); s != nil {
+		s.restarting = f
+	}
+}
+
 // Fit makes an attempt, and makes it again with more room for as long as it is abandoned for want
 // of any: once for each lane at most. The attempt must fail if its context is cancelled.
 func Fit[T any](ctx context.Context, attempt func(context.Context) (T, error)) (T, error) {
@@ -99,6 +108,9 @@ func Fit[T any](ctx context.Context, attempt func(context.Context) (T, error)) (
 		if err := s.queue(ctx, laneFor(held)); err != nil {
 			var none T
 			return none, err
+		}
+		if s.restarting != nil {
+			s.restarting()
 		}
 	}
 }

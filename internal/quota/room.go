@@ -9,7 +9,9 @@ import (
 const (
 	// smallEnough is what a connection may hold without asking.
 	smallEnough = 64 << 10
-	// roomInAll is a Room's size, of which one caller has a share.
+	// What is over hugeFrom is counted apart, so that two slow bundles cannot crowd out every long page.
+	hugeFrom = 1 << 20
+	// roomInAll is the size of each of those two parts of a Room, of which one caller has a share.
 	roomInAll, roomPerCaller = 32 << 20, 8 << 20
 )
 
@@ -18,6 +20,10 @@ type Room struct {
 	// What names what is held, for a refusal.
 	What string
 
+	large, huge part
+}
+
+type part struct {
 	mu    sync.Mutex
 	inAll int
 	held  map[string]int
@@ -29,25 +35,31 @@ func (r *Room) Hold(ctx context.Context, bytes int) (release func(), err error) 
 	if bytes <= smallEnough {
 		return func() {}, nil
 	}
-	caller := Caller(ctx)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch {
-	case r.held[caller] >= roomPerCaller:
-		return nil, BusyError(fmt.Sprintf("your address already has %d MiB of %s under way", roomPerCaller>>20, r.What))
-	case r.inAll >= roomInAll:
-		return nil, BusyError(fmt.Sprintf("it already has %d MiB of %s under way", roomInAll>>20, r.What))
-	case r.held == nil:
-		r.held = map[string]int{}
+	if bytes > hugeFrom {
+		return r.huge.hold(Caller(ctx), bytes, r.What)
 	}
-	r.inAll += bytes
-	r.held[caller] += bytes
+	return r.large.hold(Caller(ctx), bytes, r.What)
+}
+
+func (p *part) hold(caller string, bytes int, what string) (release func(), err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.held[caller] >= roomPerCaller:
+		return nil, BusyError(fmt.Sprintf("your address already has %d MiB of %s under way", roomPerCaller>>20, what))
+	case p.inAll >= roomInAll:
+		return nil, BusyError(fmt.Sprintf("it already has %d MiB of %s under way", roomInAll>>20, what))
+	case p.held == nil:
+		p.held = map[string]int{}
+	}
+	p.inAll += bytes
+	p.held[caller] += bytes
 	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.inAll -= bytes
-		if r.held[caller] -= bytes; r.held[caller] == 0 {
-			delete(r.held, caller)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.inAll -= bytes
+		if p.held[caller] -= bytes; p.held[caller] == 0 {
+			delete(p.held, caller)
 		}
 	}, nil
 }

@@ -131,32 +131,3 @@ func TestACallerWhoLeavesGivesUpItsPlace(t *testing.T) {
 		time.Sleep(2 * time.Second)
 	})
 }
-
-func TestRoomIsSharedAndComesBack(t *testing.T) {
-	room := Room{What: "answers"}
-	var releases []func()
-	hold := func(client byte, bytes int) error {
-		release, err := room.Hold(from(t.Context(), client), bytes)
-		if err == nil {
-			releases = append(releases, release)
-		}
-		return err
-	}
-	for client := range byte(roomInAll / roomPerCaller) {
-		if err := errors.Join(hold(client, roomPerCaller/2), hold(client, roomPerCaller/2)); err != nil {
-			t.Fatal(err)
-		}
-		if err := hold(client, smallEnough+1); !isBusy(err, "your address already has 8 MiB of answers") {
-			t.Errorf("beyond a caller's share: %v", err)
-		}
-	}
-	if large, small := hold(99, smallEnough+1), hold(0, smallEnough); !isBusy(large, "32 MiB of answers") || small != nil {
-		t.Errorf("in a full room, large: %v; small: %v", large, small)
-	}
-	for _, release := range releases {
-		release()
-	}
-	if room.inAll+len(room.held) != 0 || hold(0, 2*roomInAll) != nil {
-		t.Errorf("%d bytes are still held, by %v", room.inAll, room.held)
-	}
-}

@@ -39,7 +39,8 @@ func (r *Recorder) knock(ctx context.Context, address *url.URL, trusted bool, ve
 		policy = policy.Trusting(address)
 	}
 	transport := policy.Transport()
-	transport.DisableKeepAlives = true
+	// Every worker may knock at once, outside the bound on the runs' memory.
+	transport.DisableKeepAlives, transport.ForceAttemptHTTP2, transport.MaxResponseHeaderBytes = true, false, 16<<10
 	transport.TLSClientConfig = &tls.Config{RootCAs: r.options.Probe.Roots, Time: func() time.Time { return verifyAt }}
 	request, err := http.NewRequestWithContext(ctx, http.MethodOptions, address.String(), nil)
 	if err != nil {

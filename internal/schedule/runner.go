@@ -92,7 +92,7 @@ func (r *runner) lookAndCommit(ctx context.Context, turn store.Turn, place *slot
 }
 
 func (r *runner) look(ctx context.Context, e store.Endpoint, place *slot) (*record.Look, *attempt, error) {
-	tried := &attempt{began: time.Now()}
+	tried := new(attempt)
 	ctx = tried.watch(place.watch(ctx))
 	defer place.unwatch()
 	look, err := r.Prober.Look(ctx, e)
@@ -137,6 +137,7 @@ func (r *runner) commit(ctx context.Context, turn store.Turn, look *record.Look,
 			return err
 		}
 		if attempt == 1 {
+			memory.EndTurn(ctx) // bundles and large answers need it, and go on during an outage
 			r.held.Add(1)
 			defer r.held.Add(-1)
 		}

@@ -99,7 +99,9 @@ func (v *vantage) ask(ctx context.Context) (bool, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if !heard.mostlySilent() {
-		v.cleared = since
+		if heard.answered > 0 {
+			v.cleared = since
+		}
 		return false, nil
 	}
 	v.faultAt = time.Now()

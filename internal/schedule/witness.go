@@ -48,7 +48,7 @@ func (v *vantage) hearAll(ctx context.Context, sample []store.Slot, known func(h
 // It fails if the archive does: a silence must not be blamed for want of asking.
 func (v *vantage) hear(ctx context.Context, witness store.Slot, known func(host int64) bool) error {
 	o := v.options
-	for !known(witness.HostID) {
+	for wasBusy := false; !known(witness.HostID); wasBusy = true {
 		now := o.Now()
 		turn, err := o.Store.TakeTurn(ctx, witness.EndpointID, now, now.Add(lease))
 		if busy, ok := errors.AsType[*store.HostBusyError](err); ok {
@@ -57,7 +57,7 @@ func (v *vantage) hear(ctx context.Context, witness store.Slot, known func(host 
 			}
 			continue
 		}
-		if errors.Is(err, context.DeadlineExceeded) {
+		if wasBusy && errors.Is(err, context.DeadlineExceeded) {
 			return nil
 		}
 		if err != nil {

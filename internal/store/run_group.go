@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/mcplookout/lookout/internal/contain"
 )
 
 const (
@@ -76,11 +78,15 @@ func commitTogether(ctx context.Context, group []waitingRun, write runWriter) {
 	for i, w := range group {
 		runs[i] = w.run
 	}
-	err := write(ctx, runs)
+	contained := func(runs []*pendingRun) (err error) {
+		defer contain.Panic(&err)
+		return write(ctx, runs)
+	}
+	err := contained(runs)
 	for i, w := range group {
 		if err != nil && len(group) > 1 {
 			// One run's trouble must not cost the others theirs.
-			w.done <- write(ctx, runs[i:i+1])
+			w.done <- contained(runs[i : i+1])
 		} else {
 			w.done <- err
 		}
