@@ -50,10 +50,12 @@ func Span(d time.Duration) string {
 func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
 // Dated returns a moment with its age.
-func Dated(t, now time.Time) string {
-	age := now.Sub(t)
-	if age < time.Second {
-		return Moment(t) + " (just now)"
+func Dated(t, now time.Time) string { return Moment(t) + " (" + Ago(t, now) + ")" }
+
+// Ago returns a moment's age: "3 days ago". One in the future is "just now".
+func Ago(t, now time.Time) string {
+	if age := now.Sub(t); age >= time.Second {
+		return Span(age) + " ago"
 	}
-	return Moment(t) + " (" + Span(age) + " ago)"
+	return "just now"
 }

@@ -180,7 +180,7 @@ func (v *Views) summarise(list *toolset.List, most int) string {
 func (e Entry) Remarks(now time.Time) string {
 	var remarks []string
 	if e.ObservedAt != nil {
-		remarks = append(remarks, "observed "+phrase.Span(max(now.Sub(*e.ObservedAt), 0))+" ago")
+		remarks = append(remarks, "observed "+phrase.Ago(*e.ObservedAt, now))
 	}
 	if e.Stale {
 		remarks = append(remarks, "stale")

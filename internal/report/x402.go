@@ -199,7 +199,7 @@ func (r Resource) Outcome(now time.Time) string {
 	if r.Message == "" {
 		text += " with a valid challenge"
 	}
-	text += ", " + phrase.Span(max(now.Sub(*r.ObservedAt), 0)) + " ago. " + r.Message
+	text += ", " + phrase.Ago(*r.ObservedAt, now) + ". " + r.Message
 	if r.TermsAt != nil && r.Message != "" {
 		text += " These terms are from " + phrase.Moment(*r.TermsAt) + "."
 	}

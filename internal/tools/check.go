@@ -65,7 +65,7 @@ func comparison(r report.Result) string {
 func (t *text) briefResult(r report.Result) {
 	parts := []string{string(r.Status)}
 	if r.Standing != nil && r.ObservedAt != nil {
-		parts = append(parts, "observed "+phrase.Span(max(t.now.Sub(*r.ObservedAt), 0))+" ago")
+		parts = append(parts, "observed "+phrase.Ago(*r.ObservedAt, t.now))
 		if r.Stale {
 			parts = append(parts, "STALE")
 		}

@@ -34,7 +34,7 @@ func surfaceUnchanged(e *evidence) Result {
 	subject, caveat := "The tools and instructions", ""
 	if !e.baseline.InstructionsKnown() || !e.list.InstructionsKnown() {
 		subject, caveat = "The tools", " Instructions were not compared, since a saved list has no record of them."
-		e.note("instructions_not_compared", "Only tools were compared, since a saved list has no record of the server's instructions. Save it again with lookout check --save.")
+		e.note("instructions_not_compared", "Only tools were compared, since one of the two lists has no record of the server's instructions. A list saved by lookout check --save has it.")
 	}
 	var changes []toolset.Change
 	if !e.sameDigest(surface) {
