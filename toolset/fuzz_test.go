@@ -84,8 +84,8 @@ func FuzzDiff(f *testing.F) {
 			if errors.Is(err, toolset.ErrProfilesDiffer) || err != nil && (was.Err != nil || is.Err != nil) {
 				return
 			}
-			comparable := before.InstructionsKnown() == after.InstructionsKnown() || before.Instructions() == after.Instructions()
-			if err != nil || comparable && (was == is) != (len(changes) == 0) {
+			alike := before.InstructionsKnown() == after.InstructionsKnown() || before.Instructions() == after.Instructions()
+			if err != nil || alike && (was == is) != (len(changes) == 0) {
 				t.Fatalf("surfaces %v and %v, changes %+v, %v", was, is, changes, err)
 			}
 			if _, err := json.Marshal(changes); err != nil {

@@ -70,8 +70,8 @@ func newList(c contents) *List {
 		text := func(key string) string { return strings.Clone(entry.Get(key).Text()) }
 		l.tools[i] = Tool{Name: text("name"), Title: text("title"), Description: text("description"), JSON: saved[start:len(saved):len(saved)]}
 	}
-	l.saved = append(saved, "]}"...)
-	l.examined = sync.OnceValue(l.examine)
+	saved = append(saved, "]}"...)
+	l.saved, l.examined = saved, sync.OnceValue(l.examine)
 	return l
 }
 

@@ -69,7 +69,7 @@ func throughOutages(ctx context.Context, log zerolog.Logger, dir string, listene
 			sleep(ctx, reopenEvery)
 		}
 		if stopAnswering(); ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // being told to stop is no failure
 		}
 	}
 }

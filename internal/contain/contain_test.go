@@ -13,7 +13,7 @@ func TestAPanicBecomesACountedErrorThatNamesItsPlace(t *testing.T) {
 		t.Errorf("an ordinary error became %v", err)
 	}
 	var none []error
-	err := Func(func() error { return none[len(none)] })()
+	err := Func(func() error { return none[before] })()
 	if want := `^a bug in Lookout: panic: .*index out of range.*, at contain/contain_test.go:\d+ < `; err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 		t.Errorf("got %v", err)
 	}

@@ -60,11 +60,12 @@ func (r *Ring) Rotate(now time.Time) (Change, error) {
 	var change Change
 	err := r.locked(func() error {
 		document, err := r.Document()
-		if errors.Is(err, ErrMissing) {
+		switch {
+		case errors.Is(err, ErrMissing):
 			document = &keys.Document{FormatVersion: formatVersion}
-		} else if errors.Is(err, errors.ErrUnsupported) {
+		case errors.Is(err, errors.ErrUnsupported):
 			return err
-		} else if err != nil {
+		case err != nil:
 			return fmt.Errorf("%w; restore that file, or move it away to start a new ring", err)
 		}
 		change, err = r.succeed(document, now)

@@ -43,7 +43,8 @@ func TestAFloodOfKeysIsBoundedAndFreesNobodyWhoRanOut(t *testing.T) {
 		t.Fatal("a flood of new keys freed one that had run out")
 	}
 	for i := range 3 * maxSpent {
-		if key := "spent" + strconv.Itoa(i); !q.Take(key, now) || !q.Take(key, now) || q.Take(key, now) {
+		key := "spent" + strconv.Itoa(i)
+		if first, second, third := q.Take(key, now), q.Take(key, now), q.Take(key, now); !first || !second || third {
 			t.Fatalf("%s did not get exactly its allowance", key)
 		}
 		if i%1000 == 0 && q.Take("eager", now) {

@@ -190,7 +190,7 @@ func TestGuidesNameThisInstance(t *testing.T) {
 	}
 	method := open(t, i, "/methodology")
 	for _, c := range suite.Defined().Checks {
-		shows(t, "the method", method.text(string(c.ID)), c.VerifiedWhen, c.Limits, c.Remedy)
+		shows(t, "the method", method.text(c.ID), c.VerifiedWhen, c.Limits, c.Remedy)
 	}
 	shows(t, "the method", method.text("scores")+method.text("grade"), "not affiliated", "Lookout's own: the whole curve")
 	var listed struct {

@@ -90,10 +90,11 @@ func withEntry(file clientconfig.File, o Options) func(text string) (string, err
 			return text, err
 		}
 		onlyAddress := present != nil && present.Command == nil && url != ""
-		if onlyAddress && (len(present.Headers) > 0 || present.HeadersHelper != "" || present.SignIn) && originOf(present.URL.String()) != originOf(url) {
+		if onlyAddress && sendsCredentials(present) && originOf(present.URL.String()) != originOf(url) {
 			return "", fmt.Errorf("the entry on line %d has headers or sign-in settings, which would go to %s; remove them, or change the address by hand", present.Line, originOf(url))
 		}
-		edited, entry := "", jsonEntry(file.Client, url)
+		var edited string
+		entry := jsonEntry(file.Client, url)
 		switch path := []string{serverMap(file.Client), serverName}; {
 		case file.Client == clientconfig.Codex && onlyAddress:
 			edited = replaceFromLine(text, present.Line, present.URL.String(), url)
@@ -115,6 +116,10 @@ func withEntry(file clientconfig.File, o Options) func(text string) (string, err
 		}
 		return edited, nil
 	}
+}
+
+func sendsCredentials(e *clientconfig.Entry) bool {
+	return len(e.Headers) > 0 || e.HeadersHelper != "" || e.SignIn
 }
 
 func setJSON(text string, path []string, value string) (string, error) {

@@ -28,7 +28,7 @@ func (p platform) licences() ([]file, error) {
 		return nil, err
 	}
 	var files []file
-	index := licencesPreface
+	index := []byte(licencesPreface)
 	for _, name := range slices.Sorted(maps.Keys(modules)) {
 		texts, err := modules[name].licenceFiles()
 		if err != nil {
@@ -44,9 +44,9 @@ func (p platform) licences() ([]file, error) {
 			}
 			files = append(files, licence)
 		}
-		index += fmt.Sprintf("| `%s` | %s | %s |\n", name, modules[name].version, strings.Join(texts, ", "))
+		index = fmt.Appendf(index, "| `%s` | %s | %s |\n", name, modules[name].version, strings.Join(texts, ", "))
 	}
-	return append(files, file{"licenses/README.md", 0o644, []byte(index)}), nil
+	return append(files, file{"licenses/README.md", 0o644, index}), nil
 }
 
 // linkedModules returns the modules by their paths, and Go's own library as "go".
