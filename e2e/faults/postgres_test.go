@@ -54,7 +54,7 @@ type thawed struct {
 
 func (w thawed) Write(data []byte) (int, error) {
 	w.RLock()
-	w.RUnlock() //nolint:staticcheck,gocritic // it only waits for the thaw
+	w.RUnlock() //nolint:staticcheck // it only waits for the thaw
 	return w.to.Write(data)
 }
 

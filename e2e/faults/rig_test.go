@@ -79,7 +79,8 @@ func awaitLog(server *harness.Process, text string) {
 }
 
 func ask(request *http.Request) (status int, body string) {
-	response := testbed.Must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	testbed.Check(err)
 	defer response.Body.Close()
 	return response.StatusCode, string(testbed.Must(io.ReadAll(response.Body)))
 }

@@ -10,6 +10,12 @@ import (
 
 var slow = flag.Bool("slow", false, "add the cases that take minutes")
 
+func onlyIfSlow(t *testing.T) {
+	if !*slow {
+		t.Skip("it runs with -slow")
+	}
+}
+
 // capped returns a Lookout whose commands die if they ask for more than 512 MiB.
 func capped(t *testing.T) *harness.Lookout {
 	t.Helper()

@@ -165,7 +165,8 @@ func TestAFloodOfAddressesFreesNobodyAndLocksNobodyOut(t *testing.T) {
 	}
 	answers := bufio.NewReader(clientsOpen(t, serve, flood.String()))
 	for i := range addresses {
-		response := testbed.Must(http.ReadResponse(answers, nil))
+		response, err := http.ReadResponse(answers, nil)
+		testbed.Check(err)
 		if _ = response.Body.Close(); response.StatusCode != http.StatusMethodNotAllowed {
 			t.Fatalf("address %d got %s", i, response.Status)
 		}

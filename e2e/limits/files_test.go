@@ -46,7 +46,7 @@ func (p filesProject) read(name string) string {
 }
 
 // expect runs a command with endless white space as its input. A crash has status 2 too, so it is told by its text.
-func (p filesProject) expect(status int, want string, args ...string) string {
+func (p filesProject) expect(status int, want string, args ...string) {
 	p.t.Helper()
 	cmd := p.Command(args...)
 	cmd.Dir, cmd.Stdin = p.dir, filesEndless{}
@@ -55,7 +55,6 @@ func (p filesProject) expect(status int, want string, args ...string) string {
 	if got := cmd.ProcessState.ExitCode(); got != status || !strings.Contains(string(out), want) || strings.Contains(string(out), "goroutine ") {
 		p.t.Errorf("lookout %.200s: exit status %d, want %d and %q:\n%.1500s", strings.Join(args, " "), got, status, want, out)
 	}
-	return string(out)
 }
 
 type filesEndless struct{}
@@ -187,6 +186,7 @@ func TestLocksPastTheirLimits(t *testing.T) {
 }
 
 func TestServersThatEachHaveTheLargestList(t *testing.T) {
+	onlyIfSlow(t)
 	p := newFilesProject(t)
 	url, set := filesPaged(t)
 	p.write(".mcp.json", filesServers(40, `"s#":{"url":"`+url+`"}`))
@@ -204,6 +204,7 @@ func TestServersThatEachHaveTheLargestList(t *testing.T) {
 }
 
 func TestTheLargestLockIsReadBack(t *testing.T) {
+	onlyIfSlow(t)
 	p := newFilesProject(t)
 	url, set := filesPaged(t)
 	p.write(".mcp.json", filesServers(1, `"s":{"url":"`+url+`"}`))
@@ -232,7 +233,8 @@ func TestTheLargestBundleIsReadBack(t *testing.T) {
 	if len(text) < 40*filesMiB {
 		t.Errorf("the bundle has only %d bytes", len(text))
 	}
-	response := testbed.Must(http.Get(p.Serve().URL + "/api/v1/bundle?target=acme/large"))
+	response, err := http.Get(p.Serve().URL + "/api/v1/bundle?target=acme/large")
+	testbed.Check(err)
 	defer response.Body.Close()
 	if n, err := io.Copy(io.Discard, response.Body); err != nil || n < 40*filesMiB || n > 64*filesMiB {
 		t.Errorf("%d bytes were served: %v", n, err)

@@ -80,11 +80,12 @@ func replyOverSSE(more reply) http.Handler {
 // replyAlways answers every request alike. Status 401 is for the endpoint, and leaves send for its metadata.
 func replyAlways(status int, send reply) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if status == http.StatusUnauthorized && req.Method == http.MethodPost {
+		switch {
+		case status == http.StatusUnauthorized && req.Method == http.MethodPost:
 			w.WriteHeader(status)
-		} else if status == http.StatusPaymentRequired && !strings.Contains(req.URL.Path, "well-known") {
+		case status == http.StatusPaymentRequired && !strings.Contains(req.URL.Path, "well-known"):
 			send(&replyStatus{ResponseWriter: w, status: status}, testbed.Request{HTTP: req, ID: []byte("1")})
-		} else {
+		default:
 			send(w, testbed.Request{HTTP: req, ID: []byte("1")})
 		}
 	})
@@ -98,7 +99,7 @@ type replyStatus struct {
 }
 
 func (w *replyStatus) Write(p []byte) (int, error) {
-	w.once.Do(func() { w.ResponseWriter.WriteHeader(w.status) })
+	w.once.Do(func() { w.WriteHeader(w.status) })
 	return w.ResponseWriter.Write(p)
 }
 

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -13,12 +16,15 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/keys"
 )
 
 // FuzzBundle holds that no file verifies with another payload or other evidence than was signed, or gets a control character printed.
 func FuzzBundle(f *testing.F) {
-	s, text := rewritten(f)
-	document := s.Keys()
+	// Each of the fuzzer's processes runs this, so a bundle signed here would verify in only one of them.
+	released := os.DirFS(filepath.Join(testbed.Root(), "e2e", "promise", "testdata", "v0.1.0"))
+	text := testbed.Must(fs.ReadFile(released, "mcp.bundle.json"))
+	document := testbed.Must(keys.ParseDocument(testbed.Must(fs.ReadFile(released, "keys.json"))))
 	signed := testbed.Must(testbed.Must(replay.ParseBundle(text)).Envelope.UnverifiedPayload())
 	f.Add(text)
 	f.Add([]byte(`{"format":"lookout-bundle/v1","envelope":{"payloadType":"\u001b[2J"},"proof":{"checkpoint":"a\n1\n"}}`))
