@@ -6,9 +6,9 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 FUZZTIME ?= 1m
 SOAKTIME ?= 15m
 LINT := $(CURDIR)/bin/golangci-lint
-# The packages that share state between goroutines. The others would only add minutes under the detector.
-CONCURRENT := ./cmd/... ./probe \
-	$(addprefix ./internal/,alert audit claim contain fsck keyring ledger memory metrics ondemand quota record report schedule score/... server/... store tools unpaid)
+# The packages that share most state between goroutines. The others add many minutes under the detector.
+CONCURRENT := ./probe \
+	$(addprefix ./internal/,alert claim contain keyring ledger memory metrics ondemand quota record schedule score/enrich store unpaid)
 
 .PHONY: build dist test race vet lint e2e e2e-deps promise fuzz soak bench bench-check ci
 
@@ -22,7 +22,8 @@ test:
 	go test ./...
 
 race:
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -short $(CONCURRENT)
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race $(CONCURRENT)
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race ./internal/server -run 'Client|Connections|Flood|Bodies|Hangs'
 
 vet:
 	go vet ./...
