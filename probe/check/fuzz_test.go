@@ -30,6 +30,7 @@ func FuzzReplay(f *testing.F) {
 		{`{"step":"discover","transport":"stdio","failure":"process_exited","exit_code":1},{"step":"resume","status":429,"retry_after":5}`, "", ""},
 		{`{"step":"list","transport":"file","body":"@A"}`, `[{"name":"a"}]`, ""},
 		{shake + `,{"step":"\u001b[2J","failure":"\u001b[2J"}`, shaken, ""},
+		{`{"step":"open_stream","status":307,"redirects":[{"status":307,"from":"nowhere"}]}`, "", ""},
 		{``, "", ""},
 	} {
 		f.Add(`{"format":1,"target":"https://a.example/mcp","observed_at":"2026-03-01T00:00:00Z","client_profile":"bare","tls":{"problems":[]},"exchanges":[`+seed[0]+`]}`, []byte(seed[1]), []byte(seed[2]))

@@ -19,6 +19,8 @@ func redirectPolicy(e *evidence) Result {
 	for _, x := range e.talk {
 		for _, hop := range x.Redirects {
 			switch {
+			case hop.To == "" && x.Failure == "": // only in a record that no probe wrote
+				return unverified(Reason(observation.RedirectUnfollowed), "The endpoint redirects, and the record does not say where.")
 			case x.Failure == observation.TooManyRedirects, hop.To == "":
 				return e.failure(x)
 			case hop.Status < 307 && x.ID != 0:
