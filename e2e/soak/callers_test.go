@@ -60,11 +60,26 @@ func startCallers(ctx context.Context, b *testing.B, origin string, fleetPort in
 	return c
 }
 
+// fillAddresses brings the server's table of client addresses to its limit. Left to the callers, that
+// would take about as long as the soak, and look like a leak.
+func fillAddresses(origin string) {
+	const remembered = 40_000
+	for range remembered {
+		request := testbed.Must(http.NewRequest(http.MethodHead, origin+"/mcp", nil))
+		request.Header.Set("X-Forwarded-For", newAddress())
+		response, err := http.DefaultClient.Do(request)
+		testbed.Check(err)
+		testbed.Check(response.Body.Close())
+	}
+}
+
+func newAddress() string { return fmt.Sprintf("2001:db8:%x:%x::1", rand.N(1<<16), rand.N(1<<16)) }
+
 func (c *callers) every(ctx context.Context, pace time.Duration, next func() *http.Request) {
 	c.Go(func() {
 		for tick := time.Tick(pace); ctx.Err() == nil; <-tick {
 			request := next().WithContext(ctx)
-			request.Header.Set("X-Forwarded-For", fmt.Sprintf("2001:db8:%x:%x::1", rand.N(1<<16), rand.N(1<<16)))
+			request.Header.Set("X-Forwarded-For", newAddress())
 			request.Close = rand.N(4) == 0
 			if err := c.ask(request); err != nil && ctx.Err() == nil {
 				c.b.Errorf("%s: %v", request.URL, err)

@@ -29,15 +29,15 @@ const (
 	// The soak is cut into parts. The first fills the caches, so "early" is the second.
 	parts, samplesPerPart = 5, 30
 	// A figure is flat if it ends under this multiple of its early value, plus its slack.
-	mostGrowth = 1.25
+	mostGrowth = 1.1
 )
 
 var figures = []struct {
 	name, metric string
 	unit, slack  float64
 }{
-	{"resident-MiB", "process_resident_memory_bytes", 1 << 20, 32},
-	{"heap-goal-MiB", "go_memstats_next_gc_bytes", 1 << 20, 32}, // a multiple of the live heap
+	{"resident-MiB", "process_resident_memory_bytes", 1 << 20, 16},
+	{"heap-goal-MiB", "go_memstats_next_gc_bytes", 1 << 20, 16}, // a multiple of the live heap
 	{"goroutines", "go_goroutines", 1, 50},
 	{"descriptors", "process_open_fds", 1, 20},
 }
@@ -53,6 +53,7 @@ func BenchmarkSoak(b *testing.B) {
 	server := lookout.Serve("--interval", interval.String(), "--allow-net", "127.0.0.0/8", "--allow-requests-to", "127.0.0.0/8",
 		"--trusted-proxy", "127.0.0.1", "--rate-limit", "600", "--public-metrics", "--log-level", "warn")
 
+	fillAddresses(server.URL)
 	ctx, stop := context.WithCancel(b.Context())
 	defer stop()
 	callers := startCallers(ctx, b, server.URL, port)
