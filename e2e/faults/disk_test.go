@@ -157,10 +157,20 @@ func TestALargeRunThatCannotBeStoredHoldsUpNoAnswer(t *testing.T) {
 	r.mock.SetTools("[" + strings.Join(tools, ",") + "]")
 	r.urls = r.urls[:1]
 	server := r.sweep()
-	limitFiles(server, 64<<10)
+	// A run that is not yet in the log has no proof, and cannot get one on a full disk.
+	logged := harness.GetJSON[struct {
+		RunID string `json:"run_id"`
+	}]("%s/api/v1/attestation?target=%s", server.URL, r.urls[0])
+	// The disk fills while a run is under way; between two runs, none would begin.
+	r.mock.Intercept(func(_ http.ResponseWriter, request testbed.Request) bool {
+		if request.Method == "tools/list" {
+			limitFiles(server, 0)
+		}
+		return false
+	})
 	awaitLog(server, "cannot store runs")
 	r.requireAnswers(server)
-	if status, body := get(server.URL + "/api/v1/bundle?target=" + r.urls[0]); status != http.StatusOK {
+	if status, body := get(server.URL + "/api/v1/bundle?run_id=" + logged.RunID + "&target=" + r.urls[0]); status != http.StatusOK {
 		t.Errorf("the bundle gave %d: %.300s", status, body)
 	}
 }
