@@ -16,6 +16,7 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/signing"
+	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -82,11 +83,11 @@ func TestPublishedVectors(t *testing.T) {
 func TestPublishedCommands(t *testing.T) {
 	for _, program := range []string{"sh", "jq", "openssl"} {
 		if _, err := exec.LookPath(program); err != nil {
-			t.Skip(err)
+			testbed.Missing(t, program)
 		}
 	}
 	if version, _ := exec.Command("openssl", "version").Output(); !bytes.HasPrefix(version, []byte("OpenSSL ")) || bytes.HasPrefix(version, []byte("OpenSSL 1.")) {
-		t.Skipf("the commands need OpenSSL 3, not %s", version)
+		testbed.Missing(t, "OpenSSL 3, not "+string(version))
 	}
 	dir := t.TempDir()
 	for _, name := range []string{"keys", "attestation"} {

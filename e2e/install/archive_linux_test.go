@@ -4,6 +4,7 @@ import (
 	"debug/buildinfo"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -43,6 +44,7 @@ func TestInstalledFromAnArchive(t *testing.T) {
 
 	t.Run("it works", func(t *testing.T) { requireWorking(t, filepath.Join(top, "lookout"), suite.Release, commit) })
 	t.Run("it is complete", func(t *testing.T) { requireComplete(t, top) })
+	t.Run("its manual has no dead link", func(t *testing.T) { requireLinksResolve(t, top) })
 	t.Run("another clone, tagged since, gives the same bytes", func(t *testing.T) {
 		other := clone(t, url)
 		succeed(t, tool(other, "git", "tag", "v"+suite.Release))
@@ -53,11 +55,39 @@ func TestInstalledFromAnArchive(t *testing.T) {
 			t.Errorf("got %s, and before %s", got, sums)
 		}
 
+		for _, folder := range []string{"docs", "probe/check", "toolset", "internal/canon", "internal/x402", "internal/server/site"} {
+			stray := folder + "/cpu.pprof"
+			must(t, os.WriteFile(filepath.Join(other, stray), nil, 0o644))
+			if out, err := tool(other, "make", "dist", onlyThisPlatform).CombinedOutput(); err == nil || !strings.Contains(string(out), "git ignores "+stray) {
+				t.Errorf("the ignored file %s gave %v:\n%s", stray, err, out)
+			}
+			must(t, os.Remove(filepath.Join(other, stray)))
+		}
+
 		succeed(t, tool(other, "git", "tag", "v99.0.0"))
 		if out, err := tool(other, "make", "dist", onlyThisPlatform).CombinedOutput(); err == nil || !strings.Contains(string(out), "tagged v99.0.0") {
 			t.Errorf("a tag that the source contradicts gave %v:\n%s", err, out)
 		}
 	})
+}
+
+func requireLinksResolve(t *testing.T, top string) {
+	link, links := regexp.MustCompile(`\]\(([^):#]+)[#)]`), 0
+	for _, pattern := range []string{"*.md", "docs/*.md"} {
+		pages, err := filepath.Glob(filepath.Join(top, pattern))
+		must(t, err)
+		for _, page := range pages {
+			for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
+				links++
+				if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
+					t.Errorf("%s links to %s", filepath.Base(page), match[1])
+				}
+			}
+		}
+	}
+	if links == 0 {
+		t.Error("no link was found")
+	}
 }
 
 func requireComplete(t *testing.T, top string) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -27,9 +28,16 @@ func identify() (release, error) {
 	}
 	head, headErr := output(exec.Command("git", "log", "-1", "--no-show-signature", "--format=%H %ct"))
 	changes, changesErr := output(exec.Command("git", "status", "--porcelain", "--untracked-files=normal"))
+	// These folders are embedded or shipped whole, whatever git ignores.
+	ignored, ignoredErr := output(exec.Command("git", "ls-files", "--others", "--ignored", "--exclude-standard", "docs", "internal", "probe", "toolset"))
 	tags, tagsErr := output(exec.Command("git", "tag", "--points-at", "HEAD", "--list", "v[0-9]*"))
-	if err := errors.Join(headErr, changesErr, tagsErr); err != nil {
+	if err := errors.Join(headErr, changesErr, ignoredErr, tagsErr); err != nil {
 		return r, err
+	}
+	for path := range strings.Lines(ignored) {
+		if !strings.HasPrefix(filepath.Base(path), ".") {
+			return r, fmt.Errorf("git ignores %s, but it could end up in the release; remove it", strings.TrimSpace(path))
+		}
 	}
 	for tag := range strings.FieldsSeq(tags) {
 		if tag != "v"+suite.Release {
