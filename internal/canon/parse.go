@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -25,7 +26,8 @@ type Series struct{ values int }
 
 // Parse is the function Parse, with the values of the earlier texts counted in.
 func (s *Series) Parse(data []byte) (Value, error) {
-	p := parser{text: string(data), values: s.values}
+	p := parser{text: string(data), values: s.values, stacks: spareStacks.Get().(*stacks)}
+	defer p.release()
 	v, err := p.value(0)
 	if err != nil {
 		return Value{}, err
@@ -42,12 +44,34 @@ type parser struct {
 	at   int
 	// values counts those read so far.
 	values int
-	// The children of all open containers, so that each gets one allocation of the right size.
-	items   []Value
-	members []Member
+	*stacks
 	// weight is the memory that the nodes so far take.
 	weight  int
 	keepAll bool
+}
+
+// stacks hold the children of all open containers, so that each gets one allocation of the right size.
+type stacks struct {
+	items   []Value
+	members []Member
+}
+
+// Most texts are one small tool, for which new stacks would cost as much as the tree.
+var spareStacks = sync.Pool{New: func() any { return new(stacks) }}
+
+func (s *stacks) release() {
+	const mostKept = 128
+	s.items, s.members = emptied(s.items, mostKept), emptied(s.members, mostKept)
+	spareStacks.Put(s)
+}
+
+// emptied clears a stack to its capacity, or it would keep the parsed text from being collected.
+func emptied[T any](stack []T, mostKept int) []T {
+	if cap(stack) > mostKept {
+		return nil
+	}
+	clear(stack[:cap(stack)])
+	return stack[:0]
 }
 
 // A tree can take 50 times the memory of its text, as with [[[0]]]. So a short container that takes

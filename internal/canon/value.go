@@ -155,7 +155,8 @@ func (v Value) Unfolded() Value {
 // children returns the node of an array or object.
 func (v Value) children() *node {
 	if v.node == nil && len(v.raw) > len("[]") {
-		p := parser{text: v.raw, keepAll: true}
+		p := parser{text: v.raw, keepAll: true, stacks: spareStacks.Get().(*stacks)}
+		defer p.release()
 		v, _ = p.value(0) // it has parsed before
 	}
 	if v.node == nil {

@@ -38,16 +38,19 @@ func (e Endpoint) covers(u *url.URL) bool {
 
 // HostWishes returns the zero value for a host that the archive does not know.
 func (s *Store) HostWishes(ctx context.Context, host string) (wishes HostWishes, err error) {
+	const hasOptedOut = `e.due_at IS NULL AND e.opted_out_at IS NOT NULL`
+	// Every run asks, and few hosts have an opt-out, so the wide query waits for a reason.
+	var someOptedOut bool
 	id, err := one(ctx, s.reader, func(row scanner) (id int64, err error) {
-		err = row.Scan(&id, timeColumn{&wishes.Backoff})
+		err = row.Scan(&id, timeColumn{&wishes.Backoff}, &someOptedOut)
 		return id, err
-	}, `SELECT id, backoff_until FROM hosts WHERE name = $1`, hostKey(host))
+	}, `SELECT id, backoff_until, EXISTS (SELECT 1 FROM endpoints e WHERE e.host_id = hosts.id AND `+hasOptedOut+`) FROM hosts WHERE name = $1`, hostKey(host))
 	if errors.Is(err, ErrNotFound) {
 		return wishes, nil
 	}
-	if err != nil {
+	if err != nil || !someOptedOut {
 		return wishes, err
 	}
-	wishes.OptedOut, err = list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.host_id = $1 AND e.due_at IS NULL AND e.opted_out_at IS NOT NULL`, id)
+	wishes.OptedOut, err = list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.host_id = $1 AND `+hasOptedOut, id)
 	return wishes, err
 }

@@ -47,9 +47,11 @@ func (s *Store) CommitRun(ctx context.Context, turn Turn, commit *Commit, rest R
 	if p.record.newBase != nil {
 		p.blobs = append(p.blobs, *p.record.newBase)
 	}
-	// The same bodies as last time are stored already, and need not be compressed to find that out.
-	if p.state.bodiesKey = bodiesKey(commit.Bodies); !bytes.Equal(p.state.bodiesKey, before.bodiesKey) {
-		for _, body := range commit.Bodies {
+	// The same messages as last time are stored already, and need not be compressed to find that out.
+	list := commit.State.Tools.Digest
+	p.state.bodiesKey = bodiesKey(commit.Bodies, list)
+	for digest, body := range commit.Bodies {
+		if digest == list || !bytes.Equal(p.state.bodiesKey, before.bodiesKey) {
 			p.blobs = append(p.blobs, newBlob(body))
 		}
 	}
@@ -71,10 +73,13 @@ func (s *Store) CommitRun(ctx context.Context, turn Turn, commit *Commit, rest R
 	return nil
 }
 
-func bodiesKey(bodies map[string][]byte) []byte {
+// bodiesKey leaves out the saved list, which comes only with the run that first saw it.
+func bodiesKey(bodies map[string][]byte, list string) []byte {
 	hash := sha256.New()
 	for _, digest := range slices.Sorted(maps.Keys(bodies)) {
-		hash.Write([]byte(digest))
+		if digest != list {
+			hash.Write([]byte(digest))
+		}
 	}
 	return hash.Sum(nil)[:16]
 }
