@@ -3,6 +3,7 @@ package ondemand
 import (
 	"context"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,17 @@ import (
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 )
+
+func TestOldLooksAreForgotten(t *testing.T) {
+	r := newRig(t, Options{})
+	for i, want := range []int{1, 2, 2} {
+		r.want("observed", 1, r.server.URL+"?n="+strconv.Itoa(i))
+		if got := r.observer.recent.Len(); got != want {
+			t.Errorf("after look %d, %d are remembered", i, got)
+		}
+		r.Pass(repeatWithin * 2 / 3)
+	}
+}
 
 func TestALookThatFindsNoMemoryIsBusyAndJudgesNothing(t *testing.T) {
 	r := newRig(t, Options{})

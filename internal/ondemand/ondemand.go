@@ -66,6 +66,8 @@ type look struct {
 	err         error
 }
 
+func (l *look) freshAt(now time.Time) bool { return now.Sub(l.endedAt).Abs() < repeatWithin }
+
 // New returns an Observer.
 func New(options Options) *Observer {
 	recent, _ := simplelru.NewLRU[string, *look](maxRemembered, nil) // only a size below one fails
@@ -129,7 +131,7 @@ func (o *Observer) join(ctx context.Context, u *url.URL, wishes store.HostWishes
 	if l = o.pending[address]; l != nil {
 		return l, true, denial
 	}
-	if l, _ = o.recent.Peek(address); l != nil && now.Sub(l.endedAt).Abs() < repeatWithin {
+	if l, _ = o.recent.Peek(address); l != nil && l.freshAt(now) {
 		return l, true, denial
 	}
 	if len(o.pending) >= maxPending {
@@ -153,7 +155,7 @@ func (o *Observer) run(ctx context.Context, u *url.URL, wishes store.HostWishes,
 		defer o.mu.Unlock()
 		delete(o.pending, u.String())
 		if l.endedAt = o.options.Views.Now(); l.err == nil {
-			o.recent.Add(u.String(), l)
+			o.remember(u.String(), l)
 		}
 		close(l.done)
 	}()
@@ -166,6 +168,18 @@ func (o *Observer) run(ctx context.Context, u *url.URL, wishes store.HostWishes,
 		l.observation, l.err = denied("busy", "", repeatWithin), nil
 		l.observation.Message = "This Lookout has no memory free for so large a reply just now. That says nothing about the server. Ask again in a minute."
 	}
+}
+
+// remember also forgets the looks that can no longer be repeated.
+func (o *Observer) remember(address string, l *look) {
+	for {
+		_, oldest, ok := o.recent.GetOldest()
+		if !ok || oldest.freshAt(l.endedAt) {
+			break
+		}
+		o.recent.RemoveOldest()
+	}
+	o.recent.Add(address, l)
 }
 
 func (o *Observer) probe(ctx context.Context, u *url.URL, wishes store.HostWishes) (report.Observation, error) {
