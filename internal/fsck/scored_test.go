@@ -3,6 +3,7 @@ package fsck
 import (
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,14 +29,17 @@ func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 		}
 	}
 	disowned := func(_ *observatory.Station, look *record.Look) { look.Disown(store.State{}) }
+	own := func(*observatory.Station, *record.Look) {}
 	agreeing, differing := older(func(*attest.Run) {}), older(func(r *attest.Run) { r.ProtocolRevision = nil })
 	for name, test := range map[string]struct {
 		made       func(*observatory.Station, *record.Look)
 		edit, want string
 	}{
 		"a mark is removed":                  {disowned, `vantage_fault = FALSE`, "vantage_fault mark"},
-		"an older run's letter":              {agreeing, `outcome = 'R'`, "stored outcome"},
-		"an older run's latency":             {agreeing, `latency_ms = 99999`, "stored outcome or latency"},
+		"this suite's letter":                {own, `outcome = 'R'`, "stored outcome"},
+		"this suite's latency":               {own, `latency_ms = 99999`, "stored outcome or latency"},
+		"only the letter is derived anew":    {agreeing, `outcome = 'R'`, ""},
+		"only the latency is derived anew":   {agreeing, `latency_ms = 99999`, ""},
 		"an answer is called silence":        {differing, `outcome = 'S'`, "stored outcome"},
 		"another suite gives another letter": {differing, `outcome = 'R'`, ""},
 	} {
@@ -52,8 +56,9 @@ func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 			db := testbed.Must(sql.Open("sqlite", filepath.Join(s.Dir, store.SQLiteFile)))
 			defer db.Close()
 			testbed.Must(db.Exec(`UPDATE runs SET ` + test.edit + ` WHERE id = 1`))
-			if report, problems := audited(t, s); report.Sound != (test.want == "") || !strings.Contains(problems, test.want) {
-				t.Errorf("got %q, want %q", problems, test.want)
+			if report, problems := audited(t, s); report.Sound != (test.want == "") || !strings.Contains(problems, test.want) ||
+				report.Sound && !strings.Contains(fmt.Sprint(report.Notes), "judge otherwise") {
+				t.Errorf("got %q and %v, want %q", problems, report.Notes, test.want)
 			}
 		})
 	}

@@ -79,10 +79,12 @@ func (a *audit) evidence(ctx context.Context, complain complaint, run store.Trac
 		// Scores read these two columns, which no signature covers.
 		outcome := store.OutcomeOf(judgement.Letter)
 		differs := run.Outcome != outcome || !reflect.DeepEqual(run.LatencyMS, judgement.LatencyMS)
-		// A suite that gives other results may give another letter, but none hears an answer in silence.
+		// Another suite may give another letter or latency, but none hears an answer in silence.
 		contradicts := run.Outcome == store.Silent && outcome.Answered() || outcome == store.Silent && run.Outcome.Answered()
-		if contradicts || differs && !judgedOtherwise {
+		if contradicts || differs && !result.OtherSuite {
 			complain("its stored outcome or latency does not follow from its observation")
+		} else if differs {
+			judgedOtherwise = true
 		}
 	}
 	if judgedOtherwise {
