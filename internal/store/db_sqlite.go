@@ -36,14 +36,15 @@ func openSQLite(ctx context.Context, options Options) (*Store, error) {
 	defer lock.Close()
 
 	path := filepath.Join(dir, SQLiteFile)
-	// A checkpoint must never be served and then lost, hence synchronous(FULL).
+	// A checkpoint must never be served and then lost, hence synchronous(FULL). The caches are small: the
+	// driver's allocator doubles their size, and the system caches the file anyway.
 	writer, err := sql.Open("sqlite", sqliteURI(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-		"&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(33554432)"))
+		"&_pragma=foreign_keys(1)&_pragma=cache_size(-4096)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(33554432)"))
 	if err != nil {
 		return nil, err
 	}
 	writer.SetMaxOpenConns(1)
-	reader, err := sql.Open("sqlite", sqliteURI(path, "mode=ro&_pragma=cache_size(-8192)"))
+	reader, err := sql.Open("sqlite", sqliteURI(path, "mode=ro&_pragma=cache_size(-4096)"))
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
