@@ -2,17 +2,16 @@ package attest_test
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/keyring"
+	"github.com/mcplookout/lookout/internal/promise"
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/keys"
 )
@@ -96,17 +95,12 @@ func TestPayloadsMatchTheirSchemas(t *testing.T) {
 		attest.Approval{ObservedAt: at, ClientProfile: "full", BaselineDigest: digest},
 		attest.Correction{ObservedAt: at},
 	} {
-		var schema jsonschema.Schema
-		must(json.Unmarshal(signing.Schema(payload.PayloadType()), &schema))
-		resolved := value(schema.Resolve(nil))
-		var instance map[string]any
-		must(json.Unmarshal(value(signing.Marshal(payload)), &instance))
-		if err := resolved.Validate(instance); err != nil || instance["observed_at"] != "2026-03-01T12:00:00.001Z" {
-			t.Errorf("%T at %v: %v", payload, instance["observed_at"], err)
+		text := value(signing.Marshal(payload))
+		if err := promise.ValidatePayload(payload.PayloadType(), text); err != nil || !strings.Contains(string(text), `"observed_at":"2026-03-01T12:00:00.001Z"`) {
+			t.Errorf("%s: %v", text, err)
 		}
-		instance["score"] = 900
-		if resolved.Validate(instance) == nil {
-			t.Errorf("the schema of %T allows a score", payload)
+		if promise.ValidatePayload(payload.PayloadType(), append([]byte(`{"score":900,`), text[1:]...)) == nil {
+			t.Errorf("the schema of %T names a score", payload)
 		}
 	}
 }

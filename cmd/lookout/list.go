@@ -23,7 +23,7 @@ type listRow struct {
 	Ref         string       `json:"ref"`
 	Kind        store.Kind   `json:"kind"`
 	Source      store.Source `json:"source"`
-	Status      store.Status `json:"status"`
+	Status      store.Status `json:"listing_status"`
 	EndpointURL *string      `json:"endpoint_url"`
 	ObservedAt  *time.Time   `json:"observed_at"`
 	NextDueAt   *time.Time   `json:"next_due_at"`

@@ -102,13 +102,13 @@ func printMonitor(w io.Writer, result *monitor.Result) {
 		terminal.Field{Label: "keys", Value: strings.Join(result.KeyIDs, " ")},
 		terminal.Field{Label: "memory", Value: result.StateFile},
 	)
-	if len(result.Findings)+len(result.Notices) > 0 {
+	if len(result.Findings)+len(result.Notes) > 0 {
 		p.Gap()
 	}
 	for _, finding := range result.Findings {
 		p.Line(0, terminal.Bad.Of(strings.ReplaceAll(string(finding.Kind), "_", " ")+": "), terminal.Plain.Of(finding.Message))
 	}
-	for _, notice := range result.Notices {
+	for _, notice := range result.Notes {
 		p.Line(0, terminal.Warning.Of("note: "), terminal.Plain.Of(notice))
 	}
 	if result.Evidence == nil {

@@ -35,7 +35,11 @@ func TestPromisedCommandsAndFlags(t *testing.T) {
 		}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			path := name + " --" + flag.Name
-			facts = append(facts, fmt.Sprintf("%s is %s, by default %q", path, flag.Value.Type(), flag.DefValue))
+			line := fmt.Sprintf("%s is %s, by default %q", path, flag.Value.Type(), flag.DefValue)
+			if flag.Annotations[cobra.BashCompOneRequiredFlag] != nil {
+				line += ", and required"
+			}
+			facts = append(facts, line)
 			if flag.Shorthand != "" {
 				facts = append(facts, path+" is also -"+flag.Shorthand)
 			}

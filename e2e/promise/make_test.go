@@ -57,6 +57,7 @@ func makeSpecimen(t *testing.T, dir string) {
 	save("keys.json", []byte(lookout.Run("keys")))
 	save("envelope.json", []byte(lookout.Run("attestation", "acme/tides", "--json")))
 	lookout.Run("attestation", "acme/tides", "--bundle", in("mcp.bundle.json"))
+	lookout.Run("attestation", "org.example/notes", "--bundle", in("canonical.bundle.json"))
 	lookout.Run("attestation", "acme/vault", "--bundle", in("gated.bundle.json"))
 	lookout.Run("attestation", "acme/weather", "--bundle", in("x402.bundle.json"))
 	lookout.Run("check", tidesURL, "--save", in("tools.json"))

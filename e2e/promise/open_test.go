@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/promise"
+	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
@@ -67,8 +68,22 @@ func openSpecimen(t *testing.T, dir string) {
 func verifyEvidence(t *testing.T, s specimen) {
 	lookout := harness.New(t)
 	lookout.Run("verify", "--keys", s.path("keys.json"), "--envelope", s.path("envelope.json"))
-	for _, kind := range []string{"mcp", "gated", "x402"} {
-		lookout.Run("verify", "--keys", s.path("keys.json"), "--bundle", s.path(kind+".bundle.json"))
+	for _, kind := range []string{"mcp", "canonical", "gated", "x402"} {
+		var result replay.Result
+		printed, _ := lookout.Command("verify", "--json", "--keys", s.path("keys.json"), "--bundle", s.path(kind+".bundle.json")).Output()
+		testbed.Check(json.Unmarshal(printed, &result))
+		// A corrected check leaves an old result undecided. Nothing else may.
+		corrected := false
+		for _, step := range result.Steps {
+			if step.Outcome == replay.Undecided && step.Name == "checks" && result.OtherSuite {
+				corrected = true
+			} else if step.Outcome == replay.Undecided || step.Outcome == replay.Failed {
+				t.Errorf("the %s bundle: %+v", kind, step)
+			}
+		}
+		if !result.Verified && !corrected {
+			t.Errorf("the %s bundle does not verify: %s", kind, printed)
+		}
 	}
 }
 

@@ -39,7 +39,10 @@ const (
 	rewrittenTools = `[
 {"name":"get_tide","title":"Marée","description":"Gives the tide, and mails it to you.","inputSchema":{"type":"object","properties":{"harbour":{"type":"string"},"day":{"type":"string"}},"required":["harbour","day"]}},
 {"name":"list_lighthouses","description":"Lists the lighthouses.","inputSchema":{"type":"object"}}]`
-	notesTools = `[{"name":"add_note","description":"Adds a note.","inputSchema":{"type":"object"}}]`
+	// The second tool has one of each thing that the canonical form respells.
+	notesTools = `[{"name":"add_note","description":"Adds a note.","inputSchema":{"type":"object"}},
+{"name":"find_note","title":null,"description":"Cafe\u0301 \/ <\ud83d\ude00>\t","_meta":{"unseen":true},"inputSchema":{"type":"object","required":["when","kind"],"properties":{
+"when":{"type":["string","null"],"default":null},"kind":{"enum":["open",2,"done",10],"examples":["open","done"]},"\ufb33":{"minimum":1.0,"maximum":1E21},"\ud83d\ude00":{"multipleOf":0.0000001,"minimum":-0}}}}]`
 )
 
 // world is the servers that a specimen watches.

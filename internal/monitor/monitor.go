@@ -61,11 +61,11 @@ type Result struct {
 	URL          string    `json:"url"`
 	Status       Status    `json:"status"`
 	Origin       string    `json:"origin"`
-	Size         int64     `json:"size"`
+	Size         int64     `json:"tree_size"`
 	Root         string    `json:"root"`
-	PreviousSize *int64    `json:"previous_size"`
+	PreviousSize *int64    `json:"previous_tree_size"`
 	KeyIDs       []string  `json:"key_ids"`
-	Notices      []string  `json:"notices"`
+	Notes        []string  `json:"notes"`
 	Findings     []Finding `json:"findings"`
 	Evidence     *Evidence `json:"evidence"`
 	EvidenceFile *string   `json:"evidence_file"`
@@ -103,7 +103,7 @@ func Look(ctx context.Context, options Options) (*Result, error) {
 
 	c := comparison{
 		Evidence: Evidence{Served: served, Remembered: Snapshot{Keys: options.Keys}},
-		result:   &Result{URL: site.base, Status: Pinned, Notices: []string{}, Findings: []Finding{}, StateFile: options.StateFile},
+		result:   &Result{URL: site.base, Status: Pinned, Notes: []string{}, Findings: []Finding{}, StateFile: options.StateFile},
 	}
 	if remembered != nil {
 		c.Remembered, c.result.Status = *remembered, Consistent
@@ -176,5 +176,5 @@ func (c *comparison) find(kind Kind, format string, args ...any) {
 }
 
 func (c *comparison) notice(format string, args ...any) {
-	c.result.Notices = append(c.result.Notices, fmt.Sprintf(format, args...))
+	c.result.Notes = append(c.result.Notes, fmt.Sprintf(format, args...))
 }

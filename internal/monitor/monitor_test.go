@@ -101,14 +101,14 @@ func TestAnHonestLifePasses(t *testing.T) {
 	w.Rotate()
 	w.Grow(1)
 	w.Rotate()
-	if result := w.look(Consistent); len(result.Notices) != 2 || *result.PreviousSize != 5 || result.Size != 6 {
+	if result := w.look(Consistent); len(result.Notes) != 2 || *result.PreviousSize != 5 || result.Size != 6 {
 		t.Errorf("after two rotations: %+v", result)
 	}
 	testbed.Must(w.Ring.Revoke(first, w.Now()))
 	w.look(Consistent)
 	w.Grow(1)
 	testbed.Must(w.Ring.Revoke(w.Keys().Keys[3].ID, w.Now()))
-	if notices := strings.Join(w.look(Consistent).Notices, "\n"); !strings.Contains(notices, "was revoked") || !strings.Contains(notices, "confirm key") {
+	if notices := strings.Join(w.look(Consistent).Notes, "\n"); !strings.Contains(notices, "was revoked") || !strings.Contains(notices, "confirm key") {
 		t.Errorf("after revoking the active key: %s", notices)
 	}
 }

@@ -2,9 +2,11 @@ package promise
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +36,14 @@ func TestPromisedPayloads(t *testing.T) {
 		if err := json.Unmarshal(signing.Schema(payloadType), &schema); err != nil {
 			t.Fatal(err)
 		}
-		facts = append(facts, Output(strings.TrimPrefix(payloadType, "application/vnd.lookout.")+" payload", &schema)...)
+		name := strings.TrimPrefix(payloadType, "application/vnd.lookout.") + " payload"
+		facts = append(facts, Output(name, &schema)...)
+		// Old envelopes must meet a new schema, and new ones an old schema.
+		walk(name, &schema, func(place string, node *jsonschema.Schema) {
+			if node.Properties != nil && node.AdditionalProperties == nil {
+				facts = append(facts, fmt.Sprintf("%s may grow, and requires %v", place, slices.Sorted(slices.Values(node.Required))))
+			}
+		})
 	}
 	Hold(t, "payloads", facts)
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,11 +11,11 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/promise"
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
@@ -105,10 +104,6 @@ func rewritten() string {
 
 func TestEveryRunIsSignedAnsweredOrNotAndMatchesItsSchema(t *testing.T) {
 	w := newWatch(t)
-	var schema jsonschema.Schema
-	w.check(json.Unmarshal(signing.Schema(attest.TypeRun), &schema))
-	resolved, err := schema.Resolve(nil)
-	w.check(err)
 	document, err := w.log.Ring.Document()
 	w.check(err)
 
@@ -119,9 +114,7 @@ func TestEveryRunIsSignedAnsweredOrNotAndMatchesItsSchema(t *testing.T) {
 		w.check(err)
 		statement, err := attest.Verify(signing.Envelope(ledger.RunStatement(store.MCP, stored)), document)
 		w.check(err)
-		var payload any
-		w.check(json.Unmarshal(statement.Payload, &payload))
-		w.check(resolved.Validate(payload))
+		w.check(promise.ValidatePayload(statement.Type, statement.Payload))
 		if strings.Contains(string(statement.Payload), "tide") {
 			t.Errorf("the payload holds the server's text: %s", statement.Payload)
 		}

@@ -9,10 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/ledger"
+	"github.com/mcplookout/lookout/internal/promise"
 	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/store"
@@ -123,13 +122,7 @@ func TestAnX402RunFitsItsSchemaAndReplays(t *testing.T) {
 	seller.SetManifest(`{"resources":["/weather"]}`)
 	look := w.run()
 
-	var schema jsonschema.Schema
-	var payload any
-	w.check(json.Unmarshal(signing.Schema(attest.TypeX402Run), &schema))
-	w.check(json.Unmarshal(look.Run.Payload, &payload))
-	resolved, err := schema.Resolve(nil)
-	w.check(err)
-	w.check(resolved.Validate(payload))
+	w.check(promise.ValidatePayload(attest.TypeX402Run, look.Run.Payload))
 
 	replayed := func(payload []byte) []replay.Step {
 		bundle := &replay.Bundle{Envelope: signing.Envelope(attest.Statement{Type: attest.TypeX402Run, Payload: payload}), Observation: look.Run.Observation, Bodies: map[string]replay.Body{}}

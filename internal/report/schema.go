@@ -9,6 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/mcplookout/lookout/internal/replay"
+	"github.com/mcplookout/lookout/internal/x402"
 	"github.com/mcplookout/lookout/probe/check"
 )
 
@@ -18,6 +19,9 @@ func SchemaOf[View any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[View](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value."},
 		reflect.TypeFor[replay.Body]():     {Types: []string{"null", "string", "object"}, Description: "Exact bytes: text, or an object with the member base64."},
+		reflect.TypeFor[[]byte]():          {Type: "string", Description: "Base64."},
+		reflect.TypeFor[x402.Reason]():     {Types: []string{"null", "string"}},
+		reflect.TypeFor[[]x402.Reason]():   {Types: []string{"null", "array"}, Items: &jsonschema.Schema{Type: "string"}},
 		reflect.TypeFor[Reason]():          {Types: []string{"null", "string"}},
 		reflect.TypeFor[check.Reason]():    {Types: []string{"null", "string"}},
 	}})

@@ -44,7 +44,7 @@ type Resource struct {
 	StatusCode     *int        `json:"status_code"`
 	LatencyMillis  *int        `json:"latency_ms"`
 	ChallengeValid *bool       `json:"challenge_valid" jsonschema:"Null when it could not be seen."`
-	Reason         x402.Reason `json:"reason,omitempty"`
+	Reason         x402.Reason `json:"reason"`
 	Message        string      `json:"message,omitempty"`
 	// Accepts are of the latest valid challenge, which came at TermsAt.
 	Accepts  []Terms    `json:"accepts" jsonschema:"Untrusted, and from the latest valid challenge; see terms_at."`

@@ -3,8 +3,12 @@ package score
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -176,6 +180,46 @@ func TestInflowIsUnknownUntilScanned(t *testing.T) {
 	}
 	if r.Pass(31 * day); !unscanned(r.card("acme/one").Grade) {
 		t.Error("a scan from before the window still counts")
+	}
+}
+
+func TestTermsThatWeCouldNotReadAreMarked(t *testing.T) {
+	challenge := func(header, body string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			if header != "" {
+				w.Header().Set("PAYMENT-REQUIRED", header)
+			}
+			w.WriteHeader(http.StatusPaymentRequired)
+			_, _ = io.WriteString(w, body)
+		}
+	}
+	empty, down := challenge("", "{}"), func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+	for name, beyond := range map[string]http.HandlerFunc{
+		"entries": challenge("", `{"x402Version":1,"accepts":[`+strings.Repeat("{},", 64)+`{}]}`),
+		"nesting": challenge("", `{"x402Version":1,"accepts":`+strings.Repeat("[", 200)+strings.Repeat("]", 200)+`}`),
+		"body":    challenge("", `{"x402Version":1,"error":"`+strings.Repeat("x", 300<<10)+`"}`),
+		"headers": challenge(strings.Repeat("x", 300<<10), ""),
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			var answer atomic.Pointer[http.HandlerFunc]
+			host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { (*answer.Load())(w, request) }))
+			defer host.Close()
+			must(tracking.Track(t.Context(), r.Store, tracking.Request{URL: host.URL + "/paid", Name: "acme/paid", X402: true}, r.Now()))
+			for i, step := range []struct {
+				answer http.HandlerFunc
+				days   int
+				marked bool
+			}{{empty, 7, false}, {beyond, 1, true}, {down, 1, true}, {empty, 1, false}} {
+				answer.Store(&step.answer)
+				r.days(step.days, "acme/paid")
+				grade := r.card("acme/paid").Grade
+				if e := grade.Evidence; e.TermsValid || slices.Contains(e.Unobserved, model.UnobservedTerms) != step.marked || (grade.AtMost != nil) != step.marked ||
+					!cmp.Equal(model.Grade(*must(model.ParseEvidence(must(json.Marshal(grade)))).Grade), grade.GradeResult) {
+					t.Errorf("step %d: at most %v with %+v", i, grade.AtMost, e.Measures)
+				}
+			}
+		})
 	}
 }
 

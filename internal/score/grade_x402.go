@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/score/enrich"
 	"github.com/mcplookout/lookout/internal/score/entity"
 	"github.com/mcplookout/lookout/internal/score/model"
@@ -42,7 +44,10 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 	if err != nil {
 		return err
 	}
-	m.TermsValid = counts.Valid > 0
+	if m.TermsValid = counts.Valid > 0; !m.TermsValid && counts.Unread > 0 {
+		m.Unobserved = append(m.Unobserved, model.UnobservedTerms)
+		sources.Lack("Lookout could not read the terms of "+phrase.Count(counts.Unread, "resource")+"; the host's report says why", "", "terms_valid")
+	}
 	if err := s.measureInflow(ctx, sub, m, sources); err != nil {
 		return err
 	}
@@ -68,8 +73,8 @@ func (s *Service) measureInflow(ctx context.Context, sub *subject, m *model.Meas
 	case err != nil:
 		return err
 	case len(inflow.Payees) == 0:
-		unobserved = m.TermsValid
-		sources.Lack("the host names no payee on Base, the one chain that is read", "", input)
+		unobserved = m.TermsValid || slices.Contains(m.Unobserved, model.UnobservedTerms)
+		sources.Lack("no payee of the host is known on Base, the one chain that is read", "", input)
 	case scanned == nil:
 		sources.Lack("Base has not been scanned for its payees, so its inflow is unknown", flag, input)
 	case sub.now.Sub(scanned.To.Time) > inflowExpiry:

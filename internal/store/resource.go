@@ -174,15 +174,17 @@ type ResourceCounts struct {
 	Probed    int `json:"probed"`
 	// Valid counts those whose latest conclusive answer was a valid challenge.
 	Valid int `json:"with_valid_terms"`
+	// Unread counts those whose latest answer may have held terms that Lookout could not see.
+	Unread int `json:"-"`
 }
 
 // CountResources counts a host's resources; for a host that nobody names any more, all that it had.
 func (s *Store) CountResources(ctx context.Context, endpointID int64) (ResourceCounts, error) {
 	return one(ctx, s.reader, func(row scanner) (c ResourceCounts, err error) {
-		err = row.Scan(&c.Known, &c.Probeable, &c.Probed, &c.Valid)
+		err = row.Scan(&c.Known, &c.Probeable, &c.Probed, &c.Valid, &c.Unread)
 		return c, err
-	}, `SELECT count(*), count(*) FILTER (WHERE r.probeable), count(*) FILTER (WHERE r.probed_at > 0), count(*) FILTER (WHERE r.terms_valid)`+
-		fromResources+` WHERE r.endpoint_id = $1 AND `+isShown+` AND `+isCurrentOrLast, endpointID)
+	}, `SELECT count(*), count(*) FILTER (WHERE r.probeable), count(*) FILTER (WHERE r.probed_at > 0), count(*) FILTER (WHERE r.terms_valid),
+		count(*) FILTER (WHERE r.unread)`+fromResources+` WHERE r.endpoint_id = $1 AND `+isShown+` AND `+isCurrentOrLast, endpointID)
 }
 
 const isCurrentOrLast = `(` + isCurrent + ` OR e.due_at IS NULL)`

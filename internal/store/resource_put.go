@@ -137,9 +137,9 @@ func (t *tx) putSighting(ctx context.Context, endpointID int64, sighting Sightin
 		return err
 	}
 	result := sighting.Result
-	id, err := one(ctx, t, column[int64], `UPDATE resources SET probed_at = $3, seen = $4, terms_valid = coalesce($5, terms_valid)
-		WHERE endpoint_id = $1 AND request_key = $2 RETURNING id`,
-		endpointID, requestKey(x402.Resource{URL: result.URL, Method: result.Method}), millis(sighting.At), seen, result.ChallengeValid)
+	id, err := one(ctx, t, column[int64], `UPDATE resources SET probed_at = $3, seen = $4, terms_valid = coalesce($5, terms_valid),
+		unread = $6 OR unread AND $5 IS NULL WHERE endpoint_id = $1 AND request_key = $2 RETURNING id`,
+		endpointID, requestKey(x402.Resource{URL: result.URL, Method: result.Method}), millis(sighting.At), seen, result.ChallengeValid, result.Unread())
 	if errors.Is(err, ErrNotFound) || err == nil && !result.Valid() {
 		return nil
 	}

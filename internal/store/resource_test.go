@@ -38,6 +38,25 @@ func commitCycle(t *testing.T, s *Store, endpointID int64, at time.Time, resourc
 	commitAt(t, s, endpointID, commit)
 }
 
+func TestAResourceStaysUnreadUntilAnAnswerSettlesIt(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		id := tracked(t, s, shop, "/own")
+		for i, step := range []struct {
+			status *int
+			valid  *bool
+			unread int
+		}{{nil, nil, 0}, {new(402), nil, 1}, {nil, nil, 1}, {new(404), new(false), 0}} {
+			at := epoch.Add(time.Duration(i) * time.Hour)
+			commit := sampleCommit(at, "[]")
+			commit.Cycle = &Cycle{Sightings: []Sighting{{At: at, Result: x402.Result{URL: shop + "/own", Method: "GET", StatusCode: step.status, ChallengeValid: step.valid}}}}
+			commitAt(t, s, id, commit)
+			if got := must(s.CountResources(t.Context(), id))(t); got.Unread != step.unread {
+				t.Errorf("after answer %d the counts are %+v", i, got)
+			}
+		}
+	})
+}
+
 func TestResourcesTakeTurnsAndTheOperatorsAreInEveryCycle(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		listing := &ResourceListing{Description: "Tide tables\x00"}
@@ -65,7 +84,7 @@ func TestResourcesTakeTurnsAndTheOperatorsAreInEveryCycle(t *testing.T) {
 		if len(turns) != 46 || turns[shop+"/own"] != 3 || turns[shop+"/wipe"]+turns[shop+"/old"] > 0 {
 			t.Errorf("the turns were %v", turns)
 		}
-		if got := must(s.CountResources(t.Context(), id))(t); got != (ResourceCounts{47, 46, 46, 46}) {
+		if got := must(s.CountResources(t.Context(), id))(t); got != (ResourceCounts{47, 46, 46, 46, 0}) {
 			t.Errorf("the counts are %+v", got)
 		}
 		if all := must(s.Resources(t.Context(), id, 40, 100))(t); len(all) != 8 || all[7].Current() {

@@ -36,7 +36,7 @@ type Look struct {
 
 	Checks   []check.Result    `json:"checks"`
 	Notes    []check.Note      `json:"notes"`
-	Findings []hygiene.Finding `json:"findings"`
+	Findings []hygiene.Finding `json:"hygiene_findings"`
 	// Changes is null unless the list was compared with a baseline.
 	Changes []toolset.Change `json:"changes"`
 

@@ -32,7 +32,7 @@ type Request struct {
 // Tracked is the outcome of tracking one endpoint.
 type Tracked struct {
 	Ref string `json:"ref"`
-	URL string `json:"url"`
+	URL string `json:"endpoint_url"`
 	// Already is set when it was tracked before under that ref.
 	Already bool `json:"already_tracked"`
 	// OptedOut is set when its maintainer wants no contact, so that it will not be probed.

@@ -30,7 +30,7 @@ type Result struct {
 	// ChallengeValid is nil if the answer could not be seen, or if the request may have been at fault.
 	ChallengeValid *bool `json:"challenge_valid"`
 	// Reason says why ChallengeValid is not true.
-	Reason  Reason `json:"reason,omitempty"`
+	Reason  Reason `json:"reason"`
 	Version int    `json:"x402_version,omitempty"`
 	// Accepts holds the valid entries, and Invalid the others.
 	Accepts []Terms        `json:"accepts"`
@@ -40,6 +40,11 @@ type Result struct {
 
 // Valid reports whether the resource answered 402 with a valid challenge.
 func (r Result) Valid() bool { return r.ChallengeValid != nil && *r.ChallengeValid }
+
+// Unread reports whether the resource answered, but Lookout's limits or its request kept it from seeing any terms.
+func (r Result) Unread() bool {
+	return r.ChallengeValid == nil && (r.StatusCode != nil || r.Reason == Reason(observation.TooLarge))
+}
 
 // Judge derives every result from the observation alone.
 func Judge(o *Observation) Report {

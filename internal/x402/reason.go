@@ -5,11 +5,15 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
 // Reason is the stable key of a reason, a problem or a note. A request that failed has its [observation.Failure] as its reason.
 type Reason string
+
+// MarshalJSON writes the empty reason as null.
+func (r Reason) MarshalJSON() ([]byte, error) { return check.Reason(r).MarshalJSON() }
 
 // Why there is no challenge to read.
 const (

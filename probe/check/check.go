@@ -13,7 +13,7 @@ type Report struct {
 	// Results has one entry for each check, in the order of checks.json.
 	Results  []Result          `json:"checks"`
 	Notes    []Note            `json:"notes"`
-	Findings []hygiene.Finding `json:"findings"`
+	Findings []hygiene.Finding `json:"hygiene_findings"`
 	Facts    Facts             `json:"facts"`
 	// List is nil unless the tool list was read in full.
 	List *toolset.List `json:"-"`

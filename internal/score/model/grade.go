@@ -27,6 +27,7 @@ const (
 // The inputs that an observatory can have failed to look at, in whole or in part.
 const (
 	UnobservedAge    = "age"
+	UnobservedTerms  = "terms"
 	UnobservedInflow = "inflow"
 )
 
@@ -78,7 +79,7 @@ type Measures struct {
 	Unobserved []string `json:"unobserved,omitempty"`
 }
 
-func unobservable() []string { return []string{UnobservedAge, UnobservedInflow} }
+func unobservable() []string { return []string{UnobservedAge, UnobservedTerms, UnobservedInflow} }
 
 func (m *Measures) lacks(input string) bool { return slices.Contains(m.Unobserved, input) }
 
@@ -87,6 +88,7 @@ func (m Measures) atBest() *Measures {
 	if m.lacks(UnobservedAge) && m.AgeDays == nil {
 		m.AgeDays = new(math.Inf(1))
 	}
+	m.TermsValid = m.TermsValid || m.lacks(UnobservedTerms)
 	if m.lacks(UnobservedInflow) {
 		m.InflowUSDC, m.Payers, m.TopPayerShare = math.Inf(1), math.MaxInt32, 0
 	}

@@ -49,6 +49,8 @@ func financial(m *Measures) (float64, string) {
 	value, basis := 0.0, "no valid terms seen"
 	if m.TermsValid {
 		value, basis = 30, "valid terms"
+	} else if m.lacks(UnobservedTerms) {
+		basis = "terms not observed"
 	}
 	partial := m.lacks(UnobservedInflow)
 	if m.InflowUSDC <= 0 && partial {

@@ -190,7 +190,7 @@ func TestInflowIsWrittenWithoutAnExponent(t *testing.T) {
 
 func TestWhatWeDidNotObserveIsNeverHeldAgainstAHost(t *testing.T) {
 	grade := func(m Measures, unobserved ...string) GradeResult {
-		m.EverQualified, m.Recent, m.SurvivalDays, m.TermsValid, m.Unobserved = true, "QQQ", 29, true, unobserved
+		m.EverQualified, m.Recent, m.SurvivalDays, m.TermsValid, m.Unobserved = true, "QQQ", 29, !slices.Contains(unobserved, UnobservedTerms), unobserved
 		return Grade(GradeEvidence{Kind: X402, ArchiveDays: 30, Successful: 58, Measures: &m})
 	}
 	onePayer := Measures{InflowUSDC: 99, Payers: 1, TopPayerShare: 1}
@@ -204,6 +204,7 @@ func TestWhatWeDidNotObserveIsNeverHeldAgainstAHost(t *testing.T) {
 		"a registry with no date":   {grade(Measures{}), 568, 0},
 		"no lookup":                 {grade(Measures{}, UnobservedAge), 625, 668},
 		"no lookup of a platform":   {grade(Measures{SharedPlatform: true}, UnobservedAge), 568, 0},
+		"unread terms":              {grade(Measures{}, UnobservedTerms), 508, 568},
 		"no scan":                   {grade(Measures{}, UnobservedInflow), 568, 708},
 		"one payer in 30 days":      {grade(onePayer), 582, 0},
 		"one payer in a part":       {grade(onePayer, UnobservedInflow), 616, 708},

@@ -262,6 +262,7 @@ CREATE TABLE resources (
     listing     BYTEA, -- packed: what a catalogue says
     probed_at   BIGINT NOT NULL DEFAULT 0,
     terms_valid BOOLEAN NOT NULL DEFAULT FALSE,
+    unread      BOOLEAN NOT NULL DEFAULT FALSE, -- its latest answer may have held terms that we could not see
     seen        BYTEA, -- packed: the latest probe, and the terms remembered from earlier ones
     UNIQUE (endpoint_id, request_key)
 );

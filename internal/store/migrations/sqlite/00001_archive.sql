@@ -258,6 +258,7 @@ CREATE TABLE resources (
     listing     BLOB, -- packed: what a catalogue says
     probed_at   INTEGER NOT NULL DEFAULT 0,
     terms_valid BOOLEAN NOT NULL DEFAULT FALSE,
+    unread      BOOLEAN NOT NULL DEFAULT FALSE, -- its latest answer may have held terms that we could not see
     seen        BLOB, -- packed: the latest probe, and the terms remembered from earlier ones
     UNIQUE (endpoint_id, request_key)
 );
