@@ -32,8 +32,8 @@ type Views struct {
 	audience Audience
 	// summaries holds what search says of a tool list, by the list's digest.
 	summaries *lru.Cache[string, string]
-	// runs holds decoded states by run id: decoding is the dearest step of a lookup, and a few servers draw most.
-	runs     *lru.Cache[string, store.Summary]
+	// states holds decoded states by endpoint: decoding is the dearest step of a lookup, and a few servers draw most.
+	states   *lru.Cache[int64, decodedState]
 	overview keptOverview
 }
 
@@ -43,8 +43,8 @@ func New(log ledger.Log, audience Audience) *Views {
 		log.Now = time.Now
 	}
 	summaries, _ := lru.New[string, string](4096) // only a size below one fails
-	runs, _ := lru.New[string, store.Summary](1024)
-	return &Views{store: log.Archive, log: log, audience: audience, summaries: summaries, runs: runs}
+	states, _ := lru.New[int64, decodedState](1024)
+	return &Views{store: log.Archive, log: log, audience: audience, summaries: summaries, states: states}
 }
 
 // Now is the time by which the views judge staleness.

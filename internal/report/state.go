@@ -116,13 +116,26 @@ func intervalOf(e store.Endpoint, usual time.Duration) time.Duration {
 	return usual
 }
 
+type decodedState struct {
+	runID   string
+	summary store.Summary
+}
+
+func (v *Views) summaryOf(e store.Endpoint) (summary store.Summary, err error) {
+	if kept, ok := v.states.Get(e.ID); ok && kept.runID == e.State.RunID {
+		return kept.summary, nil
+	}
+	if err := e.State.Summary(&summary); err != nil {
+		return summary, fmt.Errorf("reading the state of endpoint %d: %w", e.ID, err)
+	}
+	v.states.Add(e.ID, decodedState{e.State.RunID, summary})
+	return summary, nil
+}
+
 func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
-	summary, cached := v.runs.Get(e.State.RunID)
-	if !cached {
-		if err := e.State.Summary(&summary); err != nil {
-			return fmt.Errorf("reading the state of endpoint %d: %w", e.ID, err)
-		}
-		v.runs.Add(e.State.RunID, summary)
+	summary, err := v.summaryOf(e)
+	if err != nil {
+		return err
 	}
 	s.Facts, s.Fingerprints = v.facts(summary.Facts), fingerprintsOf(summary.Facts)
 	if all {
