@@ -52,8 +52,8 @@ func BenchmarkUnchangedRun(b *testing.B) {
 			o.makeDue(endpoints, spacing)
 
 			size, databaseCPU := o.size(), o.postgresCPU()
-			p, _ := o.sweep(n, "--role", "worker")
-			cpu, sdk := millisEach(cpuOf(p), n), millisEach(o.listWithSDK(endpoints, spacing), n)
+			spent := o.sweep(n, "--role", "worker")
+			cpu, sdk := millisEach(spent.cpu, n), millisEach(o.listWithSDK(endpoints, spacing), n)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(cpu, "cpu-ms/run")
 			b.ReportMetric(sdk, "sdk-cpu-ms/list")

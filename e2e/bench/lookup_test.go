@@ -68,8 +68,8 @@ func BenchmarkLookups(b *testing.B) {
 					b.ReportMetric(millisEach(p99, 1), l.name+"-p99-ms")
 					b.ReportMetric(float64(p99)/float64(smallest[l.name]), l.name+"-p99-x-smallest")
 				}
+				b.ReportMetric(peakMiB(b, p), "peak-MiB")
 				p.Terminate()
-				b.ReportMetric(peakMiB(p), "peak-MiB")
 			})
 		}
 	}

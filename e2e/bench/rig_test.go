@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -64,8 +63,14 @@ func (o *observatory) serve(args ...string) *harness.Process {
 	return o.Serve(append(args, "--allow-net", "127.0.0.0/8", "--log-level", "warn")...)
 }
 
-// sweep serves until that many runs are stored and logged, and returns the stopped process.
-func (o *observatory) sweep(runs int, args ...string) (*harness.Process, time.Duration) {
+// cost is what a process spent.
+type cost struct {
+	took, cpu time.Duration
+	peakMiB   float64
+}
+
+// sweep serves until that many runs are stored and logged.
+func (o *observatory) sweep(runs int, args ...string) cost {
 	began := time.Now()
 	p := o.serve(args...)
 	for stored := 0.0; stored < float64(runs); time.Sleep(max(250*time.Millisecond, time.Since(began)/100)) {
@@ -75,11 +80,12 @@ func (o *observatory) sweep(runs int, args ...string) (*harness.Process, time.Du
 		}
 		stored = metrics.Turns()
 	}
-	took := time.Since(began)
+	spent := cost{took: time.Since(began), peakMiB: peakMiB(o.b, p)}
 	if status := p.Terminate(); status != 0 {
 		o.b.Fatalf("exit status %d", status)
 	}
-	return p, took
+	spent.cpu = p.Cmd.ProcessState.UserTime() + p.Cmd.ProcessState.SystemTime()
+	return spent
 }
 
 func (o *observatory) withStore(work func(*store.Store)) {
@@ -103,12 +109,15 @@ func (o *observatory) endpoints() (fleet []store.Endpoint) {
 	return fleet
 }
 
-func cpuOf(p *harness.Process) time.Duration {
-	return p.Cmd.ProcessState.UserTime() + p.Cmd.ProcessState.SystemTime()
-}
-
-func peakMiB(p *harness.Process) float64 {
-	return float64(p.Cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+// peakMiB asks about a running process. The peak in its exit status would include ours, from before its exec.
+func peakMiB(b *testing.B, p *harness.Process) float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Cmd.Process.Pid))
+	check(b, err)
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes float64
+	_, err = fmt.Sscan(rest, &kibibytes)
+	check(b, err)
+	return kibibytes / 1024
 }
 
 // postgresCPU is the time used by the server's processes that have ended, as a connection's does with it.

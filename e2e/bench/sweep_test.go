@@ -18,7 +18,8 @@ func BenchmarkSweep(b *testing.B) {
 		for _, n := range []int{5000, 50000} {
 			b.Run(fmt.Sprint(database, "-", n), func(b *testing.B) {
 				o := newObservatory(b, database, true, "-endpoints", fmt.Sprint(n))
-				p, took := o.sweep(n + 1)
+				spent := o.sweep(n + 1)
+				took := spent.took
 				if smallest == 0 {
 					smallest = took
 				}
@@ -26,8 +27,8 @@ func BenchmarkSweep(b *testing.B) {
 				b.ReportMetric(took.Seconds(), "seconds")
 				b.ReportMetric(took.Seconds()/smallest.Seconds(), "x-smallest")
 				b.ReportMetric(float64(n)/took.Seconds(), "runs/s")
-				b.ReportMetric(peakMiB(p), "peak-MiB")
-				b.ReportMetric(millisEach(cpuOf(p), n), "cpu-ms/run")
+				b.ReportMetric(spent.peakMiB, "peak-MiB")
+				b.ReportMetric(millisEach(spent.cpu, n), "cpu-ms/run")
 
 				// A sweep that is quick because it gave up on servers would show here.
 				var listed, silent float64
