@@ -48,19 +48,21 @@ promise:
 fuzz:
 	bash .ci/fuzz $(FUZZTIME)
 
+# A benchmark that skips prints nothing, so these three fail without their prerequisites.
 soak:
-	cd e2e && go test ./soak -run '^$$' -bench . -benchtime 1x -timeout 0 -duration $(SOAKTIME)
+	cd e2e && CI=true go test ./soak -run '^$$' -bench . -benchtime 1x -timeout 0 -duration $(SOAKTIME)
 
 # The inspector needs Node 22.19 or later, and is too large for e2e-deps.
 bench-check:
+	cd e2e && npm ci --no-audit --no-fund
 	cd e2e/servers/inspector && npm ci --ignore-scripts --no-audit --no-fund
-	cd e2e && go test ./servers -run - -bench Inspector -benchtime 11x
+	cd e2e && CI=true go test ./servers -run - -bench Inspector -benchtime 11x
 
 e2e-deps:
 	bash .ci/install
 
 bench:
-	cd e2e && go test ./bench -run '^$$' -bench . -benchtime 1x
+	cd e2e && CI=true go test ./bench -run '^$$' -bench . -benchtime 1x -timeout 0
 
 ci:
 	bash .ci/run
