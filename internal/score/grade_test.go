@@ -223,6 +223,34 @@ func TestTermsThatWeCouldNotReadAreMarked(t *testing.T) {
 	}
 }
 
+func TestAManifestThatWeCouldNotReadIsMarked(t *testing.T) {
+	for name, beyond := range map[string]string{
+		"bytes":   `{"resources":[],"about":"` + strings.Repeat("x", 4<<20) + `"}`,
+		"values":  `{"resources":[` + strings.Repeat("0,", 250_000) + `0]}`,
+		"nesting": `{"resources":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + `}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, seller := newRig(t), testbed.NewSeller(t)
+			must(tracking.Track(t.Context(), r.Store, tracking.Request{URL: seller.URL, Name: "acme/paid", X402: true}, r.Now()))
+			// Once we have read that there is none, that finding stands.
+			for i, step := range []struct {
+				manifest string
+				days     int
+				marked   bool
+			}{{beyond, 7, true}, {"", 1, false}, {beyond, 1, false}} {
+				seller.SetManifest(step.manifest)
+				r.days(step.days, "acme/paid")
+				grade := r.card("acme/paid").Grade
+				if slices.Contains(grade.Evidence.Unobserved, model.UnobservedManifest) != step.marked ||
+					strings.Contains(fmt.Sprint(grade.Unknown), "/.well-known/x402") != step.marked ||
+					!cmp.Equal(model.Grade(*must(model.ParseEvidence(must(json.Marshal(grade)))).Grade), grade.GradeResult) {
+					t.Errorf("step %d: %+v, and unknown: %v", i, grade.Evidence.Measures, grade.Unknown)
+				}
+			}
+		})
+	}
+}
+
 // Whatever happened, and wherever the tally was saved, the answer is that of reading all history,
 // recomputes from its evidence, and below the floor is on no list and has no past.
 func TestAnyHistory(t *testing.T) {

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,10 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 		model.SignalDocs:      host.Website != "" || sub.listing.Details.WebsiteURL != "",
 		model.SignalArtifact:  host.Manifest == x402.ManifestWellFormed,
 	})
+	if cmp.Or(host.Manifest, x402.ManifestUnseen) == x402.ManifestUnseen {
+		m.Unobserved = append(m.Unobserved, model.UnobservedManifest)
+		sources.Lack("Lookout has had no answer that it could read from /.well-known/x402", "", "identity")
+	}
 
 	counts, err := s.store.CountResources(ctx, sub.endpoint.ID)
 	if err != nil {

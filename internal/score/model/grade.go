@@ -26,9 +26,10 @@ const (
 
 // The inputs that an observatory can have failed to look at, in whole or in part.
 const (
-	UnobservedAge    = "age"
-	UnobservedTerms  = "terms"
-	UnobservedInflow = "inflow"
+	UnobservedAge      = "age"
+	UnobservedTerms    = "terms"
+	UnobservedInflow   = "inflow"
+	UnobservedManifest = "manifest"
 )
 
 const (
@@ -79,7 +80,9 @@ type Measures struct {
 	Unobserved []string `json:"unobserved,omitempty"`
 }
 
-func unobservable() []string { return []string{UnobservedAge, UnobservedTerms, UnobservedInflow} }
+func unobservable() []string {
+	return []string{UnobservedAge, UnobservedTerms, UnobservedInflow, UnobservedManifest}
+}
 
 func (m *Measures) lacks(input string) bool { return slices.Contains(m.Unobserved, input) }
 
@@ -91,6 +94,11 @@ func (m Measures) atBest() *Measures {
 	m.TermsValid = m.TermsValid || m.lacks(UnobservedTerms)
 	if m.lacks(UnobservedInflow) {
 		m.InflowUSDC, m.Payers, m.TopPayerShare = math.Inf(1), math.MaxInt32, 0
+	}
+	if m.lacks(UnobservedManifest) {
+		// A manifest can give every signal but the domain.
+		held := m.Identity
+		m.Identity = slices.DeleteFunc(signals(), func(s string) bool { return s == SignalDomain && !slices.Contains(held, s) })
 	}
 	return &m
 }

@@ -98,5 +98,8 @@ func identity(m *Measures) (float64, string) {
 	if len(absent) > 0 {
 		parts = append(parts, "not seen: "+strings.Join(absent, ", "))
 	}
+	if m.lacks(UnobservedManifest) {
+		parts = append(parts, "manifest not observed")
+	}
 	return 25 * float64(len(m.Identity)), strings.Join(parts, "; ")
 }

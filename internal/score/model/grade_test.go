@@ -201,15 +201,17 @@ func TestWhatWeDidNotObserveIsNeverHeldAgainstAHost(t *testing.T) {
 		got           GradeResult
 		score, atMost int
 	}{
-		"a registry with no date":   {grade(Measures{}), 568, 0},
-		"no lookup":                 {grade(Measures{}, UnobservedAge), 625, 668},
-		"no lookup of a platform":   {grade(Measures{SharedPlatform: true}, UnobservedAge), 568, 0},
-		"unread terms":              {grade(Measures{}, UnobservedTerms), 508, 568},
-		"no scan":                   {grade(Measures{}, UnobservedInflow), 568, 708},
-		"one payer in 30 days":      {grade(onePayer), 582, 0},
-		"one payer in a part":       {grade(onePayer, UnobservedInflow), 616, 708},
-		"a shared wallet in a part": {grade(shared, UnobservedInflow), 582, 610},
-		"a cap below both":          {grade(Measures{Gone: true}, UnobservedInflow), 399, 0},
+		"a registry with no date":          {grade(Measures{}), 568, 0},
+		"no lookup":                        {grade(Measures{}, UnobservedAge), 625, 668},
+		"no lookup of a platform":          {grade(Measures{SharedPlatform: true}, UnobservedAge), 568, 0},
+		"unread terms":                     {grade(Measures{}, UnobservedTerms), 508, 568},
+		"an unread manifest":               {grade(Measures{}, UnobservedManifest), 568, 680},
+		"the same, with a domain and docs": {grade(Measures{Identity: []string{SignalDomain, SignalDocs}}, UnobservedManifest), 643, 718},
+		"no scan":                          {grade(Measures{}, UnobservedInflow), 568, 708},
+		"one payer in 30 days":             {grade(onePayer), 582, 0},
+		"one payer in a part":              {grade(onePayer, UnobservedInflow), 616, 708},
+		"a shared wallet in a part":        {grade(shared, UnobservedInflow), 582, 610},
+		"a cap below both":                 {grade(Measures{Gone: true}, UnobservedInflow), 399, 0},
 	} {
 		atMost := 0
 		if c.got.AtMost != nil {
