@@ -85,5 +85,8 @@ func (a *app) except(options audit.Options, names []string, exception audit.Exce
 	if err != nil {
 		return err
 	}
+	if report.NamesUnlockedTool {
+		fmt.Fprintf(a.stderr, "lookout: the lock has no tool %q in %q, so the exception covers nothing until the server lists one\n", exception.Tool, exception.Server)
+	}
 	return a.print(report, func(w io.Writer) { fmt.Fprintf(w, "The exception is in %s. Review it and commit it.\n", report.Lock) })
 }

@@ -90,6 +90,9 @@ func Except(options Options, exception Exception) (*Report, error) {
 	if err := p.checkNames([]string{exception.Server}); err != nil {
 		return nil, err
 	}
+	p.report.NamesUnlockedTool = exception.Tool != "" && !slices.ContainsFunc(p.lock.Servers, func(s lockedServer) bool {
+		return s.Name == exception.Server && s.Surface.hasTool(exception.Tool)
+	})
 	p.lock.Exceptions = append(slices.DeleteFunc(p.lock.Exceptions, func(e Exception) bool {
 		e.Reason = exception.Reason
 		return e == exception

@@ -23,6 +23,8 @@ type Report struct {
 	// Servers accounts for every entry of every config, and for all that is locked.
 	Servers          []Server    `json:"servers"`
 	UnusedExceptions []Exception `json:"unused_exceptions"`
+	// NamesUnlockedTool says that Except was given a tool that is not in the lock: a slip, or one that is to come.
+	NamesUnlockedTool bool `json:"-"`
 	// ExitStatus is 1 if a finding fails, else 2 if the job could not be done in full, else 0.
 	ExitStatus int `json:"exit_status"`
 }

@@ -72,6 +72,13 @@ func (s *surface) list() (*toolset.List, error) {
 	return list, list.Fingerprints().Surface.Err
 }
 
+func (s *surface) hasTool(name string) bool {
+	return s != nil && slices.ContainsFunc(s.Tools, func(text json.RawMessage) bool {
+		tool, _ := canon.Parse(text)
+		return tool.Get("name").Text() == name
+	})
+}
+
 func (s *surface) changesTo(after *surface) ([]toolset.Change, error) {
 	was, err := s.list()
 	if err != nil {
