@@ -18,10 +18,12 @@ const (
 
 // converse is the same on every transport: a handshake, the list, one call.
 func (r *run) converse() {
-	discovered := r.discover()
-	if discovered.hopeless() || r.tryModern(discovered) {
+	discovered := r.discover(r.opts.Budget.Discover)
+	last, settled := r.tryModern(discovered)
+	if settled {
 		return
 	}
+	unclear := last.faltered()
 	if discovered.Failure == observation.Timeout && !r.over() {
 		r.link.fallBack(discovered) // what ignores one POST may ignore initialize for the rest of the run
 	}
@@ -34,9 +36,22 @@ func (r *run) converse() {
 		if !shaken.succeeded() {
 			// A server that speaks only 2026-07-28 may have been waking up.
 			if discovered.Failure == observation.Timeout && shaken.answered() && !shaken.gated() && !r.over() {
-				r.tryModern(r.discover())
+				r.tryModern(r.discover(r.opts.Budget.Discover))
 			}
 			return
+		}
+		// The server is awake now. It may list other tools under each revision, so a passing
+		// fault must not choose between them.
+		if unclear {
+			unclear = false
+			if again := r.link.rediscover(shaken); again != nil {
+				if _, settled := r.tryModern(again); settled {
+					return
+				}
+				if again.offersModern() {
+					continue // that try has left the session behind
+				}
+			}
 		}
 		if r.ask(initializedMessage()); r.throttled {
 			return
@@ -47,25 +62,28 @@ func (r *run) converse() {
 	}
 }
 
-func (r *run) discover() *reply {
+func (r *run) discover(patience time.Duration) *reply {
 	r.revision = wire.Modern
-	return r.ask(r.discoverMessage())
+	m := r.discoverMessage(patience)
+	r.discoverID, r.offeredLate = m.id, false
+	return r.ask(m)
 }
 
-// tryModern takes the inventory if the server offers 2026-07-28, and reports
-// whether that settled the matter.
-func (r *run) tryModern(discovered *reply) bool {
-	if !discovered.succeeded() || !discovered.answer.OffersModern() {
-		return false
+// tryModern takes the inventory if the server offers 2026-07-28. It returns the last reply,
+// and whether that settled the matter.
+func (r *run) tryModern(discovered *reply) (last *reply, settled bool) {
+	if !discovered.offersModern() {
+		return discovered, discovered.hopeless()
 	}
-	last := r.inventory(discovered)
+	earlierPages := r.pages
+	last = r.inventory(discovered)
 	switch {
-	case last.Step == observation.Call, last.succeeded(), r.pages > 1:
-		return true
+	case last.Step == observation.Call, last.succeeded(), r.pages > earlierPages+1:
+		return last, true
 	case last.Failure == observation.TooLarge, last.Failure == observation.TooDeep:
-		return true
+		return last, true
 	}
-	return last.hopeless() || last.gated() || !discovered.answer.DeclaresTools()
+	return last, last.hopeless() || last.gated() || !discovered.answer.DeclaresTools()
 }
 
 // initialize shakes hands, going down the revisions if the server refuses ours
@@ -118,7 +136,7 @@ func (r *run) inventory(handshake *reply) *reply {
 	last := r.list(&listing, handshake)
 	offersTools := handshake.answer.DeclaresTools() || len(listing.Tools) > 0
 	if listing.Progress != wire.Complete || last.Failure != "" || !offersTools ||
-		r.opts.Confined || r.record.Credentials || listing.Holds(wire.ReservedTool) {
+		r.opts.Confined || r.record.Credentials || r.offeredLate || listing.Holds(wire.ReservedTool) {
 		return last
 	}
 	return r.ask(r.callMessage())

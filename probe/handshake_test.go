@@ -81,6 +81,9 @@ func TestLegacyServerAfterAnyDiscoverReply(t *testing.T) {
 			if f := lookAt(t, s).readsTwoTools().Facts; f.ProtocolRevision != "2025-11-25" || *f.AuthRequired {
 				t.Errorf("facts %+v", f)
 			}
+			if sent(s, "initialize") != 1 || s.OpenSessions() != 0 {
+				t.Errorf("%d sessions were opened, and %d left open", sent(s, "initialize"), s.OpenSessions())
+			}
 		})
 	}
 	t.Run("discover-silent", func(t *testing.T) {

@@ -33,9 +33,9 @@ func (r *run) request(step observation.Step, method string, params ...string) me
 	return message{step: step, id: r.lastID, method: method, body: body}
 }
 
-func (r *run) discoverMessage() message {
+func (r *run) discoverMessage(patience time.Duration) message {
 	m := r.request(observation.Discover, "server/discover")
-	m.offer, m.patience = wire.Modern, r.opts.Budget.Discover
+	m.offer, m.patience = wire.Modern, patience
 	return m
 }
 

@@ -8,6 +8,7 @@ package probe
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -77,6 +78,9 @@ type run struct {
 	// revision is the one in use; it is empty while initialize negotiates.
 	revision string
 	lastID   int
+	// offeredLate says that the latest discover was answered with 2026-07-28 after its time was up.
+	discoverID  int
+	offeredLate bool
 
 	deadline                           time.Time
 	requests, pages, responses, values int
@@ -94,6 +98,9 @@ type link interface {
 	// fallBack is told that a handshake was not answered, and reports whether it
 	// has found another way on which to try again.
 	fallBack(failed *reply) bool
+	// rediscover asks discover again after initialize has worked, or returns nil if that is no use
+	// on this link. Unless the answer offers 2026-07-28, the session goes on.
+	rediscover(shaken *reply) *reply
 }
 
 // reply is an exchange, with what the probe needs to decide on its next step.
@@ -111,6 +118,13 @@ func (rep *reply) answered() bool { return rep.answer.Match != wire.NoMatch }
 
 // succeeded is false for a result under an error status, which clients do not read.
 func (rep *reply) succeeded() bool { return rep.answer.Result.Exists() && rep.Status < 300 }
+
+func (rep *reply) offersModern() bool { return rep.succeeded() && rep.answer.OffersModern() }
+
+// faltered reports a failure that may pass, as a refusal would not.
+func (rep *reply) faltered() bool {
+	return rep.Failure == observation.Timeout || unfinished(rep) || rep.Status >= 500 || rep.Status == http.StatusRequestTimeout
+}
 
 func (rep *reply) mentions(words ...string) bool {
 	return wire.Mentions(rep.text+rep.answer.Error.Raw(), words...)

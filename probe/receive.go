@@ -47,6 +47,9 @@ func (r *run) receive(text []byte, rep *reply, shared bool) bool {
 	case answer.Match == wire.NullID, answer.Match == wire.OtherID && !shared:
 		rep.doubtful, rep.doubtfulAnswer = text, answer
 	}
+	if late := wire.FindAnswer(tree, r.discoverID); rep.Transport == observation.Stdio && late.Match >= wire.StringID && late.OffersModern() {
+		r.offeredLate = true
+	}
 	for _, m := range wire.Messages(tree) {
 		id := m.Get("id")
 		if m.Get("method").Kind() == canon.String && (id.Kind() == canon.Number || id.Kind() == canon.String) &&

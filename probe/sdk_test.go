@@ -2,10 +2,13 @@ package probe_test
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -66,6 +69,58 @@ func TestGoSDKServers(t *testing.T) {
 				first := look(t, opts).readsSDKServer(c.transport, c.revision)
 				wantSameRecord(t, first, look(t, opts))
 				eventually(t, "every session has ended", func() bool { return len(slices.Collect(server.Sessions())) == 0 })
+			})
+		}
+	}
+}
+
+// A server may list other tools under each revision, so a fall-back would read as a change.
+func TestAPassingFaultDoesNotChooseTheRevision(t *testing.T) {
+	status := func(code int) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }
+	}
+	for name, fault := range map[string]http.HandlerFunc{
+		"cold start": func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			<-r.Context().Done()
+		},
+		"cut off": func(w http.ResponseWriter, _ *http.Request) {
+			stream(w, "data: {")
+			panic(http.ErrAbortHandler)
+		},
+		"empty stream": func(w http.ResponseWriter, _ *http.Request) { stream(w, ": hello\n\n") },
+		"408":          status(http.StatusRequestTimeout), "500": status(http.StatusInternalServerError),
+		"502": status(http.StatusBadGateway), "503": status(http.StatusServiceUnavailable),
+	} {
+		for _, method := range []string{"server/discover", "tools/list"} {
+			if name == "cold start" && method == "tools/list" {
+				continue // it takes the whole run, which then has no list
+			}
+			t.Run(name+"/"+method, func(t *testing.T) {
+				t.Parallel()
+				server, faults := sdkServer(), new(atomic.Int64)
+				both := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
+				listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					if r.Header.Get("Mcp-Method") == method && faults.Add(-1) >= 0 {
+						fault(w, r)
+					} else {
+						both.ServeHTTP(w, r)
+					}
+				}))
+				defer listener.Close()
+				opts := probe.Options{URL: listener.URL}
+				if name == "cold start" {
+					opts.Budget.Discover = 3 * time.Second
+				}
+				faults.Store(1)
+				look(t, opts).readsSDKServer(observation.StreamableHTTP, "2026-07-28")
+
+				// One that lasts is the server's own, and its older list is what a client gets.
+				faults.Store(100)
+				o := look(t, opts).blameless().want(check.ToolsList, "").want(check.ErrorTaxonomy, "")
+				if tries := 100 - faults.Load(); o.Facts.ProtocolRevision != "2025-11-25" || tries != 2 {
+					t.Errorf("revision %s after %d tries", o.Facts.ProtocolRevision, tries)
+				}
 			})
 		}
 	}

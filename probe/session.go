@@ -47,7 +47,11 @@ func (w *web) sessionHeader() http.Header {
 	}
 	if w.session != "" {
 		header["Mcp-Session-Id"] = []string{w.session}
-		w.sessions[len(w.sessions)-1].revision = w.revision
+		for i := range w.sessions {
+			if w.sessions[i].id == w.session {
+				w.sessions[i].revision = w.revision
+			}
+		}
 	}
 	return header
 }

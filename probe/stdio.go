@@ -33,6 +33,13 @@ func (r *run) overStdio() error {
 	defer p.stop()
 	r.link = p
 	r.converse()
+	// It was only slow to start. Since initialize may have bound it to an older revision, under
+	// which it can list other tools, it is started again and given all the time for that.
+	if r.offeredLate && r.ctx.Err() == nil {
+		if p.stop(); p.launch() == nil {
+			r.tryModern(r.discover(0))
+		}
+	}
 	return nil
 }
 
@@ -90,3 +97,6 @@ func (p *pipes) fallBack(failed *reply) bool {
 	p.stop()
 	return p.launch() == nil
 }
+
+// rediscover has no use here, since a late answer still arrives.
+func (*pipes) rediscover(*reply) *reply { return nil }

@@ -40,6 +40,9 @@ func command(kind string, args ...string) []string {
 
 func serve(kind string, args []string) {
 	switch kind {
+	case "slow sdk":
+		time.Sleep(1500 * time.Millisecond)
+		fallthrough
 	case "sdk":
 		_ = sdkServer().Run(context.Background(), &mcp.StdioTransport{})
 		return
@@ -103,6 +106,13 @@ func TestGoSDKOverStdio(t *testing.T) {
 	o := look(t, probe.Options{Command: command("sdk")}).readsSDKServer(observation.Stdio, "2026-07-28")
 	for _, id := range []check.ID{check.Reachability, check.TLSCertificate, check.RedirectPolicy, check.AuthMetadata} {
 		o.want(id, "not_applicable")
+	}
+}
+
+func TestASlowStartDoesNotChooseTheRevision(t *testing.T) {
+	o := look(t, probe.Options{Command: command("slow sdk"), Budget: probe.Budget{Discover: 500 * time.Millisecond}}).readsSDKServer(observation.Stdio, "2026-07-28")
+	if first := o.seen.Exchanges[0]; first.Failure != observation.Timeout {
+		t.Errorf("the first discover was not given up: %+v", first)
 	}
 }
 

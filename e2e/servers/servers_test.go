@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"testing"
 
 	markmcp "github.com/mark3labs/mcp-go/mcp"
@@ -13,6 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/probe/check"
 )
 
 const (
@@ -74,6 +77,29 @@ func TestTypeScriptServers(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAColdStartIsNoChange(t *testing.T) {
+	const script, pastDiscover = "testdata/waking.js", "4000"
+	same := func(t *testing.T, transport string, warm []string, cold func() []string) {
+		t.Parallel()
+		want, approved := expected{transport, modern, 1}, filepath.Join(t.TempDir(), "approved.json")
+		want.check(t, append([]string{"--save", approved}, warm...)...)
+		if state := want.check(t, append([]string{"--baseline", approved}, cold()...)...).State(check.SurfaceUnchanged); state != check.Verified {
+			t.Errorf("the surface is %s", state)
+		}
+	}
+	t.Run("http", func(t *testing.T) {
+		url := harness.NodeServer(t, script, pastDiscover).URL
+		same(t, streamable, []string{url}, func() []string {
+			harness.GetJSON[bool]("%s/sleep", url)
+			return []string{url}
+		})
+	})
+	t.Run("stdio", func(t *testing.T) {
+		path := testbed.Must(filepath.Abs(script))
+		same(t, "stdio", []string{"--", "node", path, "0"}, func() []string { return []string{"--", "node", path, pastDiscover} })
+	})
 }
 
 func serve(t *testing.T, handler http.Handler) string {

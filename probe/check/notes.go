@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/probe/internal/wire"
@@ -39,6 +40,7 @@ func (e *evidence) noteExchange(x exchange) {
 	case e.list == nil:
 	case x.Failure == observation.SessionLost:
 		e.note("session_lost", "The server forgot a session that it had just given. Replicas need shared or sticky sessions, or none.")
+	case x.Step == observation.Discover && e.attempt.modern(): // a second try worked
 	case x.Step == observation.Discover && x.Failure == observation.Timeout && e.medium == "":
 		e.note("discover_unanswered", "server/discover got no answer in time, which makes 2026-07-28 clients wait. Answer unknown methods with error -32601.")
 	case x.Step == observation.Discover && x.Status >= 500:
@@ -74,7 +76,7 @@ func (e *evidence) noteEnvelope(x exchange) {
 }
 
 func (e *evidence) noteHandshake(a *attempt) {
-	if !a.modern() && e.attempts[0].modern() {
+	if !a.modern() && slices.ContainsFunc(e.attempts, (*attempt).modern) {
 		e.note("modern_list_failed", "The server advertises 2026-07-28, but tools/list did not work under it, so initialize was used.")
 	}
 	if !a.modern() && a.handshake.Revision != wire.LatestLegacy {
