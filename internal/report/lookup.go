@@ -31,7 +31,7 @@ type Lookup struct {
 // Result is one target's state. In a summary, its checks are those that are not VERIFIED.
 type Result struct {
 	State
-	FingerprintMatch   *bool  `json:"fingerprint_match" jsonschema:"Null when no fingerprint was given, or the run has none to compare."`
+	FingerprintMatch   *bool  `json:"fingerprint_match" jsonschema:"Null when no whole fingerprint was given, or the run has none to compare."`
 	MatchedFingerprint string `json:"matched_fingerprint,omitempty" jsonschema:"toolset, schema or surface"`
 	// UnverifiedReasons stands in for the UNVERIFIED checks in an answer that has no room for them.
 	UnverifiedReasons []check.Reason `json:"unverified_reasons,omitempty"`
@@ -98,9 +98,14 @@ func (r *Result) compare(fingerprint string) {
 		r.say("It has no tool list to compare the fingerprint with.")
 		return
 	}
+	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(fingerprint)), "sha256:")
+	if len(digits) != 64 || strings.Trim(digits, "0123456789abcdef") != "" {
+		r.say("The fingerprint was not compared, since it is not sha256: and 64 hex digits.")
+		return
+	}
 	ours := map[string]*string{"toolset": r.Toolset, "schema": r.Schema, "surface": r.Surface}
 	for _, name := range []string{"surface", "schema", "toolset"} {
-		if digest := ours[name]; digest != nil && *digest == fingerprint {
+		if digest := ours[name]; digest != nil && *digest == "sha256:"+digits {
 			r.FingerprintMatch, r.MatchedFingerprint = new(true), name
 			return
 		}
@@ -110,9 +115,6 @@ func (r *Result) compare(fingerprint string) {
 		return
 	}
 	r.FingerprintMatch = new(false)
-	if digits, ok := strings.CutPrefix(fingerprint, "sha256:"); !ok || len(digits) != 64 || strings.Trim(digits, "0123456789abcdef") != "" {
-		r.say("The fingerprint that was given is not sha256: and 64 lower-case hex digits, so that it differs shows no change.")
-	}
 }
 
 func (r *Result) messageBytes() (n int) {

@@ -71,7 +71,17 @@ func TestASummaryHasEveryCheckThatIsNotVerified(t *testing.T) {
 	if r := compare(*summary.Schema); !*r.FingerprintMatch || r.MatchedFingerprint != "schema" {
 		t.Errorf("the schema fingerprint gives %+v", r)
 	}
-	wantSaid(t, compare(strings.ToUpper(*summary.Surface)).Subject, "shows no change")
+	surface := *summary.Surface
+	for _, spelling := range []string{strings.ToUpper(surface), " " + surface + "\n", strings.TrimPrefix(surface, "sha256:")} {
+		if r := compare(spelling); !*r.FingerprintMatch {
+			t.Errorf("%q does not match", spelling)
+		}
+	}
+	for _, slip := range []string{"", surface[:20], surface + "0", surface[:70] + "g", "md5:" + surface[7:]} {
+		if r := compare(slip); r.FingerprintMatch != nil || !strings.Contains(r.Message, "not compared") {
+			t.Errorf("%q gives %+v", slip, r)
+		}
+	}
 	server.SetMode(testbed.Down)
 	o.Run(tides)
 	if r := compare(approved); r.FingerprintMatch != nil || r.ToolCount != nil || *r.Answered {
