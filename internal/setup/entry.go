@@ -98,6 +98,8 @@ func withEntry(file clientconfig.File, o Options) func(text string) (string, err
 		switch path := []string{serverMap(file.Client), serverName}; {
 		case file.Client == clientconfig.Codex && onlyAddress:
 			edited = replaceFromLine(text, present.Line, present.URL.String(), url)
+		case file.Client == clientconfig.Codex && present != nil:
+			edited = replaceOwnTable(text, tomlEntry(present.URL.String()), tomlEntry(url))
 		case file.Client == clientconfig.Codex:
 			edited = appendBlock(text, inLineEndsOf(text, tomlEntry(url)))
 		case onlyAddress:
@@ -134,6 +136,16 @@ func originOf(address string) string {
 		return ""
 	}
 	return endpoint.Origin(u)
+}
+
+// replaceOwnTable changes only a table that is as setup wrote it: a key that was added since may not
+// suit the other kind of entry.
+func replaceOwnTable(text, old, replacement string) string {
+	before, after, found := strings.Cut(text, inLineEndsOf(text, old))
+	if next := strings.TrimSpace(after); !found || next != "" && next[0] != '[' || strings.Contains(before+after, "[mcp_servers.lookout.") {
+		return text
+	}
+	return before + inLineEndsOf(text, replacement) + after
 }
 
 // replaceFromLine replaces the first old that is on or below a line and not in a comment line.
