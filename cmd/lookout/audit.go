@@ -32,7 +32,7 @@ func newAuditCommand(a *app) *cobra.Command {
 No command is run, and no header or variable is used, unless a flag says so.
 
 Exit status: 1 for a difference, a FAILED check or a server that is not in the lock;
-else 2 if something locked could not be compared; else 0.`,
+else 2 if there is no lock, or something locked could not be compared; else 0.`,
 		Example: `  lookout audit
   lookout audit --fail-on breaking,payment --format sarif > lookout.sarif
   lookout audit --observatory https://lookout.example.com`,

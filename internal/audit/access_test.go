@@ -161,3 +161,21 @@ func TestAnEntryThatReadsSomethingElseIsNotAsLocked(t *testing.T) {
 		}
 	}
 }
+
+func TestOurOwnCredentialsAreNoChangeOfTheServers(t *testing.T) {
+	server := testbed.NewServer(t)
+	server.Intercept(func(w http.ResponseWriter, r testbed.Request) bool {
+		refused := r.HTTP.Header.Get("X-Key") == ""
+		if refused {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		return refused
+	})
+	b := newBench(t, fmt.Sprintf(`"s": {"url": %q, "headers": {"X-Key": "literal"}}`, server.URL))
+	b.lock(0)
+	b.UseCredentials = true
+	if row := b.lock(0).Servers[0]; row.Status != Updated || len(row.Findings) > 0 || !strings.Contains(row.Message, "2 tools (now read with credentials)") {
+		t.Errorf("%+v", row)
+	}
+}

@@ -50,6 +50,7 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 		}
 	}
 	p.report.Servers, p.report.UnusedExceptions = rows, gate.unused()
+	p.report.LockMissing = p.lock.text == nil
 	p.report.settle()
 	return p.report, nil
 }

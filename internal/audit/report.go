@@ -15,6 +15,8 @@ import (
 // no secrets.
 type Report struct {
 	Lock string `json:"lock"`
+	// LockMissing says that an audit had no lock to compare with.
+	LockMissing bool `json:"lock_missing,omitempty"`
 	// Written says that Lock changed the file.
 	Written bool     `json:"written"`
 	Configs []string `json:"configs"`
@@ -139,7 +141,11 @@ func (r *Report) Tally() string {
 
 // Outcome says in a sentence what an audit's exit status means.
 func (r *Report) Outcome() string {
-	return [...]string{"The audit passed", "The audit failed", "The audit is incomplete"}[r.ExitStatus] + ": " + r.Tally() + "."
+	outcome := [...]string{"The audit passed", "The audit failed", "The audit is incomplete"}[r.ExitStatus] + ": " + r.Tally()
+	if r.LockMissing {
+		outcome += "; the lock file does not exist"
+	}
+	return outcome + "."
 }
 
 func (r *Report) settle() {
@@ -149,7 +155,7 @@ func (r *Report) settle() {
 	switch {
 	case anyHas(Fails):
 		r.ExitStatus = 1
-	case anyHas(Incomplete) || len(r.Problems) > 0:
+	case anyHas(Incomplete) || len(r.Problems) > 0 || r.LockMissing:
 		r.ExitStatus = 2
 	}
 }

@@ -13,7 +13,9 @@ const failedCheckAdvice = "A FAILED check fails the audit until the server is me
 
 func nextSteps(r *audit.Report) []string {
 	var steps []string
-	if anyFinding(r, func(f audit.Finding) bool { return f.Effect == audit.Fails && f.Check == nil }) {
+	if r.LockMissing {
+		steps = append(steps, "`lookout lock` writes one; commit it, and check the path if you gave `--lock`.")
+	} else if anyFinding(r, func(f audit.Finding) bool { return f.Effect == audit.Fails && f.Check == nil }) {
 		steps = append(steps, "After review, `lookout lock NAME` accepts one server as it is now, and `lookout lock` all of them.")
 	}
 	if anyFinding(r, func(f audit.Finding) bool { return f.Effect == audit.Fails && isFailedCheck(f) }) {
