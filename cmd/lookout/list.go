@@ -27,6 +27,7 @@ type listRow struct {
 	EndpointURL *string      `json:"endpoint_url"`
 	ObservedAt  *time.Time   `json:"observed_at"`
 	NextDueAt   *time.Time   `json:"next_due_at"`
+	OptedOut    bool         `json:"opted_out,omitempty"`
 	// Seen says in a few words what the latest run saw.
 	Seen string `json:"seen"`
 }
@@ -82,7 +83,7 @@ func listRows(ctx context.Context, archive *archive, source store.Source, all bo
 }
 
 func (row listRow) of(e store.Endpoint) listRow {
-	row.EndpointURL, row.Seen = new(e.URL), seenInBrief(e.State)
+	row.EndpointURL, row.OptedOut, row.Seen = new(e.URL), e.OptedOut, seenInBrief(e.State)
 	if summary := new(store.HostSummary); e.Kind == store.X402 && e.State.Outcome.Answered() && e.State.Summary(summary) == nil {
 		row.Seen = summary.String()
 	}
@@ -134,6 +135,9 @@ func printList(p *terminal.Printer, rows []listRow, source string) {
 		}
 		if row.Status != store.Active {
 			url += " (" + string(row.Status) + ")"
+		}
+		if row.OptedOut {
+			url += " (opted out)"
 		}
 		table = append(table, []terminal.Span{terminal.Strong.Of(row.Ref), terminal.Plain.Of(row.Seen), terminal.Plain.Of(when), terminal.Plain.Of(url)})
 	}

@@ -34,7 +34,8 @@ func newRunCommand(a *app) *cobra.Command {
 		Long: `Probes watched endpoints now, as the schedule would, with or without a server running.
 
 Exit status: 1 if a check FAILED; else 2 if a run could not be made or stored; else 0.
-A server that does not answer is a run like any other.`,
+A server that does not answer is a run like any other, and so is a catalogue's address that
+is neither public nor in --allow-net.`,
 		Example: "  lookout run acme/tides\n  lookout run --all",
 		RunE: func(cmd *cobra.Command, targets []string) error {
 			if c.all == (len(targets) > 0) {

@@ -150,7 +150,7 @@ func printTracked(p *terminal.Printer, tracked tracking.Tracked) {
 	if tracked.Already {
 		verb = "Already tracking "
 	}
-	p.Line(0, terminal.Plain.Of(verb), terminal.Strong.Of(tracked.Ref), terminal.Plain.Of(" at "+tracked.URL))
+	p.Line(0, terminal.Plain.Of(verb), terminal.Strong.Of(tracked.Ref), terminal.Plain.Of(" at "+cmp.Or(tracked.Resource, tracked.URL)))
 	if tracked.OptedOut {
 		p.Line(2, terminal.Warning.Of("Its maintainer has opted out, so it is not probed."))
 	}

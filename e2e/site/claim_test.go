@@ -64,6 +64,9 @@ func TestAMaintainerClaimsApprovesAndOptsOut(t *testing.T) {
 	if out := lookout.Exits(2, "run", "acme/tides"); !strings.Contains(out, "opted out") {
 		t.Error(out)
 	}
+	if out := lookout.Run("list"); strings.Count(out, "(opted out)") != 1 {
+		t.Error(out)
+	}
 	lookout.Run("run", "--all")
 	m.Open(serving.URL + "/servers/acme/tides")
 	m.Shows("main", "by its maintainer, since", "Its maintainer opted out on", "maintainer approved", "probe interval of 2 hours", "get_tide")

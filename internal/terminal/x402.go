@@ -77,7 +77,7 @@ func (p *Printer) host(h *report.Host, now time.Time) {
 		fields = append(fields, Field{"Certificate", "valid until " + h.TLS.NotAfter.Format(time.DateOnly)})
 	}
 	if h.PayeeChangedAt != nil {
-		fields = append(fields, Field{"Payee changed", phrase.Dated(*h.PayeeChangedAt, now)})
+		fields = append(fields, Field{"Payee changed", phrase.Dated(*h.PayeeChangedAt, now) + ", for a resource of this host"})
 	}
 	p.Heading("x402", Faint.Of("  unpaid probes, which cannot show what a payment buys"))
 	p.Fields(append(fields, Field{"Inflow", h.Inflow.Message})...)

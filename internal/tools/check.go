@@ -78,7 +78,7 @@ func (t *text) briefResult(r report.Result) {
 	}
 	if r.X402 != nil {
 		if parts = append(parts, "x402: "+r.X402.String()); r.X402.PayeeChangedAt != nil {
-			parts = append(parts, "payee changed on "+phrase.Moment(*r.X402.PayeeChangedAt))
+			parts = append(parts, "a payee of this host changed on "+phrase.Moment(*r.X402.PayeeChangedAt))
 		}
 	}
 	if r.Judged != nil {

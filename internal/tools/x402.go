@@ -10,7 +10,7 @@ func (t *text) host(h *report.Host) {
 		return
 	}
 	if h.PayeeChangedAt != nil {
-		t.line("A changed payee was seen %s.", phrase.Dated(*h.PayeeChangedAt, t.now))
+		t.line("A changed payee was seen %s, for a resource of this host; get_mcp_history says which.", phrase.Dated(*h.PayeeChangedAt, t.now))
 	}
 	if h.Inflow != nil {
 		t.say(h.Inflow.Message)

@@ -54,8 +54,8 @@ func validateName(name string) error {
 	if len(name) > maxRef || !plainSegment(provider) || !plainSegment(rest) {
 		return fmt.Errorf("the name %q is not of the form provider/name, in letters, digits, dots, hyphens and underscores", name)
 	}
-	if strings.EqualFold(name, SelfRef) {
-		return fmt.Errorf("the name %s is the observatory's own; choose another", SelfRef)
+	if own, _, _ := strings.Cut(SelfRef, "/"); strings.EqualFold(provider, own) {
+		return fmt.Errorf("names that begin with %s/ are the observatory's own; choose another", own)
 	}
 	return nil
 }

@@ -33,6 +33,8 @@ type Request struct {
 type Tracked struct {
 	Ref string `json:"ref"`
 	URL string `json:"endpoint_url"`
+	// Resource is the x402 resource; URL is then its host's origin, as in every other answer.
+	Resource string `json:"resource_url,omitempty"`
 	// Already is set when it was tracked before under that ref.
 	Already bool `json:"already_tracked"`
 	// OptedOut is set when its maintainer wants no contact, so that it will not be probed.

@@ -45,6 +45,7 @@ func TestValidate(t *testing.T) {
 		{URL: tides, Name: "acme/.."}:                      "provider/name",
 		{URL: tides, Name: "acme/\x1b[2J"}:                 "provider/name",
 		{URL: tides, Name: "Lookout/Self"}:                 "observatory's own",
+		{URL: tides, Name: "lookout/tides"}:                "observatory's own",
 		{URL: tides, Profile: "rich"}:                      "bare or full",
 		{URL: tides, Profile: "full", X402: true}:          "cannot go with --x402",
 		{URL: tides, Method: "POST"}:                       "add --x402",

@@ -41,8 +41,8 @@ func (b *Batch) addResource(ctx context.Context, request Request) (Tracked, erro
 	if err != nil {
 		return Tracked{}, err
 	}
-	tracked := Tracked{Ref: cmp.Or(request.Name, known, address.Host+"/x402"), URL: resource.URL}
-	hostTracked, err := holds(ctx, b.archive, store.X402, Tracked{Ref: tracked.Ref, URL: origin})
+	tracked := Tracked{Ref: cmp.Or(request.Name, known, address.Host+"/x402"), URL: origin, Resource: resource.URL}
+	hostTracked, err := holds(ctx, b.archive, store.X402, tracked)
 	if err != nil {
 		return Tracked{}, err
 	}
