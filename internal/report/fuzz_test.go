@@ -19,7 +19,8 @@ import (
 // and is the same however the target was wrapped when it was copied.
 func FuzzTarget(f *testing.F) {
 	for _, target := range []string{"acme/tides", "ACME / Tides/", "tides", "tides.example.com", "https://tides.example.com/mcp/", "example.com:443", "[::1]:80",
-		"", "pkg@1.0", "http://", "a\u200bb\x1b[2J", "\xff%zz", "x?a=b c#d", "example.com/a@b", "tides.example.com/mcp\x00"} {
+		"", "pkg@1.0", "http://", "a\u200bb\x1b[2J", "\xff%zz", "x?a=b c#d", "example.com/a@b", "tides.example.com/mcp\x00",
+		"a\r\nb", "a\rb", "a\nb", "a\tb", "a\n\r\r\nb", strings.Repeat("a\r\n", 600)} {
 		f.Add(target)
 	}
 	o := observatory.New(f)
@@ -32,7 +33,7 @@ func FuzzTarget(f *testing.F) {
 			if err != nil {
 				t.Fatalf("%q: %v", target, err)
 			}
-			if shown := r.Subject.Target + r.Subject.Message; !utf8.ValidString(shown) || strings.ContainsAny(shown, "\x00\x1b\r\n\u200b\u202e") {
+			if shown := r.Subject.Target + r.Subject.Message; !utf8.ValidString(shown) || strings.ContainsAny(shown, "\x00\x1b\t\r\n\u200b\u202e") {
 				t.Fatalf("%q is said back as %q", target, shown)
 			}
 			return r.Subject

@@ -69,7 +69,7 @@ func Echo(target string) string {
 	if strings.ContainsAny(target, "@?#=: ") || strings.Count(target, "/") > 1 {
 		target = withoutSecrets(target)
 	}
-	return safetext.Cap(strings.ReplaceAll(safetext.Escape(target), "\n", " "), maxURL)
+	return safetext.Cap(strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(safetext.Escape(target)), maxURL)
 }
 
 func withoutSecrets(target string) string {

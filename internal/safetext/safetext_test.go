@@ -48,6 +48,7 @@ func TestLineAndCap(t *testing.T) {
 		{Cap("查询天气", 4), "查询天气"},
 		{Cap("查询天气", 3), "查询…"},
 		{Cap("👨\u200d👩\u200d👧", 3), "👨…"},
+		{Cap("a\r\nb", 3), "a…"},
 		{Cap("ab", 1), "…"},
 		{Cap("ab", 0), ""},
 	} {
