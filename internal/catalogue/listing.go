@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,9 +85,10 @@ func (s *syncer) current(ctx context.Context, v *versions, old store.Listing) (s
 	case v.hasLatest():
 	case v.Defective && known: // the version that could not be read may be the latest
 		return old, nil
-	case s.state.Pass.full() && (!known || deleted || best != nil && !best.Details.UpdatedAt.Before(old.Details.UpdatedAt)):
+	case s.state.Pass.full() && v.enough(old):
 	default:
 		// When a version is deleted, the registry promotes its predecessor without marking that as updated.
+		// And a sweep that ends early may end between two versions.
 		records, err := s.Registry.Versions(ctx, v.Name)
 		if err != nil {
 			return old, err
@@ -100,9 +102,9 @@ func (s *syncer) current(ctx context.Context, v *versions, old store.Listing) (s
 		if first = earliest(first, all.First); all.Defective && !all.hasLatest() {
 			return old, nil
 		}
-		if all.Best != nil {
-			best = all.Best
-		} else if known && !deleted && best != nil && best.Details.Version != old.Details.Version {
+		best = cmp.Or(all.Best, best)
+		settled := all.hasLatest() || all.Best != nil && all.Best.Unmarked
+		if !settled && known && !deleted && best != nil && best.Details.Version != old.Details.Version {
 			best = nil
 		}
 	}
@@ -118,6 +120,23 @@ func (s *syncer) current(ctx context.Context, v *versions, old store.Listing) (s
 	}
 	current.Details.PublishedAt = first
 	return current, nil
+}
+
+// enough reports whether what a sweep read settles a listing, though no version is marked as the latest.
+func (v *versions) enough(old store.Listing) bool {
+	_, deleted := v.Deleted[old.Details.Version]
+	switch best := v.Best; {
+	case best == nil:
+		return old.Ref == "" || old.Status == store.Deleted
+	case !best.Unmarked:
+		return false
+	case old.Ref == "" || deleted:
+		return true
+	case best.Details.Version == old.Details.Version:
+		return !best.Details.UpdatedAt.Before(old.Details.UpdatedAt)
+	default: // an older version may have been updated since
+		return !cmp.Or(best.Details.PublishedAt, best.Details.UpdatedAt).Before(old.Details.UpdatedAt)
+	}
 }
 
 // checkRemotes says of each remote that is no endpoint why it is not.

@@ -262,6 +262,110 @@ func TestBrokenSweepsMarkNothingGone(t *testing.T) {
 	}
 }
 
+// endAfter has the list end early with this page, after the first records of tides.
+func (w *world) endAfter(records int, lastPage string, versionsRoute bool) {
+	w.Fault(func(out http.ResponseWriter, r *http.Request) bool {
+		switch query := r.URL.Query(); {
+		case strings.HasSuffix(r.URL.Path, "/versions") && !versionsRoute:
+			http.NotFound(out, r)
+		case query.Has("cursor"):
+			fmt.Fprint(out, lastPage)
+		default:
+			query.Set("limit", fmt.Sprint(records))
+			r.URL.RawQuery = query.Encode()
+			return false
+		}
+		return true
+	})
+}
+
+func TestASweepThatEndsBetweenVersionsInventsNoChange(t *testing.T) {
+	for name, c := range map[string]struct {
+		// Versions are published in this order, before and after the first sync.
+		before, after []string
+		deleted       string
+		history       []string
+		needsRoute    bool
+	}{
+		"unchanged":        {before: []string{"1", "2", "3"}},
+		"first seen":       {after: []string{"1", "2", "3"}, needsRoute: true},
+		"rolled back":      {before: []string{"1", "2", "3"}, deleted: "3", history: []string{`version "3">"2"`}},
+		"rolled back to 9": {before: []string{"8", "9", "10"}, deleted: "10", history: []string{`version "10">"9"`}, needsRoute: true},
+		"replaced":         {before: []string{"1", "2"}, after: []string{"3"}, deleted: "2", history: []string{`version "2">"3"`}, needsRoute: true},
+	} {
+		for _, route := range []bool{true, false} {
+			if c.needsRoute && !route {
+				continue
+			}
+			for cut, lastPage := range []string{`{"servers":[]}`, `{"servers":null}`, `{"servers":[]}`} {
+				t.Run(fmt.Sprintf("%s/route=%t/records=%d", name, route, cut+1), func(t *testing.T) {
+					w := newWorld(t)
+					w.publish("org.example/z", "1", "")
+					for _, version := range c.before {
+						w.publish(tides, version, "")
+					}
+					for _, version := range c.before { // so that none was updated before the latest
+						w.SetStatus(w.now, tides, version, "active", "")
+					}
+					w.sync(true)
+					for _, version := range c.after {
+						w.publish(tides, version, "")
+					}
+					if c.deleted != "" {
+						w.SetStatus(w.tick(), tides, c.deleted, "deleted", "")
+					}
+					w.endAfter(cut+1, lastPage, route)
+					w.sync(true)
+					w.Fault(nil)
+					w.sync(true)
+					w.expectHistory(c.history...)
+				})
+			}
+		}
+	}
+}
+
+func TestAListThatLacksTheLatestVersion(t *testing.T) {
+	const record = `{"name":"` + tides + `","version":"%d","_meta":{"io.modelcontextprotocol.registry/official":
+		{%s"publishedAt":"2026-01-0%[1]dT00:00:00Z","updatedAt":"2026-01-0%[3]dT00:00:00Z"}}}`
+	for name, c := range map[string]struct {
+		was, is string
+		route   bool
+		history []string
+	}{
+		"a backport":          {fmt.Sprintf(record, 2, `"isLatest":true,`, 2), fmt.Sprintf(record, 3, `"isLatest":false,`, 3), false, nil},
+		"lacking everywhere":  {fmt.Sprintf(record, 2, `"isLatest":true,`, 2), fmt.Sprintf(record, 1, `"isLatest":false,`, 2), true, nil},
+		"unmarked, and older": {fmt.Sprintf(record, 2, "", 2), fmt.Sprintf(record, 1, "", 2), false, nil},
+		"unmarked, and newer": {fmt.Sprintf(record, 2, "", 2), fmt.Sprintf(record, 3, "", 3), false, []string{`version "2">"3"`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			for _, only := range []string{c.was, c.is} {
+				w.Fault(func(out http.ResponseWriter, r *http.Request) bool {
+					if strings.HasSuffix(r.URL.Path, "/versions") && !c.route {
+						out.WriteHeader(http.StatusNotFound)
+					}
+					fmt.Fprintf(out, `{"servers":[%s]}`, only)
+					return true
+				})
+				w.sync(true)
+			}
+			w.expectHistory(c.history...)
+		})
+	}
+}
+
+func TestAnExportIsNotAskedForVersions(t *testing.T) {
+	w := newWorld(t)
+	w.URL += "/export.json"
+	w.answer(`{"servers":[{"name":"a.b/c","_meta":{"io.modelcontextprotocol.registry/official":{"isLatest":false,"updatedAt":"2026-01-01T00:00:00Z"}}}]}`)
+	for range 2 {
+		if s, asked := w.sync(false), w.Requests(); s.Listings != 1 || len(asked) != 1 {
+			t.Errorf("%+v after %q", s, asked)
+		}
+	}
+}
+
 func TestResuming(t *testing.T) {
 	for _, cursorKept := range []bool{true, false} {
 		w := newWorld(t)

@@ -42,6 +42,8 @@ type Record struct {
 	Defect Defect       `json:"defect,omitempty"`
 	Status store.Status `json:"status"`
 	Latest bool         `json:"latest"`
+	// Unmarked says that the registry does not tell which version is the latest. Losing it costs only a request.
+	Unmarked bool `json:"-"`
 	// Details are the version's own, its PublishedAt too. Remotes are as published, unchecked.
 	Details store.Details `json:"details"`
 }
@@ -70,7 +72,8 @@ func readRecord(data []byte) Record {
 	}
 
 	var r reader
-	record := Record{Name: name, Status: status, Latest: member(meta, "isLatest", "is_latest").True()}
+	latest := member(meta, "isLatest", "is_latest")
+	record := Record{Name: name, Status: status, Latest: latest.True(), Unmarked: !latest.Present()}
 	record.Details = store.Details{
 		Title:         r.text(server.Get("title"), maxShort),
 		Description:   r.text(server.Get("description"), maxLong),

@@ -102,6 +102,9 @@ func (c *Client) Page(ctx context.Context, cursor string, since time.Time) (Page
 // Versions reads the versions of one name. It has none if the registry does not know the name,
 // has deleted every version, or lacks this route: the three cannot be told apart.
 func (c *Client) Versions(ctx context.Context, name string) ([]Record, error) {
+	if strings.HasSuffix(c.list.Path, ".json") { // an export's host may refuse other paths with any status
+		return nil, nil
+	}
 	u := *c.list
 	u.Path, u.RawPath = u.Path+"/"+name+"/versions", u.EscapedPath()+"/"+url.PathEscape(name)+"/versions"
 	page, err := c.read(ctx, &u)
