@@ -56,7 +56,7 @@ type Catalogue struct {
 
 // swept is what one sweep read.
 type swept struct {
-	// Hosts holds the listings by origin.
+	// Hosts holds the listings by origin, with each different entry of a resource that has several.
 	Hosts map[string][]listing
 	// Partial holds the origins of which an entry was beyond our limits. Nothing of theirs counts as absent.
 	Partial  map[string]bool
@@ -67,15 +67,17 @@ type swept struct {
 	Complete bool
 
 	seen      map[resourceKey]bool
+	held      map[[sha256.Size]byte]bool
 	heldBytes int
 }
 
 // add keeps or skips an entry. It fails when the sweep can hold no more.
 func (s *swept) add(item json.RawMessage) error {
 	l, skip := readItem(item)
+	digest := l.digest()
 	switch {
 	case skip != "":
-	case s.seen[keyOf(l.Resource)]:
+	case s.held[digest]:
 		skip = repeated
 	case len(s.Hosts[l.Origin]) >= maxHostResources:
 		skip = hostTooLarge
@@ -86,11 +88,17 @@ func (s *swept) add(item json.RawMessage) error {
 		}
 		s.Partial[l.Origin] = true
 	}
-	if s.heldBytes += l.size(); s.Listings == maxResources || s.heldBytes > maxHeldBytes {
+	if s.heldBytes += l.size(); len(s.held) == maxResources || s.heldBytes > maxHeldBytes {
 		return fmt.Errorf("the Bazaar lists over %d resources or %d MiB of text; nothing was marked gone", maxResources, maxHeldBytes>>20)
 	}
-	if skip == "" {
-		s.Hosts[l.Origin], s.seen[keyOf(l.Resource)] = append(s.Hosts[l.Origin], l), true
+	if skip != "" {
+		return nil
+	}
+	s.Hosts[l.Origin], s.held[digest] = append(s.Hosts[l.Origin], l), true
+	if key := keyOf(l.Resource); s.seen[key] {
+		s.Skipped[repeated]++
+	} else {
+		s.seen[key] = true
 		s.Listings++
 	}
 	return nil
@@ -98,8 +106,9 @@ func (s *swept) add(item json.RawMessage) error {
 
 // sweep reads the whole list, or what it can before an error. Progress is told of each page.
 func (c Catalogue) sweep(ctx context.Context, progress func(resources int)) (*swept, error) {
-	summary := &swept{Hosts: map[string][]listing{}, Partial: map[string]bool{}, Skipped: map[SkipReason]int{}, seen: map[resourceKey]bool{}}
-	defer func() { summary.seen = nil }()
+	summary := &swept{Hosts: map[string][]listing{}, Partial: map[string]bool{}, Skipped: map[SkipReason]int{},
+		seen: map[resourceKey]bool{}, held: map[[sha256.Size]byte]bool{}}
+	defer func() { summary.seen, summary.held = nil, nil }()
 	pace := rate.NewLimiter(rate.Every(c.Gap), 1)
 	var previous page
 	for offset, pages := int64(0), 0; pages < maxPages; pages++ {

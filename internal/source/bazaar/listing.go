@@ -2,6 +2,7 @@ package bazaar
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -62,6 +63,11 @@ func (l listing) size() int {
 		size += perTag + len(tag)
 	}
 	return size
+}
+
+func (l listing) digest() [sha256.Size]byte {
+	encoded, _ := json.Marshal(l) // its types always encode
+	return sha256.Sum256(encoded)
 }
 
 // readItem gives the origin even of an entry that is too large or too deep to read, if it can.

@@ -1,6 +1,7 @@
 package bazaar
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -167,7 +168,7 @@ func (s *syncer) stored(ctx context.Context, origin string) (store.Listing, map[
 // is no event: that follows its customers' payments, not its seller's edits.
 func (s *syncer) merge(resources map[resourceKey]store.Resource, listings []listing, whole bool) (changed []store.Resource, events []store.Event) {
 	absent := maps.Clone(resources)
-	for _, l := range listings {
+	for _, l := range choose(listings, resources) {
 		key := keyOf(l.Resource)
 		delete(absent, key)
 		was := resources[key]
@@ -177,17 +178,18 @@ func (s *syncer) merge(resources map[resourceKey]store.Resource, listings []list
 		if reflect.DeepEqual(was.Request, is.Request) && reflect.DeepEqual(was.Listing, is.Listing) {
 			continue
 		}
-		resources[key], changed = is, append(changed, is)
 		if old := was.Listing; old != nil && old.Catalogue == s.Catalogue {
-			for _, field := range [...][3]string{
-				{"name", old.Name, l.Name}, {"description", old.Description, l.Description},
-				{"website", old.Website, l.Website}, {"tags", strings.Join(old.Tags, ", "), strings.Join(l.Tags, ", ")},
-			} {
-				if field[1] != field[2] && len(events) < maxEventsPerHost {
-					events = append(events, s.event(key.method+" "+strings.TrimPrefix(key.url, l.Origin), "listed "+field[0]+" changed", field[1], field[2]))
-				}
+			fields := reworded(old, l)
+			if len(fields) > 0 && s.Doubt != "" {
+				// The entry with the stored words may be in the part that was not read.
+				is.Listing.Name, is.Listing.Description, is.Listing.Website, is.Listing.Tags = old.Name, old.Description, old.Website, old.Tags
+				fields = nil
+			}
+			for _, field := range fields[:min(len(fields), maxEventsPerHost-len(events))] {
+				events = append(events, s.event(key.method+" "+strings.TrimPrefix(key.url, l.Origin), "listed "+field[0]+" changed", field[1], field[2]))
 			}
 		}
+		resources[key], changed = is, append(changed, is)
 	}
 	for _, r := range absent {
 		if whole && r.Listing.Current() && r.Listing.Catalogue == s.Catalogue {
@@ -196,6 +198,36 @@ func (s *syncer) merge(resources map[resourceKey]store.Resource, listings []list
 		}
 	}
 	return changed, events
+}
+
+// choose keeps one entry of each resource, whatever their order: that closest to the stored words,
+// so that a duplicate is no change, and among equals that with the least digest.
+func choose(listings []listing, resources map[resourceKey]store.Resource) (chosen []listing) {
+	index := map[resourceKey]int{}
+	for _, l := range listings {
+		key := keyOf(l.Resource)
+		i, repeats := index[key]
+		if !repeats {
+			index[key], chosen = len(chosen), append(chosen, l)
+			continue
+		}
+		old, this, that := resources[key].Listing, l.digest(), chosen[i].digest()
+		if cmp.Or(len(reworded(old, l))-len(reworded(old, chosen[i])), bytes.Compare(this[:], that[:])) < 0 {
+			chosen[i] = l
+		}
+	}
+	return chosen
+}
+
+// reworded gives the name, and the text before and after, of each field that differs.
+func reworded(old *store.ResourceListing, l listing) [][3]string {
+	if old == nil {
+		return nil
+	}
+	return slices.DeleteFunc([][3]string{
+		{"name", old.Name, l.Name}, {"description", old.Description, l.Description},
+		{"website", old.Website, l.Website}, {"tags", strings.Join(old.Tags, ", "), strings.Join(l.Tags, ", ")},
+	}, func(field [3]string) bool { return field[1] == field[2] })
 }
 
 func (s *syncer) event(path, summary string, before, after any) store.Event {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -89,6 +90,53 @@ func TestAHostIsGoneOnlyAfterTwoSweepsThatCanBeTrusted(t *testing.T) {
 	step("missed twice", standIn, rest, store.Gone, 2)
 	step("still gone", standIn, rest, store.Gone, 2)
 	step("back", standIn, withShop("Waves", ""), store.Active, 3)
+}
+
+func TestDuplicatesChangeNothingInAnyOrder(t *testing.T) {
+	for _, member := range []string{`"name":%q`, `"description":%q`, `"website":"https://%s.example"`, `"tags":[%q]`,
+		`"extensions":{"bazaar":{"info":{"input":{"queryParams":{"city":%q}}}}}`} {
+		t.Run(member, func(t *testing.T) {
+			standIn := testbed.StartBazaar(10)
+			defer standIn.Close()
+			// Each letter is an entry for the same resource; the sweep breaks off at a dash.
+			after := func(sweeps ...string) (kept []any, events int) {
+				archive := openArchive(t)
+				for _, letters := range sweeps {
+					var items []string
+					for letter := range strings.SplitSeq(letters, "") {
+						if letter == "-" {
+							items = append(items, make([]string, 10)...)
+						} else {
+							items = append(items, fmt.Sprintf(`{"resource":"https://shop.example/x",`+member+"}", letter))
+						}
+					}
+					standIn.SetItems(items...)
+					standIn.BeforePage(func(_ http.ResponseWriter, offset int) bool { return offset > 0 })
+					_, _ = syncFrom(t, archive, standIn.URL)
+				}
+				listing, resources, err := (&syncer{archive: archive}).stored(t.Context(), "https://shop.example")
+				if err != nil || len(resources) != 1 {
+					t.Fatalf("%q: %+v, %v", sweeps, resources, err)
+				}
+				for _, r := range resources {
+					kept = append(kept, r.Request, *r.Listing)
+				}
+				return kept, len(testbed.Must(archive.Events(t.Context(), store.EventPage{ListingID: listing.ID, Limit: 50})))
+			}
+			want, _ := after("abc")
+			for _, sweeps := range [][]string{{"bca"}, {"cab"}, {"abc", "cba", "babc"}, {"abc", "a-bc", "b-ac", "c-ab", "abc"}} {
+				if got, events := after(sweeps...); events != 0 || !reflect.DeepEqual(got, want) {
+					t.Errorf("%q: %d events and %+v, want %+v", sweeps, events, got, want)
+				}
+			}
+			if _, events := after("b", "abc", "cba", "b"); events != 0 {
+				t.Errorf("duplicates that came and went raised %d events", events)
+			}
+			if _, events := after("ab", "c-d", "cd", "dc"); events != 1 && !strings.Contains(member, "city") {
+				t.Errorf("a real change raised %d events", events)
+			}
+		})
+	}
 }
 
 func TestAnEntryBeyondOurLimitsDelistsNobody(t *testing.T) {
