@@ -69,6 +69,17 @@ echo "::stop-commands::$resume"
 cat "$scratch/log"
 echo "::$resume::"
 
+# Any other status is the shell's, a signal's or another program's.
+if [ "$status" -gt 2 ]; then
+  case "$status" in
+    126 | 127) problem="Lookout could not be started. The input binary must be the path of a lookout binary for this runner." ;;
+    *) problem="Lookout ended abnormally, with status $status." ;;
+  esac
+  echo "::error title=Lookout::$problem"
+  printf '## Lookout %s: exit status 2\n\n%s\n' "$INPUT_COMMAND" "$problem" >"$scratch/summary.md"
+  status=2
+fi
+
 if [ ! -s "$scratch/summary.md" ]; then
   # Indented text is a code block that nothing inside it can close.
   { printf '## Lookout %s: exit status %d\n\n' "$INPUT_COMMAND" "$status"; sed -n '1,2000s/^/    /p' "$scratch/log"; } >"$scratch/summary.md"

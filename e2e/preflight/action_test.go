@@ -130,6 +130,26 @@ func TestTheActionChecksARelease(t *testing.T) {
 	runAction(t, dir, with).expect(t, 1, "FAILED")
 }
 
+func TestTheActionGives2WhenLookoutCannotRun(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	write(t, dir, "not-executable", "")
+	for name, text := range map[string]string{"other-platform": "\x7fELF\x00", "killed": "#!/bin/sh\nkill -KILL $$\n", "other-program": "#!/bin/sh\nexit 3\n"} {
+		write(t, dir, name, text)
+		must(t, os.Chmod(filepath.Join(dir, name), 0o700))
+	}
+	for binary, message := range map[string]string{
+		"./mistyped": "input binary", "not-on-the-path": "input binary", "./not-executable": "input binary", dir: "input binary",
+		"./other-platform": "input binary", "./killed": "status 137", "./other-program": "status 3",
+	} {
+		result := runAction(t, dir, map[string]string{"binary": binary})
+		result.expect(t, 2, message)
+		if !regexp.MustCompile(`\n::\w{32}::\n::error title=Lookout::.*` + message).MatchString(result.log) {
+			t.Errorf("%s: no error names %q:\n%s", binary, message, result.log)
+		}
+	}
+}
+
 func TestTheActionsInputsStayText(t *testing.T) {
 	t.Parallel()
 	dir, _ := lockedProject(t, harness.New(t))
