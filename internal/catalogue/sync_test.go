@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
+	_ "github.com/mcplookout/lookout/internal/testbed/seeded"
 )
 
 const tides = "org.example/tides"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/testbed"
+	_ "github.com/mcplookout/lookout/internal/testbed/seeded"
 )
 
 func TestBodyKeepsEveryByte(t *testing.T) {

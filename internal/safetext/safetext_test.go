@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/mcplookout/lookout/internal/testbed/seeded"
 )
 
 func TestEscapeShowsWhatIsHidden(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	_ "github.com/mcplookout/lookout/internal/testbed/seeded"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 

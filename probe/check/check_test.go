@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcplookout/lookout/internal/testbed"
+	_ "github.com/mcplookout/lookout/internal/testbed/seeded"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
 )

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcplookout/lookout/internal/testbed"
+	_ "github.com/mcplookout/lookout/internal/testbed/seeded"
 	"github.com/mcplookout/lookout/toolset"
 )
 
