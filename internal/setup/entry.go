@@ -96,12 +96,8 @@ func withEntry(file clientconfig.File, o Options) func(text string) (string, err
 		var edited string
 		entry := jsonEntry(file.Client, url)
 		switch path := []string{serverMap(file.Client), serverName}; {
-		case file.Client == clientconfig.Codex && onlyAddress:
-			edited = replaceFromLine(text, present.Line, present.URL.String(), url)
-		case file.Client == clientconfig.Codex && present != nil:
-			edited = replaceOwnTable(text, tomlEntry(present.URL.String()), tomlEntry(url))
 		case file.Client == clientconfig.Codex:
-			edited = appendBlock(text, inLineEndsOf(text, tomlEntry(url)))
+			edited = setTOML(text, present, url)
 		case onlyAddress:
 			edited, err = setJSON(text, append(path, "url"), quote(url))
 		default:
@@ -127,6 +123,16 @@ func sendsCredentials(e *clientconfig.Entry) bool {
 func setJSON(text string, path []string, value string) (string, error) {
 	edited, err := jsonc.Set([]byte(text), path, []byte(value))
 	return string(edited), err
+}
+
+func setTOML(text string, present *clientconfig.Entry, url string) string {
+	switch {
+	case present == nil:
+		return appendBlock(text, inLineEndsOf(text, tomlEntry(url)))
+	case present.Command == nil && url != "":
+		return replaceFromLine(text, present.Line, present.URL.String(), url)
+	}
+	return replaceOwnTable(text, tomlEntry(present.URL.String()), tomlEntry(url))
 }
 
 // originOf is empty for an address that cannot be read, such as one with a variable for its host.
