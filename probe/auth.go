@@ -16,11 +16,12 @@ import (
 // discoverAuth reads the resource's and the authorization server's metadata after a challenge.
 func (w *web) discoverAuth() {
 	var challenged *reply
+	shaken := false
 	for _, rep := range w.replies {
-		if rep.Challenged() {
+		if rep.Challenged() && (!shaken || rep.Step != observation.Discover) {
 			challenged = rep
 		} else if rep.Step == observation.Initialize && rep.succeeded() {
-			challenged = nil // only discover was gated
+			challenged, shaken = nil, true // only discover was gated
 		}
 	}
 	if challenged == nil || w.throttled {
@@ -99,7 +100,9 @@ func (w *web) document(u *url.URL, rep *reply) canon.Value {
 	b, err := w.open(resp, rep)
 	var text []byte
 	if err == nil && rep.Content == observation.JSON {
-		text, err = wire.NextJSON(b.Reader)
+		if text, err = wire.NextJSON(b.Reader); errors.Is(err, io.EOF) && len(text) > 0 && resp.length < 0 {
+			err = io.ErrUnexpectedEOF // nothing shows that the reply was meant to end here
+		}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		rep.Failure = readFailure(err)

@@ -42,6 +42,20 @@ func TestAuthThatBeginsLater(t *testing.T) {
 	}
 }
 
+func TestAnAuthDocumentThatBreaksOffIsUnseen(t *testing.T) {
+	s := testbed.NewServer(t)
+	s.SetMode(testbed.AuthGated)
+	s.Intercept(func(w http.ResponseWriter, r testbed.Request) bool {
+		if r.HTTP.Method != http.MethodGet || r.HTTP.URL.Path == "/mcp" {
+			return false
+		}
+		testbed.WriteJSON(w, 200, `{"resource":"http`)
+		w.(http.Flusher).Flush()
+		return true
+	})
+	lookAt(t, s).blameless().notes("resource_metadata_unseen")
+}
+
 func TestRenamedChallenge(t *testing.T) {
 	s := testbed.NewServer(t)
 	on(s, "*", plain(401, "", "x-amzn-remapped-www-authenticate", "Bearer"))

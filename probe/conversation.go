@@ -23,43 +23,39 @@ func (r *run) converse() {
 	if settled {
 		return
 	}
-	unclear := last.faltered()
 	if discovered.Failure == observation.Timeout && !r.over() {
 		r.link.fallBack(discovered) // what ignores one POST may ignore initialize for the rest of the run
 	}
 	// Even after a 401: some gateways let through only the methods that they know.
-	for range maxSessions {
-		if r.over() {
-			return
-		}
-		shaken := r.initialize(discovered.answer.Advertised())
-		if !shaken.succeeded() {
-			// A server that speaks only 2026-07-28 may have been waking up.
-			if discovered.Failure == observation.Timeout && shaken.answered() && !shaken.gated() && !r.over() {
-				r.tryModern(r.discover(r.opts.Budget.Discover))
-			}
-			return
-		}
-		// The server is awake now. It may list other tools under each revision, so a passing
-		// fault must not choose between them.
-		if unclear {
-			unclear = false
-			if again := r.link.rediscover(shaken); again != nil {
-				if _, settled := r.tryModern(again); settled {
-					return
-				}
-				if again.offersModern() {
-					continue // that try has left the session behind
-				}
-			}
-		}
-		if r.ask(initializedMessage()); r.throttled {
-			return
-		}
-		if last := r.inventory(shaken); last.Failure != observation.SessionLost || last.Step != observation.List {
-			return
+	shaken := r.tryLegacy(discovered.answer.Advertised())
+
+	// The server is awake now. It may list other tools under each revision, so a passing fault must
+	// not choose between them. This comes last, so that it takes no time from an older server.
+	if last.unclear() && shaken.answered() && !shaken.gated() && !r.over() {
+		if patience, ready := r.link.startOver(shaken); ready {
+			r.tryModern(r.discover(patience))
 		}
 	}
+}
+
+// tryLegacy takes the inventory after initialize, and returns the last reply to that handshake.
+func (r *run) tryLegacy(advertised []string) *reply {
+	shaken := &reply{}
+	for range maxSessions {
+		if r.over() {
+			break
+		}
+		if shaken = r.initialize(advertised); !shaken.succeeded() || r.offeredLate {
+			break
+		}
+		if r.ask(initializedMessage()); r.throttled {
+			break
+		}
+		if last := r.inventory(shaken); last.Failure != observation.SessionLost || last.Step != observation.List {
+			break
+		}
+	}
+	return shaken
 }
 
 func (r *run) discover(patience time.Duration) *reply {
@@ -136,7 +132,7 @@ func (r *run) inventory(handshake *reply) *reply {
 	last := r.list(&listing, handshake)
 	offersTools := handshake.answer.DeclaresTools() || len(listing.Tools) > 0
 	if listing.Progress != wire.Complete || last.Failure != "" || !offersTools ||
-		r.opts.Confined || r.record.Credentials || r.offeredLate || listing.Holds(wire.ReservedTool) {
+		r.opts.Confined || r.record.Credentials || listing.Holds(wire.ReservedTool) {
 		return last
 	}
 	return r.ask(r.callMessage())

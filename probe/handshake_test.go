@@ -132,6 +132,55 @@ func TestModernServer(t *testing.T) {
 	look(t, probe.Options{URL: s.URL, Budget: probe.Budget{Discover: 2 * time.Second}}).readsTwoTools()
 }
 
+func TestAModernServerAfterAGatewaysFault(t *testing.T) {
+	s := testbed.NewServer(t)
+	s.SetMode(testbed.Modern)
+	s.Intercept(func(w http.ResponseWriter, _ testbed.Request) bool {
+		first := s.RequestCount() == 1
+		if first {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		return first
+	})
+	lookAt(t, s).readsTwoTools().notes()
+}
+
+func TestTheSecondDiscoverTakesNoTimeFromAnOlderServer(t *testing.T) {
+	s := testbed.NewServer(t)
+	on(s, "server/discover", plain(500, "boom"))
+	lookAt(t, s).readsTwoTools().notes("discover_server_error")
+	var got []string
+	for _, r := range s.Requests() {
+		got = append(got, r.Method)
+	}
+	if want := []string{"server/discover", "initialize", "notifications/initialized", "tools/list", "tools/call", "server/discover", ""}; !slices.Equal(got, want) {
+		t.Errorf("requests %q", got)
+	}
+}
+
+func TestAnOlderListDoesNotStandInForOneThatWasCutShort(t *testing.T) {
+	older, modern := testbed.NewServer(t), testbed.NewServer(t)
+	modern.SetMode(testbed.Modern)
+	for reason, reply := range map[check.Reason]handler{"rate_limited": plain(429, ""), "too_many_pages": func(w http.ResponseWriter, r testbed.Request) {
+		result(`{"tools":[],"nextCursor":"`+string(r.ID)+`"}`)(w, r)
+	}} {
+		var awake atomic.Bool
+		on(older, "*", func(w http.ResponseWriter, r testbed.Request) {
+			switch {
+			case !awake.Swap(true):
+				w.WriteHeader(http.StatusBadGateway)
+			case r.HTTP.Header.Get("Mcp-Method") == "tools/list":
+				reply(w, r)
+			case r.Method == "server/discover":
+				modern.Serve(w, r)
+			default:
+				older.Serve(w, r)
+			}
+		})
+		lookAt(t, older).blameless().want(check.ToolsList, reason).wantNoList()
+	}
+}
+
 func TestAcknowledgements(t *testing.T) {
 	for name, c := range map[string]struct {
 		reply handler

@@ -127,6 +127,23 @@ func TestToolsCapability(t *testing.T) {
 		s.SetTools(tools)
 		lookAt(t, s).blameless().want(check.ToolsList, "no_tools_capability").wantNoList()
 	}
+	// Only the server's own word shows that it has no tools.
+	for _, c := range []struct {
+		reply  handler
+		reason check.Reason
+	}{
+		{rpcError(200, -32601, "no"), "no_tools_capability"}, {rpcError(500, -32601, "no"), "no_tools_capability"},
+		{rpcError(500, -32603, "oops"), "server_error"}, {plain(502, "<html>"), "server_error"}, {plain(200, "<html>"), "request_refused"},
+	} {
+		s.Intercept(func(w http.ResponseWriter, r testbed.Request) bool {
+			if reply := map[string]handler{"tools/list": c.reply, "initialize": result(`{"protocolVersion":"2025-11-25","capabilities":{},"serverInfo":{"name":"x","version":"1"}}`)}[r.Method]; reply != nil {
+				reply(w, r)
+				return true
+			}
+			return false
+		})
+		lookAt(t, s).blameless().want(check.ToolsList, c.reason).wantNoList()
+	}
 	s.SetTools("[]")
 	s.Intercept(nil)
 	lookAt(t, s).want(check.ToolsList, "").want(check.SurfaceFingerprint, "")

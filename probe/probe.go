@@ -98,9 +98,9 @@ type link interface {
 	// fallBack is told that a handshake was not answered, and reports whether it
 	// has found another way on which to try again.
 	fallBack(failed *reply) bool
-	// rediscover asks discover again after initialize has worked, or returns nil if that is no use
-	// on this link. Unless the answer offers 2026-07-28, the session goes on.
-	rediscover(shaken *reply) *reply
+	// startOver is told that initialize was answered, and readies the link for another discover if
+	// that can be of use. It returns how long to wait for that.
+	startOver(shaken *reply) (patience time.Duration, ready bool)
 }
 
 // reply is an exchange, with what the probe needs to decide on its next step.
@@ -121,9 +121,9 @@ func (rep *reply) succeeded() bool { return rep.answer.Result.Exists() && rep.St
 
 func (rep *reply) offersModern() bool { return rep.succeeded() && rep.answer.OffersModern() }
 
-// faltered reports a failure that may pass, as a refusal would not.
-func (rep *reply) faltered() bool {
-	return rep.Failure == observation.Timeout || unfinished(rep) || rep.Status >= 500 || rep.Status == http.StatusRequestTimeout
+// unclear reports a reply that may be a gateway's or a passing fault's, and not the server's word.
+func (rep *reply) unclear() bool {
+	return !rep.answered() && rep.Status != http.StatusUnauthorized || rep.Status >= 500
 }
 
 func (rep *reply) mentions(words ...string) bool {

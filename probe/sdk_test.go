@@ -89,7 +89,8 @@ func TestAPassingFaultDoesNotChooseTheRevision(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		},
 		"empty stream": func(w http.ResponseWriter, _ *http.Request) { stream(w, ": hello\n\n") },
-		"408":          status(http.StatusRequestTimeout), "500": status(http.StatusInternalServerError),
+		"404":          status(http.StatusNotFound), "empty": status(http.StatusOK),
+		"408": status(http.StatusRequestTimeout), "500": status(http.StatusInternalServerError),
 		"502": status(http.StatusBadGateway), "503": status(http.StatusServiceUnavailable),
 	} {
 		for _, method := range []string{"server/discover", "tools/list"} {

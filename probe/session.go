@@ -47,11 +47,7 @@ func (w *web) sessionHeader() http.Header {
 	}
 	if w.session != "" {
 		header["Mcp-Session-Id"] = []string{w.session}
-		for i := range w.sessions {
-			if w.sessions[i].id == w.session {
-				w.sessions[i].revision = w.revision
-			}
-		}
+		w.sessions[len(w.sessions)-1].revision = w.revision
 	}
 	return header
 }

@@ -33,13 +33,6 @@ func (r *run) overStdio() error {
 	defer p.stop()
 	r.link = p
 	r.converse()
-	// It was only slow to start. Since initialize may have bound it to an older revision, under
-	// which it can list other tools, it is started again and given all the time for that.
-	if r.offeredLate && r.ctx.Err() == nil {
-		if p.stop(); p.launch() == nil {
-			r.tryModern(r.discover(0))
-		}
-	}
 	return nil
 }
 
@@ -98,5 +91,12 @@ func (p *pipes) fallBack(failed *reply) bool {
 	return p.launch() == nil
 }
 
-// rediscover has no use here, since a late answer still arrives.
-func (*pipes) rediscover(*reply) *reply { return nil }
+// startOver starts again a server that was only slow to start, since initialize may have bound it to
+// an older revision. Discover then has all the time that a start may take.
+func (p *pipes) startOver(shaken *reply) (time.Duration, bool) {
+	if !shaken.succeeded() || !p.offeredLate {
+		return p.opts.Budget.Discover, !shaken.succeeded()
+	}
+	p.stop()
+	return 0, p.launch() == nil
+}

@@ -56,18 +56,7 @@ func (w *web) send(m message, rep *reply) {
 	}
 }
 
-// rediscover waits less than the first time: a server that ignores discover must leave time for its list.
-func (w *web) rediscover(shaken *reply) *reply {
-	if w.stream != nil {
-		return nil
-	}
-	session, revision, usual := w.session, w.revision, w.opts.Budget.Discover
-	rep := w.discover(min(usual, usual/3+2*time.Duration(shaken.Millis)*time.Millisecond))
-	if !rep.offersModern() {
-		w.session, w.revision = session, revision
-	}
-	return rep
-}
+func (w *web) startOver(*reply) (time.Duration, bool) { return w.opts.Budget.Discover, w.stream == nil }
 
 func unfinished(rep *reply) bool {
 	return rep.Failure == observation.NoAnswer || rep.Failure == observation.ConnectionLost

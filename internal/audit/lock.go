@@ -209,13 +209,14 @@ func accept(row *Server, s *sighting, locked *lockedServer, next lockedServer) {
 		return
 	}
 	changes := locked.changesTo(next.launch)
-	if locked.Gated && next.Surface != nil && !slices.Equal(locked.Credentials, next.Credentials) && len(next.Credentials) > 0 {
+	switch {
+	case locked.Gated && next.Surface != nil && !slices.Equal(locked.Credentials, next.Credentials) && len(next.Credentials) > 0:
 		row.Message += " (now read with credentials)" // the change is ours, not the server's
-	} else if locked.seen() && next.seen() {
+	case locked.seen() && next.seen():
 		// Both surfaces have been read once already, so they can be compared.
 		more, _ := s.changesSince(locked)
 		changes = append(changes, more...)
-	} else if locked.seen() {
+	case locked.seen():
 		row.Message += " (its tools are no longer in the lock)"
 	}
 	row.Status = Unchanged

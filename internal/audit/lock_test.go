@@ -223,3 +223,19 @@ func TestChangesTooLargeToListWeighTheSame(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAListReadAfterAFallBackIsNamedSo(t *testing.T) {
+	server := testbed.NewServer(t)
+	server.Intercept(func(w http.ResponseWriter, r testbed.Request) bool {
+		if r.Method == "server/discover" {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		return r.Method == "server/discover"
+	})
+	b := newBench(t, fmt.Sprintf(`"s": {"url": %q}`, server.URL))
+	for _, report := range []*Report{b.lock(0), b.audit(0)} {
+		if message := report.Servers[0].Message; !strings.Contains(message, "under 2025-11-25 after a fall-back: discover_server_error") {
+			t.Error(message)
+		}
+	}
+}

@@ -123,6 +123,12 @@ func (s *sighting) describe(row *Server) {
 	if s.access != nil && len(s.access.withheld) > 0 {
 		row.Message += " (not sent: " + strings.Join(s.access.withheld, ", ") + ")"
 	}
+	for _, note := range s.report.Notes {
+		if s.surface != nil && slices.Contains([]string{"discover_unanswered", "discover_server_error", "modern_list_failed"}, note.ID) {
+			row.Message += fmt.Sprintf(" (read under %s after a fall-back: %s)", s.report.Facts.ProtocolRevision, note.ID)
+			break
+		}
+	}
 	for _, result := range s.report.Results {
 		if result.State == check.Failed || result.State == check.ObservedRisk {
 			result.Message = hiding(s.access.secrets).Replace(result.Message)

@@ -69,7 +69,7 @@ func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Look, erro
 	summary := summarise(look.Run.RunHead, report)
 	summary.BaselineID, summary.Memory = e.BaselineID, memoryOf(e.State)
 	look.Summary = summary
-	noteFacts(look, &summary.Memory, report.Facts, fellBack(seen))
+	noteFacts(look, &summary.Memory, report.Facts, fellBack(seen, report.Facts))
 	noteServerErrors(look, &summary.Memory.ServerErrors, report.Results)
 	if err := r.noteTools(ctx, look, &summary.Memory, report); err != nil {
 		return nil, err
@@ -129,11 +129,22 @@ func memoryOf(state store.State) store.Memory {
 	return before.Memory
 }
 
-// fellBack reports that discovery got no answer, so that the older handshake may have been our choice.
-func fellBack(seen *observation.Observation) bool {
-	return slices.ContainsFunc(seen.Exchanges, func(x observation.Exchange) bool {
-		return x.Step == observation.Discover && (x.Failure != "" || x.Status >= 500)
-	})
+// fellBack reports that the server may speak a newer revision than the run demonstrated: it says so,
+// or discover drew a fault. A refusal that is not JSON-RPC may be a gateway's, unless it came twice.
+func fellBack(seen *observation.Observation, facts check.Facts) bool {
+	var earlier, last observation.Exchange
+	for _, x := range seen.Exchanges {
+		if x.Step == observation.Discover {
+			earlier, last = last, x
+		}
+	}
+	switch {
+	case len(facts.AdvertisedRevisions) > 0 && facts.AdvertisedRevisions[0] > facts.ProtocolRevision:
+		return true
+	case last.Failure != "", last.Status >= 500, slices.Contains([]int{408, 421, 425, 429}, last.Status):
+		return true
+	}
+	return last.Body == "" && last.Status != earlier.Status && !last.Challenged() && facts.Transport != observation.SSE
 }
 
 func noteFacts(look *Look, memory *store.Memory, facts check.Facts, fellBack bool) {
@@ -151,6 +162,10 @@ func noteFacts(look *Look, memory *store.Memory, facts check.Facts, fellBack boo
 	}
 	if revision := facts.ProtocolRevision; revision != "" && (!fellBack || revision >= memory.Revision.Value) {
 		state.Revision = revision
+		if memory.RevisionUnsure && revision > memory.Revision.Value && !fellBack {
+			memory.Revision = store.Seen[string]{} // it may have spoken this one all along
+		}
+		memory.RevisionUnsure = fellBack && (memory.RevisionUnsure || memory.Revision.At.IsZero())
 		note(look, &memory.Revision, revision, store.EventRevisionChanged, "speaks another protocol revision")
 	}
 }

@@ -65,8 +65,8 @@ func (w *watch) endpoint() store.Endpoint {
 	return e
 }
 
-// run makes and stores a run, which must raise just these kinds of event.
-func (w *watch) run(kinds ...string) *Look {
+// look makes and stores a run.
+func (w *watch) look() *Look {
 	w.Helper()
 	w.now = w.now.Add(time.Hour)
 	turn, err := w.log.Archive.TakeTurn(w.Context(), 1, w.now, w.now)
@@ -74,6 +74,13 @@ func (w *watch) run(kinds ...string) *Look {
 	look, err := New(Options{Ledger: w.log, Now: w.clock}).Look(w.Context(), turn.Endpoint)
 	w.check(err)
 	w.check(w.log.Archive.CommitRun(w.Context(), turn, &look.Commit, store.Rest{}, w.now))
+	return look
+}
+
+// run is a look that must raise just these kinds of event.
+func (w *watch) run(kinds ...string) *Look {
+	w.Helper()
+	look := w.look()
 	var got []string
 	for _, event := range look.Events {
 		got = append(got, event.Kind)

@@ -58,11 +58,11 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 	}
 
 	planned := slices.Concat(options.Resources, options.Listed)
-	summary := summariseHost(e.State, seen, report, len(planned))
+	summary, believed := summariseHost(e.State, seen, report, len(planned))
 	summary.UnsignedReason = look.Run.UnsignedReason
 	look.HostSummary, look.Cycle = summary, &store.Cycle{}
 	noteAnswering(look, &summary.Memory.Answering)
-	if wholeHost && report.Manifest.State != x402.ManifestUnseen {
+	if wholeHost && believed {
 		named := unpaid.FromManifest(report.Manifest)
 		look.Cycle.Manifest = append([]x402.Resource{}, named[:min(len(named), maxManifestResources)]...)
 	}
@@ -103,8 +103,9 @@ func (r *Recorder) planCycle(ctx context.Context, e store.Endpoint) (options unp
 	return options, root.WholeHost, err
 }
 
-func summariseHost(before store.State, seen *x402.Observation, report x402.Report, planned int) *store.HostSummary {
-	summary := &store.HostSummary{}
+// summariseHost also reports whether what the run found of the manifest replaces what was known.
+func summariseHost(before store.State, seen *x402.Observation, report x402.Report, planned int) (summary *store.HostSummary, believed bool) {
+	summary = &store.HostSummary{}
 	if before.Summary(summary) != nil {
 		summary = &store.HostSummary{Manifest: x402.ManifestUnseen}
 	}
@@ -115,14 +116,21 @@ func summariseHost(before store.State, seen *x402.Observation, report x402.Repor
 			summary.Valid++
 		}
 	}
-	if manifest := report.Manifest; manifest.State != x402.ManifestUnseen {
+	manifest := report.Manifest
+	if manifest.State != x402.ManifestUnseen {
+		// A gateway's passing 404 or 403 must not take away a host's resources, so that takes two looks.
+		lost := summary.Manifest == x402.ManifestWellFormed && manifest.State != x402.ManifestWellFormed
+		summary.ManifestMissed = lost && !summary.ManifestMissed
+		believed = !summary.ManifestMissed
+	}
+	if believed {
 		// The resources that the manifest names need not be among those that our budget reached.
 		partial := len(report.Results) == suite.Defined().X402Budget.Resources || len(report.Results) < planned
 		stillListed := summary.ManifestListsResource && len(manifest.Resources) > 0 && partial
 		summary.Manifest, summary.Website = manifest.State, manifest.Website
 		summary.ManifestListsResource = stillListed || namesAny(manifest, report.Results)
 	}
-	return summary
+	return summary, believed
 }
 
 func namesAny(manifest x402.Manifest, results []x402.Result) bool {

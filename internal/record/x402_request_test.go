@@ -79,7 +79,8 @@ func TestACycleCutShortKeepsTheManifestSignal(t *testing.T) {
 		Manifest: []x402.Attempt{{Status: 200, Body: manifest}}, Bodies: map[string][]byte{manifest: []byte(`{"resources":["/weather"]}`)},
 	}
 	for planned, want := range map[int]bool{1: false, 2: true} {
-		if got := summariseHost(w.endpoint().State, seen, x402.Judge(seen), planned).ManifestListsResource; got != want {
+		summary, _ := summariseHost(w.endpoint().State, seen, x402.Judge(seen), planned)
+		if got := summary.ManifestListsResource; got != want {
 			t.Errorf("with 1 of %d resources asked for, got %v", planned, got)
 		}
 	}

@@ -32,6 +32,8 @@ type HostSummary struct {
 	Manifest x402.ManifestState `json:"manifest"`
 	// ManifestListsResource says that the manifest names a resource that was probed.
 	ManifestListsResource bool `json:"manifest_lists_resource,omitempty"`
+	// ManifestMissed says that the latest look found no manifest, or a broken one, where a sound one is on record.
+	ManifestMissed bool `json:"manifest_missed,omitempty"`
 	// Website is the manifest's link: a stranger's text.
 	Website string           `json:"website,omitempty"`
 	TLS     *observation.TLS `json:"tls,omitempty"`
@@ -55,6 +57,8 @@ type Memory struct {
 	ServerErrors Seen[bool]   `json:"server_errors,omitzero"`
 	AuthRequired Seen[bool]   `json:"auth_required,omitzero"`
 	Revision     Seen[string] `json:"revision,omitzero"`
+	// RevisionUnsure says that every run so far has fallen back to that revision.
+	RevisionUnsure bool `json:"revision_unsure,omitempty"`
 	// Surface is the profile and surface fingerprint of the saved tool list.
 	Surface string `json:"surface,omitempty"`
 	// Failing is the baseline and the surface for which a failure was last announced.

@@ -39,7 +39,8 @@ func judgeManifest(o *Observation) Manifest {
 	found := Manifest{State: ManifestUnseen}
 	for _, attempt := range o.Manifest {
 		switch status := attempt.Status; {
-		case attempt.Failure != "" && attempt.Failure != observation.RedirectUnfollowed, status >= 500, status == http.StatusTooManyRequests:
+		case attempt.Failure != "" && attempt.Failure != observation.RedirectUnfollowed, status >= 500,
+			slices.Contains([]int{http.StatusRequestTimeout, http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests}, status):
 			return Manifest{State: ManifestUnseen}
 		case attempt.Body != "":
 			if found = readManifest(o.Bodies[attempt.Body], o.Origin); found.State != ManifestMalformed {

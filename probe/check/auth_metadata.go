@@ -79,18 +79,18 @@ func (e *evidence) lookupLimit() string {
 }
 
 // challenge returns the last reply that asked for credentials, whose links the probe followed.
-// One before a handshake that worked does not count: a gateway may challenge
-// only the methods that it does not know.
-func (e *evidence) challenge() (exchange, bool) {
-	for _, x := range slices.Backward(e.talk) {
-		if x.Challenged() {
-			return x, true
-		}
-		if x.Step == observation.Initialize && x.succeeded() {
-			break
+// Once initialize has worked, an earlier one or one to discover does not count: a gateway may
+// challenge only the methods that it does not know.
+func (e *evidence) challenge() (last exchange, found bool) {
+	shaken := false
+	for _, x := range e.talk {
+		if x.Challenged() && (!shaken || x.Step != observation.Discover) {
+			last, found = x, true
+		} else if x.Step == observation.Initialize && x.succeeded() {
+			last, found, shaken = exchange{}, false, true
 		}
 	}
-	return exchange{}, false
+	return last, found
 }
 
 func (e *evidence) document(step observation.Step) *exchange {

@@ -78,6 +78,12 @@ func introduction(result canon.Value) (capabilities []string, server *Server) {
 // see it, so that a timeout never reads as a change.
 func (e *evidence) authFacts() (required *bool, auth *Auth) {
 	if challenged, found := e.challenge(); found {
+		// Only initialize can show that more than discover is gated.
+		if challenged.Step == observation.Discover {
+			if tried := e.handshakes()[0]; !tried.Challenged() && (tried.Match == wire.NoMatch || tried.faltered()) {
+				return nil, e.describeAuth(challenged)
+			}
+		}
 		return new(true), e.describeAuth(challenged)
 	}
 	a := e.attempt
@@ -85,7 +91,7 @@ func (e *evidence) authFacts() (required *bool, auth *Auth) {
 	case a == nil, e.seen.Credentials, e.medium == observation.Stdio:
 		return nil, nil
 	case a.call != nil:
-		if _, unclear := e.obstacle(*a.call); unclear {
+		if _, unclear := e.obstacle(*a.call); unclear || a.call.Match == wire.NoMatch && a.call.Content != observation.JSON {
 			return nil, nil
 		}
 	case e.list == nil && e.noList.Reason != noToolsCapability:

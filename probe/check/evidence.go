@@ -76,7 +76,7 @@ func gather(seen *observation.Observation, baseline *toolset.List) *evidence {
 		}
 	}
 	for _, a := range e.attempts {
-		if e.attempt == nil || a.progress() >= e.attempt.progress() {
+		if e.attempt == nil || a.progress() >= e.attempt.progress() || a.modern() && a.cutShort() {
 			e.attempt = a
 		}
 	}
@@ -112,6 +112,16 @@ func (a *attempt) lastPage() exchange { return a.pages[len(a.pages)-1] }
 
 func (a *attempt) complete() bool {
 	return a.listing.Progress == wire.Complete && a.lastPage().Failure == ""
+}
+
+// cutShort reports a list that was not refused, but left unread. If that is the 2026-07-28 list, an
+// older one must not stand in for it, since the two may differ.
+func (a *attempt) cutShort() bool {
+	if a.listing.Pages > 0 || len(a.pages) == 0 {
+		return true
+	}
+	limits := []observation.Failure{observation.Timeout, observation.TooManyPages, observation.TooLarge, observation.TooManyRequests}
+	return a.lastPage().Throttled() || slices.Contains(limits, a.lastPage().Failure)
 }
 
 func (a *attempt) progress() int {

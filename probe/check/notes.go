@@ -33,11 +33,19 @@ func (e *evidence) noteExchange(x exchange) {
 	switch {
 	case x.Step == observation.Resume:
 		e.note("resumed_stream", "An answer had to be asked for with a second request, which older clients do not do.")
+	case x.Step == observation.Initialized && x.Transport == "": // the run had no time left to send it
 	case x.Step == observation.Initialized && x.Failure != "":
 		e.note("initialized_not_acknowledged", "notifications/initialized got no response; the specified one is an empty 202.")
 	case x.Step == observation.Initialized && x.Status != 0 && x.Status != 202 && !x.Throttled():
 		e.note("initialized_status", fmt.Sprintf("notifications/initialized got HTTP %d; the specified response is an empty 202.", x.Status))
-	case e.list == nil:
+	case e.list != nil:
+		e.noteSetback(x)
+	}
+}
+
+// noteSetback names what a run got past on its way to the list.
+func (e *evidence) noteSetback(x exchange) {
+	switch {
 	case x.Failure == observation.SessionLost:
 		e.note("session_lost", "The server forgot a session that it had just given. Replicas need shared or sticky sessions, or none.")
 	case x.Step == observation.Discover && e.attempt.modern(): // a second try worked

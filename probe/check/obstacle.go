@@ -34,6 +34,11 @@ func isVendorRefusal(status int) bool {
 	return status == 419 || status == 420 || status == 430 || status > 431 && status < 500
 }
 
+// faltered reports a status that tells of a fault, and not of what the server makes of the request.
+func (x exchange) faltered() bool {
+	return x.Status >= 500 || x.Status == 408 || x.Status == 421 || x.Status == 425
+}
+
 // obstacle reports whatever kept an exchange from showing how the server
 // answers. All of it is UNVERIFIED: none of it is a defect that was tested.
 func (e *evidence) obstacle(x exchange) (Result, bool) {
@@ -41,7 +46,7 @@ func (e *evidence) obstacle(x exchange) (Result, bool) {
 		return result, true
 	}
 	switch {
-	case x.Status >= 500 && x.Failure != observation.SessionLost, x.Status == 408, x.Status == 421, x.Status == 425:
+	case x.faltered() && x.Failure != observation.SessionLost:
 		return unverified(serverError, fmt.Sprintf("The server or its gateway answered %s with HTTP %d. Its logs should say why.", stepName(x.Step), x.Status)), true
 	case x.Failure != "":
 		return e.failure(x), true

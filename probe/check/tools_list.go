@@ -96,7 +96,8 @@ func (e *evidence) explainNoList(a *attempt) Result {
 		return result
 	}
 	switch {
-	case !a.handshake.DeclaresTools() && len(a.listing.Tools) == 0 && last.Failure == "":
+	case !a.handshake.DeclaresTools() && len(a.listing.Tools) == 0 && last.Failure == "" &&
+		last.Match != wire.NoMatch && (!last.faltered() || last.Code() == wire.MethodNotFound):
 		return unverified(noToolsCapability, "The server declares no tools capability and lists no tools.")
 	case last.Failure != "":
 	case a.listing.Progress == wire.Looping:
