@@ -132,7 +132,7 @@ func setTOML(text string, present *clientconfig.Entry, url string) string {
 	case present.Command == nil && url != "":
 		return replaceFromLine(text, present.Line, present.URL.String(), url)
 	}
-	return replaceOwnTable(text, tomlEntry(present.URL.String()), tomlEntry(url))
+	return replaceOwnKeys(text, present.Line, url)
 }
 
 // originOf is empty for an address that cannot be read, such as one with a variable for its host.
@@ -144,14 +144,24 @@ func originOf(address string) string {
 	return endpoint.Origin(u)
 }
 
-// replaceOwnTable changes only a table that is as setup wrote it: a key that was added since may not
-// suit the other kind of entry.
-func replaceOwnTable(text, old, replacement string) string {
-	before, after, found := strings.Cut(text, inLineEndsOf(text, old))
-	if next := strings.TrimSpace(after); !found || next != "" && next[0] != '[' || strings.Contains(before+after, "[mcp_servers.lookout.") {
+// replaceOwnKeys turns the table whose header is on that line into the other kind of entry. It leaves
+// alone one with keys that setup does not write, which may not suit that kind.
+func replaceOwnKeys(text string, header int, url string) string {
+	lines := strings.SplitAfter(text, "\n")
+	if header > len(lines) || strings.Contains(text, "mcp_servers.lookout.") {
 		return text
 	}
-	return before + inLineEndsOf(text, replacement) + after
+	_, keys, _ := strings.Cut(tomlEntry(url), "\n")
+	edited, rest := strings.Join(lines[:header], "")+inLineEndsOf(text, keys), lines[header:]
+	for ; len(rest) > 0 && !strings.HasPrefix(strings.TrimSpace(rest[0]), "["); rest = rest[1:] {
+		switch key, _, _ := strings.Cut(strings.TrimSpace(rest[0]), "="); {
+		case key == "" || key[0] == '#':
+			edited += rest[0]
+		case !slices.Contains([]string{"url", "command", "args"}, strings.TrimSpace(key)):
+			return text
+		}
+	}
+	return edited + strings.Join(rest, "")
 }
 
 // replaceFromLine replaces the first old that is on or below a line and not in a comment line.

@@ -173,6 +173,7 @@ func FuzzEntry(f *testing.F) {
 	f.Add(false, `{"servers": {"a": {"url": "http://a.test/"}}}`)
 	f.Add(false, `{"a": {"url": "http://a.test/"}}`)
 	f.Add(true, "[mcp_servers.a]\ncommand = 'x'\n[mcp_servers.lookout] # c\nurl = 'http://a.test/'\n")
+	f.Add(true, "[mcp_servers.lookout]\ncommand = 'lookout'\nargs = ['serve']\n\n# c\n[mcp_servers.a]\nurl = 'u'\n")
 	f.Add(true, "mcp_servers = { a = { url = 'u' }, lookout = { url = 'u' } }")
 	o := Options{URL: "https://lookout.test/mcp"}
 	f.Fuzz(func(t *testing.T, toml bool, text string) {
