@@ -40,31 +40,119 @@ linters:
           deny:
             - { pkg: github.com/mcplookout/lookout, desc: canon is a leaf }
         judging-is-pure:
-          files: ["**/toolset/*.go", "**/probe/check/*.go", "**/probe/hygiene/*.go", "!$test"]
+          files: ["**/toolset/*.go", "**/probe/check/*.go", "**/probe/hygiene/*.go", "**/probe/x402/*.go", "!$test"]
           deny:
             - { pkg: os, desc: judging does no I/O }
             - { pkg: github.com/mcplookout/lookout/probe$, desc: judging reads only the observation }
-            - { pkg: github.com/mcplookout/lookout/internal/store, desc: judging reads only the observation }
             - { pkg: github.com/mcplookout/lookout/internal/netguard, desc: judging does no I/O }
         verification-stands-alone:
           files: ["**/attest/*.go", "**/keys/*.go", "!$test"]
           deny:
             - { pkg: github.com/mcplookout/lookout/probe, desc: a verifier needs no probe }
-            - { pkg: github.com/mcplookout/lookout/internal/store, desc: a verifier needs no database }
-        store-looks-down:
-          files: ["**/store/*.go", "!$test"]
-          deny:
-            - { pkg: github.com/mcplookout/lookout/internal/report, desc: imports run from cmd downwards }
-            - { pkg: github.com/mcplookout/lookout/internal/schedule, desc: imports run from cmd downwards }
-            - { pkg: github.com/mcplookout/lookout/internal/score, desc: the archive knows no model }
-            - { pkg: github.com/mcplookout/lookout/internal/server, desc: imports run from cmd downwards }
-            - { pkg: github.com/mcplookout/lookout/internal/tools$, desc: imports run from cmd downwards }
         facts-hold-no-score:
-          files: ["**/internal/record/*.go", "**/internal/report/*.go", "**/probe/**", "!$test"]
+          files: ["${base-path}/watch/record/**", "!$test"]
           deny:
-            - { pkg: github.com/mcplookout/lookout/internal/score, desc: scores are a separate layer }
-            - { pkg: github.com/mcplookout/lookout/internal/server, desc: imports run from cmd downwards }
-            - { pkg: github.com/mcplookout/lookout/internal/tools$, desc: imports run from cmd downwards }
+            - { pkg: github.com/mcplookout/lookout/score, desc: scores are a separate layer }
+        order-tools:
+          files: ["${base-path}/tools/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: &order imports run down the list in CONTRIBUTING.md }
+        order-client:
+          files: ["${base-path}/client/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+        order-watch:
+          files: ["${base-path}/watch/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/client, desc: *order }
+        order-score:
+          files: ["${base-path}/score/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/client, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/watch, desc: *order }
+        order-report:
+          files: ["${base-path}/report/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/client, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/watch, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/score, desc: *order }
+        order-store:
+          files: ["${base-path}/store/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/client, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/watch, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/score, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/report, desc: *order }
+        order-attest:
+          files: ["${base-path}/attest/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/client, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/watch, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/score, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/report, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/store, desc: *order }
+        order-access:
+          files: ["${base-path}/access/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/client, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/watch, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/score, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/report, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/store, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/attest, desc: *order }
+        order-probe:
+          files: ["${base-path}/probe/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/client, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/watch, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/score, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/report, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/store, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/attest, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/access, desc: *order }
+        order-toolset:
+          files: ["${base-path}/toolset/**", "${base-path}/keys/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/client, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/watch, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/score, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/report, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/store, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/attest, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/access, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/probe, desc: *order }
+        order-internal:
+          files: ["${base-path}/internal/**", "!${base-path}/internal/testbed/**", "!$test"]
+          deny:
+            - { pkg: github.com/mcplookout/lookout/server, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/tools$, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/client, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/watch, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/score, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/report, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/store, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/attest, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/access, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/probe, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/toolset, desc: *order }
+            - { pkg: github.com/mcplookout/lookout/keys, desc: *order }
   exclusions:
     presets: [comments, std-error-handling]
 

@@ -8,7 +8,8 @@ SOAKTIME ?= 15m
 LINT := $(CURDIR)/bin/golangci-lint
 # The packages that share most state between goroutines. The others add many minutes under the detector.
 CONCURRENT := ./probe \
-	$(addprefix ./internal/,alert claim contain keyring ledger memory metrics ondemand quota record schedule score/enrich store unpaid)
+	./probe/x402/unpaid ./keys/ring ./store ./store/ledger ./score/enrich ./server/claim ./watch ./watch/alert ./watch/record \
+	./internal/contain ./internal/memory ./internal/quota
 
 .PHONY: build dist test race vet lint e2e e2e-deps promise fuzz soak bench bench-check ci
 
@@ -16,14 +17,14 @@ build:
 	go build -o bin/ ./cmd/lookout
 
 dist:
-	go run ./packaging/dist $(PLATFORMS)
+	go run ./cmd/dist $(PLATFORMS)
 
 test:
 	go test ./...
 
 race:
 	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race $(CONCURRENT)
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race ./internal/server -run 'Client|Connections|Flood|Bodies|Hangs'
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race ./server -run 'Client|Connections|Flood|Bodies|Hangs'
 
 vet:
 	go vet ./...

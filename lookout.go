@@ -7,7 +7,7 @@ import (
 	"io/fs"
 )
 
-//go:embed checks.json internal/canon internal/x402 probe toolset
+//go:embed checks.json internal/canon probe toolset
 var suite embed.FS
 
 // Suite returns the files that a signed run's suite_digest covers, as they were built.

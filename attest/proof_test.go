@@ -10,7 +10,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/attest"
-	"github.com/mcplookout/lookout/internal/signing"
+	"github.com/mcplookout/lookout/attest/sign"
 )
 
 type tree []tlog.Hash
@@ -27,14 +27,14 @@ func TestProofs(t *testing.T) {
 	statement := func(i int64) attest.Statement {
 		return attest.Statement{Type: attest.TypeRun, Payload: fmt.Append(nil, i)}
 	}
-	leaf := func(i int64) signing.Leaf { return signing.NewLeaf(attest.TypeRun, statement(i).Payload) }
+	leaf := func(i int64) sign.Leaf { return sign.NewLeaf(attest.TypeRun, statement(i).Payload) }
 	var stored tree
 	for size := int64(1); size <= 7; size++ {
 		last := leaf(size - 1)
 		stored = append(stored, value(tlog.StoredHashes(size-1, last[:], stored))...)
 		head := attest.Checkpoint{Origin: "lookout/test", Size: size, Root: value(tlog.TreeHash(size, stored))}
 		for i := range size {
-			proof := signing.NewProof(i, size, value(tlog.ProveRecord(size, i, stored)), value(signing.SignCheckpoint(signer, head)))
+			proof := sign.NewProof(i, size, value(tlog.ProveRecord(size, i, stored)), value(sign.SignCheckpoint(signer, head)))
 			if got, err := proof.Verify(statement(i), document); err != nil || got != head {
 				t.Fatalf("leaf %d of %d: %v, %v", i, size, got, err)
 			}
@@ -66,8 +66,8 @@ func TestRefusedCheckpoints(t *testing.T) {
 	signer, document := fixture(t)
 	stranger, _ := fixture(t)
 	head := attest.Checkpoint{Origin: "lookout/test", Size: 12}
-	signed := string(value(signing.SignCheckpoint(signer, head)))
-	_, witness, _ := strings.Cut(string(value(signing.SignCheckpoint(stranger, head))), "\n\n")
+	signed := string(value(sign.SignCheckpoint(signer, head)))
+	_, witness, _ := strings.Cut(string(value(sign.SignCheckpoint(stranger, head))), "\n\n")
 	if got, err := attest.OpenCheckpoint([]byte(signed+witness), document); err != nil || got != head {
 		t.Errorf("with a witness: %v, %v", got, err)
 	}
@@ -81,7 +81,7 @@ func TestRefusedCheckpoints(t *testing.T) {
 	refused(strings.Replace(signed, "\n12\n", "\n13\n", 1), "did not sign this text")
 	refused(strings.Replace(signed, "\n12\n", "\n012\n", 1), "its lines are not")
 	refused(strings.Replace(signed, "\n12\n", "\n9223372036854775807\n", 1), "its lines are not")
-	refused(string(value(signing.SignCheckpoint(stranger, head))), "no key of the key document")
+	refused(string(value(sign.SignCheckpoint(stranger, head))), "no key of the key document")
 	document.Keys[0].RevokedAt = &start
 	refused(signed, "which is revoked")
 }

@@ -13,11 +13,11 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/keyring"
-	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/keys"
+	"github.com/mcplookout/lookout/keys/ring"
 )
 
 // vector returns the code block of docs/verifying.md whose fence carries the label.
@@ -45,7 +45,7 @@ func TestPublishedVectors(t *testing.T) {
 	}
 
 	document := value(keys.ParseDocument(vector(t, "json keys")))
-	var handover keyring.Handover
+	var handover ring.Handover
 	must(json.Unmarshal(vector(t, "json handover"), &handover))
 	if !handover.Verify(document.Keys[0], document.Keys[1]) {
 		t.Error("the handover does not verify")
@@ -59,13 +59,13 @@ func TestPublishedVectors(t *testing.T) {
 	statement := value(attest.Verify(answer.Envelope, document))
 	var approval attest.Approval
 	must(json.Unmarshal(vector(t, "json payload"), &approval))
-	if got := value(signing.Marshal(approval)); !bytes.Equal(got, statement.Payload) || !bytes.Equal(got, vector(t, "json payload")) {
+	if got := value(sign.Marshal(approval)); !bytes.Equal(got, statement.Payload) || !bytes.Equal(got, vector(t, "json payload")) {
 		t.Errorf("the payload is written as %s", got)
 	}
 
 	var tree treeVector
 	must(json.Unmarshal(vector(t, "json tree"), &tree))
-	leaf := signing.NewLeaf(statement.Type, statement.Payload)
+	leaf := sign.NewLeaf(statement.Type, statement.Payload)
 	if !bytes.Equal(leaf[:], tree.Leaves[1]) {
 		t.Errorf("the leaf is %x", leaf)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/newer"
+	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -80,7 +80,7 @@ func (s Statement) verify(document *keys.Document) error {
 		return s.blame(key, document)
 	}
 	if !slices.Contains(knownTypes[:], s.Type) && key.RevokedAt == nil {
-		return fmt.Errorf("%w: %w", ErrPayloadType, newer.Kind(fmt.Sprintf("%+.100q", s.Type)))
+		return fmt.Errorf("%w: %w", ErrPayloadType, file.NewerKind(fmt.Sprintf("%+.100q", s.Type)))
 	}
 	at, err := observedAt(s.Payload)
 	switch {

@@ -10,10 +10,10 @@ import (
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
 	"github.com/mcplookout/lookout/attest"
-	"github.com/mcplookout/lookout/internal/keyring"
+	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/internal/promise"
-	"github.com/mcplookout/lookout/internal/signing"
 	"github.com/mcplookout/lookout/keys"
+	"github.com/mcplookout/lookout/keys/ring"
 )
 
 var start = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -24,15 +24,15 @@ func value[T any](v T, err error) T {
 }
 
 // fixture is a retired key, valid from start, and a document that also lists its successor.
-func fixture(t *testing.T) (*keyring.Signer, *keys.Document) {
-	ring := value(keyring.Create(t.TempDir(), start))
+func fixture(t *testing.T) (*ring.Signer, *keys.Document) {
+	ring := value(ring.Create(t.TempDir(), start))
 	value(ring.Rotate(start.Add(time.Hour)))
 	return value(ring.Signer(start)), value(ring.Document())
 }
 
-func signRaw(signer *keyring.Signer, payloadType, payload string) attest.Envelope {
+func signRaw(signer *ring.Signer, payloadType, payload string) attest.Envelope {
 	signature := signer.Sign(dsse.PAE(payloadType, []byte(payload)))
-	return signing.Envelope(attest.Statement{Type: payloadType, Payload: []byte(payload), KeyID: signer.Key().ID, Signature: signature})
+	return sign.Envelope(attest.Statement{Type: payloadType, Payload: []byte(payload), KeyID: signer.Key().ID, Signature: signature})
 }
 
 func TestVerifyNamesThePart(t *testing.T) {
@@ -85,8 +85,8 @@ func TestVerifyNamesThePart(t *testing.T) {
 }
 
 func TestPayloadsMatchTheirSchemas(t *testing.T) {
-	digest, at := "sha256:"+strings.Repeat("0", 64), signing.At(start.Add(1234567).In(time.FixedZone("", 3600)))
-	for _, payload := range []signing.Payload{
+	digest, at := "sha256:"+strings.Repeat("0", 64), sign.At(start.Add(1234567).In(time.FixedZone("", 3600)))
+	for _, payload := range []sign.Payload{
 		attest.Run{
 			RunID: "1", ObservedAt: at, ClientProfile: "bare", Canonicalization: "nfc-jcs/v1", ObservationDigest: digest,
 			SuiteDigest: "sha512-" + strings.Repeat("A", 86) + "==",
@@ -95,7 +95,7 @@ func TestPayloadsMatchTheirSchemas(t *testing.T) {
 		attest.Approval{ObservedAt: at, ClientProfile: "full", BaselineDigest: digest},
 		attest.Correction{ObservedAt: at},
 	} {
-		text := value(signing.Marshal(payload))
+		text := value(sign.Marshal(payload))
 		if err := promise.ValidatePayload(payload.PayloadType(), text); err != nil || !strings.Contains(string(text), `"observed_at":"2026-03-01T12:00:00.001Z"`) {
 			t.Errorf("%s: %v", text, err)
 		}

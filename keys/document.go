@@ -15,7 +15,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/newer"
+	"github.com/mcplookout/lookout/internal/file"
 )
 
 const (
@@ -82,7 +82,7 @@ func (d *Document) Validate() error {
 	case d == nil || d.FormatVersion <= 0:
 		return errors.New("not a key document: it has no format_version")
 	case d.FormatVersion > formatVersion:
-		return newer.Format("the key document", d.FormatVersion, formatVersion)
+		return file.NewerFormat("the key document", d.FormatVersion, formatVersion)
 	case len(d.Keys) == 0:
 		return fmt.Errorf("%w: it lists no key", ErrInconsistent)
 	}

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/keys"
+	"github.com/mcplookout/lookout/keys/ring"
 )
 
 var start = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -25,7 +25,7 @@ func must[T any](value T, err error) T {
 }
 
 func TestInconsistentDocuments(t *testing.T) {
-	ring := must(keyring.Create(t.TempDir(), start))
+	ring := must(ring.Create(t.TempDir(), start))
 	must(ring.Rotate(start))
 	for want, change := range map[string]func(d *keys.Document){
 		"newer version of":   func(d *keys.Document) { d.FormatVersion = 2 },

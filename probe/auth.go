@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -41,7 +41,7 @@ func (w *web) discoverAuth() {
 		// 2025-03-26 has no resource metadata, and looks on the server's own origin.
 		w.firstDocument(observation.ServerMetadata, rootOf(w.address, "oauth-authorization-server"))
 	} else if issuers := resource.Get("authorization_servers").Strings(); len(issuers) > 0 {
-		if issuer, err := endpoint.Parse(issuers[0]); err == nil {
+		if issuer, err := netguard.ParseURL(issuers[0]); err == nil {
 			appended := &url.URL{Scheme: issuer.Scheme, Host: issuer.Host, Path: strings.TrimSuffix(issuer.Path, "/") + "/.well-known/openid-configuration"}
 			w.firstDocument(observation.ServerMetadata, wellKnown(issuer, "oauth-authorization-server"), wellKnown(issuer, "openid-configuration"), appended)
 		}
@@ -81,7 +81,7 @@ func (w *web) firstDocument(step observation.Step, addresses ...*url.URL) canon.
 }
 
 func (w *web) document(u *url.URL, rep *reply) canon.Value {
-	if w.opts.Confined && endpoint.Origin(u) != endpoint.Origin(w.target) {
+	if w.opts.Confined && netguard.Origin(u) != netguard.Origin(w.target) {
 		rep.Failure = observation.OtherOrigin
 		return canon.Value{}
 	}

@@ -10,8 +10,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/mcplookout/lookout/internal/diagnose"
-	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -86,7 +86,7 @@ func (b body) skipPreamble(rep *reply) (byte, error) {
 			if err != nil {
 				return 0, err
 			}
-			decoded, err := textfile.Decode(encoded)
+			decoded, err := file.Decode(encoded)
 			if err != nil {
 				return 0, errEncoding
 			}

@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/diagnose"
-	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -130,7 +130,7 @@ func (p *pool) release(resp *response) {
 // roundTrip sends a request and reads the head of its response. Connecting may
 // take the rest of the run: patience starts when the request is sent.
 func (w *web) roundTrip(req *http.Request, patience time.Duration, repeatable bool) (*response, observation.Failure) {
-	if conn := w.pool.idle; conn != nil && conn.origin == endpoint.Origin(req.URL) {
+	if conn := w.pool.idle; conn != nil && conn.origin == netguard.Origin(req.URL) {
 		w.pool.idle = nil
 		resp, failure := w.exchange(conn, req, patience)
 		// A connection that ends without a byte was most likely closed while idle.
@@ -198,11 +198,11 @@ func (w *web) headFailure(c *connection, err error, deadline time.Time) observat
 func (w *web) connect(u *url.URL) (*connection, observation.Failure) {
 	ctx, cancel := context.WithDeadline(w.ctx, w.deadline)
 	defer cancel()
-	socket, err := w.policy.DialContext(ctx, "tcp", endpoint.HostPort(u))
+	socket, err := w.policy.DialContext(ctx, "tcp", netguard.HostPort(u))
 	if err != nil {
 		return nil, diagnose.Dial(err)
 	}
-	conn := &connection{origin: endpoint.Origin(u)}
+	conn := &connection{origin: netguard.Origin(u)}
 	conn.socket = conn.head.Watch(w.ctx, socket)
 	conn.Conn = conn.socket
 	conn.unwatch = context.AfterFunc(w.ctx, conn.drop)

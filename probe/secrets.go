@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 )
 
@@ -38,7 +38,7 @@ func (s *secrets) addHeader(header http.Header) {
 			continue
 		}
 		for _, value := range values {
-			s.add(value, endpoint.IsSecretName(name))
+			s.add(value, netguard.IsSecretName(name))
 			if _, token, found := strings.Cut(value, " "); found && strings.HasSuffix(name, "Authorization") {
 				s.add(strings.TrimSpace(token), true)
 			}
@@ -58,7 +58,7 @@ func (s *secrets) addURL(u *url.URL) {
 		s.add(u.User.Username(), true)
 	}
 	for name, values := range u.Query() {
-		if endpoint.IsSecretName(name) {
+		if netguard.IsSecretName(name) {
 			for _, value := range values {
 				s.add(value, true)
 			}
@@ -69,7 +69,7 @@ func (s *secrets) addURL(u *url.URL) {
 func (s *secrets) addEnv(env []string) {
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
-		if endpoint.IsSecretName(name) {
+		if netguard.IsSecretName(name) {
 			s.add(value, true)
 		} else if u, err := url.Parse(value); err == nil {
 			s.addURL(u)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -74,7 +74,7 @@ func (w *web) fallBack(failed *reply) bool {
 // endpoint event names an address on the same origin.
 func (w *web) adoptStream(first wire.Event, events *wire.EventReader, b body, resp *response, rep *reply) bool {
 	inbox := resolve(resp.url, inboxReference(first.Data))
-	if inbox == nil || endpoint.Origin(inbox) != endpoint.Origin(resp.url) {
+	if inbox == nil || netguard.Origin(inbox) != netguard.Origin(resp.url) {
 		rep.Failure = observation.OtherOrigin
 		return false
 	}
@@ -151,7 +151,7 @@ func originOf(recorded string) string {
 	if err != nil || recorded == "" {
 		return ""
 	}
-	return endpoint.Origin(u)
+	return netguard.Origin(u)
 }
 
 func (w *web) closeStream() {

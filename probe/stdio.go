@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -24,7 +24,7 @@ type pipes struct {
 
 func (r *run) overStdio() error {
 	// The arguments may hold secrets, so only the program is named.
-	r.record.Target = safetext.Line(filepath.Base(r.opts.Command[0]), 200)
+	r.record.Target = text.Line(filepath.Base(r.opts.Command[0]), 200)
 	r.secrets.addEnv(r.opts.Env)
 	p := &pipes{run: r}
 	if err := p.launch(); err != nil {

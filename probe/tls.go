@@ -4,7 +4,7 @@ import (
 	"crypto/tls"
 	"net/url"
 
-	"github.com/mcplookout/lookout/internal/diagnose"
+	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 

@@ -11,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/diagnose"
-	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -38,11 +37,11 @@ type web struct {
 }
 
 func (r *run) overHTTP() error {
-	target, err := endpoint.Parse(r.opts.URL)
+	target, err := netguard.ParseURL(r.opts.URL)
 	if err != nil {
 		return err
 	}
-	r.record.Credentials = len(r.opts.Header) > 0 || endpoint.HasCredential(target)
+	r.record.Credentials = len(r.opts.Header) > 0 || netguard.HasCredential(target)
 	if user := target.User; user != nil && r.opts.Header.Get("Authorization") == "" {
 		password, _ := user.Password()
 		r.opts.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
@@ -70,7 +69,7 @@ func (w *web) redact(u *url.URL) string {
 	if path := w.secrets.scrub(u.Path); path != u.Path {
 		clean.Path, clean.RawPath = path, ""
 	}
-	return printable(endpoint.Redact(&clean), 2048)
+	return printable(netguard.RedactURL(&clean), 2048)
 }
 
 // printable keeps a header's text within what the canonical form carries unchanged.
@@ -136,7 +135,7 @@ func (w *web) build(req httpRequest) *http.Request {
 		built.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(req.body)), nil }
 		built.Body, _ = built.GetBody()
 	}
-	if !w.discoveringAuth && endpoint.Origin(req.url) == endpoint.Origin(w.target) {
+	if !w.discoveringAuth && netguard.Origin(req.url) == netguard.Origin(w.target) {
 		for name, values := range w.opts.Header {
 			if built.Header[name] = values; name == "Host" {
 				built.Host = values[0]
@@ -160,7 +159,7 @@ func (w *web) follow(from *url.URL, status int, location string, rep *reply) *ur
 		rep.Failure, to = observation.AddressRefused, nil
 	case len(rep.Redirects) >= w.limits.Redirects:
 		rep.Failure, to = observation.TooManyRedirects, nil
-	case hop.Upgrades() && w.opts.Trusted && endpoint.Origin(from) == endpoint.Origin(w.target):
+	case hop.Upgrades() && w.opts.Trusted && netguard.Origin(from) == netguard.Origin(w.target):
 		w.policy = w.policy.Trusting(to)
 	}
 	hop.Followed = to != nil
@@ -176,7 +175,7 @@ func resolve(base *url.URL, reference string) *url.URL {
 		return nil
 	}
 	joined.User = nil
-	normal, err := endpoint.Parse(joined.String())
+	normal, err := netguard.ParseURL(joined.String())
 	if err != nil {
 		return nil
 	}

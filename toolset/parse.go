@@ -11,7 +11,7 @@ import (
 	"github.com/tmaxmax/go-sse"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/internal/file"
 )
 
 // ErrTooLarge matches Parse's error for a list with more tools, values or levels of nesting than
@@ -40,7 +40,7 @@ type contents struct {
 // see Complete.
 func Parse(saved []byte) (*List, error) {
 	// Invalid UTF-8 is left to the JSON parser, so that Marshal's output always reads back.
-	if text, err := textfile.Decode(saved); err == nil {
+	if text, err := file.Decode(saved); err == nil {
 		saved = text
 	}
 	messages, err := splitMessages(skipHTTPHeaders(saved))

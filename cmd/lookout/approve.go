@@ -9,10 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/record"
-	"github.com/mcplookout/lookout/internal/safetext"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
 type approval struct {
@@ -60,7 +59,7 @@ func approve(ctx context.Context, archive *archive, target string) (approval, er
 	if err != nil {
 		return approval{}, err
 	}
-	ref := safetext.Line(resolution.Listing.Ref, 200)
+	ref := text.Line(resolution.Listing.Ref, 200)
 	if len(resolution.Endpoints) == 0 {
 		return approval{}, fmt.Errorf("%s has no endpoint, so there is no tool list to approve", ref)
 	}
@@ -79,11 +78,11 @@ func approve(ctx context.Context, archive *archive, target string) (approval, er
 }
 
 func (a approval) writeText(w io.Writer) {
-	p := terminal.New(w)
-	p.Line(0, terminal.Plain.Of("Approved the baseline of "), terminal.Strong.Of(a.Ref))
+	p := term.New(w)
+	p.Line(0, term.Plain.Of("Approved the baseline of "), term.Strong.Of(a.Ref))
 	p.Fields(
-		terminal.Field{Label: "tools", Value: phrase.Number(a.ToolCount)},
-		terminal.Field{Label: "as seen", Value: a.ObservedAt.Format(time.RFC3339) + ", in run " + a.RunID},
-		terminal.Field{Label: "surface", Value: a.SurfaceFingerprint},
+		term.Field{Label: "tools", Value: text.Number(a.ToolCount)},
+		term.Field{Label: "as seen", Value: a.ObservedAt.Format(time.RFC3339) + ", in run " + a.RunID},
+		term.Field{Label: "surface", Value: a.SurfaceFingerprint},
 	)
 }

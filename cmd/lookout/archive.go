@@ -11,9 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/backup"
-	"github.com/mcplookout/lookout/internal/ledger"
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/store/ledger"
 )
 
 // archiveFlags say where the archive is.
@@ -52,7 +51,7 @@ func (f *archiveFlags) dataDir() (string, error) {
 	return filepath.Join(home, ".local", "share", "lookout"), nil
 }
 
-func keysDir(dataDir string) string { return filepath.Join(dataDir, backup.KeysFolder) }
+func keysDir(dataDir string) string { return filepath.Join(dataDir, store.KeysFolder) }
 
 // with opens the archive, making it on first use, and closes it after the work.
 func (f *archiveFlags) with(ctx context.Context, work func(*archive) error) error {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/report"
 )
 
 // askFlags are those of the commands that print a view of the archive.
@@ -37,9 +37,9 @@ func (f *askFlags) ask(a *app, cmd *cobra.Command, work func(*archive, *report.V
 }
 
 // printView prints the view of one target. An unknown or ambiguous one is trouble, though its JSON is printed.
-func (a *app) printView(view any, subject report.Subject, text func(*terminal.Printer)) error {
+func (a *app) printView(view any, subject report.Subject, text func(*term.Printer)) error {
 	if subject.Status == report.Tracked {
-		return a.print(view, func(w io.Writer) { text(terminal.New(w)) })
+		return a.print(view, func(w io.Writer) { text(term.New(w)) })
 	}
 	if a.json {
 		if err := a.printJSON(view); err != nil {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/atomicfile"
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/report"
 )
 
 func newAttestationCommand(a *app) *cobra.Command {
@@ -38,7 +38,7 @@ Exit status: 2 if there is no envelope, with the reason.`,
 						return err
 					}
 				}
-				err = a.printView(view, view.Subject, func(p *terminal.Printer) { p.Attestation(view, views.Now()) })
+				err = a.printView(view, view.Subject, func(p *term.Printer) { p.Attestation(view, views.Now()) })
 				if err == nil && view.Envelope == nil {
 					return exitStatus(exitTrouble)
 				}
@@ -65,7 +65,7 @@ func (a *app) writeBundle(ctx context.Context, opened *archive, view *report.Att
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(path, append(text, '\n'), 0o644); err != nil || a.json {
+	if err := file.Write(path, append(text, '\n'), 0o644); err != nil || a.json {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "Wrote the bundle of run %s to %s. To verify it:\n", view.RunID, path)

@@ -10,15 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/atomicfile"
-	"github.com/mcplookout/lookout/internal/audit"
-	"github.com/mcplookout/lookout/internal/audit/render"
+	"github.com/mcplookout/lookout/client/lock"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/internal/netguard"
 )
 
 type auditFlags struct {
 	project                               projectFlags
-	policy                                audit.Policy
+	policy                                lock.Policy
 	format, sarifFile, markdownFile, keys string
 	share                                 []string
 }
@@ -41,7 +41,7 @@ else 2 if there is no lock, or something locked could not be compared; else 0.`,
 				return err
 			}
 			limitMemory()
-			report, err := audit.Audit(cmd.Context(), f.project.Options, f.policy)
+			report, err := lock.Audit(cmd.Context(), f.project.Options, f.policy)
 			if err != nil {
 				return err
 			}
@@ -53,13 +53,13 @@ else 2 if there is no lock, or something locked could not be compared; else 0.`,
 	}
 	f.project.register(cmd)
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.policy.FailOn, "fail-on", audit.DefaultFailOn(), "what gives exit status 1: "+strings.Join(audit.FailOnChoices(), ", "))
+	flags.StringSliceVar(&f.policy.FailOn, "fail-on", lock.DefaultFailOn(), "what gives exit status 1: "+strings.Join(lock.FailOnChoices(), ", "))
 	flags.StringVar(&f.format, "format", "text", "what is printed: `text|json|markdown|sarif`")
 	flags.StringVar(&f.sarifFile, "sarif", "", "also write SARIF to `FILE`")
 	flags.StringVar(&f.markdownFile, "markdown", "", "also write Markdown to `FILE`")
 	flags.StringVar(&f.policy.Observatory.URL, "observatory", "", "compare with the signed record of the observatory at `URL`")
 	flags.StringVar(&f.keys, "keys", "", "verify the observatory with the key document in `FILE`, not the one that it serves")
-	flags.DurationVar(&f.policy.Observatory.MaxAge, "max-age", audit.DefaultMaxAge, "a differing record older than this `DURATION` tells nothing")
+	flags.DurationVar(&f.policy.Observatory.MaxAge, "max-age", lock.DefaultMaxAge, "a differing record older than this `DURATION` tells nothing")
 	flags.StringSliceVar(&f.share, "share-net", nil, "let servers in this private `CIDR` be named to the observatory")
 	a.jsonFlag(cmd)
 	return cmd
@@ -85,12 +85,12 @@ func (f *auditFlags) complete(args []string, asJSON bool) error {
 	return err
 }
 
-func (f *auditFlags) write(a *app, report *audit.Report) error {
+func (f *auditFlags) write(a *app, report *lock.Report) error {
 	writers := map[string]func(w io.Writer) error{
-		"text":     func(w io.Writer) error { render.Audit(w, report); return nil },
+		"text":     func(w io.Writer) error { term.Audit(w, report); return nil },
 		"json":     func(io.Writer) error { return a.printJSON(report) },
-		"markdown": func(w io.Writer) error { return render.Markdown(w, report) },
-		"sarif":    func(w io.Writer) error { return render.SARIF(w, report, pathInRepository(f.project.Places.Project)) },
+		"markdown": func(w io.Writer) error { return term.AuditMarkdown(w, report) },
+		"sarif":    func(w io.Writer) error { return term.AuditSARIF(w, report, pathInRepository(f.project.Places.Project)) },
 	}
 	if err := writers[f.format](a.stdout); err != nil {
 		return err
@@ -99,7 +99,7 @@ func (f *auditFlags) write(a *app, report *audit.Report) error {
 		if path == "" {
 			continue
 		}
-		if err := atomicfile.Stream(path, 0o644, writers[format]); err != nil {
+		if err := file.Stream(path, 0o644, writers[format]); err != nil {
 			return err
 		}
 	}

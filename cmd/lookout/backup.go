@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/backup"
-	"github.com/mcplookout/lookout/internal/phrase"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/store"
 )
 
 func newBackupCommand(a *app) *cobra.Command {
@@ -32,15 +32,15 @@ The file holds the private keys: keep it as secret as they are. 'lookout restore
 			return fmt.Errorf("%s exists, and a backup replaces nothing; name a new file", args[0])
 		}
 		return where.withExisting(cmd.Context(), func(archive *archive) error {
-			summary, err := backup.Write(cmd.Context(), archive.Store, archive.dir, args[0])
+			summary, err := store.WriteBackup(cmd.Context(), archive.Store, archive.dir, args[0])
 			if err != nil {
 				return err
 			}
-			if !slices.Contains(summary.Files, backup.KeysFolder+"/keys.json") {
+			if !slices.Contains(summary.Files, store.KeysFolder+"/keys.json") {
 				fmt.Fprintf(a.stderr, "lookout: there is no key ring in %s, so the backup has none\n", keysDir(archive.dir))
 			}
 			return a.print(summary, func(w io.Writer) {
-				fmt.Fprintf(w, "Wrote %s (%s bytes). It holds the private keys: keep it secret.\n", summary.File, phrase.Number(int(summary.Bytes)))
+				fmt.Fprintf(w, "Wrote %s (%s bytes). It holds the private keys: keep it secret.\n", summary.File, text.Number(int(summary.Bytes)))
 			})
 		})
 	}
@@ -67,7 +67,7 @@ rollback, and then a fork, until its owner runs 'lookout monitor --accept'. So a
 		if err != nil {
 			return err
 		}
-		summary, err := backup.Restore(cmd.Context(), args[0], dir)
+		summary, err := store.RestoreBackup(cmd.Context(), args[0], dir)
 		if err != nil {
 			return err
 		}

@@ -11,14 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/atomicfile"
-	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/internal/textfile"
-	"github.com/mcplookout/lookout/internal/tracking"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
+	"github.com/mcplookout/lookout/watch/track"
 )
 
 type checkFlags struct {
@@ -54,7 +53,7 @@ challenge, 1 for a 402 without one, and 2 if no 402 came.`,
 				return a.checkX402(cmd, flags, args)
 			}
 			if cmd.Flags().Changed("method") {
-				return tracking.ErrMethodAlone
+				return track.ErrMethodAlone
 			}
 			return a.check(cmd.Context(), flags, args, cmd.ArgsLenAtDash() == 0)
 		},
@@ -83,13 +82,13 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 	if flags.failOn != "" && flags.failOn != "risk" {
 		return fmt.Errorf("--fail-on takes risk, not %q", flags.failOn)
 	}
-	if flags.save == textfile.Stdin {
+	if flags.save == file.Stdin {
 		return errors.New("--save needs a file's name, since the report goes to standard output")
 	}
 	limitMemory()
 	var baseline *toolset.List
 	if flags.baseline != "" {
-		if flags.baseline == textfile.Stdin && args[0] == textfile.Stdin {
+		if flags.baseline == file.Stdin && args[0] == file.Stdin {
 			return errStdinTwice
 		}
 		var err error
@@ -107,8 +106,8 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 			return err
 		}
 	}
-	look := terminal.NewLook(seen, report, baseline)
-	if err := a.print(look, func(w io.Writer) { terminal.New(w).Look(look) }); err != nil {
+	look := term.NewLook(seen, report, baseline)
+	if err := a.print(look, func(w io.Writer) { term.New(w).Look(look) }); err != nil {
 		return err
 	}
 	if report.Facts.PaymentRequired {
@@ -180,5 +179,5 @@ func saveList(path string, list *toolset.List) error {
 	if len(saved) > maxListFile {
 		return fmt.Errorf("the list is larger than the limit of %d MiB for a saved one, so %s was not written", maxListFile>>20, path)
 	}
-	return atomicfile.Write(path, saved, 0o644)
+	return file.Write(path, saved, 0o644)
 }

@@ -9,10 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/internal/unpaid"
+	"github.com/mcplookout/lookout/probe/x402/unpaid"
 )
 
 func registerX402(cmd *cobra.Command, on *bool, method *string, usage string) {
@@ -38,9 +37,9 @@ func (a *app) checkX402(cmd *cobra.Command, flags checkFlags, args []string) err
 	if err != nil {
 		return err
 	}
-	result.URL = endpoint.Redact(address)
-	challenge := terminal.Challenge{Target: result.URL, ObservedAt: began, Result: result, Message: result.Reason.Message()}
-	switch err := a.print(challenge, func(w io.Writer) { terminal.New(w).Challenge(challenge) }); {
+	result.URL = netguard.RedactURL(address)
+	challenge := term.Challenge{Target: result.URL, ObservedAt: began, Result: result, Message: result.Reason.Message()}
+	switch err := a.print(challenge, func(w io.Writer) { term.New(w).Challenge(challenge) }); {
 	case err != nil || result.Valid():
 		return err
 	case result.ChallengeValid != nil && *result.StatusCode == http.StatusPaymentRequired:

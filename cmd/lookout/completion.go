@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/mcplookout/lookout/internal/audit"
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/client/lock"
+	"github.com/mcplookout/lookout/store"
 )
 
 const (
@@ -59,7 +59,7 @@ func choicesOf(cmd *cobra.Command, flag *pflag.Flag) []string {
 		return strings.Split(placeholder, "|")
 	}
 	if flagPath(cmd, flag) == "audit --fail-on" {
-		return audit.FailOnChoices()
+		return lock.FailOnChoices()
 	}
 	choices := map[string]string{
 		"check --fail-on": "risk",

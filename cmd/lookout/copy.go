@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/store"
 )
 
 type copied struct {
@@ -50,7 +50,7 @@ would see the log go back. The SQLite file is left as it is, and the keys stay i
 				return err
 			}
 			return a.print(copied{rows}, func(w io.Writer) {
-				fmt.Fprintf(w, "Copied %s rows. From now on add --db with that address; the keys stay in %s.\n", phrase.Number(int(rows)), keysDir(from.dir))
+				fmt.Fprintf(w, "Copied %s rows. From now on add --db with that address; the keys stay in %s.\n", text.Number(int(rows)), keysDir(from.dir))
 			})
 		})
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/score"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/score"
 )
 
 func newCorrectCommand(a *app) *cobra.Command {
@@ -45,7 +45,7 @@ A run named by --exclude-run stays in the archive and counts toward the floor, b
 			if err != nil {
 				return err
 			}
-			return a.print(correction, func(w io.Writer) { terminal.New(w).Correction(correction.Correction) })
+			return a.print(correction, func(w io.Writer) { term.New(w).Correction(correction.Correction) })
 		})
 	}
 	cmd.Flags().StringVar(&appeal.Statement, "statement", "", "what was wrong, as `TEXT` of up to 1,000 characters")

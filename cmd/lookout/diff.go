@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -59,8 +59,8 @@ func (a *app) diff(ctx context.Context, flags diffFlags, targets []string) error
 	} else if err != nil {
 		return fmt.Errorf("the lists cannot be compared: %w", err)
 	}
-	comparison := terminal.Comparison{Changes: changes, InstructionsCompared: before.InstructionsKnown() && after.InstructionsKnown()}
-	if err := a.print(comparison, func(w io.Writer) { terminal.New(w).Comparison(comparison) }); err != nil {
+	comparison := term.Comparison{Changes: changes, InstructionsCompared: before.InstructionsKnown() && after.InstructionsKnown()}
+	if err := a.print(comparison, func(w io.Writer) { term.New(w).Comparison(comparison) }); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(changes, func(change toolset.Change) bool { return change.BreaksCallers || flags.failOn == "" }) {
@@ -72,7 +72,7 @@ func (a *app) diff(ctx context.Context, flags diffFlags, targets []string) error
 // lists reads the files first: a mistake in one then costs no request, and a server can be asked
 // with the profile that the file was saved with.
 func (f diffFlags) lists(ctx context.Context, targets []string) (lists [2]*toolset.List, err error) {
-	if targets[0] == textfile.Stdin && targets[1] == textfile.Stdin {
+	if targets[0] == file.Stdin && targets[1] == file.Stdin {
 		return lists, errStdinTwice
 	}
 	var saved *toolset.List
@@ -84,7 +84,7 @@ func (f diffFlags) lists(ctx context.Context, targets []string) (lists [2]*tools
 			return lists, err
 		}
 		if !saved.Complete() {
-			return lists, fmt.Errorf("the tool list in %s is incomplete: it has further pages; save all of them with lookout check --save", textfile.Name(target))
+			return lists, fmt.Errorf("the tool list in %s is incomplete: it has further pages; save all of them with lookout check --save", file.Name(target))
 		}
 		lists[i] = saved
 	}

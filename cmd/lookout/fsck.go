@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/fsck"
-	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/store/fsck"
 )
 
 func newFsckCommand(a *app) *cobra.Command {
@@ -47,9 +47,9 @@ Exit status: 0 sound, 1 damaged, 2 could not finish.`,
 }
 
 func printFsck(w io.Writer, report *fsck.Report) {
-	p := terminal.New(w)
-	count := func(label string, n int64) terminal.Field {
-		return terminal.Field{Label: label, Value: phrase.Number(int(n))}
+	p := term.New(w)
+	count := func(label string, n int64) term.Field {
+		return term.Field{Label: label, Value: text.Number(int(n))}
 	}
 	checked := report.Checked
 	p.Heading("Checked")
@@ -57,18 +57,18 @@ func printFsck(w io.Writer, report *fsck.Report) {
 		count("baselines", checked.Baselines), count("endpoints", checked.Endpoints), count("events", checked.Events))
 	p.Gap()
 	for _, note := range report.Notes {
-		p.Line(0, terminal.Warning.Of("note: "), terminal.Plain.Of(note))
+		p.Line(0, term.Warning.Of("note: "), term.Plain.Of(note))
 	}
 	if report.Sound {
-		p.Line(0, terminal.Good.Of("The archive is sound."))
+		p.Line(0, term.Good.Of("The archive is sound."))
 		return
 	}
 	for _, problem := range report.Problems {
-		p.Line(0, terminal.Bad.Of(problem.Kind+" "+problem.Name+": "), terminal.Plain.Of(problem.Message))
+		p.Line(0, term.Bad.Of(problem.Kind+" "+problem.Name+": "), term.Plain.Of(problem.Message))
 	}
 	if report.ProblemsOmitted > 0 {
-		p.Line(0, terminal.Plain.Of(fmt.Sprintf("and %s more", phrase.Number(int(report.ProblemsOmitted)))))
+		p.Line(0, term.Plain.Of(fmt.Sprintf("and %s more", text.Number(int(report.ProblemsOmitted)))))
 	}
 	p.Gap()
-	p.Line(0, terminal.Bad.Of("The archive is damaged."), terminal.Plain.Of(" Keep a copy of it as it is; 'lookout restore --help' says how to go back to a backup."))
+	p.Line(0, term.Bad.Of("The archive is damaged."), term.Plain.Of(" Keep a copy of it as it is; 'lookout restore --help' says how to go back to a backup."))
 }

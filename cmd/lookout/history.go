@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/report"
 )
 
 func newHistoryCommand(a *app) *cobra.Command {
@@ -24,7 +24,7 @@ and its listing. Each change is dated as the window between two runs.`,
 				if err != nil {
 					return err
 				}
-				return a.printView(view, view.Subject, func(p *terminal.Printer) { p.History(view) })
+				return a.printView(view, view.Subject, func(p *term.Printer) { p.History(view) })
 			})
 		},
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/keyring"
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/keys/ring"
+	"github.com/mcplookout/lookout/store"
 )
 
 func newKeysCommand(a *app) *cobra.Command {
@@ -29,15 +29,15 @@ It is always JSON, and holds nothing secret.`,
 		if err != nil {
 			return err
 		}
-		document, err := keyring.Open(keysDir(dir)).Document()
-		if errors.Is(err, keyring.ErrMissing) {
+		document, err := ring.Open(keysDir(dir)).Document()
+		if errors.Is(err, ring.ErrMissing) {
 			// Only the archive can tell a first use from a lost ring.
 			err = where.with(cmd.Context(), func(archive *archive) (err error) {
 				document, err = archive.ledger.Ring.Document()
 				return err
 			})
 		}
-		if errors.Is(err, keyring.ErrMissing) || errors.Is(err, keyring.ErrUnreadable) && !errors.Is(err, errors.ErrUnsupported) {
+		if errors.Is(err, ring.ErrMissing) || errors.Is(err, ring.ErrUnreadable) && !errors.Is(err, errors.ErrUnsupported) {
 			return fmt.Errorf("%w; restore the keys folder, or make a new key with 'lookout keys rotate'", err)
 		} else if err != nil {
 			return err
@@ -55,7 +55,7 @@ The old key signs a handover to the new one, so monitors follow the change.
 
 This is also the way to sign again when the key is lost. Monitors then report a swapped key.`,
 		Args: takes(0, 0),
-	}, func(ring *keyring.Ring, _ []string) (keyring.Change, error) { return ring.Rotate(time.Now()) }))
+	}, func(ring *ring.Ring, _ []string) (ring.Change, error) { return ring.Rotate(time.Now()) }))
 
 	cmd.AddCommand(changingKeys(a, &cobra.Command{
 		Use:   "revoke ID",
@@ -63,21 +63,21 @@ This is also the way to sign again when the key is lost. Monitors then report a 
 		Long: `Marks a key as revoked, for when it may have been stolen. Nothing that it ever signed verifies
 afterwards, and this cannot be undone. If it is the active key, a new one takes its place.`,
 		Args: takes(1, 1),
-	}, func(ring *keyring.Ring, args []string) (keyring.Change, error) {
+	}, func(ring *ring.Ring, args []string) (ring.Change, error) {
 		return ring.Revoke(strings.ToLower(strings.TrimSpace(args[0])), time.Now())
 	}))
 	return cmd
 }
 
 // changingKeys changes the ring before it opens the archive, so that a key can be revoked while the database is away.
-func changingKeys(a *app, cmd *cobra.Command, change func(*keyring.Ring, []string) (keyring.Change, error)) *cobra.Command {
+func changingKeys(a *app, cmd *cobra.Command, change func(*ring.Ring, []string) (ring.Change, error)) *cobra.Command {
 	var where archiveFlags
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		dir, err := where.dataDir()
 		if err != nil {
 			return err
 		}
-		changed, err := change(keyring.Open(keysDir(dir)), args)
+		changed, err := change(ring.Open(keysDir(dir)), args)
 		if err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func changingKeys(a *app, cmd *cobra.Command, change func(*keyring.Ring, []strin
 	return cmd
 }
 
-func adoptKeys(ctx context.Context, where *archiveFlags, changed keyring.Change) error {
+func adoptKeys(ctx context.Context, where *archiveFlags, changed ring.Change) error {
 	return where.with(ctx, func(archive *archive) error {
 		if changed.Added != nil {
 			if err := archive.ledger.Adopt(ctx, changed.Added.ID); err != nil {
@@ -106,7 +106,7 @@ func adoptKeys(ctx context.Context, where *archiveFlags, changed keyring.Change)
 	})
 }
 
-func printKeyChange(w io.Writer, change keyring.Change, dir string, hasArchive bool) {
+func printKeyChange(w io.Writer, change ring.Change, dir string, hasArchive bool) {
 	if change.Revoked != nil {
 		fmt.Fprintf(w, "Key %s is revoked. Nothing that it signed verifies any more.\n", change.Revoked.ID)
 	} else if change.Retired != nil {

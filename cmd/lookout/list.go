@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/store"
 )
 
 type listed struct {
@@ -46,7 +46,7 @@ func newListCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(listed{rows}, func(w io.Writer) { printList(terminal.New(w), rows, source) })
+			return a.print(listed{rows}, func(w io.Writer) { printList(term.New(w), rows, source) })
 		})
 	}
 	cmd.Flags().StringVar(&source, "source", "", "list only one `SOURCE`: operator (what you track), self, registry or bazaar")
@@ -108,23 +108,23 @@ func seenInBrief(state store.State) string {
 	case state.Tools.RunID == state.RunID && state.ToolCount != nil && *state.ToolCount == 1:
 		return "1 tool"
 	case state.Tools.RunID == state.RunID && state.ToolCount != nil:
-		return phrase.Number(*state.ToolCount) + " tools"
+		return text.Number(*state.ToolCount) + " tools"
 	case state.Outcome == store.Qualified && state.AuthRequired != nil && *state.AuthRequired:
 		return "asks for credentials"
 	}
 	return "responded"
 }
 
-func printList(p *terminal.Printer, rows []listRow, source string) {
+func printList(p *term.Printer, rows []listRow, source string) {
 	if len(rows) == 0 && source != "" {
-		p.Line(0, terminal.Plain.Of("Nothing is watched from the source "+source+"."))
+		p.Line(0, term.Plain.Of("Nothing is watched from the source "+source+"."))
 		return
 	}
 	if len(rows) == 0 {
-		p.Line(0, terminal.Plain.Of("Nothing is watched yet. Add an endpoint with 'lookout track URL', or the public registry with 'lookout sync --registry official'."))
+		p.Line(0, term.Plain.Of("Nothing is watched yet. Add an endpoint with 'lookout track URL', or the public registry with 'lookout sync --registry official'."))
 		return
 	}
-	table := [][]terminal.Span{{terminal.Faint.Of("REF"), terminal.Faint.Of("SEEN"), terminal.Faint.Of("WHEN (UTC)"), terminal.Faint.Of("ENDPOINT")}}
+	table := [][]term.Span{{term.Faint.Of("REF"), term.Faint.Of("SEEN"), term.Faint.Of("WHEN (UTC)"), term.Faint.Of("ENDPOINT")}}
 	for _, row := range rows {
 		when, url := "-", "-"
 		if row.ObservedAt != nil {
@@ -139,7 +139,7 @@ func printList(p *terminal.Printer, rows []listRow, source string) {
 		if row.OptedOut {
 			url += " (opted out)"
 		}
-		table = append(table, []terminal.Span{terminal.Strong.Of(row.Ref), terminal.Plain.Of(row.Seen), terminal.Plain.Of(when), terminal.Plain.Of(url)})
+		table = append(table, []term.Span{term.Strong.Of(row.Ref), term.Plain.Of(row.Seen), term.Plain.Of(when), term.Plain.Of(url)})
 	}
 	p.Table(table...)
 }

@@ -9,15 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/audit"
-	"github.com/mcplookout/lookout/internal/audit/render"
+	"github.com/mcplookout/lookout/client/lock"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
 )
 
 func newLockCommand(a *app) *cobra.Command {
 	var (
 		project   projectFlags
-		request   audit.Request
-		exception audit.Exception
+		request   lock.Request
+		exception lock.Exception
 	)
 	cmd := &cobra.Command{
 		Use:   "lock [NAME | CONFIG | ./FOLDER]...",
@@ -38,14 +38,14 @@ Exit status: 0 done, 2 if a config or a server could not be read.`,
 				return err
 			}
 			limitMemory()
-			if exception != (audit.Exception{}) {
+			if exception != (lock.Exception{}) {
 				return a.except(project.Options, request.Names, exception)
 			}
-			report, err := audit.Lock(cmd.Context(), project.Options, request)
+			report, err := lock.Lock(cmd.Context(), project.Options, request)
 			if err != nil {
 				return err
 			}
-			if err := a.print(report, func(w io.Writer) { render.Lock(w, report) }); err != nil {
+			if err := a.print(report, func(w io.Writer) { term.Lock(w, report) }); err != nil {
 				return err
 			}
 			return statusOf(report)
@@ -76,12 +76,12 @@ func pathsAndNames(args []string) (paths, names []string) {
 	return paths, names
 }
 
-func (a *app) except(options audit.Options, names []string, exception audit.Exception) error {
+func (a *app) except(options lock.Options, names []string, exception lock.Exception) error {
 	if len(names) != 1 || exception.Rule == "" {
 		return errors.New("an exception is written as: lookout lock NAME --except RULE --reason TEXT")
 	}
 	exception.Server = names[0]
-	report, err := audit.Except(options, exception)
+	report, err := lock.Except(options, exception)
 	if err != nil {
 		return err
 	}

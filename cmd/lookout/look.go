@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
@@ -65,7 +65,7 @@ func probeURL(ctx context.Context, url string, options probe.Options) (*observat
 
 // readListText reads a FILE argument, which may be a URL that lacks its scheme.
 func readListText(path string) ([]byte, error) {
-	text, err := textfile.Read(path, maxListFile)
+	text, err := file.Read(path, maxListFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		// What would be a URL's user or query may be a secret.
 		name, _, _ := strings.Cut(path, "?")
@@ -87,7 +87,7 @@ func readList(path string) (*toolset.List, error) {
 func parseList(path string, text []byte) (*toolset.List, error) {
 	list, err := toolset.Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("reading a tool list from %s: %w", textfile.Name(path), err)
+		return nil, fmt.Errorf("reading a tool list from %s: %w", file.Name(path), err)
 	}
 	return list, nil
 }
@@ -98,7 +98,7 @@ func observeFile(path string) (*observation.Observation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return observation.OfFile(textfile.Name(path), text, time.Now()), nil
+	return observation.OfFile(file.Name(path), text, time.Now()), nil
 }
 
 // wrongFile is for a file in which the checks found no list. A reply whose tools are no array is

@@ -11,13 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/endpoint"
+	"github.com/mcplookout/lookout/attest/monitor"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/fetch"
-	"github.com/mcplookout/lookout/internal/monitor"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/suite"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/internal/text"
 )
 
 func newMonitorCommand(a *app) *cobra.Command {
@@ -36,7 +35,7 @@ Exit status: 0 consistent, 1 a fork, a rollback or a swapped key, 2 could not te
 		Args:    takes(1, 1),
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		address, err := endpoint.Parse(args[0])
+		address, err := netguard.ParseURL(args[0])
 		if err != nil {
 			return err
 		}
@@ -85,31 +84,31 @@ func monitorState(where *archiveFlags, named, url string) (string, error) {
 }
 
 func printMonitor(w io.Writer, result *monitor.Result) {
-	p := terminal.New(w)
-	size := phrase.Number(int(result.Size))
+	p := term.New(w)
+	size := text.Number(int(result.Size))
 	if before := result.PreviousSize; before != nil && *before != result.Size {
-		size += ", was " + phrase.Number(int(*before))
+		size += ", was " + text.Number(int(*before))
 	}
-	p.Heading(result.URL, map[monitor.Status]terminal.Span{
-		monitor.Pinned:       terminal.Good.Of(": first look, keys and checkpoint pinned"),
-		monitor.Consistent:   terminal.Good.Of(": consistent with the last look"),
-		monitor.Inconsistent: terminal.Bad.Of(": contradicts what is remembered"),
-		monitor.Accepted:     terminal.Warning.Of(": accepted despite these findings"),
+	p.Heading(result.URL, map[monitor.Status]term.Span{
+		monitor.Pinned:       term.Good.Of(": first look, keys and checkpoint pinned"),
+		monitor.Consistent:   term.Good.Of(": consistent with the last look"),
+		monitor.Inconsistent: term.Bad.Of(": contradicts what is remembered"),
+		monitor.Accepted:     term.Warning.Of(": accepted despite these findings"),
 	}[result.Status])
 	p.Fields(
-		terminal.Field{Label: "log", Value: result.Origin},
-		terminal.Field{Label: "size", Value: size},
-		terminal.Field{Label: "keys", Value: strings.Join(result.KeyIDs, " ")},
-		terminal.Field{Label: "memory", Value: result.StateFile},
+		term.Field{Label: "log", Value: result.Origin},
+		term.Field{Label: "size", Value: size},
+		term.Field{Label: "keys", Value: strings.Join(result.KeyIDs, " ")},
+		term.Field{Label: "memory", Value: result.StateFile},
 	)
 	if len(result.Findings)+len(result.Notes) > 0 {
 		p.Gap()
 	}
 	for _, finding := range result.Findings {
-		p.Line(0, terminal.Bad.Of(strings.ReplaceAll(string(finding.Kind), "_", " ")+": "), terminal.Plain.Of(finding.Message))
+		p.Line(0, term.Bad.Of(strings.ReplaceAll(string(finding.Kind), "_", " ")+": "), term.Plain.Of(finding.Message))
 	}
 	for _, notice := range result.Notes {
-		p.Line(0, terminal.Warning.Of("note: "), terminal.Plain.Of(notice))
+		p.Line(0, term.Warning.Of("note: "), term.Plain.Of(notice))
 	}
 	if result.Evidence == nil {
 		return
@@ -118,19 +117,19 @@ func printMonitor(w io.Writer, result *monitor.Result) {
 	printSnapshot(p, "Served", result.Evidence.Served)
 	p.Gap()
 	if result.EvidenceFile != nil {
-		p.Line(0, terminal.Plain.Of("The evidence is saved in "+*result.EvidenceFile))
+		p.Line(0, term.Plain.Of("The evidence is saved in "+*result.EvidenceFile))
 	}
 	if result.Status == monitor.Inconsistent {
-		p.Line(0, terminal.Plain.Of("A restored backup or a lost key looks like this too. If the operator explains it, run again with --accept."))
+		p.Line(0, term.Plain.Of("A restored backup or a lost key looks like this too. If the operator explains it, run again with --accept."))
 	}
 }
 
-func printSnapshot(p *terminal.Printer, title string, snapshot monitor.Snapshot) {
+func printSnapshot(p *term.Printer, title string, snapshot monitor.Snapshot) {
 	if snapshot.Checkpoint == "" {
 		return
 	}
 	p.Heading(fmt.Sprintf("%s checkpoint, seen at %s", title, snapshot.SeenAt.Format(time.RFC3339)))
 	for line := range strings.Lines(snapshot.Checkpoint) {
-		p.Line(2, terminal.Plain.Of(strings.TrimSuffix(line, "\n")))
+		p.Line(2, term.Plain.Of(strings.TrimSuffix(line, "\n")))
 	}
 }

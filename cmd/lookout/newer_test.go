@@ -15,15 +15,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/keyring"
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/keys/ring"
+	"github.com/mcplookout/lookout/store"
 )
 
 // archiveCommands gives a valid call of every command that takes --data, but for restore, and
 // monitor and keys, which read other files there.
 func archiveCommands(t *testing.T, dir, emptyDatabase string) (calls [][]string) {
-	ring := testbed.Must(keyring.Create(keysDir(dir), time.Now()))
+	ring := testbed.Must(ring.Create(keysDir(dir), time.Now()))
 	const unasked = "http://127.0.0.1:1/"
 	arguments := map[string]string{
 		"serve": "--listen 127.0.0.1:0", "sync": "--registry " + unasked, "track": unasked,

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/store"
 )
 
 const (

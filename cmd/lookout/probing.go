@@ -9,11 +9,10 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/record"
-	"github.com/mcplookout/lookout/internal/schedule"
 	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/watch"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
 // probingFlags say how signed runs are made, for serve and run alike.
@@ -27,8 +26,8 @@ type probingFlags struct {
 
 func (f *probingFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.IntVar(&f.workers, "workers", schedule.DefaultWorkers, "the `N` runs that go on at once, not counting those that wait on a silent host")
-	flags.DurationVar(&f.hostGap, "host-gap", schedule.DefaultHostGap, "the `DURATION` of the pause between two runs on one host")
+	flags.IntVar(&f.workers, "workers", watch.DefaultWorkers, "the `N` runs that go on at once, not counting those that wait on a silent host")
+	flags.DurationVar(&f.hostGap, "host-gap", watch.DefaultHostGap, "the `DURATION` of the pause between two runs on one host")
 	flags.StringSliceVar(&f.allowNet, "allow-net", nil, "a non-public `CIDR` range that catalogues' endpoints may be in")
 	flags.StringVar(&f.vantage, "vantage", record.DefaultVantage, "the `NAME` of the place that runs are made from, stated in each envelope")
 	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` at which others reach this instance; the probe's User-Agent links to it")
@@ -47,19 +46,19 @@ func (f *probingFlags) recorderOptions() (record.Options, error) {
 		return record.Options{}, fmt.Errorf("--allow-net: %w", err)
 	}
 	if f.publicURL != "" {
-		address, err := endpoint.Parse(f.publicURL)
+		address, err := netguard.ParseURL(f.publicURL)
 		if err != nil {
 			return record.Options{}, fmt.Errorf("--public-url: %w", err)
 		}
 		if address.User != nil || address.RawQuery != "" || strings.Trim(address.Path, "/") != "" {
 			return record.Options{}, errors.New("--public-url takes only a scheme, a host and a port, such as https://lookout.example.com")
 		}
-		f.publicURL = endpoint.Origin(address)
+		f.publicURL = netguard.Origin(address)
 	}
 	return record.Options{Probe: probe.Options{Allow: allow, UserAgent: netguard.UserAgent(f.publicURL)}, Vantage: f.vantage}, nil
 }
 
-func (f *probingFlags) scheduleOptions(recording record.Options, archive *archive, log zerolog.Logger) schedule.Options {
+func (f *probingFlags) scheduleOptions(recording record.Options, archive *archive, log zerolog.Logger) watch.Options {
 	recording.Ledger, recording.Log = archive.ledger, log
-	return schedule.Options{Store: archive.Store, Ledger: archive.ledger, Prober: record.New(recording), Workers: f.workers, HostGap: f.hostGap, Log: log}
+	return watch.Options{Store: archive.Store, Ledger: archive.ledger, Prober: record.New(recording), Workers: f.workers, HostGap: f.hostGap, Log: log}
 }

@@ -7,18 +7,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/audit"
-	"github.com/mcplookout/lookout/internal/clientconfig"
+	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/client/lock"
 )
 
 // projectFlags are shared by lock and audit.
-type projectFlags struct{ audit.Options }
+type projectFlags struct{ lock.Options }
 
 func (f *projectFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.Configs, "config", nil, "read this config `FILE` in place of the project's; repeatable")
 	flags.BoolVar(&f.User, "user", false, "also read the user's own configs")
-	flags.StringVar(&f.LockPath, "lock", "", "the lock `FILE` (default "+audit.LockName+" in the project)")
+	flags.StringVar(&f.LockPath, "lock", "", "the lock `FILE` (default "+lock.LockName+" in the project)")
 	flags.BoolVar(&f.RunCommands, "run-commands", false, "start stdio servers; this runs code that the config names")
 	flags.BoolVar(&f.UseCredentials, "use-credentials", false, "fill in each entry's headers and variables, and send them to its origin")
 }
@@ -39,12 +39,12 @@ func (f *projectFlags) take(paths []string) (err error) {
 			dir = path
 		}
 	}
-	f.Places, err = clientconfig.Here(dir)
+	f.Places, err = config.Here(dir)
 	return err
 }
 
 // statusOf ends a command with a report's exit status.
-func statusOf(report *audit.Report) error {
+func statusOf(report *lock.Report) error {
 	if report.ExitStatus == exitFine {
 		return nil
 	}

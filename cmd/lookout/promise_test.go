@@ -10,19 +10,19 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/mcplookout/lookout/internal/audit"
-	"github.com/mcplookout/lookout/internal/backup"
-	"github.com/mcplookout/lookout/internal/fsck"
-	"github.com/mcplookout/lookout/internal/keyring"
-	"github.com/mcplookout/lookout/internal/monitor"
+	"github.com/mcplookout/lookout/attest/monitor"
+	"github.com/mcplookout/lookout/attest/replay"
+	"github.com/mcplookout/lookout/client/lock"
+	"github.com/mcplookout/lookout/client/setup"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/promise"
-	"github.com/mcplookout/lookout/internal/replay"
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/score"
-	"github.com/mcplookout/lookout/internal/setup"
-	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/internal/tracking"
 	"github.com/mcplookout/lookout/keys"
+	"github.com/mcplookout/lookout/keys/ring"
+	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/score"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/store/fsck"
+	"github.com/mcplookout/lookout/watch/track"
 )
 
 func TestPromisedCommandsAndFlags(t *testing.T) {
@@ -56,26 +56,26 @@ func TestPromisedJSON(t *testing.T) {
 	views := []string{"report", "history", "search", "attestation", "score"}
 	printed := map[string]*jsonschema.Schema{
 		"approve":       report.SchemaOf[approval](),
-		"audit":         report.SchemaOf[audit.Report](),
-		"backup":        report.SchemaOf[backup.Summary](),
-		"check":         report.SchemaOf[terminal.Look](),
-		"check --x402":  report.SchemaOf[terminal.Challenge](),
+		"audit":         report.SchemaOf[lock.Report](),
+		"backup":        report.SchemaOf[store.BackupSummary](),
+		"check":         report.SchemaOf[term.Look](),
+		"check --x402":  report.SchemaOf[term.Challenge](),
 		"copy":          report.SchemaOf[copied](),
 		"correct":       report.SchemaOf[score.LoggedCorrection](),
-		"diff":          report.SchemaOf[terminal.Comparison](),
+		"diff":          report.SchemaOf[term.Comparison](),
 		"fsck":          report.SchemaOf[fsck.Report](),
 		"keys":          report.SchemaOf[keys.Document](),
-		"keys revoke":   report.SchemaOf[keyring.Change](),
-		"keys rotate":   report.SchemaOf[keyring.Change](),
+		"keys revoke":   report.SchemaOf[ring.Change](),
+		"keys rotate":   report.SchemaOf[ring.Change](),
 		"list":          report.SchemaOf[listed](),
-		"lock":          report.SchemaOf[audit.Report](),
+		"lock":          report.SchemaOf[lock.Report](),
 		"monitor":       report.SchemaOf[monitor.Result](),
-		"restore":       report.SchemaOf[backup.Summary](),
+		"restore":       report.SchemaOf[store.BackupSummary](),
 		"run":           report.SchemaOf[ran](),
 		"score --list":  report.SchemaOf[score.Ranking](),
 		"setup":         report.SchemaOf[setup.Result](),
 		"sync":          report.SchemaOf[synced](),
-		"track":         report.SchemaOf[tracking.Tracked](),
+		"track":         report.SchemaOf[track.Tracked](),
 		"track --from":  report.SchemaOf[trackedFile](),
 		"untrack":       report.SchemaOf[untracked](),
 		"verify":        report.SchemaOf[replay.Result](),

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/report"
 )
 
 func newReportCommand(a *app) *cobra.Command {
@@ -26,7 +26,7 @@ A target is a ref, an endpoint URL, a domain or a bare name.`,
 				if err != nil {
 					return err
 				}
-				return a.printView(view, view.Subject, func(p *terminal.Printer) {
+				return a.printView(view, view.Subject, func(p *term.Printer) {
 					if query.Tool != "" {
 						p.OneTool(view)
 					} else {

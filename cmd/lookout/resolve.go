@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/mcplookout/lookout/internal/report"
+	"github.com/mcplookout/lookout/report"
 )
 
 // resolve finds the one listing that a target means, or says why there is not one.

@@ -12,10 +12,10 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/safetext"
-	"github.com/mcplookout/lookout/internal/schedule"
-	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch"
 )
 
 type runCommand struct {
@@ -71,13 +71,13 @@ func (c *runCommand) run(ctx context.Context, targets []string) error {
 		rows := []runRow{}
 		bar := c.progress("probing", int64(max(1, len(slots))))
 		options := c.probing.scheduleOptions(recording, archive, log)
-		options.Report = func(result schedule.Result) {
+		options.Report = func(result watch.Result) {
 			mu.Lock()
 			defer mu.Unlock()
 			rows = append(rows, newRunRow(result, !c.all))
 			_ = bar.Add(1)
 		}
-		err = schedule.RunNow(ctx, options, slots)
+		err = watch.RunNow(ctx, options, slots)
 		if _ = bar.Finish(); err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func (c *runCommand) choose(ctx context.Context, archive *archive, targets []str
 		if err != nil {
 			return nil, nil, err
 		}
-		ref := safetext.Line(resolution.Listing.Ref, 200)
+		ref := text.Line(resolution.Listing.Ref, 200)
 		if len(resolution.Endpoints) == 0 {
 			return nil, nil, fmt.Errorf("%s has no endpoint that can be probed", ref)
 		}
@@ -136,7 +136,7 @@ func nameRows(ctx context.Context, archive *archive, rows []runRow, refs map[int
 
 func (c *runCommand) report(rows []runRow) error {
 	err := c.print(ran{rows}, func(w io.Writer) {
-		p := terminal.New(w)
+		p := term.New(w)
 		if c.all {
 			printRunTable(p, rows)
 			return

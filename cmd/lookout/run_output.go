@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/schedule"
-	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
+	"github.com/mcplookout/lookout/watch"
 )
 
 type ran struct {
@@ -37,7 +37,7 @@ type runRow struct {
 	events     []store.Event
 }
 
-func newRunRow(result schedule.Result, inFull bool) runRow {
+func newRunRow(result watch.Result, inFull bool) runRow {
 	row := runRow{endpointID: result.Endpoint.ID, EndpointURL: result.Endpoint.URL, Outcome: result.Outcome(), FailedChecks: []check.ID{}}
 	if result.Err != nil {
 		row.Error, row.Seen = result.Err.Error(), "no run: "+result.Err.Error()
@@ -68,8 +68,8 @@ func newRunRow(result schedule.Result, inFull bool) runRow {
 	return row
 }
 
-func (row runRow) printInFull(p *terminal.Printer) {
-	p.Heading(row.Ref, terminal.Faint.Of("  "+row.EndpointURL))
+func (row runRow) printInFull(p *term.Printer) {
+	p.Heading(row.Ref, term.Faint.Of("  "+row.EndpointURL))
 	run := row.RunID
 	switch {
 	case row.Signed:
@@ -77,7 +77,7 @@ func (row runRow) printInFull(p *terminal.Printer) {
 	case row.UnsignedReason != "":
 		run += ", unsigned and so without checks: " + row.UnsignedReason
 	}
-	p.Fields(terminal.Field{Label: "seen", Value: row.Seen}, terminal.Field{Label: "run", Value: run})
+	p.Fields(term.Field{Label: "seen", Value: row.Seen}, term.Field{Label: "run", Value: run})
 	if len(row.Checks) > 0 {
 		p.Gap()
 		p.Checks(row.Checks)
@@ -90,7 +90,7 @@ func (row runRow) printInFull(p *terminal.Printer) {
 	for _, event := range row.events {
 		d := event.Detail
 		if d.BreaksCallers == nil || d.AffectsModel == nil {
-			p.Line(2, terminal.Strong.Of(event.Kind), terminal.Plain.Of("  "+terminal.AtResource(d.Path)+d.Summary))
+			p.Line(2, term.Strong.Of(event.Kind), term.Plain.Of("  "+term.AtResource(d.Path)+d.Summary))
 			continue
 		}
 		changes = append(changes, toolset.Change{Kind: toolset.ChangeKind(event.Kind), Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After,
@@ -99,14 +99,14 @@ func (row runRow) printInFull(p *terminal.Printer) {
 	p.Changes(2, changes)
 }
 
-func printRunTable(p *terminal.Printer, rows []runRow) {
+func printRunTable(p *term.Printer, rows []runRow) {
 	if len(rows) == 0 {
-		p.Line(0, terminal.Plain.Of("Nothing is watched yet. Add an endpoint with 'lookout track URL'."))
+		p.Line(0, term.Plain.Of("Nothing is watched yet. Add an endpoint with 'lookout track URL'."))
 		return
 	}
-	var table [][]terminal.Span
+	var table [][]term.Span
 	for _, row := range rows {
-		seen := terminal.Plain.Of(row.Seen)
+		seen := term.Plain.Of(row.Seen)
 		if row.UnsignedReason != "" {
 			seen.Text += "; unsigned"
 		}
@@ -114,9 +114,9 @@ func printRunTable(p *terminal.Printer, rows []runRow) {
 			seen.Text += fmt.Sprintf("; %d new in history", row.EventCount)
 		}
 		if len(row.FailedChecks) > 0 {
-			seen = terminal.Bad.Of(seen.Text + "; FAILED " + strings.Trim(fmt.Sprint(row.FailedChecks), "[]"))
+			seen = term.Bad.Of(seen.Text + "; FAILED " + strings.Trim(fmt.Sprint(row.FailedChecks), "[]"))
 		}
-		table = append(table, []terminal.Span{terminal.Strong.Of(row.Ref), seen})
+		table = append(table, []term.Span{term.Strong.Of(row.Ref), seen})
 	}
 	p.Table(table...)
 }

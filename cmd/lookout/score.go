@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/score"
-	"github.com/mcplookout/lookout/internal/score/model"
-	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/score"
+	"github.com/mcplookout/lookout/score/model"
+	"github.com/mcplookout/lookout/store"
 )
 
 const maxEvidenceFile = 1 << 20
@@ -67,7 +67,7 @@ func (a *app) showScore(ctx context.Context, archive *archive, views *report.Vie
 	if err != nil {
 		return err
 	}
-	return a.printView(answer, answer.Subject, func(p *terminal.Printer) { p.Scorecard(answer) })
+	return a.printView(answer, answer.Subject, func(p *term.Printer) { p.Scorecard(answer) })
 }
 
 func (a *app) showRanking(ctx context.Context, archive *archive, name string, offset, limit int) error {
@@ -89,7 +89,7 @@ func (a *app) showRanking(ctx context.Context, archive *archive, name string, of
 	if err != nil {
 		return err
 	}
-	return a.print(ranking, func(w io.Writer) { terminal.New(w).Ranking(ranking) })
+	return a.print(ranking, func(w io.Writer) { term.New(w).Ranking(ranking) })
 }
 
 // recompute prints one result at the top level, and two under the names that get_score gives them.
@@ -98,13 +98,13 @@ func (a *app) recompute(path, modelName string) error {
 	if err != nil {
 		return err
 	}
-	text, err := textfile.Read(path, maxEvidenceFile)
+	text, err := file.Read(path, maxEvidenceFile)
 	if err != nil {
 		return err
 	}
 	evidence, err := model.ParseEvidence(text)
 	if err != nil {
-		return fmt.Errorf("%s: %w", textfile.Name(path), err)
+		return fmt.Errorf("%s: %w", file.Name(path), err)
 	}
 	var both struct {
 		Grade *model.GradeResult `json:"grade"`
@@ -122,10 +122,10 @@ func (a *app) recompute(path, modelName string) error {
 		}
 	}
 	if result == nil {
-		return errors.New(textfile.Name(path) + " holds the other model's evidence; leave --model out")
+		return errors.New(file.Name(path) + " holds the other model's evidence; leave --model out")
 	}
 	return a.print(result, func(w io.Writer) {
-		p := terminal.New(w)
+		p := term.New(w)
 		if both.Grade != nil {
 			p.Grade(*both.Grade)
 		}

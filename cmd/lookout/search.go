@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/terminal"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/report"
 )
 
 func newSearchCommand(a *app) *cobra.Command {
@@ -30,7 +30,7 @@ func newSearchCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.print(view, func(w io.Writer) { terminal.New(w).Search(view, views.Now()) })
+				return a.print(view, func(w io.Writer) { term.New(w).Search(view, views.Now()) })
 			})
 		},
 	}

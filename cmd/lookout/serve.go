@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mcplookout/lookout/internal/metrics"
-	"github.com/mcplookout/lookout/internal/record"
-	"github.com/mcplookout/lookout/internal/schedule"
 	"github.com/mcplookout/lookout/internal/suite"
-	"github.com/mcplookout/lookout/internal/tools"
+	"github.com/mcplookout/lookout/server"
+	"github.com/mcplookout/lookout/tools"
+	"github.com/mcplookout/lookout/watch"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
 // The roles that a process can have.
@@ -42,8 +42,8 @@ type serveCommand struct {
 type observatory struct {
 	*archive
 	log     zerolog.Logger
-	metrics *metrics.Metrics
-	demand  *schedule.Demand
+	metrics *server.Metrics
+	demand  *watch.Demand
 }
 
 func (o *observatory) noteRequest(route string, status int, took time.Duration) {
@@ -115,7 +115,7 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 	ctx := cmd.Context()
 	openAndServe := func() error {
 		return c.where.with(ctx, func(archive *archive) error {
-			o := &observatory{archive: archive, log: log, metrics: metrics.New(archive.Store), demand: schedule.NewDemand()}
+			o := &observatory{archive: archive, log: log, metrics: server.NewMetrics(archive.Store), demand: watch.NewDemand()}
 			log.Info().Str("version", suite.BuildVersion()).Str("role", c.role).Str("data", dir).Msg("starting")
 			return c.serve(ctx, o, listener, func(ctx context.Context) error { return c.work(ctx, o, recording, sources) })
 		})
@@ -184,18 +184,18 @@ func (c *serveCommand) work(ctx context.Context, o *observatory, recording recor
 	if options.Alerts, err = c.alerts.sender(ctx, o, c.probing.publicURL); err != nil {
 		return err
 	}
-	options.Report = func(result schedule.Result) {
+	options.Report = func(result watch.Result) {
 		o.metrics.Run(result)
 		logRun(o.log, result)
 	}
-	if err := schedule.Serve(ctx, options); ctx.Err() == nil {
+	if err := watch.Serve(ctx, options); ctx.Err() == nil {
 		return err
 	}
 	return nil
 }
 
 // logRun logs at info what the operator tracks and whatever changed. The rest of a sweep is for debug.
-func logRun(log zerolog.Logger, result schedule.Result) {
+func logRun(log zerolog.Logger, result watch.Result) {
 	level := zerolog.DebugLevel
 	switch {
 	case errors.Is(result.Err, context.Canceled):

@@ -8,10 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/alert"
-	"github.com/mcplookout/lookout/internal/endpoint"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/schedule"
+	"github.com/mcplookout/lookout/watch"
+	"github.com/mcplookout/lookout/watch/alert"
 )
 
 // alertFlags say where alerts go.
@@ -35,7 +34,7 @@ func (f *alertFlags) parse() (err error) {
 	case f.url == "":
 		return nil
 	}
-	if f.options.URL, err = endpoint.Parse(f.url); err != nil {
+	if f.options.URL, err = netguard.ParseURL(f.url); err != nil {
 		return fmt.Errorf("--webhook: %w", err)
 	}
 	if (netguard.Policy{}).Trusting(f.options.URL).CheckURL(f.options.URL) != nil {
@@ -50,7 +49,7 @@ func (f *alertFlags) parse() (err error) {
 }
 
 // sender is nil when there is no webhook.
-func (f *alertFlags) sender(ctx context.Context, o *observatory, publicURL string) (_ schedule.Sender, err error) {
+func (f *alertFlags) sender(ctx context.Context, o *observatory, publicURL string) (_ watch.Sender, err error) {
 	options, secretFrom := f.options, "--webhook-secret"
 	if options.URL == nil {
 		return nil, nil

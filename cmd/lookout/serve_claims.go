@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 
-	"github.com/mcplookout/lookout/internal/claim"
+	"github.com/mcplookout/lookout/server/claim"
 )
 
 // parseDNSServer reads an address with or without a port. "" gives the zero value, for the system's resolver.

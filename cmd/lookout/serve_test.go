@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	archived "github.com/mcplookout/lookout/internal/testbed/observatory"
+	"github.com/mcplookout/lookout/store"
 )
 
 func TestAPortInUseIsNamed(t *testing.T) {

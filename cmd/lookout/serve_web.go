@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/claim"
+	"github.com/mcplookout/lookout/client/setup"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/server"
-	"github.com/mcplookout/lookout/internal/setup"
-	"github.com/mcplookout/lookout/internal/tools"
-	"github.com/mcplookout/lookout/internal/tracking"
+	"github.com/mcplookout/lookout/server"
+	"github.com/mcplookout/lookout/server/claim"
+	"github.com/mcplookout/lookout/tools"
+	"github.com/mcplookout/lookout/watch/track"
 )
 
 // webFlags say how the observatory answers.
@@ -106,8 +106,8 @@ func (c *serveCommand) announce(ctx context.Context, o *observatory, listening n
 			self = public // the workers may be on other machines
 		}
 	}
-	if err := tracking.TrackSelf(ctx, o.Store, self+"/mcp", time.Now()); err != nil {
-		return fmt.Errorf("tracking %s: %w", tracking.SelfRef, err)
+	if err := track.TrackSelf(ctx, o.Store, self+"/mcp", time.Now()); err != nil {
+		return fmt.Errorf("tracking %s: %w", track.SelfRef, err)
 	}
 	o.log.Info().Stringer("address", listening).Msg("listening")
 	_, err := fmt.Fprintf(c.stdout, "Lookout is serving at %s. To let Claude Code ask it:\n\n  %s\n\n", origin, setup.ClaudeAddLine(origin+"/mcp"))

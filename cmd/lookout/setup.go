@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/clientconfig"
-	"github.com/mcplookout/lookout/internal/safetext"
-	"github.com/mcplookout/lookout/internal/setup"
+	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/client/setup"
+	"github.com/mcplookout/lookout/internal/text"
 )
 
 func newSetupCommand(a *app) *cobra.Command {
@@ -26,7 +26,7 @@ The rest of each file stays as it is, and running it again changes nothing.`,
 		Args:      takes(1, 1),
 		ValidArgs: setup.Clients(),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			if options.Places, err = clientconfig.Here("."); err != nil {
+			if options.Places, err = config.Here("."); err != nil {
 				return err
 			}
 			result, err := setup.Run(strings.ToLower(args[0]), options)
@@ -53,10 +53,10 @@ func printSetup(w io.Writer, result setup.Result) {
 		}
 		fmt.Fprintf(w, "would be %s: %s (%s)\n", edit.Action, edit.File, edit.Holds)
 		for _, line := range edit.Removed {
-			fmt.Fprintln(w, "-", safetext.Escape(line))
+			fmt.Fprintln(w, "-", text.Escape(line))
 		}
 		for _, line := range edit.Added {
-			fmt.Fprintln(w, "+", safetext.Escape(line))
+			fmt.Fprintln(w, "+", text.Escape(line))
 		}
 	}
 	for _, note := range result.Notes {

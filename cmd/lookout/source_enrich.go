@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/score"
-	"github.com/mcplookout/lookout/internal/score/enrich"
-	"github.com/mcplookout/lookout/internal/source/depsdev"
-	"github.com/mcplookout/lookout/internal/source/github"
-	"github.com/mcplookout/lookout/internal/source/rdap"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/score"
+	"github.com/mcplookout/lookout/score/enrich"
+	"github.com/mcplookout/lookout/score/enrich/depsdev"
+	"github.com/mcplookout/lookout/score/enrich/github"
+	"github.com/mcplookout/lookout/score/enrich/rdap"
 )
 
 type enrichFlags struct {
@@ -60,12 +60,12 @@ type enrichResult struct {
 func (r enrichResult) writeText(w io.Writer) {
 	fmt.Fprintln(w, "Enrichment")
 	for _, s := range r.Services {
-		fmt.Fprintf(w, "  %-12s  %s answered", s.Service, phrase.Number(s.Answered))
+		fmt.Fprintf(w, "  %-12s  %s answered", s.Service, text.Number(s.Answered))
 		if s.Failed > 0 {
-			fmt.Fprintf(w, ", %s failed", phrase.Number(s.Failed))
+			fmt.Fprintf(w, ", %s failed", text.Number(s.Failed))
 		}
 		if s.Waiting > 0 {
-			fmt.Fprintf(w, ", %s left for the next sync", phrase.Number(s.Waiting))
+			fmt.Fprintf(w, ", %s left for the next sync", text.Number(s.Waiting))
 		}
 		if s.Problem != "" {
 			fmt.Fprintf(w, " (%s)", s.Problem)

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/score"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/score"
 )
 
 // enrichedRegistry starts a registry with one package-only listing and the services that know it,

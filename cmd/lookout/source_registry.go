@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/catalogue"
-	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/source/registry"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/watch/source/catalogue"
+	"github.com/mcplookout/lookout/watch/source/registry"
 )
 
 type registryFlags struct{ address string }
@@ -49,7 +49,7 @@ func (r registryResult) writeText(w io.Writer) {
 	if r.Resumed {
 		pass += ", resumed"
 	}
-	n := phrase.Number
+	n := text.Number
 	fmt.Fprintf(w, "Registry %s (%s)\n", r.Registry, pass)
 	fmt.Fprintf(w, "  records read  %s\n", n(r.Records))
 	fmt.Fprintf(w, "  listings      %s (%s new, %s changed, %s deleted, %s gone)\n", n(r.Listings), n(r.Added), n(r.Changed), n(r.Deleted), n(r.Gone))
@@ -59,7 +59,7 @@ func (r registryResult) writeText(w io.Writer) {
 func writeSweepNotes[Reason ~string](w io.Writer, counts map[Reason]int, doubt string) {
 	var skipped []string
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		skipped = append(skipped, phrase.Number(counts[reason])+" "+strings.ReplaceAll(string(reason), "_", " "))
+		skipped = append(skipped, text.Number(counts[reason])+" "+strings.ReplaceAll(string(reason), "_", " "))
 	}
 	if skipped != nil {
 		fmt.Fprintf(w, "  skipped       %s\n", strings.Join(skipped, ", "))

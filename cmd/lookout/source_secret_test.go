@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/store"
 )
 
 func TestAKeyInASourcesAddressIsNeitherShownNorStored(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/endpoint"
-	"github.com/mcplookout/lookout/internal/phrase"
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/source/bazaar"
-	"github.com/mcplookout/lookout/internal/source/chain"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/watch/source/bazaar"
+	"github.com/mcplookout/lookout/watch/source/chain"
 )
 
 type bazaarFlags struct{ address string }
@@ -39,7 +39,7 @@ func (f *bazaarFlags) source() (*source, error) {
 type bazaarResult bazaar.Summary
 
 func (r bazaarResult) writeText(w io.Writer) {
-	n := phrase.Number
+	n := text.Number
 	fmt.Fprintf(w, "Bazaar %s\n", r.Catalogue)
 	fmt.Fprintf(w, "  resources     %s\n", n(r.Resources))
 	fmt.Fprintf(w, "  hosts         %s (%s new, %s changed, %s gone)\n", n(r.Hosts), n(r.Added), n(r.Changed), n(r.Gone))
@@ -56,7 +56,7 @@ func (f *baseFlags) source() (*source, error) {
 	if f.address == "" {
 		return nil, nil
 	}
-	address, err := endpoint.Parse(f.address)
+	address, err := netguard.ParseURL(f.address)
 	if err != nil {
 		return nil, fmt.Errorf("--base-rpc: %w", err)
 	}
@@ -73,7 +73,7 @@ func (f *baseFlags) source() (*source, error) {
 type baseResult chain.Summary
 
 func (r baseResult) writeText(w io.Writer) {
-	n := phrase.Number
+	n := text.Number
 	fmt.Fprintf(w, "Base, %s\n", report.Blocks(r.BlockRange))
 	fmt.Fprintf(w, "  payees        %s (%s not scanned in full)\n", n(r.Payees), n(r.Behind))
 	fmt.Fprintf(w, "  transfers     %s new\n", n(r.Transfers))

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/fetch"
+	outside "github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/schedule"
-	outside "github.com/mcplookout/lookout/internal/source"
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch"
 )
 
 // sourceFlags switch on the outside sources, for sync and serve alike.
@@ -87,11 +87,11 @@ func (f *sourceFlags) sources() ([]*source, error) {
 }
 
 // sourceDuties makes the sources, and the scoring that they feed, periodic work for serve.
-func sourceDuties(sources []*source, archive *archive, log zerolog.Logger) []schedule.Duty {
-	var duties []schedule.Duty
+func sourceDuties(sources []*source, archive *archive, log zerolog.Logger) []watch.Duty {
+	var duties []watch.Duty
 	for _, s := range append(slices.Clip(sources), scoresPass()) {
 		with := syncing{archive: archive, log: log.With().Str("source", s.name).Logger(), progress: func(int, int) {}}
-		duties = append(duties, schedule.Duty{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
+		duties = append(duties, watch.Duty{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
 			for _, earlier := range sources {
 				if slices.Contains(s.follows, earlier.name) {
 					awaitFirstReading(ctx, archive, earlier.name)
@@ -124,5 +124,5 @@ func awaitFirstReading(ctx context.Context, archive *archive, name string) {
 
 // sourceClient is for a source whose address the operator typed, and which may therefore be private.
 func sourceClient(address *url.URL) fetch.Client {
-	return outside.Client(netguard.Policy{}.Trusting(address))
+	return outside.ServiceClient(netguard.Policy{}.Trusting(address))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/store"
 )
 
 func newSyncCommand(a *app) *cobra.Command {

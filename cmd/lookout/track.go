@@ -10,18 +10,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/clientconfig"
-	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/internal/textfile"
-	"github.com/mcplookout/lookout/internal/tracking"
+	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/watch/track"
 )
 
-const maxTrackFile = clientconfig.MaxSize
+const maxTrackFile = config.MaxSize
 
 type trackCommand struct {
 	*app
 	where   archiveFlags
-	request tracking.Request
+	request track.Request
 	from    string
 }
 
@@ -63,22 +63,22 @@ this instance, so a URL that carries a credential is refused.`,
 }
 
 func (c *trackCommand) trackOne(ctx context.Context) error {
-	if _, err := tracking.Validate(c.request); err != nil {
+	if _, err := track.Validate(c.request); err != nil {
 		return err
 	}
 	return c.where.with(ctx, func(archive *archive) error {
-		tracked, err := tracking.Track(ctx, archive.Store, c.request, time.Now())
+		tracked, err := track.Track(ctx, archive.Store, c.request, time.Now())
 		if err != nil {
 			return err
 		}
 		return c.print(tracked, func(w io.Writer) {
-			p := terminal.New(w)
+			p := term.New(w)
 			printTracked(p, tracked)
 			if tracked.Already && c.request.Profile != "" {
-				p.Line(0, terminal.Plain.Of("Its client profile is now "+c.request.Profile+". Only lists and baselines of the same profile are compared."))
+				p.Line(0, term.Plain.Of("Its client profile is now "+c.request.Profile+". Only lists and baselines of the same profile are compared."))
 			}
 			if !tracked.Already && !tracked.OptedOut {
-				p.Line(0, terminal.Faint.Of("A running 'lookout serve' probes it within seconds; 'lookout run "+tracked.Ref+"' does so now."))
+				p.Line(0, term.Faint.Of("A running 'lookout serve' probes it within seconds; 'lookout run "+tracked.Ref+"' does so now."))
 			}
 		})
 	})
@@ -86,9 +86,9 @@ func (c *trackCommand) trackOne(ctx context.Context) error {
 
 // trackedFile is what became of each entry of a file.
 type trackedFile struct {
-	Tracked []tracking.Tracked `json:"tracked"`
-	Refused []refusedLine      `json:"refused"`
-	Skipped []tracking.Skipped `json:"skipped,omitempty"`
+	Tracked []track.Tracked `json:"tracked"`
+	Refused []refusedLine   `json:"refused"`
+	Skipped []track.Skipped `json:"skipped,omitempty"`
 }
 
 type refusedLine struct {
@@ -98,24 +98,24 @@ type refusedLine struct {
 
 // trackFile tracks the lines that it can, so that one bad line costs only itself.
 func (c *trackCommand) trackFile(ctx context.Context) error {
-	text, err := textfile.Read(c.from, maxTrackFile)
+	text, err := file.Read(c.from, maxTrackFile)
 	if err != nil {
 		return err
 	}
-	result := trackedFile{Tracked: []tracking.Tracked{}, Refused: []refusedLine{}}
-	var lines []tracking.Line
-	if lines, result.Skipped, err = tracking.ReadFile(textfile.Name(c.from), text); err != nil {
+	result := trackedFile{Tracked: []track.Tracked{}, Refused: []refusedLine{}}
+	var lines []track.Line
+	if lines, result.Skipped, err = track.ReadFile(file.Name(c.from), text); err != nil {
 		return err
 	}
-	problems := terminal.New(c.stderr)
+	problems := term.New(c.stderr)
 	for _, skipped := range result.Skipped {
-		problems.Line(0, terminal.Plain.Of(fmt.Sprintf("Skipped %s (line %d): %s", skipped.Name, skipped.Line, skipped.Reason)))
+		problems.Line(0, term.Plain.Of(fmt.Sprintf("Skipped %s (line %d): %s", skipped.Name, skipped.Line, skipped.Reason)))
 	}
 	if len(lines) == 0 {
-		return fmt.Errorf("%s has no URL", textfile.Name(c.from))
+		return fmt.Errorf("%s has no URL", file.Name(c.from))
 	}
 	err = c.where.with(ctx, func(archive *archive) error {
-		batch := tracking.NewBatch(archive.Store, time.Now())
+		batch := track.NewBatch(archive.Store, time.Now())
 		for _, line := range lines {
 			request := c.request
 			request.URL = line.URL
@@ -131,7 +131,7 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 		return err
 	}
 	err = c.print(result, func(w io.Writer) {
-		p := terminal.New(w)
+		p := term.New(w)
 		for _, tracked := range result.Tracked {
 			printTracked(p, tracked)
 		}
@@ -140,18 +140,18 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 		return err
 	}
 	for _, refused := range result.Refused {
-		problems.Line(0, terminal.Plain.Of(fmt.Sprintf("lookout: %s, line %d, is not tracked: %s", textfile.Name(c.from), refused.Line, refused.Reason)))
+		problems.Line(0, term.Plain.Of(fmt.Sprintf("lookout: %s, line %d, is not tracked: %s", file.Name(c.from), refused.Line, refused.Reason)))
 	}
 	return exitStatus(exitTrouble)
 }
 
-func printTracked(p *terminal.Printer, tracked tracking.Tracked) {
+func printTracked(p *term.Printer, tracked track.Tracked) {
 	verb := "Tracking "
 	if tracked.Already {
 		verb = "Already tracking "
 	}
-	p.Line(0, terminal.Plain.Of(verb), terminal.Strong.Of(tracked.Ref), terminal.Plain.Of(" at "+cmp.Or(tracked.Resource, tracked.URL)))
+	p.Line(0, term.Plain.Of(verb), term.Strong.Of(tracked.Ref), term.Plain.Of(" at "+cmp.Or(tracked.Resource, tracked.URL)))
 	if tracked.OptedOut {
-		p.Line(2, terminal.Warning.Of("Its maintainer has opted out, so it is not probed."))
+		p.Line(2, term.Warning.Of("Its maintainer has opted out, so it is not probed."))
 	}
 }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcplookout/lookout/internal/report"
-	"github.com/mcplookout/lookout/internal/store"
-	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/internal/tracking"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/track"
 )
 
 type untracked struct {
@@ -34,12 +34,12 @@ func newUntrackCommand(a *app) *cobra.Command {
 				return err
 			}
 			return a.print(result, func(w io.Writer) {
-				p := terminal.New(w)
+				p := term.New(w)
 				for _, ref := range result.Refs {
-					p.Line(0, terminal.Plain.Of("No longer tracking "), terminal.Strong.Of(ref), terminal.Plain.Of(". Its history stays."))
+					p.Line(0, term.Plain.Of("No longer tracking "), term.Strong.Of(ref), term.Plain.Of(". Its history stays."))
 				}
 				if result.StillWatched {
-					p.Line(0, terminal.Plain.Of("Another listing names the same endpoint, which is therefore still probed."))
+					p.Line(0, term.Plain.Of("Another listing names the same endpoint, which is therefore still probed."))
 				}
 			})
 		})
@@ -72,7 +72,7 @@ func untrack(ctx context.Context, archive *archive, target string) (result untra
 		return result, err
 	}
 	for _, listing := range listings {
-		if err := tracking.Untrack(ctx, archive.Store, listing, time.Now()); err != nil {
+		if err := track.Untrack(ctx, archive.Store, listing, time.Now()); err != nil {
 			return result, err
 		}
 		result.Refs = append(result.Refs, listing.Ref)

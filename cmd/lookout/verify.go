@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/attest/replay"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/replay"
-	"github.com/mcplookout/lookout/internal/terminal"
-	"github.com/mcplookout/lookout/internal/textfile"
+	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/keys"
 )
 
@@ -39,7 +39,7 @@ version, or the run was judged by another version of the checks, from which this
 			return errors.New("name the key document with --keys FILE; 'lookout keys' prints it, and an observatory serves it at /.well-known/lookout-keys.json")
 		case (envelopeFile == "") == (bundleFile == ""):
 			return errors.New("name one thing to verify, with either --envelope FILE or --bundle FILE")
-		case keysFile == textfile.Stdin && envelopeFile+bundleFile == textfile.Stdin:
+		case keysFile == file.Stdin && envelopeFile+bundleFile == file.Stdin:
 			return errors.New("only one file can come from standard input")
 		}
 		limitMemory()
@@ -63,13 +63,13 @@ version, or the run was judged by another version of the checks, from which this
 }
 
 func readKeyDocument(path string) (*keys.Document, error) {
-	text, err := textfile.Read(path, maxKeyDocumentBytes)
+	text, err := file.Read(path, maxKeyDocumentBytes)
 	if err != nil {
 		return nil, err
 	}
 	document, err := keys.ParseDocument(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", textfile.Name(path), err)
+		return nil, fmt.Errorf("%s: %w", file.Name(path), err)
 	}
 	return document, nil
 }
@@ -81,41 +81,41 @@ func verifyFile(keysFile, path string, isBundle bool) (*replay.Result, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	text, err := textfile.Read(path, replay.MaxFileBytes)
+	text, err := file.Read(path, replay.MaxFileBytes)
 	if err != nil {
 		return nil, err
 	}
 	if isBundle {
 		bundle, err := replay.ParseBundle(text)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", textfile.Name(path), err)
+			return nil, fmt.Errorf("%s: %w", file.Name(path), err)
 		}
 		return replay.VerifyBundle(bundle, document), nil
 	}
 	envelope, proof, err := replay.ParseEnvelope(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", textfile.Name(path), err)
+		return nil, fmt.Errorf("%s: %w", file.Name(path), err)
 	}
 	return replay.VerifyEnvelope(envelope, proof, document), nil
 }
 
 func printVerification(w io.Writer, result *replay.Result) {
-	styles := map[replay.Outcome]terminal.Style{
-		replay.Passed: terminal.Good, replay.Failed: terminal.Bad, replay.Skipped: terminal.Faint,
-		replay.Noted: terminal.Warning, replay.Undecided: terminal.Warning,
+	styles := map[replay.Outcome]term.Style{
+		replay.Passed: term.Good, replay.Failed: term.Bad, replay.Skipped: term.Faint,
+		replay.Noted: term.Warning, replay.Undecided: term.Warning,
 	}
-	var rows [][]terminal.Span
+	var rows [][]term.Span
 	for _, step := range result.Steps {
-		rows = append(rows, []terminal.Span{styles[step.Outcome].Of(string(step.Outcome)), terminal.Strong.Of(step.Name), terminal.Plain.Of(step.Detail)})
+		rows = append(rows, []term.Span{styles[step.Outcome].Of(string(step.Outcome)), term.Strong.Of(step.Name), term.Plain.Of(step.Detail)})
 		for _, difference := range step.Differences {
-			rows = append(rows, []terminal.Span{{}, {}, terminal.Plain.Of("- " + difference)})
+			rows = append(rows, []term.Span{{}, {}, term.Plain.Of("- " + difference)})
 		}
 	}
-	p := terminal.New(w)
+	p := term.New(w)
 	p.Table(rows...)
 	p.Gap()
 	if !result.Verified && len(result.Failures()) == 0 {
-		p.Line(0, terminal.Warning.Of("Undecided."), terminal.Plain.Of(" The signature holds, but another version of Lookout made it. Verify it with that version."))
+		p.Line(0, term.Warning.Of("Undecided."), term.Plain.Of(" The signature holds, but another version of Lookout made it. Verify it with that version."))
 		return
 	}
 	if !result.Verified {
@@ -123,19 +123,19 @@ func printVerification(w io.Writer, result *replay.Result) {
 		for _, step := range result.Failures() {
 			parts = append(parts, step.Name)
 		}
-		p.Line(0, terminal.Bad.Of("Does not verify: "+strings.Join(parts, ", ")+"."))
+		p.Line(0, term.Bad.Of("Does not verify: "+strings.Join(parts, ", ")+"."))
 		return
 	}
 	// The reader must see what was verified: a sound bundle may be about another server.
 	payload, _ := canon.Parse(result.Payload)
-	p.Line(0, terminal.Good.Of("Verified."), terminal.Plain.Of(" The observatory did sign this; that is no verdict on the server."))
+	p.Line(0, term.Good.Of("Verified."), term.Plain.Of(" The observatory did sign this; that is no verdict on the server."))
 	p.Fields(
-		terminal.Field{Label: "about", Value: payload.Get("endpoint_url").Text() + payload.Get("target").Text()},
-		terminal.Field{Label: "at", Value: payload.Get("observed_at").Text()},
-		terminal.Field{Label: "run", Value: payload.Get("run_id").Text()},
-		terminal.Field{Label: "surface", Value: payload.Get("surface_fingerprint").Text()},
+		term.Field{Label: "about", Value: payload.Get("endpoint_url").Text() + payload.Get("target").Text()},
+		term.Field{Label: "at", Value: payload.Get("observed_at").Text()},
+		term.Field{Label: "run", Value: payload.Get("run_id").Text()},
+		term.Field{Label: "surface", Value: payload.Get("surface_fingerprint").Text()},
 	)
 	if payload.Get("vantage_fault").Present() {
-		p.Line(0, terminal.Warning.Of("note: "), terminal.Plain.Of("the observatory took this run's silence to be its own, so it says nothing of the server"))
+		p.Line(0, term.Warning.Of("note: "), term.Plain.Of("the observatory took this run's silence to be its own, so it says nothing of the server"))
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/attest"
-	"github.com/mcplookout/lookout/internal/signing"
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/internal/testbed"
 	archived "github.com/mcplookout/lookout/internal/testbed/observatory"
+	"github.com/mcplookout/lookout/store"
 )
 
 func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {
@@ -39,11 +39,11 @@ func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {
 		older.SuiteDigest = "sha512-older"
 		test.change(&older)
 		signer := testbed.Must(s.Ring.Signer(older.ObservedAt.Time))
-		statement := testbed.Must(signing.Sign(signer, older))
-		leaf := signing.NewLeaf(statement.Type, statement.Payload)
+		statement := testbed.Must(sign.Sign(signer, older))
+		leaf := sign.NewLeaf(statement.Type, statement.Payload)
 		head := attest.Checkpoint{Origin: "older", Size: 1, Root: tlog.RecordHash(leaf[:])}
 		bundle := s.BundleOf(stored)
-		bundle.Envelope, bundle.Proof = signing.Envelope(statement), new(signing.NewProof(0, 1, nil, testbed.Must(signing.SignCheckpoint(signer, head))))
+		bundle.Envelope, bundle.Proof = sign.Envelope(statement), new(sign.NewProof(0, 1, nil, testbed.Must(sign.SignCheckpoint(signer, head))))
 
 		var out strings.Builder
 		status := run(t.Context(), &app{stdout: &out, stderr: &out}, []string{"verify", "--keys", save(s.Keys()), "--bundle", save(bundle)})

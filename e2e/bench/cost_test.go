@@ -17,7 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/store"
 )
 
 const (

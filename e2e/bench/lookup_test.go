@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/store"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/store"
 )
 
 func check(b *testing.B, err error) {

@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcplookout/lookout/attest"
-	"github.com/mcplookout/lookout/internal/ledger"
-	"github.com/mcplookout/lookout/internal/record"
-	"github.com/mcplookout/lookout/internal/signing"
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/store/ledger"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
 // seed fills the archive with that many runs and logs them. Probing a million times would take an
@@ -70,7 +70,7 @@ func commitCopy(ctx context.Context, archive *store.Store, turn store.Turn, mode
 	run := &commit.Run
 	run.ID, run.ObservedAt = store.NewRunID(at), at
 	run.Payload = bytes.Replace(run.Payload, []byte(model.Run.ID), []byte(run.ID), 1)
-	commit.Leaf = signing.NewLeaf(attest.TypeRun, run.Payload)
+	commit.Leaf = sign.NewLeaf(attest.TypeRun, run.Payload)
 	commit.State.RunID, commit.State.ObservedAt = run.ID, at
 	if round > 0 {
 		commit.Summary = nil // the one that is there will do

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/store"
 )
 
 // BenchmarkSweep times the first sweep of a fleet with TLS, 100 ms of latency and the registry's mix,

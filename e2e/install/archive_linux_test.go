@@ -55,7 +55,7 @@ func TestInstalledFromAnArchive(t *testing.T) {
 			t.Errorf("got %s, and before %s", got, sums)
 		}
 
-		for _, folder := range []string{"docs", "probe/check", "toolset", "internal/canon", "internal/x402", "internal/server/site"} {
+		for _, folder := range []string{"docs", "probe/check", "toolset", "internal/canon", "probe/x402", "server/site"} {
 			stray := folder + "/cpu.pprof"
 			must(t, os.WriteFile(filepath.Join(other, stray), nil, 0o644))
 			if out, err := tool(other, "make", "dist", onlyThisPlatform).CombinedOutput(); err == nil || !strings.Contains(string(out), "git ignores "+stray) {

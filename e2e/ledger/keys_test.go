@@ -12,9 +12,9 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/keys"
+	"github.com/mcplookout/lookout/keys/ring"
 )
 
 type attestation struct {
@@ -61,7 +61,7 @@ func TestKeysChangeUnderARunningServer(t *testing.T) {
 	old := awaitRun(server, first)
 	sceptic.Run("monitor", server.URL)
 
-	var rotation keyring.Change
+	var rotation ring.Change
 	lookout.JSON(&rotation, "keys", "rotate")
 	rotated := awaitRun(server, rotation.Added.ID)
 	if err := errors.Join(old.verify(servedKeys(server)), rotated.verify(servedKeys(server))); err != nil {
@@ -71,7 +71,7 @@ func TestKeysChangeUnderARunningServer(t *testing.T) {
 		t.Error(out)
 	}
 
-	var revocation keyring.Change
+	var revocation ring.Change
 	lookout.JSON(&revocation, "keys", "revoke", rotation.Added.ID)
 	if err := rotated.verify(servedKeys(server)); !errors.Is(err, attest.ErrKeyValidity) {
 		t.Errorf("after its key's revocation: %v", err)
@@ -116,7 +116,7 @@ func TestALostKeyGivesUnsignedObservations(t *testing.T) {
 	}
 
 	testbed.Check(os.Remove(path))
-	var rotation keyring.Change
+	var rotation ring.Change
 	lookout.JSON(&rotation, "keys", "rotate")
 	awaitRun(server, rotation.Added.ID)
 	if out := sceptic.Exits(1, "monitor", server.URL); !strings.Contains(out, "swapped key: key "+rotation.Added.ID) {

@@ -14,11 +14,11 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/signing"
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/keys"
+	"github.com/mcplookout/lookout/store"
 )
 
 // witness keeps every checkpoint that it is served.
@@ -98,7 +98,7 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 
 	signed := signedLeaves(t, lookout)
 	server := lookout.Serve()
-	var times map[signing.Leaf]int
+	var times map[sign.Leaf]int
 	server.Await("every signed run is in the log", func() bool {
 		times = countLeaves(server.URL)
 		for _, leaf := range signed {
@@ -131,27 +131,27 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 }
 
 // signedLeaves computes the leaf of each signed run from its stored payload.
-func signedLeaves(t *testing.T, lookout *harness.Lookout) (leaves []signing.Leaf) {
+func signedLeaves(t *testing.T, lookout *harness.Lookout) (leaves []sign.Leaf) {
 	archive := testbed.Must(store.Open(t.Context(), store.Options{Dir: lookout.Data, PostgresURL: lookout.DB}))
 	defer archive.Close()
 	for run, err := range archive.AuditRuns(t.Context()) {
 		if err != nil || run.Unreadable || !run.Value.Signed() {
 			t.Fatalf("run %d: %v, %v, %s", run.ID, err, run.Unreadable, run.Value.UnsignedReason)
 		}
-		leaves = append(leaves, signing.NewLeaf(attest.TypeRun, run.Value.Payload))
+		leaves = append(leaves, sign.NewLeaf(attest.TypeRun, run.Value.Payload))
 	}
 	return leaves
 }
 
-func countLeaves(origin string) map[signing.Leaf]int {
-	times := map[signing.Leaf]int{}
+func countLeaves(origin string) map[sign.Leaf]int {
+	times := map[sign.Leaf]int{}
 	for start := 0; ; {
 		page := harness.GetJSON[struct{ Leaves [][]byte }]("%s/log/leaves?start=%d", origin, start).Leaves
 		if len(page) == 0 {
 			return times
 		}
 		for _, leaf := range page {
-			times[signing.Leaf(leaf)]++
+			times[sign.Leaf(leaf)]++
 		}
 		start += len(page)
 	}

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/keyring"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/keys/ring"
 )
 
 const filesMiB = 1 << 20
@@ -245,7 +245,7 @@ func TestTheLargestBundleIsReadBack(t *testing.T) {
 
 func TestWhatIsVerifiedPastItsLimits(t *testing.T) {
 	p := newFilesProject(t)
-	document := string(testbed.Must(json.Marshal(testbed.Must(testbed.Must(keyring.Create(t.TempDir(), time.Now())).Document()))))
+	document := string(testbed.Must(json.Marshal(testbed.Must(testbed.Must(ring.Create(t.TempDir(), time.Now())).Document()))))
 	p.write("keys.json", document+strings.Repeat(" ", filesMiB-len(document)))
 	const head = `{"format":"lookout-bundle/v1",`
 	envelope := func(payload string) string {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcplookout/lookout/client/lock"
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/audit"
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
@@ -48,7 +48,7 @@ func lockedProject(t *testing.T, lookout *harness.Lookout) (dir string, server *
 	return dir, server
 }
 
-func auditOf(t *testing.T, lookout *harness.Lookout, status int, args ...string) (report audit.Report) {
+func auditOf(t *testing.T, lookout *harness.Lookout, status int, args ...string) (report lock.Report) {
 	t.Helper()
 	must(t, json.Unmarshal([]byte(lookout.Exits(status, append([]string{"audit", "--json"}, args...)...)), &report))
 	return report
@@ -65,7 +65,7 @@ func TestTheReferenceServerLocksAlikeOverEachTransport(t *testing.T) {
 	lookout.Run("lock", dir, "--run-commands")
 	servers := auditOf(t, lookout, 0, dir, "--run-commands").Servers
 	for _, s := range servers {
-		if len(servers) != 3 || s.Status != audit.Unchanged || *s.ToolCount != 13 || s.SurfaceFingerprint != servers[0].SurfaceFingerprint {
+		if len(servers) != 3 || s.Status != lock.Unchanged || *s.ToolCount != 13 || s.SurfaceFingerprint != servers[0].SurfaceFingerprint {
 			t.Errorf("got %+v", s)
 		}
 	}
@@ -75,7 +75,7 @@ func TestAnObservatoryTellsAChangeForEveryoneFromOneForUs(t *testing.T) {
 	lookout := harness.New(t)
 	dir, server := lockedProject(t, lookout)
 	observatory := lookout.Serve("--host-gap", "0s")
-	record := func(status int, result string, args ...string) *audit.Observatory {
+	record := func(status int, result string, args ...string) *lock.Observatory {
 		t.Helper()
 		got := auditOf(t, lookout, status, append([]string{dir, "--observatory", observatory.URL}, args...)...).Servers[1].Observatory
 		if got == nil || got.Result != result {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/promise"
-	"github.com/mcplookout/lookout/internal/replay"
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/e2e/browser"
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/internal/testbed/sample"
+	"github.com/mcplookout/lookout/store"
 )
 
 var (

@@ -5,9 +5,9 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/mcplookout/lookout/internal/server"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
-	"github.com/mcplookout/lookout/internal/tools"
+	"github.com/mcplookout/lookout/server"
+	"github.com/mcplookout/lookout/tools"
 )
 
 // serve puts an observatory on loopback, by its own clock, and returns the origin.

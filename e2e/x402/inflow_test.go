@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/store"
 )
 
 const providerKey = "provider-key-7f3a9c"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/x402"
+	"github.com/mcplookout/lookout/probe/x402"
 )
 
 func check(t *testing.T, err error) {

@@ -13,8 +13,6 @@ import (
 	"sync"
 
 	"code.dny.dev/ssrf"
-
-	"github.com/mcplookout/lookout/internal/endpoint"
 )
 
 // ErrRefused is wrapped by every refusal of an address.
@@ -32,7 +30,7 @@ type Policy struct {
 // Trusting returns a policy under which the origin of u, which the operator
 // typed, may also be a loopback or private address.
 func (p Policy) Trusting(u *url.URL) Policy {
-	p.trusted = append(slices.Clip(p.trusted), endpoint.HostPort(u))
+	p.trusted = append(slices.Clip(p.trusted), HostPort(u))
 	return p
 }
 
@@ -56,7 +54,7 @@ func (p Policy) Check(hostPort string, addr netip.Addr) error {
 // forbids. A name passes: it is judged when it is dialled.
 func (p Policy) CheckURL(u *url.URL) error {
 	if addr, err := netip.ParseAddr(u.Hostname()); err == nil {
-		return p.Check(net.JoinHostPort(u.Hostname(), endpoint.Port(u)), addr)
+		return p.Check(net.JoinHostPort(u.Hostname(), Port(u)), addr)
 	}
 	return nil
 }

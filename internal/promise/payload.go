@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/mcplookout/lookout/internal/signing"
+	"github.com/mcplookout/lookout/attest/sign"
 )
 
 // ValidatePayload holds a payload to its published schema. That allows further members, for later
@@ -14,7 +14,7 @@ import (
 func ValidatePayload(payloadType string, payload []byte) error {
 	var schema jsonschema.Schema
 	var instance any
-	if err := errors.Join(json.Unmarshal(signing.Schema(payloadType), &schema), json.Unmarshal(payload, &instance)); err != nil {
+	if err := errors.Join(json.Unmarshal(sign.Schema(payloadType), &schema), json.Unmarshal(payload, &instance)); err != nil {
 		return err
 	}
 	walk("", &schema, func(_ string, node *jsonschema.Schema) {

@@ -13,7 +13,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/mcplookout/lookout/attest"
-	"github.com/mcplookout/lookout/internal/signing"
+	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/testbed"
 )
@@ -33,7 +33,7 @@ func TestPromisedPayloads(t *testing.T) {
 	var facts []string
 	for _, payloadType := range []string{attest.TypeRun, attest.TypeX402Run, attest.TypeApproval, attest.TypeCorrection} {
 		var schema jsonschema.Schema
-		if err := json.Unmarshal(signing.Schema(payloadType), &schema); err != nil {
+		if err := json.Unmarshal(sign.Schema(payloadType), &schema); err != nil {
 			t.Fatal(err)
 		}
 		name := strings.TrimPrefix(payloadType, "application/vnd.lookout.") + " payload"

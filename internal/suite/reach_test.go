@@ -18,17 +18,20 @@ import (
 // nothing of ours from outside the digest that could decide one.
 func TestJudgingStaysWithinTheDigest(t *testing.T) {
 	harmless := []string{
-		"safetext.Line",   // words a message
-		"suite.Defined",   // reads checks.json, which is in the digest
-		"textfile.Decode", // leaves a saved baseline, which is plain UTF-8, as it is
+		"file.Decode",   // leaves a saved baseline, which is plain UTF-8, as it is
+		"suite.Defined", // reads checks.json, which is in the digest
+		"text.Line",     // words a message
 	}
-	judging := []string{"internal/canon", "internal/x402", "probe/check", "probe/hygiene", "probe/internal/wire", "probe/observation", "toolset"}
+	judging := []string{"internal/canon", "probe/x402", "probe/check", "probe/hygiene", "probe/internal/wire", "probe/observation", "toolset"}
 	judges := func(name string) bool {
 		return slices.ContainsFunc(judging, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") })
 	}
 	var used []string
 	for _, dir := range judging {
 		err := fs.WalkDir(os.DirFS(testbed.Root()), dir, func(name string, _ fs.DirEntry, err error) error {
+			if name == "probe/x402/unpaid" {
+				return fs.SkipDir // it sends requests, and judges nothing
+			}
 			if err != nil || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
 				return err
 			}

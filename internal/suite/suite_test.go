@@ -32,9 +32,10 @@ func TestDigestIsWhatGitGives(t *testing.T) {
 		}
 		return out
 	}
+	// The published recipe also names a folder that only earlier releases have.
 	paths := []string{"--", "checks.json", "internal/canon", "internal/x402", "probe", "toolset"}
 	git("init", "--quiet", "--object-format=sha1")
-	git(append([]string{"add"}, paths...)...)
+	git("add", "--", "checks.json", "internal/canon", "probe", "toolset")
 	tree := strings.TrimSpace(string(git("write-tree")))
 	sum := sha512.Sum512(git(append([]string{"ls-tree", "-r", "-z", "--full-tree", tree}, paths...)...))
 	if want := "sha512-" + base64.StdEncoding.EncodeToString(sum[:]); Digest() != want {

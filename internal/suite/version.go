@@ -15,7 +15,7 @@ const Release = "0.1.0"
 
 const modulePath = "github.com/mcplookout/lookout"
 
-// packaging/dist sets these through the linker.
+// cmd/dist sets these through the linker.
 var version, commit string
 
 // Commit returns the commit that was built, or nil if it is unknown or the tree was modified.

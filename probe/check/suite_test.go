@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/phrase"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -99,7 +99,7 @@ func TestTheLimitsPageStatesTheBudget(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b, x, n := suite.Defined().Budget, suite.Defined().X402Budget, phrase.Number
+	b, x, n := suite.Defined().Budget, suite.Defined().X402Budget, text.Number
 	for _, row := range []string{
 		fmt.Sprintf("drip | %v |", b.Run.Duration()),
 		fmt.Sprintf("auth document | %v |", b.Discover.Duration()),

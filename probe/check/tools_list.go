@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/safetext"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -118,7 +118,7 @@ func (e *evidence) readFile(saved []byte) {
 	case errors.Is(err, toolset.ErrTooLarge):
 		e.noList = beyondLimit(err)
 	case err != nil:
-		e.noList = failed(listMalformed, "The file holds no tool list: "+strings.TrimSuffix(safetext.Line(err.Error(), 300), ".")+".")
+		e.noList = failed(listMalformed, "The file holds no tool list: "+strings.TrimSuffix(text.Line(err.Error(), 300), ".")+".")
 	case !list.Complete():
 		e.noList = unverified(listIncomplete, "The saved list ends with a nextCursor, so it has further pages. Save all of them.")
 	default:

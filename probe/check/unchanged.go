@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/canon/projection"
-	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -72,7 +72,7 @@ func (e *evidence) incomparable(of aspect) (Result, bool) {
 		return e.withoutList(), true
 	case e.baseline.Profile() != "" && e.list.Profile() != "" && e.baseline.Profile() != e.list.Profile():
 		return unverified(profileMismatch, fmt.Sprintf("The baseline was read with client profile %q and this list with %q, and servers may list other tools to each. Use the same profile, or approve a new baseline.",
-			safetext.Line(e.baseline.Profile(), 12), safetext.Line(e.list.Profile(), 12))), true
+			text.Line(e.baseline.Profile(), 12), text.Line(e.list.Profile(), 12))), true
 	case of(e.baseline.Fingerprints()).Err != nil:
 		return unverified(baselineUnusable, "The baseline is incomplete or has no such fingerprint. Approve a complete, valid list."), true
 	case of(e.list.Fingerprints()).Err != nil:

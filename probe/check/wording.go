@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -23,7 +23,7 @@ func (e *evidence) safeName(name string) string {
 	if trips(name) || len(hygiene.ScanTool(toolset.Tool{Name: name})) > 0 {
 		return withheld
 	}
-	return `"` + safetext.Line(strings.ReplaceAll(name, `"`, `'`), 64) + `"`
+	return `"` + text.Line(strings.ReplaceAll(name, `"`, `'`), 64) + `"`
 }
 
 // safePath cuts a path before any key that is not a plain word, and back to its
@@ -36,7 +36,7 @@ func safePath(path string) string {
 		tool, _, _ := strings.Cut(path, ".")
 		path = tool + ".…"
 	}
-	return safetext.Line(path, 120)
+	return text.Line(path, 120)
 }
 
 // trips also reads an identifier as the words that it is made of.
@@ -46,11 +46,11 @@ func trips(text string) bool {
 }
 
 // safeLabel is for a fact that is a stranger's text.
-func safeLabel(text string, maxRunes int) string {
-	if text = text[:min(len(text), 1024)]; trips(text) {
+func safeLabel(content string, maxRunes int) string {
+	if content = content[:min(len(content), 1024)]; trips(content) {
 		return ""
 	}
-	return safetext.Line(text, maxRunes)
+	return text.Line(content, maxRunes)
 }
 
 func canonicalName(tool toolset.Tool) string { return norm.NFC.String(tool.Name) }

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/safetext"
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/hygiene/internal/words"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -116,7 +116,7 @@ func (s *scanner) tool(tool toolset.Tool) {
 	s.first, s.aboutAttacks = len(s.findings), false
 	s.steps = append(s.steps[:0], step{key: "name"})
 	s.name(tool.Name)
-	name := safetext.Line(tool.Name, maxNameRunes)
+	name := text.Line(tool.Name, maxNameRunes)
 	if slices.ContainsFunc(s.findings[s.first:], Finding.fromWords) {
 		name = ""
 	}
@@ -241,7 +241,7 @@ func (s *scanner) path() string {
 			path = canon.IndexPath(path, p.position)
 		}
 	}
-	return safetext.Line(path, maxPathRunes)
+	return text.Line(path, maxPathRunes)
 }
 
 func (f Finding) fromWords() bool {

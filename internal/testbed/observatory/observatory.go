@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/ledger"
-	"github.com/mcplookout/lookout/internal/record"
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/store/ledger"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
 // Observatory is an archive on SQLite. Nothing runs unless the test asks.

@@ -4,13 +4,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/keyring"
-	"github.com/mcplookout/lookout/internal/ledger"
-	"github.com/mcplookout/lookout/internal/replay"
-	"github.com/mcplookout/lookout/internal/store"
+	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/tracking"
 	"github.com/mcplookout/lookout/keys"
+	"github.com/mcplookout/lookout/keys/ring"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/store/ledger"
+	"github.com/mcplookout/lookout/watch/track"
 )
 
 // Station is an Observatory that watches one mock server, seen from its log. Its runs are an hour apart.
@@ -31,7 +31,7 @@ func NewStation(t testing.TB, options store.Options) *Station {
 	t.Helper()
 	o := open(t, options)
 	s := &Station{Log: o.Ledger, Server: testbed.NewServer(t), Dir: o.Dir, observatory: o}
-	testbed.Must(tracking.Track(t.Context(), o.Store, tracking.Request{URL: s.Server.URL + "?region=eu"}, o.Now()))
+	testbed.Must(track.Track(t.Context(), o.Store, track.Request{URL: s.Server.URL + "?region=eu"}, o.Now()))
 	return s
 }
 
@@ -54,7 +54,7 @@ func (s *Station) Approve() {
 }
 
 // Rotate changes the key as the command does, an hour later, and leaves the checkpoint as it is.
-func (s *Station) Rotate() keyring.Change {
+func (s *Station) Rotate() ring.Change {
 	s.observatory.Pass(time.Hour)
 	change := testbed.Must(s.Ring.Rotate(s.Now()))
 	testbed.Check(s.Adopt(s.observatory.t.Context(), change.Added.ID))

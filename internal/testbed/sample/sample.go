@@ -6,13 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/record"
-	"github.com/mcplookout/lookout/internal/score"
-	"github.com/mcplookout/lookout/internal/score/enrich"
-	"github.com/mcplookout/lookout/internal/store"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
-	"github.com/mcplookout/lookout/internal/tracking"
+	"github.com/mcplookout/lookout/score"
+	"github.com/mcplookout/lookout/score/enrich"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/record"
+	"github.com/mcplookout/lookout/watch/track"
 )
 
 // The listings.
@@ -60,7 +60,7 @@ func New(t testing.TB) *World {
 		w.hub.Put(testbed.GitHubRepository{ID: int64(i + 1), FullName: name, PushedAt: new(w.Now())})
 	}
 	for _, address := range []string{w.seller.URL, w.seller.Sell("/forecast", testbed.Offer{Amount: "25000"})} {
-		_, err := tracking.Track(t.Context(), w.Store, tracking.Request{URL: address, Name: Weather, X402: true}, w.Now())
+		_, err := track.Track(t.Context(), w.Store, track.Request{URL: address, Name: Weather, X402: true}, w.Now())
 		w.must(err)
 	}
 	return w

@@ -1,0 +1,131 @@
+package monitor
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/keys"
+)
+
+// Snapshot is what an observatory served at one time.
+type Snapshot struct {
+	SeenAt     time.Time      `json:"seen_at,omitzero"`
+	Keys       *keys.Document `json:"keys"`
+	Checkpoint string         `json:"checkpoint"`
+}
+
+// stateFormat is that of the state file and of saved evidence.
+const stateFormat = 1
+
+type version struct {
+	FormatVersion int `json:"format_version"`
+}
+
+type state struct {
+	version
+	Snapshot
+}
+
+// StateFile returns the file in dir that remembers the observatory at url.
+func StateFile(dir, url string) string {
+	url = strings.TrimRight(url, "/")
+	_, rest, _ := strings.Cut(url, "://")
+	readable := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, rest)
+	sum := sha256.Sum256([]byte(url))
+	return filepath.Join(dir, fmt.Sprintf("%.60s-%x.json", readable, sum[:4]))
+}
+
+// memory is a state file, locked for one look so that two monitors cannot move it backwards.
+type memory struct {
+	path string
+	lock *flock.Flock
+}
+
+func openMemory(ctx context.Context, path string) (*memory, error) {
+	if info, err := os.Stat(path); path == file.Stdin || err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("the state file %s is not a regular file", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("making the state file's folder: %w", err)
+	}
+	lock := flock.New(path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("locking the state file: %w", err)
+	}
+	return &memory{path, lock}, nil
+}
+
+func (m *memory) close() { _ = m.lock.Close() }
+
+// read returns nil at the first look. A damaged file is an error, never a reason to pin anew.
+func (m *memory) read() (*Snapshot, error) {
+	if _, err := os.Stat(m.path); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	data, err := file.Read(m.path, maxState)
+	if err != nil {
+		return nil, err
+	}
+	var s state
+	// The version is read apart, since a newer file may have members of other types.
+	switch err = json.Unmarshal(data, &s); {
+	case json.Unmarshal(data, &s.version) == nil && s.FormatVersion > stateFormat:
+		return nil, file.NewerFormat("the state file "+m.path, s.FormatVersion, stateFormat)
+	case err != nil:
+	case s.FormatVersion < 1:
+		err = errors.New("it has no format_version")
+	default:
+		_, err = attest.OpenCheckpoint([]byte(s.Checkpoint), s.Keys)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil, fmt.Errorf("%s: %w", m.path, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the state file %s is damaged (%w); restore it, or remove it to pin anew", m.path, err)
+	}
+	return &s.Snapshot, nil
+}
+
+func (m *memory) write(snapshot Snapshot) error {
+	return writeJSON(m.path, state{version{stateFormat}, snapshot})
+}
+
+// keep saves evidence beside the state file, since the observatory may never serve it again.
+// The name follows what was served, so that a repeated finding makes one file.
+func (m *memory) keep(evidence Evidence) (string, error) {
+	served, err := json.Marshal(Snapshot{Keys: evidence.Served.Keys, Checkpoint: evidence.Remembered.Checkpoint + evidence.Served.Checkpoint})
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256(served)
+	path := fmt.Sprintf("%s.evidence-%x.json", strings.TrimSuffix(m.path, ".json"), sum[:4])
+	return path, writeJSON(path, struct {
+		version
+		Evidence
+	}{version{stateFormat}, evidence})
+}
+
+func writeJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return file.Write(path, append(data, '\n'), 0o644)
+}

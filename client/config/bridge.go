@@ -1,0 +1,116 @@
+package config
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+const bridge = "mcp-remote"
+
+// seeThroughBridge gives a command that only starts mcp-remote its address and headers. The
+// command stays, since it is still what the client runs.
+func seeThroughBridge(e Entry) Entry {
+	words := launchWords(e.Command)
+	at := 0
+	for ; at < len(words) && !startsBridge(words, at); at++ {
+		if !launcher(words[at]) && !strings.HasPrefix(words[at], "-") && !isBridge(words[at]) {
+			return e
+		}
+	}
+	if at == len(words) {
+		return e
+	}
+	d := e.File.Client.dialect()
+	// The bridge expands ${V} in headers itself, whatever the client does.
+	headerDialect := d
+	headerDialect.braces = true
+
+	var address string
+	var headers []Setting
+	own := variablesOf(e)
+	for rest := words[at+1:]; len(rest) > 0; rest = rest[1:] {
+		switch word := rest[0]; {
+		case word == "--header" && len(rest) > 1:
+			rest = rest[1:]
+			if name, value, ok := strings.Cut(rest[0], ":"); ok {
+				headers = append(headers, Setting{strings.TrimSpace(name), own.inline(headerDialect.parse(strings.TrimSpace(value)))})
+			}
+		case takesValue(word) && len(rest) > 1:
+			rest = rest[1:]
+		case address == "" && !strings.HasPrefix(word, "-"):
+			address = word
+		}
+	}
+	if address != "" {
+		e.URL, e.Headers = d.parse(address), headers
+	}
+	return e
+}
+
+// launchWords also splits a command line that was written as one string.
+func launchWords(command []Template) []string {
+	var words []string
+	for i, template := range command {
+		word := template.String()
+		line := len(command) == 1 || i > 0 && slices.Contains([]string{"-c", "-lc", "/c"}, strings.ToLower(command[i-1].String()))
+		if line && !strings.ContainsAny(word, "\"'`;&|\n") {
+			words = append(words, strings.Fields(word)...)
+		} else {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func startsBridge(words []string, at int) bool {
+	return isBridge(words[at]) && (at == 0 || words[at-1] != "-p" && words[at-1] != "--package")
+}
+
+func isBridge(word string) bool {
+	name, _, _ := strings.Cut(program(word), "@")
+	return name == bridge && !strings.HasPrefix(word, "@")
+}
+
+func launcher(word string) bool {
+	return strings.EqualFold(word, "/c") || slices.Contains(
+		[]string{"npx", "bunx", "pnpx", "pnpm", "yarn", "npm", "bun", "dlx", "exec", "x", "cmd", "sh", "bash", "zsh", "wsl"}, program(word))
+}
+
+// program returns a command's name without its folder or Windows extension.
+func program(word string) string {
+	name := strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/")))
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".cmd"), ".exe")
+}
+
+func takesValue(flag string) bool {
+	return slices.Contains([]string{"--transport", "--resource", "--host", "--ignore-tool", "--auth-timeout",
+		"--static-oauth-client-metadata", "--static-oauth-client-info"}, flag)
+}
+
+// maxUses keeps a long value that is named many times from filling the memory.
+const maxUses = 4
+
+// ownVariables holds the value of each of an entry's variables once for each use that is left.
+type ownVariables map[string][]Template
+
+func variablesOf(e Entry) ownVariables {
+	own := ownVariables{}
+	for _, setting := range slices.Backward(e.Env) {
+		own[setting.Name] = slices.Repeat([]Template{setting.Value}, maxUses)
+	}
+	return own
+}
+
+// inline replaces references to the variables with their values.
+func (own ownVariables) inline(t Template) Template {
+	var result Template
+	for _, p := range t {
+		if uses := own[p.name]; p.kind == environment && len(uses) > 0 {
+			result, own[p.name] = append(result, uses[0]...), uses[1:]
+		} else {
+			result = append(result, p)
+		}
+	}
+	return result
+}

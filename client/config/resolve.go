@@ -1,0 +1,156 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/text"
+)
+
+const maxReferencedFile = 64 << 10
+
+// Resolver fills in the references of one entry, and remembers what it filled in.
+type Resolver struct {
+	places Places
+	// consent allows reading variables and files. Without it only written fallbacks are used.
+	consent bool
+	// resolved is every text so far, in order.
+	resolved []Template
+	secrets  []string
+	reads    int
+}
+
+// NewResolver returns a resolver for the entries of file.
+func NewResolver(places Places, file File, consent bool) *Resolver {
+	places.pluginRoot = file.PluginRoot
+	return &Resolver{places: places, consent: consent}
+}
+
+// UnresolvedError names a reference that has no value.
+type UnresolvedError struct {
+	Reference string
+	// NeedsConsent is true when the value was not even looked for.
+	NeedsConsent bool
+	why          string
+}
+
+func (e *UnresolvedError) Error() string { return text.Line(e.Reference, 80) + " " + e.why }
+
+// Secrets returns what looks like a secret in all that has been resolved.
+func (r *Resolver) Secrets() []string {
+	return slices.Concat(r.secrets, Entry{Command: r.resolved}.Public().Secrets)
+}
+
+// Reads counts the values that have been taken from variables and files.
+func (r *Resolver) Reads() int { return r.reads }
+
+// ForNetwork resolves an address or a header. Anything that still looks like a reference is an
+// error, so that none is ever sent.
+func (r *Resolver) ForNetwork(t Template) (string, error) { return r.resolve(t, true) }
+
+// ForCommand resolves part of a command. Text that the client would leave alone stays, since it
+// may be meant for a shell.
+func (r *Resolver) ForCommand(t Template) (string, error) { return r.resolve(t, false) }
+
+func (r *Resolver) resolve(t Template, leavesMachine bool) (string, error) {
+	var b strings.Builder
+	for _, p := range t {
+		value, err := r.value(p, leavesMachine)
+		if err != nil {
+			return "", err
+		}
+		b.WriteString(value)
+	}
+	r.resolved = append(r.resolved, plain(b.String()))
+	return b.String(), nil
+}
+
+func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
+	unresolved := func(why string) (string, error) { return "", &UnresolvedError{Reference: p.name, why: why} }
+	switch {
+	case p.kind == literal, p.kind == foreign && !leavesMachine:
+		return p.text, nil
+	case p.kind == foreign:
+		return "", &UnresolvedError{Reference: p.text, why: "is not a form of variable that this client expands"}
+	case p.kind == prompt:
+		return "", &UnresolvedError{Reference: p.text, why: "is known only to the client"}
+	case p.kind == place && (r.consent || !leavesMachine):
+		if value, _ := r.places.lookup(p.name); value != "" {
+			return value, nil
+		}
+		return unresolved("has no value here")
+	case !r.consent && p.fallback != nil:
+		return *p.fallback, nil
+	case !r.consent:
+		return "", &UnresolvedError{Reference: p.name, NeedsConsent: true, why: "was not read"}
+	case p.kind == fileContent:
+		text, err := readRegular(r.path(p.name), maxReferencedFile)
+		if err != nil {
+			return unresolved(fmt.Sprintf("cannot be read, or is over the limit of %d bytes", maxReferencedFile))
+		}
+		return r.remember(strings.TrimSpace(string(text)), true), nil
+	}
+	if value := r.places.Getenv(p.name); value != "" {
+		return r.remember(value, namesSecret(p.name)), nil
+	}
+	if p.fallback != nil {
+		return *p.fallback, nil
+	}
+	return unresolved("is not set")
+}
+
+func (r *Resolver) remember(value string, secret bool) string {
+	r.reads++
+	if secret {
+		r.secrets = append(r.secrets, value)
+	}
+	return value
+}
+
+// Dir returns the folder in which an entry's command starts.
+func (r *Resolver) Dir(t Template) (string, error) {
+	dir, err := r.ForCommand(t)
+	return r.path(dir), err
+}
+
+// EnvFile reads an entry's envFile as NAME=value strings. Without consent it reads nothing.
+func (r *Resolver) EnvFile(t Template) ([]string, error) {
+	if t.Empty() || !r.consent {
+		return nil, nil
+	}
+	path, err := r.ForCommand(t)
+	if err != nil {
+		return nil, err
+	}
+	text, err := readRegular(r.path(path), maxReferencedFile)
+	if err != nil {
+		return nil, fmt.Errorf("reading the envFile: %w", err)
+	}
+	var settings []string
+	for line := range strings.Lines(string(text)) {
+		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		if !ok || strings.HasPrefix(name, "#") {
+			continue
+		}
+		value = strings.TrimSpace(value)
+		if strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'") {
+			value, _, _ = strings.Cut(value[1:], value[:1])
+		} else {
+			value, _, _ = strings.Cut(value, " #")
+		}
+		settings = append(settings, strings.TrimSpace(name)+"="+r.remember(value, namesSecret(name)))
+	}
+	return settings, nil
+}
+
+func (r *Resolver) path(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(r.places.Home, rest)
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(r.places.Project, path)
+}

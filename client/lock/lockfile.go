@@ -1,0 +1,166 @@
+package lock
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/probe/x402"
+)
+
+const (
+	// LockName is the lock's name in a project's folder.
+	LockName = "lookout.lock"
+
+	// lockFormat rises with any new member, since unknown members are refused as misspellings.
+	lockFormat = 1
+)
+
+// lockFile is what a team has approved.
+type lockFile struct {
+	FormatVersion int              `json:"format_version"`
+	Exceptions    []Exception      `json:"exceptions,omitempty"`
+	Payments      []lockedResource `json:"x402,omitempty"`
+	Servers       []lockedServer   `json:"servers"`
+
+	// text is the file as it was read, and nil if there is none.
+	text  []byte
+	lines map[string]int
+}
+
+type lockedServer struct {
+	Name    string   `json:"name"`
+	Configs []string `json:"configs"`
+	launch
+	Profile observation.Profile `json:"profile"`
+	// Credentials names the parts of the entry that --use-credentials filled in.
+	Credentials []string `json:"credentials,omitempty"`
+	// Gated is set, in place of a surface, for a server that lists no tools without credentials.
+	Gated   bool     `json:"gated,omitempty"`
+	Surface *surface `json:"surface,omitempty"`
+}
+
+// seen reports whether the lock holds more of the server than its config says.
+func (s *lockedServer) seen() bool { return s.Gated || s.Surface != nil }
+
+type lockedResource struct {
+	URL     string       `json:"url"`
+	Method  string       `json:"method"`
+	Accepts []x402.Terms `json:"accepts"`
+}
+
+// readLock returns an empty lock if there is no file.
+func readLock(path string) (*lockFile, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &lockFile{}, nil
+	}
+	if err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	content, err := file.Read(path, maxLockSize)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := parseLock(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s", path, text.Line(err.Error(), 600))
+	}
+	return lock, nil
+}
+
+func parseLock(text []byte) (*lockFile, error) {
+	const remedy = "correct it, restore it from version control, or delete it and run `lookout lock`"
+	var head struct {
+		FormatVersion int `json:"format_version"`
+	}
+	err := json.Unmarshal(text, &head)
+	switch {
+	case err != nil && bytes.Contains(text, []byte("\n<<<<<<< ")):
+		return nil, errors.New("it has a merge conflict; keep either side, then run `lookout lock` and review the result")
+	case err != nil:
+		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
+	case head.FormatVersion > lockFormat:
+		return nil, file.NewerFormat("it", head.FormatVersion, lockFormat)
+	case head.FormatVersion < 1:
+		return nil, errors.New("it has no format_version, so it is not a lock; " + remedy)
+	}
+	// Entries are counted before they take memory. The decoder below names any that is malformed.
+	var entries struct{ Servers, X402, Exceptions []struct{} }
+	values, _ := measure(text)
+	if values <= maxLockValues {
+		_ = json.Unmarshal(text, &entries)
+	}
+	if len(text) > maxLockSize || values > maxLockValues || len(entries.Servers)+len(entries.X402)+len(entries.Exceptions) > maxLockEntries {
+		return nil, errLockTooLarge
+	}
+	lock := &lockFile{text: text, lines: indexLines(text)}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(lock); err != nil {
+		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
+	}
+	for _, server := range lock.Servers {
+		if err := server.validate(); err != nil {
+			return nil, fmt.Errorf("server %q: %w; %s", server.Name, err, remedy)
+		}
+	}
+	for _, exception := range lock.Exceptions {
+		if err := exception.validate(); err != nil {
+			return nil, err
+		}
+	}
+	return lock, nil
+}
+
+func describeJSONError(err error, text []byte) string {
+	line := func(offset int64) int {
+		return 1 + bytes.Count(text[:min(max(int(offset)-1, 0), len(text))], []byte("\n"))
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Sprintf("line %d: %v", line(syntax.Offset), err)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Sprintf("line %d: %s cannot be a JSON %s", line(wrong.Offset), cmp.Or(wrong.Field, "a lock"), wrong.Value)
+	}
+	return strings.TrimPrefix(err.Error(), "json: ")
+}
+
+func (s *lockedServer) validate() error {
+	switch {
+	case s.URL == "" && len(s.Command) == 0:
+		return errors.New("it has neither a url nor a command")
+	case s.Profile != observation.Bare && s.Profile != observation.Full:
+		return errors.New("its profile must be bare or full")
+	case s.Surface == nil:
+		return nil
+	}
+	_, err := s.Surface.list()
+	return err
+}
+
+// lineOf finds the line on which the lock gives a server's name or a resource's URL.
+func (l *lockFile) lineOf(member, value string) int {
+	quoted, _ := encodeJSON(value)
+	return max(l.lines[fmt.Sprintf("%q: %s", member, bytes.TrimSpace(quoted))], 1)
+}
+
+func indexLines(text []byte) map[string]int {
+	lines, number := map[string]int{}, 0
+	for line := range bytes.Lines(text) {
+		number++
+		if bytes.HasPrefix(line, []byte(`      "name"`)) || bytes.HasPrefix(line, []byte(`      "url"`)) {
+			member := string(bytes.Trim(line, " ,\r\n"))
+			lines[member] = cmp.Or(lines[member], number)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,37 @@
+package term
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mcplookout/lookout/client/lock"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/check"
+)
+
+const failedCheckAdvice = "A FAILED check fails the audit until the server is mended, or `lookout lock NAME --except CHECK --reason TEXT` lets it pass."
+
+func nextSteps(r *lock.Report) []string {
+	var steps []string
+	if r.LockMissing {
+		steps = append(steps, "`lookout lock` writes one; commit it, and check the path if you gave `--lock`.")
+	} else if anyFinding(r, func(f lock.Finding) bool { return f.Effect == lock.Fails && f.Check == nil }) {
+		steps = append(steps, "After review, `lookout lock NAME` accepts one server as it is now, and `lookout lock` all of them.")
+	}
+	if anyFinding(r, func(f lock.Finding) bool { return f.Effect == lock.Fails && isFailedCheck(f) }) {
+		steps = append(steps, failedCheckAdvice)
+	}
+	return steps
+}
+
+func isFailedCheck(f lock.Finding) bool {
+	return f.Check != nil && f.Check.State == check.Failed && f.Effect != lock.Excepted
+}
+
+func anyFinding(r *lock.Report, matches func(lock.Finding) bool) bool {
+	return slices.ContainsFunc(r.Servers, func(s lock.Server) bool { return slices.ContainsFunc(s.Findings, matches) })
+}
+
+func unused(e lock.Exception) string {
+	return fmt.Sprintf("The exception for %s (%s) was not needed.", text.Line(e.Server, maxServerName), text.Line(e.Rule, maxServerName))
+}

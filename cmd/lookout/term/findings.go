@@ -1,0 +1,106 @@
+package term
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// findings prints a section of hygiene findings, if there are any. Given the list, which may be
+// nil, it quotes the text at each.
+func (p *Printer) findings(findings []hygiene.Finding, list *toolset.List) {
+	if len(findings) == 0 {
+		return
+	}
+	descriptions := map[string]string{}
+	for _, rule := range hygiene.Rules() {
+		descriptions[rule.ID] = rule.Description
+	}
+	p.Heading("Text worth a look")
+	texts := textFinder{list: list, index: -1}
+	for i, finding := range findings {
+		place := []Span{Faint.Of(finding.Path)}
+		if finding.Tool != "" {
+			place = []Span{Strong.Of(finding.Tool), pad(2), place[0]}
+		}
+		if i == 0 || finding.Path != findings[i-1].Path {
+			p.Line(2, place...)
+		}
+		p.Line(4, Warning.Of(finding.Rule), Plain.Of(": "+descriptions[finding.Rule]))
+		if text := texts.at(finding.Path); finding.Offset < len(text) {
+			p.Hanging([]Span{Faint.Of("    > ")}, Plain.Of(quote(text, finding.Offset)))
+		}
+	}
+}
+
+// quote returns the text round an offset, most of it after.
+func quote(content string, offset int) string {
+	const lead, length = 30, 240
+	start := max(offset-lead, 0)
+	if start == 0 {
+		return text.Line(content, length)
+	}
+	if space := strings.IndexByte(content[start:offset], ' '); space >= 0 {
+		return "…" + text.Line(content[start+space:], length)
+	}
+	return "…" + text.Line(content[offset:], length)
+}
+
+// textFinder keeps the tool that it parsed last, since the findings of one tool come together.
+type textFinder struct {
+	list  *toolset.List
+	index int
+	entry canon.Value
+}
+
+// at returns the string or key at a finding's path, or "".
+func (f *textFinder) at(path string) string {
+	if f.list == nil {
+		return ""
+	}
+	if path == "instructions" {
+		return f.list.Instructions()
+	}
+	index, rest, _ := strings.Cut(strings.TrimPrefix(path, "tools["), "]")
+	if i, err := strconv.Atoi(index); err == nil && i < f.list.Len() {
+		if f.index != i {
+			f.index = i
+			f.entry, _ = canon.Parse(f.list.Tools()[i].JSON)
+		}
+		return descend(f.entry, rest)
+	}
+	return ""
+}
+
+func descend(v canon.Value, path string) string {
+	if path == "" {
+		return v.Text()
+	}
+	// follow continues where the path starts with this very step.
+	follow := func(step string, child canon.Value) string {
+		rest, found := strings.CutPrefix(strings.TrimPrefix(path, "."), step)
+		if !found || rest != "" && rest[0] != '.' && rest[0] != '[' {
+			return ""
+		}
+		return descend(child, rest)
+	}
+	for i, item := range v.Items() {
+		if text := follow(canon.IndexPath("", i), item); text != "" {
+			return text
+		}
+	}
+	for i, m := range v.Members() {
+		byPosition := "[key " + strconv.Itoa(i) + "]"
+		if path == byPosition {
+			return m.Key
+		}
+		if text := follow(canon.KeyPath("", m.Key), m.Value) + follow(byPosition, m.Value); text != "" {
+			return text
+		}
+	}
+	return ""
+}

@@ -1,0 +1,182 @@
+// Package term prints results for people. It escapes all that it prints, so that a stranger's
+// text cannot move the cursor or forge a line. Colour and wrapping are for terminals only: in a
+// pipe, each item is one plain line.
+package term
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+	"golang.org/x/term"
+
+	"github.com/mcplookout/lookout/internal/worddiff"
+)
+
+// Style is the meaning of a piece of text. Nothing is said by colour alone.
+type Style int
+
+// The styles.
+const (
+	Plain Style = iota
+	Strong
+	Faint
+	Good
+	Bad
+	Warning
+	styleCount
+)
+
+// Span is text in one style.
+type Span struct {
+	Style Style
+	Text  string
+}
+
+// Of returns text in this style.
+func (s Style) Of(text string) Span { return Span{s, text} }
+
+// Printer writes lines to one stream.
+type Printer struct {
+	w io.Writer
+	// width is the column to wrap at, or 0 for none.
+	width int
+	// styles is nil without colour.
+	styles  []lipgloss.Style
+	started bool
+	// wordDiffs bounds the time that all the changes of one output take.
+	wordDiffs worddiff.Budget
+}
+
+// Lines are wrapped no narrower than minWidth, and no wider than is easy to read.
+const minWidth, maxWidth = 40, 132
+
+// New returns a printer for w. It uses colour if w is a terminal and NO_COLOR is not set.
+func New(w io.Writer) *Printer {
+	p := &Printer{w: w}
+	file, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return p
+	}
+	if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+		p.width = min(max(columns, minWidth), maxWidth)
+	}
+	if os.Getenv("NO_COLOR") == "" && showsColour(file) {
+		p.styles = palette(lipgloss.NewRenderer(w))
+	}
+	return p
+}
+
+// palette uses the terminal's own first colours, which suit its background whatever that is.
+func palette(r *lipgloss.Renderer) []lipgloss.Style {
+	const red, green, yellow = lipgloss.Color("1"), lipgloss.Color("2"), lipgloss.Color("3")
+	return (&[styleCount]lipgloss.Style{
+		Plain:   r.NewStyle(),
+		Strong:  r.NewStyle().Bold(true),
+		Faint:   r.NewStyle().Faint(true),
+		Good:    r.NewStyle().Foreground(green),
+		Bad:     r.NewStyle().Foreground(red),
+		Warning: r.NewStyle().Foreground(yellow),
+	})[:]
+}
+
+// Heading starts a section, after a blank line unless it is the first thing printed.
+func (p *Printer) Heading(title string, more ...Span) {
+	p.Gap()
+	p.Line(0, append([]Span{Strong.Of(title)}, more...)...)
+}
+
+// Gap prints a blank line, unless nothing has been printed yet.
+func (p *Printer) Gap() {
+	if p.started {
+		fmt.Fprintln(p.w)
+	}
+}
+
+// Line prints a paragraph at an indent. Line breaks in the text become spaces.
+func (p *Printer) Line(indent int, text ...Span) {
+	p.Hanging([]Span{pad(indent)}, text...)
+}
+
+// Hanging prints a lead-in as it is, and a paragraph that wraps clear of it.
+func (p *Printer) Hanging(lead []Span, text ...Span) {
+	lead = clean(lead)
+	indent := widthOf(lead)
+	room := 0
+	if p.width > 0 {
+		room = max(p.width-indent, minWidth/2)
+	}
+	for _, line := range wrap(clean(text), room) {
+		p.write(append(lead, line...))
+		lead = []Span{pad(indent)}
+	}
+}
+
+func (p *Printer) write(line []Span) {
+	var text strings.Builder
+	for i := 0; i < len(line); {
+		var run strings.Builder
+		style := line[i].Style
+		for ; i < len(line) && line[i].Style == style; i++ {
+			run.WriteString(line[i].Text)
+		}
+		if p.styles == nil || style == Plain {
+			text.WriteString(run.String())
+		} else {
+			text.WriteString(p.styles[style].Render(run.String()))
+		}
+	}
+	fmt.Fprintln(p.w, strings.TrimRight(text.String(), " "))
+	p.started = true
+}
+
+// Field is a labelled value.
+type Field struct{ Label, Value string }
+
+// Fields prints labels and values in two columns, leaving out those with no value.
+func (p *Printer) Fields(fields ...Field) {
+	var rows [][]Span
+	for _, field := range fields {
+		if field.Value != "" {
+			rows = append(rows, []Span{Faint.Of(field.Label), Plain.Of(field.Value)})
+		}
+	}
+	p.Table(rows...)
+}
+
+// Table prints rows of cells in aligned columns, indented. The last cell of a row wraps in its
+// column, or goes beneath the others where it would make a narrow strip.
+func (p *Printer) Table(rows ...[]Span) {
+	const indent, gutter = 2, 2
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range clean(row[:len(row)-1]) {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], lipgloss.Width(cell.Text))
+		}
+	}
+	for _, row := range rows {
+		lead, last := []Span{pad(indent)}, row[len(row)-1]
+		for i, cell := range clean(row[:len(row)-1]) {
+			lead = append(lead, cell, pad(widths[i]-lipgloss.Width(cell.Text)+gutter))
+		}
+		if p.width > 0 && cramped(lipgloss.Width(last.Text), p.width-widthOf(lead)) {
+			p.write(lead)
+			p.Line(3*indent, last)
+		} else {
+			p.Hanging(lead, last)
+		}
+	}
+}
+
+// cramped reports whether a text reads badly in a column with this much room.
+func cramped(length, room int) bool {
+	const narrow, comfortable = 28, 60
+	return room < narrow && length > room || room < comfortable && length > 3*room
+}
+
+func pad(columns int) Span { return Plain.Of(strings.Repeat(" ", columns)) }

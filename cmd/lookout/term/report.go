@@ -1,0 +1,148 @@
+package term
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/report"
+)
+
+// subject opens a view with its ref and endpoint, and whatever else must be known of them.
+func (p *Printer) subject(s report.Subject) {
+	p.Heading(s.Name(), pad(2), Faint.Of(s.EndpointURL))
+	if s.Message != "" {
+		p.Line(2, Warning.Of(s.Message))
+	}
+}
+
+// Report prints the report of a tracked target.
+func (p *Printer) Report(r *report.Report, now time.Time) {
+	p.subject(r.Subject)
+	p.Fields(reportFields(r, now)...)
+	if len(r.Checks) > 0 {
+		p.Heading("Checks")
+		p.Checks(r.Checks)
+	}
+	if f := r.Fingerprints; f != nil {
+		p.fingerprints(orEmpty(f.Toolset), orEmpty(f.Schema), orEmpty(f.Surface))
+	}
+	if r.Details != nil {
+		p.notes(r.Notes)
+	}
+	if r.X402 != nil {
+		p.host(r.X402, now)
+	}
+	if r.ToolList != nil {
+		p.toolList(r)
+	}
+	if r.Listing != nil {
+		p.listing(r.Listing)
+	}
+	if len(r.OtherEndpoints) > 0 {
+		p.Heading("Its other endpoints")
+	}
+	for _, e := range r.OtherEndpoints {
+		p.Line(2, Plain.Of(e.EndpointURL))
+	}
+}
+
+func reportFields(r *report.Report, now time.Time) (fields []Field) {
+	if r.ObservedAt != nil {
+		fields = append(fields, Field{"Observed", text.Dated(*r.ObservedAt, now)}, Field{"Run", r.RunID})
+		if r.Facts != nil {
+			fields = append(fields, Field{"Seen", r.Gist()})
+		}
+	}
+	if d := r.Details; d != nil {
+		fields = append(fields, Field{"Server", strings.TrimSpace(d.ServerName + " " + d.ServerVersion)}, Field{"Context", describeCost(d.ContextCost)})
+	}
+	if r.LastChangeAt != nil {
+		fields = append(fields, Field{"Last change", text.Dated(*r.LastChangeAt, now)})
+	}
+	if r.ClaimedAt != nil {
+		fields = append(fields, Field{"Claimed", "by its maintainer on " + text.Moment(*r.ClaimedAt)})
+	}
+	if b := r.Baseline; b != nil {
+		fields = append(fields, Field{"Baseline", "approved by the " + b.ApprovedBy + " on " + text.Moment(b.ApprovedAt)})
+	}
+	if r.Watched {
+		fields = append(fields, Field{"Interval", text.Span(time.Duration(r.IntervalSeconds) * time.Second)})
+	}
+	return append(fields, Field{"Also listed as", strings.Join(r.OtherRefs, ", ")})
+}
+
+func (p *Printer) toolList(r *report.Report) {
+	const brief = 160
+	if r.Instructions != "" {
+		p.Heading("Its instructions")
+		p.Line(2, Plain.Of(text.Line(r.Instructions, 2000)))
+		p.flagged(2, r.InstructionFindings)
+	}
+	p.Heading("Tools", Faint.Of("  "+text.Number(r.ToolsTotal)+"; --tool NAME shows one in full"))
+	for _, tool := range r.Tools {
+		p.Line(2, Strong.Of(tool.Name), Faint.Of("("+strings.Join(tool.Parameters, ", ")+")"))
+		most := brief
+		if len(tool.Findings) > 0 {
+			most = 2000
+		}
+		if tool.Description != "" {
+			p.Line(4, Plain.Of(text.Line(tool.Description, most)))
+		}
+		p.flagged(4, tool.Findings)
+	}
+}
+
+func (p *Printer) flagged(indent int, findings []report.Finding) {
+	for _, f := range findings {
+		p.Hanging([]Span{pad(indent), Warning.Of("! ")}, Warning.Of(f.Rule), Faint.Of(" at "+f.Path), Plain.Of(": "+f.Meaning))
+	}
+}
+
+func (p *Printer) listing(l *report.Listing) {
+	fields := []Field{{"Since", text.Moment(l.FirstSeenAt)}, {"Title", l.Title}, {"Description", l.Description}, {"Version", l.Version},
+		{"Status", l.StatusMessage}, {"Website", l.WebsiteURL}, {"Repository", l.RepositoryURL}}
+	for _, remote := range l.Remotes {
+		if remote.NotProbed != "" {
+			fields = append(fields, Field{"Not probed", remote.URL + ": " + remote.NotProbed})
+		}
+	}
+	for _, pkg := range l.Packages {
+		fields = append(fields, Field{"Package", strings.TrimSpace(pkg.Registry + " " + pkg.Identifier + " " + pkg.Version)})
+	}
+	p.Heading("Listing", Faint.Of("  source: "+string(l.Source)))
+	p.Fields(fields...)
+	p.flagged(2, l.Findings)
+}
+
+// OneTool prints a report that was asked for one tool.
+func (p *Printer) OneTool(r *report.Report) {
+	p.subject(r.Subject)
+	if r.ToolList == nil {
+		return
+	}
+	tool := r.Tools[0]
+	p.Heading(tool.Name, Faint.Of("  #"+strconv.Itoa(tool.Position)+", as of "+text.Moment(r.ToolsSeenAt)))
+	for line := range strings.Lines(strings.TrimSpace(tool.Title + "\n" + tool.Description)) {
+		p.Line(2, Plain.Of(strings.TrimRight(line, "\r\n")))
+	}
+	p.flagged(2, tool.Findings)
+	p.value("Input schema", tool.InputSchema)
+	p.value("Output schema", tool.OutputSchema)
+	p.value("Annotations", tool.Annotations)
+}
+
+func (p *Printer) value(title string, value json.RawMessage) {
+	var indented bytes.Buffer
+	if json.Indent(&indented, value, "", "  ") != nil {
+		return // it is absent
+	}
+	p.Heading(title)
+	for line := range strings.Lines(indented.String()) {
+		text := strings.TrimLeft(line, " ")
+		p.Line(2+len(line)-len(text), Plain.Of(strings.TrimSpace(text)))
+	}
+}

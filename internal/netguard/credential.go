@@ -1,0 +1,73 @@
+package netguard
+
+import (
+	"net/url"
+	"strings"
+)
+
+// HasCredential reports whether the URL has a user name or password, or a
+// query value whose name says that it is a secret. A secret in the path cannot
+// be told from any other path.
+func HasCredential(u *url.URL) bool {
+	if u.User != nil {
+		return true
+	}
+	for pair := range strings.FieldsFuncSeq(u.RawQuery, func(r rune) bool { return r == '&' || r == ';' }) {
+		name, value, _ := strings.Cut(pair, "=")
+		if unescaped, err := url.QueryUnescape(name); err == nil {
+			name = unescaped
+		}
+		if value != "" && IsSecretName(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsSecretName reports whether a query parameter, header or environment
+// variable of this name usually holds a credential.
+func IsSecretName(name string) bool {
+	name = strings.ToLower(name)
+	for _, part := range []string{"secret", "password", "passwd", "credential", "authorization", "signature", "cookie", "bearer"} {
+		if strings.Contains(name, part) {
+			return true
+		}
+	}
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		switch word {
+		case "auth", "sig", "jwt", "pat", "pwd", "pass", "session", "sessionid":
+			return true
+		}
+		if strings.HasSuffix(word, "key") || strings.HasSuffix(word, "token") {
+			return true
+		}
+	}
+	return false
+}
+
+// RedactURL returns the URL without user name, password, fragment and query
+// values: https://example.com/mcp?key=abc becomes https://example.com/mcp?key=.
+// Redacting the result again changes nothing.
+func RedactURL(u *url.URL) string {
+	clean := *u
+	clean.User, clean.Fragment, clean.RawFragment = nil, "", ""
+	var names []string
+	for pair := range strings.SplitSeq(u.RawQuery, "&") {
+		if name, value, named := strings.Cut(pair, "="); named && value != "=" && !mayBeToken(name) {
+			names = append(names, name+"=")
+		}
+	}
+	clean.RawQuery = strings.Join(names, "&")
+	return clean.String()
+}
+
+// mayBeToken tells a parameter's name from a bare token whose padding reads as an equals sign.
+func mayBeToken(name string) bool {
+	capitalsAndDigits := 0
+	for _, r := range name {
+		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+			capitalsAndDigits++
+		}
+	}
+	return len(name) > 10 && 4*capitalsAndDigits > len(name)
+}

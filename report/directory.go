@@ -1,0 +1,118 @@
+package report
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/mcplookout/lookout/store"
+)
+
+// DirectoryPage is how many listings a page of the directory has.
+const DirectoryPage = 50
+
+// DirectoryQuery asks for a page of listings. With no words they are in the order of their refs.
+type DirectoryQuery struct {
+	SearchQuery
+	Kind    store.Kind
+	Outcome store.Outcome
+	// After is a Directory's Next, and Before its Previous.
+	After, Before string
+}
+
+// Directory is one page of listings. Previous and Next are empty at the ends.
+type Directory struct {
+	Entries        []Entry
+	Previous, Next string
+	Message        string
+}
+
+// Directory searches as Search does, with more filters and with pages.
+func (v *Views) Directory(ctx context.Context, q DirectoryQuery) (*Directory, error) {
+	query, err := q.read()
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains([]store.Kind{"", store.MCP, store.X402}, q.Kind) {
+		return nil, badArgument(`kind must be "mcp" or "x402"`)
+	}
+	query.Kind, query.Outcome = q.Kind, q.Outcome
+	d, find := new(Directory), v.browse
+	if query.Text != "" {
+		find = v.searchPage
+	}
+	listings, err := find(ctx, d, query, q)
+	if err != nil {
+		return nil, err
+	}
+	usual, err := v.store.Interval(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d.Entries = make([]Entry, len(listings))
+	for i, l := range listings {
+		if d.Entries[i], err = v.entry(ctx, l, query, usual); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// browse pages by ref, so that the last page costs what the first does.
+func (v *Views) browse(ctx context.Context, d *Directory, query store.Query, q DirectoryQuery) ([]store.Listing, error) {
+	query.Limit = DirectoryPage + 1
+	if q.Before != "" {
+		listings, err := v.store.Directory(ctx, query, q.Before, true)
+		if err != nil {
+			return nil, err
+		}
+		if len(listings) > DirectoryPage {
+			d.Previous, d.Next = listings[1].Ref, listings[DirectoryPage].Ref
+			return listings[1:], nil
+		}
+		q.After = "" // no more than a page is left, so it is the first
+	}
+	listings, err := v.store.Directory(ctx, query, q.After, false)
+	if len(listings) > DirectoryPage {
+		d.Next = listings[DirectoryPage-1].Ref
+	}
+	if q.After != "" && len(listings) > 0 {
+		d.Previous = listings[0].Ref
+	}
+	return first(listings, DirectoryPage), err
+}
+
+// searchPage pages by position among the matches that the store ranks.
+func (v *Views) searchPage(ctx context.Context, d *Directory, query store.Query, q DirectoryQuery) (listings []store.Listing, err error) {
+	start := 0
+	if q.Before != "" {
+		start, err = strconv.Atoi(q.Before)
+		start -= DirectoryPage
+	} else if q.After != "" {
+		start, err = strconv.Atoi(q.After)
+	}
+	if err != nil || start < 0 || start >= store.SearchCandidates {
+		return nil, badArgument("there is no such page of this search; search again")
+	}
+	end := start + DirectoryPage
+	query.Limit = min(end+1, store.SearchCandidates)
+	hits, err := v.store.Search(ctx, query)
+	d.Message = searchMessage(hits)
+	if start > 0 {
+		d.Previous = strconv.Itoa(start)
+	}
+	if len(hits) > end {
+		d.Next = strconv.Itoa(end)
+	} else if len(hits) == store.SearchCandidates {
+		d.Message = "These are the last of the " + strconv.Itoa(len(hits)) + " best matches. Add a word or a filter to see others."
+	}
+	for _, hit := range first(hits[min(start, len(hits)):], DirectoryPage) {
+		listings = append(listings, hit.Listing)
+	}
+	return listings, err
+}
+
+// ShowTitle gives a listing's title as its report does.
+func (v *Views) ShowTitle(l store.Listing) string {
+	return v.screen().line("", l.Details.Title, maxName)
+}

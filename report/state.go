@@ -1,0 +1,185 @@
+package report
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/store"
+)
+
+// Reason is a stable key for why a view lacks something. The view's message says it in words.
+type Reason string
+
+// MarshalJSON gives null for no reason.
+func (r Reason) MarshalJSON() ([]byte, error) { return json.Marshal(known(string(r))) }
+
+// The reasons.
+const (
+	NoEndpoint    Reason = "no_endpoint"
+	NotProbedYet  Reason = "not_probed_yet"
+	Unsigned      Reason = "unsigned"
+	UnknownRun    Reason = "unknown_run"
+	UnknownTarget Reason = "unknown_target"
+	ManyMeanings  Reason = "ambiguous_target"
+)
+
+// Standing says when an endpoint of any kind was last seen.
+type Standing struct {
+	ObservedAt *time.Time `json:"observed_at"`
+	Stale      bool       `json:"stale" jsonschema:"The observation is older than twice the probe interval."`
+	RunID      string     `json:"run_id,omitempty"`
+	// Watched is false once the endpoint is no longer probed.
+	Watched      bool       `json:"watched"`
+	OptedOut     bool       `json:"opted_out,omitempty" jsonschema:"Its maintainer wants no contact. No run is then due, so it is not stale however old it is."`
+	OptedOutAt   *time.Time `json:"opted_out_at,omitempty"`
+	ClaimedAt    *time.Time `json:"claimed_at,omitempty" jsonschema:"Since when a maintainer has proven control of the endpoint. No endorsement."`
+	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"When a change of the tools, or of a payee or price, was last seen."`
+	// VantageFaultAt is set when a later run is not counted, because the silence was Lookout's own.
+	VantageFaultAt *time.Time `json:"vantage_fault_at,omitempty"`
+	// Outcome sums the run up for a page or a badge.
+	Outcome store.Outcome `json:"-"`
+}
+
+// Judged are the results of a run's checks, which are never counted up or combined.
+type Judged struct {
+	Signed bool           `json:"signed"`
+	Checks []check.Result `json:"checks" jsonschema:"Null when there are no states; see reason. A message can quote untrusted tool names and paths."`
+	Reason Reason         `json:"reason" jsonschema:"no_endpoint, not_probed_yet or unsigned"`
+}
+
+// State is the current state of a target. An unknown or ambiguous one has a Subject alone.
+type State struct {
+	Subject
+	*Standing
+	*Judged
+	X402 *Host `json:"x402,omitempty" jsonschema:"For an x402 host, which has no checks. Its URLs and terms are untrusted text."`
+	// The rest is of MCP endpoints.
+	*Facts
+	*Fingerprints
+	*Details
+}
+
+// state reads no history. With all set it has every check, and the details.
+func (v *Views) state(ctx context.Context, r Resolution, usual time.Duration, all bool) (State, error) {
+	s := State{Subject: r.Subject}
+	if s.Status != Tracked {
+		return s, nil
+	}
+	s.Standing, s.Judged = &Standing{}, &Judged{}
+	if r.Listing.Kind == store.MCP {
+		s.Facts, s.Fingerprints = &Facts{}, &Fingerprints{}
+	}
+	if len(r.Endpoints) == 0 {
+		s.Reason = NoEndpoint
+		s.say(whyNoEndpoint(r.Listing))
+		return s, nil
+	}
+	e := r.Endpoints[0]
+	*s.Standing = v.standing(e, usual)
+	if s.Stale {
+		s.say("The observation is stale: runs are meant to be " + text.Span(intervalOf(e, usual)) + " apart.")
+	}
+	if s.VantageFaultAt != nil {
+		s.say("The run of " + text.Moment(*s.VantageFaultAt) + " failed on Lookout's own side, and says nothing of the server.")
+	}
+	if s.ObservedAt == nil {
+		s.Reason = NotProbedYet
+		s.say(whyNoRun(e))
+	}
+	var err error
+	if e.Kind == store.X402 {
+		err = v.addHost(ctx, &s, r, all)
+	} else if s.ObservedAt != nil {
+		err = v.addMCPRun(&s, e, all)
+	}
+	return s, err
+}
+
+func (v *Views) standing(e store.Endpoint, usual time.Duration) Standing {
+	s := Standing{ObservedAt: knownTime(e.State.ObservedAt), RunID: e.State.RunID, Watched: e.Watched, OptedOut: e.OptedOut,
+		LastChangeAt: knownTime(e.State.ChangedAt), VantageFaultAt: knownTime(e.State.FaultAt), Outcome: e.State.Outcome,
+		OptedOutAt: knownTime(e.OptedOutAt), ClaimedAt: knownTime(e.ClaimedAt)}
+	// A run that is dated far ahead was made by a wrong clock, and its age is unknown.
+	s.Stale = !e.OptedOut && s.ObservedAt != nil && v.Now().Sub(*s.ObservedAt).Abs() > 2*intervalOf(e, usual)
+	return s
+}
+
+func intervalOf(e store.Endpoint, usual time.Duration) time.Duration {
+	if e.Interval > 0 {
+		return e.Interval
+	}
+	return usual
+}
+
+type decodedState struct {
+	runID   string
+	summary store.Summary
+}
+
+func (v *Views) summaryOf(e store.Endpoint) (summary store.Summary, err error) {
+	if kept, ok := v.states.Get(e.ID); ok && kept.runID == e.State.RunID {
+		return kept.summary, nil
+	}
+	if err := e.State.Summary(&summary); err != nil {
+		return summary, fmt.Errorf("reading the state of endpoint %d: %w", e.ID, err)
+	}
+	v.states.Add(e.ID, decodedState{e.State.RunID, summary})
+	return summary, nil
+}
+
+func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
+	summary, err := v.summaryOf(e)
+	if err != nil {
+		return err
+	}
+	s.Facts, s.Fingerprints = v.facts(summary.Facts), fingerprintsOf(summary.Facts)
+	if all {
+		s.Details = v.details(summary.Facts, summary.Notes, summary.Findings, summary.Cost)
+	}
+	if s.Signed = summary.UnsignedReason == ""; !s.Signed {
+		s.Reason = Unsigned
+		s.say(whyUnsigned(summary.UnsignedReason) + " This is what was seen, without check states.")
+		return nil
+	}
+	// A view's checks are cut to size in place.
+	if s.Checks = slices.Clone(summary.Checks); !all {
+		s.Checks = withoutVerified(s.Checks)
+	}
+	for i, c := range s.Checks {
+		s.Checks[i].Message = v.message(c.Message)
+	}
+	if summary.BaselineID != e.BaselineID {
+		s.say("A baseline was approved after this run; the next run is compared with it.")
+	}
+	return nil
+}
+
+func withoutVerified(results []check.Result) []check.Result {
+	return slices.DeleteFunc(results, func(c check.Result) bool { return c.State == check.Verified })
+}
+
+func whyNoEndpoint(l store.Listing) string {
+	switch {
+	case len(l.Details.Remotes) > 0:
+		return "Nothing was observed: no address that the listing gives can be probed, as when it is a template."
+	case len(l.Details.Packages) > 0:
+		return "Nothing was observed: the listing is a package with no remote endpoint, and Lookout runs no packages."
+	}
+	return "Nothing was observed: the listing names no endpoint."
+}
+
+func whyNoRun(e store.Endpoint) string {
+	if e.Watched {
+		return "Nothing has been observed yet: its first run is still to come."
+	}
+	return "Nothing was ever observed."
+}
+
+func whyUnsigned(reason string) string {
+	return "Lookout could not sign this run (" + reason + "), which is no fault of the server's."
+}

@@ -1,0 +1,203 @@
+package report
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// ToolList is a page of the latest complete tool list, which can be older than the latest run.
+type ToolList struct {
+	ToolsSeenAt         time.Time `json:"tools_seen_at" jsonschema:"When this list was last read in full."`
+	ToolsTotal          int       `json:"tools_total"`
+	Instructions        string    `json:"untrusted_instructions,omitempty"`
+	InstructionFindings []Finding `json:"instruction_findings,omitempty"`
+	Tools               []Tool    `json:"tools"`
+	NextCursor          *string   `json:"next_cursor"`
+}
+
+// Tool is one tool. Its schemas and annotations are there when it alone was asked for.
+type Tool struct {
+	// Position counts from 0, as the paths of findings do.
+	Position     int             `json:"position"`
+	Name         string          `json:"untrusted_name"`
+	Title        string          `json:"untrusted_title,omitempty"`
+	Description  string          `json:"untrusted_description,omitempty"`
+	Parameters   []string        `json:"untrusted_parameters,omitempty"`
+	InputSchema  json.RawMessage `json:"untrusted_input_schema,omitempty"`
+	OutputSchema json.RawMessage `json:"untrusted_output_schema,omitempty"`
+	Annotations  json.RawMessage `json:"untrusted_annotations,omitempty"`
+	// The hints are the server's own claims.
+	ReadOnlyHint    *bool     `json:"read_only_hint,omitempty"`
+	DestructiveHint *bool     `json:"destructive_hint,omitempty"`
+	Findings        []Finding `json:"hygiene_findings,omitempty"`
+	Withheld        bool      `json:"withheld,omitempty" jsonschema:"Its text tripped the hygiene check and is not shown."`
+	Truncated       bool      `json:"truncated,omitempty"`
+}
+
+// largeList is the size beyond which lists are read one at a time. Parsed, one can take forty times as much.
+const largeList = 256 << 10
+
+// SavedList returns a stored tool list, unscreened.
+func (v *Views) SavedList(ctx context.Context, digest string) (*toolset.List, error) {
+	saved, err := v.store.BlobWithin(ctx, digest, largeList)
+	if errors.Is(err, store.ErrTooLarge) {
+		if err = quota.Enlarge(ctx); err == nil {
+			saved, err = v.store.Blob(ctx, digest)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return toolset.Parse(saved)
+}
+
+func (v *Views) addTools(ctx context.Context, report *Report, state store.State, q ReportQuery) error {
+	if state.Tools.Digest == "" {
+		if q.Tool != "" || q.Cursor != "" {
+			return badArgument("no run has read this server's whole tool list, so there is no tool or page to ask for")
+		}
+		return nil
+	}
+	list, err := v.SavedList(ctx, state.Tools.Digest)
+	if err != nil {
+		return err
+	}
+	report.ToolList = &ToolList{ToolsSeenAt: state.Tools.SeenAt, ToolsTotal: list.Len(), Tools: []Tool{}}
+	if state.Tools.RunID != state.RunID {
+		report.say("The latest run did not read the tools; these are as of " + text.Moment(state.Tools.SeenAt) + ".")
+	}
+	if q.Tool != "" {
+		return v.addOneTool(report, list, q.Tool)
+	}
+	start, err := readCursor(q.Cursor, state.Tools.Digest, list.Len())
+	if err != nil {
+		return err
+	}
+	if start == 0 {
+		s := v.screen()
+		report.Instructions = s.text("instructions", list.Instructions(), v.either(maxProse/2, maxWhole))
+		report.InstructionFindings = s.findings
+		v.shrink(report, MaxJSON*3/5, &report.LeftOut, cut{"the end of the instructions", func() { report.Instructions = escaped(report.Instructions, maxBrief) }})
+	}
+	page := v.pageAfter(report)
+	if q.PageBytes > 0 {
+		page.room, page.bounded = q.PageBytes, true
+	}
+	for i := start; i < list.Len(); i++ {
+		tool := briefTool(i, list.Tools()[i], v.audience == People, v.either(maxBrief, maxWhole))
+		if !page.takes(tool) {
+			report.NextCursor = new(cursorAt(i, state.Tools.Digest))
+			break
+		}
+		report.Tools = append(report.Tools, tool)
+	}
+	return nil
+}
+
+// A cursor names its list, so that pages of two lists are never joined.
+func cursorAt(position int, digest string) string {
+	return fmt.Sprintf("%d-%.12s", position, strings.TrimPrefix(digest, "sha256:"))
+}
+
+func readCursor(cursor, digest string, length int) (int, error) {
+	if cursor == "" {
+		return 0, nil
+	}
+	number, _, _ := strings.Cut(cursor, "-")
+	position, err := strconv.Atoi(number)
+	if err != nil || position >= length || cursor != cursorAt(position, digest) {
+		return 0, badArgument("the cursor is not a next_cursor of this report, or the tool list has changed since; start again without it")
+	}
+	return position, nil
+}
+
+// briefTool withholds all the wording of a flagged tool, since one message can be spread over its fields.
+func briefTool(position int, tool toolset.Tool, reveal bool, most int) Tool {
+	const mostParameters, mostFindings = 16, 3
+	found := hygiene.ScanTool(tool)
+	entry, _ := canon.Parse(tool.JSON)
+	annotations := entry.Get("annotations")
+	t := Tool{Position: position, Name: oneLine(tool.Name, maxName), Findings: findingsOf(found),
+		ReadOnlyHint: hint(annotations.Get("readOnlyHint")), DestructiveHint: hint(annotations.Get("destructiveHint"))}
+	for i := range t.Findings {
+		t.Findings[i].Tool = ""
+	}
+	if len(found) > 0 && !reveal {
+		t.Withheld, t.Description, t.Findings = true, withheld(found), first(t.Findings, mostFindings)
+		if found[0].Path == "name" {
+			t.Name = withheld(found)
+		}
+		return t
+	}
+	t.Title, t.Description = oneLine(tool.Title, maxLabel), escaped(tool.Description, most)
+	parameters := entry.Get("inputSchema").Get("properties").Members()
+	for _, parameter := range first(parameters, max(mostParameters, most/100)) {
+		t.Parameters = append(t.Parameters, oneLine(parameter.Key, maxLabel/2+8))
+	}
+	t.Truncated = len(t.Parameters) < len(parameters) || strings.HasSuffix(t.Description, "…") && t.Description != tool.Description
+	return t
+}
+
+func hint(value canon.Value) *bool {
+	if value.Kind() != canon.Bool {
+		return nil
+	}
+	return new(value.True())
+}
+
+func (v *Views) addOneTool(report *Report, list *toolset.List, name string) error {
+	positions := findTool(list.Tools(), name)
+	if len(positions) == 0 {
+		return badArgument(`the server has no tool named %q; give a name from its report, or a position such as "#0"`, oneLine(name, maxName))
+	}
+	if len(positions) > 1 {
+		report.say(fmt.Sprintf(`%d tools have this name. This is the first; the next is "#%d".`, len(positions), positions[1]))
+	}
+	tool := list.Tools()[positions[0]]
+	entry, _ := canon.Parse(tool.JSON)
+	for most := maxWhole; ; most = min(most, MaxJSON) * 3 / 4 {
+		t := briefTool(positions[0], tool, true, most)
+		t.Parameters, t.Findings = first(t.Parameters, most/100), first(t.Findings, 1+most/500)
+		for member, into := range map[string]*json.RawMessage{"inputSchema": &t.InputSchema, "outputSchema": &t.OutputSchema, "annotations": &t.Annotations} {
+			var cut bool
+			*into, cut = shownValue(entry.Get(member), 0, most)
+			t.Truncated = t.Truncated || cut
+		}
+		if report.Tools = []Tool{t}; v.audience == People || most < maxLabel || sizeOf(report) <= MaxJSON {
+			return nil
+		}
+	}
+}
+
+// findTool prefers the exact name, then the name as a report shows it, then a position, then any letter case.
+func findTool(tools []toolset.Tool, name string) (positions []int) {
+	for _, matches := range []func(int, toolset.Tool) bool{
+		// The position comes first, or a tool named "#1" would leave no way to ask for the second of two namesakes.
+		func(i int, _ toolset.Tool) bool { return "#"+strconv.Itoa(i) == name },
+		func(_ int, t toolset.Tool) bool { return t.Name == name },
+		func(_ int, t toolset.Tool) bool { return oneLine(t.Name, maxName) == name },
+		func(_ int, t toolset.Tool) bool { return strings.EqualFold(t.Name, strings.TrimSpace(name)) },
+	} {
+		for i, tool := range tools {
+			if matches(i, tool) {
+				positions = append(positions, i)
+			}
+		}
+		if len(positions) > 0 {
+			break
+		}
+	}
+	return positions
+}

@@ -1,0 +1,138 @@
+package score
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/score/enrich"
+	"github.com/mcplookout/lookout/score/entity"
+	"github.com/mcplookout/lookout/score/model"
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	sourceArchive = "archive"
+	// listingEventsRead is far more than the ten days of change that use up all stability.
+	listingEventsRead = 500
+)
+
+func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
+	t := &sub.tally
+	grade := &Grade{Endpoint: s.screen.ShowURL(sub.endpoint.URL)}
+	if err := s.date(ctx, sub, grade); err != nil {
+		return nil, err
+	}
+	evidence := model.GradeEvidence{Kind: model.Kind(sub.listing.Kind), ArchiveDays: t.ArchiveDays, Successful: t.Successful}
+	if !evidence.ClearsFloor() {
+		grade.GradeResult = model.Grade(evidence)
+		return grade, nil
+	}
+
+	evidence.Measures = &model.Measures{
+		EverQualified: t.EverQualified, Recent: t.Recent, SurvivalDays: enrich.WholeDays(t.FirstSuccess, t.LastSuccess),
+		Gone: sub.listing.Status == store.Deleted || sub.listing.Status == store.Gone,
+	}
+	grade.Cite(enrich.Record{Source: sourceArchive, At: t.LastProbe, RunID: t.LastRunID,
+		Says: fmt.Sprintf("probed on %d days; the latest run that counts", t.ArchiveDays)})
+	var err error
+	if evidence.ChangeDays, err = s.changeDays(ctx, sub); err != nil {
+		return nil, err
+	}
+	if sub.listing.Kind == store.X402 {
+		err = s.measureHost(ctx, sub, evidence.Measures, &grade.Provenance)
+	} else {
+		measureServer(sub, evidence.Measures, &grade.Provenance)
+	}
+	grade.GradeResult = model.Grade(evidence)
+	if most := grade.AtMost; most != nil {
+		grade.Notes = append(grade.Notes, fmt.Sprintf("This observatory has not observed all of its %s, so the score may change once it has; at best it would be %d.",
+			strings.Join(grade.Evidence.Unobserved, " or "), *most))
+	}
+	s.screenRecords(grade.Records)
+	return grade, err
+}
+
+// date says how fresh the probes are, and why no more are coming if that is so.
+func (s *Service) date(ctx context.Context, sub *subject, grade *Grade) error {
+	if last := sub.tally.LastProbe; !last.IsZero() {
+		grade.ObservedAt = new(last.UTC().Truncate(time.Second))
+	}
+	var err error
+	grade.Stale, err = s.probesOverdue(ctx, sub)
+	switch {
+	case sub.endpoint.OptedOut:
+		grade.Notes = append(grade.Notes, "Its maintainer has opted out, so it is not probed. No probe counts as missed.")
+	case !sub.endpoint.Watched:
+		grade.Notes = append(grade.Notes, "It is no longer listed, so it is not probed.")
+	}
+	if sub.spare {
+		grade.Notes = append(grade.Notes, "The listing's first endpoint is not answering, so this grade is of another that is.")
+	}
+	return err
+}
+
+func (s *Service) probesOverdue(ctx context.Context, sub *subject) (bool, error) {
+	if sub.tally.LastProbe.IsZero() {
+		return false, nil
+	}
+	interval, err := s.store.Interval(ctx)
+	return sub.now.Sub(sub.tally.LastProbe).Abs() > 2*cmp.Or(sub.endpoint.Interval, interval), err
+}
+
+// changeDays counts the days of the stability window on which the endpoint or its listing changed.
+func (s *Service) changeDays(ctx context.Context, sub *subject) (int, error) {
+	events, err := s.store.Events(ctx, store.EventPage{ListingID: sub.listing.ID, Limit: listingEventsRead})
+	today, days := store.DayOf(sub.now), map[store.Day]bool{}
+	add := func(day store.Day) {
+		if day > today-model.StabilityDays && day <= today {
+			days[day] = true
+		}
+	}
+	for _, event := range events {
+		if event.Kind == store.EventListingChanged {
+			add(store.DayOf(event.At))
+		}
+	}
+	for _, day := range sub.tally.ChangeDays {
+		add(day)
+	}
+	return len(days), err
+}
+
+// measureServer adds what is particular to an MCP listing. Its age is the registry entry's, so a
+// shared platform costs it only the domain signal.
+func measureServer(sub *subject, m *model.Measures, sources *enrich.Provenance) {
+	details, host := sub.listing.Details, enrich.HostOf(*sub.endpoint)
+	registered := sub.listing.Source == store.SourceRegistry
+	if registered && !details.PublishedAt.IsZero() {
+		m.AgeDays = new(enrich.WholeDays(details.PublishedAt, sub.now))
+		sources.Cite(enrich.Record{Source: "registry", At: details.PublishedAt, Says: "first published"})
+	} else {
+		sources.Lack("it has no dated registry entry", "", "age_days")
+	}
+
+	address := strings.TrimSpace(cmp.Or(details.Repository, &store.Repository{}).URL)
+	repository, onGitHub := entity.ParseRepository(address)
+	// Only the registry checks that a publisher holds its namespace.
+	namespace := entity.NamespaceOf(sub.listing.Ref)
+	m.Identity = signals(map[string]bool{
+		model.SignalNamespace: registered && (namespace.Covers(host) || onGitHub && namespace.Names(repository.Owner)),
+		model.SignalDomain:    entity.SiteOf(host).Domain != "" && sub.tally.TLSValid,
+		model.SignalDocs:      address != "" || strings.TrimSpace(details.WebsiteURL) != "",
+		model.SignalArtifact:  sub.tally.AuthMetadata,
+	})
+}
+
+// signals lists those that were seen. The model puts them in order.
+func signals(seen map[string]bool) []string {
+	var names []string
+	for name, is := range seen {
+		if is {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,99 @@
+package score
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/score/enrich"
+	"github.com/mcplookout/lookout/score/entity"
+	"github.com/mcplookout/lookout/score/model"
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	unitsPerUSDC = 1e6
+	// inflowExpiry is the age from which a scan no longer overlaps the 30 days that count.
+	inflowExpiry = 30 * 24 * time.Hour
+)
+
+// measureHost adds what is particular to an x402 host.
+func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measures, sources *enrich.Provenance) error {
+	if changed := sub.tally.PayeeChanged; !changed.At.IsZero() {
+		m.PayeeChangedDaysAgo = new(enrich.WholeDays(changed.At, sub.now))
+		sources.Cite(enrich.Record{Source: sourceArchive, At: changed.At, RunID: changed.RunID, Says: "a payee changed"})
+	}
+
+	var host store.HostSummary
+	if err := sub.endpoint.State.Summary(&host); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	site := entity.SiteOf(enrich.HostOf(*sub.endpoint))
+	m.Identity = signals(map[string]bool{
+		model.SignalNamespace: host.ManifestListsResource,
+		model.SignalDomain:    site.Domain != "" && host.TLS != nil && len(host.TLS.Problems) == 0,
+		model.SignalDocs:      host.Website != "" || sub.listing.Details.WebsiteURL != "",
+		model.SignalArtifact:  host.Manifest == x402.ManifestWellFormed,
+	})
+	if cmp.Or(host.Manifest, x402.ManifestUnseen) == x402.ManifestUnseen {
+		m.Unobserved = append(m.Unobserved, model.UnobservedManifest)
+		sources.Lack("Lookout has had no answer that it could read from /.well-known/x402", "", "identity")
+	}
+
+	counts, err := s.store.CountResources(ctx, sub.endpoint.ID)
+	if err != nil {
+		return err
+	}
+	if m.TermsValid = counts.Valid > 0; !m.TermsValid && counts.Unread > 0 {
+		m.Unobserved = append(m.Unobserved, model.UnobservedTerms)
+		sources.Lack("Lookout could not read the terms of "+text.Count(counts.Unread, "resource")+"; the host's report says why", "", "terms_valid")
+	}
+	if err := s.measureInflow(ctx, sub, m, sources); err != nil {
+		return err
+	}
+
+	switch m.SharedPlatform = site.Platform != ""; {
+	case m.SharedPlatform:
+		sources.Lack("the host is on a shared platform's domain", "", "age_days")
+	case site.Domain == "":
+		sources.Lack("the host has no domain", "", "age_days")
+	default:
+		err = enrich.Facts{Store: s.store, Now: sub.now, Provenance: sources}.DomainAge(ctx, site.Domain, m)
+	}
+	return err
+}
+
+// measureInflow marks the inflow as unobserved unless all of the 30 days were scanned.
+func (s *Service) measureInflow(ctx context.Context, sub *subject, m *model.Measures, sources *enrich.Provenance) error {
+	const input, flag = "inflow_usdc", "--base-rpc"
+	inflow, err := s.store.Inflow(ctx, sub.endpoint.ID)
+	m.WalletShared = inflow.SharedWith > 0
+	unobserved := true
+	switch scanned := inflow.Scanned; {
+	case err != nil:
+		return err
+	case len(inflow.Payees) == 0:
+		unobserved = m.TermsValid || slices.Contains(m.Unobserved, model.UnobservedTerms)
+		sources.Lack("no payee of the host is known on Base, the one chain that is read", "", input)
+	case scanned == nil:
+		sources.Lack("Base has not been scanned for its payees, so its inflow is unknown", flag, input)
+	case sub.now.Sub(scanned.To.Time) > inflowExpiry:
+		sources.Lack("the latest scan of Base ended over 30 days ago, so its inflow is unknown", flag, input)
+	default:
+		m.InflowUSDC, m.Payers, m.TopPayerShare = float64(inflow.Units)/unitsPerUSDC, inflow.Payers, inflow.TopPayerShare()
+		says := fmt.Sprintf("observed inflow in blocks %d to %d, from %s on", scanned.From.Number, scanned.To.Number, scanned.From.Time.UTC().Format(time.RFC3339))
+		if unobserved = !inflow.Complete; unobserved {
+			says += "; the rest of the 30 days is not scanned yet"
+		}
+		sources.Cite(enrich.Record{Source: "Base", At: scanned.To.Time, Says: says})
+	}
+	if unobserved {
+		m.Unobserved = append(m.Unobserved, model.UnobservedInflow)
+	}
+	return nil
+}

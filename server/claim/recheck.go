@@ -1,0 +1,128 @@
+package claim
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcplookout/lookout/internal/contain"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch"
+)
+
+const (
+	day = 24 * time.Hour
+	// recheckRound is how often claims whose day is up are looked for.
+	recheckRound = time.Hour
+	// A claim lapses once its token was not there on two rechecks, or its place unreadable on seven.
+	lapseMissing, lapseUnread = 2, 7
+	mostRechecking            = 4
+)
+
+// Duty rechecks each active claim's proof once a day.
+func (s *Service) Duty() watch.Duty {
+	return watch.Duty{Name: "claims", Every: recheckRound, Work: s.recheckDue}
+}
+
+func (s *Service) recheckDue(ctx context.Context) error {
+	now := s.now()
+	// Half a round of slack keeps a claim's hour from drifting. A time far ahead is from a clock that was put back.
+	claims, err := s.store.ClaimsToRecheck(ctx, now.Add(-day+recheckRound/2), now.Add(day))
+	if err != nil {
+		return err
+	}
+	var rechecks errgroup.Group
+	rechecks.SetLimit(mostRechecking)
+	for _, c := range claims {
+		rechecks.Go(contain.Func(func() error {
+			if err := s.recheck(ctx, c); !errors.Is(err, store.ErrClaimChanged) {
+				return err
+			}
+			return nil
+		}))
+	}
+	return errors.Join(rechecks.Wait(), s.store.ForgetClaims(ctx, now.Add(-keptFor)))
+}
+
+func (s *Service) recheck(ctx context.Context, c store.Claim) error {
+	e, err := s.store.Endpoint(ctx, c.EndpointID)
+	if err != nil {
+		return err
+	}
+	u, err := netguard.ParseURL(e.URL)
+	if err != nil {
+		return err
+	}
+	// DNS comes first, so that a claim proven there costs the server no request.
+	record := s.readRecord(ctx, u)
+	if record.holds(c.Token) {
+		return s.store.ProveClaim(ctx, c, inDNS, s.now())
+	}
+	file := s.readFile(ctx, u)
+	if succeeded, err := s.proveSuccessor(ctx, e, file); succeeded || err != nil {
+		return err
+	}
+	if file.holds(c.Token) {
+		return s.store.ProveClaim(ctx, c, inFile, s.now())
+	}
+	return s.miss(ctx, held{c, e}, lastPlace(c.Proof, record, file))
+}
+
+// lastPlace picks the reading of the place where the token was last found.
+func lastPlace(proof string, record, file reading) reading {
+	if proof == inFile {
+		return file
+	}
+	if record.outcome == read && file.noSuchHost {
+		record.outcome = silent // a resolver that knows no name at all may be ours gone wrong
+	}
+	return record
+}
+
+// proveSuccessor stands in for Verify, which does not fetch the file of an endpoint that has opted out.
+func (s *Service) proveSuccessor(ctx context.Context, e store.Endpoint, file reading) (bool, error) {
+	if !e.OptedOut {
+		return false, nil
+	}
+	for _, token := range file.tokens {
+		c, err := s.store.ClaimByToken(ctx, token)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return false, err
+		}
+		if c.EndpointID == e.ID && c.Status == store.ClaimPending && !s.expired(c) {
+			return true, s.store.ProveClaim(ctx, c, inFile, s.now())
+		}
+	}
+	return false, nil
+}
+
+// miss counts a failed recheck unless the fault may be ours.
+func (s *Service) miss(ctx context.Context, h held, place reading) error {
+	now := s.now()
+	switch place.outcome {
+	case read:
+		h.DaysMissing++
+	case unclear:
+		h.DaysUnread++
+	case silent:
+		online, err := s.store.CatalogueAnswered(ctx, h.endpoint.HostID, now.Add(-recheckRound))
+		if err != nil {
+			return err
+		}
+		if online {
+			h.DaysUnread++
+		}
+	case notTried:
+	}
+	log := s.options.Log.With().Str("endpoint", s.views.ShowURL(h.endpoint.URL)).Str("proof", h.Proof).Str("cause", place.whyNot()).Logger()
+	if h.DaysMissing >= lapseMissing || h.DaysUnread >= lapseUnread {
+		log.Info().Msg("a claim lapses")
+		return s.store.EndClaim(ctx, h.Claim, store.ClaimLapsed, now)
+	}
+	log.Info().Msg("a claim's token was not found on its recheck")
+	h.CheckedAt = now
+	return s.store.NoteClaimMiss(ctx, h.Claim)
+}

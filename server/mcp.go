@@ -1,0 +1,35 @@
+package server
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcplookout/lookout/tools"
+)
+
+func (s *server) mcp() http.HandlerFunc {
+	sdk := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.MCP.Server }, &mcp.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
+		// The SDK's check of Host would refuse a reverse proxy on this machine. Ours has been made.
+		DisableLocalhostProtection: true,
+	})
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			w.Header().Set("Allow", http.MethodPost)
+			refuse(w, r, http.StatusMethodNotAllowed, "This is an MCP endpoint (stateless Streamable HTTP). Add its URL to an MCP client, which will POST to it.")
+			return
+		}
+		body := bodyOf(r)
+		if why := tools.Unfit(body); why != "" {
+			refuse(w, r, http.StatusBadRequest, why)
+		} else if response := s.MCP.AnswerCall(r.Context(), r.Header, body); response != nil {
+			w.Header().Set("Content-Type", "application/json")
+			w.Header().Set("Content-Length", strconv.Itoa(len(response)))
+			_, _ = w.Write(response) // the client may have gone
+		} else {
+			sdk.ServeHTTP(w, r)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package server
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/mcplookout/lookout/internal/contain"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch"
+)
+
+// Metrics counts what this process does, and reads the rest from the archive at each scrape.
+type Metrics struct {
+	registry *prometheus.Registry
+	runs     *prometheus.CounterVec
+	unsigned prometheus.Counter
+	paused   prometheus.Gauge
+	requests *prometheus.HistogramVec
+}
+
+// NewMetrics returns the metrics of a process on an archive.
+func NewMetrics(archive *store.Store) *Metrics {
+	m := &Metrics{
+		registry: prometheus.NewRegistry(),
+		runs: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "lookout_runs_total",
+			Help: "Turns that this process ended, by outcome."}, []string{"outcome"}),
+		unsigned: prometheus.NewCounter(prometheus.CounterOpts{Name: "lookout_unsigned_runs_total",
+			Help: "Runs that this process stored without a signature."}),
+		paused: prometheus.NewGauge(prometheus.GaugeOpts{Name: "lookout_probing_paused",
+			Help: "Whether this process starts no runs, because the archive cannot store them."}),
+		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "lookout_request_duration_seconds",
+			Help: "Time taken to answer an HTTP request.", Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12)}, []string{"route", "status"}),
+	}
+	// An outcome must exist at zero, or a rate over it misses the first ones.
+	for _, outcome := range watch.Outcomes() {
+		m.runs.WithLabelValues(outcome)
+	}
+	panics := prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "lookout_panics_total",
+		Help: "Bugs that ended one piece of work in this process."}, func() float64 { return float64(contain.Panics()) })
+	m.registry.MustRegister(m.runs, m.unsigned, m.paused, panics, m.requests, archiveCollector{archive},
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+}
+
+// Request counts one answered request.
+func (m *Metrics) Request(route string, status int, took time.Duration) {
+	m.requests.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
+}
+
+// Run counts one ended turn.
+func (m *Metrics) Run(result watch.Result) {
+	m.runs.WithLabelValues(result.Outcome()).Inc()
+	if result.Err == nil && !result.Look.Run.Signed() {
+		m.unsigned.Inc()
+	}
+}
+
+// Paused sets whether the schedule is kept from probing.
+func (m *Metrics) Paused(paused bool) {
+	if paused {
+		m.paused.Set(1)
+	} else {
+		m.paused.Set(0)
+	}
+}

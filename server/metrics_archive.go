@@ -1,0 +1,67 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/mcplookout/lookout/store"
+)
+
+const scrapeTimeout = 5 * time.Second
+
+// archiveCollector reports the figures that all processes on an archive share.
+type archiveCollector struct{ archive *store.Store }
+
+// Describe names nothing, which lets the set of figures depend on what could be read.
+func (archiveCollector) Describe(chan<- *prometheus.Desc) {}
+
+func (c archiveCollector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
+	defer cancel()
+	up := 1.0
+	if c.collect(ctx, out) != nil {
+		up = 0
+	}
+	out <- gauge("archive_up", "Whether the archive could be read for this scrape.", up, nil)
+}
+
+func (c archiveCollector) collect(ctx context.Context, out chan<- prometheus.Metric) error {
+	now := time.Now()
+	backlog, err := c.archive.Backlog(ctx, now)
+	if err != nil {
+		return err
+	}
+	var lag time.Duration
+	if !backlog.OldestDue.IsZero() {
+		lag = now.Sub(backlog.OldestDue)
+	}
+	out <- gauge("endpoints_watched", "Endpoints on the schedule.", float64(backlog.Watched), nil)
+	out <- gauge("queue_depth", "Endpoints that are due, or in a run.", float64(backlog.Due), nil)
+	out <- gauge("schedule_lag_seconds", "How long the most overdue endpoint has been due.", lag.Seconds(), nil)
+
+	head, err := c.archive.LogHead(ctx)
+	if err != nil {
+		return err
+	}
+	queued, err := c.archive.QueuedLeaves(ctx)
+	if err != nil {
+		return err
+	}
+	out <- gauge("log_size", "Leaves in the transparency log.", float64(head.Size), nil)
+	out <- gauge("log_queue_depth", "Signed statements that are not in the log yet.", float64(queued), nil)
+
+	duties, err := c.archive.Duties(ctx)
+	for _, duty := range duties {
+		if !duty.DoneAt.IsZero() {
+			out <- gauge("sync_age_seconds", "Time since the last good run of a sync or other periodic job began.",
+				now.Sub(duty.DoneAt).Seconds(), prometheus.Labels{"source": duty.Name})
+		}
+	}
+	return err
+}
+
+func gauge(name, help string, value float64, labels prometheus.Labels) prometheus.Metric {
+	return prometheus.MustNewConstMetric(prometheus.NewDesc("lookout_"+name, help, nil, labels), prometheus.GaugeValue, value)
+}

@@ -1,0 +1,69 @@
+package server
+
+import (
+	"net/http"
+
+	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/server/site"
+)
+
+// route is one pattern of http.ServeMux. Every route that a process answers is in its table.
+type route struct {
+	pattern string
+	handler http.Handler
+}
+
+// operationRoutes are all that a worker has. Supervisors and scrapers call them under any name.
+func (s *server) operationRoutes() []route {
+	return []route{
+		{"GET /healthz", http.HandlerFunc(healthy)},
+		{"GET /readyz", http.HandlerFunc(s.ready)},
+		{"GET /metrics", http.HandlerFunc(s.metrics)},
+	}
+}
+
+// publicRoutes are served behind the checks of Host and Origin.
+func (s *server) publicRoutes(pages *site.Site) []route {
+	api := func(h http.HandlerFunc) http.Handler { return s.limited(s.built(s.MCP.Turns.Call, s.fail, h)) }
+	static := func(h http.HandlerFunc) http.Handler { return s.built(atOnce, s.fail, h) }
+	mcp := s.limited(s.received(s.mcp()))
+	log := s.built(s.MCP.Turns.Page, s.fail, s.ledger.Handler(s.Log).ServeHTTP)
+	routes := []route{
+		{"/mcp", mcp},
+		{"/mcp/{$}", mcp},
+
+		{"GET /api/v1/report", api(s.view(s.report))},
+		{"GET /api/v1/history", api(s.view(s.history))},
+		{"GET /api/v1/attestation", api(s.view(s.attestation))},
+		{"GET /api/v1/bundle", api(s.view(s.bundle))},
+		{"GET /api/v1/score", api(s.view(s.score))},
+		{"GET /api/v1/search", api(s.view(s.search))},
+		{"POST /api/v1/claims", api(claimRoute(s, http.StatusCreated, s.requestClaim))},
+		{"GET /api/v1/claims", api(s.keyedRoute(s.Claims.Status))},
+		{"PATCH /api/v1/claims", api(claimRoute(s, http.StatusOK, s.chooseContact))},
+		{"DELETE /api/v1/claims", api(s.keyedRoute(s.Claims.Release))},
+		{"POST /api/v1/claims/verify", api(s.keyedRoute(s.Claims.Verify))},
+		{"POST /api/v1/claims/approve", api(claimRoute(s, http.StatusOK, s.approveBaseline))},
+		{"GET /api/v1/openapi.json", static(s.openAPI)},
+
+		{"GET /.well-known/lookout-keys.json", static(s.keyDocument)},
+		{"GET /schemas/run.v1.json", static(payloadSchema(attest.TypeRun))},
+		{"GET /schemas/x402-run.v1.json", static(payloadSchema(attest.TypeX402Run))},
+		{"GET /schemas/approval.v1.json", static(payloadSchema(attest.TypeApproval))},
+		{"GET /schemas/correction.v1.json", static(payloadSchema(attest.TypeCorrection))},
+
+		{"GET /log/checkpoint", log},
+		{"GET /log/leaves", log},
+		{"GET /log/inclusion", log},
+		{"GET /log/consistency", log},
+		{"GET /log/handovers", log},
+	}
+	for _, page := range pages.Routes() {
+		inTurn := s.MCP.Turns.Page
+		if page.Static {
+			inTurn = atOnce
+		}
+		routes = append(routes, route{page.Pattern, s.built(inTurn, pages.Fail, page.Handler)})
+	}
+	return routes
+}

@@ -1,0 +1,131 @@
+package site
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/store"
+)
+
+type directoryPage struct {
+	Query, Message string
+	Filters        []filter
+	Filtered       bool
+	Rows           []directoryRow
+	pager
+}
+
+type directoryRow struct {
+	report.Entry
+	Response mark
+}
+
+// pager holds the addresses of the pages around one. Each is empty at its end.
+type pager struct{ Previous, Next string }
+
+type filter struct {
+	Name, Label, Chosen string
+	Options             []option
+}
+
+type option struct{ Value, Label string }
+
+func filters() []filter {
+	var revisions []option
+	for _, revision := range suite.Defined().Revisions {
+		revisions = append(revisions, option{revision, revision})
+	}
+	return []filter{
+		{Name: "kind", Label: "Kind", Options: []option{{string(store.MCP), "MCP servers"}, {string(store.X402), "x402 hosts"}}},
+		{Name: "response", Label: "Latest run", Options: []option{{"answered", "Answered"}, {"other", "Other response"}, {"none", "No response"}}},
+		{Name: "auth", Label: "Credentials", Options: []option{{"true", "Asked for"}, {"false", "Not asked for"}}},
+		{Name: "revision", Label: "Revision", Options: revisions},
+		{Name: "transport", Label: "Transport", Options: []option{{string(observation.StreamableHTTP), "Streamable HTTP"}, {string(observation.SSE), "HTTP+SSE"}}},
+	}
+}
+
+func (s *Site) directory(r *http.Request) (page, error) {
+	form := r.URL.Query()
+	// Someone may paste a URL with their key in it, which must not come back in the page or its links.
+	data := directoryPage{Query: strings.TrimSpace(form.Get("q")), Filters: filters()}
+	if strings.Contains(data.Query, "://") {
+		data.Query = report.Echo(data.Query)
+	}
+	kept, err := data.choose(form)
+	if err != nil {
+		return page{}, err
+	}
+	if data.Query != "" && !data.Filtered {
+		if path, err := s.exactMatch(r, form.Get("q")); path != "" || err != nil {
+			return page{Redirect: path}, err
+		}
+	}
+	query := report.DirectoryQuery{
+		SearchQuery: report.SearchQuery{Query: data.Query, Transport: kept.Get("transport"), ProtocolRevision: kept.Get("revision")},
+		Kind:        store.Kind(kept.Get("kind")), After: form.Get("after"), Before: form.Get("before"),
+		Outcome: map[string]store.Outcome{"answered": store.Qualified, "other": store.Responded, "none": store.Silent}[kept.Get("response")],
+	}
+	if kept.Has("auth") {
+		query.AuthRequired = new(kept.Get("auth") == "true")
+	}
+	found, err := s.views.Directory(r.Context(), query)
+	if err != nil {
+		return page{}, err
+	}
+	for _, e := range found.Entries {
+		data.Rows = append(data.Rows, directoryRow{e, response(e.EndpointURL, e.Standing, &e.Facts)})
+	}
+	data.Message, data.pager = found.Message, pager{withCursor("/servers", kept, "before", found.Previous), withCursor("/servers", kept, "after", found.Next)}
+	return page{Template: "directory", Title: "Servers", Section: "/servers", Data: data}, nil
+}
+
+// choose reads the filters, and returns what the links to other pages must keep.
+func (d *directoryPage) choose(form url.Values) (url.Values, error) {
+	kept := url.Values{}
+	if d.Query != "" {
+		kept.Set("q", d.Query)
+	}
+	for i := range d.Filters {
+		f := &d.Filters[i]
+		if f.Chosen = form.Get(f.Name); f.Chosen == "" {
+			continue
+		}
+		if !slices.ContainsFunc(f.Options, func(o option) bool { return o.Value == f.Chosen }) {
+			if f.Name != "revision" { // the overview also links to revisions that the suite does not know
+				return nil, report.ArgumentError("the directory has no such choice of " + f.Name + "; search again, and pick one from the list")
+			}
+			f.Options = append(f.Options, option{f.Chosen, f.Chosen})
+		}
+		kept.Set(f.Name, f.Chosen)
+		d.Filtered = true
+	}
+	return kept, nil
+}
+
+// exactMatch gives the report's path if the words are a whole ref or an endpoint's URL.
+func (s *Site) exactMatch(r *http.Request, words string) (string, error) {
+	if !strings.Contains(words, "/") {
+		return "", nil
+	}
+	found, err := s.views.Resolve(r.Context(), words)
+	if err != nil || found.Subject.Status != report.Tracked {
+		return "", err
+	}
+	if way := *found.Subject.Resolution; way != report.ByRef && way != report.ByURL {
+		return "", nil
+	}
+	return "/servers/" + report.TargetPath(targetOf(found)), nil
+}
+
+// withCursor is empty if the cursor is.
+func withCursor(path string, kept url.Values, name, cursor string) string {
+	if cursor == "" {
+		return ""
+	}
+	return path + "?" + strings.TrimPrefix(kept.Encode()+"&", "&") + name + "=" + url.QueryEscape(cursor)
+}

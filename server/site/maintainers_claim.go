@@ -1,0 +1,98 @@
+package site
+
+import (
+	"context"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/server/claim"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// claimView is one claim, as its holder sees it.
+type claimView struct {
+	Claim *claim.Status
+	Key   claim.Key
+	// Done says what the request did, unless there is a Refusal.
+	Done    string
+	Refusal *claim.Refusal
+	// Handle is the target of the endpoint's report, if it has one.
+	Handle string
+
+	// What there is to approve, all of it from the list whose fingerprint the form carries.
+	Instructions string
+	Tools        []toolToApprove
+	Changes      []report.Event
+	// TooLarge is set in their place, for a list or a baseline that would not fit on a page.
+	TooLarge bool
+	// MoreChanges counts those that are not shown.
+	MoreChanges int
+}
+
+const (
+	reviewedBytes = 2 << 20
+	changesShown  = 200
+)
+
+type toolToApprove struct{ Name, Description, JSON string }
+
+// Hours lists the intervals that can be chosen.
+func (claimView) Hours() (hours []int) {
+	for h := range claim.MaxIntervalHours {
+		hours = append(hours, h+1)
+	}
+	return hours
+}
+
+func (s *Site) claimPage(ctx context.Context, view claimView) (page, error) {
+	resolution, err := s.views.Resolve(ctx, view.Claim.EndpointURL)
+	if err != nil {
+		return page{}, err
+	}
+	if resolution.Subject.Status == report.Tracked {
+		view.Handle = targetOf(resolution)
+	}
+	if view.TooLarge = max(bytesOf(view.Claim.Latest), bytesOf(view.Claim.Baseline)) > reviewedBytes; view.Claim.Latest != nil && !view.TooLarge {
+		if err := s.review(&view); err != nil {
+			return page{}, err
+		}
+	}
+	p := page{Template: "maintainers_claim", Title: "Your claim", Section: "/maintainers", Private: true}
+	if view.Key.Secret = strings.TrimSpace(view.Key.Secret); view.Refusal != nil {
+		p.Status = view.Refusal.HTTPStatus()
+	}
+	p.Data = view
+	return p, nil
+}
+
+func bytesOf(saved *claim.ToolList) (size int) {
+	if saved == nil {
+		return 0
+	}
+	for _, tool := range saved.List.Tools() {
+		size += len(tool.JSON)
+	}
+	return size + len(saved.List.Instructions())
+}
+
+// review adds the latest list, and its changes since the baseline.
+func (s *Site) review(view *claimView) error {
+	baseline, latest := view.Claim.Baseline, view.Claim.Latest
+	view.Instructions = text.Escape(latest.List.Instructions())
+	for _, tool := range latest.List.Tools() {
+		view.Tools = append(view.Tools, toolToApprove{Name: text.Line(tool.Name, 128), Description: text.Line(tool.Description, 160),
+			JSON: text.Escape(indented(tool.JSON))})
+	}
+	if baseline == nil || baseline.List.Profile() != latest.List.Profile() {
+		return nil
+	}
+	changes, err := toolset.Diff(baseline.List, latest.List)
+	view.MoreChanges = max(len(changes)-changesShown, 0)
+	for i, c := range changes[:len(changes)-view.MoreChanges] {
+		view.Changes = append(view.Changes, s.views.Event(store.Event{ID: int64(i), Kind: string(c.Kind), Since: baseline.At, At: latest.At, Detail: store.EventDetail{
+			Tool: c.Tool, Path: c.Path, Before: c.Before, After: c.After, BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel, Summary: c.Summary}}))
+	}
+	return err
+}

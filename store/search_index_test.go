@@ -1,0 +1,55 @@
+package store
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/mcplookout/lookout/probe/x402"
+)
+
+func TestTheIndexIsTheSameInAnyOrderOfEvents(t *testing.T) {
+	const origin = "https://pay.example"
+	host := func(ref string, source Source, status Status) ListingUpdate {
+		return ListingUpdate{Listing: Listing{Ref: ref, Kind: X402, Source: source, Status: status}, URLs: []string{origin}}
+	}
+	onBoth(t, func(t *testing.T, s *Store) {
+		ctx := t.Context()
+		list := func(description string, missed int) error {
+			return s.PutListedResources(ctx, epoch, host("x402/pay.example", SourceBazaar, Active), []Resource{{
+				Request: x402.Resource{URL: origin + "/weather", Method: "GET"}, Listing: &ResourceListing{Description: description, Missed: missed},
+			}})
+		}
+		events := []func() error{
+			func() error { return list("rain", 0) },
+			func() error { return list("snow", 0) },
+			func() error { return list("snow", 2) },
+			func() error {
+				return s.TrackResource(ctx, epoch, host("acme/pay", SourceOperator, Active), x402.Resource{URL: origin + "/tide", Method: "GET"})
+			},
+			func() error { return s.PutListings(ctx, epoch, host("acme/pay", SourceOperator, Untracked)) },
+		}
+		found := func() (all []string) {
+			for _, word := range []string{"rain", "snow", "weather", "tide"} {
+				for _, hit := range must(s.Search(ctx, Query{Text: word, Limit: 5}))(t) {
+					all = append(all, word+" finds "+hit.Listing.Ref)
+				}
+			}
+			slices.Sort(all)
+			return all
+		}
+		random, most := rand.New(rand.NewPCG(1, 2)), 0
+		for range 25 {
+			noError(t, events[random.IntN(len(events))]())
+			kept, endpoint := found(), must(s.X402Host(ctx, origin))(t)
+			noError(t, s.write(ctx, func(t *tx) error { return t.indexListingsOf(ctx, endpoint.ID) }))
+			if rebuilt := found(); !slices.Equal(kept, rebuilt) {
+				t.Fatalf("%q, and once rebuilt %q", kept, rebuilt)
+			}
+			most = max(most, len(kept))
+		}
+		if most != 6 {
+			t.Errorf("at most %d hits; both names should at some time be found by three words", most)
+		}
+	})
+}

@@ -1,0 +1,72 @@
+package store
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+// Summary is what the current state of an MCP endpoint keeps of its latest run.
+type Summary struct {
+	// Checks is empty for a run that could not be signed, and UnsignedReason then says why.
+	Checks         []check.Result    `json:"checks,omitempty"`
+	UnsignedReason string            `json:"unsigned_reason,omitempty"`
+	Notes          []check.Note      `json:"notes,omitempty"`
+	Findings       []hygiene.Finding `json:"findings,omitempty"`
+	Facts          check.Facts       `json:"facts"`
+	// Cost is nil unless the tool list was read in full.
+	Cost *toolset.Cost `json:"cost,omitempty"`
+	// BaselineID names the baseline that the checks compared with. One approved since has another id.
+	BaselineID int64  `json:"baseline_id,omitempty"`
+	Memory     Memory `json:"memory"`
+}
+
+// HostSummary is what the current state of an x402 host keeps of its runs. Each part is the last that was seen.
+type HostSummary struct {
+	Manifest x402.ManifestState `json:"manifest"`
+	// ManifestListsResource says that the manifest names a resource that was probed.
+	ManifestListsResource bool `json:"manifest_lists_resource,omitempty"`
+	// ManifestMissed says that the latest look found no manifest, or a broken one, where a sound one is on record.
+	ManifestMissed bool `json:"manifest_missed,omitempty"`
+	// Website is the manifest's link: a stranger's text.
+	Website string           `json:"website,omitempty"`
+	TLS     *observation.TLS `json:"tls,omitempty"`
+	// PayeeChangedAt is when a changed payee was last seen.
+	PayeeChangedAt time.Time `json:"payee_changed_at,omitzero"`
+	// Asked and Valid count the latest cycle's resources, and those of them that gave a valid challenge.
+	Asked          int    `json:"asked"`
+	Valid          int    `json:"valid"`
+	UnsignedReason string `json:"unsigned_reason,omitempty"`
+	Memory         Memory `json:"memory"`
+}
+
+// String says in a few words what the latest cycle saw.
+func (s *HostSummary) String() string {
+	return fmt.Sprintf("valid terms from %d of %s", s.Valid, text.Count(s.Asked, "resource"))
+}
+
+// Memory is what the next run is compared with. It outlasts the runs that could not tell.
+type Memory struct {
+	Answering    Seen[bool]   `json:"answering,omitzero"`
+	ServerErrors Seen[bool]   `json:"server_errors,omitzero"`
+	AuthRequired Seen[bool]   `json:"auth_required,omitzero"`
+	Revision     Seen[string] `json:"revision,omitzero"`
+	// RevisionUnsure says that every run so far has fallen back to that revision.
+	RevisionUnsure bool `json:"revision_unsure,omitempty"`
+	// Surface is the profile and surface fingerprint of the saved tool list.
+	Surface string `json:"surface,omitempty"`
+	// Failing is the baseline and the surface for which a failure was last announced.
+	Failing string `json:"failing,omitempty"`
+}
+
+// Seen is a value and the last time that a run saw it. At is zero if none has.
+type Seen[T comparable] struct {
+	Value T         `json:"value"`
+	At    time.Time `json:"at"`
+}

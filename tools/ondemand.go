@@ -1,0 +1,232 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/mcplookout/lookout/internal/contain"
+	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	// repeatWithin is how long an observation answers for its URL.
+	repeatWithin = time.Minute
+	// patience bounds a look together with its wait for memory.
+	patience = 45 * time.Second
+	// Few looks go on at once, and few wait for their turn, so that a caller soon has an answer.
+	maxRunning, maxPending = 6, 24
+	maxRemembered          = 1000
+)
+
+// ObserverOptions configures an Observer. Store and Views are required.
+type ObserverOptions struct {
+	Store *store.Store
+	Views *report.Views
+	// Allow lists the non-public ranges that a caller may have probed.
+	Allow     []netip.Prefix
+	PublicURL string
+	// PerCaller and InAll are the daily quotas; zero means the default.
+	PerCaller, InAll int
+}
+
+// Observer serves requests for a look. It is safe for concurrent use.
+type Observer struct {
+	options ObserverOptions
+	running chan struct{}
+
+	mu      sync.Mutex
+	quotas  *quotas
+	pending map[string]*look
+	recent  *simplelru.LRU[string, *look]
+}
+
+// look is one run, shared by all who ask for its URL while it is under way or fresh.
+type look struct {
+	done        chan struct{}
+	endedAt     time.Time
+	observation report.Observation
+	err         error
+}
+
+func (l *look) freshAt(now time.Time) bool { return now.Sub(l.endedAt).Abs() < repeatWithin }
+
+// NewObserver returns an Observer.
+func NewObserver(options ObserverOptions) *Observer {
+	recent, _ := simplelru.NewLRU[string, *look](maxRemembered, nil) // only a size below one fails
+	return &Observer{options: options, running: make(chan struct{}, maxRunning),
+		quotas: newQuotas(options.PerCaller, options.InAll), pending: map[string]*look{}, recent: recent}
+}
+
+// Observe looks at a URL for the context's caller. A rejection or a denial is no error.
+func (o *Observer) Observe(ctx context.Context, target string) (*report.Observation, error) {
+	observation, err := o.observe(ctx, target)
+	observation.Target = report.Echo(target)
+	return &observation, err
+}
+
+func (o *Observer) observe(ctx context.Context, target string) (report.Observation, error) {
+	u, rejection := o.vet(target)
+	if u == nil {
+		return rejection, nil
+	}
+	wishes, err := o.options.Store.HostWishes(ctx, u.Hostname())
+	if err != nil {
+		return report.Observation{}, err
+	}
+	if wishes.Forbids(u) {
+		return rejected("opted_out", "Nothing was sent: the maintainer of this endpoint has opted out of all contact. check_mcps has what was seen before."), nil
+	}
+	l, repeat, denial := o.join(ctx, u, wishes)
+	if l == nil {
+		return denial, nil
+	}
+	quota.StepAside(ctx)
+	select {
+	case <-l.done:
+	case <-ctx.Done():
+		return report.Observation{}, ctx.Err()
+	}
+	observation := l.observation
+	observation.Repeat = repeat && observation.Status == report.Observed
+	return observation, l.err
+}
+
+// vet returns the URL to look at, or nil and why there is none.
+func (o *Observer) vet(target string) (*url.URL, report.Observation) {
+	u, err := netguard.ParseURL(target)
+	switch {
+	case err != nil:
+		return nil, rejected("unusable_url", "Nothing was sent: "+err.Error()+".")
+	case netguard.HasCredential(u):
+		return nil, rejected("credential_in_url", "Nothing was sent: the URL holds a credential. Ask again without it.")
+	case netguard.Policy{Allow: o.options.Allow}.CheckURL(u) != nil:
+		return nil, refusedAddress()
+	}
+	return u, report.Observation{}
+}
+
+// join finds the look that answers for a URL, or starts one if the quotas allow it.
+func (o *Observer) join(ctx context.Context, u *url.URL, wishes store.HostWishes) (l *look, repeat bool, denial report.Observation) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	now, address := o.options.Views.Now(), u.String()
+	if l = o.pending[address]; l != nil {
+		return l, true, denial
+	}
+	if l, _ = o.recent.Peek(address); l != nil && l.freshAt(now) {
+		return l, true, denial
+	}
+	if len(o.pending) >= maxPending {
+		return nil, false, denied("busy", fmt.Sprintf("this Lookout already has %d requested checks under way", maxPending), 10*time.Second)
+	}
+	if denial, ok := o.quotas.spend(u, quota.Caller(ctx), wishes.Backoff, now); !ok {
+		return nil, false, denial
+	}
+	l = &look{done: make(chan struct{})}
+	o.pending[address] = l
+	// Others may be waiting for it, so it outlives the request that started it. The probe's budget ends it.
+	go o.run(context.WithoutCancel(ctx), u, wishes, l)
+	return l, false, denial
+}
+
+func (o *Observer) run(ctx context.Context, u *url.URL, wishes store.HostWishes, l *look) {
+	o.running <- struct{}{}
+	defer func() {
+		<-o.running
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		delete(o.pending, u.String())
+		if l.endedAt = o.options.Views.Now(); l.err == nil {
+			o.remember(u.String(), l)
+		}
+		close(l.done)
+	}()
+	defer contain.Panic(&l.err)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	ctx, release := memory.Open(ctx)
+	defer release()
+	if l.observation, l.err = o.probe(ctx, u, wishes); errors.Is(l.err, context.DeadlineExceeded) {
+		l.observation, l.err = denied("busy", "", repeatWithin), nil
+		l.observation.Message = "This Lookout has no memory free for so large a reply just now. That says nothing about the server. Ask again in a minute."
+	}
+}
+
+// remember also forgets the looks that can no longer be repeated.
+func (o *Observer) remember(address string, l *look) {
+	for {
+		_, oldest, ok := o.recent.GetOldest()
+		if !ok || oldest.freshAt(l.endedAt) {
+			break
+		}
+		o.recent.RemoveOldest()
+	}
+	o.recent.Add(address, l)
+}
+
+func (o *Observer) probe(ctx context.Context, u *url.URL, wishes store.HostWishes) (report.Observation, error) {
+	views := o.options.Views
+	var ledToOptOut atomic.Bool
+	avoid := func(next *url.URL) bool {
+		out := wishes.Forbids(next)
+		if out {
+			ledToOptOut.Store(true)
+		}
+		return out
+	}
+	seen, err := probe.Run(ctx, probe.Options{URL: u.String(), Confined: true, Avoid: avoid, Allow: o.options.Allow,
+		UserAgent: netguard.UserAgent(o.options.PublicURL), Now: views.Now})
+	if err != nil {
+		return report.Observation{}, err
+	}
+	if seen.Refused() && !ledToOptOut.Load() {
+		return refusedAddress(), nil
+	}
+	if wait, asked := seen.Backoff(); asked {
+		o.mu.Lock()
+		o.quotas.pause(u, views.Now(), wait)
+		o.mu.Unlock()
+	}
+	if ledToOptOut.Load() {
+		return rejected("opted_out", "The URL leads to an endpoint whose maintainer has opted out of all contact, and nothing was sent there."), nil
+	}
+	judged, err := memory.Judge(ctx)
+	if err != nil {
+		return report.Observation{}, err
+	}
+	defer judged()
+	return detached(views.Observation(seen.ObservedAt, check.Run(seen, nil)))
+}
+
+// detached copies an observation that is to be remembered, since a short text in it can be a slice of a huge reply.
+func detached(observation report.Observation) (copied report.Observation, err error) {
+	text, err := json.Marshal(observation)
+	if err == nil {
+		err = json.Unmarshal(text, &copied)
+	}
+	return copied, err
+}
+
+func rejected(reason report.Reason, message string) report.Observation {
+	return report.Observation{Status: report.Rejected, Reason: reason, Message: message}
+}
+
+func refusedAddress() report.Observation {
+	return rejected("address_refused", "Nothing was sent: the address is not public, and this Lookout's operator has not allowed it with --allow-requests-to. "+
+		"The person can run 'lookout check URL' on their own machine.")
+}

@@ -1,0 +1,49 @@
+package tools
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/store"
+)
+
+func TestOldLooksAreForgotten(t *testing.T) {
+	r := newRig(t, ObserverOptions{})
+	for i, want := range []int{1, 2, 2} {
+		r.want("observed", 1, r.server.URL+"?n="+strconv.Itoa(i))
+		if got := r.observer.recent.Len(); got != want {
+			t.Errorf("after look %d, %d are remembered", i, got)
+		}
+		r.Pass(repeatWithin * 2 / 3)
+	}
+}
+
+func TestALookThatFindsNoMemoryIsBusyAndJudgesNothing(t *testing.T) {
+	r := newRig(t, ObserverOptions{})
+	// Each comma is charged as a value, so this list needs the one largest place, which another run holds.
+	r.server.SetTools(`[{"name":"t","inputSchema":{"type":"object"},"description":"` + strings.Repeat(",", 300_000) + `"}]`)
+	other, release := memory.Open(t.Context())
+	defer release()
+	testbed.Must(memory.Fit(other, func(ctx context.Context) (bool, error) { return true, memory.ChargeValues(ctx, 1_000_000) }))
+
+	// The deadline stands for the look's patience.
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	l := &look{done: make(chan struct{})}
+	r.observer.run(ctx, testbed.Must(url.Parse(r.server.URL)), store.HostWishes{}, l)
+	if got := l.observation; l.err != nil || got.Reason != "busy" || got.RetryAfterSeconds != 60 || got.Facts != nil || !strings.Contains(got.Message, "says nothing about the server") {
+		t.Fatalf("got %+v, %v", got, l.err)
+	}
+
+	release()
+	r.Pass(time.Minute)
+	if seen := r.want("observed", 1, r.server.URL); *seen.ToolCount != 1 {
+		t.Errorf("with the place free: %+v", seen)
+	}
+}

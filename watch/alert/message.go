@@ -1,0 +1,138 @@
+package alert
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/store"
+)
+
+// message is a Standard Webhooks payload that is a Slack message too.
+type message struct {
+	// Type is the first of Data.Types.
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	slack
+	Data data `json:"data"`
+}
+
+type data struct {
+	Types       []string       `json:"types"`
+	Ref         string         `json:"ref"`
+	EndpointURL string         `json:"endpoint_url"`
+	ReportURL   *string        `json:"report_url"`
+	RunID       string         `json:"run_id,omitempty"`
+	Events      []report.Event `json:"events"`
+	// EventsOmitted counts those that only the history has.
+	EventsOmitted int `json:"events_omitted"`
+}
+
+// topic is what an event is about. The most pressing comes first.
+type topic int
+
+const (
+	baselineFailed topic = iota
+	down
+	failing
+	recovered
+	changed
+	maintainer
+)
+
+func topicOf(e store.Event) topic {
+	switch e.Kind {
+	case store.EventBaselineFailed:
+		return baselineFailed
+	case store.EventStoppedAnswering:
+		return down
+	case store.EventServerErrorsBegan:
+		return failing
+	case store.EventResumedAnswering, store.EventServerErrorsEnded:
+		return recovered
+	case store.EventClaimed, store.EventClaimEnded, store.EventIntervalChanged, store.EventOptedOut, store.EventOptedIn, store.EventBaselineApproved:
+		return maintainer
+	}
+	return changed
+}
+
+func (t topic) describe(events int) (messageType, words string) {
+	switch t {
+	case baselineFailed:
+		return "endpoint.baseline_failed", "differs from its approved baseline"
+	case down:
+		return "endpoint.down", "stopped answering"
+	case failing:
+		return "endpoint.down", "answers only with server errors"
+	case recovered:
+		return "endpoint.recovered", "answers again"
+	case maintainer:
+		return "endpoint.claim_updated", "its maintainer's claim or choices changed"
+	default:
+		return "endpoint.changed", text.Count(events, "change")
+	}
+}
+
+func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, error) {
+	events, err := w.store.AlertEvents(ctx, alert)
+	if err != nil {
+		return nil, err
+	}
+	if len(events) == 0 {
+		return nil, store.ErrDamaged
+	}
+	d, err := w.subject(ctx, alert.EndpointID)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(events, func(a, b store.Event) int { return cmp.Compare(topicOf(a), topicOf(b)) })
+	var counts [maintainer + 1]int
+	for _, event := range events {
+		if counts[topicOf(event)]++; len(d.Events) < report.MaxEvents {
+			d.Events = append(d.Events, w.views.Event(event))
+		}
+	}
+	d.RunID, d.EventsOmitted = events[0].RunID, len(events)-len(d.Events)
+	if counts[failing] > 0 {
+		counts[recovered] = 0 // a silence that turns into errors is no recovery
+	}
+	var news []string
+	for t, count := range counts {
+		if count > 0 {
+			messageType, words := topic(t).describe(count)
+			d.Types, news = append(d.Types, messageType), append(news, words)
+		}
+	}
+	return &message{Type: d.Types[0], Timestamp: alert.At, slack: forSlack(d, strings.Join(news, "; ")), Data: d}, nil
+}
+
+// subject names an endpoint as the operator does, if it is theirs.
+func (w *Webhook) subject(ctx context.Context, endpointID int64) (data, error) {
+	const mostListings = 1000
+	e, err := w.store.Endpoint(ctx, endpointID)
+	if err != nil {
+		return data{}, err
+	}
+	listings, err := w.store.ListingsOf(ctx, endpointID, mostListings)
+	if err != nil || len(listings) == 0 {
+		return data{}, cmp.Or(err, store.ErrDamaged)
+	}
+	own := slices.IndexFunc(listings, func(l store.Listing) bool { return l.Source == store.SourceOperator && l.Status.Listed() })
+	listing := listings[max(own, 0)]
+	d := data{Ref: w.views.ShowName(listing.Ref), EndpointURL: w.views.ShowURL(e.URL)}
+	if w.options.PublicURL == "" {
+		return d, nil
+	}
+	// A ref leads to its listing's main endpoint, which need not be this one.
+	endpoints, err := w.store.EndpointsOf(ctx, listing.ID)
+	if len(endpoints) > 0 && endpoints[0].ID == e.ID && d.Ref == listing.Ref {
+		d.ReportURL = new(w.options.PublicURL + "/servers/" + report.TargetPath(listing.Ref))
+	} else if d.EndpointURL == e.URL {
+		d.ReportURL = new(w.options.PublicURL + "/servers/" + report.TargetPath(e.URL))
+	}
+	return d, err
+}

@@ -1,0 +1,90 @@
+package alert
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/report"
+)
+
+const (
+	mostShown = 10
+	// Slack refuses a section of over 3,000 characters, and escaping can make five of one.
+	maxSection = 590
+	maxExcerpt = 150
+)
+
+// slack is what a Slack incoming webhook reads. It shows the blocks, and the text in notifications.
+// Strangers' text is in plain_text blocks, where nothing is markup; the text has only the ref.
+type slack struct {
+	Text        string  `json:"text"`
+	Blocks      []block `json:"blocks"`
+	Markdown    bool    `json:"mrkdwn"`
+	UnfurlLinks bool    `json:"unfurl_links"`
+}
+
+type block struct {
+	Type string    `json:"type"`
+	Text blockText `json:"text"`
+}
+
+type blockText struct {
+	Type     string `json:"type"`
+	Text     string `json:"text"`
+	Emoji    *bool  `json:"emoji,omitempty"`
+	Verbatim bool   `json:"verbatim,omitempty"`
+}
+
+func forSlack(d data, news string) slack {
+	s := slack{Text: inert(d.Ref) + ": " + news}
+	s.addPlain(d.Ref + ": " + news + "\n" + d.Events[0].Window())
+	shown := d.Events[:min(len(d.Events), mostShown)]
+	for _, event := range shown {
+		s.addPlain(describe(event))
+	}
+	if more := len(d.Events) + d.EventsOmitted - len(shown); more > 0 {
+		s.addPlain("The history has " + text.Count(more, "more event") + " of this run.")
+	}
+	if d.ReportURL != nil {
+		s.Blocks = append(s.Blocks, block{"section", blockText{Type: "mrkdwn", Text: "<" + strings.ReplaceAll(*d.ReportURL, "&", "%26") + "|Open the report>", Verbatim: true}})
+	}
+	return s
+}
+
+func (s *slack) addPlain(content string) {
+	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "://", "[://]", "@", "＠")
+	s.Blocks = append(s.Blocks, block{"section", blockText{Type: "plain_text", Text: escape.Replace(text.Cap(content, maxSection)), Emoji: new(false)}})
+}
+
+func describe(e report.Event) string {
+	content := "• " + e.Summary
+	if place := strings.TrimSpace(e.Tool + " " + e.Path); place != "" {
+		content += ": " + text.Cap(place, maxExcerpt)
+	}
+	before, after := e.Excerpts(maxExcerpt)
+	if before != "" {
+		content += "\n    was: " + text.Line(before, maxExcerpt+2)
+	}
+	if after != "" {
+		content += "\n    now: " + text.Line(after, maxExcerpt+2)
+	}
+	return content
+}
+
+// inert leaves nothing in a name that could be a mention, a link or markup, even for the services
+// that take Slack's messages but read the text as Markdown.
+func inert(name string) string {
+	var text strings.Builder
+	for _, r := range name {
+		switch {
+		case r == '.' || r == '。':
+			text.WriteString("[.]")
+		case r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-/ ", r):
+			text.WriteRune(r)
+		default:
+			text.WriteRune(r - '!' + '！') // its full-width form
+		}
+	}
+	return text.String()
+}

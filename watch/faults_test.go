@@ -1,0 +1,104 @@
+package watch
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/store"
+)
+
+func TestADutyThatPanicsWaitsLikeOneThatFailed(t *testing.T) {
+	r := newRig(t, endless)
+	r.Duties = []Duty{{Name: "sync", Every: time.Hour, Work: func(context.Context) error { panic("nil map") }}}
+	r.serve()
+	testbed.Eventually(t, "the attempt is recorded", func() bool {
+		duties, _ := r.Store.Duties(t.Context())
+		return len(duties) == 1 && !duties[0].TriedAt.IsZero() && !r.Duties[0].due(duties, r.Now())
+	})
+}
+
+type panickingKnock struct{ Prober }
+
+func (panickingKnock) Knock(context.Context, store.Endpoint) (time.Time, bool) { panic("nil map") }
+
+func TestAPanicInAKnockBlamesNobody(t *testing.T) {
+	r := newRig(t, endless)
+	servers := r.servers(4)
+	r.runAll()
+	setModes(servers, testbed.Down)
+	r.Prober = panickingKnock{r.Prober}
+	r.expect("outcomes", r.run(store.Slot{EndpointID: 1, HostID: r.endpoint(1).HostID}), map[string]int{notStored: 1})
+}
+
+func TestAFinishedRunWaitsOutAnOutageAndIsNotMadeTwice(t *testing.T) {
+	r := newRig(t, endless)
+	server, file := r.servers(1)[0], filepath.Join(r.dir, store.SQLiteFile)
+	r.Prober = stepping{r.Prober, sync.OnceFunc(func() { r.check(os.Rename(file, file+".away")) })}
+	var paused atomic.Bool
+	r.Paused = paused.Store
+	r.serve()
+	testbed.Eventually(t, "probing is paused", paused.Load)
+	requests := server.RequestCount()
+	r.check(os.Rename(file+".away", file))
+	testbed.Eventually(t, "the run is stored", func() bool { return r.outcomes()[qualified] == 1 && !paused.Load() })
+	if more := server.RequestCount() - requests; more != 0 {
+		t.Errorf("%d more requests", more)
+	}
+}
+
+func TestServeWithoutAnIntervalFollowsTheArchives(t *testing.T) {
+	r := newRig(t, endless)
+	r.check(r.Store.Reschedule(t.Context(), r.Now(), time.Minute, store.Rest{Until: r.Now(), Backoff: r.Now()}))
+	r.servers(1)
+	r.serve()
+	testbed.Eventually(t, "it has run", func() bool { return r.outcomes()[qualified] == 1 })
+	if interval, _ := r.Store.Interval(t.Context()); interval != time.Minute || time.Until(r.endpoint(1).DueAt) > 2*time.Minute {
+		t.Errorf("the interval is %v, and the next run at %v", interval, r.endpoint(1).DueAt)
+	}
+}
+
+func TestRunNowSaysWhyItWaitsAndDoesNotSitOutAnothersLongGap(t *testing.T) {
+	r := newRig(t, endless)
+	var logged strings.Builder
+	r.Log, r.HostGap = zerolog.New(zerolog.SyncWriter(&logged)), quietWait+100*time.Millisecond
+	r.host(testbed.NewServer(t), 2)
+	r.expect("outcomes", r.runAll(), map[string]int{qualified: 2})
+	if strings.Count(logged.String(), "waiting for the host's turn") != 1 {
+		t.Errorf("it logged %q", &logged)
+	}
+
+	first := store.Slot{EndpointID: 1, HostID: r.endpoint(1).HostID}
+	r.skew.Add(int64(time.Minute))
+	r.HostGap = time.Hour
+	r.run(first)
+	r.HostGap = 0
+	r.expect("after a run with a long gap", r.run(first), map[string]int{notStored: 1})
+	if err := r.results[0].Err; !strings.Contains(err.Error(), "rests until") {
+		t.Error(err)
+	}
+}
+
+func TestAProcessTakesNoHostFromItsOwnSlowRun(t *testing.T) {
+	r := newRig(t, endless)
+	r.servers(1)
+	r.complete()
+	f := newProbeFeeder(&runner{Options: r.Options, slots: newSlots(4)})
+	turns, _, err := f.take(t.Context())
+	if r.check(err); len(turns) != 1 {
+		t.Fatalf("%d turns", len(turns))
+	}
+	r.skew.Add(int64(2 * lease))
+	f.leases.hold(&turns[0], time.Now().Add(-2*lease))
+	if again, _, err := f.take(t.Context()); len(again) != 0 || err != nil {
+		t.Errorf("it took %d turns, %v", len(again), err)
+	}
+}

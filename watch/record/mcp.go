@@ -1,0 +1,171 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mcplookout/lookout/attest/replay"
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Look, error) {
+	avoid, err := r.optedOut(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	options := r.options.Probe
+	options.URL, options.Trusted, options.Profile, options.Avoid = e.URL, e.Trusted, observation.Profile(e.Profile), avoid
+	seen, err := probe.Run(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	judged, err := memory.Judge(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer judged()
+	baseline, baselineDigest, err := r.baseline(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := seen.Encode()
+	if err != nil {
+		return nil, err
+	}
+	report := check.Run(seen, baseline)
+
+	look := begin(e, seen.ObservedAt, report.Facts.Letter, encoded)
+	look.RetryAfter, look.Throttled = seen.Backoff()
+	look.Certificate = seen.TLS
+	look.Bodies = map[string][]byte{}
+	maps.Copy(look.Bodies, seen.Bodies)
+	if latency := report.Facts.Latency; latency != nil {
+		look.Run.LatencyMS = new(int64(latency.P50Millis))
+	}
+
+	payload := replay.Payload(seen, report)
+	if replay.Observes(seen.Target, e.URL) {
+		payload.EndpointURL = e.URL // or a run of ?tenant=a could be passed off as one of ?tenant=b
+	}
+	payload.RunID, payload.Vantage, payload.ObservationDigest, payload.BaselineDigest = look.Run.ID, r.options.Vantage, canon.Digest(encoded), baselineDigest
+	if err := r.sign(ctx, look, payload); err != nil {
+		return nil, err
+	}
+	if seen.LocalFault() {
+		look.Disown(e.State)
+		return look, nil
+	}
+
+	summary := summarise(look.Run.RunHead, report)
+	summary.BaselineID, summary.Memory = e.BaselineID, memoryOf(e.State)
+	look.Summary = summary
+	noteFacts(look, &summary.Memory, report.Facts, fellBack(seen, report.Facts))
+	noteServerErrors(look, &summary.Memory.ServerErrors, report.Results)
+	if err := r.noteTools(ctx, look, &summary.Memory, report); err != nil {
+		return nil, err
+	}
+	noteBaseline(look, summary)
+	return look, nil
+}
+
+func (r *Recorder) baseline(ctx context.Context, e store.Endpoint) (*toolset.List, *string, error) {
+	if e.BaselineID == 0 {
+		return nil, nil, nil
+	}
+	approved, err := r.options.Ledger.Archive.Baseline(ctx, e.BaselineID)
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading the baseline: %w", err)
+	}
+	list, err := r.savedList(ctx, approved.Digest)
+	if list == nil {
+		return nil, nil, err
+	}
+	return list, &approved.Digest, nil
+}
+
+// savedList gives nil for a list that the archive has lost. The run then goes on without the
+// comparison: damage on our side must not stop the watch, or read as the server's change.
+func (r *Recorder) savedList(ctx context.Context, digest string) (*toolset.List, error) {
+	saved, err := memory.Load(ctx, func() ([]byte, error) { return r.options.Ledger.Archive.Blob(ctx, digest) })
+	if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNotFound) {
+		r.options.Log.Error().Err(err).Msg("a saved tool list is lost; run lookout fsck")
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return toolset.Parse(saved)
+}
+
+func summarise(run store.RunHead, report check.Report) *store.Summary {
+	summary := &store.Summary{Notes: report.Notes, Findings: report.Findings, Facts: report.Facts, UnsignedReason: run.UnsignedReason}
+	if run.Signed() {
+		summary.Checks = report.Results
+	}
+	if report.Facts.ToolCount != nil && report.List != nil {
+		summary.Cost = new(report.List.Cost())
+	}
+	return summary
+}
+
+// memoryOf is empty before the first run, and if the state cannot be read: nothing is then compared.
+func memoryOf(state store.State) store.Memory {
+	var before struct {
+		Memory store.Memory `json:"memory"`
+	}
+	if state.Summary(&before) != nil {
+		return store.Memory{}
+	}
+	return before.Memory
+}
+
+// fellBack reports that the server may speak a newer revision than the run demonstrated: it says so,
+// or discover drew a fault. A refusal that is not JSON-RPC may be a gateway's, unless it came twice.
+func fellBack(seen *observation.Observation, facts check.Facts) bool {
+	var earlier, last observation.Exchange
+	for _, x := range seen.Exchanges {
+		if x.Step == observation.Discover {
+			earlier, last = last, x
+		}
+	}
+	switch {
+	case len(facts.AdvertisedRevisions) > 0 && facts.AdvertisedRevisions[0] > facts.ProtocolRevision:
+		return true
+	case last.Failure != "", last.Status >= 500, slices.Contains([]int{408, 421, 425, 429}, last.Status):
+		return true
+	}
+	return last.Body == "" && last.Status != earlier.Status && !last.Challenged() && facts.Transport != observation.SSE
+}
+
+func noteFacts(look *Look, memory *store.Memory, facts check.Facts, fellBack bool) {
+	noteAnswering(look, &memory.Answering)
+	state := &look.State
+	state.Transport = cmp.Or(string(facts.Transport), state.Transport)
+	state.ToolCount = cmp.Or(facts.ToolCount, state.ToolCount)
+	if required := facts.AuthRequired; required != nil {
+		state.AuthRequired = required
+		summary := "no longer asks for credentials"
+		if *required {
+			summary = "now asks for credentials"
+		}
+		note(look, &memory.AuthRequired, *required, store.EventAuthChanged, summary)
+	}
+	if revision := facts.ProtocolRevision; revision != "" && (!fellBack || revision >= memory.Revision.Value) {
+		state.Revision = revision
+		if memory.RevisionUnsure && revision > memory.Revision.Value && !fellBack {
+			memory.Revision = store.Seen[string]{} // it may have spoken this one all along
+		}
+		memory.RevisionUnsure = fellBack && (memory.RevisionUnsure || memory.Revision.At.IsZero())
+		note(look, &memory.Revision, revision, store.EventRevisionChanged, "speaks another protocol revision")
+	}
+}

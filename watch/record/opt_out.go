@@ -1,0 +1,23 @@
+package record
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+
+	"github.com/mcplookout/lookout/store"
+)
+
+// optedOut names the URLs on an endpoint's host that its run must not be led to. It reads them
+// before the run, whose time must not go on our database.
+func (r *Recorder) optedOut(ctx context.Context, e store.Endpoint) (func(*url.URL) bool, error) {
+	own, err := url.Parse(e.URL)
+	if err != nil {
+		return nil, err
+	}
+	wishes, err := r.options.Ledger.Archive.HostWishes(ctx, own.Hostname())
+	if err != nil {
+		return nil, fmt.Errorf("reading the host's opt-outs: %w", err)
+	}
+	return wishes.Besides(own).Forbids, nil
+}

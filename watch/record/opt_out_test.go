@@ -1,0 +1,55 @@
+package record
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/track"
+)
+
+func (w *watch) optOut(url string) {
+	ctx, archive := w.Context(), w.log.Archive
+	_, err := track.Track(ctx, archive, track.Request{URL: url}, w.now)
+	w.check(err)
+	c := store.Claim{EndpointID: 2, Token: "token", Status: store.ClaimPending, StatusAt: w.now}
+	w.check(archive.RequestClaim(ctx, c, []byte(c.Token), 1))
+	w.check(archive.ProveClaim(ctx, c, "dns", w.now))
+	c.Status = store.ClaimActive
+	w.check(archive.Choose(ctx, c, store.Choices{OptedOut: new(true)}, w.now))
+}
+
+func TestNoRunIsLedToAnEndpointThatOptedOut(t *testing.T) {
+	w := newWatch(t)
+	w.optOut(w.server.Origin + "/private")
+	_, err := track.Track(w.Context(), w.log.Archive, track.Request{URL: w.server.Origin + "/paid", X402: true}, w.now)
+	w.check(err)
+	for _, location := range []string{"/private", "/Private/?a=b", "//" + strings.TrimPrefix(w.server.Origin, "http://") + "/x/../%70rivate"} {
+		w.server.Intercept(func(rw http.ResponseWriter, r testbed.Request) bool {
+			if strings.Contains(strings.ToLower(r.HTTP.URL.Path), "private") {
+				t.Errorf("%s was asked for", r.HTTP.URL)
+			}
+			rw.Header().Set("Location", location)
+			rw.WriteHeader(http.StatusTemporaryRedirect)
+			return true
+		})
+		for _, id := range []int64{1, 3} {
+			e, err := w.log.Archive.Endpoint(w.Context(), id)
+			w.check(err)
+			look, err := New(Options{Ledger: w.log, Now: w.clock}).Look(w.Context(), e)
+			if w.check(err); look.Run.Outcome != store.Uncounted || len(look.Events) > 0 {
+				t.Errorf("a redirect of %s to %s gave the outcome %q and %v", e.URL, location, look.Run.Outcome, look.Events)
+			}
+		}
+	}
+}
+
+func TestOneTenantsOptOutLeavesAnotherWatched(t *testing.T) {
+	w := newWatch(t)
+	w.optOut(w.server.URL + "?tenant=a")
+	if look := w.run(); look.Run.Outcome != store.Qualified {
+		t.Errorf("got %q", look.Run.Outcome)
+	}
+}

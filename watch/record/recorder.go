@@ -1,0 +1,129 @@
+// Package record turns one look at an endpoint into what the archive keeps: it probes, judges, signs,
+// and works out what changed. When to look, and when to commit, is the schedule's business.
+package record
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/attest/sign"
+	"github.com/mcplookout/lookout/keys/ring"
+	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/store/ledger"
+)
+
+// DefaultVantage names an observatory whose operator has not said where it looks from.
+const DefaultVantage = "default"
+
+// Options configures a Recorder. Ledger is required.
+type Options struct {
+	// Ledger gives the archive and the keys.
+	Ledger ledger.Log
+	// Probe holds what all runs share: the allowed ranges, the public URL, the roots and the budget.
+	Probe probe.Options
+	// Vantage is stated in every payload.
+	Vantage string
+	Now     func() time.Time
+	Log     zerolog.Logger
+}
+
+// Recorder makes runs. It is safe for concurrent use.
+type Recorder struct {
+	options Options
+}
+
+// New returns a Recorder.
+func New(options Options) *Recorder {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	options.Vantage = cmp.Or(options.Vantage, DefaultVantage)
+	options.Probe.Now = options.Now
+	return &Recorder{options: options}
+}
+
+// Look is a finished run that is not stored yet.
+type Look struct {
+	store.Commit
+	// Throttled is set when the host asked to be left alone, for RetryAfter if it said how long.
+	Throttled  bool
+	RetryAfter time.Duration
+	// Certificate is nil if the endpoint showed none.
+	Certificate *observation.TLS
+
+	// signer and payload let a run that is disowned later be signed again. They are nil for an unsigned run.
+	signer  *ring.Signer
+	payload sign.Payload
+}
+
+// Look probes an endpoint once. An error means that there is no run: whatever the server does is a run.
+func (r *Recorder) Look(ctx context.Context, e store.Endpoint) (*Look, error) {
+	if e.Kind == store.X402 {
+		return r.lookAtX402(ctx, e)
+	}
+	return r.lookAtMCP(ctx, e)
+}
+
+// Disown marks the run as a vantage fault. It is signed with that mark and kept, but it raises no
+// event, and what was known of the endpoint before stands.
+func (l *Look) Disown(before store.State) {
+	l.Run.VantageFault = true
+	l.Events, l.Summary, l.HostSummary = nil, nil, nil
+	l.State = before
+	l.State.FaultAt = l.Run.ObservedAt
+
+	// Each payload has been encoded once, and the mark cannot make that fail.
+	switch payload := l.payload.(type) {
+	case attest.Run:
+		payload.VantageFault = true
+		_ = l.seal(payload)
+	case attest.X402Run:
+		payload.VantageFault = true
+		_ = l.seal(payload)
+	}
+}
+
+// begin starts the record of a run, with a state that carries over what this run may not have seen.
+func begin(e store.Endpoint, observedAt time.Time, letter check.Letter, observation []byte) *Look {
+	look := new(Look)
+	at := sign.At(observedAt).Time
+	look.Run = store.Run{
+		RunHead:     store.RunHead{ID: store.NewRunID(at), EndpointID: e.ID, ObservedAt: at, Outcome: store.OutcomeOf(letter)},
+		Observation: observation,
+	}
+	look.State = e.State
+	look.State.RunID, look.State.ObservedAt, look.State.Outcome, look.State.FaultAt = look.Run.ID, at, look.Run.Outcome, time.Time{}
+	return look
+}
+
+// sign signs the run, or says in it why that was not possible.
+func (r *Recorder) sign(ctx context.Context, look *Look, payload sign.Payload) error {
+	signer, err := r.options.Ledger.Signer(ctx, look.Run.ObservedAt)
+	if look.Run.UnsignedReason = ledger.UnsignedReason(err); look.Run.UnsignedReason != "" {
+		r.options.Log.Error().Err(err).Msg("runs are kept unsigned; restore the keys folder, or run lookout keys rotate")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	look.signer = signer
+	return look.seal(payload)
+}
+
+func (l *Look) seal(payload sign.Payload) error {
+	statement, err := sign.Sign(l.signer, payload)
+	if err != nil {
+		return err
+	}
+	l.payload = payload
+	l.Run.Payload, l.Run.KeyID, l.Run.Signature = statement.Payload, statement.KeyID, statement.Signature
+	l.Leaf = sign.NewLeaf(statement.Type, statement.Payload)
+	return nil
+}

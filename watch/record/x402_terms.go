@@ -1,0 +1,62 @@
+package record
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/store"
+)
+
+// maxWithdrawn bounds what a host that keeps changing networks makes us remember of one resource.
+const maxWithdrawn = 64
+
+// noteTerms raises an event for a changed payee or price. Only a valid challenge is compared, and a first sighting is no change.
+func noteTerms(look *Look, origin string, summary *store.HostSummary, before store.Sighting, result x402.Result) store.Sighting {
+	after := before
+	after.RunID, after.At, after.Result = look.Run.ID, look.Run.ObservedAt, result
+	if !result.Valid() {
+		return after
+	}
+	known := slices.Concat(before.Terms, before.Withdrawn)
+	for _, change := range x402.Compare(known, result.Accepts) {
+		if change.Kind != x402.PayeeChanged && change.Kind != x402.PriceChanged {
+			continue
+		}
+		since := before.TermsAt
+		if !offers(before.Terms, change.Network, change.Asset) {
+			since = time.Time{} // when the withdrawn terms last held is not kept
+		}
+		was, _ := json.Marshal(change.Before) // strings cannot fail
+		is, _ := json.Marshal(change.After)
+		look.raise(string(change.Kind), since, store.EventDetail{Path: result.Method + " " + strings.TrimPrefix(result.URL, origin), Before: was, After: is, Summary: describeChange(change)})
+		look.State.ChangedAt = after.At
+		if change.Kind == x402.PayeeChanged {
+			summary.PayeeChangedAt = after.At
+		}
+	}
+	withdrawn := slices.DeleteFunc(known, func(t x402.Terms) bool { return offers(result.Accepts, t.Network, t.Asset) })
+	after.Terms, after.TermsAt, after.Withdrawn = result.Accepts, after.At, withdrawn[:min(len(withdrawn), maxWithdrawn)]
+	return after
+}
+
+func offers(terms []x402.Terms, network, asset string) bool {
+	return slices.ContainsFunc(terms, func(t x402.Terms) bool { return t.Network == network && t.Asset == asset })
+}
+
+func describeChange(c x402.Change) string {
+	if c.Kind == x402.PayeeChanged {
+		return fmt.Sprintf("names another payee on %s for the asset %s", c.Network, c.Asset)
+	}
+	prices := func(amounts string) string {
+		list := strings.Split(amounts, ", ")
+		for i, amount := range list {
+			list[i] = x402.Price(c.Network, c.Asset, amount)
+		}
+		return strings.Join(list, " or ")
+	}
+	return fmt.Sprintf("the %s price on %s went from %s to %s", c.Scheme, c.Network, prices(c.Before), prices(c.After))
+}

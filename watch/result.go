@@ -1,0 +1,48 @@
+package watch
+
+import (
+	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/record"
+)
+
+// Result is how one endpoint's turn ended: with a stored run, or with the reason why there is none.
+type Result struct {
+	// Endpoint is as it was before the run.
+	Endpoint store.Endpoint
+	Look     *record.Look
+	Err      error
+}
+
+// The ways in which a turn ends, as logs, metrics and the run command name them.
+const (
+	qualified    = "qualified"
+	responded    = "responded"
+	silent       = "silent"
+	uncounted    = "uncounted"
+	vantageFault = "vantage_fault"
+	notStored    = "not_stored"
+)
+
+// Outcomes lists every value of Result.Outcome.
+func Outcomes() []string {
+	return []string{qualified, responded, silent, uncounted, vantageFault, notStored}
+}
+
+// Outcome names how the turn ended.
+func (r Result) Outcome() string {
+	switch {
+	case r.Err != nil:
+		return notStored
+	case r.Look.Run.VantageFault:
+		return vantageFault
+	}
+	switch r.Look.Run.Outcome {
+	case store.Qualified:
+		return qualified
+	case store.Responded:
+		return responded
+	case store.Silent:
+		return silent
+	}
+	return uncounted
+}

@@ -1,0 +1,92 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+)
+
+const (
+	// shutdownGrace is how long runs under way may go on after a shutdown begins. Those that are
+	// then cut off are not stored, and stay due.
+	shutdownGrace = 2 * time.Second
+	// serveHold is how long a finished run is kept for an archive that is away, before it is made again.
+	serveHold = 5 * time.Minute
+	// keepJobs is short: a finished job says nothing that the archive does not.
+	keepJobs = 5 * time.Minute
+	// otherProcessesPoll is how often a queue is searched for jobs that another process left.
+	otherProcessesPoll = 10 * time.Second
+)
+
+// Serve works through the schedule, the log's queue, the alerts and the duties until the context
+// ends. Any number of processes can serve one archive.
+func Serve(ctx context.Context, options Options) error {
+	r, stopRunner := startRunner(ctx, options, serveHold)
+	defer stopRunner()
+	if err := r.reschedule(ctx, r.Interval); err != nil {
+		return err
+	}
+
+	probes, log, duties := newProbeFeeder(r), &logFeeder{Options: &r.Options}, newDutyFeeder(ctx, &r.Options)
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(probes.work))
+	river.AddWorker(workers, river.WorkFunc(log.work))
+	river.AddWorker(workers, duties)
+	queues := map[string]river.QueueConfig{probeQueue: {MaxWorkers: maxBatches}, logQueue: {MaxWorkers: 1}}
+	for _, duty := range r.Duties {
+		queues[duty.queue()] = river.QueueConfig{MaxWorkers: 1}
+	}
+	alerts := &alertFeeder{Options: &r.Options}
+	river.AddWorker(workers, river.WorkFunc(alerts.work))
+	if r.Alerts != nil {
+		queues[alertQueue] = river.QueueConfig{MaxWorkers: 1}
+	}
+	queue, err := r.Store.NewQueue(&river.Config{
+		Queues: queues, Workers: workers, Logger: slog.New(queueLog{r.Log}),
+		// The feeders make a job again for whatever is still due, so none is retried.
+		MaxAttempts: 1, JobTimeout: 10 * time.Minute, RescueStuckJobsAfter: 15 * time.Minute,
+		FetchCooldown: river.FetchCooldownMin, FetchPollInterval: otherProcessesPoll, SoftStopTimeout: shutdownGrace,
+		CompletedJobRetentionPeriod: keepJobs, DiscardedJobRetentionPeriod: keepJobs, CancelledJobRetentionPeriod: keepJobs,
+	})
+	if err == nil {
+		err = queue.Start(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("starting the job queue: %w", err)
+	}
+
+	var feeders sync.WaitGroup
+	feeders.Go(func() { probes.feed(ctx, queue) })
+	feeders.Go(func() { r.repeat(ctx, "feed the log", func(ctx context.Context) error { return log.feed(ctx, queue) }) })
+	feeders.Go(func() {
+		r.repeat(ctx, "start the duties", func(ctx context.Context) error { return duties.feed(ctx, queue) })
+	})
+	feeders.Go(func() { r.repeat(ctx, "follow the clock", r.clockWatch(ctx)) })
+	if r.Alerts != nil {
+		feeders.Go(func() {
+			r.repeat(ctx, "feed the alerts", func(ctx context.Context) error { return alerts.feed(ctx, queue) })
+		})
+	}
+	feeders.Wait()
+	<-queue.Stopped()
+
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
+	defer cancel()
+	r.advanceLog(last)
+	return nil
+}
+
+// repeat takes a step every second until the context ends, and more slowly while it fails.
+func (r *runner) repeat(ctx context.Context, what string, step func(context.Context) error) {
+	for wait := time.Duration(0); pause(ctx, wait); {
+		wait = time.Second
+		if err := briefly(ctx, step); err != nil && ctx.Err() == nil {
+			r.Log.Warn().Err(err).Msg("could not " + what)
+			wait = 5 * time.Second
+		}
+	}
+}

@@ -1,0 +1,163 @@
+// Package chain counts the USDC that reaches declared payees on Base. It only reads.
+package chain
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/rpc"
+	"golang.org/x/time/rate"
+
+	"github.com/mcplookout/lookout/internal/fetch"
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	baseChainID  = 8453
+	maxBlock     = 1 << 40
+	maxTimestamp = 1 << 36
+	attempts     = 7
+	longestWait  = 2 * time.Minute
+)
+
+// Options describes a JSON-RPC provider.
+type Options struct {
+	// URL often holds a key, so nothing of it but the host ever leaves this package.
+	URL   *url.URL
+	Fetch fetch.Client
+	// Gap is the least time between two calls.
+	Gap time.Duration
+}
+
+// Client reads Base through one provider. It is not safe for concurrent use.
+type Client struct {
+	rpc     *rpc.Client
+	fetch   fetch.Client
+	pace    *rate.Limiter
+	backoff time.Duration
+	host    string
+	secrets []string
+
+	askedToWait time.Duration // by the latest reply
+	span        int64         // the blocks to ask for at once
+	successes   int           // since span last changed
+}
+
+// New returns a client. It connects when it is first used.
+func New(options Options) (*Client, error) {
+	c := &Client{
+		fetch: options.Fetch, pace: rate.NewLimiter(rate.Every(options.Gap), 1), backoff: options.Fetch.Backoff,
+		host: options.URL.Host, secrets: secretsOf(options.URL), span: widestSpan,
+	}
+	if c.backoff == 0 {
+		c.backoff = time.Second
+	}
+	c.fetch.Attempts = 1 // providers also throttle with status 200, so call does the retrying
+	c.fetch.SecretPath = true
+	var err error
+	c.rpc, err = rpc.DialOptions(context.Background(), options.URL.String(), rpc.WithHTTPClient(&http.Client{Transport: (*transport)(c)}))
+	if err != nil {
+		return nil, errors.New("the RPC address must be an http or https URL")
+	}
+	return c, nil
+}
+
+// transport sends go-ethereum's requests as all sources' are sent: guarded, named, timed and capped.
+type transport Client
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	defer request.Body.Close()
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := t.fetch.Do(request.Context(), fetch.Request{
+		Method: request.Method, URL: request.URL.String(), Header: request.Header, Body: body,
+	})
+	if reply == nil {
+		return nil, err
+	}
+	t.askedToWait, _ = fetch.RetryAfter(reply.Header, time.Now())
+	return &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(reply.Body))}, nil
+}
+
+// call waits out throttling and passing faults.
+func (c *Client) call(ctx context.Context, result any, method string, arguments ...any) error {
+	for attempt := 1; ; attempt++ {
+		if err := c.pace.Wait(ctx); err != nil {
+			return err
+		}
+		c.askedToWait = 0
+		err := c.rpc.CallContext(ctx, result, method, arguments...)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		err = c.explain(method, err)
+		if remedyFor(err) != waitAndSee || attempt == attempts || c.askedToWait > longestWait {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(max(c.askedToWait, c.backoff<<(attempt-1))):
+		}
+	}
+}
+
+func (c *Client) requireBase(ctx context.Context) error {
+	var id hexutil.Uint64
+	if err := c.call(ctx, &id, "eth_chainId"); err != nil {
+		return err
+	}
+	if id != baseChainID {
+		return fmt.Errorf("%s serves chain %d; give the address of a provider for Base (%d)", c.host, id, baseChainID)
+	}
+	return nil
+}
+
+// block reads only a number and a time: go-ethereum's own types cannot decode Base's deposit transactions.
+func (c *Client) block(ctx context.Context, number rpc.BlockNumber) (store.Block, error) {
+	var header *struct{ Number, Timestamp hexutil.Uint64 }
+	if err := c.call(ctx, &header, "eth_getBlockByNumber", number, false); err != nil {
+		return store.Block{}, err
+	}
+	if header != nil && (header.Number > maxBlock || header.Timestamp > maxTimestamp) {
+		return store.Block{}, fmt.Errorf("%s gave a block with an impossible number or time", c.host)
+	}
+	if header == nil || number >= 0 && int64(header.Number) != number.Int64() {
+		return store.Block{}, fmt.Errorf("%s does not have the block %s", c.host, number)
+	}
+	return store.Block{Number: int64(header.Number), Time: time.Unix(int64(header.Timestamp), 0).UTC()}, nil
+}
+
+// firstBlockSince searches by timestamp, since the time between blocks has changed and several can share one.
+// It steps back from the head, so that it asks for nothing much older than it must.
+func (c *Client) firstBlockSince(ctx context.Context, since time.Time, head store.Block) (store.Block, error) {
+	found, tooOld := head, int64(-1)
+	for stride := int64(1 << 16); found.Number-tooOld > 1; stride *= 2 {
+		number := (found.Number + tooOld) / 2
+		if tooOld < 0 {
+			number = max(found.Number-stride, 0)
+		}
+		block, err := c.block(ctx, rpc.BlockNumber(number))
+		if err != nil {
+			return store.Block{}, err
+		}
+		if block.Time.Before(since) {
+			tooOld = number
+		} else {
+			found = block
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,41 @@
+package track
+
+import (
+	"fmt"
+	"strings"
+)
+
+// maxURLs bounds a file, whose listings are held in memory until all are checked.
+const maxURLs = 100_000
+
+// Line is a URL and the line of a file that has it.
+type Line struct {
+	Number int
+	URL    string
+}
+
+// ReadFile returns the URLs of a list or of a client config, and the entries of a config that have none.
+func ReadFile(name string, text []byte) ([]Line, []Skipped, error) {
+	if isConfig(name, string(text)) {
+		return readConfig(name, text)
+	}
+	lines, err := readLines(name, string(text))
+	return lines, nil, err
+}
+
+// readLines reads one URL a line. It passes over blank lines and # comments, and over the quotes and
+// commas that a spreadsheet leaves around a single column.
+func readLines(name, text string) (lines []Line, err error) {
+	number := 0
+	for line := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", " ").Replace(text), "\n") {
+		number++
+		line, _, _ = strings.Cut(" "+line, " #")
+		if url := strings.Trim(line, " \u00a0\ufeff\x1a\"',;"); url != "" {
+			lines = append(lines, Line{Number: number, URL: url})
+		}
+		if len(lines) > maxURLs {
+			return nil, fmt.Errorf("%s has over %d URLs, and none was tracked; split it", name, maxURLs)
+		}
+	}
+	return lines, nil
+}

@@ -1,0 +1,98 @@
+package track
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/store"
+)
+
+const maxRef = 200
+
+// Validate returns the request's URL, normalised, or says what is wrong with the request.
+func Validate(request Request) (*url.URL, error) {
+	address, err := parse(request)
+	if err != nil {
+		return nil, err
+	}
+	if netguard.HasCredential(address) {
+		return nil, errors.New("the URL carries a credential, and whatever is tracked is visible to all who can reach this instance; " +
+			"track it without, or use 'lookout check', which stores nothing")
+	}
+	// An x402 resource's URL often holds an account's address, which looks just as random.
+	if !request.NotSecret && !request.X402 && seemsToHoldKey(address) {
+		return nil, errors.New("a part of the URL looks like a key, and whatever is tracked is visible to all who can reach this instance; " +
+			"use 'lookout check', which stores nothing, or add --not-secret if anyone may know it")
+	}
+	if err := (netguard.Policy{}).Trusting(address).CheckURL(address); err != nil {
+		return nil, err
+	}
+	if profile := observation.Profile(cmp.Or(request.Profile, "bare")); profile != observation.Bare && profile != observation.Full {
+		return nil, fmt.Errorf("there is no client profile %q; use bare or full", profile)
+	}
+	if request.Name != "" {
+		return address, validateName(request.Name)
+	}
+	return address, nil
+}
+
+func seemsToHoldKey(address *url.URL) bool {
+	parts := strings.NewReplacer("/", " ", "&", " ", "=", " ").Replace(address.Path + " " + address.RawQuery)
+	return config.RedactText(parts) != parts
+}
+
+func validateName(name string) error {
+	provider, rest, _ := strings.Cut(name, "/")
+	if len(name) > maxRef || !plainSegment(provider) || !plainSegment(rest) {
+		return fmt.Errorf("the name %q is not of the form provider/name, in letters, digits, dots, hyphens and underscores", name)
+	}
+	if own, _, _ := strings.Cut(SelfRef, "/"); strings.EqualFold(provider, own) {
+		return fmt.Errorf("names that begin with %s/ are the observatory's own; choose another", own)
+	}
+	return nil
+}
+
+func plainSegment(segment string) bool {
+	return strings.Trim(segment, ".") != "" && !strings.ContainsFunc(segment, unusual)
+}
+
+func unusual(r rune) bool {
+	plain := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '-' || r == '_'
+	return !plain
+}
+
+// refFor returns the ref under which the operator tracks a URL already, or else the URL without its scheme.
+func refFor(ctx context.Context, archive *store.Store, address *url.URL) (string, error) {
+	if ref, err := trackedAs(ctx, archive, store.MCP, address.String()); ref != "" || err != nil {
+		return ref, err
+	}
+	segments := []string{address.Host}
+	for segment := range strings.SplitSeq(address.Path+"/"+address.RawQuery, "/") {
+		if plain := strings.Join(strings.FieldsFunc(segment, unusual), "-"); plainSegment(plain) {
+			segments = append(segments, plain)
+		}
+	}
+	ref := strings.Join(segments, "/")
+	return ref[:min(len(ref), maxRef)], nil
+}
+
+// trackedAs returns the ref under which the operator tracks an endpoint, if any.
+func trackedAs(ctx context.Context, archive *store.Store, kind store.Kind, address string) (string, error) {
+	matches, err := archive.MatchAddress(ctx, address, 100)
+	if err != nil {
+		return "", err
+	}
+	for _, m := range matches {
+		if l := m.Listing; m.URL == address && !m.Former && l.Kind == kind && l.Source == store.SourceOperator && l.Status.Listed() {
+			return l.Ref, nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,91 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcplookout/lookout/internal/contain"
+	"github.com/mcplookout/lookout/store"
+)
+
+const (
+	// witnesses is how many hosts are asked.
+	witnesses    = 9
+	knockTimeout = 5 * time.Second
+	// witnessWait is long enough for a witness that is in a run of its own to finish it.
+	witnessWait = 12 * time.Second
+)
+
+// poll finds out how many of the witnesses have answered since a moment.
+func (v *vantage) poll(ctx context.Context, sample []store.Slot, since time.Time) (heard tally, err error) {
+	err = v.hearAll(ctx, sample, func(host int64) bool {
+		_, known := v.seen.of(host, since)
+		return known
+	})
+	for _, witness := range sample {
+		if last, known := v.seen.of(witness.HostID, since); known {
+			heard.add(last)
+		}
+	}
+	return heard, err
+}
+
+// hearAll returns once enough is known of each witness's host, or it could not be asked.
+func (v *vantage) hearAll(ctx context.Context, sample []store.Slot, known func(host int64) bool) error {
+	waiting, cancel := context.WithTimeout(ctx, witnessWait)
+	defer cancel()
+	var group errgroup.Group
+	for _, witness := range sample {
+		group.Go(contain.Func(func() error { return v.hear(waiting, witness, known) }))
+	}
+	return errors.Join(group.Wait(), ctx.Err())
+}
+
+// hear waits for a witness's run if one is under way, and otherwise knocks, in the host's turn.
+// It fails if the archive does: a silence must not be blamed for want of asking.
+func (v *vantage) hear(ctx context.Context, witness store.Slot, known func(host int64) bool) error {
+	o := v.options
+	for wasBusy := false; !known(witness.HostID); wasBusy = true {
+		now := o.Now()
+		turn, err := o.Store.TakeTurn(ctx, witness.EndpointID, now, now.Add(lease))
+		if busy, ok := errors.AsType[*store.HostBusyError](err); ok {
+			if busy.Rest.Backoff.After(now) || !pause(ctx, 200*time.Millisecond) {
+				return nil
+			}
+			continue
+		}
+		if wasBusy && errors.Is(err, context.DeadlineExceeded) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		// It may have opted out since it was sampled.
+		if turn.Endpoint.Watched {
+			v.knock(ctx, turn.Endpoint)
+		}
+		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
+		defer cancel()
+		_ = o.Store.EndTurn(ending, turn, store.Rest{Until: o.Now().Add(o.HostGap)}, time.Time{}) // else the lease runs out
+		break
+	}
+	return nil
+}
+
+// knock needs the host's turn.
+func (v *vantage) knock(ctx context.Context, e store.Endpoint) {
+	began := time.Now()
+	brief, cancel := context.WithTimeout(ctx, knockTimeout)
+	defer cancel()
+	date, answered := v.options.Prober.Knock(brief, e)
+	if ctx.Err() != nil {
+		return
+	}
+	v.seen.addClock(e.HostID, date)
+	if answered || e.State.Outcome.Answered() {
+		v.seen.add(e, answered, began)
+	}
+}
