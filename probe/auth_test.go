@@ -20,7 +20,7 @@ func TestAuthGated(t *testing.T) {
 	s.SetMode(testbed.AuthGated)
 	o := lookAt(t, s).blameless().notes().want(check.AuthMetadata, "").want(check.TransportType, "").want(check.DiscoveryHandshake, "auth_required")
 	want := check.AuthorizationServer{Origin: s.Origin, PKCE: true, DynamicRegistration: true}
-	if f := o.Facts; f.Letter != check.Qualifying || !*f.AuthRequired || !f.Auth.ResourceMetadata || *f.Auth.AuthorizationServer != want || f.Auth.Schemes[0] != "bearer" {
+	if f := o.Facts; f.Outcome != check.Qualifying || !*f.AuthRequired || !f.Auth.ResourceMetadata || *f.Auth.AuthorizationServer != want || f.Auth.Schemes[0] != "bearer" {
 		t.Errorf("facts %+v, auth %+v", f, f.Auth)
 	}
 	wantSameRecord(t, o, lookAt(t, s))

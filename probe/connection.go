@@ -129,10 +129,10 @@ func (p *pool) release(resp *response) {
 
 // roundTrip sends a request and reads the head of its response. Connecting may
 // take the rest of the run: patience starts when the request is sent.
-func (w *web) roundTrip(req *http.Request, patience time.Duration, repeatable bool) (*response, observation.Failure) {
+func (w *web) roundTrip(req *http.Request, timeout time.Duration, repeatable bool) (*response, observation.Failure) {
 	if conn := w.pool.idle; conn != nil && conn.origin == netguard.Origin(req.URL) {
 		w.pool.idle = nil
-		resp, failure := w.exchange(conn, req, patience)
+		resp, failure := w.exchange(conn, req, timeout)
 		// A connection that ends without a byte was most likely closed while idle.
 		if failure != observation.ConnectionLost || conn.limited.N < int64(w.limits.HeaderBytes) || !repeatable {
 			return resp, failure
@@ -146,11 +146,11 @@ func (w *web) roundTrip(req *http.Request, patience time.Duration, repeatable bo
 	if failure != "" {
 		return nil, failure
 	}
-	return w.exchange(conn, req, patience)
+	return w.exchange(conn, req, timeout)
 }
 
-func (w *web) exchange(c *connection, req *http.Request, patience time.Duration) (*response, observation.Failure) {
-	sent, deadline := time.Now(), w.within(patience)
+func (w *web) exchange(c *connection, req *http.Request, timeout time.Duration) (*response, observation.Failure) {
+	sent, deadline := time.Now(), w.within(timeout)
 	_ = c.SetDeadline(deadline)
 	c.limited.N = int64(w.limits.HeaderBytes)
 	c.head.Begin()

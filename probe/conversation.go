@@ -32,8 +32,8 @@ func (r *run) converse() {
 	// The server is awake now. It may list other tools under each revision, so a passing fault must
 	// not choose between them. This comes last, so that it takes no time from an older server.
 	if last.unclear() && shaken.answered() && !shaken.gated() && !r.over() {
-		if patience, ready := r.link.startOver(shaken); ready {
-			r.tryModern(r.discover(patience))
+		if timeout, ready := r.link.startOver(shaken); ready {
+			r.tryModern(r.discover(timeout))
 		}
 	}
 }
@@ -58,9 +58,9 @@ func (r *run) tryLegacy(advertised []string) *reply {
 	return shaken
 }
 
-func (r *run) discover(patience time.Duration) *reply {
+func (r *run) discover(timeout time.Duration) *reply {
 	r.revision = wire.Modern
-	m := r.discoverMessage(patience)
+	m := r.discoverMessage(timeout)
 	r.discoverID, r.offeredLate = m.id, false
 	return r.ask(m)
 }

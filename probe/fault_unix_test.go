@@ -24,7 +24,7 @@ func TestRunningOutOfDescriptorsIsOurFault(t *testing.T) {
 	if restoreErr := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual); err != nil || restoreErr != nil {
 		t.Fatal(err, restoreErr)
 	}
-	if o := judge(t, seen).blameless().want(check.Reachability, "local_fault"); !seen.LocalFault() || o.Facts.Letter != "" {
-		t.Errorf("letter %q", o.Facts.Letter)
+	if o := judge(t, seen).blameless().want(check.Reachability, "local_fault"); !seen.LocalFault() || o.Facts.Outcome != "" {
+		t.Errorf("letter %q", o.Facts.Outcome)
 	}
 }

@@ -18,8 +18,8 @@ import (
 type handler = func(http.ResponseWriter, testbed.Request)
 
 const (
-	discoverMembers = `"resultType":"complete","ttlMs":0,"cacheScope":"public","capabilities":{"tools":{}}`
-	legacyMembers   = `"capabilities":{"tools":{}},"serverInfo":{"name":"tides","version":"1"}`
+	discoverFields = `"resultType":"complete","ttlMs":0,"cacheScope":"public","capabilities":{"tools":{}}`
+	legacyFields   = `"capabilities":{"tools":{}},"serverInfo":{"name":"tides","version":"1"}`
 )
 
 func TestOrdinaryRun(t *testing.T) {
@@ -66,8 +66,8 @@ func TestLegacyServerAfterAnyDiscoverReply(t *testing.T) {
 	for name, reply := range map[string]handler{
 		"discover-500":      plain(500, "boom"),
 		"discover-200":      rpcError(200, -32601, "Method not found"),
-		"discover-legacy":   result(`{` + discoverMembers + `,"supportedVersions":["2025-11-25","2025-06-18"]}`),
-		"modern in name":    result(`{` + discoverMembers + `,"supportedVersions":["2026-07-28"]}`),
+		"discover-legacy":   result(`{` + discoverFields + `,"supportedVersions":["2025-11-25","2025-06-18"]}`),
+		"modern in name":    result(`{` + discoverFields + `,"supportedVersions":["2026-07-28"]}`),
 		"empty result":      result(`{}`),
 		"not JSON-RPC":      plain(400, `{"detail":"bad"}`),
 		"accepted":          plain(202, ""),
@@ -119,7 +119,7 @@ func TestModernServer(t *testing.T) {
 	on(s, "server/discover", result(`{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`))
 	lookAt(t, s).want(check.DiscoveryHandshake, "handshake_incomplete").says(check.DiscoveryHandshake, "ttlMs is missing").want(check.ToolsList, "")
 
-	on(s, "server/discover", result(`{`+discoverMembers+`,"supportedVersions":["2031-01-01"]}`))
+	on(s, "server/discover", result(`{`+discoverFields+`,"supportedVersions":["2031-01-01"]}`))
 	lookAt(t, s).blameless().want(check.ProtocolRevision, "revision_too_new")
 
 	var awake atomic.Bool
@@ -243,14 +243,14 @@ func TestInitializeResults(t *testing.T) {
 		members             string
 		revision, handshake check.Reason
 	}{
-		{`"protocolVersion":"2024-11-05",` + legacyMembers, "", ""},
-		{`"protocolVersion":"2025-03-26","instructions":null,` + legacyMembers, "", ""},
-		{`"protocolVersion":"2025-06-18",` + legacyMembers, "", ""},
-		{`"protocolVersion":"2024-10-07",` + legacyMembers, "revision_unknown", ""},
+		{`"protocolVersion":"2024-11-05",` + legacyFields, "", ""},
+		{`"protocolVersion":"2025-03-26","instructions":null,` + legacyFields, "", ""},
+		{`"protocolVersion":"2025-06-18",` + legacyFields, "", ""},
+		{`"protocolVersion":"2024-10-07",` + legacyFields, "revision_unknown", ""},
 		{`"protocolVersion":"2031-01-01"`, "revision_too_new", "revision_too_new"},
-		{`"protocolVersion":"1.0\r\nX: y",` + legacyMembers, "revision_malformed", ""},
-		{`"protocolVersion":2025,` + legacyMembers, "revision_malformed", "handshake_incomplete"},
-		{legacyMembers, "revision_missing", "handshake_incomplete"},
+		{`"protocolVersion":"1.0\r\nX: y",` + legacyFields, "revision_malformed", ""},
+		{`"protocolVersion":2025,` + legacyFields, "revision_malformed", "handshake_incomplete"},
+		{legacyFields, "revision_missing", "handshake_incomplete"},
 		{`"protocolVersion":"2025-06-18","capabilities":[],"serverInfo":{"name":"x"}`, "", "handshake_incomplete"},
 	} {
 		t.Run(c.members, func(t *testing.T) {
@@ -304,7 +304,7 @@ func TestNoHandshake(t *testing.T) {
 			if c.reason != "not_mcp" {
 				o.blameless()
 			}
-			if f := o.Facts; f.Letter != check.Responded || f.AuthRequired != nil || f.ToolCount != nil || o.List != nil {
+			if f := o.Facts; f.Outcome != check.Responded || f.AuthRequired != nil || f.ToolCount != nil || o.List != nil {
 				t.Errorf("facts %+v", f)
 			}
 		})

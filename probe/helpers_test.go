@@ -128,8 +128,8 @@ func (o outcome) readsTwoTools() outcome {
 	if err != nil {
 		o.t.Fatal(err)
 	}
-	if got, want := o.Facts.SurfaceFingerprint, list.Fingerprints().Surface.Digest; got != want || o.Facts.Letter != check.Qualifying {
-		o.t.Errorf("surface fingerprint %q and letter %q, want %q and Q", got, o.Facts.Letter, want)
+	if got, want := o.Facts.SurfaceFingerprint, list.Fingerprints().Surface.Digest; got != want || o.Facts.Outcome != check.Qualifying {
+		o.t.Errorf("surface fingerprint %q and letter %q, want %q and Q", got, o.Facts.Outcome, want)
 	}
 	return o.blameless().want(check.DiscoveryHandshake, "").want(check.ToolsList, "")
 }

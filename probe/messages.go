@@ -19,7 +19,7 @@ type message struct {
 	offer  string // the revision that a handshake proposes
 	body   []byte
 	// patience bounds the wait for the answer; zero means the rest of the run.
-	patience time.Duration
+	timeout time.Duration
 }
 
 // request numbers its ids from 1, so that an unchanged server repeats its replies byte for byte.
@@ -33,9 +33,9 @@ func (r *run) request(step observation.Step, method string, params ...string) me
 	return message{step: step, id: r.lastID, method: method, body: body}
 }
 
-func (r *run) discoverMessage(patience time.Duration) message {
+func (r *run) discoverMessage(timeout time.Duration) message {
 	m := r.request(observation.Discover, "server/discover")
-	m.offer, m.patience = wire.Modern, patience
+	m.offer, m.timeout = wire.Modern, timeout
 	return m
 }
 

@@ -23,7 +23,7 @@ import (
 func TestNoResponse(t *testing.T) {
 	s := testbed.NewServer(t)
 	s.SetMode(testbed.Down)
-	if o := lookAt(t, s).blameless().want(check.Reachability, "connection_lost"); o.Facts.Letter != check.Silent || o.Facts.Answered {
+	if o := lookAt(t, s).blameless().want(check.Reachability, "connection_lost"); o.Facts.Outcome != check.Silent || o.Facts.Answered {
 		t.Errorf("facts %+v", o.Facts)
 	}
 	s.SetMode(testbed.Silent)
@@ -100,8 +100,8 @@ func TestAddressPolicy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if o := judge(t, seen).blameless().want(check.Reachability, "address_refused"); !seen.Refused() || o.Facts.Letter != "" || s.RequestCount() != 0 {
-		t.Errorf("letter %q after %d requests", o.Facts.Letter, s.RequestCount())
+	if o := judge(t, seen).blameless().want(check.Reachability, "address_refused"); !seen.Refused() || o.Facts.Outcome != "" || s.RequestCount() != 0 {
+		t.Errorf("letter %q after %d requests", o.Facts.Outcome, s.RequestCount())
 	}
 	if seen, err = probe.Run(t.Context(), probe.Options{URL: s.URL, Allow: loopback, Budget: patient}); err != nil {
 		t.Fatal(err)

@@ -100,7 +100,7 @@ type link interface {
 	fallBack(failed *reply) bool
 	// startOver is told that initialize was answered, and readies the link for another discover if
 	// that can be of use. It returns how long to wait for that.
-	startOver(shaken *reply) (patience time.Duration, ready bool)
+	startOver(shaken *reply) (timeout time.Duration, ready bool)
 }
 
 // reply is an exchange, with what the probe needs to decide on its next step.
@@ -170,8 +170,8 @@ func (r *run) over() bool {
 }
 
 // within returns the end of a wait of at most patience, or of the run if patience is zero.
-func (r *run) within(patience time.Duration) time.Time {
-	if end := time.Now().Add(patience); patience > 0 && end.Before(r.deadline) {
+func (r *run) within(timeout time.Duration) time.Time {
+	if end := time.Now().Add(timeout); timeout > 0 && end.Before(r.deadline) {
 		return end
 	}
 	return r.deadline

@@ -67,28 +67,28 @@ func minimalEnvironment() []string {
 	return env
 }
 
-func (p *process) waitFor(patience time.Duration) bool {
+func (p *process) waitFor(timeout time.Duration) bool {
 	select {
 	case <-p.exited:
 		return true
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return false
 	}
 }
 
 // exitCode is zero if the process has only closed its output, and -1 if a signal ended it.
-func (p *process) exitCode(patience time.Duration) int {
-	if !p.waitFor(patience) {
+func (p *process) exitCode(timeout time.Duration) int {
+	if !p.waitFor(timeout) {
 		return 0
 	}
 	return p.cmd.ProcessState.ExitCode()
 }
 
 // stop ends the input, then asks, then forces. Children that outlive the server are ended too.
-func (p *process) stop(patience time.Duration) {
+func (p *process) stop(timeout time.Duration) {
 	_ = p.stdin.Close()
-	if !p.waitFor(min(exitTime, patience)) && p.family.terminate() {
-		p.waitFor(patience)
+	if !p.waitFor(min(exitTime, timeout)) && p.family.terminate() {
+		p.waitFor(timeout)
 	}
 	p.family.kill()
 	_ = p.cmd.Process.Kill() // in case it has left its family

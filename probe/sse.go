@@ -112,7 +112,7 @@ func inboxReference(data []byte) string {
 func (w *web) sendToStream(m message, rep *reply) {
 	rep.Transport, rep.URL = observation.SSE, w.redact(w.stream.url)
 	hops := len(rep.Redirects)
-	resp := w.fetch(httpRequest{http.MethodPost, w.stream.inbox, w.postHeader(m), m.body, m.patience}, rep)
+	resp := w.fetch(httpRequest{http.MethodPost, w.stream.inbox, w.postHeader(m), m.body, m.timeout}, rep)
 	for i := range rep.Redirects[hops:] {
 		hop := &rep.Redirects[hops+i]
 		hop.From, hop.To = originOf(hop.From), originOf(hop.To) // their paths may hold the session id

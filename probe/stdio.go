@@ -65,7 +65,7 @@ func (p *pipes) stop() {
 
 func (p *pipes) send(m message, rep *reply) {
 	rep.Transport = observation.Stdio
-	sent, deadline := time.Now(), p.within(m.patience)
+	sent, deadline := time.Now(), p.within(m.timeout)
 	// If the write fails the process has gone, and the feed will say so.
 	_ = p.process.stdin.SetWriteDeadline(deadline)
 	_, _ = p.process.stdin.Write(append(m.body, '\n'))

@@ -93,7 +93,7 @@ func serve(kind string, args []string) {
 			if kind == "tells" {
 				instructions, _ = json.Marshal(strings.Join(append(os.Environ(), args...), "\n"))
 			}
-			fmt.Print(r.Result(`{"protocolVersion":"2024-11-05",`+legacyMembers+`,"instructions":`+string(instructions)+`}`), "\r\n")
+			fmt.Print(r.Result(`{"protocolVersion":"2024-11-05",`+legacyFields+`,"instructions":`+string(instructions)+`}`), "\r\n")
 		case r.Method == "tools/list":
 			fmt.Println(r.Result(`{"tools":` + strings.ReplaceAll(testbed.TwoTools, "\n", "") + `}`))
 		case r.ID != nil:

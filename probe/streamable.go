@@ -17,7 +17,7 @@ const maxResumptions = 4
 
 func (w *web) send(m message, rep *reply) {
 	if m.id == 0 {
-		m.patience = w.opts.Budget.Discover // no answer is due, so it must not take the run's time
+		m.timeout = w.opts.Budget.Discover // no answer is due, so it must not take the run's time
 	}
 	if w.stream != nil {
 		w.sendToStream(m, rep)
@@ -28,7 +28,7 @@ func (w *web) send(m message, rep *reply) {
 		w.session = ""
 	}
 	rep.Transport, rep.URL = observation.StreamableHTTP, w.redact(w.address)
-	resp := w.fetch(httpRequest{http.MethodPost, w.address, w.postHeader(m), m.body, m.patience}, rep)
+	resp := w.fetch(httpRequest{http.MethodPost, w.address, w.postHeader(m), m.body, m.timeout}, rep)
 	if resp == nil {
 		return
 	}

@@ -84,11 +84,11 @@ func printable(text string, limit int) string {
 
 // httpRequest is a request before redirects.
 type httpRequest struct {
-	method   string
-	url      *url.URL
-	header   http.Header
-	body     []byte
-	patience time.Duration
+	method  string
+	url     *url.URL
+	header  http.Header
+	body    []byte
+	timeout time.Duration
 }
 
 // fetch sends a request, follows the redirects that may be followed, and records
@@ -107,7 +107,7 @@ func (w *web) fetch(req httpRequest, rep *reply) *response {
 			}
 			w.requests++
 		}
-		resp, failure := w.roundTrip(w.build(req), req.patience, rep.Step != observation.Call)
+		resp, failure := w.roundTrip(w.build(req), req.timeout, rep.Step != observation.Call)
 		if rep.Failure = failure; failure != "" {
 			return nil
 		}

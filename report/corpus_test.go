@@ -26,7 +26,7 @@ func TestNoRealRefOrAddressIsWithheld(t *testing.T) {
 		for _, item := range v.Items() {
 			visit("", item)
 		}
-		for _, member := range v.Members() {
+		for _, member := range v.Fields() {
 			visit(member.Key, member.Value)
 		}
 	}

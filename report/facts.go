@@ -88,7 +88,7 @@ func (v *Views) facts(f check.Facts) *Facts {
 	facts := &Facts{Transport: known(string(f.Transport)), ProtocolRevision: known(v.screen().line("", f.ProtocolRevision, maxLabel)),
 		AuthRequired: f.AuthRequired, PaymentRequired: f.PaymentRequired, ToolCount: f.ToolCount}
 	// A run that our own side cut short does not say that the server was silent.
-	if f.Answered || f.Letter != "" {
+	if f.Answered || f.Outcome != "" {
 		facts.Answered = &f.Answered
 	}
 	return facts

@@ -142,7 +142,7 @@ func briefTool(position int, tool toolset.Tool, reveal bool, most int) Tool {
 		return t
 	}
 	t.Title, t.Description = oneLine(tool.Title, maxLabel), escaped(tool.Description, most)
-	parameters := entry.Get("inputSchema").Get("properties").Members()
+	parameters := entry.Get("inputSchema").Get("properties").Fields()
 	for _, parameter := range first(parameters, max(mostParameters, most/100)) {
 		t.Parameters = append(t.Parameters, oneLine(parameter.Key, maxLabel/2+8))
 	}

@@ -75,7 +75,7 @@ func appendEscaped(dst []byte, value canon.Value) []byte {
 		return append(dst, ']')
 	case canon.Object:
 		dst = append(dst, '{')
-		for i, member := range value.Members() {
+		for i, member := range value.Fields() {
 			if i > 0 {
 				dst = append(dst, ',')
 			}

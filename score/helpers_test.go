@@ -108,10 +108,10 @@ func (r *rig) invent(ref, letters string, summary *store.HostSummary) {
 	for _, letter := range letters {
 		r.Pass(day)
 		ctx, now := r.t.Context(), r.Now()
-		turn := must(r.Store.TakeTurn(ctx, r.Endpoint(ref).ID, now, now))
+		turn := must(r.Store.TakeLease(ctx, r.Endpoint(ref).ID, now, now))
 		head := store.RunHead{ID: store.NewRunID(now), ObservedAt: now, Outcome: store.Outcome(letter)}
 		commit := &store.Commit{Run: store.Run{RunHead: head}, State: store.State{RunID: head.ID, ObservedAt: now, Outcome: head.Outcome}, HostSummary: summary}
-		if err := r.Store.CommitRun(ctx, turn, commit, store.Rest{}, now); err != nil {
+		if err := r.Store.CommitRun(ctx, turn, commit, store.Cooldown{}, now); err != nil {
 			r.t.Fatal(err)
 		}
 	}

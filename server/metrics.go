@@ -60,7 +60,7 @@ func (m *Metrics) Request(route string, status int, took time.Duration) {
 // Run counts one ended turn.
 func (m *Metrics) Run(result watch.Result) {
 	m.runs.WithLabelValues(result.Outcome()).Inc()
-	if result.Err == nil && !result.Look.Run.Signed() {
+	if result.Err == nil && !result.Run.Run.Signed() {
 		m.unsigned.Inc()
 	}
 }

@@ -50,7 +50,7 @@ func TestRunsAndRequestsAreCounted(t *testing.T) {
 		{Outcome: store.Qualified},
 		{Outcome: store.Silent, KeyID: "key", VantageFault: true},
 	} {
-		m.Run(watch.Result{Look: &record.Look{Commit: store.Commit{Run: store.Run{RunHead: head}}}})
+		m.Run(watch.Result{Run: &record.Run{Commit: store.Commit{Run: store.Run{RunHead: head}}}})
 	}
 	m.Run(watch.Result{Err: errors.New("the disk is full")})
 	m.Request("/mcp", http.StatusOK, 250*time.Millisecond)
@@ -76,11 +76,11 @@ func TestTheArchivesFiguresAreReadAtEachScrape(t *testing.T) {
 	listed := store.Listing{Ref: "org.example/notes", Kind: store.MCP, Source: store.SourceRegistry, Status: store.Active}
 	if err := errors.Join(
 		o.Store.PutListings(t.Context(), hourAgo, store.ListingUpdate{Listing: listed, URLs: []string{"https://notes.example/mcp"}}),
-		o.Store.DoDuty(t.Context(), "registry", hourAgo, func(context.Context) error { return nil }),
+		o.Store.RunPeriodicJob(t.Context(), "registry", hourAgo, func(context.Context) error { return nil }),
 	); err != nil {
 		t.Fatal(err)
 	}
-	_ = o.Store.DoDuty(t.Context(), "registry", time.Now(), func(context.Context) error { return errors.New("no answer") })
+	_ = o.Store.RunPeriodicJob(t.Context(), "registry", time.Now(), func(context.Context) error { return errors.New("no answer") })
 	series := scrape(t, m)
 	holds(t, series, map[string]float64{"endpoints_watched": 2, "queue_depth": 2, "log_size": 0, "log_queue_depth": 0})
 	for _, name := range []string{"schedule_lag_seconds", `sync_age_seconds{source="registry"}`} {

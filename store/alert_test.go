@@ -51,7 +51,7 @@ func TestWhichEventsAreQueued(t *testing.T) {
 		raise(t, s, self, epoch, "self")
 		_ = s.write(t.Context(), func(tx *tx) error {
 			noError(t, tx.announce(t.Context(), own, Event{Kind: "rolled back", At: epoch}))
-			return ErrTurnLost
+			return ErrLeaseLost
 		})
 		noError(t, s.SubscribeAlerts(t.Context(), true, epoch))
 		expect("[[a b]]", epoch)

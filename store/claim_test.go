@@ -63,13 +63,13 @@ func TestAnOptOutHoldsUntilItsClaimEnds(t *testing.T) {
 		c := must(s.ClaimByToken(ctx, "token"))(t)
 
 		// Neither a run that was under way, nor a new listing, nor being hastened puts it back in line.
-		turn := must(s.TakeTurn(ctx, id, epoch, epoch.Add(time.Minute)))(t)
+		lease := must(s.TakeLease(ctx, id, epoch, epoch.Add(time.Minute)))(t)
 		noError(t, s.Choose(ctx, c, Choices{Interval: new(time.Hour), OptedOut: new(true)}, epoch))
-		noError(t, s.EndTurn(ctx, turn, Rest{}, epoch.Add(time.Hour)))
+		noError(t, s.EndLease(ctx, lease, Cooldown{}, epoch.Add(time.Hour)))
 		listOne(t, s, "a.example/mcp", SourceRegistry)
 		noError(t, s.write(ctx, func(t *tx) error { return t.hasten(ctx, id, epoch) }))
 		later := epoch.Add(48 * time.Hour)
-		if e := must(s.Endpoint(ctx, id))(t); e.Watched || !e.OptedOutAt.Equal(epoch) || e.Interval != time.Hour || len(must(s.TakeTurns(ctx, later, later, 1))(t)) != 0 {
+		if e := must(s.Endpoint(ctx, id))(t); e.Watched || !e.OptedOutAt.Equal(epoch) || e.Interval != time.Hour || len(must(s.TakeLeases(ctx, later, later, 1))(t)) != 0 {
 			t.Fatalf("after opting out: %+v", e)
 		}
 
@@ -85,9 +85,9 @@ func TestAnOptOutHoldsUntilItsClaimEnds(t *testing.T) {
 		}
 
 		noError(t, s.EndClaim(ctx, c, ClaimLapsed, later))
-		turns := must(s.TakeTurns(ctx, later, later, 1))(t)
-		if len(turns) != 1 || turns[0].Endpoint.OptedOut || turns[0].Endpoint.Interval != 0 || !turns[0].Endpoint.ClaimedAt.IsZero() {
-			t.Fatalf("after the lapse: %+v", turns)
+		leases := must(s.TakeLeases(ctx, later, later, 1))(t)
+		if len(leases) != 1 || leases[0].Endpoint.OptedOut || leases[0].Endpoint.Interval != 0 || !leases[0].Endpoint.ClaimedAt.IsZero() {
+			t.Fatalf("after the lapse: %+v", leases)
 		}
 		if err := s.Choose(ctx, c, Choices{OptedOut: new(true)}, later); !errors.Is(err, ErrClaimChanged) {
 			t.Errorf("a choice after the lapse: %v", err)

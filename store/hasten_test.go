@@ -9,14 +9,14 @@ func TestWhatIsAskedForDuringARunGetsARunOfItsOwn(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		ctx, now := t.Context(), epoch.Add(time.Minute)
 		id := listed(t, s, "acme/tides", "https://tides.example/mcp")[0].ID
-		_, turns := takeURLs(t, s, now)
+		_, leases := takeURLs(t, s, now)
 		approval := Action{At: now, PayloadType: "approval", Payload: []byte("{}"), KeyID: "key", Signature: []byte("signature")}
 		noError(t, s.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), ApprovedBy: "operator", ApprovedAt: now}, approval))
-		noError(t, s.CommitRun(ctx, turns[0], sampleCommit(now, "[]"), Rest{Until: now}, now.Add(time.Hour)))
-		if _, turns = takeURLs(t, s, now); len(turns) != 1 || turns[0].Endpoint.BaselineID == 0 {
-			t.Fatalf("after a run that began before the approval: %+v", turns)
+		noError(t, s.CommitRun(ctx, leases[0], sampleCommit(now, "[]"), Cooldown{Until: now}, now.Add(time.Hour)))
+		if _, leases = takeURLs(t, s, now); len(leases) != 1 || leases[0].Endpoint.BaselineID == 0 {
+			t.Fatalf("after a run that began before the approval: %+v", leases)
 		}
-		noError(t, s.CommitRun(ctx, turns[0], sampleCommit(now, "[]"), Rest{Until: now}, now.Add(time.Hour)))
+		noError(t, s.CommitRun(ctx, leases[0], sampleCommit(now, "[]"), Cooldown{Until: now}, now.Add(time.Hour)))
 		if urls, _ := takeURLs(t, s, now); len(urls) != 0 {
 			t.Errorf("still due: %v", urls)
 		}

@@ -22,7 +22,7 @@ type Resource struct {
 	// Listing is nil if no catalogue ever had it.
 	Listing *ResourceListing
 	// Seen is nil until it is probed.
-	Seen *Sighting
+	Seen *ResourceObservation
 }
 
 // Current reports whether anybody still names the resource.
@@ -43,8 +43,8 @@ type ResourceListing struct {
 // Current reports whether the catalogue still has the resource. One sweep can miss a row that shifted between pages.
 func (l *ResourceListing) Current() bool { return l != nil && l.Missed < 2 }
 
-// Sighting is a resource's latest probe, and the terms that are remembered from earlier ones.
-type Sighting struct {
+// ResourceObservation is a resource's latest probe, and the terms that are remembered from earlier ones.
+type ResourceObservation struct {
 	RunID  string      `json:"run_id"`
 	At     time.Time   `json:"at"`
 	Result x402.Result `json:"result"`

@@ -97,8 +97,8 @@ func (t *tx) putResource(ctx context.Context, endpointID int64, r x402.Resource,
 // Cycle is what an x402 run adds to its host's resources.
 type Cycle struct {
 	// Manifest, unless nil, replaces the resources that the host's manifest names.
-	Manifest  []x402.Resource
-	Sightings []Sighting
+	Manifest     []x402.Resource
+	Observations []ResourceObservation
 }
 
 func (t *tx) putCycle(ctx context.Context, endpointID int64, cycle *Cycle) error {
@@ -107,8 +107,8 @@ func (t *tx) putCycle(ctx context.Context, endpointID int64, cycle *Cycle) error
 			return err
 		}
 	}
-	for _, sighting := range cycle.Sightings {
-		if err := t.putSighting(ctx, endpointID, sighting); err != nil {
+	for _, sighting := range cycle.Observations {
+		if err := t.putObservation(ctx, endpointID, sighting); err != nil {
 			return err
 		}
 	}
@@ -131,7 +131,7 @@ func (t *tx) putManifest(ctx context.Context, endpointID int64, requests []x402.
 	return t.indexListingsOf(ctx, endpointID)
 }
 
-func (t *tx) putSighting(ctx context.Context, endpointID int64, sighting Sighting) error {
+func (t *tx) putObservation(ctx context.Context, endpointID int64, sighting ResourceObservation) error {
 	seen, err := packJSON(sighting)
 	if err != nil {
 		return err

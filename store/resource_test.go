@@ -33,7 +33,7 @@ func commitCycle(t *testing.T, s *Store, endpointID int64, at time.Time, resourc
 		for _, payee := range payees {
 			result.Accepts = append(result.Accepts, x402.Terms{Network: x402.Base, PayTo: payee}, x402.Terms{Network: "eip155:1", PayTo: "elsewhere"})
 		}
-		commit.Cycle.Sightings = append(commit.Cycle.Sightings, Sighting{At: at, Result: result})
+		commit.Cycle.Observations = append(commit.Cycle.Observations, ResourceObservation{At: at, Result: result})
 	}
 	commitAt(t, s, endpointID, commit)
 }
@@ -48,7 +48,7 @@ func TestAResourceStaysUnreadUntilAnAnswerSettlesIt(t *testing.T) {
 		}{{nil, nil, 0}, {new(402), nil, 1}, {nil, nil, 1}, {new(404), new(false), 0}} {
 			at := epoch.Add(time.Duration(i) * time.Hour)
 			commit := sampleCommit(at, "[]")
-			commit.Cycle = &Cycle{Sightings: []Sighting{{At: at, Result: x402.Result{URL: shop + "/own", Method: "GET", StatusCode: step.status, ChallengeValid: step.valid}}}}
+			commit.Cycle = &Cycle{Observations: []ResourceObservation{{At: at, Result: x402.Result{URL: shop + "/own", Method: "GET", StatusCode: step.status, ChallengeValid: step.valid}}}}
 			commitAt(t, s, id, commit)
 			if got := must(s.CountResources(t.Context(), id))(t); got.Unread != step.unread {
 				t.Errorf("after answer %d the counts are %+v", i, got)

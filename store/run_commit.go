@@ -30,20 +30,20 @@ type Commit struct {
 // pendingRun is a commit with all its compression done, so that the transaction stays short.
 type pendingRun struct {
 	*Commit
-	turn   Turn
-	rest   Rest
-	due    time.Time
-	record packedRecord
-	blobs  []blob
-	state  State
+	lease    Lease
+	cooldown Cooldown
+	due      time.Time
+	record   packedRecord
+	blobs    []blob
+	state    State
 }
 
 // CommitRun stores a run with its events, the endpoint's state and next due time, and its place in
-// the log's queue, and ends the turn: all of it or none. It gives ErrTurnLost if the turn has passed.
-func (s *Store) CommitRun(ctx context.Context, turn Turn, commit *Commit, rest Rest, due time.Time) error {
-	before := turn.Endpoint.State
-	p := &pendingRun{Commit: commit, turn: turn, rest: rest, due: due, state: commit.State}
-	p.record = packRecord(before.baseID, turn.base, commit.Run.Payload, commit.Run.Observation)
+// the log's queue, and ends the turn: all of it or none. It gives ErrLeaseLost if the turn has passed.
+func (s *Store) CommitRun(ctx context.Context, lease Lease, commit *Commit, cooldown Cooldown, due time.Time) error {
+	before := lease.Endpoint.State
+	p := &pendingRun{Commit: commit, lease: lease, cooldown: cooldown, due: due, state: commit.State}
+	p.record = packRecord(before.baseID, lease.base, commit.Run.Payload, commit.Run.Observation)
 	if p.record.newBase != nil {
 		p.blobs = append(p.blobs, *p.record.newBase)
 	}
@@ -103,10 +103,10 @@ func (s *Store) writeRuns(ctx context.Context, runs []*pendingRun) error {
 }
 
 func (t *tx) putRun(ctx context.Context, p *pendingRun) (err error) {
-	if err := t.endTurn(ctx, p.turn, p.rest, p.due); err != nil {
+	if err := t.endLease(ctx, p.lease, p.cooldown, p.due); err != nil {
 		return err
 	}
-	endpoint, run := p.turn.Endpoint, &p.Run
+	endpoint, run := p.lease.Endpoint, &p.Run
 	p.state.baseID = p.record.baseID
 	if base := p.record.newBase; base != nil {
 		if p.state.baseID, err = one(ctx, t, column[int64], `SELECT id FROM blobs WHERE digest = $1`, base.digest[:]); err != nil {

@@ -27,7 +27,7 @@ func (s *Store) Interval(ctx context.Context) (time.Duration, error) {
 // can explain, as after a longer interval or a clock that was set back. Of those, an endpoint
 // whose latest run is dated in the future is due at once. No host's gap or lease ends after
 // latest.Until, and no back-off after latest.Backoff.
-func (s *Store) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Rest) error {
+func (s *Store) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Cooldown) error {
 	defer s.settings.Clear()
 	return s.write(ctx, func(t *tx) error {
 		if err := t.setSetting(ctx, intervalSetting, strconv.FormatInt(interval.Milliseconds(), 10)); err != nil {
@@ -92,9 +92,9 @@ func (s *Store) Watched(ctx context.Context) ([]Slot, error) {
 	return list(ctx, s.reader, scanSlot, `SELECT id, host_id FROM endpoints WHERE due_at IS NOT NULL ORDER BY id`)
 }
 
-// Witnesses samples watched endpoints that answered on their latest run, one for each of up to
+// ControlHosts samples watched endpoints that answered on their latest run, one for each of up to
 // most hosts. The observatory itself is no witness.
-func (s *Store) Witnesses(ctx context.Context, most int) ([]Slot, error) {
+func (s *Store) ControlHosts(ctx context.Context, most int) ([]Slot, error) {
 	last, err := one(ctx, s.reader, column[int64], `SELECT coalesce(max(id), 0) FROM hosts`)
 	if err != nil {
 		return nil, err

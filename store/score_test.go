@@ -21,14 +21,14 @@ func TestEvidenceIsReadFromACursor(t *testing.T) {
 		for _, at := range []time.Time{epoch, epoch, epoch.Add(time.Hour)} {
 			commit := sampleCommit(at, "[]")
 			commit.State.Revision, commit.Events = "2025-11-25", []Event{{Kind: "payee_changed", At: at, RunID: commit.Run.ID}}
-			noError(t, s.CommitRun(ctx, must(s.TakeTurn(ctx, e.ID, at, at))(t), commit, Rest{}, at))
+			noError(t, s.CommitRun(ctx, must(s.TakeLease(ctx, e.ID, at, at))(t), commit, Cooldown{}, at))
 		}
 		first := must(s.RunsAfter(ctx, e.ID, RunCursor{}, epoch.Add(time.Hour), 1))(t)[0]
-		rest := must(s.RunsAfter(ctx, e.ID, RunCursor{first.ObservedAt, first.Seq}, epoch.Add(time.Minute), 10))(t)
-		if len(rest) != 1 || rest[0].Seq != first.Seq+1 || rest[0].Payload == nil {
-			t.Fatalf("after the first of two runs in one millisecond: %+v", rest)
+		cooldown := must(s.RunsAfter(ctx, e.ID, RunCursor{first.ObservedAt, first.Seq}, epoch.Add(time.Minute), 10))(t)
+		if len(cooldown) != 1 || cooldown[0].Seq != first.Seq+1 || cooldown[0].Payload == nil {
+			t.Fatalf("after the first of two runs in one millisecond: %+v", cooldown)
 		}
-		sameAs(t, []Event{{ID: 2, Kind: "payee_changed", At: epoch, RunID: rest[0].ID}}, must(s.EventsAfter(ctx, e.ID, 1, 1))(t))
+		sameAs(t, []Event{{ID: 2, Kind: "payee_changed", At: epoch, RunID: cooldown[0].ID}}, must(s.EventsAfter(ctx, e.ID, 1, 1))(t))
 
 		today := DayOf(epoch)
 		counts := must(s.CountRevisions(ctx, today))(t)

@@ -20,7 +20,7 @@ const (
 )
 
 // OutcomeOf returns the outcome of a run that was judged to have a letter, or none.
-func OutcomeOf(letter check.Letter) Outcome { return cmp.Or(Outcome(letter), Uncounted) }
+func OutcomeOf(outcome check.Outcome) Outcome { return cmp.Or(Outcome(outcome), Uncounted) }
 
 // Answered reports whether an HTTP response came.
 func (o Outcome) Answered() bool { return o == Qualified || o == Responded }

@@ -85,8 +85,8 @@ func sampleCommit(at time.Time, tools string) *Commit {
 func commitAt(t *testing.T, s *Store, endpointID int64, commit *Commit) {
 	t.Helper()
 	at := commit.Run.ObservedAt
-	turn := must(s.TakeTurn(t.Context(), endpointID, at, at.Add(time.Minute)))(t)
-	noError(t, s.CommitRun(t.Context(), turn, commit, Rest{Until: at}, at.Add(time.Hour)))
+	lease := must(s.TakeLease(t.Context(), endpointID, at, at.Add(time.Minute)))(t)
+	noError(t, s.CommitRun(t.Context(), lease, commit, Cooldown{Until: at}, at.Add(time.Hour)))
 }
 
 func rowCount(t *testing.T, s *Store, table string) int64 {

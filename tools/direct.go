@@ -84,5 +84,5 @@ func decodesAs[T any](member canon.Value) bool {
 }
 
 func hasOnly(object canon.Value, keys ...string) bool {
-	return !slices.ContainsFunc(object.Members(), func(m canon.Member) bool { return !slices.Contains(keys, m.Key) })
+	return !slices.ContainsFunc(object.Fields(), func(m canon.Field) bool { return !slices.Contains(keys, m.Key) })
 }

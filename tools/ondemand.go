@@ -27,7 +27,7 @@ const (
 	// repeatWithin is how long an observation answers for its URL.
 	repeatWithin = time.Minute
 	// patience bounds a look together with its wait for memory.
-	patience = 45 * time.Second
+	timeout = 45 * time.Second
 	// Few looks go on at once, and few wait for their turn, so that a caller soon has an answer.
 	maxRunning, maxPending = 6, 24
 	maxRemembered          = 1000
@@ -84,14 +84,14 @@ func (o *Observer) observe(ctx context.Context, target string) (report.Observati
 	if u == nil {
 		return rejection, nil
 	}
-	wishes, err := o.options.Store.HostWishes(ctx, u.Hostname())
+	optOuts, err := o.options.Store.HostOptOuts(ctx, u.Hostname())
 	if err != nil {
 		return report.Observation{}, err
 	}
-	if wishes.Forbids(u) {
+	if optOuts.Forbids(u) {
 		return rejected("opted_out", "Nothing was sent: the maintainer of this endpoint has opted out of all contact. check_mcps has what was seen before."), nil
 	}
-	l, repeat, denial := o.join(ctx, u, wishes)
+	l, repeat, denial := o.join(ctx, u, optOuts)
 	if l == nil {
 		return denial, nil
 	}
@@ -121,7 +121,7 @@ func (o *Observer) vet(target string) (*url.URL, report.Observation) {
 }
 
 // join finds the look that answers for a URL, or starts one if the quotas allow it.
-func (o *Observer) join(ctx context.Context, u *url.URL, wishes store.HostWishes) (l *look, repeat bool, denial report.Observation) {
+func (o *Observer) join(ctx context.Context, u *url.URL, optOuts store.HostOptOuts) (l *look, repeat bool, denial report.Observation) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	now, address := o.options.Views.Now(), u.String()
@@ -134,17 +134,17 @@ func (o *Observer) join(ctx context.Context, u *url.URL, wishes store.HostWishes
 	if len(o.pending) >= maxPending {
 		return nil, false, denied("busy", fmt.Sprintf("this Lookout already has %d requested checks under way", maxPending), 10*time.Second)
 	}
-	if denial, ok := o.quotas.spend(u, quota.Caller(ctx), wishes.Backoff, now); !ok {
+	if denial, ok := o.quotas.spend(u, quota.Caller(ctx), optOuts.Backoff, now); !ok {
 		return nil, false, denial
 	}
 	l = &look{done: make(chan struct{})}
 	o.pending[address] = l
 	// Others may be waiting for it, so it outlives the request that started it. The probe's budget ends it.
-	go o.run(context.WithoutCancel(ctx), u, wishes, l)
+	go o.run(context.WithoutCancel(ctx), u, optOuts, l)
 	return l, false, denial
 }
 
-func (o *Observer) run(ctx context.Context, u *url.URL, wishes store.HostWishes, l *look) {
+func (o *Observer) run(ctx context.Context, u *url.URL, optOuts store.HostOptOuts, l *look) {
 	o.running <- struct{}{}
 	defer func() {
 		<-o.running
@@ -157,11 +157,11 @@ func (o *Observer) run(ctx context.Context, u *url.URL, wishes store.HostWishes,
 		close(l.done)
 	}()
 	defer contain.Panic(&l.err)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	ctx, release := memory.Open(ctx)
 	defer release()
-	if l.observation, l.err = o.probe(ctx, u, wishes); errors.Is(l.err, context.DeadlineExceeded) {
+	if l.observation, l.err = o.probe(ctx, u, optOuts); errors.Is(l.err, context.DeadlineExceeded) {
 		l.observation, l.err = denied("busy", "", repeatWithin), nil
 		l.observation.Message = "This Lookout has no memory free for so large a reply just now. That says nothing about the server. Ask again in a minute."
 	}
@@ -179,11 +179,11 @@ func (o *Observer) remember(address string, l *look) {
 	o.recent.Add(address, l)
 }
 
-func (o *Observer) probe(ctx context.Context, u *url.URL, wishes store.HostWishes) (report.Observation, error) {
+func (o *Observer) probe(ctx context.Context, u *url.URL, optOuts store.HostOptOuts) (report.Observation, error) {
 	views := o.options.Views
 	var ledToOptOut atomic.Bool
 	avoid := func(next *url.URL) bool {
-		out := wishes.Forbids(next)
+		out := optOuts.Forbids(next)
 		if out {
 			ledToOptOut.Store(true)
 		}

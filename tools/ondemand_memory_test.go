@@ -36,7 +36,7 @@ func TestALookThatFindsNoMemoryIsBusyAndJudgesNothing(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	l := &look{done: make(chan struct{})}
-	r.observer.run(ctx, testbed.Must(url.Parse(r.server.URL)), store.HostWishes{}, l)
+	r.observer.run(ctx, testbed.Must(url.Parse(r.server.URL)), store.HostOptOuts{}, l)
 	if got := l.observation; l.err != nil || got.Reason != "busy" || got.RetryAfterSeconds != 60 || got.Facts != nil || !strings.Contains(got.Message, "says nothing about the server") {
 		t.Fatalf("got %+v, %v", got, l.err)
 	}

@@ -133,11 +133,11 @@ func (d *differ) annotations(annotations canon.Pair) {
 		return v.Exists() && v.Kind() != canon.Object || len(v.Raw()) > schemadiff.MaxBytes
 	}
 	odd := unreadable(annotations.Before) || unreadable(annotations.After)
-	if odd || len(annotations.Before.Members())+len(annotations.After.Members()) == 0 {
+	if odd || len(annotations.Before.Fields())+len(annotations.After.Fields()) == 0 {
 		d.add(Change{Kind: AnnotationsChanged, Path: "annotations", Summary: "annotations rewritten", AffectsModel: odd}, annotations)
 		return
 	}
-	for key, values := range annotations.Members() {
+	for key, values := range annotations.Fields() {
 		if values.Same() {
 			continue
 		}

@@ -37,7 +37,7 @@ func headerFault(schema canon.Value, direct bool, taken map[string]bool) (path, 
 		}
 		taken[name] = true
 	}
-	for _, m := range schema.Members() {
+	for _, m := range schema.Fields() {
 		for step, sub := range subschemas(m.Key, m.Value) {
 			if path, fault := headerFault(sub, direct && m.Key == "properties", taken); fault != "" {
 				return canon.JoinPath(step, path), fault
@@ -61,7 +61,7 @@ func subschemas(keyword string, value canon.Value) func(yield func(string, canon
 	return func(yield func(string, canon.Value) bool) {
 		switch keyword {
 		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
-			for _, m := range value.Members() {
+			for _, m := range value.Fields() {
 				if !yield(canon.KeyPath(keyword, m.Key), m.Value) {
 					return
 				}

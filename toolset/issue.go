@@ -154,7 +154,7 @@ func (in *inspector) outputSchema(schema canon.Value, path string) {
 // objectSchema checks as deep as the protocol's message schema does. Clients pass the rest on unread.
 func (in *inspector) objectSchema(schema canon.Value, path string) {
 	properties, _ := in.optional(schema, path, "properties", canon.Object)
-	for _, property := range properties.Members() {
+	for _, property := range properties.Fields() {
 		switch property.Value.Kind() {
 		case canon.Object:
 		case canon.Bool:

@@ -139,7 +139,7 @@ func (m *matcher) matchRenames() {
 	m.match(described("description", "inputSchema"), always)
 	m.match(described("description"), always)
 	m.match(func(tool canon.Value) identity {
-		if schema := tool.Get("inputSchema"); len(schema.Raw()) <= schemadiff.MaxBytes && len(schema.Get("properties").Members()) == 0 {
+		if schema := tool.Get("inputSchema"); len(schema.Raw()) <= schemadiff.MaxBytes && len(schema.Get("properties").Fields()) == 0 {
 			return identity{}
 		}
 		return identityOf(tool, "inputSchema")

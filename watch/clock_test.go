@@ -53,7 +53,7 @@ func TestOurWrongClockSpoilsNoCertificate(t *testing.T) {
 				r.runAll()
 				r.skew.Store(int64(skew))
 				// Before the key's time or not, the run is ours. A step of minutes back leaves rests to sit out.
-				r.check(r.Store.Reschedule(t.Context(), r.Now(), time.Hour, store.Rest{Until: r.Now(), Backoff: r.Now()}))
+				r.check(r.Store.Reschedule(t.Context(), r.Now(), time.Hour, store.Cooldown{Until: r.Now(), Backoff: r.Now()}))
 				if got := r.runAll(); got[vantageFault] != 1 || got[qualified] != others {
 					t.Errorf("outcomes: %v", got)
 				}
@@ -86,9 +86,9 @@ type stepping struct {
 	step func()
 }
 
-func (s stepping) Look(ctx context.Context, e store.Endpoint) (*record.Look, error) {
+func (s stepping) Run(ctx context.Context, e store.Endpoint) (*record.Run, error) {
 	defer s.step()
-	return s.Prober.Look(ctx, e)
+	return s.Prober.Run(ctx, e)
 }
 
 func TestARunAcrossAStepOfTheClockIsVoidAndStaysDue(t *testing.T) {

@@ -40,10 +40,10 @@ func nextDue(e store.Endpoint, run store.RunHead, now time.Time, interval time.D
 	return slot
 }
 
-func restAfter(look *record.Look, now time.Time, gap time.Duration) store.Rest {
-	rest := store.Rest{Until: now.Add(gap)}
+func restAfter(look *record.Run, now time.Time, gap time.Duration) store.Cooldown {
+	cooldown := store.Cooldown{Until: now.Add(gap)}
 	if look != nil && look.Throttled {
-		rest.Backoff = now.Add(min(cmp.Or(look.RetryAfter, unstatedBackoff), maxBackoff))
+		cooldown.Backoff = now.Add(min(cmp.Or(look.RetryAfter, unstatedBackoff), maxBackoff))
 	}
-	return rest
+	return cooldown
 }

@@ -18,24 +18,24 @@ import (
 
 func TestADutyThatPanicsWaitsLikeOneThatFailed(t *testing.T) {
 	r := newRig(t, endless)
-	r.Duties = []Duty{{Name: "sync", Every: time.Hour, Work: func(context.Context) error { panic("nil map") }}}
+	r.PeriodicJobs = []PeriodicJob{{Name: "sync", Every: time.Hour, Work: func(context.Context) error { panic("nil map") }}}
 	r.serve()
 	testbed.Eventually(t, "the attempt is recorded", func() bool {
-		duties, _ := r.Store.Duties(t.Context())
-		return len(duties) == 1 && !duties[0].TriedAt.IsZero() && !r.Duties[0].due(duties, r.Now())
+		jobs, _ := r.Store.PeriodicJobs(t.Context())
+		return len(jobs) == 1 && !jobs[0].TriedAt.IsZero() && !r.PeriodicJobs[0].due(jobs, r.Now())
 	})
 }
 
-type panickingKnock struct{ Prober }
+type panickingPing struct{ Prober }
 
-func (panickingKnock) Knock(context.Context, store.Endpoint) (time.Time, bool) { panic("nil map") }
+func (panickingPing) Ping(context.Context, store.Endpoint) (time.Time, bool) { panic("nil map") }
 
 func TestAPanicInAKnockBlamesNobody(t *testing.T) {
 	r := newRig(t, endless)
 	servers := r.servers(4)
 	r.runAll()
 	setModes(servers, testbed.Down)
-	r.Prober = panickingKnock{r.Prober}
+	r.Prober = panickingPing{r.Prober}
 	r.expect("outcomes", r.run(store.Slot{EndpointID: 1, HostID: r.endpoint(1).HostID}), map[string]int{notStored: 1})
 }
 
@@ -57,7 +57,7 @@ func TestAFinishedRunWaitsOutAnOutageAndIsNotMadeTwice(t *testing.T) {
 
 func TestServeWithoutAnIntervalFollowsTheArchives(t *testing.T) {
 	r := newRig(t, endless)
-	r.check(r.Store.Reschedule(t.Context(), r.Now(), time.Minute, store.Rest{Until: r.Now(), Backoff: r.Now()}))
+	r.check(r.Store.Reschedule(t.Context(), r.Now(), time.Minute, store.Cooldown{Until: r.Now(), Backoff: r.Now()}))
 	r.servers(1)
 	r.serve()
 	testbed.Eventually(t, "it has run", func() bool { return r.outcomes()[qualified] == 1 })
@@ -91,13 +91,13 @@ func TestAProcessTakesNoHostFromItsOwnSlowRun(t *testing.T) {
 	r := newRig(t, endless)
 	r.servers(1)
 	r.complete()
-	f := newProbeFeeder(&runner{Options: r.Options, slots: newSlots(4)})
-	turns, _, err := f.take(t.Context())
-	if r.check(err); len(turns) != 1 {
-		t.Fatalf("%d turns", len(turns))
+	f := newProbeProducer(&runner{Options: r.Options, slots: newSlots(4)})
+	leases, _, err := f.take(t.Context())
+	if r.check(err); len(leases) != 1 {
+		t.Fatalf("%d turns", len(leases))
 	}
-	r.skew.Add(int64(2 * lease))
-	f.leases.hold(&turns[0], time.Now().Add(-2*lease))
+	r.skew.Add(int64(2 * leaseLength))
+	f.leases.hold(&leases[0], time.Now().Add(-2*leaseLength))
 	if again, _, err := f.take(t.Context()); len(again) != 0 || err != nil {
 		t.Errorf("it took %d turns, %v", len(again), err)
 	}

@@ -10,23 +10,23 @@ import (
 
 const (
 	// lease is how long a host stays locked after the process that had its turn has died.
-	lease        = 12 * time.Second
+	leaseLength  = 12 * time.Second
 	leaseRenewal = 3 * time.Second
 )
 
 // leases are the turns that this process holds, with when each one's lease was last asked for.
 type leases struct {
-	held sync.Map // *store.Turn to time.Time
+	held sync.Map // *store.Lease to time.Time
 }
 
-func (l *leases) hold(turn *store.Turn, asked time.Time) { l.held.Store(turn, asked) }
-func (l *leases) letGo(turn *store.Turn)                 { l.held.Delete(turn) }
+func (l *leases) hold(lease *store.Lease, asked time.Time) { l.held.Store(lease, asked) }
+func (l *leases) letGo(lease *store.Lease)                 { l.held.Delete(lease) }
 
 // lapsing reports a lease that a slow archive has kept from being renewed. Taking turns then would
 // take hosts from our own runs, which could no longer be stored.
 func (l *leases) lapsing() (found bool) {
 	l.held.Range(func(_, asked any) bool {
-		found = time.Since(asked.(time.Time)) > lease-time.Second
+		found = time.Since(asked.(time.Time)) > leaseLength-time.Second
 		return !found
 	})
 	return found
@@ -35,21 +35,23 @@ func (l *leases) lapsing() (found bool) {
 // keepRenewed renews, until the context ends, the few turns that last long enough to need it.
 func (l *leases) keepRenewed(ctx context.Context, options *Options) {
 	for pause(ctx, leaseRenewal) {
-		var turns []store.Turn
+		var leases []store.Lease
 		renewed, asked := map[any]any{}, time.Now()
-		l.held.Range(func(turn, since any) bool {
+		l.held.Range(func(lease, since any) bool {
 			if time.Since(since.(time.Time)) >= leaseRenewal {
-				turns, renewed[turn] = append(turns, *turn.(*store.Turn)), since
+				leases, renewed[lease] = append(leases, *lease.(*store.Lease)), since
 			}
 			return true
 		})
-		if len(turns) == 0 {
+		if len(leases) == 0 {
 			continue
 		}
-		err := briefly(ctx, func(ctx context.Context) error { return options.Store.RenewTurns(ctx, turns, options.Now().Add(lease)) })
+		err := briefly(ctx, func(ctx context.Context) error {
+			return options.Store.RenewLeases(ctx, leases, options.Now().Add(leaseLength))
+		})
 		if err == nil {
-			for turn, since := range renewed {
-				l.held.CompareAndSwap(turn, since, asked) // unless it has ended meanwhile
+			for lease, since := range renewed {
+				l.held.CompareAndSwap(lease, since, asked) // unless it has ended meanwhile
 			}
 		} else if ctx.Err() == nil {
 			options.Log.Warn().Err(err).Msg("could not renew the hosts' turns")

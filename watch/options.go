@@ -22,8 +22,8 @@ const (
 
 // Prober makes runs. *record.Recorder is the real one.
 type Prober interface {
-	Look(ctx context.Context, e store.Endpoint) (*record.Look, error)
-	Knock(ctx context.Context, e store.Endpoint) (date time.Time, answered bool)
+	Run(ctx context.Context, e store.Endpoint) (*record.Run, error)
+	Ping(ctx context.Context, e store.Endpoint) (date time.Time, answered bool)
 }
 
 // Options configures Serve and RunNow. Store, Ledger and Prober are required.
@@ -37,9 +37,9 @@ type Options struct {
 	Workers int
 	// HostGap is the pause between two runs on one host.
 	HostGap time.Duration
-	// Duties are done, and Alerts if set are sent, by Serve alone.
-	Duties []Duty
-	Alerts Sender
+	// PeriodicJobs are done, and Alerts if set are sent, by Serve alone.
+	PeriodicJobs []PeriodicJob
+	Alerts       Sender
 	// Busy, if set, reports that this process has many callers to answer. Serve then starts runs on a
 	// quarter of its workers, so that a backlog, which can wait, does not take the CPU from them.
 	Busy func() bool

@@ -9,11 +9,11 @@ import (
 
 const (
 	beatEvery = 250 * time.Millisecond
-	// leastJolt is the shortest standstill, or step of the clock, that is noticed.
-	leastJolt = 3 * time.Second
+	// leastClockJump is the shortest standstill, or step of the clock, that is noticed.
+	leastClockJump = 3 * time.Second
 )
 
-var errJolted = errors.New("this machine stood still, or its clock was set, during the run")
+var errClockJumped = errors.New("this machine stood still, or its clock was set, during the run")
 
 // pulse notices jolts: a process that stood still, as in a suspend, and a clock that was set. A run
 // across one has timeouts and timings of our making.
@@ -22,25 +22,25 @@ type pulse struct {
 
 	mu sync.Mutex
 	// beaten and jolted are by the monotonic clock, which some systems stop in a suspend.
-	beaten, jolted time.Time
-	wall           time.Time
+	beaten, clockJumped time.Time
+	wall                time.Time
 }
 
 func (p *pulse) keepBeating(ctx context.Context) {
 	for pause(ctx, beatEvery) {
-		p.lastJolt()
+		p.lastClockJump()
 	}
 }
 
-// lastJolt is zero if there has been none.
-func (p *pulse) lastJolt() time.Time {
+// lastClockJump is zero if there has been none.
+func (p *pulse) lastClockJump() time.Time {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	beaten, wall := time.Now(), p.now().Round(0)
 	elapsed := beaten.Sub(p.beaten)
-	if !p.beaten.IsZero() && (elapsed > leastJolt || wall.Sub(p.wall.Add(elapsed)).Abs() > leastJolt) {
-		p.jolted = beaten
+	if !p.beaten.IsZero() && (elapsed > leastClockJump || wall.Sub(p.wall.Add(elapsed)).Abs() > leastClockJump) {
+		p.clockJumped = beaten
 	}
 	p.beaten, p.wall = beaten, wall
-	return p.jolted
+	return p.clockJumped
 }

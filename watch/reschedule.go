@@ -18,7 +18,7 @@ func (r *runner) reschedule(ctx context.Context, interval time.Duration) (err er
 	}
 	if err == nil {
 		now := r.Now()
-		latest := store.Rest{Until: now.Add(max(lease, r.HostGap) + clockMargin), Backoff: now.Add(maxBackoff + clockMargin)}
+		latest := store.Cooldown{Until: now.Add(max(leaseLength, r.HostGap) + clockMargin), Backoff: now.Add(maxBackoff + clockMargin)}
 		err = r.Store.Reschedule(ctx, now, interval, latest)
 	}
 	if err != nil {
@@ -33,7 +33,7 @@ func (r *runner) clockWatch(serving context.Context) func(context.Context) error
 	latest := r.Now().UnixMilli()
 	return func(context.Context) error {
 		now := r.Now().UnixMilli()
-		if now < latest-lease.Milliseconds() {
+		if now < latest-leaseLength.Milliseconds() {
 			r.Log.Warn().Msg("the clock was set back; bringing the schedule forward")
 			if err := r.reschedule(serving, 0); err != nil {
 				return err

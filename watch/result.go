@@ -9,7 +9,7 @@ import (
 type Result struct {
 	// Endpoint is as it was before the run.
 	Endpoint store.Endpoint
-	Look     *record.Look
+	Run      *record.Run
 	Err      error
 }
 
@@ -33,10 +33,10 @@ func (r Result) Outcome() string {
 	switch {
 	case r.Err != nil:
 		return notStored
-	case r.Look.Run.VantageFault:
+	case r.Run.Run.VantageFault:
 		return vantageFault
 	}
-	switch r.Look.Run.Outcome {
+	switch r.Run.Run.Outcome {
 	case store.Qualified:
 		return qualified
 	case store.Responded:

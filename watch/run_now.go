@@ -13,7 +13,7 @@ import (
 
 const (
 	// patience is the longest that RunNow sits out a back-off, or a gap beyond its own.
-	patience = 10 * time.Second
+	timeout = 10 * time.Second
 	// quietWait is the longest wait for a host that goes unmentioned.
 	quietWait = 2 * time.Second
 	// turnPoll is how often RunNow asks for a host that another process has.
@@ -36,11 +36,11 @@ func RunNow(ctx context.Context, options Options, slots []store.Slot) error {
 	var runs sync.WaitGroup
 	for host := line.next(ctx); host != nil && r.slots.await(ctx); host = line.next(ctx) {
 		runs.Go(func() {
-			rest, err := r.runNext(ctx, host)
+			cooldown, err := r.runNext(ctx, host)
 			if store.Unavailable(err) {
 				abandon(err)
 			}
-			line.putBack(host, rest)
+			line.putBack(host, cooldown)
 		})
 	}
 	runs.Wait()
@@ -61,11 +61,11 @@ func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, er
 		return time.Second, nil
 	}
 	id := host.endpoints[0]
-	turn, err := r.takeTurn(ctx, id)
+	lease, err := r.takeLease(ctx, id)
 	if err == nil {
 		host.endpoints, host.waited = host.endpoints[1:], 0
-		r.leases.hold(&turn, time.Now())
-		err := r.run(ctx, &turn)
+		r.leases.hold(&lease, time.Now())
+		err := r.run(ctx, &lease)
 		if len(host.endpoints) > 0 && r.HostGap > quietWait {
 			r.mention(ctx, host, r.HostGap)
 		}
@@ -73,9 +73,9 @@ func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, er
 	}
 	defer r.slots.release(1)
 	if busy, ok := errors.AsType[*store.HostBusyError](err); ok {
-		if err = r.outOfPatience(busy.Rest); err == nil {
+		if err = r.timedOut(busy.Cooldown); err == nil {
 			if host.waited += turnPoll; host.waited > quietWait {
-				r.mention(ctx, host, max(busy.Rest.Until.Sub(r.Now()), busy.Rest.Backoff.Sub(r.Now())))
+				r.mention(ctx, host, max(busy.Cooldown.Until.Sub(r.Now()), busy.Cooldown.Backoff.Sub(r.Now())))
 			}
 			return turnPoll, nil
 		}
@@ -89,34 +89,34 @@ func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, er
 	return 0, lookupErr
 }
 
-// takeTurn gives the turn only for an endpoint that may be contacted.
-func (r *runner) takeTurn(ctx context.Context, id int64) (store.Turn, error) {
+// takeLease gives the turn only for an endpoint that may be contacted.
+func (r *runner) takeLease(ctx context.Context, id int64) (store.Lease, error) {
 	step, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	now := r.Now()
-	turn, err := r.Store.TakeTurn(step, id, now, now.Add(lease))
-	if busy, ok := errors.AsType[*store.HostBusyError](err); ok && busy.Rest.Until.Sub(now) > max(maxBackoff, r.HostGap)+patience {
+	lease, err := r.Store.TakeLease(step, id, now, now.Add(leaseLength))
+	if busy, ok := errors.AsType[*store.HostBusyError](err); ok && busy.Cooldown.Until.Sub(now) > max(maxBackoff, r.HostGap)+timeout {
 		// The clock has been set back since that rest began.
 		if err = r.reschedule(ctx, 0); err == nil {
-			return r.takeTurn(ctx, id)
+			return r.takeLease(ctx, id)
 		}
 	}
-	if err != nil || turn.Endpoint.Watched {
-		return turn, err
+	if err != nil || lease.Endpoint.Watched {
+		return lease, err
 	}
 	err = fmt.Errorf("%w; 'lookout track' its URL to watch it again", errNotWatched)
-	if turn.Endpoint.OptedOut {
-		err = fmt.Errorf("%w: its maintainer opted out of all contact on %s", errNotWatched, text.Moment(turn.Endpoint.OptedOutAt))
+	if lease.Endpoint.OptedOut {
+		err = fmt.Errorf("%w: its maintainer opted out of all contact on %s", errNotWatched, text.Moment(lease.Endpoint.OptedOutAt))
 	}
-	return turn, errors.Join(err, r.Store.EndTurn(step, turn, store.Rest{Until: now}, time.Time{}))
+	return lease, errors.Join(err, r.Store.EndLease(step, lease, store.Cooldown{Until: now}, time.Time{}))
 }
 
-func (r *runner) outOfPatience(rest store.Rest) error {
+func (r *runner) timedOut(cooldown store.Cooldown) error {
 	switch now := r.Now(); {
-	case rest.Backoff.Sub(now) > patience:
-		return fmt.Errorf("its host asked not to be contacted before %s", rest.Backoff.Format(time.RFC3339))
-	case rest.Until.Sub(now) > max(lease, r.HostGap)+patience:
-		return fmt.Errorf("its host rests until %s, after a run with a longer --host-gap or a clock that was ahead", rest.Until.Format(time.RFC3339))
+	case cooldown.Backoff.Sub(now) > timeout:
+		return fmt.Errorf("its host asked not to be contacted before %s", cooldown.Backoff.Format(time.RFC3339))
+	case cooldown.Until.Sub(now) > max(leaseLength, r.HostGap)+timeout:
+		return fmt.Errorf("its host rests until %s, after a run with a longer --host-gap or a clock that was ahead", cooldown.Until.Format(time.RFC3339))
 	}
 	return nil
 }

@@ -49,37 +49,37 @@ func startRunner(ctx context.Context, options Options, holdFor time.Duration) (*
 }
 
 // run uses up one reserved slot and ends the turn, with a run or without.
-func (r *runner) run(ctx context.Context, held *store.Turn) error {
-	turn := *held
+func (r *runner) run(ctx context.Context, held *store.Lease) error {
+	lease := *held
 	place := &slot{slots: r.slots}
 	defer place.release()
 	defer r.leases.letGo(held)
 	ctx, release := memory.Open(ctx)
 	defer release()
 
-	look, err := r.lookAndCommit(ctx, turn, place)
+	look, err := r.lookAndCommit(ctx, lease, place)
 	if err != nil {
-		r.handBack(ctx, turn, look, err)
+		r.handBack(ctx, lease, look, err)
 		look = nil
 	}
-	r.Report(Result{Endpoint: turn.Endpoint, Look: look, Err: err})
+	r.Report(Result{Endpoint: lease.Endpoint, Run: look, Err: err})
 	return err
 }
 
-func (r *runner) lookAndCommit(ctx context.Context, turn store.Turn, place *slot) (look *record.Look, err error) {
+func (r *runner) lookAndCommit(ctx context.Context, lease store.Lease, place *slot) (look *record.Run, err error) {
 	defer contain.Panic(&err)
-	e := turn.Endpoint
+	e := lease.Endpoint
 	interval, err := r.Store.Interval(ctx)
 	if err != nil {
 		return nil, err
 	}
-	jolt := r.pulse.lastJolt()
+	clockJump := r.pulse.lastClockJump()
 	look, tried, err := r.look(ctx, e, place)
 	if err != nil {
 		return nil, err
 	}
-	if r.pulse.lastJolt().After(jolt) {
-		return look, errJolted
+	if r.pulse.lastClockJump().After(clockJump) {
+		return look, errClockJumped
 	}
 	ours, err := r.ourFault(ctx, e, look, tried)
 	if err != nil {
@@ -88,19 +88,19 @@ func (r *runner) lookAndCommit(ctx context.Context, turn store.Turn, place *slot
 	if ours {
 		look.Disown(e.State)
 	}
-	return look, r.commit(ctx, turn, look, interval)
+	return look, r.commit(ctx, lease, look, interval)
 }
 
-func (r *runner) look(ctx context.Context, e store.Endpoint, place *slot) (*record.Look, *attempt, error) {
+func (r *runner) look(ctx context.Context, e store.Endpoint, place *slot) (*record.Run, *attempt, error) {
 	tried := new(attempt)
 	ctx = tried.watch(place.watch(ctx))
 	defer place.unwatch()
-	look, err := r.Prober.Look(ctx, e)
+	look, err := r.Prober.Run(ctx, e)
 	return look, tried, err
 }
 
 // ourFault reports whether what a run holds against its endpoint is of our making.
-func (r *runner) ourFault(ctx context.Context, e store.Endpoint, look *record.Look, tried *attempt) (bool, error) {
+func (r *runner) ourFault(ctx context.Context, e store.Endpoint, look *record.Run, tried *attempt) (bool, error) {
 	silence := look.Run.Outcome == store.Silent && !look.Run.VantageFault
 	if silence && e.Trusted {
 		if self, err := r.isSelf(ctx, e); self || err != nil {
@@ -126,14 +126,14 @@ func (r *runner) isSelf(ctx context.Context, e store.Endpoint) (bool, error) {
 	return slices.ContainsFunc(listings, func(l store.Listing) bool { return l.Source == store.SourceSelf }), err
 }
 
-func (r *runner) commit(ctx context.Context, turn store.Turn, look *record.Look, interval time.Duration) error {
+func (r *runner) commit(ctx context.Context, lease store.Lease, look *record.Run, interval time.Duration) error {
 	began := time.Now()
 	for attempt := 1; ; attempt++ {
 		now := r.Now()
-		due := nextDue(turn.Endpoint, look.Run.RunHead, now, interval)
-		err := r.Store.CommitRun(context.WithoutCancel(ctx), turn, &look.Commit, restAfter(look, now, r.HostGap), due)
+		due := nextDue(lease.Endpoint, look.Run.RunHead, now, interval)
+		err := r.Store.CommitRun(context.WithoutCancel(ctx), lease, &look.Commit, restAfter(look, now, r.HostGap), due)
 		outage := store.Unavailable(err) && time.Since(began) < r.holdFor
-		if err == nil || errors.Is(err, store.ErrTurnLost) || !outage && attempt >= commitAttempts {
+		if err == nil || errors.Is(err, store.ErrLeaseLost) || !outage && attempt >= commitAttempts {
 			return err
 		}
 		if attempt == 1 {
@@ -150,14 +150,14 @@ func (r *runner) commit(ctx context.Context, turn store.Turn, look *record.Look,
 
 // handBack ends a turn that stored no run. After a passing fault the endpoint is still due; after
 // any other it waits, or it would fail again at once. If this fails too, the lease runs out.
-func (r *runner) handBack(ctx context.Context, turn store.Turn, look *record.Look, cause error) {
+func (r *runner) handBack(ctx context.Context, lease store.Lease, look *record.Run, cause error) {
 	now := r.Now()
-	passing := ctx.Err() != nil || errors.Is(cause, errJolted) || store.Unavailable(cause)
+	passing := ctx.Err() != nil || errors.Is(cause, errClockJumped) || store.Unavailable(cause)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
 	defer cancel()
 	var due time.Time
 	if !passing {
 		due = now.Add(earlyRerun)
 	}
-	_ = r.Store.EndTurn(ctx, turn, restAfter(look, now, r.HostGap), due)
+	_ = r.Store.EndLease(ctx, lease, restAfter(look, now, r.HostGap), due)
 }

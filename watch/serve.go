@@ -31,16 +31,16 @@ func Serve(ctx context.Context, options Options) error {
 		return err
 	}
 
-	probes, log, duties := newProbeFeeder(r), &logFeeder{Options: &r.Options}, newDutyFeeder(ctx, &r.Options)
+	probes, log, jobs := newProbeProducer(r), &logProducer{Options: &r.Options}, newPeriodicProducer(ctx, &r.Options)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(probes.work))
 	river.AddWorker(workers, river.WorkFunc(log.work))
-	river.AddWorker(workers, duties)
+	river.AddWorker(workers, jobs)
 	queues := map[string]river.QueueConfig{probeQueue: {MaxWorkers: maxBatches}, logQueue: {MaxWorkers: 1}}
-	for _, duty := range r.Duties {
-		queues[duty.queue()] = river.QueueConfig{MaxWorkers: 1}
+	for _, job := range r.PeriodicJobs {
+		queues[job.queue()] = river.QueueConfig{MaxWorkers: 1}
 	}
-	alerts := &alertFeeder{Options: &r.Options}
+	alerts := &alertProducer{Options: &r.Options}
 	river.AddWorker(workers, river.WorkFunc(alerts.work))
 	if r.Alerts != nil {
 		queues[alertQueue] = river.QueueConfig{MaxWorkers: 1}
@@ -59,19 +59,19 @@ func Serve(ctx context.Context, options Options) error {
 		return fmt.Errorf("starting the job queue: %w", err)
 	}
 
-	var feeders sync.WaitGroup
-	feeders.Go(func() { probes.feed(ctx, queue) })
-	feeders.Go(func() { r.repeat(ctx, "feed the log", func(ctx context.Context) error { return log.feed(ctx, queue) }) })
-	feeders.Go(func() {
-		r.repeat(ctx, "start the duties", func(ctx context.Context) error { return duties.feed(ctx, queue) })
+	var producers sync.WaitGroup
+	producers.Go(func() { probes.feed(ctx, queue) })
+	producers.Go(func() { r.repeat(ctx, "feed the log", func(ctx context.Context) error { return log.feed(ctx, queue) }) })
+	producers.Go(func() {
+		r.repeat(ctx, "start the duties", func(ctx context.Context) error { return jobs.feed(ctx, queue) })
 	})
-	feeders.Go(func() { r.repeat(ctx, "follow the clock", r.clockWatch(ctx)) })
+	producers.Go(func() { r.repeat(ctx, "follow the clock", r.clockWatch(ctx)) })
 	if r.Alerts != nil {
-		feeders.Go(func() {
+		producers.Go(func() {
 			r.repeat(ctx, "feed the alerts", func(ctx context.Context) error { return alerts.feed(ctx, queue) })
 		})
 	}
-	feeders.Wait()
+	producers.Wait()
 	<-queue.Stopped()
 
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)

@@ -113,11 +113,11 @@ func TestAThrottlingHostIsLeftAloneByEveryProcess(t *testing.T) {
 
 type panicking struct{ Prober }
 
-func (p panicking) Look(ctx context.Context, e store.Endpoint) (*record.Look, error) {
+func (p panicking) Run(ctx context.Context, e store.Endpoint) (*record.Run, error) {
 	if e.ID == 1 {
 		panic("index out of range")
 	}
-	return p.Prober.Look(ctx, e)
+	return p.Prober.Run(ctx, e)
 }
 
 func TestOurPanicCostsOneRunAndBlamesNobody(t *testing.T) {
@@ -146,7 +146,7 @@ func TestTheScheduleSurvivesAClockThatIsSetBack(t *testing.T) {
 func TestADutyRunsWhenDueAcrossRestartsAndSoonerAfterAFailure(t *testing.T) {
 	r := newRig(t, endless)
 	var done, failed atomic.Int32
-	r.Duties = []Duty{
+	r.PeriodicJobs = []PeriodicJob{
 		{Name: "good", Every: time.Hour, Work: func(context.Context) error { done.Add(1); return nil }},
 		{Name: "bad", Every: time.Hour, Work: func(context.Context) error { failed.Add(1); return errors.New("down") }},
 	}
@@ -157,8 +157,8 @@ func TestADutyRunsWhenDueAcrossRestartsAndSoonerAfterAFailure(t *testing.T) {
 		r.skew.Store(int64(step.skew))
 		stop := r.serve()
 		testbed.Eventually(t, fmt.Sprint(step), func() bool {
-			duties, _ := r.Store.Duties(t.Context())
-			return done.Load() >= step.done && failed.Load() >= step.failed && !duties[0].Held() && !duties[1].Held()
+			jobs, _ := r.Store.PeriodicJobs(t.Context())
+			return done.Load() >= step.done && failed.Load() >= step.failed && !jobs[0].Held() && !jobs[1].Held()
 		})
 		stop()
 		if done.Load() != step.done || failed.Load() != step.failed {
@@ -192,7 +192,7 @@ type holding struct {
 	started *atomic.Int32
 }
 
-func (h holding) Look(ctx context.Context, _ store.Endpoint) (*record.Look, error) {
+func (h holding) Run(ctx context.Context, _ store.Endpoint) (*record.Run, error) {
 	h.started.Add(1)
 	for pause(ctx, time.Millisecond) {
 		httptrace.ContextClientTrace(ctx).GotFirstResponseByte()

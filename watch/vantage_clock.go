@@ -24,15 +24,15 @@ func validAt(certificate *observation.TLS, at time.Time) bool {
 // of most hosts that give one, it is valid. Its own host is asked first, in the run's turn.
 func (v *vantage) clockIsWrong(ctx context.Context, e store.Endpoint, certificate *observation.TLS) (bool, error) {
 	since := time.Now().Add(-sightingLife)
-	if jolt := v.pulse.lastJolt(); jolt.After(since) {
-		since = jolt
+	if clockJump := v.pulse.lastClockJump(); clockJump.After(since) {
+		since = clockJump
 	}
-	v.knock(ctx, e)
+	v.ping(ctx, e)
 	if theirs, _ := v.seen.clockOf(e.HostID, since); !theirs.IsZero() && !validAt(certificate, theirs) {
 		return false, nil
 	}
 
-	sample, err := v.options.Store.Witnesses(ctx, witnesses)
+	sample, err := v.options.Store.ControlHosts(ctx, witnesses)
 	if err != nil {
 		return false, err
 	}

@@ -26,10 +26,10 @@ func (v *vantage) cutOff(ctx context.Context, e store.Endpoint, began time.Time)
 	if v.seen.remoteAnswerSince(since) {
 		return false, nil
 	}
-	if time.Since(v.pulse.lastJolt()) < wakeTime || !v.hasNetwork() {
+	if time.Since(v.pulse.lastClockJump()) < wakeTime || !v.hasNetwork() {
 		return true, nil
 	}
-	sample, err := v.remoteWitnesses(ctx, e)
+	sample, err := v.remoteControlHosts(ctx, e)
 	if err != nil {
 		return false, err
 	}
@@ -41,8 +41,8 @@ func (v *vantage) cutOff(ctx context.Context, e store.Endpoint, began time.Time)
 	return wasAnswering && e.State.FaultAt.IsZero(), err
 }
 
-func (v *vantage) remoteWitnesses(ctx context.Context, e store.Endpoint) (remote []store.Slot, err error) {
-	sample, err := v.options.Store.Witnesses(ctx, witnesses)
+func (v *vantage) remoteControlHosts(ctx context.Context, e store.Endpoint) (remote []store.Slot, err error) {
+	sample, err := v.options.Store.ControlHosts(ctx, witnesses)
 	if err != nil {
 		return nil, err
 	}

@@ -25,12 +25,12 @@ func (p remote) local(e store.Endpoint) store.Endpoint {
 	return e
 }
 
-func (p remote) Look(ctx context.Context, e store.Endpoint) (*record.Look, error) {
-	return p.Prober.Look(ctx, p.local(e))
+func (p remote) Run(ctx context.Context, e store.Endpoint) (*record.Run, error) {
+	return p.Prober.Run(ctx, p.local(e))
 }
 
-func (p remote) Knock(ctx context.Context, e store.Endpoint) (time.Time, bool) {
-	return p.Prober.Knock(ctx, p.local(e))
+func (p remote) Ping(ctx context.Context, e store.Endpoint) (time.Time, bool) {
+	return p.Prober.Ping(ctx, p.local(e))
 }
 
 func TestWhenOneOfFewHostsCannotBeReached(t *testing.T) {
@@ -71,7 +71,7 @@ func TestWhenOneOfFewHostsCannotBeReached(t *testing.T) {
 			v := newVantage(&r.Options, &pulse{now: r.Now})
 			v.hasNetwork = func() bool { return !c.offline }
 			if c.justWoke {
-				v.pulse.lastJolt()
+				v.pulse.lastClockJump()
 				r.skew.Add(int64(time.Hour))
 			}
 			v.saw(e, store.RunHead{Outcome: store.Silent}, tried.began)

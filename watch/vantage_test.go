@@ -88,8 +88,8 @@ func TestALoneSilentRunAsksTheOtherHosts(t *testing.T) {
 	setModes(servers[1:], testbed.Open)
 	asked := servers[1].RequestCount()
 	r.expect("with the others answering", r.run(first), map[string]int{silent: 1})
-	if knocks := servers[1].RequestCount() - asked; knocks != 1 {
-		t.Errorf("a witness got %d requests", knocks)
+	if pings := servers[1].RequestCount() - asked; pings != 1 {
+		t.Errorf("a witness got %d requests", pings)
 	}
 }
 

@@ -81,10 +81,10 @@ type Evidence struct {
 	ConsistencyProof []string `json:"consistency_proof"`
 }
 
-// Look compares what the observatory serves with what is remembered. An error means that it could
+// Run compares what the observatory serves with what is remembered. An error means that it could
 // not tell, and is no finding. The memory moves on only after a look without findings, so a finding
 // is repeated until it is mended or accepted.
-func Look(ctx context.Context, options Options) (*Result, error) {
+func Run(ctx context.Context, options Options) (*Result, error) {
 	memory, err := openMemory(ctx, options.StateFile)
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (w *watched) answer(path string, status int, body []byte) {
 
 func (w *watched) look(status Status, kinds ...Kind) *Result {
 	w.t.Helper()
-	result := testbed.Must(Look(w.t.Context(), w.options))
+	result := testbed.Must(Run(w.t.Context(), w.options))
 	var got []Kind
 	for _, finding := range result.Findings {
 		got = append(got, finding.Kind)
@@ -75,7 +75,7 @@ func (w *watched) look(status Status, kinds ...Kind) *Result {
 func (w *watched) cannotTell(want string) {
 	w.t.Helper()
 	before := testbed.Must(os.ReadFile(w.options.StateFile))
-	if result, err := Look(w.t.Context(), w.options); err == nil || !strings.Contains(err.Error(), want) {
+	if result, err := Run(w.t.Context(), w.options); err == nil || !strings.Contains(err.Error(), want) {
 		w.t.Errorf("got %+v and %v, want an error with %q", result, err, want)
 	}
 	if !slices.Equal(before, testbed.Must(os.ReadFile(w.options.StateFile))) {

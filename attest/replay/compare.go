@@ -26,7 +26,7 @@ func (r *Result) compare(signed, replayed canon.Value) {
 			facts, misquoted = append(facts, difference(name, "nothing", shown(now))), true
 		}
 	}
-	for _, member := range signed.Members() {
+	for _, member := range signed.Fields() {
 		name, was, now := member.Key, member.Value, replayed.Get(member.Key)
 		isFingerprint := strings.HasSuffix(name, "_fingerprint")
 		if isFingerprint && now.Present() {
@@ -81,17 +81,17 @@ func (m *matcher) same(signed, replayed canon.Value) bool {
 	case signed.Kind() == canon.Array:
 		return slices.EqualFunc(signed.Items(), replayed.Items(), m.same)
 	case signed.Kind() == canon.Object:
-		return !slices.ContainsFunc(signed.Members(), func(member canon.Member) bool { return !m.member(member, replayed) })
+		return !slices.ContainsFunc(signed.Fields(), func(member canon.Field) bool { return !m.member(member, replayed) })
 	}
 	return shown(signed) == shown(replayed)
 }
 
-func (m *matcher) member(signed canon.Member, replayed canon.Value) bool {
+func (m *matcher) member(signed canon.Field, replayed canon.Value) bool {
 	if now := replayed.Get(signed.Key); now.Exists() {
 		return m.same(signed.Value, now)
 	}
 	// A known name in another letter case is a second face, not a later member.
-	if slices.ContainsFunc(replayed.Members(), func(known canon.Member) bool { return strings.EqualFold(known.Key, signed.Key) }) {
+	if slices.ContainsFunc(replayed.Fields(), func(known canon.Field) bool { return strings.EqualFold(known.Key, signed.Key) }) {
 		return false
 	}
 	m.unknown = append(m.unknown, signed.Key)

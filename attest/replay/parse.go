@@ -83,7 +83,7 @@ func checkPayloadSize(envelope attest.Envelope) error {
 
 func countValues(v canon.Value) int {
 	n := 1
-	for _, member := range v.Members() {
+	for _, member := range v.Fields() {
 		n += countValues(member.Value)
 	}
 	for _, item := range v.Items() {
@@ -104,27 +104,27 @@ func parseObject(data []byte) (canon.Value, error) {
 			return tree, file.NewerFormat("the bundle", n, 1)
 		}
 	}
-	if name, found := ambiguousMember(tree); found {
+	if name, found := ambiguousField(tree); found {
 		return tree, fmt.Errorf("it has the member %+.40q twice, so readers would not agree on what it says", name)
 	}
 	return tree, nil
 }
 
-// ambiguousMember finds a name that is repeated, even in another letter case, which Go's decoder ignores.
-func ambiguousMember(v canon.Value) (name string, found bool) {
+// ambiguousField finds a name that is repeated, even in another letter case, which Go's decoder ignores.
+func ambiguousField(v canon.Value) (name string, found bool) {
 	seen := map[string]bool{}
-	for _, member := range v.Members() {
+	for _, member := range v.Fields() {
 		folded := strings.ToLower(strings.ToUpper(member.Key))
 		if member.Repeated || seen[folded] {
 			return member.Key, true
 		}
 		seen[folded] = true
-		if name, found := ambiguousMember(member.Value); found {
+		if name, found := ambiguousField(member.Value); found {
 			return name, true
 		}
 	}
 	for _, item := range v.Items() {
-		if name, found := ambiguousMember(item); found {
+		if name, found := ambiguousField(item); found {
 			return name, true
 		}
 	}

@@ -24,8 +24,8 @@ type runKind struct {
 type Judgement struct {
 	// Payload lacks the members that only the signer knows.
 	Payload sign.Payload
-	// Letter and LatencyMS, the median time of a request, are what the archive keeps beside the payload.
-	Letter    check.Letter
+	// Outcome and LatencyMS, the median time of a request, are what the archive keeps beside the payload.
+	Outcome   check.Outcome
 	LatencyMS *int64
 }
 

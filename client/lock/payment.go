@@ -20,7 +20,7 @@ func (p *project) readTerms(ctx context.Context, resource lockedResource) (row S
 		Name: resource.URL, Kind: "x402", Target: resource.URL, Findings: []Finding{},
 		Sources: []Source{{p.report.Lock, p.lock.lineOf("url", resource.URL)}},
 	}
-	result, err := unpaid.Look(ctx, resource.URL, resource.Method, netguard.UserAgent(""))
+	result, err := unpaid.RunOne(ctx, resource.URL, resource.Method, netguard.UserAgent(""))
 	switch {
 	case err != nil:
 		row.Reason, row.Message = "unusable_entry", err.Error()

@@ -106,8 +106,8 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 			return err
 		}
 	}
-	look := term.NewLook(seen, report, baseline)
-	if err := a.print(look, func(w io.Writer) { term.New(w).Look(look) }); err != nil {
+	look := term.NewRun(seen, report, baseline)
+	if err := a.print(look, func(w io.Writer) { term.New(w).Run(look) }); err != nil {
 		return err
 	}
 	if report.Facts.PaymentRequired {
@@ -162,7 +162,7 @@ func (f checkFlags) status(report check.Report) exitStatus {
 	switch {
 	case slices.ContainsFunc(report.Results, finding):
 		return exitFinding
-	case report.Facts.Letter != check.Qualifying && report.Facts.Transport != observation.File:
+	case report.Facts.Outcome != check.Qualifying && report.Facts.Transport != observation.File:
 		return exitTrouble
 	case f.baseline != "" && report.Result(check.SurfaceUnchanged).State != check.Verified:
 		return exitTrouble

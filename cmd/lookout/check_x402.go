@@ -33,7 +33,7 @@ func (a *app) checkX402(cmd *cobra.Command, flags checkFlags, args []string) err
 		return err
 	}
 	began := time.Now().UTC().Truncate(time.Second)
-	result, err := unpaid.Look(cmd.Context(), args[0], flags.method, netguard.UserAgent(""))
+	result, err := unpaid.RunOne(cmd.Context(), args[0], flags.method, netguard.UserAgent(""))
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ Exit status: 0 consistent, 1 a fork, a rollback or a swapped key, 2 could not te
 				return err
 			}
 		}
-		result, err := monitor.Look(cmd.Context(), options)
+		result, err := monitor.Run(cmd.Context(), options)
 		if err != nil {
 			return err
 		}

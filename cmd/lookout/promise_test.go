@@ -58,7 +58,7 @@ func TestPromisedJSON(t *testing.T) {
 		"approve":       report.SchemaOf[approval](),
 		"audit":         report.SchemaOf[lock.Report](),
 		"backup":        report.SchemaOf[store.BackupSummary](),
-		"check":         report.SchemaOf[term.Look](),
+		"check":         report.SchemaOf[term.Run](),
 		"check --x402":  report.SchemaOf[term.Challenge](),
 		"copy":          report.SchemaOf[copied](),
 		"correct":       report.SchemaOf[score.LoggedCorrection](),

@@ -43,7 +43,7 @@ func newRunRow(result watch.Result, inFull bool) runRow {
 		row.Error, row.Seen = result.Err.Error(), "no run: "+result.Err.Error()
 		return row
 	}
-	look := result.Look
+	look := result.Run
 	row.RunID, row.ObservedAt, row.Signed, row.UnsignedReason = look.Run.ID, look.Run.ObservedAt, look.Run.Signed(), look.Run.UnsignedReason
 	row.Seen, row.EventCount = seenInBrief(look.State), len(look.Events)
 	if look.Run.VantageFault {

@@ -76,9 +76,9 @@ func (a *app) showRanking(ctx context.Context, archive *archive, name string, of
 		return err
 	}
 	// With no server on this archive, nothing else renews the lists.
-	duties, err := archive.Duties(ctx)
+	duties, err := archive.PeriodicJobs(ctx)
 	pass := scoresPass()
-	recent := func(d store.Duty) bool { return d.Name == pass.name && time.Since(d.DoneAt).Abs() < pass.every }
+	recent := func(d store.PeriodicJob) bool { return d.Name == pass.name && time.Since(d.DoneAt).Abs() < pass.every }
 	if err == nil && !slices.ContainsFunc(duties, recent) {
 		_, err = a.syncOne(ctx, pass, syncing{archive: archive})
 	}

@@ -180,7 +180,7 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.
 func (c *serveCommand) work(ctx context.Context, o *observatory, recording record.Options, sources []*source) (err error) {
 	options := c.probing.scheduleOptions(recording, o.archive, o.log)
 	options.Interval, options.Busy, options.Paused = c.interval, o.demand.Busy, o.metrics.Paused
-	options.Duties = append(sourceDuties(sources, o.archive, o.log), c.web.claimService(o, c.probing.publicURL).Duty())
+	options.PeriodicJobs = append(sourceJobs(sources, o.archive, o.log), c.web.claimService(o, c.probing.publicURL).PeriodicJob())
 	if options.Alerts, err = c.alerts.sender(ctx, o, c.probing.publicURL); err != nil {
 		return err
 	}
@@ -201,12 +201,12 @@ func logRun(log zerolog.Logger, result watch.Result) {
 	case errors.Is(result.Err, context.Canceled):
 	case result.Err != nil:
 		level = zerolog.WarnLevel
-	case result.Endpoint.Trusted || len(result.Look.Events) > 0:
+	case result.Endpoint.Trusted || len(result.Run.Events) > 0:
 		level = zerolog.InfoLevel
 	}
 	event := log.WithLevel(level).Str("endpoint", result.Endpoint.URL).Str("outcome", result.Outcome()).Err(result.Err)
-	if result.Look != nil {
-		event.Str("run_id", result.Look.Run.ID).Int("events", len(result.Look.Events))
+	if result.Run != nil {
+		event.Str("run_id", result.Run.Run.ID).Int("events", len(result.Look.Events))
 	}
 	event.Msg("run")
 }

@@ -33,7 +33,7 @@ func TestAPortInUseIsNamed(t *testing.T) {
 
 func TestAClientsLaunchKeepsTheArchivesInterval(t *testing.T) {
 	o := archived.New(t)
-	if err := o.Store.Reschedule(t.Context(), time.Now(), time.Hour, store.Rest{Until: time.Now(), Backoff: time.Now()}); err != nil {
+	if err := o.Store.Reschedule(t.Context(), time.Now(), time.Hour, store.Cooldown{Until: time.Now(), Backoff: time.Now()}); err != nil {
 		t.Fatal(err)
 	}
 	o.Put(store.Listing{Ref: "acme/tides"}, testbed.NewServer(t).URL)

@@ -86,12 +86,12 @@ func (f *sourceFlags) sources() ([]*source, error) {
 	return on, nil
 }
 
-// sourceDuties makes the sources, and the scoring that they feed, periodic work for serve.
-func sourceDuties(sources []*source, archive *archive, log zerolog.Logger) []watch.Duty {
-	var duties []watch.Duty
+// sourceJobs makes the sources, and the scoring that they feed, periodic work for serve.
+func sourceJobs(sources []*source, archive *archive, log zerolog.Logger) []watch.PeriodicJob {
+	var duties []watch.PeriodicJob
 	for _, s := range append(slices.Clip(sources), scoresPass()) {
 		with := syncing{archive: archive, log: log.With().Str("source", s.name).Logger(), progress: func(int, int) {}}
-		duties = append(duties, watch.Duty{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
+		duties = append(duties, watch.PeriodicJob{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
 			for _, earlier := range sources {
 				if slices.Contains(s.follows, earlier.name) {
 					awaitFirstReading(ctx, archive, earlier.name)
@@ -110,8 +110,8 @@ func sourceDuties(sources []*source, archive *archive, log zerolog.Logger) []wat
 // awaitFirstReading keeps a new observatory from finding nothing to do, and then resting for hours.
 func awaitFirstReading(ctx context.Context, archive *archive, name string) {
 	for tick := time.Tick(time.Second); ; {
-		duties, err := archive.Duties(ctx)
-		if err != nil || slices.ContainsFunc(duties, func(d store.Duty) bool { return d.Name == name && !d.TriedAt.IsZero() }) {
+		duties, err := archive.PeriodicJobs(ctx)
+		if err != nil || slices.ContainsFunc(duties, func(d store.PeriodicJob) bool { return d.Name == name && !d.TriedAt.IsZero() }) {
 			return
 		}
 		select {

@@ -80,7 +80,7 @@ func (a *app) syncAll(ctx context.Context, sources []*source, with syncing) erro
 // syncOne waits its turn if another process is reading the same source.
 func (a *app) syncOne(ctx context.Context, s *source, with syncing) (result syncResult, err error) {
 	for waited := false; ; waited = true {
-		err = with.archive.DoDuty(ctx, s.name, time.Now(), func(ctx context.Context) (err error) {
+		err = with.archive.RunPeriodicJob(ctx, s.name, time.Now(), func(ctx context.Context) (err error) {
 			bar := a.progress(s.name, -1)
 			defer bar.Finish() //nolint:errcheck // it only clears the line
 			with.progress = func(done, total int) {
@@ -92,7 +92,7 @@ func (a *app) syncOne(ctx context.Context, s *source, with syncing) (result sync
 			result, err = s.sync(ctx, with)
 			return err
 		})
-		if !errors.Is(err, store.ErrDutyHeld) {
+		if !errors.Is(err, store.ErrJobHeld) {
 			return result, err
 		}
 		if !waited {

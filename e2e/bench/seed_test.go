@@ -30,9 +30,9 @@ func (o *observatory) seed(runs, lists int) {
 		check(o.b, err)
 		recorder := record.New(record.Options{Ledger: log, Probe: probe.Options{
 			Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}, Roots: o.rootPool(), Budget: probe.Budget{Run: 5 * time.Second}}})
-		models := make([]*record.Look, lists)
+		models := make([]*record.Run, lists)
 		each(o, lists, func(i int) (err error) {
-			models[i], err = recorder.Look(ctx, endpoints[i])
+			models[i], err = recorder.Run(ctx, endpoints[i])
 			return err
 		})
 
@@ -40,7 +40,7 @@ func (o *observatory) seed(runs, lists int) {
 		for round := range rounds {
 			at := time.Now().Add(time.Duration(round-rounds) * store.DefaultInterval).Truncate(time.Millisecond)
 			for left := endpoints[:min(len(endpoints), runs-round*len(endpoints))]; len(left) > 0; {
-				turns, err := archive.TakeTurns(ctx, seedingTime(round), seedingTime(round+1), min(len(left), 1024))
+				turns, err := archive.TakeLeases(ctx, seedingTime(round), seedingTime(round+1), min(len(left), 1024))
 				check(o.b, err)
 				left = left[len(turns):]
 				each(o, len(turns), func(i int) error {
@@ -49,7 +49,7 @@ func (o *observatory) seed(runs, lists int) {
 			}
 			check(o.b, log.Advance(ctx))
 		}
-		check(o.b, archive.Reschedule(ctx, time.Now(), time.Second, store.Rest{Until: time.Now(), Backoff: time.Now()}))
+		check(o.b, archive.Reschedule(ctx, time.Now(), time.Second, store.Cooldown{Until: time.Now(), Backoff: time.Now()}))
 	})
 }
 
@@ -65,7 +65,7 @@ func each(o *observatory, n int, work func(i int) error) {
 // seedingTime is the schedule's clock during a round: every endpoint falls due once in each.
 func seedingTime(round int) time.Time { return time.Date(2100, 1, 1+round, 0, 0, 0, 0, time.UTC) }
 
-func commitCopy(ctx context.Context, archive *store.Store, turn store.Turn, model *record.Look, at time.Time, round int) error {
+func commitCopy(ctx context.Context, archive *store.Store, turn store.Lease, model *record.Run, at time.Time, round int) error {
 	commit := model.Commit
 	run := &commit.Run
 	run.ID, run.ObservedAt = store.NewRunID(at), at
@@ -75,5 +75,5 @@ func commitCopy(ctx context.Context, archive *store.Store, turn store.Turn, mode
 	if round > 0 {
 		commit.Summary = nil // the one that is there will do
 	}
-	return archive.CommitRun(ctx, turn, &commit, store.Rest{Until: at}, seedingTime(round+1))
+	return archive.CommitRun(ctx, turn, &commit, store.Cooldown{Until: at}, seedingTime(round+1))
 }

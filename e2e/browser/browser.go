@@ -24,7 +24,7 @@ import (
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
-const patience = 3 * time.Minute
+const timeout = 3 * time.Minute
 
 // Browser is one tab. Its methods end the test when they fail. Selectors are CSS or XPath.
 type Browser struct {
@@ -49,7 +49,7 @@ func Start(t testing.TB) *Browser {
 		testbed.Missing(t, "Chromium, on PATH or named by CHROMIUM")
 	}
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(timeout), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("font-render-hinting", "none"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.*, EXCLUDE localhost"))
 	b := &Browser{t: t}
@@ -91,7 +91,7 @@ func (b *Browser) listen(event any) {
 
 func run[T any](b *Browser, doing string, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, timeout)
 	defer cancel()
 	value, err := chromedp.Run(ctx, action)
 	if err != nil {

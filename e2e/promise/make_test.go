@@ -22,8 +22,8 @@ var keep = flag.String("keep", "", "keep the new specimen under this name in tes
 
 func TestThisBuildsSpecimen(t *testing.T) {
 	dir := t.TempDir()
-	made := t.Run("make", func(t *testing.T) { makeSpecimen(t, dir) })
-	if !made || !t.Run("open", func(t *testing.T) { openSpecimen(t, dir) }) || *keep == "" {
+	made := t.Run("make", func(t *testing.T) { makeFixture(t, dir) })
+	if !made || !t.Run("open", func(t *testing.T) { openFixture(t, dir) }) || *keep == "" {
 		return
 	}
 	kept := filepath.Join("testdata", *keep)
@@ -33,8 +33,8 @@ func TestThisBuildsSpecimen(t *testing.T) {
 	testbed.Check(os.CopyFS(kept, os.DirFS(dir)))
 }
 
-// makeSpecimen uses the binary as an operator, a maintainer, a sceptic and a team would, and leaves their files in dir.
-func makeSpecimen(t *testing.T, dir string) {
+// makeFixture uses the binary as an operator, a maintainer, a sceptic and a team would, and leaves their files in dir.
+func makeFixture(t *testing.T, dir string) {
 	in := func(name string) string { return filepath.Join(dir, filepath.FromSlash(name)) }
 	save := func(name string, content []byte) {
 		testbed.Check(os.MkdirAll(filepath.Dir(in(name)), 0o755))

@@ -20,29 +20,29 @@ func TestPromisedSpecimensAreUntouched(t *testing.T) {
 
 func TestReleasedSpecimensOpen(t *testing.T) {
 	for _, release := range testbed.Must(os.ReadDir("testdata")) {
-		t.Run(release.Name(), func(t *testing.T) { openSpecimen(t, filepath.Join("testdata", release.Name())) })
+		t.Run(release.Name(), func(t *testing.T) { openFixture(t, filepath.Join("testdata", release.Name())) })
 	}
 }
 
 // specimen is a copy of a release's files that a test may change.
-type specimen string
+type fixture string
 
-func copyOf(t *testing.T, dir string) specimen {
+func copyOf(t *testing.T, dir string) fixture {
 	copied := t.TempDir()
 	testbed.Check(os.CopyFS(copied, os.DirFS(dir)))
-	return specimen(copied)
+	return fixture(copied)
 }
 
-func (s specimen) path(name string) string { return filepath.Join(string(s), name) }
-func (s specimen) read(name string) []byte { return testbed.Must(os.ReadFile(s.path(name))) }
+func (s fixture) path(name string) string { return filepath.Join(string(s), name) }
+func (s fixture) read(name string) []byte { return testbed.Must(os.ReadFile(s.path(name))) }
 
 // unpack makes the data folder as the release left it, without this build's help.
-func (s specimen) unpack(t *testing.T, into string, members ...string) {
+func (s fixture) unpack(t *testing.T, into string, members ...string) {
 	testbed.Check(os.MkdirAll(into, 0o700))
 	output(t, exec.Command("tar", append([]string{"-xzf", s.path("backup.tar.gz"), "-C", into}, members...)...))
 }
 
-func openSpecimen(t *testing.T, dir string) {
+func openFixture(t *testing.T, dir string) {
 	w := newWorld(t)
 	t.Run("evidence", func(t *testing.T) { verifyEvidence(t, copyOf(t, dir)) })
 	t.Run("sqlite", func(t *testing.T) {
@@ -65,7 +65,7 @@ func openSpecimen(t *testing.T, dir string) {
 	t.Run("project", func(t *testing.T) { auditProject(t, w, copyOf(t, dir)) })
 }
 
-func verifyEvidence(t *testing.T, s specimen) {
+func verifyEvidence(t *testing.T, s fixture) {
 	lookout := harness.New(t)
 	lookout.Run("verify", "--keys", s.path("keys.json"), "--envelope", s.path("envelope.json"))
 	for _, kind := range []string{"mcp", "canonical", "gated", "x402"} {
@@ -88,7 +88,7 @@ func verifyEvidence(t *testing.T, s specimen) {
 }
 
 // openArchive demands that an archive holds all that it did, and that it can be carried on.
-func openArchive(t *testing.T, s specimen, lookout *harness.Lookout) {
+func openArchive(t *testing.T, s fixture, lookout *harness.Lookout) {
 	requireWhole(t, s, lookout)
 	serve(t, lookout)
 	var answers map[string]json.RawMessage
@@ -116,12 +116,12 @@ func openArchive(t *testing.T, s specimen, lookout *harness.Lookout) {
 	lookout.Run("fsck")
 }
 
-func requireWhole(t *testing.T, s specimen, lookout *harness.Lookout) {
+func requireWhole(t *testing.T, s fixture, lookout *harness.Lookout) {
 	t.Helper()
 	requireKept(t, "fsck", s.read("fsck.json"), []byte(lookout.Run("fsck", "--json")))
 }
 
-func auditProject(t *testing.T, w world, s specimen) {
+func auditProject(t *testing.T, w world, s fixture) {
 	lookout := harness.New(t)
 	audit := func(want int, says string) {
 		t.Helper()

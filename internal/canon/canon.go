@@ -59,10 +59,10 @@ type writer struct {
 	out  []byte
 	sets []string
 	// members is a stack of the sorted members of all open objects.
-	members []sortedMember
+	members []sortedField
 }
 
-type sortedMember struct {
+type sortedField struct {
 	key   string
 	value *Value
 }
@@ -80,7 +80,7 @@ func (w *writer) value(v Value, isSet bool) *Error {
 	case Array:
 		return w.array(v.Items(), isSet)
 	case Object:
-		return w.object(v.Members())
+		return w.object(v.Fields())
 	case Bool:
 		w.out = append(w.out, v.raw...)
 	case Null, Missing:
@@ -151,14 +151,14 @@ func sortElements(text []byte, ends []int) {
 	}
 }
 
-func (w *writer) object(sent []Member) *Error {
+func (w *writer) object(sent []Field) *Error {
 	first := len(w.members)
 	w.members = slices.Grow(w.members, len(sent))
 	for i := range sent {
-		w.members = append(w.members, sortedMember{nfc(sent[i].Key), &sent[i].Value})
+		w.members = append(w.members, sortedField{nfc(sent[i].Key), &sent[i].Value})
 	}
 	members := w.members[first:]
-	slices.SortFunc(members, func(a, b sortedMember) int { return CompareUTF16(a.key, b.key) })
+	slices.SortFunc(members, func(a, b sortedField) int { return CompareUTF16(a.key, b.key) })
 
 	w.out = append(w.out, '{')
 	for i, m := range members {

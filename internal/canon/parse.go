@@ -53,7 +53,7 @@ type parser struct {
 // stacks hold the children of all open containers, so that each gets one allocation of the right size.
 type stacks struct {
 	items   []Value
-	members []Member
+	members []Field
 }
 
 // Most texts are one small tool, for which new stacks would cost as much as the tree.
@@ -77,14 +77,14 @@ func emptied[T any](stack []T, mostKept int) []T {
 // A tree can take 50 times the memory of its text, as with [[[0]]]. So a short container that takes
 // over maxWeight times its length keeps only its text, and is parsed again when it is read.
 const (
-	maxWeight, shortContainer      = 12, 1024
-	nodeSize, itemSize, memberSize = 80, 24, 48
+	maxWeight, shortContainer     = 12, 1024
+	nodeSize, itemSize, fieldSize = 80, 24, 48
 )
 
 // container finishes the array or object that began at the given offset and weight.
 func (p *parser) container(start, weight int, n *node) Value {
 	v := Value{p.text[start:p.at], n}
-	p.weight += nodeSize + itemSize*len(n.items) + memberSize*len(n.members)
+	p.weight += nodeSize + itemSize*len(n.items) + fieldSize*len(n.members)
 	if !p.keepAll && len(v.raw) <= shortContainer && p.weight-weight > maxWeight*len(v.raw) {
 		v.node, p.weight = nil, weight
 	}
@@ -179,7 +179,7 @@ func (p *parser) object(depth int) (Value, error) {
 		if err != nil {
 			return Value{}, err
 		}
-		p.members = push(p.members, Member{Key: key.Text(), Value: value})
+		p.members = push(p.members, Field{Key: key.Text(), Value: value})
 	}
 	if !p.take('}') {
 		return Value{}, p.expected("',' or '}'")
@@ -208,7 +208,7 @@ func pop[T any](stack *[]T, first int) []T {
 }
 
 // lastWins leaves each key at its first place and with its last value.
-func lastWins(sent []Member) []Member {
+func lastWins(sent []Field) []Field {
 	const scanUpTo = 16
 	members := sent[:0]
 	var index keyIndex
@@ -235,7 +235,7 @@ type keyIndex struct {
 }
 
 // place returns where the key is among the members, or takes it to be the one that is appended next.
-func (x keyIndex) place(members []Member, key string) int {
+func (x keyIndex) place(members []Field, key string) int {
 	if x.slots == nil {
 		for i := range members {
 			if members[i].Key == key {

@@ -10,8 +10,8 @@ import (
 // equal exactly when the values are.
 
 // ObjectOf returns the object with these members, which it sorts and keeps. Keys must be distinct.
-func ObjectOf(members []Member) Value {
-	slices.SortFunc(members, func(a, b Member) int { return CompareUTF16(a.Key, b.Key) })
+func ObjectOf(members []Field) Value {
+	slices.SortFunc(members, func(a, b Field) int { return CompareUTF16(a.Key, b.Key) })
 	size := len("{}")
 	for _, m := range members {
 		size += len(m.Key) + len(m.Value.raw) + len(`"":,`)
@@ -56,8 +56,8 @@ func StringOf(text string) Value { return Value{string(AppendString(nil, text)),
 
 // Search is Get for an object in canonical form, in logarithmic time.
 func (v Value) Search(key string) Value {
-	members := v.Members()
-	i, found := slices.BinarySearchFunc(members, key, func(m Member, key string) int { return CompareUTF16(m.Key, key) })
+	members := v.Fields()
+	i, found := slices.BinarySearchFunc(members, key, func(m Field, key string) int { return CompareUTF16(m.Key, key) })
 	if !found {
 		return Value{}
 	}
@@ -73,10 +73,10 @@ func (p Pair) Same() bool { return p.Before.raw == p.After.raw }
 // Get returns what each of two objects in canonical form holds under the key.
 func (p Pair) Get(key string) Pair { return Pair{p.Before.Search(key), p.After.Search(key)} }
 
-// Members yields, in order, every key of two objects in canonical form.
-func (p Pair) Members() iter.Seq2[string, Pair] {
+// Fields yields, in order, every key of two objects in canonical form.
+func (p Pair) Fields() iter.Seq2[string, Pair] {
 	return func(yield func(string, Pair) bool) {
-		before, after := p.Before.Members(), p.After.Members()
+		before, after := p.Before.Fields(), p.After.Fields()
 		for len(before) > 0 || len(after) > 0 {
 			order := len(after) - len(before) // decides when one side has run out
 			if len(before) > 0 && len(after) > 0 {

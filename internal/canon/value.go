@@ -34,13 +34,13 @@ type Value struct {
 type node struct {
 	text    string
 	items   []Value
-	members []Member
+	members []Field
 	// flaw says why a string, or a key of an object, has no canonical form.
 	flaw Reason
 }
 
-// Member is one member of an object.
-type Member struct {
+// Field is one member of an object.
+type Field struct {
 	Key   string
 	Value Value
 	// Repeated is set when the key came more than once. Value is then the last one.
@@ -120,9 +120,9 @@ func (v Value) Items() []Value {
 	return v.children().items
 }
 
-// Members returns the members of an object in the order sent, each key once.
+// Fields returns the members of an object in the order sent, each key once.
 // The caller must not change them.
-func (v Value) Members() []Member {
+func (v Value) Fields() []Field {
 	if v.Kind() != Object {
 		return nil
 	}
@@ -169,7 +169,7 @@ var empty node
 
 // Get returns the member with exactly this key, or a missing Value. It scans the members.
 func (v Value) Get(key string) Value {
-	members := v.Members()
+	members := v.Fields()
 	for i := range members {
 		if members[i].Key == key {
 			return members[i].Value
@@ -191,7 +191,7 @@ func (v Value) Strings() []string {
 
 // RepeatedKey returns the path, relative to v, of the first key that came more than once.
 func (v Value) RepeatedKey() (path string, found bool) {
-	for _, m := range v.Members() {
+	for _, m := range v.Fields() {
 		if m.Repeated {
 			return KeyPath("", m.Key), true
 		}

@@ -46,8 +46,8 @@ func Parse(text []byte) (hujson.Value, error) {
 	return root, nil
 }
 
-// Member returns the value of an object's member, or nil. Of a repeated name the last counts.
-func Member(object *hujson.Object, name string) *hujson.Value {
+// Field returns the value of an object's member, or nil. Of a repeated name the last counts.
+func Field(object *hujson.Object, name string) *hujson.Value {
 	for i := len(object.Members) - 1; i >= 0; i-- {
 		if Name(object.Members[i]) == name {
 			return &object.Members[i].Value

@@ -38,7 +38,7 @@ func Set(text []byte, path []string, value json.RawMessage) ([]byte, error) {
 		if !ok {
 			return nil, &SyntaxError{lineAt(text, at.StartOffset), fmt.Sprintf("an object is needed here, to hold %q", path[0])}
 		}
-		member := Member(object, path[0])
+		member := Field(object, path[0])
 		if member == nil {
 			return e.add(at, object, path[0], nest(path[1:], value)), nil
 		}

@@ -28,7 +28,7 @@ func (l *lane) enter(ctx context.Context) error {
 	if admitted == nil {
 		return nil
 	}
-	timer := time.NewTimer(patience)
+	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	select {
 	case <-admitted:

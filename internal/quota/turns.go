@@ -13,7 +13,7 @@ import (
 
 const (
 	// patience is how long a request waits for a turn.
-	patience = 5 * time.Second
+	timeout = 5 * time.Second
 	// Work is given up after turnLength, as when the database hangs; once enlarged or aside, after longTurn.
 	turnLength, longTurn = 10 * time.Second, time.Minute
 )
@@ -34,7 +34,7 @@ func NewTurns() *Turns {
 }
 
 func (l *lane) busy() error {
-	return BusyError(fmt.Sprintf("%s are built %d at a time, and no turn came within %d seconds", l.what, l.width, patience/time.Second))
+	return BusyError(fmt.Sprintf("%s are built %d at a time, and no turn came within %d seconds", l.what, l.width, timeout/time.Second))
 }
 
 // turn is one request's place. Only the request's own goroutine uses it.
@@ -104,7 +104,7 @@ func Enlarge(ctx context.Context) error {
 		return err
 	}
 	// The run of a huge list takes as much again, so the two do not go on together.
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var err error
 	if held.lighten, err = memory.Heavy(waiting); err != nil {

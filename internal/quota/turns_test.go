@@ -36,7 +36,7 @@ func TestAFloodDelaysAnotherCallerByOneRequest(t *testing.T) {
 		var flood sync.WaitGroup
 		for range 500 {
 			flood.Go(func() {
-				if err := turns.Page(from(t.Context(), 1), lasting(time.Second)); err != nil && (!isBusy(err, "pages are built 1 at a time") || time.Since(began) != patience) {
+				if err := turns.Page(from(t.Context(), 1), lasting(time.Second)); err != nil && (!isBusy(err, "pages are built 1 at a time") || time.Since(began) != timeout) {
 					t.Errorf("after %v: %v", time.Since(began), err)
 				}
 			})

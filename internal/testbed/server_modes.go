@@ -53,7 +53,7 @@ func (s *Server) legacyReply(header http.Header, r Request) (int, string) {
 		session = "testbed-session-" + strconv.Itoa(s.issued)
 		s.sessions[session] = true
 		header.Set("Mcp-Session-Id", session)
-		return http.StatusOK, r.Result(`{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"tides","version":"1.0.0"}` + s.instructionsMember() + `}`)
+		return http.StatusOK, r.Result(`{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"tides","version":"1.0.0"}` + s.instructionsField() + `}`)
 	case session == "":
 		return http.StatusBadRequest, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"Initialize first"}}`
 	case !s.sessions[session]:
@@ -74,7 +74,7 @@ func (s *Server) legacyReply(header http.Header, r Request) (int, string) {
 func (s *Server) serveModern(w http.ResponseWriter, r Request) {
 	const cached = `"resultType":"complete","ttlMs":0,"cacheScope":"public"`
 	var tools, instructions string
-	s.locked(func() { tools, instructions = s.tools, s.instructionsMember() })
+	s.locked(func() { tools, instructions = s.tools, s.instructionsField() })
 	switch {
 	case r.HTTP.Method != http.MethodPost:
 		w.WriteHeader(http.StatusMethodNotAllowed)
@@ -107,7 +107,7 @@ func (s *Server) serveGated(w http.ResponseWriter, r Request) {
 	}
 }
 
-func (s *Server) instructionsMember() string {
+func (s *Server) instructionsField() string {
 	if s.instructions == "" {
 		return ""
 	}

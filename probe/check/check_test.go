@@ -55,7 +55,7 @@ func TestSavedFiles(t *testing.T) {
 		if got := reasons(r, ToolsList, ToolsetFingerprint, SchemaFingerprint, SurfaceFingerprint); got != want {
 			t.Errorf("%.60s: got %s, want %s", saved, got, want)
 		}
-		if got := r.Result(DiscoveryHandshake); got.Reason != notApplicable || got.Execution != Skipped || r.Facts.Transport != observation.File || r.Facts.Letter != "" {
+		if got := r.Result(DiscoveryHandshake); got.Reason != notApplicable || got.Execution != Skipped || r.Facts.Transport != observation.File || r.Facts.Outcome != "" {
 			t.Errorf("%+v, %+v", got, r.Facts)
 		}
 	}

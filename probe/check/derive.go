@@ -24,7 +24,7 @@ func (e *evidence) facts() Facts {
 		return f
 	}
 
-	f.Answered, f.Letter, f.Latency = e.seen.Answered(), e.letter(), e.latency()
+	f.Answered, f.Outcome, f.Latency = e.seen.Answered(), e.outcome(), e.latency()
 	f.AdvertisedRevisions = e.advertised()
 	f.AuthRequired, f.Auth = e.authFacts()
 	f.PaymentRequired = slices.ContainsFunc(e.talk, func(x exchange) bool { return x.Status == 402 })
@@ -45,7 +45,7 @@ func (e *evidence) facts() Facts {
 	return f
 }
 
-func (e *evidence) letter() Letter {
+func (e *evidence) outcome() Outcome {
 	_, challenged := e.challenge()
 	switch {
 	case challenged, e.list != nil, e.attempt != nil && e.attempt.revision() != "":

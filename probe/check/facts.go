@@ -7,8 +7,8 @@ import (
 // Facts is what a run established, without states. What is unknown is empty or nil.
 type Facts struct {
 	// Answered says that some HTTP response, or over stdio some message, came.
-	Answered bool   `json:"answered"`
-	Letter   Letter `json:"letter,omitempty"`
+	Answered bool    `json:"answered"`
+	Outcome  Outcome `json:"letter,omitempty"`
 
 	Profile   observation.Profile   `json:"client_profile"`
 	Transport observation.Transport `json:"transport,omitempty"`
@@ -39,15 +39,15 @@ type Facts struct {
 	SurfaceFingerprint string `json:"surface_fingerprint,omitempty"`
 }
 
-// Letter sums up how an endpoint responded. It is empty for a saved file, and
+// Outcome sums up how an endpoint responded. It is empty for a saved file, and
 // for a run that our own machine or address policy cut short.
-type Letter string
+type Outcome string
 
 // The letters.
 const (
-	Qualifying Letter = "Q" // a completed handshake or an auth challenge
-	Responded  Letter = "R" // any other response
-	Silent     Letter = "S" // no response
+	Qualifying Outcome = "Q" // a completed handshake or an auth challenge
+	Responded  Outcome = "R" // any other response
+	Silent     Outcome = "S" // no response
 )
 
 // Server is how the server introduces itself: a stranger's text, escaped and

@@ -75,7 +75,7 @@ func (e *evidence) noteEnvelope(x exchange) {
 		e.note("error_beside_result", "An answer has an empty error member beside its result, which strict clients refuse.")
 	}
 	for _, object := range []canon.Value{x.tree, x.Result} {
-		for _, member := range object.Members() {
+		for _, member := range object.Fields() {
 			if member.Repeated {
 				e.note("repeated_key", "An answer gives a key more than once; the last value counts.")
 			}

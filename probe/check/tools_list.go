@@ -71,7 +71,7 @@ func (e *evidence) savedForm(a *attempt) []byte {
 	if instructions.Kind() != canon.String {
 		instructions = canon.NullValue()
 	}
-	return []byte(canon.ObjectOf([]canon.Member{
+	return []byte(canon.ObjectOf([]canon.Field{
 		{Key: "instructions", Value: instructions},
 		{Key: "profile", Value: canon.StringOf(string(e.seen.Profile))},
 		{Key: "tools", Value: canon.ArrayOf(tools...)},

@@ -123,7 +123,7 @@ func (s *scanner) tool(tool toolset.Tool) {
 	s.steps[0].key = "description"
 	s.aboutAttacks = s.text(tool.Description)&words.Attack != 0
 	entry, _ := canon.Parse(tool.JSON) // a Tool without it has no more to read
-	for _, member := range entry.Members() {
+	for _, member := range entry.Fields() {
 		switch member.Key {
 		case "title", "inputSchema", "outputSchema", "annotations":
 			s.steps[0].key = member.Key
@@ -149,7 +149,7 @@ func (s *scanner) value(v canon.Value) {
 			s.value(item)
 		}
 	case canon.Object:
-		for i, member := range v.Members() {
+		for i, member := range v.Fields() {
 			s.steps = append(s.steps[:depth], step{key: member.Key, position: i, kind: byKeyPosition})
 			found := len(s.findings)
 			s.name(member.Key)

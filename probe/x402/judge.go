@@ -10,9 +10,9 @@ import (
 
 // Report is the judgement of one cycle.
 type Report struct {
-	// Letter is Q if at least half of the resources that count qualify, S if none of them
+	// Outcome is Q if at least half of the resources that count qualify, S if none of them
 	// responded, and else R. It is empty if none counts.
-	Letter check.Letter
+	Outcome check.Outcome
 	// LatencyMillis is the median time of the answered attempts, and nil if there is none.
 	LatencyMillis *int64
 	// Results has one entry for each of the observation's attempts.
@@ -66,11 +66,11 @@ func Judge(o *Observation) Report {
 	switch {
 	case counted == 0:
 	case 2*qualified >= counted:
-		report.Letter = check.Qualifying
+		report.Outcome = check.Qualifying
 	case silent == counted && !slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return a.Status != 0 }):
-		report.Letter = check.Silent
+		report.Outcome = check.Silent
 	default:
-		report.Letter = check.Responded
+		report.Outcome = check.Responded
 	}
 	return report
 }

@@ -38,7 +38,7 @@ func TestLetter(t *testing.T) {
 		"our machine":             {[]Attempt{{Failure: observation.LocalFault}}, ""},
 		"nothing asked":           {nil, ""},
 	} {
-		if got := Judge(&Observation{Attempts: c.attempts}).Letter; string(got) != c.want {
+		if got := Judge(&Observation{Attempts: c.attempts}).Outcome; string(got) != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}
 	}

@@ -11,8 +11,8 @@ func TestAManifestOfTooManyValuesIsUnseenAndNotMalformed(t *testing.T) {
 			Origin: "https://a.example", Attempts: []Attempt{{Status: 402}}, Manifest: []Attempt{{Status: 200, Body: "manifest"}},
 			Bodies: map[string][]byte{"manifest": []byte(`{"resources":["/x"],"padding":[` + strings.Repeat("0,", padding) + "0]}")},
 		})
-		if got := report.Manifest; got.State != want || (len(got.Resources) == 1) != (want == ManifestWellFormed) || report.Letter != "Q" {
-			t.Errorf("with %d values: %+v and letter %q, want %s and Q", padding, got, report.Letter, want)
+		if got := report.Manifest; got.State != want || (len(got.Resources) == 1) != (want == ManifestWellFormed) || report.Outcome != "Q" {
+			t.Errorf("with %d values: %+v and letter %q, want %s and Q", padding, got, report.Outcome, want)
 		}
 	}
 }

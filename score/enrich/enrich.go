@@ -136,18 +136,18 @@ func (e *Enricher) Round(ctx context.Context, work Work) ([]Progress, error) {
 		quota += " with a token"
 	}
 	// GitHub allows 900 requests a minute; the others publish no figure.
-	hub := r.newLane(serviceGitHub, quota, 100*time.Millisecond)
-	deps := r.newLane(serviceDepsDev, e.DepsDevAPI, 100*time.Millisecond)
-	registries := r.newLane(serviceRDAP, e.RDAPBootstrap, 500*time.Millisecond)
+	hub := r.newPool(serviceGitHub, quota, 100*time.Millisecond)
+	deps := r.newPool(serviceDepsDev, e.DepsDevAPI, 100*time.Millisecond)
+	registries := r.newPool(serviceRDAP, e.RDAPBootstrap, 500*time.Millisecond)
 
 	// A package names further packages and repositories, so planning is repeated until nothing is new.
 	for answered := -1; answered != hub.Answered+deps.Answered; {
 		answered = hub.Answered + deps.Answered
 		due := k.due(e.Now())
 		group, ctx := errgroup.WithContext(ctx)
-		group.Go(contain.Func(func() error { return hub.run(ctx, due.repositories, r.repositoryErrand(k)) }))
-		group.Go(contain.Func(func() error { return deps.run(ctx, due.packages, r.packageErrand(k)) }))
-		group.Go(contain.Func(func() error { return registries.run(ctx, due.domains, r.domainErrand(k)) }))
+		group.Go(contain.Func(func() error { return hub.run(ctx, due.repositories, r.repositoryLookup(k)) }))
+		group.Go(contain.Func(func() error { return deps.run(ctx, due.packages, r.packageLookup(k)) }))
+		group.Go(contain.Func(func() error { return registries.run(ctx, due.domains, r.domainLookup(k)) }))
 		if err := group.Wait(); err != nil {
 			return nil, err
 		}

@@ -73,7 +73,7 @@ type Facts struct {
 }
 
 // lackRecord explains why there is no current record.
-func (f Facts) lackRecord(ctx context.Context, service string, l lookup, inputs ...string) error {
+func (f Facts) lackRecord(ctx context.Context, service string, l lookupState, inputs ...string) error {
 	standing, err := services.get(ctx, f.Store, service)
 	reason := service + " has not been asked yet"
 	switch {
@@ -104,7 +104,7 @@ func (f Facts) DomainAge(ctx context.Context, domain string, m *model.Measures) 
 		f.Lack("the domain has no known age: "+record.Unknown, "", input)
 	default:
 		m.Unobserved = append(m.Unobserved, model.UnobservedAge)
-		return f.lackRecord(ctx, serviceRDAP, record.lookup, input)
+		return f.lackRecord(ctx, serviceRDAP, record.lookupState, input)
 	}
 	return nil
 }
@@ -148,7 +148,7 @@ func (f Facts) repository(ctx context.Context, s subject, l link, e *model.Trust
 	state, unknown := record.liveness()
 	switch {
 	case !record.current(f.Now):
-		err = f.lackRecord(ctx, serviceGitHub, record.lookup, input)
+		err = f.lackRecord(ctx, serviceGitHub, record.lookupState, input)
 	case l.Basis == "":
 		f.Lack(unresolved, flag, input)
 	case !resolution.Credited:
@@ -191,7 +191,7 @@ func (f Facts) usage(ctx context.Context, s subject, l link, e *model.TrustEvide
 	case err != nil:
 		return err
 	case !record.current(f.Now):
-		return f.lackRecord(ctx, serviceDepsDev, record.lookup, inputs...)
+		return f.lackRecord(ctx, serviceDepsDev, record.lookupState, inputs...)
 	case record.Package == nil:
 		f.Lack("deps.dev does not know the package", "", inputs...)
 		return nil

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAPanicInALaneEndsOnlyTheRound(t *testing.T) {
-	for lane, list := range map[string]func(*world){
+	for pool, list := range map[string]func(*world){
 		serviceGitHub:  func(w *world) { w.list("io.github.acme/a", "acme/a") },
 		serviceDepsDev: func(w *world) { w.list("acme/a", "", "a") },
 		serviceRDAP: func(w *world) { // The host is only named. Nothing here probes.
@@ -18,7 +18,7 @@ func TestAPanicInALaneEndsOnlyTheRound(t *testing.T) {
 			}))
 		},
 	} {
-		t.Run(lane, func(t *testing.T) {
+		t.Run(pool, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, nil)
 			list(w)
@@ -28,7 +28,7 @@ func TestAPanicInALaneEndsOnlyTheRound(t *testing.T) {
 				t.Fatalf("got %v", err)
 			}
 			for _, progress := range w.round() {
-				if (progress.Answered == 1) != (progress.Service == lane) || progress.Failed > 0 {
+				if (progress.Answered == 1) != (progress.Service == pool) || progress.Failed > 0 {
 					t.Errorf("the next round: %+v", progress)
 				}
 			}

@@ -124,30 +124,30 @@ func (k *knowledge) due(now time.Time) agenda {
 	repositories, packages, domains := queue{}, queue{}, queue{}
 	wantSource := func(record packageRecord) {
 		if source, ok := record.source(); ok {
-			repositories.want(source.Key(), k.repositories[source.Key()].lookup, now, secondary)
+			repositories.want(source.Key(), k.repositories[source.Key()].lookupState, now, secondary)
 		}
 	}
 	for key, naming := range k.named {
 		if naming.listed {
-			repositories.want(key, k.repositories[key].lookup, now, primary)
+			repositories.want(key, k.repositories[key].lookupState, now, primary)
 		}
 	}
 	for id := range k.listedPackages {
 		record := k.packages[string(id)]
 		if !record.Graph && record.Problem == "" {
-			record.lookup = lookup{} // it was known only as another's dependency
+			record.lookupState = lookupState{} // it was known only as another's dependency
 		}
-		packages.want(string(id), record.lookup, now, primary)
+		packages.want(string(id), record.lookupState, now, primary)
 		if wantSource(record); record.Package == nil {
 			continue
 		}
 		for _, dependency := range record.Package.Dependencies {
-			packages.want(string(dependency), k.packages[string(dependency)].lookup, now, secondary)
+			packages.want(string(dependency), k.packages[string(dependency)].lookupState, now, secondary)
 			wantSource(k.packages[string(dependency)])
 		}
 	}
 	for domain := range k.hostDomains {
-		domains.want(domain, k.domains[domain].lookup, now, primary)
+		domains.want(domain, k.domains[domain].lookupState, now, primary)
 	}
 	return agenda{repositories.names(), packages.names(), domains.names()}
 }
@@ -161,7 +161,7 @@ const (
 // queue gives each name that is due its place in line: its tier if it is new, else its due time.
 type queue map[string]int64
 
-func (q queue) want(name string, l lookup, now time.Time, tier int64) {
+func (q queue) want(name string, l lookupState, now time.Time, tier int64) {
 	place := tier
 	if !l.DueAt.IsZero() {
 		// A due time further ahead than any life was set before the clock was put back.

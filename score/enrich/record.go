@@ -22,7 +22,7 @@ const (
 )
 
 // lookup dates a record.
-type lookup struct {
+type lookupState struct {
 	// FetchedAt is when the service last answered, and zero if it never has.
 	FetchedAt time.Time `json:"fetched_at,omitzero"`
 	DueAt     time.Time `json:"due_at,omitzero"`
@@ -30,12 +30,12 @@ type lookup struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-func (l lookup) current(now time.Time) bool {
+func (l lookupState) current(now time.Time) bool {
 	return !l.FetchedAt.IsZero() && now.Sub(l.FetchedAt) < expiry
 }
 
 type repositoryRecord struct {
-	lookup
+	lookupState
 	Outcome github.Outcome `json:"outcome,omitempty"`
 	// Repository is from the latest time that it was found.
 	Repository github.Repository `json:"repository,omitzero"`
@@ -74,7 +74,7 @@ func (r repositoryRecord) liveness() (state model.Liveness, unknown string) {
 func WholeDays(from, to time.Time) float64 { return float64(max(0, to.Sub(from)/day)) }
 
 type packageRecord struct {
-	lookup
+	lookupState
 	// Package is nil if deps.dev does not know it.
 	Package *depsdev.Package `json:"package,omitempty"`
 	// Graph says that its dependents and dependencies were asked for.
@@ -89,7 +89,7 @@ func (r packageRecord) source() (entity.Repository, bool) {
 }
 
 type domainRecord struct {
-	lookup
+	lookupState
 	Registered time.Time `json:"registered,omitzero"`
 	// Unknown says why there is no date.
 	Unknown string `json:"unknown,omitempty"`

@@ -22,9 +22,9 @@ const (
 	mostRechecking            = 4
 )
 
-// Duty rechecks each active claim's proof once a day.
-func (s *Service) Duty() watch.Duty {
-	return watch.Duty{Name: "claims", Every: recheckRound, Work: s.recheckDue}
+// PeriodicJob rechecks each active claim's proof once a day.
+func (s *Service) PeriodicJob() watch.PeriodicJob {
+	return watch.PeriodicJob{Name: "claims", Every: recheckRound, Work: s.recheckDue}
 }
 
 func (s *Service) recheckDue(ctx context.Context) error {

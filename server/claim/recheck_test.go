@@ -78,7 +78,7 @@ func TestALongStopOfOursIsOneRecheck(t *testing.T) {
 	r.serveFile(http.NotFound)
 	r.Pass(30 * day)
 	for range 3 {
-		testbed.Check(r.Duty().Work(t.Context()))
+		testbed.Check(r.PeriodicJob().Work(t.Context()))
 	}
 	if status := testbed.Must(r.Status(t.Context(), key)); status.Status != store.ClaimActive || status.Proof.FailedRechecks != 1 {
 		t.Errorf("%+v", status)
@@ -97,9 +97,9 @@ func TestAProofThatIsUnreadableForAWeekLapsesIfWeWereOnline(t *testing.T) {
 			r.serveFile(file)
 			for days := 1; days <= lapseUnread; days++ {
 				r.Pass(day)
-				turn := testbed.Must(r.Store.TakeTurn(ctx, r.Endpoint("other/server").ID, r.Now(), r.Now()))
-				testbed.Check(r.Store.CommitRun(ctx, turn, &testbed.Must(recorder.Look(ctx, turn.Endpoint)).Commit, store.Rest{}, r.Now().Add(time.Hour)))
-				testbed.Check(r.Duty().Work(ctx))
+				turn := testbed.Must(r.Store.TakeLease(ctx, r.Endpoint("other/server").ID, r.Now(), r.Now()))
+				testbed.Check(r.Store.CommitRun(ctx, turn, &testbed.Must(recorder.Run(ctx, turn.Endpoint)).Commit, store.Cooldown{}, r.Now().Add(time.Hour)))
+				testbed.Check(r.PeriodicJob().Work(ctx))
 				if status := testbed.Must(r.Status(ctx, key)).Status; (status == store.ClaimLapsed) != (days == lapseUnread) {
 					t.Fatalf("after %d days it is %s", days, status)
 				}

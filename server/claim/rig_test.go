@@ -88,7 +88,7 @@ func (r *rig) choose(key Key, choices Choices) *Status {
 
 // days does the duty through so many days, as often as the schedule would, and returns the claim's status.
 func (r *rig) days(n int, key Key) store.ClaimStatus {
-	duty := r.Duty()
+	duty := r.PeriodicJob()
 	for range time.Duration(n) * day / duty.Every {
 		r.Pass(duty.Every)
 		testbed.Check(duty.Work(r.t.Context()))

@@ -69,13 +69,13 @@ func (s *Service) readFileOnRequest(ctx context.Context, h held, u *url.URL) (re
 	if h.endpoint.OptedOut && h.Status != store.ClaimActive {
 		return reading{problem: "it was not fetched, since the endpoint has opted out of contact; the daily recheck will look for your token there"}, nil
 	}
-	wishes, err := s.store.HostWishes(ctx, u.Hostname())
+	optOuts, err := s.store.HostOptOuts(ctx, u.Hostname())
 	if err != nil {
 		return reading{}, err
 	}
 	now, origin := s.views.Now(), netguard.Origin(u)
-	if wishes.Backoff.After(now) {
-		return reading{problem: "it was not fetched, since the host has asked Lookout to wait until " + text.Moment(wishes.Backoff)}, nil
+	if optOuts.Backoff.After(now) {
+		return reading{problem: "it was not fetched, since the host has asked Lookout to wait until " + text.Moment(optOuts.Backoff)}, nil
 	}
 	if s.fetches.Take(strings.TrimSuffix(u.Hostname(), "."), now) {
 		// Others may be given this reading, so its caller must not be able to spoil it by hanging up.

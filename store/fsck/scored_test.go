@@ -18,8 +18,8 @@ import (
 
 // Scores read a run's mark and its letter, so an edit of either must show, whichever release made the run.
 func TestWhatScoresReadCannotBeEdited(t *testing.T) {
-	older := func(change func(*attest.Run)) func(*observatory.Station, *record.Look) {
-		return func(s *observatory.Station, look *record.Look) {
+	older := func(change func(*attest.Run)) func(*observatory.Station, *record.Run) {
+		return func(s *observatory.Station, look *record.Run) {
 			var run attest.Run
 			testbed.Check(json.Unmarshal(look.Run.Payload, &run))
 			run.SuiteDigest = "sha512-older"
@@ -28,11 +28,11 @@ func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 			look.Run.Payload, look.Run.Signature, look.Leaf = signed.Payload, signed.Signature, sign.NewLeaf(signed.Type, signed.Payload)
 		}
 	}
-	disowned := func(_ *observatory.Station, look *record.Look) { look.Disown(store.State{}) }
-	own := func(*observatory.Station, *record.Look) {}
+	disowned := func(_ *observatory.Station, look *record.Run) { look.Disown(store.State{}) }
+	own := func(*observatory.Station, *record.Run) {}
 	agreeing, differing := older(func(*attest.Run) {}), older(func(r *attest.Run) { r.ProtocolRevision = nil })
 	for name, test := range map[string]struct {
-		made       func(*observatory.Station, *record.Look)
+		made       func(*observatory.Station, *record.Run)
 		edit, want string
 	}{
 		"a mark is removed":                  {disowned, `vantage_fault = FALSE`, "vantage_fault mark"},
@@ -45,10 +45,10 @@ func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, ctx := observatory.NewStation(t, store.Options{}), t.Context()
-			turn := testbed.Must(s.Archive.TakeTurn(ctx, 1, s.Now(), s.Now()))
-			look := testbed.Must(record.New(record.Options{Ledger: s.Log, Now: s.Now}).Look(ctx, turn.Endpoint))
+			turn := testbed.Must(s.Archive.TakeLease(ctx, 1, s.Now(), s.Now()))
+			look := testbed.Must(record.New(record.Options{Ledger: s.Log, Now: s.Now}).Run(ctx, turn.Endpoint))
 			test.made(s, look)
-			testbed.Check(s.Archive.CommitRun(ctx, turn, &look.Commit, store.Rest{}, s.Now()))
+			testbed.Check(s.Archive.CommitRun(ctx, turn, &look.Commit, store.Cooldown{}, s.Now()))
 			s.Grow(1)
 			if report, problems := audited(t, s); !report.Sound {
 				t.Fatalf("before the edit: %s", problems)

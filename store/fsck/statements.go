@@ -77,7 +77,7 @@ func (a *audit) evidence(ctx context.Context, complain complaint, run store.Trac
 	judgedOtherwise := result.HasUndecided()
 	if judgement != nil {
 		// Scores read these two columns, which no signature covers.
-		outcome := store.OutcomeOf(judgement.Letter)
+		outcome := store.OutcomeOf(judgement.Outcome)
 		differs := run.Outcome != outcome || !reflect.DeepEqual(run.LatencyMS, judgement.LatencyMS)
 		// Another suite may give another letter or latency, but none hears an answer in silence.
 		contradicts := run.Outcome == store.Silent && outcome.Answered() || outcome == store.Silent && run.Outcome.Answered()

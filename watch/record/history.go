@@ -17,12 +17,12 @@ import (
 // maxChangeEvents bounds what one run adds to history. Both lists stay in the archive.
 const maxChangeEvents = 500
 
-func (l *Look) raise(kind string, since time.Time, detail store.EventDetail) {
+func (l *Run) raise(kind string, since time.Time, detail store.EventDetail) {
 	l.Events = append(l.Events, store.Event{Kind: kind, Since: since, At: l.Run.ObservedAt, RunID: l.Run.ID, Detail: detail})
 }
 
 // note remembers a value, and raises an event if it is another than before. A first sighting is no change.
-func note[T bool | string](look *Look, last *store.Seen[T], value T, kind, summary string) {
+func note[T bool | string](look *Run, last *store.Seen[T], value T, kind, summary string) {
 	if !last.At.IsZero() && last.Value != value {
 		before, _ := json.Marshal(last.Value) // neither type can fail
 		after, _ := json.Marshal(value)
@@ -31,7 +31,7 @@ func note[T bool | string](look *Look, last *store.Seen[T], value T, kind, summa
 	*last = store.Seen[T]{Value: value, At: look.Run.ObservedAt}
 }
 
-func noteAnswering(look *Look, last *store.Seen[bool]) {
+func noteAnswering(look *Run, last *store.Seen[bool]) {
 	switch outcome := look.Run.Outcome; {
 	case outcome.Answered():
 		note(look, last, true, store.EventResumedAnswering, "answers again")
@@ -41,7 +41,7 @@ func noteAnswering(look *Look, last *store.Seen[bool]) {
 }
 
 // noteServerErrors follows the other way of being down: a gateway that answers for a server that does not.
-func noteServerErrors(look *Look, last *store.Seen[bool], results []check.Result) {
+func noteServerErrors(look *Run, last *store.Seen[bool], results []check.Result) {
 	switch {
 	case look.Run.Outcome == store.Qualified:
 		note(look, last, false, store.EventServerErrorsEnded, "no longer answers the handshake with a server error")
@@ -53,7 +53,7 @@ func noteServerErrors(look *Look, last *store.Seen[bool], results []check.Result
 }
 
 // noteTools saves a complete tool list that is new, and raises an event for each change.
-func (r *Recorder) noteTools(ctx context.Context, look *Look, memory *store.Memory, report check.Report) error {
+func (r *Recorder) noteTools(ctx context.Context, look *Run, memory *store.Memory, report check.Report) error {
 	if report.Facts.SurfaceFingerprint == "" {
 		return nil
 	}
@@ -92,7 +92,7 @@ func (r *Recorder) noteTools(ctx context.Context, look *Look, memory *store.Memo
 }
 
 // noteBaseline announces a departure from the baseline once, not on every run that sees it.
-func noteBaseline(look *Look, summary *store.Summary) {
+func noteBaseline(look *Run, summary *store.Summary) {
 	parts := map[check.ID]string{check.ToolsetUnchanged: "tool names", check.SchemaUnchanged: "input schemas", check.SurfaceUnchanged: "what a model is shown"}
 	var failed []string
 	for _, result := range summary.Checks {

@@ -18,7 +18,7 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Look, error) {
+func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	avoid, err := r.optedOut(ctx, e)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Look, erro
 	}
 	report := check.Run(seen, baseline)
 
-	look := begin(e, seen.ObservedAt, report.Facts.Letter, encoded)
+	look := begin(e, seen.ObservedAt, report.Facts.Outcome, encoded)
 	look.RetryAfter, look.Throttled = seen.Backoff()
 	look.Certificate = seen.TLS
 	look.Bodies = map[string][]byte{}
@@ -147,7 +147,7 @@ func fellBack(seen *observation.Observation, facts check.Facts) bool {
 	return last.Body == "" && last.Status != earlier.Status && !last.Challenged() && facts.Transport != observation.SSE
 }
 
-func noteFacts(look *Look, memory *store.Memory, facts check.Facts, fellBack bool) {
+func noteFacts(look *Run, memory *store.Memory, facts check.Facts, fellBack bool) {
 	noteAnswering(look, &memory.Answering)
 	state := &look.State
 	state.Transport = cmp.Or(string(facts.Transport), state.Transport)

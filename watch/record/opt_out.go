@@ -15,9 +15,9 @@ func (r *Recorder) optedOut(ctx context.Context, e store.Endpoint) (func(*url.UR
 	if err != nil {
 		return nil, err
 	}
-	wishes, err := r.options.Ledger.Archive.HostWishes(ctx, own.Hostname())
+	optOuts, err := r.options.Ledger.Archive.HostOptOuts(ctx, own.Hostname())
 	if err != nil {
 		return nil, fmt.Errorf("reading the host's opt-outs: %w", err)
 	}
-	return wishes.Besides(own).Forbids, nil
+	return optOuts.Besides(own).Forbids, nil
 }

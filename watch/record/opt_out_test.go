@@ -38,7 +38,7 @@ func TestNoRunIsLedToAnEndpointThatOptedOut(t *testing.T) {
 		for _, id := range []int64{1, 3} {
 			e, err := w.log.Archive.Endpoint(w.Context(), id)
 			w.check(err)
-			look, err := New(Options{Ledger: w.log, Now: w.clock}).Look(w.Context(), e)
+			look, err := New(Options{Ledger: w.log, Now: w.clock}).Run(w.Context(), e)
 			if w.check(err); look.Run.Outcome != store.Uncounted || len(look.Events) > 0 {
 				t.Errorf("a redirect of %s to %s gave the outcome %q and %v", e.URL, location, look.Run.Outcome, look.Events)
 			}

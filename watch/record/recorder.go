@@ -49,8 +49,8 @@ func New(options Options) *Recorder {
 	return &Recorder{options: options}
 }
 
-// Look is a finished run that is not stored yet.
-type Look struct {
+// Run is a finished run that is not stored yet.
+type Run struct {
 	store.Commit
 	// Throttled is set when the host asked to be left alone, for RetryAfter if it said how long.
 	Throttled  bool
@@ -63,8 +63,8 @@ type Look struct {
 	payload sign.Payload
 }
 
-// Look probes an endpoint once. An error means that there is no run: whatever the server does is a run.
-func (r *Recorder) Look(ctx context.Context, e store.Endpoint) (*Look, error) {
+// Run probes an endpoint once. An error means that there is no run: whatever the server does is a run.
+func (r *Recorder) Run(ctx context.Context, e store.Endpoint) (*Run, error) {
 	if e.Kind == store.X402 {
 		return r.lookAtX402(ctx, e)
 	}
@@ -73,7 +73,7 @@ func (r *Recorder) Look(ctx context.Context, e store.Endpoint) (*Look, error) {
 
 // Disown marks the run as a vantage fault. It is signed with that mark and kept, but it raises no
 // event, and what was known of the endpoint before stands.
-func (l *Look) Disown(before store.State) {
+func (l *Run) Disown(before store.State) {
 	l.Run.VantageFault = true
 	l.Events, l.Summary, l.HostSummary = nil, nil, nil
 	l.State = before
@@ -91,11 +91,11 @@ func (l *Look) Disown(before store.State) {
 }
 
 // begin starts the record of a run, with a state that carries over what this run may not have seen.
-func begin(e store.Endpoint, observedAt time.Time, letter check.Letter, observation []byte) *Look {
-	look := new(Look)
+func begin(e store.Endpoint, observedAt time.Time, outcome check.Outcome, observation []byte) *Run {
+	look := new(Run)
 	at := sign.At(observedAt).Time
 	look.Run = store.Run{
-		RunHead:     store.RunHead{ID: store.NewRunID(at), EndpointID: e.ID, ObservedAt: at, Outcome: store.OutcomeOf(letter)},
+		RunHead:     store.RunHead{ID: store.NewRunID(at), EndpointID: e.ID, ObservedAt: at, Outcome: store.OutcomeOf(outcome)},
 		Observation: observation,
 	}
 	look.State = e.State
@@ -104,7 +104,7 @@ func begin(e store.Endpoint, observedAt time.Time, letter check.Letter, observat
 }
 
 // sign signs the run, or says in it why that was not possible.
-func (r *Recorder) sign(ctx context.Context, look *Look, payload sign.Payload) error {
+func (r *Recorder) sign(ctx context.Context, look *Run, payload sign.Payload) error {
 	signer, err := r.options.Ledger.Signer(ctx, look.Run.ObservedAt)
 	if look.Run.UnsignedReason = ledger.UnsignedReason(err); look.Run.UnsignedReason != "" {
 		r.options.Log.Error().Err(err).Msg("runs are kept unsigned; restore the keys folder, or run lookout keys rotate")
@@ -117,7 +117,7 @@ func (r *Recorder) sign(ctx context.Context, look *Look, payload sign.Payload) e
 	return look.seal(payload)
 }
 
-func (l *Look) seal(payload sign.Payload) error {
+func (l *Run) seal(payload sign.Payload) error {
 	statement, err := sign.Sign(l.signer, payload)
 	if err != nil {
 		return err

@@ -66,19 +66,19 @@ func (w *watch) endpoint() store.Endpoint {
 }
 
 // look makes and stores a run.
-func (w *watch) look() *Look {
+func (w *watch) look() *Run {
 	w.Helper()
 	w.now = w.now.Add(time.Hour)
-	turn, err := w.log.Archive.TakeTurn(w.Context(), 1, w.now, w.now)
+	turn, err := w.log.Archive.TakeLease(w.Context(), 1, w.now, w.now)
 	w.check(err)
-	look, err := New(Options{Ledger: w.log, Now: w.clock}).Look(w.Context(), turn.Endpoint)
+	look, err := New(Options{Ledger: w.log, Now: w.clock}).Run(w.Context(), turn.Endpoint)
 	w.check(err)
-	w.check(w.log.Archive.CommitRun(w.Context(), turn, &look.Commit, store.Rest{}, w.now))
+	w.check(w.log.Archive.CommitRun(w.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
 	return look
 }
 
 // run is a look that must raise just these kinds of event.
-func (w *watch) run(kinds ...string) *Look {
+func (w *watch) run(kinds ...string) *Run {
 	w.Helper()
 	look := w.look()
 	var got []string
@@ -116,7 +116,7 @@ func TestEveryRunIsSignedAnsweredOrNotAndMatchesItsSchema(t *testing.T) {
 
 	answered := w.run()
 	w.server.SetMode(testbed.Down)
-	for _, look := range []*Look{answered, w.run(store.EventStoppedAnswering)} {
+	for _, look := range []*Run{answered, w.run(store.EventStoppedAnswering)} {
 		stored, err := w.log.Archive.Run(t.Context(), 1, look.Run.ID)
 		w.check(err)
 		statement, err := attest.Verify(sign.Envelope(ledger.RunStatement(store.MCP, stored)), document)

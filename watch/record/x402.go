@@ -20,7 +20,7 @@ import (
 // maxManifestResources is how many resources a manifest can add to its host's rotation.
 const maxManifestResources = 500
 
-func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, error) {
+func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Run, error) {
 	options, wholeHost, err := r.planCycle(ctx, e)
 	if err != nil {
 		return nil, fmt.Errorf("choosing the host's resources: %w", err)
@@ -43,7 +43,7 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 	}
 	report := x402.Judge(seen)
 
-	look := begin(e, seen.ObservedAt, report.Letter, encoded)
+	look := begin(e, seen.ObservedAt, report.Outcome, encoded)
 	look.RetryAfter, look.Throttled = seen.Backoff()
 	look.Certificate = seen.TLS
 	look.Bodies, look.Run.LatencyMS = seen.Bodies, report.LatencyMillis
@@ -71,11 +71,11 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Look, err
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return nil, fmt.Errorf("reading a resource's earlier terms: %w", err)
 		}
-		earlier := *cmp.Or(before.Seen, &store.Sighting{})
+		earlier := *cmp.Or(before.Seen, &store.ResourceObservation{})
 		if sent := examplesSent(planned, result); result.Valid() && !sameExamples(sent, earlier.Examples) {
-			earlier = store.Sighting{Examples: sent} // the answer to another request is a first sighting
+			earlier = store.ResourceObservation{Examples: sent} // the answer to another request is a first sighting
 		}
-		look.Cycle.Sightings = append(look.Cycle.Sightings, noteTerms(look, e.URL, summary, earlier, result))
+		look.Cycle.Observations = append(look.Cycle.Observations, noteTerms(look, e.URL, summary, earlier, result))
 	}
 	return look, nil
 }

@@ -22,12 +22,12 @@ func (w *watch) list(origin string, request x402.Resource) {
 func (w *watch) cycle(what string, outcome store.Outcome, events int) {
 	w.Helper()
 	w.now = w.now.Add(time.Hour)
-	turn, err := w.log.Archive.TakeTurn(w.Context(), 1, w.now, w.now)
+	turn, err := w.log.Archive.TakeLease(w.Context(), 1, w.now, w.now)
 	w.check(err)
 	allowed := probe.Options{Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
-	look, err := New(Options{Ledger: w.log, Now: w.clock, Probe: allowed}).Look(w.Context(), turn.Endpoint)
+	look, err := New(Options{Ledger: w.log, Now: w.clock, Probe: allowed}).Run(w.Context(), turn.Endpoint)
 	w.check(err)
-	w.check(w.log.Archive.CommitRun(w.Context(), turn, &look.Commit, store.Rest{}, w.now))
+	w.check(w.log.Archive.CommitRun(w.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
 	if look.Run.Outcome != outcome || len(look.Events) != events {
 		w.Errorf("%s: the outcome is %s, with the events %+v", what, look.Run.Outcome, look.Events)
 	}

@@ -15,7 +15,7 @@ import (
 const maxWithdrawn = 64
 
 // noteTerms raises an event for a changed payee or price. Only a valid challenge is compared, and a first sighting is no change.
-func noteTerms(look *Look, origin string, summary *store.HostSummary, before store.Sighting, result x402.Result) store.Sighting {
+func noteTerms(look *Run, origin string, summary *store.HostSummary, before store.ResourceObservation, result x402.Result) store.ResourceObservation {
 	after := before
 	after.RunID, after.At, after.Result = look.Run.ID, look.Run.ObservedAt, result
 	if !result.Valid() {

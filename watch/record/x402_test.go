@@ -67,12 +67,12 @@ func TestPayeeAndPriceChanges(t *testing.T) {
 }
 
 func TestANewPayeeCannotComeBackAsAFirstSighting(t *testing.T) {
-	var sighting store.Sighting
+	var sighting store.ResourceObservation
 	for i, step := range []struct {
 		network, payee string
 		events         int
 	}{{"eip155:8453", "a", 0}, {"eip155:137", "b", 0}, {"eip155:137", "b", 0}, {"eip155:8453", "b", 1}, {"eip155:137", "b", 0}} {
-		look, terms := &Look{}, []x402.Terms{{Network: step.network, PayTo: step.payee}}
+		look, terms := &Run{}, []x402.Terms{{Network: step.network, PayTo: step.payee}}
 		sighting = noteTerms(look, "", &store.HostSummary{}, sighting, x402.Result{ChallengeValid: new(true), Accepts: terms})
 		if len(look.Events) != step.events {
 			t.Errorf("step %d raised %v", i, look.Events)
@@ -145,9 +145,9 @@ func TestAVantageFaultLeavesTheResourcesAlone(t *testing.T) {
 	w, seller := watchSeller(t, "/weather")
 	good := w.run().Run.ID
 	seller.SetMode(testbed.Down)
-	turn, err := w.log.Archive.TakeTurn(t.Context(), 1, w.now, w.now)
+	turn, err := w.log.Archive.TakeLease(t.Context(), 1, w.now, w.now)
 	w.check(err)
-	look, err := New(Options{Ledger: w.log, Now: w.clock}).Look(t.Context(), turn.Endpoint)
+	look, err := New(Options{Ledger: w.log, Now: w.clock}).Run(t.Context(), turn.Endpoint)
 	w.check(err)
 	look.Disown(turn.Endpoint.State)
 	statement := ledger.RunStatement(store.X402, look.Run)
@@ -157,7 +157,7 @@ func TestAVantageFaultLeavesTheResourcesAlone(t *testing.T) {
 	if err != nil || look.Leaf != sign.NewLeaf(statement.Type, statement.Payload) || !strings.Contains(string(statement.Payload), `"vantage_fault":true`) {
 		t.Errorf("the mark is not signed and logged: %v\n%s", err, statement.Payload)
 	}
-	w.check(w.log.Archive.CommitRun(t.Context(), turn, &look.Commit, store.Rest{}, w.now))
+	w.check(w.log.Archive.CommitRun(t.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
 	if resources, err := w.log.Archive.Resources(t.Context(), 1, 0, 5); err != nil || resources[0].Seen.RunID != good {
 		t.Errorf("got %+v, %v", resources, err)
 	}

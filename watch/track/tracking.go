@@ -71,12 +71,12 @@ func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 	if err != nil {
 		return Tracked{}, err
 	}
-	wishes, err := b.archive.HostWishes(ctx, address.Hostname())
+	optOuts, err := b.archive.HostOptOuts(ctx, address.Hostname())
 	if err != nil {
 		return Tracked{}, err
 	}
 	optedOut := func(kind store.Kind, url string) bool {
-		return slices.ContainsFunc(wishes.OptedOut, func(e store.Endpoint) bool { return e.Kind == kind && e.URL == url })
+		return slices.ContainsFunc(optOuts.OptedOut, func(e store.Endpoint) bool { return e.Kind == kind && e.URL == url })
 	}
 	if request.X402 {
 		tracked, err := b.addResource(ctx, request)

@@ -135,7 +135,7 @@ func newProse(content string) Span { return Good.Of(excerpt(oneLine(text.Escape(
 
 // newSchema shows the description as prose, and then the other keywords.
 func newSchema(schema canon.Value) []Span {
-	rest := slices.DeleteFunc(slices.Clone(schema.Members()), func(m canon.Member) bool { return m.Key == "description" })
+	rest := slices.DeleteFunc(slices.Clone(schema.Fields()), func(m canon.Field) bool { return m.Key == "description" })
 	return []Span{newProse(schema.Get("description").Text()), pad(1), value(Faint, canon.ObjectOf(rest))}
 }
 
@@ -145,7 +145,7 @@ func newTool(tool canon.Value) []Span {
 		detail = append(detail, newProse(description), pad(1))
 	}
 	var names []string
-	for _, parameter := range tool.Get("inputSchema").Get("properties").Members() {
+	for _, parameter := range tool.Get("inputSchema").Get("properties").Fields() {
 		names = append(names, parameter.Key)
 	}
 	if len(names) > 0 {

@@ -93,7 +93,7 @@ func descend(v canon.Value, path string) string {
 			return text
 		}
 	}
-	for i, m := range v.Members() {
+	for i, m := range v.Fields() {
 		byPosition := "[key " + strconv.Itoa(i) + "]"
 		if path == byPosition {
 			return m.Key

@@ -67,7 +67,7 @@ func TestStrangersTextCannotActOnTheTerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := printed(0, func(p *Printer) {
-		p.Look(Look{Target: hostile, ToolCount: new(1), ToolNames: []string{hostile}, Findings: hygiene.Scan(list), list: list})
+		p.Run(Run{Target: hostile, ToolCount: new(1), ToolNames: []string{hostile}, Findings: hygiene.Scan(list), list: list})
 		p.Table([]Span{Plain.Of(hostile), Plain.Of(hostile)})
 		for _, path := range []string{"description", "a." + hostile} {
 			p.Changes(0, []toolset.Change{{Tool: hostile, Path: path, After: quoted}, {Kind: toolset.ToolAdded, After: list.Tools()[0].JSON}})

@@ -118,14 +118,14 @@ func (o *Observatory) run(endpointID int64, after time.Duration, disown bool) st
 	o.t.Helper()
 	o.Pass(after)
 	ctx, now := o.t.Context(), o.Now()
-	turn, err := o.Store.TakeTurn(ctx, endpointID, now, now.Add(time.Minute))
+	turn, err := o.Store.TakeLease(ctx, endpointID, now, now.Add(time.Minute))
 	o.must(err)
-	look, err := record.New(record.Options{Ledger: o.Ledger, Now: o.Now, Probe: probe.Options{Allow: o.Allow}}).Look(ctx, turn.Endpoint)
+	look, err := record.New(record.Options{Ledger: o.Ledger, Now: o.Now, Probe: probe.Options{Allow: o.Allow}}).Run(ctx, turn.Endpoint)
 	o.must(err)
 	if disown {
 		look.Disown(turn.Endpoint.State)
 	}
-	var rest store.Rest
+	var rest store.Cooldown
 	if look.Throttled {
 		rest.Backoff = now.Add(look.RetryAfter)
 	}

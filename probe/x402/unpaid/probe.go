@@ -187,8 +187,8 @@ func (c *cycle) withoutTrust() *cycle {
 	return &guarded
 }
 
-// Look asks once for a resource that a user named, whose origin may therefore be loopback or private.
-func Look(ctx context.Context, rawURL, method, userAgent string) (x402.Result, error) {
+// RunOne asks once for a resource that a user named, whose origin may therefore be loopback or private.
+func RunOne(ctx context.Context, rawURL, method, userAgent string) (x402.Result, error) {
 	resource, u, err := ParseResource(rawURL, method)
 	if err != nil {
 		return x402.Result{}, err

@@ -76,7 +76,7 @@ func TestBudget(t *testing.T) {
 		t.Errorf("%d resources were asked for", len(report.Results))
 	}
 	options.Budget = -1
-	if _, report := run(t, options); len(report.Results) != 1 || report.Letter != "Q" {
+	if _, report := run(t, options); len(report.Results) != 1 || report.Outcome != "Q" {
 		t.Errorf("out of time, the cycle gave %+v", report)
 	}
 }
@@ -86,7 +86,7 @@ func TestTheCycleEndsEarly(t *testing.T) {
 	options := Options{Origin: seller.Origin, Resources: []x402.Resource{get(seller.URL), get(seller.URL + "2")}}
 
 	refused, err := Probe(t.Context(), options)
-	if report := x402.Judge(refused); err != nil || len(seller.Requests()) != 0 || report.Letter != "" || report.Results[0].Reason != "address_refused" {
+	if report := x402.Judge(refused); err != nil || len(seller.Requests()) != 0 || report.Outcome != "" || report.Results[0].Reason != "address_refused" {
 		t.Errorf("behind the guard: %+v, %v", report, err)
 	}
 
@@ -98,7 +98,7 @@ func TestTheCycleEndsEarly(t *testing.T) {
 
 	seller.Close()
 	for _, options.Discover = range []bool{false, true} {
-		if _, report := run(t, options); report.Letter != "S" || len(report.Results) != 1 || report.Results[0].Reason != "connection_failed" {
+		if _, report := run(t, options); report.Outcome != "S" || len(report.Results) != 1 || report.Results[0].Reason != "connection_failed" {
 			t.Errorf("closed: %+v", report)
 		}
 	}
@@ -115,7 +115,7 @@ func TestAHostWithoutResourcesIsReadFromItsManifest(t *testing.T) {
 	seller.Sell("/search", testbed.Offer{Method: "POST"})
 	seller.SetManifest(`{"resources":["/weather","/search",{"url":"/wipe","method":"DELETE"}]}`)
 	_, report := run(t, Options{Origin: seller.Origin, Discover: true})
-	if len(report.Results) != 2 || !report.Results[0].Valid() || report.Results[1].Reason != "request_guessed" || report.Letter != "Q" {
+	if len(report.Results) != 2 || !report.Results[0].Valid() || report.Results[1].Reason != "request_guessed" || report.Outcome != "Q" {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -142,8 +142,8 @@ func TestAwkwardAnswers(t *testing.T) {
 		"/huge": "too_large", "/page": "no_challenge", "/free": "no_payment_asked",
 	} {
 		seen, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{{URL: server.URL + path, Method: http.MethodPost}}})
-		if got := report.Results[0].Reason; got != want || report.Letter != "Q" || want != "" && len(seen.Bodies) > 0 {
-			t.Errorf("%s: %q, %s and %d bodies; want %q", path, got, report.Letter, len(seen.Bodies), want)
+		if got := report.Results[0].Reason; got != want || report.Outcome != "Q" || want != "" && len(seen.Bodies) > 0 {
+			t.Errorf("%s: %q, %s and %d bodies; want %q", path, got, report.Outcome, len(seen.Bodies), want)
 		}
 	}
 	if len(elsewhere.Requests()) > 0 {
@@ -155,7 +155,7 @@ func TestATimeoutIsSilence(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	defer server.Close()
 	_, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{get(server.URL + "/")}, Timeout: 20 * time.Millisecond})
-	if result := report.Results[0]; report.Letter != "S" || result.Reason != "timeout" || result.ChallengeValid != nil {
+	if result := report.Results[0]; report.Outcome != "S" || result.Reason != "timeout" || result.ChallengeValid != nil {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -163,7 +163,7 @@ func TestATimeoutIsSilence(t *testing.T) {
 func TestTrustDoesNotReachACataloguesResources(t *testing.T) {
 	seller := testbed.NewSeller(t)
 	options := Options{Origin: seller.Origin, Resources: []x402.Resource{get(seller.URL)}, Listed: []x402.Resource{get(seller.Sell("/admin", testbed.Offer{}))}}
-	if _, report := run(t, options); report.Results[1].Reason != "address_refused" || report.Letter != "Q" || report.Manifest.State != x402.ManifestAbsent {
+	if _, report := run(t, options); report.Results[1].Reason != "address_refused" || report.Outcome != "Q" || report.Manifest.State != x402.ManifestAbsent {
 		t.Errorf("got %+v", report)
 	}
 	options.Allow = loopback()
@@ -198,7 +198,7 @@ func TestCertificates(t *testing.T) {
 		server.StartTLS()
 		seen, report := run(t, Options{Origin: server.URL, Resources: []x402.Resource{get(server.URL + "/weather")}, Roots: authority.Roots()})
 		server.Close()
-		if seen.TLS == nil || fmt.Sprint(report.Letter, " ", seen.TLS.Problems) != want {
+		if seen.TLS == nil || fmt.Sprint(report.Outcome, " ", seen.TLS.Problems) != want {
 			t.Errorf("got %+v and %+v, want %s", report, seen.TLS, want)
 		}
 	}

@@ -97,8 +97,8 @@ func (c *comparer) split(d document, schema, other canon.Value) union {
 		return c.union(d, key, schemas, without(schema, key))
 	}
 	others := other.Search(unionKey(other)).Items()
-	var inner, outer []canon.Member
-	for _, m := range schema.Members() {
+	var inner, outer []canon.Field
+	for _, m := range schema.Fields() {
 		if isAnnotation(m.Key) || other.Search(m.Key).Exists() {
 			outer = append(outer, m)
 		} else {
@@ -120,7 +120,7 @@ func (c *comparer) split(d document, schema, other canon.Value) union {
 func spliced(flat, schemas []canon.Value) []canon.Value {
 	flat = slices.Grow(flat, len(schemas))
 	for _, schema := range schemas {
-		if nested := schema.Search("anyOf").Items(); len(nested) > 0 && len(schema.Members()) == 1 {
+		if nested := schema.Search("anyOf").Items(); len(nested) > 0 && len(schema.Fields()) == 1 {
 			flat = spliced(flat, nested)
 		} else {
 			flat = append(flat, schema)
@@ -135,8 +135,8 @@ func withNullAsType(schema canon.Value) canon.Value {
 	if declared.Kind() != canon.String || !schema.Search("nullable").True() {
 		return schema
 	}
-	types := canon.Member{Key: "type", Value: canon.ArrayOf(declared, canon.StringOf("null"))}
-	return canon.ObjectOf(append(without(without(schema, "nullable"), "type").Members(), types))
+	types := canon.Field{Key: "type", Value: canon.ArrayOf(declared, canon.StringOf("null"))}
+	return canon.ObjectOf(append(without(without(schema, "nullable"), "type").Fields(), types))
 }
 
 // spread makes one schema for each element of the array under listKey, which it holds under itemKey.
@@ -151,7 +151,7 @@ func (c *comparer) spread(schema canon.Value, listKey, itemKey string) []canon.V
 		if !c.spend(common) {
 			break
 		}
-		schemas = append(schemas, canon.ObjectOf(append(slices.Clone(common.Members()), canon.Member{Key: itemKey, Value: item})))
+		schemas = append(schemas, canon.ObjectOf(append(slices.Clone(common.Fields()), canon.Field{Key: itemKey, Value: item})))
 	}
 	return schemas
 }
@@ -192,7 +192,7 @@ func byDiscriminator(v variant) string {
 		return ""
 	}
 	id := []byte(only(v.resolved))
-	for _, m := range v.resolved.Search("properties").Members() {
+	for _, m := range v.resolved.Search("properties").Fields() {
 		if value := only(m.Value); value != "" {
 			id = append(canon.AppendString(id, m.Key), value...)
 		}
@@ -202,7 +202,7 @@ func byDiscriminator(v variant) string {
 
 func byProperties(v variant) string {
 	var id []byte
-	for _, m := range v.resolved.Search("properties").Members() {
+	for _, m := range v.resolved.Search("properties").Fields() {
 		id = canon.AppendString(id, m.Key)
 	}
 	return string(id)
@@ -231,7 +231,7 @@ func (c *comparer) covers(wide, narrow variant) bool {
 	if c.steps < 0 || wide.resolved.Kind() != canon.Object && !wide.resolved.True() {
 		return false
 	}
-	for _, m := range wide.resolved.Members() {
+	for _, m := range wide.resolved.Fields() {
 		if !isAnnotation(m.Key) && m.Key != "type" && m.Key != "enum" && m.Key != "const" {
 			return false
 		}

@@ -41,7 +41,7 @@ func amount(v canon.Value) float64 {
 }
 
 func size(v canon.Value) float64 {
-	return float64(utf8.RuneCountInString(v.Text()) + len(v.Items()) + len(v.Members()))
+	return float64(utf8.RuneCountInString(v.Text()) + len(v.Items()) + len(v.Fields()))
 }
 
 // refusal returns a test of whether this bound of a schema may refuse a value.

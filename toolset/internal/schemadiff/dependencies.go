@@ -11,7 +11,7 @@ import (
 func (c *comparer) dependencies(key string, schemas canon.Pair, at place) {
 	required := schemas.Get("required")
 	alwaysBefore, alwaysAfter := setOf(required.Before.Strings()), setOf(required.After.Strings())
-	for name, needs := range schemas.Get(key).Members() {
+	for name, needs := range schemas.Get(key).Fields() {
 		switch isList := func(v canon.Value) bool { return !v.Exists() || isNames(v) }; {
 		case needs.Before.Kind() != canon.Array && needs.After.Kind() != canon.Array:
 			c.compare(needs, at.key(name))

@@ -25,7 +25,7 @@ func (c *comparer) keywords(schemas canon.Pair, at place) {
 	c.bounds(schemas, types, about)
 	c.multipleOf(schemas, about(numbers))
 	c.properties(schemas, about(objects))
-	for key, values := range schemas.Members() {
+	for key, values := range schemas.Fields() {
 		switch {
 		case !values.Same() && (malformed(key, values.Before) || malformed(key, values.After)):
 			c.add(Constraint, values, at.key(key), tells, "malformed schema changed")
@@ -46,7 +46,7 @@ func (c *comparer) inOneDraft(schemas canon.Pair) canon.Pair {
 		if !c.spend(schema) {
 			return schema
 		}
-		members := slices.Clone(schema.Members())
+		members := slices.Clone(schema.Fields())
 		for i, m := range members {
 			members[i].Key = cmp.Or(map[string]string{"items": "prefixItems", "additionalItems": "items"}[m.Key], m.Key)
 		}
@@ -109,7 +109,7 @@ func (c *comparer) keyword(key string, values canon.Pair, at place, ofRoot bool)
 	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "then", "else":
 		c.compare(values, at)
 	case "patternProperties":
-		for name, schemas := range values.Members() {
+		for name, schemas := range values.Fields() {
 			c.compare(schemas, at.key(name))
 		}
 	case "$defs", "definitions":
@@ -208,7 +208,7 @@ func (c *comparer) properties(schemas canon.Pair, at place) {
 	properties, required := schemas.Get("properties"), schemas.Get("required")
 	was, is := setOf(required.Before.Strings()), setOf(required.After.Strings())
 	within, mapTypes := at.key("properties"), mapValueTypes(schemas.Before)
-	for name, property := range properties.Members() {
+	for name, property := range properties.Fields() {
 		here := within.key(name)
 		here.outputField = c.role == Output
 		switch {

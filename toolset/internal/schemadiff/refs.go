@@ -90,14 +90,14 @@ func (c *comparer) follow(schemas canon.Pair, at place) {
 // unwrapped rewrites {"allOf":[{"$ref":…}]}, which older drafts need to describe a reference, as {"$ref":…}.
 func unwrapped(schema canon.Value) canon.Value {
 	parts := schema.Search("allOf").Items()
-	if len(parts) != 1 || len(parts[0].Members()) != 1 || !parts[0].Search("$ref").Exists() || schema.Search("$ref").Exists() {
+	if len(parts) != 1 || len(parts[0].Fields()) != 1 || !parts[0].Search("$ref").Exists() || schema.Search("$ref").Exists() {
 		return schema
 	}
-	return canon.ObjectOf(slices.Concat(without(schema, "allOf").Members(), parts[0].Members()))
+	return canon.ObjectOf(slices.Concat(without(schema, "allOf").Fields(), parts[0].Fields()))
 }
 
 func sameConstraintKeys(schemas canon.Pair) bool {
-	for key, values := range schemas.Members() {
+	for key, values := range schemas.Fields() {
 		if !isAnnotation(key) && happened(values) != "changed" {
 			return false
 		}
@@ -106,10 +106,10 @@ func sameConstraintKeys(schemas canon.Pair) bool {
 }
 
 func without(schema canon.Value, key string) canon.Value {
-	return canon.ObjectOf(slices.DeleteFunc(slices.Clone(schema.Members()), func(m canon.Member) bool { return m.Key == key }))
+	return canon.ObjectOf(slices.DeleteFunc(slices.Clone(schema.Fields()), func(m canon.Field) bool { return m.Key == key }))
 }
 
-func layer(layers [][]canon.Member, i int) canon.Value {
+func layer(layers [][]canon.Field, i int) canon.Value {
 	if i >= len(layers) {
 		return canon.Value{}
 	}
@@ -118,7 +118,7 @@ func layer(layers [][]canon.Member, i int) canon.Value {
 
 // flatten merges a schema with all that its $ref and allOf bring in. The result is one layer of
 // keywords, and further ones for keywords that come again with a value that cannot be merged.
-func (c *comparer) flatten(d document, schema canon.Value) (layers [][]canon.Member) {
+func (c *comparer) flatten(d document, schema canon.Value) (layers [][]canon.Field) {
 	values := map[string][]canon.Value{}
 	seen := map[string]bool{}
 	for parts := []canon.Value{schema}; len(parts) > 0 && c.spend(parts[0]); parts = parts[1:] {
@@ -126,7 +126,7 @@ func (c *comparer) flatten(d document, schema canon.Value) (layers [][]canon.Mem
 		if parts[0].Raw() == "false" {
 			values["not"] = append(values["not"], canon.ObjectOf(nil))
 		}
-		for _, m := range parts[0].Members() {
+		for _, m := range parts[0].Fields() {
 			switch {
 			case m.Key == "allOf" && m.Value.Kind() == canon.Array:
 				parts = append(parts, m.Value.Items()...)
@@ -143,7 +143,7 @@ func (c *comparer) flatten(d document, schema canon.Value) (layers [][]canon.Mem
 			if i == len(layers) {
 				layers = append(layers, nil)
 			}
-			layers[i] = append(layers[i], canon.Member{Key: key, Value: value})
+			layers[i] = append(layers[i], canon.Field{Key: key, Value: value})
 		}
 	}
 	return layers
@@ -179,17 +179,17 @@ func merge(key string, given []canon.Value) []canon.Value {
 func mergeProperties(given []canon.Value) canon.Value {
 	byName := map[string][]canon.Value{}
 	for _, properties := range given {
-		for _, m := range properties.Members() {
+		for _, m := range properties.Fields() {
 			byName[m.Key] = append(byName[m.Key], m.Value)
 		}
 	}
-	merged := make([]canon.Member, 0, len(byName))
+	merged := make([]canon.Field, 0, len(byName))
 	for name, schemas := range byName {
 		schema := schemas[0]
 		if schemas = distinct(schemas); len(schemas) > 1 {
-			schema = canon.ObjectOf([]canon.Member{{Key: "allOf", Value: canon.ArrayOf(schemas...)}})
+			schema = canon.ObjectOf([]canon.Field{{Key: "allOf", Value: canon.ArrayOf(schemas...)}})
 		}
-		merged = append(merged, canon.Member{Key: name, Value: schema})
+		merged = append(merged, canon.Field{Key: name, Value: schema})
 	}
 	return canon.ObjectOf(merged)
 }
@@ -210,7 +210,7 @@ func (c *comparer) unusedDefinitions(definitions canon.Pair, at place) {
 	if !c.spend(definitions.Before, definitions.After) {
 		return
 	}
-	for name, schemas := range definitions.Members() {
+	for name, schemas := range definitions.Fields() {
 		here := at.key(name)
 		if !c.unresolved {
 			here = here.under(inert)

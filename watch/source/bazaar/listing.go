@@ -162,10 +162,10 @@ func readInput(input canon.Value) x402.Resource {
 	resource.Path = examples(input.Get("pathParams"))
 	for _, name := range []string{"body", "bodyFields", "queryParams", "headerFields"} {
 		field := input.Get(name)
-		resource.DeclaresInput = resource.DeclaresInput || len(field.Members()) > 0 || len(field.Items()) > 0 || field.Text() != ""
+		resource.DeclaresInput = resource.DeclaresInput || len(field.Fields()) > 0 || len(field.Items()) > 0 || field.Text() != ""
 	}
 	for _, name := range []string{"inputSchema", "schema"} {
-		resource.DeclaresInput = resource.DeclaresInput || len(input.Get(name).Get("properties").Members()) > 0
+		resource.DeclaresInput = resource.DeclaresInput || len(input.Get(name).Get("properties").Fields()) > 0
 	}
 	return resource
 }
@@ -173,7 +173,7 @@ func readInput(input canon.Value) x402.Resource {
 // examples reads sample parameters. Version 1 listings often describe a parameter in place of giving a value.
 func examples(parameters canon.Value) map[string]string {
 	var found map[string]string
-	for _, member := range parameters.Members() {
+	for _, member := range parameters.Fields() {
 		value := member.Value
 		if value.Kind() == canon.Object {
 			if value = member.Value.Get("example"); !value.Present() {

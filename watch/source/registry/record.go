@@ -31,7 +31,7 @@ type Defect string
 const (
 	Unreadable    Defect = "unreadable"
 	BadName       Defect = "bad_name"
-	BadMember     Defect = "bad_member"
+	BadField      Defect = "bad_member"
 	UnknownStatus Defect = "unknown_status"
 )
 
@@ -101,7 +101,7 @@ func readRecord(data []byte) Record {
 		})
 	}
 	if r.bad {
-		return Record{Name: name, Defect: BadMember}
+		return Record{Name: name, Defect: BadField}
 	}
 	return record
 }

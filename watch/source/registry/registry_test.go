@@ -70,9 +70,9 @@ func TestDefects(t *testing.T) {
 		`{"name":"a.b/c\u0000d"}`:                       BadName,
 		`{"name":"Lookout/self"}`:                       BadName,
 		`{"name":"a/` + strings.Repeat("b", 200) + `"}`: BadName,
-		`{"name":"a.b/c","remotes":"x"}`:                BadMember,
-		`{"name":"a.b/c","remotes":["x"]}`:              BadMember,
-		`{"name":"a.b/c","version":1}`:                  BadMember,
+		`{"name":"a.b/c","remotes":"x"}`:                BadField,
+		`{"name":"a.b/c","remotes":["x"]}`:              BadField,
+		`{"name":"a.b/c","version":1}`:                  BadField,
 		`{"name":"a.b/c","status":"gone"}`:              UnknownStatus,
 	} {
 		page, _ := readPage([]byte(`[` + record + `,{"name":"a.b/next"}]`))

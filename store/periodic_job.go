@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// ErrDutyHeld is returned when another process is doing the same work.
-var ErrDutyHeld = errors.New("another process is doing this now")
+// ErrJobHeld is returned when another process is doing the same work.
+var ErrJobHeld = errors.New("another process is doing this now")
 
-const dutyLease = 30 * time.Second
+const jobLease = 30 * time.Second
 
-// Duty is the record of a piece of periodic work, such as a catalogue's sync.
-type Duty struct {
+// PeriodicJob is the record of a piece of periodic work, such as a catalogue's sync.
+type PeriodicJob struct {
 	Name string
 	// TriedAt is when the latest attempt that ended had begun, and DoneAt when the latest good one had.
 	TriedAt, DoneAt time.Time
@@ -21,24 +21,24 @@ type Duty struct {
 }
 
 // Held reports whether a process is at it now.
-func (d Duty) Held() bool {
+func (d PeriodicJob) Held() bool {
 	left := time.Until(d.heldUntil)
-	return left > 0 && left < 2*dutyLease
+	return left > 0 && left < 2*jobLease
 }
 
-// Duties returns every duty that was ever begun.
-func (s *Store) Duties(ctx context.Context) ([]Duty, error) {
-	return list(ctx, s.reader, func(row scanner) (d Duty, err error) {
+// PeriodicJobs returns every duty that was ever begun.
+func (s *Store) PeriodicJobs(ctx context.Context) ([]PeriodicJob, error) {
+	return list(ctx, s.reader, func(row scanner) (d PeriodicJob, err error) {
 		err = row.Scan(&d.Name, timeColumn{&d.TriedAt}, timeColumn{&d.DoneAt}, timeColumn{&d.heldUntil})
 		return d, err
 	}, `SELECT name, tried_at, done_at, held_until FROM duties ORDER BY name`)
 }
 
-// DoDuty runs work while no other process does, and records it as begun at now. If this process
-// dies, the duty is free again in half a minute. It gives ErrDutyHeld without waiting.
-func (s *Store) DoDuty(ctx context.Context, name string, now time.Time, work func(context.Context) error) error {
+// RunPeriodicJob runs work while no other process does, and records it as begun at now. If this process
+// dies, the duty is free again in half a minute. It gives ErrJobHeld without waiting.
+func (s *Store) RunPeriodicJob(ctx context.Context, name string, now time.Time, work func(context.Context) error) error {
 	holder := rand.Int64()
-	if err := s.holdDuty(ctx, name, holder); err != nil {
+	if err := s.holdJob(ctx, name, holder); err != nil {
 		return err
 	}
 	held, stop := context.WithCancelCause(ctx)
@@ -46,12 +46,12 @@ func (s *Store) DoDuty(ctx context.Context, name string, now time.Time, work fun
 	renewed := make(chan struct{})
 	go func() {
 		defer close(renewed)
-		for renew := time.Tick(dutyLease / 3); ; {
+		for renew := time.Tick(jobLease / 3); ; {
 			select {
 			case <-held.Done():
 				return
 			case <-renew:
-				if err := s.holdDuty(held, name, holder); errors.Is(err, ErrDutyHeld) {
+				if err := s.holdJob(held, name, holder); errors.Is(err, ErrJobHeld) {
 					stop(err)
 				}
 			}
@@ -68,22 +68,22 @@ func (s *Store) DoDuty(ctx context.Context, name string, now time.Time, work fun
 	if err == nil {
 		tried, done = now, now
 	}
-	release, cancel := context.WithTimeout(context.WithoutCancel(ctx), dutyLease)
+	release, cancel := context.WithTimeout(context.WithoutCancel(ctx), jobLease)
 	defer cancel()
 	return errors.Join(err, s.exec(release, `UPDATE duties SET holder = NULL, held_until = 0, tried_at = coalesce($3, tried_at), done_at = coalesce($4, done_at)
 		WHERE name = $1 AND holder = $2`, name, holder, millis(tried), millis(done)))
 }
 
-func (s *Store) holdDuty(ctx context.Context, name string, holder int64) error {
+func (s *Store) holdJob(ctx context.Context, name string, holder int64) error {
 	now := time.Now()
 	return s.write(ctx, func(t *tx) error {
 		// A lease that ends too far ahead was taken before the clock was set back.
 		held, err := t.change(ctx, `INSERT INTO duties (name, holder, held_until) VALUES ($1, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, held_until = excluded.held_until
 			WHERE duties.holder = $2 OR duties.held_until NOT BETWEEN $4 AND $5`,
-			name, holder, millis(now.Add(dutyLease)), millis(now), millis(now.Add(2*dutyLease)))
+			name, holder, millis(now.Add(jobLease)), millis(now), millis(now.Add(2*jobLease)))
 		if err == nil && held == 0 {
-			return ErrDutyHeld
+			return ErrJobHeld
 		}
 		return err
 	})

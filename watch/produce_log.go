@@ -22,13 +22,13 @@ type sequenceLog struct{}
 func (sequenceLog) Kind() string                 { return "sequence_log" }
 func (sequenceLog) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: logQueue} }
 
-// logFeeder hands River a job whenever entries are queued, so that an idle archive writes nothing.
-type logFeeder struct {
+// logProducer hands River a job whenever entries are queued, so that an idle archive writes nothing.
+type logProducer struct {
 	*Options
 	fedAt atomic.Pointer[time.Time] // nil once that job has succeeded
 }
 
-func (f *logFeeder) feed(ctx context.Context, queue *store.Queue) error {
+func (f *logProducer) feed(ctx context.Context, queue *store.Queue) error {
 	if fed := f.fedAt.Load(); fed != nil && time.Since(*fed) < logRetry {
 		return nil
 	}
@@ -45,12 +45,12 @@ func (f *logFeeder) feed(ctx context.Context, queue *store.Queue) error {
 	return err
 }
 
-func (f *logFeeder) work(ctx context.Context, _ *river.Job[sequenceLog]) error {
+func (f *logProducer) work(ctx context.Context, _ *river.Job[sequenceLog]) error {
 	f.flush(ctx)
 	return nil
 }
 
-func (f *logFeeder) flush(ctx context.Context) {
+func (f *logProducer) flush(ctx context.Context) {
 	if f.advanceLog(ctx) {
 		f.fedAt.Store(nil)
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// Look prints the result of `lookout check`: the facts, every check, and last what needs reading.
-func (p *Printer) Look(look Look) {
+// Run prints the result of `lookout check`: the facts, every check, and last what needs reading.
+func (p *Printer) Run(look Run) {
 	p.Heading(look.Target, Faint.Of("  one local run, not signed"))
 	p.Fields(
 		Field{"Server", describeServer(look.Server)},
@@ -57,7 +57,7 @@ func describeServer(server *check.Server) string {
 	return strings.TrimSpace(server.Name + " " + server.Version)
 }
 
-func describeProtocol(look Look) string {
+func describeProtocol(look Run) string {
 	revision := orEmpty(look.ProtocolRevision)
 	if revision == "" {
 		return ""
@@ -105,7 +105,7 @@ func describeAuth(required *bool, auth *check.Auth) string {
 	return text
 }
 
-func describeTools(look Look) string {
+func describeTools(look Run) string {
 	const shown, maxRunes = 20, 64
 	if look.ToolCount == nil {
 		return "unknown; see tools_list"

@@ -19,8 +19,8 @@ const (
 	domainLife     = 30 * day
 )
 
-func (r *round) answered(life time.Duration) lookup {
-	return lookup{FetchedAt: r.Now(), DueAt: r.Now().Add(life)}
+func (r *round) answered(life time.Duration) lookupState {
+	return lookupState{FetchedAt: r.Now(), DueAt: r.Now().Add(life)}
 }
 
 // dated is a pointer to a record that embeds a lookup.
@@ -29,7 +29,7 @@ type dated[T any] interface {
 	postpone(problem string, until time.Time)
 }
 
-func (l *lookup) postpone(problem string, until time.Time) { l.Problem, l.DueAt = problem, until }
+func (l *lookupState) postpone(problem string, until time.Time) { l.Problem, l.DueAt = problem, until }
 
 // saver stores the records of one table. A problem keeps what was known, and puts the next attempt off.
 func saver[T any, P dated[T]](r *round, t table[T], records map[string]T) func(ctx context.Context, name, problem string) error {
@@ -43,8 +43,8 @@ func saver[T any, P dated[T]](r *round, t table[T], records map[string]T) func(c
 	}
 }
 
-func (r *round) repositoryErrand(k *knowledge) errand {
-	return errand{
+func (r *round) repositoryLookup(k *knowledge) lookup {
+	return lookup{
 		ask: func(ctx context.Context, key string) (time.Duration, error) {
 			record := k.repositories[key]
 			owner, name, _ := strings.Cut(key, "/")
@@ -52,7 +52,7 @@ func (r *round) repositoryErrand(k *knowledge) errand {
 			if err != nil {
 				return 0, err
 			}
-			record.lookup, record.Outcome = r.answered(repositoryLife), answer.Outcome
+			record.lookupState, record.Outcome = r.answered(repositoryLife), answer.Outcome
 			if answer.Outcome == github.Found {
 				record.Repository, record.ETag = answer.Repository, answer.ETag
 			}
@@ -69,11 +69,11 @@ func (r *round) repositoryErrand(k *knowledge) errand {
 	}
 }
 
-func (r *round) packageErrand(k *knowledge) errand {
-	return errand{
+func (r *round) packageLookup(k *knowledge) lookup {
+	return lookup{
 		ask: func(ctx context.Context, id string) (time.Duration, error) {
 			_, listed := k.listedPackages[depsdev.ID(id)]
-			record := packageRecord{lookup: r.answered(packageLife), Graph: listed}
+			record := packageRecord{lookupState: r.answered(packageLife), Graph: listed}
 			switch found, err := r.depsdev.Package(ctx, depsdev.ID(id), record.Graph); {
 			case err == nil:
 				record.Package = &found
@@ -87,8 +87,8 @@ func (r *round) packageErrand(k *knowledge) errand {
 	}
 }
 
-func (r *round) domainErrand(k *knowledge) errand {
-	return errand{
+func (r *round) domainLookup(k *knowledge) lookup {
+	return lookup{
 		server: func(ctx context.Context, domain string) (string, error) {
 			base, err := r.rdap.Server(ctx, domain)
 			if errors.Is(err, rdap.ErrNoServer) {
@@ -100,7 +100,7 @@ func (r *round) domainErrand(k *knowledge) errand {
 			return base, err
 		},
 		ask: func(ctx context.Context, domain string) (time.Duration, error) {
-			record := domainRecord{lookup: r.answered(domainLife)}
+			record := domainRecord{lookupState: r.answered(domainLife)}
 			base, err := r.rdap.Server(ctx, domain)
 			if err == nil {
 				record.Registered, err = r.rdap.Registered(ctx, base, domain)

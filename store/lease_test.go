@@ -12,13 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-func takeURLs(t *testing.T, s *Store, now time.Time) (urls []string, turns []Turn) {
+func takeURLs(t *testing.T, s *Store, now time.Time) (urls []string, leases []Lease) {
 	t.Helper()
-	turns = must(s.TakeTurns(t.Context(), now, now.Add(time.Minute), 100))(t)
-	for _, turn := range turns {
-		urls = append(urls, turn.Endpoint.URL)
+	leases = must(s.TakeLeases(t.Context(), now, now.Add(time.Minute), 100))(t)
+	for _, lease := range leases {
+		urls = append(urls, lease.Endpoint.URL)
 	}
-	return urls, turns
+	return urls, leases
 }
 
 func TestAHostHasOneTurnAtATimeAndThenRests(t *testing.T) {
@@ -28,31 +28,31 @@ func TestAHostHasOneTurnAtATimeAndThenRests(t *testing.T) {
 		}
 		listed(t, s, "small/one", "https://small.example/mcp")
 
-		urls, turns := takeURLs(t, s, epoch)
-		if len(urls) != 2 || turns[0].Endpoint.HostID == turns[1].Endpoint.HostID {
+		urls, leases := takeURLs(t, s, epoch)
+		if len(urls) != 2 || leases[0].Endpoint.HostID == leases[1].Endpoint.HostID {
 			t.Fatalf("want one turn for each host, got %v", urls)
 		}
 		if urls, _ := takeURLs(t, s, epoch.Add(time.Second)); urls != nil {
 			t.Fatalf("hosts in a turn were given out again: %v", urls)
 		}
-		for _, turn := range turns {
-			noError(t, s.EndTurn(t.Context(), turn, Rest{Until: epoch.Add(5 * time.Second)}, epoch.Add(time.Hour)))
+		for _, lease := range leases {
+			noError(t, s.EndLease(t.Context(), lease, Cooldown{Until: epoch.Add(5 * time.Second)}, epoch.Add(time.Hour)))
 		}
 		if urls, _ := takeURLs(t, s, epoch.Add(4*time.Second)); urls != nil {
 			t.Fatalf("the gap was not kept: %v", urls)
 		}
-		urls, turns = takeURLs(t, s, epoch.Add(5*time.Second))
+		urls, leases = takeURLs(t, s, epoch.Add(5*time.Second))
 		if len(urls) != 1 {
 			t.Fatalf("want the big host's next endpoint, got %v", urls)
 		}
 
 		backoff := epoch.Add(10 * time.Minute)
-		noError(t, s.EndTurn(t.Context(), turns[0], Rest{Until: epoch, Backoff: backoff}, time.Time{}))
+		noError(t, s.EndLease(t.Context(), leases[0], Cooldown{Until: epoch, Backoff: backoff}, time.Time{}))
 		if ready := must(s.NextReady(t.Context()))(t); !ready.Equal(backoff) {
 			t.Errorf("next ready at %v, want %v", ready, backoff)
 		}
-		_, err := s.TakeTurn(t.Context(), turns[0].Endpoint.ID, epoch.Add(time.Minute), backoff)
-		if busy, ok := errors.AsType[*HostBusyError](err); !ok || !busy.Rest.Backoff.Equal(backoff) {
+		_, err := s.TakeLease(t.Context(), leases[0].Endpoint.ID, epoch.Add(time.Minute), backoff)
+		if busy, ok := errors.AsType[*HostBusyError](err); !ok || !busy.Cooldown.Backoff.Equal(backoff) {
 			t.Errorf("a run by hand during a back-off got %v", err)
 		}
 	})
@@ -62,7 +62,7 @@ func TestARunWhoseLeaseRanOutIsNotStoredTwice(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		listed(t, s, "a/b", "https://a.example/mcp")
 		_, first := takeURLs(t, s, epoch)
-		noError(t, s.RenewTurns(t.Context(), first, epoch.Add(3*time.Minute)))
+		noError(t, s.RenewLeases(t.Context(), first, epoch.Add(3*time.Minute)))
 		if urls, _ := takeURLs(t, s, epoch.Add(2*time.Minute)); urls != nil {
 			t.Fatal("a renewed lease was given away")
 		}
@@ -70,7 +70,7 @@ func TestARunWhoseLeaseRanOutIsNotStoredTwice(t *testing.T) {
 
 		late := sampleCommit(epoch, "[]")
 		late.Events = []Event{{Kind: EventStoppedAnswering, At: epoch}}
-		if err := s.CommitRun(t.Context(), first[0], late, Rest{}, epoch.Add(time.Hour)); !errors.Is(err, ErrTurnLost) {
+		if err := s.CommitRun(t.Context(), first[0], late, Cooldown{}, epoch.Add(time.Hour)); !errors.Is(err, ErrLeaseLost) {
 			t.Fatalf("got %v", err)
 		}
 		for _, table := range []string{"runs", "events", "states", "blobs", "log_queue"} {
@@ -78,8 +78,8 @@ func TestARunWhoseLeaseRanOutIsNotStoredTwice(t *testing.T) {
 				t.Errorf("the refused run left %d rows in %s", n, table)
 			}
 		}
-		noError(t, s.CommitRun(t.Context(), second[0], sampleCommit(epoch, "[]"), Rest{}, epoch.Add(time.Hour)))
-		if err := s.CommitRun(t.Context(), second[0], sampleCommit(epoch, "[]"), Rest{}, epoch.Add(time.Hour)); !errors.Is(err, ErrTurnLost) {
+		noError(t, s.CommitRun(t.Context(), second[0], sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour)))
+		if err := s.CommitRun(t.Context(), second[0], sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour)); !errors.Is(err, ErrLeaseLost) {
 			t.Errorf("a repeated commit got %v", err)
 		}
 	})
@@ -108,18 +108,18 @@ func TestProcessesShareTheDueRunsWithoutOverlap(t *testing.T) {
 
 func sweepAll(ctx context.Context, s *Store, inTurn *sync.Map) error {
 	for {
-		turns, err := s.TakeTurns(ctx, epoch, epoch.Add(time.Minute), 5)
-		if err != nil || len(turns) == 0 {
+		leases, err := s.TakeLeases(ctx, epoch, epoch.Add(time.Minute), 5)
+		if err != nil || len(leases) == 0 {
 			return err
 		}
 		var batch errgroup.Group
-		for _, turn := range turns {
-			if _, overlap := inTurn.Swap(turn.Endpoint.HostID, true); overlap {
+		for _, lease := range leases {
+			if _, overlap := inTurn.Swap(lease.Endpoint.HostID, true); overlap {
 				return errors.New("two turns at once on one host")
 			}
 			batch.Go(func() error {
-				inTurn.Delete(turn.Endpoint.HostID)
-				return s.CommitRun(ctx, turn, sampleCommit(epoch, "[]"), Rest{}, epoch.Add(time.Hour))
+				inTurn.Delete(lease.Endpoint.HostID)
+				return s.CommitRun(ctx, lease, sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour))
 			})
 		}
 		if err := batch.Wait(); err != nil {
@@ -163,10 +163,10 @@ func TestRescheduleUndoesALongerIntervalOrAClockSetBack(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		listed(t, s, "a/b", "https://a.example/mcp")
 		future := epoch.AddDate(1, 0, 0)
-		_, turns := takeURLs(t, s, future)
-		noError(t, s.EndTurn(t.Context(), turns[0], Rest{Until: future, Backoff: future}, future.Add(time.Hour)))
+		_, leases := takeURLs(t, s, future)
+		noError(t, s.EndLease(t.Context(), leases[0], Cooldown{Until: future, Backoff: future}, future.Add(time.Hour)))
 
-		noError(t, s.Reschedule(t.Context(), epoch, time.Minute, Rest{Until: epoch.Add(time.Second), Backoff: epoch.Add(time.Second)}))
+		noError(t, s.Reschedule(t.Context(), epoch, time.Minute, Cooldown{Until: epoch.Add(time.Second), Backoff: epoch.Add(time.Second)}))
 		if urls, _ := takeURLs(t, s, epoch.Add(time.Minute)); len(urls) != 1 {
 			t.Error("the endpoint is not due within the new interval")
 		}
@@ -179,19 +179,19 @@ func TestRescheduleUndoesALongerIntervalOrAClockSetBack(t *testing.T) {
 func TestADutyIsDoneByOneProcessAtATime(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		failure := errors.New("the source is down")
-		err := s.DoDuty(t.Context(), "sync", epoch, func(ctx context.Context) error {
-			if err := s.DoDuty(ctx, "sync", epoch, nil); !errors.Is(err, ErrDutyHeld) {
+		err := s.RunPeriodicJob(t.Context(), "sync", epoch, func(ctx context.Context) error {
+			if err := s.RunPeriodicJob(ctx, "sync", epoch, nil); !errors.Is(err, ErrJobHeld) {
 				t.Errorf("a second holder got %v", err)
 			}
 			return nil
 		})
 		noError(t, err)
 		later := epoch.Add(time.Hour)
-		if err := s.DoDuty(t.Context(), "sync", later, func(context.Context) error { return failure }); !errors.Is(err, failure) {
+		if err := s.RunPeriodicJob(t.Context(), "sync", later, func(context.Context) error { return failure }); !errors.Is(err, failure) {
 			t.Errorf("got %v", err)
 		}
-		if duty := must(s.Duties(t.Context()))(t)[0]; !duty.DoneAt.Equal(epoch) || !duty.TriedAt.Equal(later) {
-			t.Errorf("got %+v", duty)
+		if job := must(s.PeriodicJobs(t.Context()))(t)[0]; !job.DoneAt.Equal(epoch) || !job.TriedAt.Equal(later) {
+			t.Errorf("got %+v", job)
 		}
 	})
 }

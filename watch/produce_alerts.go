@@ -28,14 +28,14 @@ type sendAlerts struct{}
 func (sendAlerts) Kind() string                 { return "send_alerts" }
 func (sendAlerts) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: alertQueue} }
 
-// alertFeeder hands River a job whenever a first attempt or a retry is due.
-type alertFeeder struct {
+// alertProducer hands River a job whenever a first attempt or a retry is due.
+type alertProducer struct {
 	*Options
 	fedAt   atomic.Pointer[time.Time] // nil once that job has succeeded
 	working atomic.Bool
 }
 
-func (f *alertFeeder) feed(ctx context.Context, queue *store.Queue) error {
+func (f *alertProducer) feed(ctx context.Context, queue *store.Queue) error {
 	if fed := f.fedAt.Load(); f.working.Load() || fed != nil && time.Since(*fed) < otherProcessesPoll {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (f *alertFeeder) feed(ctx context.Context, queue *store.Queue) error {
 	return err
 }
 
-func (f *alertFeeder) work(ctx context.Context, _ *river.Job[sendAlerts]) error {
+func (f *alertProducer) work(ctx context.Context, _ *river.Job[sendAlerts]) error {
 	f.working.Store(true)
 	defer f.working.Store(false)
 	if err := contain.Func(func() error { return f.Alerts.Send(ctx) })(); err == nil {

@@ -13,8 +13,8 @@ import (
 
 const (
 	// witnesses is how many hosts are asked.
-	witnesses    = 9
-	knockTimeout = 5 * time.Second
+	witnesses   = 9
+	pingTimeout = 5 * time.Second
 	// witnessWait is long enough for a witness that is in a run of its own to finish it.
 	witnessWait = 12 * time.Second
 )
@@ -50,9 +50,9 @@ func (v *vantage) hear(ctx context.Context, witness store.Slot, known func(host 
 	o := v.options
 	for wasBusy := false; !known(witness.HostID); wasBusy = true {
 		now := o.Now()
-		turn, err := o.Store.TakeTurn(ctx, witness.EndpointID, now, now.Add(lease))
+		lease, err := o.Store.TakeLease(ctx, witness.EndpointID, now, now.Add(leaseLength))
 		if busy, ok := errors.AsType[*store.HostBusyError](err); ok {
-			if busy.Rest.Backoff.After(now) || !pause(ctx, 200*time.Millisecond) {
+			if busy.Cooldown.Backoff.After(now) || !pause(ctx, 200*time.Millisecond) {
 				return nil
 			}
 			continue
@@ -64,23 +64,23 @@ func (v *vantage) hear(ctx context.Context, witness store.Slot, known func(host 
 			return err
 		}
 		// It may have opted out since it was sampled.
-		if turn.Endpoint.Watched {
-			v.knock(ctx, turn.Endpoint)
+		if lease.Endpoint.Watched {
+			v.ping(ctx, lease.Endpoint)
 		}
 		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
 		defer cancel()
-		_ = o.Store.EndTurn(ending, turn, store.Rest{Until: o.Now().Add(o.HostGap)}, time.Time{}) // else the lease runs out
+		_ = o.Store.EndLease(ending, lease, store.Cooldown{Until: o.Now().Add(o.HostGap)}, time.Time{}) // else the lease runs out
 		break
 	}
 	return nil
 }
 
 // knock needs the host's turn.
-func (v *vantage) knock(ctx context.Context, e store.Endpoint) {
+func (v *vantage) ping(ctx context.Context, e store.Endpoint) {
 	began := time.Now()
-	brief, cancel := context.WithTimeout(ctx, knockTimeout)
+	brief, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	date, answered := v.options.Prober.Knock(brief, e)
+	date, answered := v.options.Prober.Ping(brief, e)
 	if ctx.Err() != nil {
 		return
 	}

@@ -15,25 +15,25 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-// Knock sends one OPTIONS request, and reports whether any HTTP response came, and its Date if it
+// Ping sends one OPTIONS request, and reports whether any HTTP response came, and its Date if it
 // had one. It tells our own outage or wrong clock from a server's trouble, and nothing of it is stored.
-func (r *Recorder) Knock(ctx context.Context, e store.Endpoint) (date time.Time, answered bool) {
+func (r *Recorder) Ping(ctx context.Context, e store.Endpoint) (date time.Time, answered bool) {
 	address, err := url.Parse(e.URL)
 	if err != nil {
 		return date, false
 	}
 	address.RawQuery = ""
-	date, err = r.knock(ctx, address, e.Trusted, r.options.Now())
+	date, err = r.ping(ctx, address, e.Trusted, r.options.Now())
 	// Our clock is in question, so a chain is verified again as of the day on which it was complete.
 	rejection, rejected := errors.AsType[*tls.CertificateVerificationError](err)
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && rejected && invalid.Reason == x509.Expired {
 		youngest := slices.MaxFunc(rejection.UnverifiedCertificates, func(a, b *x509.Certificate) int { return a.NotBefore.Compare(b.NotBefore) })
-		date, err = r.knock(ctx, address, e.Trusted, youngest.NotBefore)
+		date, err = r.ping(ctx, address, e.Trusted, youngest.NotBefore)
 	}
 	return date, err == nil
 }
 
-func (r *Recorder) knock(ctx context.Context, address *url.URL, trusted bool, verifyAt time.Time) (time.Time, error) {
+func (r *Recorder) ping(ctx context.Context, address *url.URL, trusted bool, verifyAt time.Time) (time.Time, error) {
 	policy := netguard.Policy{Allow: r.options.Probe.Allow}
 	if trusted {
 		policy = policy.Trusting(address)

@@ -22,7 +22,7 @@ const (
 )
 
 // errand is how a lane looks up one name.
-type errand struct {
+type lookup struct {
 	// server names the one of the service's servers that will be asked, if it has several.
 	server func(ctx context.Context, name string) (string, error)
 	// ask updates the name's record in memory. wait is set if that used up the quota.
@@ -32,7 +32,7 @@ type errand struct {
 }
 
 // lane sends one service its requests, one at a time.
-type lane struct {
+type pool struct {
 	Progress
 	*round
 	quota string
@@ -42,8 +42,8 @@ type lane struct {
 	failures map[string]int
 }
 
-func (r *round) newLane(service, quota string, gap time.Duration) *lane {
-	return &lane{
+func (r *round) newPool(service, quota string, gap time.Duration) *pool {
+	return &pool{
 		Progress: Progress{Service: service}, round: r,
 		quota:  canon.Digest([]byte(quota)), // an address can hold a key
 		pace:   rate.NewLimiter(rate.Every(cmp.Or(r.Gap, gap)), 1),
@@ -52,7 +52,7 @@ func (r *round) newLane(service, quota string, gap time.Duration) *lane {
 }
 
 // run looks the names up as far as it may, and records how the service stands.
-func (l *lane) run(ctx context.Context, names []string, e errand) error {
+func (l *pool) run(ctx context.Context, names []string, e lookup) error {
 	l.Waiting = len(names)
 	for _, name := range names {
 		if l.closed[l.server("")] || time.Now().After(l.deadline) {
@@ -66,9 +66,9 @@ func (l *lane) run(ctx context.Context, names []string, e errand) error {
 }
 
 // server names one of the service's servers, or for "" its main one.
-func (l *lane) server(address string) string { return l.Service + " at " + cmp.Or(address, "home") }
+func (l *pool) server(address string) string { return l.Service + " at " + cmp.Or(address, "home") }
 
-func (l *lane) visit(ctx context.Context, name string, e errand) error {
+func (l *pool) visit(ctx context.Context, name string, e lookup) error {
 	server := l.server("")
 	if e.server != nil {
 		address, err := e.server(ctx, name)
@@ -94,7 +94,7 @@ func (l *lane) visit(ctx context.Context, name string, e errand) error {
 	return l.lookUp(ctx, server, name, e)
 }
 
-func (l *lane) lookUp(ctx context.Context, server, name string, e errand) error {
+func (l *pool) lookUp(ctx context.Context, server, name string, e lookup) error {
 	if err := l.pace.Wait(ctx); err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (l *lane) lookUp(ctx context.Context, server, name string, e errand) error 
 }
 
 // close leaves a server alone for this round, or for as long as it asked, and records why.
-func (l *lane) close(ctx context.Context, server string, cause error) error {
+func (l *pool) close(ctx context.Context, server string, cause error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -145,7 +145,7 @@ func (l *lane) close(ctx context.Context, server string, cause error) error {
 }
 
 // describe words a failure for public answers, which must not show the operator's addresses.
-func (l *lane) describe(err error) string {
+func (l *pool) describe(err error) string {
 	if _, ok := errors.AsType[*fetch.ThrottledError](err); ok {
 		return l.Service + "'s rate limit holds"
 	}

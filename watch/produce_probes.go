@@ -30,8 +30,8 @@ type probeBatch struct{}
 func (probeBatch) Kind() string                 { return "probe_batch" }
 func (probeBatch) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: probeQueue} }
 
-// probeFeeder hands River a batch whenever a host is ready and this process has room.
-type probeFeeder struct {
+// probeProducer hands River a batch whenever a host is ready and this process has room.
+type probeProducer struct {
 	*runner
 	taken chan taking
 	// taking lets each batch know the leases of the one before.
@@ -45,11 +45,11 @@ type taking struct {
 	err      error
 }
 
-func newProbeFeeder(r *runner) *probeFeeder {
-	return &probeFeeder{runner: r, taken: make(chan taking, 1)}
+func newProbeProducer(r *runner) *probeProducer {
+	return &probeProducer{runner: r, taken: make(chan taking, 1)}
 }
 
-func (f *probeFeeder) feed(ctx context.Context, queue *store.Queue) {
+func (f *probeProducer) feed(ctx context.Context, queue *store.Queue) {
 	for ctx.Err() == nil {
 		var wait time.Duration
 		err := briefly(ctx, func(ctx context.Context) (err error) {
@@ -61,12 +61,12 @@ func (f *probeFeeder) feed(ctx context.Context, queue *store.Queue) {
 			f.Log.Error().Err(err).Msg("cannot start runs; probing is paused")
 			pause(ctx, 2*time.Second)
 		}
-		f.rest(ctx, wait)
+		f.cooldown(ctx, wait)
 	}
 }
 
 // room is how many more runs may start now.
-func (f *probeFeeder) room() int {
+func (f *probeProducer) room() int {
 	if f.held.Load() > 0 || f.leases.lapsing() {
 		return 0
 	}
@@ -78,7 +78,7 @@ func (f *probeFeeder) room() int {
 }
 
 // feedOnce returns how long there will be nothing to feed, unless a run ends.
-func (f *probeFeeder) feedOnce(ctx context.Context, queue *store.Queue) (time.Duration, error) {
+func (f *probeProducer) feedOnce(ctx context.Context, queue *store.Queue) (time.Duration, error) {
 	if f.room() == 0 {
 		return idlePoll, nil
 	}
@@ -105,7 +105,7 @@ func (f *probeFeeder) feedOnce(ctx context.Context, queue *store.Queue) (time.Du
 }
 
 // rest waits for the duration or for a run to end, and then for more runs to end with it.
-func (f *probeFeeder) rest(ctx context.Context, wait time.Duration) {
+func (f *probeProducer) cooldown(ctx context.Context, wait time.Duration) {
 	spaced, due := time.After(batchSpacing), time.After(wait)
 	select {
 	case <-due:
@@ -123,33 +123,33 @@ func (f *probeFeeder) rest(ctx context.Context, wait time.Duration) {
 	}
 }
 
-func (f *probeFeeder) work(ctx context.Context, _ *river.Job[probeBatch]) error {
-	turns, caughtUp, err := f.take(ctx)
+func (f *probeProducer) work(ctx context.Context, _ *river.Job[probeBatch]) error {
+	leases, caughtUp, err := f.take(ctx)
 	select {
 	case f.taken <- taking{caughtUp: caughtUp, err: err}:
 	default:
 	}
 	var runs sync.WaitGroup
-	for i := range turns {
-		runs.Go(func() { _ = f.run(ctx, &turns[i]) }) // it is reported
+	for i := range leases {
+		runs.Go(func() { _ = f.run(ctx, &leases[i]) }) // it is reported
 	}
 	runs.Wait()
 	return nil
 }
 
 // take reserves a slot for each turn that it returns.
-func (f *probeFeeder) take(ctx context.Context) (turns []store.Turn, caughtUp bool, err error) {
+func (f *probeProducer) take(ctx context.Context) (leases []store.Lease, caughtUp bool, err error) {
 	f.taking.Lock()
 	defer f.taking.Unlock()
 	reserved := f.slots.reserve(min(f.room(), maxBatch))
 	asked, now := time.Now(), f.Now()
 	err = briefly(ctx, func(ctx context.Context) (err error) {
-		turns, err = f.Store.TakeTurns(ctx, now, now.Add(lease), reserved)
+		leases, err = f.Store.TakeLeases(ctx, now, now.Add(leaseLength), reserved)
 		return err
 	})
-	f.slots.release(reserved - len(turns))
-	for i := range turns {
-		f.leases.hold(&turns[i], asked)
+	f.slots.release(reserved - len(leases))
+	for i := range leases {
+		f.leases.hold(&leases[i], asked)
 	}
-	return turns, len(turns) < reserved, err
+	return leases, len(leases) < reserved, err
 }

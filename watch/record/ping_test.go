@@ -21,7 +21,7 @@ func TestAKnockReadsOnlySmallHeaders(t *testing.T) {
 			rw.WriteHeader(http.StatusMethodNotAllowed)
 			return true
 		})
-		date, answered := New(Options{Ledger: w.log, Now: w.clock}).Knock(w.Context(), e)
+		date, answered := New(Options{Ledger: w.log, Now: w.clock}).Ping(w.Context(), e)
 		if answered != want || date.Equal(sent) != want {
 			t.Errorf("%d bytes of headers gave %v, %v", size, answered, date)
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// Look is the result of `lookout check`, and its JSON. What is unknown is null.
-type Look struct {
+// Run is the result of `lookout check`, and its JSON. What is unknown is null.
+type Run struct {
 	Target     string    `json:"target"`
 	Signed     bool      `json:"signed"`
 	ObservedAt time.Time `json:"observed_at"`
@@ -43,10 +43,10 @@ type Look struct {
 	list *toolset.List
 }
 
-// NewLook gathers what one run showed. The baseline may be nil.
-func NewLook(seen *observation.Observation, report check.Report, baseline *toolset.List) Look {
+// NewRun gathers what one run showed. The baseline may be nil.
+func NewRun(seen *observation.Observation, report check.Report, baseline *toolset.List) Run {
 	facts := report.Facts
-	look := Look{
+	look := Run{
 		Target:              seen.Target,
 		ObservedAt:          seen.ObservedAt.UTC().Truncate(time.Second),
 		Transport:           known(facts.Transport),

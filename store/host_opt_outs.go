@@ -10,8 +10,8 @@ import (
 	"github.com/mcplookout/lookout/internal/netguard"
 )
 
-// HostWishes is what a host has asked of us, which binds probes outside the schedule too.
-type HostWishes struct {
+// HostOptOuts is what a host has asked of us, which binds probes outside the schedule too.
+type HostOptOuts struct {
 	// Backoff is the end of a pause that the host asked for.
 	Backoff time.Time
 	// OptedOut holds those of its endpoints whose maintainers want no contact.
@@ -20,13 +20,13 @@ type HostWishes struct {
 
 // Forbids reports whether a URL is one of the endpoints that have opted out, in any spelling that a
 // server is likely to route alike. An x402 endpoint is its whole origin.
-func (w HostWishes) Forbids(u *url.URL) bool {
+func (w HostOptOuts) Forbids(u *url.URL) bool {
 	return slices.ContainsFunc(w.OptedOut, func(e Endpoint) bool { return e.covers(u) })
 }
 
 // Besides leaves out the opt-outs that cover a URL which is itself watched, as they cover
 // ?tenant=b when ?tenant=a has opted out.
-func (w HostWishes) Besides(watched *url.URL) HostWishes {
+func (w HostOptOuts) Besides(watched *url.URL) HostOptOuts {
 	w.OptedOut = slices.DeleteFunc(slices.Clone(w.OptedOut), func(e Endpoint) bool { return e.covers(watched) })
 	return w
 }
@@ -36,21 +36,21 @@ func (e Endpoint) covers(u *url.URL) bool {
 	return err == nil && netguard.SameSite(own, u) && (e.Kind == X402 || netguard.SameRoute(own, u))
 }
 
-// HostWishes returns the zero value for a host that the archive does not know.
-func (s *Store) HostWishes(ctx context.Context, host string) (wishes HostWishes, err error) {
+// HostOptOuts returns the zero value for a host that the archive does not know.
+func (s *Store) HostOptOuts(ctx context.Context, host string) (optOuts HostOptOuts, err error) {
 	const hasOptedOut = `e.due_at IS NULL AND e.opted_out_at IS NOT NULL`
 	// Every run asks, and few hosts have an opt-out, so the wide query waits for a reason.
 	var someOptedOut bool
 	id, err := one(ctx, s.reader, func(row scanner) (id int64, err error) {
-		err = row.Scan(&id, timeColumn{&wishes.Backoff}, &someOptedOut)
+		err = row.Scan(&id, timeColumn{&optOuts.Backoff}, &someOptedOut)
 		return id, err
 	}, `SELECT id, backoff_until, EXISTS (SELECT 1 FROM endpoints e WHERE e.host_id = hosts.id AND `+hasOptedOut+`) FROM hosts WHERE name = $1`, hostKey(host))
 	if errors.Is(err, ErrNotFound) {
-		return wishes, nil
+		return optOuts, nil
 	}
 	if err != nil || !someOptedOut {
-		return wishes, err
+		return optOuts, err
 	}
-	wishes.OptedOut, err = list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.host_id = $1 AND `+hasOptedOut, id)
-	return wishes, err
+	optOuts.OptedOut, err = list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.host_id = $1 AND `+hasOptedOut, id)
+	return optOuts, err
 }

@@ -1,0 +1,150 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// ErrLeaseLost is returned when a turn's lease ran out and the host went to someone else.
+var ErrLeaseLost = errors.New("the host's turn has passed to another run")
+
+// Lease is the sole right, across all processes, to contact an endpoint's host. It lasts until it is
+// ended, or until its lease runs out.
+type Lease struct {
+	Endpoint Endpoint
+	token    int64
+	// base is the blob that the endpoint's runs are compressed against.
+	base []byte
+}
+
+const selectLeases = `SELECT ` + endpointColumns + `, b.data FROM endpoints e
+	LEFT JOIN states s ON s.endpoint_id = e.id LEFT JOIN blobs b ON b.id = s.base_id`
+
+func scanLease(row scanner) (lease Lease, err error) {
+	lease.token = rand.Int64()
+	lease.Endpoint, err = scanEndpoint(followedBy(row, &lease.base))
+	return lease, err
+}
+
+// Cooldown says when a host may next be contacted.
+type Cooldown struct {
+	// Until is the end of the usual gap between runs.
+	Until time.Time
+	// Backoff is the end of a pause that the host asked for.
+	Backoff time.Time
+}
+
+// HostBusyError says that a host's turn cannot be had now.
+type HostBusyError struct {
+	Cooldown Cooldown
+}
+
+func (e *HostBusyError) Error() string { return "the host is busy or resting" }
+
+// TakeLeases takes the turns of the hosts that have waited longest, each for its most overdue
+// endpoint. A host is one entry in this line however many endpoints it has.
+func (s *Store) TakeLeases(ctx context.Context, now, leaseEnd time.Time, most int) (leases []Lease, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		hosts, err := list(ctx, t, column[int64], `SELECT id FROM hosts WHERE ready_at <= $1 ORDER BY ready_at LIMIT $2`+
+			s.dialect("", " FOR UPDATE SKIP LOCKED"), millis(now), most)
+		if err != nil {
+			return err
+		}
+		// A second statement, so that it sees what the hosts' last turns committed.
+		leases, err = list(ctx, t, scanLease, selectLeases+` WHERE e.id IN (SELECT (SELECT d.id FROM endpoints d
+			WHERE d.host_id = CAST(h.value AS BIGINT) AND d.due_at <= $2 ORDER BY d.due_at LIMIT 1)
+			FROM `+s.idTable()+` h) ORDER BY e.due_at`, idList(hosts), millis(now))
+		if err != nil {
+			return err
+		}
+		for _, host := range hosts {
+			if i := slices.IndexFunc(leases, func(lease Lease) bool { return lease.Endpoint.HostID == host }); i >= 0 {
+				err = t.lease(ctx, leases[i], leaseEnd)
+			} else {
+				err = t.refreshHost(ctx, host)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("taking turns: %w", err)
+	}
+	return leases, nil
+}
+
+// TakeLease takes the turn for one endpoint, due or not. The error is a *HostBusyError while the
+// host is in another turn, or resting.
+func (s *Store) TakeLease(ctx context.Context, endpointID int64, now, leaseEnd time.Time) (lease Lease, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		cooldown, err := one(ctx, t, func(row scanner) (r Cooldown, err error) {
+			return r, row.Scan(timeColumn{&r.Until}, timeColumn{&r.Backoff})
+		}, `SELECT free_at, backoff_until FROM hosts WHERE id = (SELECT host_id FROM endpoints WHERE id = $1)`+s.forUpdate(), endpointID)
+		if err != nil {
+			return err
+		}
+		if cooldown.Until.After(now) || cooldown.Backoff.After(now) {
+			return &HostBusyError{Cooldown: cooldown}
+		}
+		if lease, err = one(ctx, t, scanLease, selectLeases+` WHERE e.id = $1`, endpointID); err != nil {
+			return err
+		}
+		return t.lease(ctx, lease, leaseEnd)
+	})
+	return lease, err
+}
+
+func (t *tx) lease(ctx context.Context, lease Lease, end time.Time) error {
+	return t.exec(ctx, `UPDATE hosts SET turn = $2, free_at = $3, ready_at = $3 WHERE id = $1`, lease.Endpoint.HostID, lease.token, millis(end))
+}
+
+// RenewLeases extends the leases of those turns that are still held.
+func (s *Store) RenewLeases(ctx context.Context, leases []Lease, leaseEnd time.Time) error {
+	return s.write(ctx, func(t *tx) error {
+		for _, lease := range leases {
+			err := t.exec(ctx, `UPDATE hosts SET free_at = $3, ready_at = $3 WHERE id = $1 AND turn = $2`, lease.Endpoint.HostID, lease.token, millis(leaseEnd))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// EndLease gives a turn back with no run stored. A due time, if given, becomes the endpoint's.
+func (s *Store) EndLease(ctx context.Context, lease Lease, cooldown Cooldown, due time.Time) error {
+	return s.write(ctx, func(t *tx) error { return t.endLease(ctx, lease, cooldown, due) })
+}
+
+// endLease is what makes a due run count once: only the holder of the token gets past it.
+func (t *tx) endLease(ctx context.Context, lease Lease, cooldown Cooldown, due time.Time) error {
+	e := lease.Endpoint
+	err := t.execOr(ctx, ErrLeaseLost, `UPDATE hosts SET turn = NULL, free_at = $3, backoff_until = coalesce($4, backoff_until) WHERE id = $1 AND turn = $2`,
+		e.HostID, lease.token, cooldown.Until.UnixMilli(), millis(cooldown.Backoff))
+	if err != nil {
+		return err
+	}
+	if !due.IsZero() {
+		// A due time that changed during the run was asked for since, and stands.
+		if err := t.exec(ctx, `UPDATE endpoints SET due_at = $2 WHERE id = $1 AND due_at = $3`, e.ID, millis(due), millis(e.DueAt)); err != nil {
+			return err
+		}
+	}
+	return t.refreshHost(ctx, e.HostID)
+}
+
+// readyAt is when a host next has something to do and may do it; null if it has nothing.
+func (s *Store) readyAt() string {
+	return `(SELECT ` + s.dialect("max", "greatest") + `(e.due_at, hosts.free_at, hosts.backoff_until) FROM endpoints e
+		WHERE e.host_id = hosts.id AND e.due_at IS NOT NULL ORDER BY e.due_at LIMIT 1)`
+}
+
+func (t *tx) refreshHost(ctx context.Context, id int64) error {
+	return t.exec(ctx, `UPDATE hosts SET ready_at = `+t.readyAt()+` WHERE id = $1`, id)
+}
