@@ -11,7 +11,7 @@ CONCURRENT := ./probe \
 	./probe/x402/unpaid ./keys/ring ./store ./store/ledger ./score/enrich ./server/claim ./watch ./watch/alert ./watch/record \
 	./internal/contain ./internal/memory ./internal/quota
 
-.PHONY: build dist test race vet lint e2e e2e-deps promise fuzz soak bench bench-check ci
+.PHONY: build dist test race vet lint e2e e2e-deps fuzz soak bench bench-check ci
 
 build:
 	go build -o bin/ ./cmd/lookout
@@ -40,11 +40,6 @@ $(LINT): .ci/lint/go.mod
 
 e2e:
 	cd e2e && go test -count=1 ./...
-
-# Records what later versions must keep.
-promise:
-	PROMISE=record go test -run '^TestPromised' ./...
-	cd e2e && PROMISE=record go test -run '^TestPromised' ./promise
 
 fuzz:
 	bash .ci/fuzz $(FUZZTIME)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/attest/sign"
-	"github.com/mcplookout/lookout/internal/promise"
+	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/keys/ring"
 )
@@ -96,10 +96,10 @@ func TestPayloadsMatchTheirSchemas(t *testing.T) {
 		attest.Correction{ObservedAt: at},
 	} {
 		text := value(sign.Marshal(payload))
-		if err := promise.ValidatePayload(payload.PayloadType(), text); err != nil || !strings.Contains(string(text), `"observed_at":"2026-03-01T12:00:00.001Z"`) {
+		if err := testbed.ValidateClosed(sign.Schema(payload.PayloadType()), text); err != nil || !strings.Contains(string(text), `"observed_at":"2026-03-01T12:00:00.001Z"`) {
 			t.Errorf("%s: %v", text, err)
 		}
-		if promise.ValidatePayload(payload.PayloadType(), append([]byte(`{"score":900,`), text[1:]...)) == nil {
+		if testbed.ValidateClosed(sign.Schema(payload.PayloadType()), append([]byte(`{"score":900,`), text[1:]...)) == nil {
 			t.Errorf("the schema of %T names a score", payload)
 		}
 	}

@@ -206,7 +206,7 @@ func logRun(log zerolog.Logger, result watch.Result) {
 	}
 	event := log.WithLevel(level).Str("endpoint", result.Endpoint.URL).Str("outcome", result.Outcome()).Err(result.Err)
 	if result.Run != nil {
-		event.Str("run_id", result.Run.Run.ID).Int("events", len(result.Look.Events))
+		event.Str("run_id", result.Run.Run.ID).Int("events", len(result.Run.Events))
 	}
 	event.Msg("run")
 }

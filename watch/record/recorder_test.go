@@ -14,7 +14,6 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/attest/sign"
-	"github.com/mcplookout/lookout/internal/promise"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/keys/ring"
 	"github.com/mcplookout/lookout/probe/check"
@@ -121,7 +120,7 @@ func TestEveryRunIsSignedAnsweredOrNotAndMatchesItsSchema(t *testing.T) {
 		w.check(err)
 		statement, err := attest.Verify(sign.Envelope(ledger.RunStatement(store.MCP, stored)), document)
 		w.check(err)
-		w.check(promise.ValidatePayload(statement.Type, statement.Payload))
+		w.check(testbed.ValidateClosed(sign.Schema(statement.Type), statement.Payload))
 		if strings.Contains(string(statement.Payload), "tide") {
 			t.Errorf("the payload holds the server's text: %s", statement.Payload)
 		}

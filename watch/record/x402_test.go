@@ -12,7 +12,6 @@ import (
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/attest/sign"
-	"github.com/mcplookout/lookout/internal/promise"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/store"
@@ -122,7 +121,7 @@ func TestAnX402RunFitsItsSchemaAndReplays(t *testing.T) {
 	seller.SetManifest(`{"resources":["/weather"]}`)
 	look := w.run()
 
-	w.check(promise.ValidatePayload(attest.TypeX402Run, look.Run.Payload))
+	w.check(testbed.ValidateClosed(sign.Schema(attest.TypeX402Run), look.Run.Payload))
 
 	replayed := func(payload []byte) []replay.Step {
 		bundle := &replay.Bundle{Envelope: sign.Envelope(attest.Statement{Type: attest.TypeX402Run, Payload: payload}), Observation: look.Run.Observation, Bodies: map[string]replay.Body{}}

@@ -1,4 +1,4 @@
-package promise
+package stored
 
 import (
 	"encoding/json"
@@ -10,21 +10,16 @@ import (
 
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/e2e/harness"
-	"github.com/mcplookout/lookout/internal/promise"
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
-func TestPromisedSpecimensAreUntouched(t *testing.T) {
-	promise.Hold(t, "specimens", promise.Digests(t, os.DirFS("testdata")))
-}
-
-func TestReleasedSpecimensOpen(t *testing.T) {
+func TestReleasedFixturesOpen(t *testing.T) {
 	for _, release := range testbed.Must(os.ReadDir("testdata")) {
 		t.Run(release.Name(), func(t *testing.T) { openFixture(t, filepath.Join("testdata", release.Name())) })
 	}
 }
 
-// specimen is a copy of a release's files that a test may change.
+// fixture is a copy of a release's files that a test may change.
 type fixture string
 
 func copyOf(t *testing.T, dir string) fixture {

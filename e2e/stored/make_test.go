@@ -1,4 +1,4 @@
-package promise
+package stored
 
 import (
 	"encoding/json"
@@ -18,9 +18,9 @@ import (
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
-var keep = flag.String("keep", "", "keep the new specimen under this name in testdata")
+var keep = flag.String("keep", "", "keep the new fixture under this name in testdata")
 
-func TestThisBuildsSpecimen(t *testing.T) {
+func TestThisBuildsFixture(t *testing.T) {
 	dir := t.TempDir()
 	made := t.Run("make", func(t *testing.T) { makeFixture(t, dir) })
 	if !made || !t.Run("open", func(t *testing.T) { openFixture(t, dir) }) || *keep == "" {
@@ -28,7 +28,7 @@ func TestThisBuildsSpecimen(t *testing.T) {
 	}
 	kept := filepath.Join("testdata", *keep)
 	if _, err := os.Stat(kept); err == nil {
-		t.Fatalf("%s exists, and a specimen is never replaced", kept)
+		t.Fatalf("%s exists, and a fixture is never replaced", kept)
 	}
 	testbed.Check(os.CopyFS(kept, os.DirFS(dir)))
 }

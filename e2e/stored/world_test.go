@@ -1,8 +1,8 @@
-// Package promise opens what each release stored with the binary of today.
+// Package stored opens what each release stored with the binary of today.
 //
-// Each folder of testdata is a specimen: the files that one release left behind, and what it
-// answered about them. A specimen is never edited. Its private keys have signed nothing else.
-package promise
+// Each folder of testdata is a fixture: the files that one release left behind, and what it
+// answered about them. A fixture is never edited. Its private keys have signed nothing else.
+package stored
 
 import (
 	"fmt"
@@ -17,7 +17,7 @@ import (
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
-// A specimen's files name these addresses, so its servers always listen on them.
+// A fixture's files name these addresses, so its servers always listen on them.
 const (
 	tidesHost  = "127.77.0.1:18377"
 	notesHost  = "127.77.0.2:18377"
@@ -31,7 +31,7 @@ const (
 	loopback = "127.0.0.0/8"
 )
 
-// The lists that the servers had when a specimen was made. Like the addresses, they never change.
+// The lists that the servers had when a fixture was made. Like the addresses, they never change.
 const (
 	approvedTools = `[
 {"name":"get_tide","title":"Marée","description":"Gives the tide at a harbour.","inputSchema":{"type":"object","properties":{"harbour":{"type":"string"}},"required":["harbour"]},"annotations":{"readOnlyHint":true}},
@@ -45,13 +45,13 @@ const (
 "when":{"type":["string","null"],"default":null},"kind":{"enum":["open",2,"done",10],"examples":["open","done"]},"\ufb33":{"minimum":1.0,"maximum":1E21},"\ud83d\ude00":{"multipleOf":0.0000001,"minimum":-0}}}}]`
 )
 
-// world is the servers that a specimen watches.
+// world is the servers that a fixture watches.
 type world struct {
 	tides, notes, vault *testbed.Server
 	seller              *testbed.Seller
 }
 
-// newWorld starts the servers as they were when the specimen's last runs saw them.
+// newWorld starts the servers as they were when the fixture's last runs saw them.
 func newWorld(t *testing.T) world {
 	w := world{testbed.NewServer(t), testbed.NewServer(t), testbed.NewServer(t), testbed.NewSeller(t)}
 	w.vault.Origin, w.vault.URL, w.seller.Origin = "http://"+vaultHost, vaultURL, "http://"+sellerHost

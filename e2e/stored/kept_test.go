@@ -1,4 +1,4 @@
-package promise
+package stored
 
 import (
 	"encoding/json"
