@@ -11,7 +11,7 @@ CONCURRENT := ./probe \
 	./probe/x402/unpaid ./keys/ring ./store ./store/ledger ./score/enrich ./server/claim ./watch ./watch/alert ./watch/record \
 	./internal/contain ./internal/memory ./internal/quota
 
-.PHONY: build dist test race vet lint e2e e2e-deps fuzz soak bench bench-check ci
+.PHONY: build dist test test-all race vet lint e2e e2e-deps fuzz soak bench bench-check ci
 
 build:
 	go build -o bin/ ./cmd/lookout
@@ -21,6 +21,11 @@ dist:
 
 test:
 	go test ./...
+
+# Also the tests that are too slow for CI.
+test-all:
+	CI=true TEST_ALL=true go test -timeout 0 ./...
+	cd e2e && CI=true TEST_ALL=true go test -count=1 -timeout 0 ./...
 
 race:
 	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race $(CONCURRENT)

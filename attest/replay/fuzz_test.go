@@ -22,7 +22,7 @@ import (
 // FuzzBundle holds that no file verifies with another payload or other evidence than was signed, or gets a control character printed.
 func FuzzBundle(f *testing.F) {
 	// Each of the fuzzer's processes runs this, so a bundle signed here would verify in only one of them.
-	released := os.DirFS(filepath.Join(testbed.Root(), "e2e", "promise", "testdata", "v0.1.0"))
+	released := os.DirFS(filepath.Join(testbed.Root(), "e2e", "stored", "testdata", "v0.1.0"))
 	text := testbed.Must(fs.ReadFile(released, "mcp.bundle.json"))
 	document := testbed.Must(keys.ParseDocument(testbed.Must(fs.ReadFile(released, "keys.json"))))
 	signed := testbed.Must(testbed.Must(replay.ParseBundle(text)).Envelope.UnverifiedPayload())

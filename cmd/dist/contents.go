@@ -87,7 +87,7 @@ func (p platform) files(r release, scratch string) ([]file, error) {
 // commonFiles returns what every archive holds: the manual and the completions.
 func commonFiles(r release, scratch string) ([]file, error) {
 	var files []file
-	for _, top := range []string{"AGENTS.md", "CONTRIBUTING.md", "LICENSE", "README.md", "SECURITY.md", "checks.json", "docs", "attest/sign/schema"} {
+	for _, top := range []string{"AGENTS.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "README.md", "SECURITY.md", "checks.json", "docs", "attest/sign/schema"} {
 		err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
 				return err

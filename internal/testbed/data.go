@@ -44,3 +44,11 @@ func Missing(t testing.TB, prerequisite string) {
 	}
 	t.Skipf("missing prerequisite: %s", prerequisite)
 }
+
+// Slow skips a test that takes too long for CI, unless make test-all runs it.
+func Slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("TEST_ALL") != "true" {
+		t.Skip("slow: make test-all runs it")
+	}
+}
