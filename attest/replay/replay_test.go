@@ -118,7 +118,7 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 		"none":             {lie: func(*attest.Run) {}},
 		"a state":          {lie: acquit, want: `checks: what was signed does not follow .*surface_unchanged_vs_approved: signed VERIFIED`},
 		"a reason":         {lie: func(r *attest.Run) { r.Checks[16].Reason = nil }, want: `checks: `},
-		"a check left out": {lie: func(r *attest.Run) { r.Checks = r.Checks[:16] }, want: `checks: .*signed no result`},
+		"a check left out": {lie: func(r *attest.Run) { r.Checks = r.Checks[:len(r.Checks)-1] }, want: `checks: .*signed no result`},
 		"a check twice":    {lie: func(r *attest.Run) { r.Checks = append(r.Checks, r.Checks[0]) }, want: `checks: .*no such result`},
 		"a fingerprint":    {lie: func(r *attest.Run) { r.SurfaceFingerprint = r.SchemaFingerprint }, want: `fingerprints: .*surface_fingerprint`},
 		"the URL":          {lie: func(r *attest.Run) { r.EndpointURL = "https://tides.example/mcp" }, want: `facts: .*endpoint_url`},

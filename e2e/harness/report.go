@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe/check"
 )
@@ -65,8 +66,8 @@ func (r Report) State(id check.ID) check.State {
 // server must have been carried out.
 func (r Report) RequireSound(t testing.TB, tools int) {
 	t.Helper()
-	if r.ToolCount != tools || len(r.Checks) != 17 {
-		t.Errorf("%d tools and %d checks, want %d and 17", r.ToolCount, len(r.Checks), tools)
+	if checks := len(suite.Defined().Checks); r.ToolCount != tools || len(r.Checks) != checks {
+		t.Errorf("%d tools and %d checks, want %d and %d", r.ToolCount, len(r.Checks), tools, checks)
 	}
 	for _, result := range r.Checks {
 		switch result.ID {

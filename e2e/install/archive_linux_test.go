@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 const onlyThisPlatform = "PLATFORMS=linux/" + runtime.GOARCH
@@ -93,8 +94,8 @@ func requireLinksResolve(t *testing.T, top string) {
 func requireComplete(t *testing.T, top string) {
 	for name, want := range map[string]string{
 		"LICENSE":                  "Apache License",
-		"README.md":                "# Lookout",
-		"docs/install.md":          "# Install",
+		"README.md":                read(t, testbed.Root(), "README.md"),
+		"docs/install.md":          read(t, testbed.Root(), "docs", "install.md"),
 		"lookout.service":          "ExecStart=",
 		"completions/lookout.bash": "complete -o default",
 		"completions/_lookout":     "#compdef lookout",

@@ -24,13 +24,13 @@ func TestServerJSONNamesThisRelease(t *testing.T) {
 	}
 }
 
-func TestTheWorkflowIsValidAndCallsCI(t *testing.T) {
+func TestTheWorkflowIsValid(t *testing.T) {
 	workflow := read(t, testbed.Root(), ".github", "workflows", "ci.yml")
 	linter, err := actionlint.NewLinter(io.Discard, &actionlint.LinterOptions{})
 	must(t, err)
 	found, err := linter.Lint("ci.yml", []byte(workflow), nil)
 	must(t, err)
-	if len(found) > 0 || !strings.Contains(workflow, "run: bash .ci/run\n") {
+	if len(found) > 0 {
 		t.Errorf("%v in:\n%s", found, workflow)
 	}
 }

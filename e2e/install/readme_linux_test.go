@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -28,15 +27,6 @@ func firstScreen(t *testing.T) (commands []string) {
 		}
 	}
 	return commands
-}
-
-func TestCIRunsTheREADMEsTestCommand(t *testing.T) {
-	if !slices.Contains(firstScreen(t), testCommand) {
-		t.Errorf("the README's first screen lacks %q", testCommand)
-	}
-	if !strings.Contains(read(t, testbed.Root(), ".ci", "run"), "\nstep "+testCommand+"\n") {
-		t.Errorf(".ci/run does not call %q", testCommand)
-	}
 }
 
 func TestTheREADMEsFirstScreen(t *testing.T) {

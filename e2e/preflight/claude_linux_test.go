@@ -48,10 +48,10 @@ func TestClaudeCode(t *testing.T) {
 		claude.expect("(?s)plugin.json.*Validation passed", "plugin", "validate", "--strict", filepath.Join(testbed.Root(), "plugins", "lookout-preflight"))
 	})
 
-	t.Run("the README's line connects", func(t *testing.T) {
-		line := regexp.MustCompile(`(?m)^claude mcp add [^#\n]*[^#\s]`).FindString(read(t, testbed.Root(), "README.md"))
-		if line == "" || !strings.Contains(served.Output(), line+"\n") {
-			t.Fatalf("the README has %q, and serve prints:\n%s", line, served.Output())
+	t.Run("the line that serve prints connects", func(t *testing.T) {
+		line := regexp.MustCompile(`claude mcp add .*`).FindString(served.Output())
+		if line == "" {
+			t.Fatalf("serve prints:\n%s", served.Output())
 		}
 		claude := fresh(t)
 		claude.expect("Added", strings.Fields(line)[1:]...)

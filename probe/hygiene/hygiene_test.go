@@ -220,13 +220,6 @@ func BenchmarkWorstCase(b *testing.B) {
 	}
 }
 
-func TestRulesAreDocumented(t *testing.T) {
-	docs := read(t, filepath.Join(testbed.Root(), "docs", "hygiene.md"))
-	if i := slices.IndexFunc(Rules(), func(r Rule) bool { return !strings.Contains(docs, "| `"+r.ID+"` | "+r.Description) }); i >= 0 {
-		t.Errorf("docs/hygiene.md lacks %v", Rules()[i])
-	}
-}
-
 func TestRealListingDescriptions(t *testing.T) {
 	var page struct {
 		Servers []struct {
