@@ -98,14 +98,14 @@ func (v *Views) findRun(ctx context.Context, r Resolution, runID string) (store.
 		return store.Endpoint{}, store.Run{}, err
 	}
 	for _, id := range ids {
-		run, err := v.store.Run(ctx, id, runID)
+		run, err := v.store.Runs.ByID(ctx, id, runID)
 		if errors.Is(err, store.ErrNotFound) {
 			continue
 		}
 		if err != nil {
 			return store.Endpoint{}, run, err
 		}
-		e, err := v.store.Endpoint(ctx, id)
+		e, err := v.store.Endpoints.ByID(ctx, id)
 		return e, run, err
 	}
 	return store.Endpoint{}, store.Run{}, store.ErrNotFound

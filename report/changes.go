@@ -81,7 +81,7 @@ func (v *Views) Changes(ctx context.Context, q ChangesQuery) ([]Occasion, error)
 func (v *Views) latestGroups(ctx context.Context, page store.EventPage, most int) (groups [][]store.Event, err error) {
 	const mostEvents = 3000
 	for read := 0; read < mostEvents && len(groups) <= most; read += page.Limit {
-		events, err := v.store.Events(ctx, page)
+		events, err := v.store.Events.Page(ctx, page)
 		if err != nil {
 			return nil, err
 		}
@@ -105,17 +105,17 @@ func (v *Views) latestGroups(ctx context.Context, page store.EventPage, most int
 // nameOf names an event's listing. An endpoint that no listing names any more goes by its URL.
 func (v *Views) nameOf(ctx context.Context, e store.Event) (string, error) {
 	if e.ListingID != 0 {
-		l, err := v.store.ListingByID(ctx, e.ListingID)
+		l, err := v.store.Listings.ByID(ctx, e.ListingID)
 		return v.ShowName(l.Ref), err
 	}
-	listings, err := v.store.ListingsOf(ctx, e.EndpointID, maxRelated)
+	listings, err := v.store.Listings.OfEndpoint(ctx, e.EndpointID, maxRelated)
 	if err != nil {
 		return "", err
 	}
 	if len(listings) > 0 {
 		return v.ShowName(listings[max(0, slices.IndexFunc(listings, func(l store.Listing) bool { return l.Status.Listed() }))].Ref), nil
 	}
-	endpoint, err := v.store.Endpoint(ctx, e.EndpointID)
+	endpoint, err := v.store.Endpoints.ByID(ctx, e.EndpointID)
 	return v.ShowURL(endpoint.URL), err
 }
 
@@ -124,7 +124,7 @@ func (v *Views) Runs(ctx context.Context, r Resolution, limit int) ([]store.RunH
 	if len(r.Endpoints) == 0 {
 		return nil, nil
 	}
-	runs, err := v.store.RunHeads(ctx, r.Endpoints[0].ID, limit)
+	runs, err := v.store.Runs.Heads(ctx, r.Endpoints[0].ID, limit)
 	slices.Reverse(runs)
 	return runs, err
 }

@@ -45,7 +45,7 @@ func (v *Views) Directory(ctx context.Context, q DirectoryQuery) (*Directory, er
 	if err != nil {
 		return nil, err
 	}
-	usual, err := v.store.Interval(ctx)
+	usual, err := v.store.Schedule.Interval(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (v *Views) Directory(ctx context.Context, q DirectoryQuery) (*Directory, er
 func (v *Views) browse(ctx context.Context, d *Directory, query store.Query, q DirectoryQuery) ([]store.Listing, error) {
 	query.Limit = DirectoryPage + 1
 	if q.Before != "" {
-		listings, err := v.store.Directory(ctx, query, q.Before, true)
+		listings, err := v.store.Directory.Page(ctx, query, q.Before, true)
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +72,7 @@ func (v *Views) browse(ctx context.Context, d *Directory, query store.Query, q D
 		}
 		q.After = "" // no more than a page is left, so it is the first
 	}
-	listings, err := v.store.Directory(ctx, query, q.After, false)
+	listings, err := v.store.Directory.Page(ctx, query, q.After, false)
 	if len(listings) > DirectoryPage {
 		d.Next = listings[DirectoryPage-1].Ref
 	}
@@ -96,7 +96,7 @@ func (v *Views) searchPage(ctx context.Context, d *Directory, query store.Query,
 	}
 	end := start + DirectoryPage
 	query.Limit = min(end+1, store.SearchCandidates)
-	hits, err := v.store.Search(ctx, query)
+	hits, err := v.store.Directory.Search(ctx, query)
 	d.Message = searchMessage(hits)
 	if start > 0 {
 		d.Previous = strconv.Itoa(start)

@@ -57,7 +57,7 @@ func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	usual, err := v.store.Interval(ctx)
+	usual, err := v.store.Schedule.Interval(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,13 +109,13 @@ func (v *Views) baseline(ctx context.Context, e store.Endpoint) (*Baseline, erro
 	if e.BaselineID == 0 {
 		return nil, nil
 	}
-	b, err := v.store.Baseline(ctx, e.BaselineID)
+	b, err := v.store.Baselines.ByID(ctx, e.BaselineID)
 	return &Baseline{ApprovedBy: b.ApprovedBy, ApprovedAt: b.ApprovedAt, RunID: b.RunID, Digest: b.Digest}, err
 }
 
 func (v *Views) addRelated(ctx context.Context, report *Report, r Resolution) error {
 	subject := r.Endpoints[0]
-	endpoints, err := v.store.EndpointsOf(ctx, r.Listing.ID)
+	endpoints, err := v.store.Endpoints.OfListing(ctx, r.Listing.ID)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (v *Views) addRelated(ctx context.Context, report *Report, r Resolution) er
 		report.OtherEndpoints = report.OtherEndpoints[:maxRelated]
 		report.LeftOut = append(report.LeftOut, text.Count(more, "more endpoint"))
 	}
-	listings, err := v.store.ListingsOf(ctx, subject.ID, maxRelated+2)
+	listings, err := v.store.Listings.OfEndpoint(ctx, subject.ID, maxRelated+2)
 	for _, l := range listings {
 		if l.ID != r.Listing.ID && l.Status.Listed() {
 			report.OtherRefs = append(report.OtherRefs, v.ShowName(l.Ref))

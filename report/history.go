@@ -86,7 +86,7 @@ func (v *Views) History(ctx context.Context, q HistoryQuery) (*History, error) {
 		history.say("Only its first " + text.Count(maxHistories, "endpoint") + " are covered; ask for another by its URL.")
 	}
 	wanted.ListingID, wanted.EndpointIDs = r.Listing.ID, first(ids, maxHistories)
-	events, err := v.store.Events(ctx, wanted)
+	events, err := v.store.Events.Page(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func (v *Views) History(ctx context.Context, q HistoryQuery) (*History, error) {
 	for i, stored := range events {
 		event := v.Event(stored)
 		if stored.EndpointID != 0 && (len(r.Endpoints) == 0 || stored.EndpointID != r.Endpoints[0].ID) {
-			e, err := v.store.Endpoint(ctx, stored.EndpointID)
+			e, err := v.store.Endpoints.ByID(ctx, stored.EndpointID)
 			if err != nil {
 				return nil, err
 			}
@@ -118,7 +118,7 @@ func (v *Views) endpointIDs(ctx context.Context, r Resolution) (ids []int64, err
 		ids = append(ids, e.ID)
 	}
 	if way := *r.Subject.Resolution; way != ByURL && way != ByFormerURL {
-		former, err := v.store.FormerEndpointsOf(ctx, r.Listing.ID, maxHistories)
+		former, err := v.store.Endpoints.FormerOf(ctx, r.Listing.ID, maxHistories)
 		if err != nil {
 			return nil, err
 		}

@@ -29,7 +29,7 @@ type Inflow struct {
 }
 
 func (v *Views) inflow(ctx context.Context, endpointID int64) (*Inflow, error) {
-	stored, err := v.store.Inflow(ctx, endpointID)
+	stored, err := v.store.Inflows.Of(ctx, endpointID)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (v *Views) Lookup(ctx context.Context, q LookupQuery) (*Lookup, error) {
 		return nil, err
 	}
 	ctx = v.store.Brief(ctx)
-	usual, err := v.store.Interval(ctx)
+	usual, err := v.store.Schedule.Interval(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -74,13 +74,13 @@ func (v *Views) Overview(ctx context.Context) (*Overview, error) {
 
 func (v *Views) countOverview(ctx context.Context) (o *Overview, err error) {
 	o = &Overview{CountedAt: v.Now()}
-	if o.Interval, err = v.store.Interval(ctx); err != nil {
+	if o.Interval, err = v.store.Schedule.Interval(ctx); err != nil {
 		return nil, err
 	}
-	if o.Listings, err = v.store.CountListings(ctx); err != nil {
+	if o.Listings, err = v.store.Directory.CountListings(ctx); err != nil {
 		return nil, err
 	}
-	states, err := v.store.CountStates(ctx)
+	states, err := v.store.Directory.CountStates(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (v *Views) countOverview(ctx context.Context) (o *Overview, err error) {
 		o.add(c)
 	}
 	slices.SortStableFunc(o.Transports, func(a, b Share) int { return b.Endpoints - a.Endpoints })
-	revisions, err := v.store.CountRevisions(ctx, store.DayOf(o.CountedAt))
+	revisions, err := v.store.Scores.CountRevisions(ctx, store.DayOf(o.CountedAt))
 	for _, c := range slices.Backward(revisions) {
 		if _, notADate := time.Parse(time.DateOnly, c.Revision); notADate == nil {
 			o.Revisions = append(o.Revisions, Share{c.Revision, c.Endpoints})

@@ -110,10 +110,10 @@ func (m matches) agree() bool {
 func (v *Views) endpointsOf(ctx context.Context, m matches) ([]store.Endpoint, error) {
 	head := m.found[0]
 	if m.way == ByURL {
-		e, err := v.store.Endpoint(ctx, head.EndpointID)
+		e, err := v.store.Endpoints.ByID(ctx, head.EndpointID)
 		return []store.Endpoint{e}, err
 	}
-	endpoints, err := v.store.EndpointsOf(ctx, head.Listing.ID)
+	endpoints, err := v.store.Endpoints.OfListing(ctx, head.Listing.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -126,11 +126,11 @@ func (v *Views) endpointsOf(ctx context.Context, m matches) ([]store.Endpoint, e
 		return endpoints, nil
 	}
 	// What was seen of a withdrawn listing stays on record.
-	former, err := v.store.FormerEndpointsOf(ctx, head.Listing.ID, 1)
+	former, err := v.store.Endpoints.FormerOf(ctx, head.Listing.ID, 1)
 	if err != nil || len(former) == 0 {
 		return nil, err
 	}
-	e, err := v.store.Endpoint(ctx, former[0])
+	e, err := v.store.Endpoints.ByID(ctx, former[0])
 	return []store.Endpoint{e}, err
 }
 
@@ -146,7 +146,7 @@ func (v *Views) byRef(ctx context.Context, t typed) (matches, error) {
 		segments[i] = strings.TrimSpace(segments[i])
 	}
 	ref := strings.Join(segments, "/")
-	found, err := v.store.MatchRef(ctx, ref, manyMatches)
+	found, err := v.store.Directory.MatchRef(ctx, ref, manyMatches)
 	return matches{way: ByRef, found: prefer(found, func(m store.Match) bool { return m.Listing.Ref == ref })}, err
 }
 
@@ -155,9 +155,9 @@ func (v *Views) byAddress(ctx context.Context, t typed) (matches, error) {
 		return matches{}, nil
 	}
 	address := t.address.String()
-	found, err := v.store.MatchAddress(ctx, address, fewMatches)
+	found, err := v.store.Directory.MatchAddress(ctx, address, fewMatches)
 	if err == nil && len(found) == fewMatches && (!t.hasScheme || found[0].URL != address) {
-		found, err = v.store.MatchAddress(ctx, address, manyMatches)
+		found, err = v.store.Directory.MatchAddress(ctx, address, manyMatches)
 	}
 	if !t.hasScheme && t.namesOnlyHost() {
 		// Every x402 host is at its bare domain, which can as well mean an MCP server there.
@@ -181,7 +181,7 @@ func (v *Views) byDomain(ctx context.Context, t typed) (matches, error) {
 		return matches{}, nil
 	}
 	host := strings.TrimSuffix(t.address.Hostname(), ".")
-	m, err := readHosts(ctx, v.store.MatchHost, host, t)
+	m, err := readHosts(ctx, v.store.Directory.MatchHost, host, t)
 	if err != nil || len(m.found) > 0 {
 		return m, err
 	}
@@ -190,7 +190,7 @@ func (v *Views) byDomain(ctx context.Context, t typed) (matches, error) {
 	if suffix, _ := publicsuffix.PublicSuffix(domain); suffix == domain || isIP(host) {
 		return matches{}, nil
 	}
-	m, err = readHosts(ctx, v.store.MatchSubdomains, domain, t)
+	m, err = readHosts(ctx, v.store.Directory.MatchSubdomains, domain, t)
 	m.near = m.near || t.hasScheme
 	return m, err
 }
@@ -220,7 +220,7 @@ func (v *Views) byName(ctx context.Context, t typed) (matches, error) {
 	if strings.Contains(name, "/") {
 		return matches{}, nil
 	}
-	found, err := v.store.MatchName(ctx, name, fewMatches)
+	found, err := v.store.Directory.MatchName(ctx, name, fewMatches)
 	if err != nil {
 		return matches{}, err
 	}
@@ -231,7 +231,7 @@ func (v *Views) byName(ctx context.Context, t typed) (matches, error) {
 		return m, nil
 	}
 	for i := range m.found {
-		endpoints, err := v.store.EndpointsOf(ctx, m.found[i].Listing.ID)
+		endpoints, err := v.store.Endpoints.OfListing(ctx, m.found[i].Listing.ID)
 		if err != nil {
 			return matches{}, err
 		}

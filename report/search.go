@@ -55,11 +55,11 @@ func (v *Views) Search(ctx context.Context, q SearchQuery) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	hits, err := v.store.Search(ctx, query)
+	hits, err := v.store.Directory.Search(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	usual, err := v.store.Interval(ctx)
+	usual, err := v.store.Schedule.Interval(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (q SearchQuery) read() (query store.Query, err error) {
 // entry shows the listing's first endpoint that passes the query's filters.
 func (v *Views) entry(ctx context.Context, l store.Listing, query store.Query, usual time.Duration) (Entry, error) {
 	entry := Entry{Ref: v.ShowName(l.Ref), Kind: l.Kind, ListingStatus: l.Status, Title: v.screen().line("", l.Details.Title, maxLabel), Summary: "No endpoint to probe."}
-	endpoints, err := v.store.EndpointsOf(ctx, l.ID)
+	endpoints, err := v.store.Endpoints.OfListing(ctx, l.ID)
 	if err != nil || len(endpoints) == 0 {
 		return entry, err
 	}

@@ -51,10 +51,10 @@ const largeList = 256 << 10
 
 // SavedList returns a stored tool list, unscreened.
 func (v *Views) SavedList(ctx context.Context, digest string) (*toolset.List, error) {
-	saved, err := v.store.BlobWithin(ctx, digest, largeList)
+	saved, err := v.store.Blobs.Within(ctx, digest, largeList)
 	if errors.Is(err, store.ErrTooLarge) {
 		if err = quota.Enlarge(ctx); err == nil {
-			saved, err = v.store.Blob(ctx, digest)
+			saved, err = v.store.Blobs.Get(ctx, digest)
 		}
 	}
 	if err != nil {

@@ -64,13 +64,13 @@ func (v *Views) byResource(ctx context.Context, t typed) (matches, error) {
 	if !t.hasHost() || t.namesOnlyHost() {
 		return matches{}, nil
 	}
-	found, err := v.store.MatchAddress(ctx, netguard.Origin(t.address), manyMatches)
+	found, err := v.store.Directory.MatchAddress(ctx, netguard.Origin(t.address), manyMatches)
 	found = slices.DeleteFunc(found, func(m store.Match) bool {
 		return m.Listing.Kind != store.X402 || t.hasScheme && m.URL != netguard.Origin(t.address)
 	})
 	m := matches{way: ByURL}
 	for _, host := range prefer(found, isListed) {
-		resources, err := v.store.ResourcesAt(ctx, host.EndpointID, t.address.String())
+		resources, err := v.store.Resources.At(ctx, host.EndpointID, t.address.String())
 		if err != nil {
 			return matches{}, err
 		}
@@ -94,12 +94,12 @@ func (v *Views) addHost(ctx context.Context, s *State, r Resolution, all bool) (
 		}
 	}
 	s.X402 = &Host{Answered: answered(e.State.Outcome), PayeeChangedAt: knownTime(summary.PayeeChangedAt), Manifest: summary.Manifest, Resources: []Resource{}}
-	if s.X402.Counts, err = v.store.CountResources(ctx, e.ID); err != nil {
+	if s.X402.Counts, err = v.store.Resources.Count(ctx, e.ID); err != nil {
 		return err
 	}
 	resources := r.Resources
 	if resources == nil {
-		if resources, err = v.store.Resources(ctx, e.ID, 0, resourcesInBrief); err != nil {
+		if resources, err = v.store.Resources.Page(ctx, e.ID, 0, resourcesInBrief); err != nil {
 			return err
 		}
 	}
@@ -126,7 +126,7 @@ func (v *Views) pageResources(ctx context.Context, report *Report, r Resolution,
 	}
 	resources := r.Resources[min(offset, len(r.Resources)):]
 	if r.Resources == nil {
-		if resources, err = v.store.Resources(ctx, r.Endpoints[0].ID, offset, resourcesPerPage+1); err != nil {
+		if resources, err = v.store.Resources.Page(ctx, r.Endpoints[0].ID, offset, resourcesPerPage+1); err != nil {
 			return err
 		}
 	}
@@ -212,11 +212,11 @@ func (r Resource) Outcome(now time.Time) string {
 // hostSummary names a host's first resources, and uses none of their descriptions.
 func (v *Views) hostSummary(ctx context.Context, e store.Endpoint) (string, error) {
 	const most = 5
-	counts, err := v.store.CountResources(ctx, e.ID)
+	counts, err := v.store.Resources.Count(ctx, e.ID)
 	if err != nil {
 		return "", err
 	}
-	resources, err := v.store.Resources(ctx, e.ID, 0, min(most, counts.Known))
+	resources, err := v.store.Resources.Page(ctx, e.ID, 0, min(most, counts.Known))
 	var paths []string
 	for _, r := range resources {
 		path, _, _ := strings.Cut(strings.TrimPrefix(r.Request.URL, e.URL), "?")

@@ -105,7 +105,7 @@ func (s *Service) Correct(ctx context.Context, log ledger.Log, listing store.Lis
 	if correction.Signed, err = log.SignAction(ctx, at.Time, payload); err != nil {
 		return LoggedCorrection{}, err
 	}
-	if correction.ID, err = s.store.AddCorrection(ctx, correction); err != nil {
+	if correction.ID, err = s.store.Corrections.Add(ctx, correction); err != nil {
 		return LoggedCorrection{}, fmt.Errorf("storing the correction: %w", err)
 	}
 
@@ -116,22 +116,22 @@ func (s *Service) Correct(ctx context.Context, log ledger.Log, listing store.Lis
 // rerank renews the places of a listing and of the others that name the endpoint. It reports no
 // failure: the correction stands whatever happens, and the next pass renews the lists too.
 func (s *Service) rerank(ctx context.Context, listing store.Listing, endpointID int64) {
-	others, _ := s.store.ListingsOf(ctx, endpointID, mostNames)
+	others, _ := s.store.Listings.OfEndpoint(ctx, endpointID, mostNames)
 	others = slices.DeleteFunc(others, func(l store.Listing) bool { return l.ID == listing.ID })
 	for _, l := range append(others, listing) {
 		var batch store.ScoreBatch
 		if _, err := s.addToBatch(ctx, &batch, l); err == nil {
-			_ = s.store.PutScores(ctx, batch)
+			_ = s.store.Scores.Put(ctx, batch)
 		}
 	}
 }
 
 func (s *Service) runToExclude(ctx context.Context, listing store.Listing, runID string) (store.Run, error) {
-	endpoints, err := s.store.EndpointsOf(ctx, listing.ID)
+	endpoints, err := s.store.Endpoints.OfListing(ctx, listing.ID)
 	if err != nil {
 		return store.Run{}, err
 	}
-	ids, err := s.store.FormerEndpointsOf(ctx, listing.ID, formerEndpointsSearched)
+	ids, err := s.store.Endpoints.FormerOf(ctx, listing.ID, formerEndpointsSearched)
 	if err != nil {
 		return store.Run{}, err
 	}
@@ -139,14 +139,14 @@ func (s *Service) runToExclude(ctx context.Context, listing store.Listing, runID
 		ids = append(ids, endpoint.ID)
 	}
 	for _, id := range ids {
-		run, err := s.store.Run(ctx, id, runID)
+		run, err := s.store.Runs.ByID(ctx, id, runID)
 		if errors.Is(err, store.ErrNotFound) {
 			continue
 		}
 		if err != nil {
 			return run, err
 		}
-		earlier, err := s.store.CorrectionsOf(ctx, listing.ID, id)
+		earlier, err := s.store.Corrections.Of(ctx, listing.ID, id)
 		if slices.ContainsFunc(earlier, func(c store.Correction) bool { return c.RunID == run.ID }) {
 			err = fmt.Errorf("run %s is excluded already", run.ID)
 		}
@@ -159,7 +159,7 @@ func (s *Service) runToExclude(ctx context.Context, listing store.Listing, runID
 func (s *Service) Corrections(ctx context.Context, before int64, limit int) (CorrectionLog, error) {
 	log := CorrectionLog{Corrections: []LoggedCorrection{}}
 	limit = min(max(limit, 1), mostListed)
-	stored, err := s.store.Corrections(ctx, before, limit+1)
+	stored, err := s.store.Corrections.Page(ctx, before, limit+1)
 	if err != nil {
 		return log, err
 	}
@@ -181,7 +181,7 @@ func (s *Service) logged(ctx context.Context, c store.Correction) (entry LoggedC
 		return entry, err
 	}
 	entry.Envelope = sign.Envelope(attest.Statement{Type: c.Signed.PayloadType, Payload: c.Signed.Payload, KeyID: c.Signed.KeyID, Signature: c.Signed.Signature})
-	index, err := s.store.LeafPosition(ctx, store.Entry{Kind: store.ActionEntry, ID: c.ID})
+	index, err := s.store.Log.LeafPosition(ctx, store.Entry{Kind: store.ActionEntry, ID: c.ID})
 	if errors.Is(err, store.ErrNotFound) {
 		return entry, nil
 	}

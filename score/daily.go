@@ -42,7 +42,7 @@ func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 	graded, trusted := store.Coverage{Model: model.GradeVersion, Day: today}, store.Coverage{Model: model.TrustVersion, Day: today}
 	var pass Pass
 	for page := (store.ListingPage{Limit: refreshPage}); ; {
-		listings, err := s.store.Listings(ctx, page)
+		listings, err := s.store.Listings.Page(ctx, page)
 		if err != nil {
 			return Pass{}, err
 		}
@@ -61,12 +61,12 @@ func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 				tallyCoverage(&trusted, ranked.Trust != nil, ranked.trustScored())
 			}
 		}
-		if err := s.store.PutScores(ctx, batch); err != nil {
+		if err := s.store.Scores.Put(ctx, batch); err != nil {
 			return Pass{}, fmt.Errorf("storing scores: %w", err)
 		}
 	}
 	for _, coverage := range []store.Coverage{graded, trusted} {
-		if err := s.store.PutCoverage(ctx, coverage); err != nil {
+		if err := s.store.Scores.PutCoverage(ctx, coverage); err != nil {
 			return Pass{}, fmt.Errorf("storing the coverage: %w", err)
 		}
 	}
@@ -131,7 +131,7 @@ func (s *Service) belongsOnLists(ctx context.Context, sub *subject) (bool, error
 	if sub.listing.Kind != store.X402 || sub.endpoint == nil {
 		return sub.listing.Source != store.SourceSelf, nil
 	}
-	names, err := s.store.ListingsOf(ctx, sub.endpoint.ID, mostNames)
+	names, err := s.store.Listings.OfEndpoint(ctx, sub.endpoint.ID, mostNames)
 	names = slices.DeleteFunc(names, func(l store.Listing) bool { return !l.Status.Listed() })
 	catalogued := slices.IndexFunc(names, func(l store.Listing) bool { return l.Source == store.SourceBazaar })
 	return len(names) == 0 || names[max(catalogued, 0)].ID == sub.listing.ID, err

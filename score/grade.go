@@ -78,13 +78,13 @@ func (s *Service) probesOverdue(ctx context.Context, sub *subject) (bool, error)
 	if sub.tally.LastProbe.IsZero() {
 		return false, nil
 	}
-	interval, err := s.store.Interval(ctx)
+	interval, err := s.store.Schedule.Interval(ctx)
 	return sub.now.Sub(sub.tally.LastProbe).Abs() > 2*cmp.Or(sub.endpoint.Interval, interval), err
 }
 
 // changeDays counts the days of the stability window on which the endpoint or its listing changed.
 func (s *Service) changeDays(ctx context.Context, sub *subject) (int, error) {
-	events, err := s.store.Events(ctx, store.EventPage{ListingID: sub.listing.ID, Limit: listingEventsRead})
+	events, err := s.store.Events.Page(ctx, store.EventPage{ListingID: sub.listing.ID, Limit: listingEventsRead})
 	today, days := store.DayOf(sub.now), map[store.Day]bool{}
 	add := func(day store.Day) {
 		if day > today-model.StabilityDays && day <= today {

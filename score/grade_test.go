@@ -40,7 +40,7 @@ func TestEvidenceOfAServer(t *testing.T) {
 	r.Run(tides)
 	r.days(1, tides)
 	update := store.ListingUpdate{Listing: r.listing(tides), URLs: []string{server.URL}, Events: []store.Event{{Kind: store.EventListingChanged, At: r.Now()}}}
-	if err := r.Store.PutListings(t.Context(), r.Now(), update); err != nil {
+	if err := r.Store.Listings.Put(t.Context(), r.Now(), update); err != nil {
 		t.Fatal(err)
 	}
 	server.SetMode(testbed.Broken)
@@ -154,9 +154,9 @@ func TestInflowIsUnknownUntilScanned(t *testing.T) {
 
 	r.Run("acme/two")
 	window := store.BlockRange{From: store.Block{Number: 1, Time: r.Now().Add(-30 * day)}, To: store.Block{Number: 90, Time: r.Now()}}
-	payee := must(r.Store.BeginScan(ctx, window))[0].Address
+	payee := must(r.Store.Inflows.BeginScan(ctx, window))[0].Address
 	window.From.Number = 50
-	err := r.Store.SaveScan(ctx, []string{payee}, window, []store.Transfer{
+	err := r.Store.Inflows.SaveScan(ctx, []string{payee}, window, []store.Transfer{
 		{Transaction: "a", Block: 60, Payer: "p", Payee: payee, Units: 1_500_000}, {Transaction: "b", Block: 70, Payer: "q", Payee: payee, Units: 500_000},
 	})
 	grade := r.card("acme/one").Grade
@@ -170,11 +170,11 @@ func TestInflowIsUnknownUntilScanned(t *testing.T) {
 		t.Errorf("a partial scan: %+v", grade)
 	}
 	window.From.Number = 1
-	if err := r.Store.SaveScan(ctx, []string{payee}, window, nil); err != nil {
+	if err := r.Store.Inflows.SaveScan(ctx, []string{payee}, window, nil); err != nil {
 		t.Fatal(err)
 	}
 	window.To = store.Block{Number: 95, Time: r.Now().Add(5 * time.Minute)}
-	must(r.Store.BeginScan(ctx, window))
+	must(r.Store.Inflows.BeginScan(ctx, window))
 	if grade := r.card("acme/one").Grade; grade.Evidence.Unobserved != nil || grade.AtMost != nil {
 		t.Errorf("a whole scan, while the next is under way: %+v", grade.Evidence.Measures)
 	}
@@ -264,7 +264,7 @@ func TestAnyHistory(t *testing.T) {
 		for _, letters := range rapid.SliceOfN(rapid.StringOfN(rapid.SampledFrom([]rune("QRS-")), 1, 6, -1), 1, 3).Draw(rt, "between passes") {
 			batch = store.ScoreBatch{}
 			must(r.addToBatch(t.Context(), &batch, r.listing(ref)))
-			if err := r.Store.PutScores(t.Context(), batch); err != nil {
+			if err := r.Store.Scores.Put(t.Context(), batch); err != nil {
 				rt.Fatal(err)
 			}
 			r.invent(ref, letters, nil)

@@ -45,7 +45,7 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 		sources.Lack("Lookout has had no answer that it could read from /.well-known/x402", "", "identity")
 	}
 
-	counts, err := s.store.CountResources(ctx, sub.endpoint.ID)
+	counts, err := s.store.Resources.Count(ctx, sub.endpoint.ID)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 	case site.Domain == "":
 		sources.Lack("the host has no domain", "", "age_days")
 	default:
-		err = enrich.Facts{Store: s.store, Now: sub.now, Provenance: sources}.DomainAge(ctx, site.Domain, m)
+		err = enrich.Facts{Scores: s.store.Scores, Now: sub.now, Provenance: sources}.DomainAge(ctx, site.Domain, m)
 	}
 	return err
 }
@@ -71,7 +71,7 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 // measureInflow marks the inflow as unobserved unless all of the 30 days were scanned.
 func (s *Service) measureInflow(ctx context.Context, sub *subject, m *model.Measures, sources *enrich.Provenance) error {
 	const input, flag = "inflow_usdc", "--base-rpc"
-	inflow, err := s.store.Inflow(ctx, sub.endpoint.ID)
+	inflow, err := s.store.Inflows.Of(ctx, sub.endpoint.ID)
 	m.WalletShared = inflow.SharedWith > 0
 	unobserved := true
 	switch scanned := inflow.Scanned; {

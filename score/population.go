@@ -103,14 +103,14 @@ func (s *Service) currentPopulation(ctx context.Context, now time.Time) (populat
 		return s.population, nil
 	}
 	today := store.DayOf(now)
-	counts, err := s.store.RevisionsBetween(ctx, today-1, today)
+	counts, err := s.store.Scores.RevisionsBetween(ctx, today-1, today)
 	if err == nil && len(counts) == 0 {
-		counts, err = s.store.CountRevisions(ctx, today)
+		counts, err = s.store.Scores.CountRevisions(ctx, today)
 	}
 	if err != nil {
 		return population{}, err
 	}
-	before, err := s.store.RevisionsBetween(ctx, today-model.DeclineDays-declineSlack, today-model.DeclineDays)
+	before, err := s.store.Scores.RevisionsBetween(ctx, today-model.DeclineDays-declineSlack, today-model.DeclineDays)
 	if err != nil {
 		return population{}, err
 	}
@@ -128,9 +128,9 @@ func latestCensus(counts []store.RevisionCount) Census {
 // takeCensus records today's revisions.
 func (s *Service) takeCensus(ctx context.Context) error {
 	today := store.DayOf(s.now())
-	counts, err := s.store.CountRevisions(ctx, today)
+	counts, err := s.store.Scores.CountRevisions(ctx, today)
 	if err == nil {
-		err = s.store.PutRevisions(ctx, today, counts)
+		err = s.store.Scores.PutRevisions(ctx, today, counts)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -140,7 +140,7 @@ func (s *Service) takeCensus(ctx context.Context) error {
 
 // Revisions returns the revision population of the last so many days, oldest first.
 func (s *Service) Revisions(ctx context.Context, days int) ([]Census, error) {
-	counts, err := s.store.RevisionsBetween(ctx, s.since(days), store.DayOf(s.now()))
+	counts, err := s.store.Scores.RevisionsBetween(ctx, s.since(days), store.DayOf(s.now()))
 	return censuses(counts), err
 }
 

@@ -64,23 +64,23 @@ type Ranked struct {
 func (s *Service) Ranking(ctx context.Context, list List, offset, limit int) (Ranking, error) {
 	ranking := Ranking{List: list, Model: list.model(), Entries: []Ranked{}, Notice: notice}
 	offset = max(offset, 0)
-	placings, err := s.store.Placings(ctx, list.key(), offset, min(max(limit, 1), mostRanked))
+	placings, err := s.store.Scores.Placings(ctx, list.key(), offset, min(max(limit, 1), mostRanked))
 	if err != nil {
 		return ranking, err
 	}
-	if ranking.Total, err = s.store.CountAbove(ctx, list.key(), -1); err != nil {
+	if ranking.Total, err = s.store.Scores.CountAbove(ctx, list.key(), -1); err != nil {
 		return ranking, err
 	}
 	rank := 0
 	for i, placing := range placings {
 		if i == 0 {
-			if rank, err = s.store.CountAbove(ctx, list.key(), placing.Merit); err != nil {
+			if rank, err = s.store.Scores.CountAbove(ctx, list.key(), placing.Merit); err != nil {
 				return ranking, err
 			}
 		} else if placing.Merit != placings[i-1].Merit {
 			rank = offset + i
 		}
-		listing, err := s.store.ListingByID(ctx, placing.ListingID)
+		listing, err := s.store.Listings.ByID(ctx, placing.ListingID)
 		if err != nil {
 			return ranking, err
 		}

@@ -54,13 +54,13 @@ func BenchmarkRefresh(b *testing.B) {
 				updates[i].URLs = []string{fmt.Sprintf("https://n%d.example/", i)}
 			}
 			for page := range slices.Chunk(updates, 1000) {
-				if err := r.Store.PutListings(b.Context(), r.Now(), page...); err != nil {
+				if err := r.Store.Listings.Put(b.Context(), r.Now(), page...); err != nil {
 					b.Fatal(err)
 				}
 			}
 			r.execute(`INSERT INTO runs (endpoint_id, observed_at, base_id, uuid, outcome, vantage_fault, key_id, record)
 				SELECT e.id, observed_at, base_id, uuid, outcome, vantage_fault, key_id, record FROM endpoints e, (SELECT * FROM runs ORDER BY id DESC LIMIT 2) WHERE e.id > 1`)
-			yesterday := must(r.Store.Tally(b.Context(), 1))
+			yesterday := must(r.Store.Scores.Tally(b.Context(), 1))
 			for b.Loop() {
 				b.StopTimer()
 				r.execute(`INSERT OR REPLACE INTO score_tallies SELECT id, $1 FROM endpoints`, yesterday)

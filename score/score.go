@@ -106,7 +106,7 @@ func (s *Service) cardAt(ctx context.Context, listing store.Listing, endpoints [
 	subject, card, err := s.compute(ctx, listing, endpoints, models)
 	if err == nil && subject.folded >= worthSaving {
 		// The daily job is behind or never runs. A failure to save only costs the next reader time.
-		_ = s.store.PutScores(ctx, store.ScoreBatch{Tallies: subject.encodedTally()})
+		_ = s.store.Scores.Put(ctx, store.ScoreBatch{Tallies: subject.encodedTally()})
 	}
 	return card, err
 }

@@ -44,7 +44,7 @@ func (s *Service) History(ctx context.Context, listingID int64, card Card, days 
 		if !shown {
 			return points, nil
 		}
-		scores, err := s.store.DayScores(ctx, listingID, version, s.since(days), store.DayOf(s.now()))
+		scores, err := s.store.Scores.Days(ctx, listingID, version, s.since(days), store.DayOf(s.now()))
 		for _, score := range scores {
 			points = append(points, pointOf(score))
 		}
@@ -79,7 +79,7 @@ type Coverage struct {
 func (s *Service) Coverage(ctx context.Context, days int) (coverage Coverage, err error) {
 	read := func(version string) ([]CoveragePoint, error) {
 		points := []CoveragePoint{}
-		series, err := s.store.CoverageBetween(ctx, version, s.since(days), store.DayOf(s.now()))
+		series, err := s.store.Scores.CoverageBetween(ctx, version, s.since(days), store.DayOf(s.now()))
 		for _, c := range series {
 			points = append(points, coveragePoint(c))
 		}

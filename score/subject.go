@@ -34,12 +34,12 @@ type subject struct {
 func (s *Service) gather(ctx context.Context, listing store.Listing, endpoints []store.Endpoint) (sub *subject, err error) {
 	sub = &subject{listing: listing, now: s.now()}
 	if len(endpoints) == 0 {
-		sub.corrections, err = s.store.CorrectionsOf(ctx, listing.ID, 0)
+		sub.corrections, err = s.store.Corrections.Of(ctx, listing.ID, 0)
 		return sub, err
 	}
 	answering := slices.IndexFunc(endpoints, func(e store.Endpoint) bool { return e.State.Outcome == store.Qualified })
 	sub.endpoint, sub.spare = &endpoints[max(answering, 0)], answering > 0
-	if sub.corrections, err = s.store.CorrectionsOf(ctx, listing.ID, sub.endpoint.ID); err != nil {
+	if sub.corrections, err = s.store.Corrections.Of(ctx, listing.ID, sub.endpoint.ID); err != nil {
 		return nil, err
 	}
 	return sub, s.fold(ctx, sub)
@@ -47,15 +47,15 @@ func (s *Service) gather(ctx context.Context, listing store.Listing, endpoints [
 
 // endpointsOf returns a listing's endpoints. A delisted one keeps the address that it had.
 func (s *Service) endpointsOf(ctx context.Context, listing store.Listing) ([]store.Endpoint, error) {
-	endpoints, err := s.store.EndpointsOf(ctx, listing.ID)
+	endpoints, err := s.store.Endpoints.OfListing(ctx, listing.ID)
 	if err != nil || len(endpoints) > 0 || listing.Status.Listed() {
 		return endpoints, err
 	}
-	former, err := s.store.FormerEndpointsOf(ctx, listing.ID, 1)
+	former, err := s.store.Endpoints.FormerOf(ctx, listing.ID, 1)
 	if err != nil || len(former) == 0 {
 		return nil, err
 	}
-	endpoint, err := s.store.Endpoint(ctx, former[0])
+	endpoint, err := s.store.Endpoints.ByID(ctx, former[0])
 	return []store.Endpoint{endpoint}, err
 }
 
@@ -68,7 +68,7 @@ func (s *Service) fold(ctx context.Context, sub *subject) error {
 			excluded[c.RunID] = true
 		}
 	}
-	saved, err := s.store.Tally(ctx, id)
+	saved, err := s.store.Scores.Tally(ctx, id)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
@@ -77,7 +77,7 @@ func (s *Service) fold(ctx context.Context, sub *subject) error {
 	}
 
 	for more := true; more; {
-		runs, err := s.store.RunsAfter(ctx, id, t.Through, sub.now, foldPage)
+		runs, err := s.store.Runs.After(ctx, id, t.Through, sub.now, foldPage)
 		if err != nil {
 			return err
 		}
@@ -89,7 +89,7 @@ func (s *Service) fold(ctx context.Context, sub *subject) error {
 		sub.folded, more = sub.folded+len(runs), len(runs) == foldPage
 	}
 	for more := sub.endpoint.Kind == store.X402; more; {
-		events, err := s.store.EventsAfter(ctx, id, t.ThroughEvent, foldPage)
+		events, err := s.store.Events.After(ctx, id, t.ThroughEvent, foldPage)
 		if err != nil {
 			return err
 		}

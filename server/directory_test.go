@@ -22,7 +22,7 @@ func (i instance) fill(t testing.TB, from, to int) {
 			Ref: numbered(n), Kind: store.MCP, Source: store.SourceRegistry, Status: store.Active, Details: store.Details{Description: "Gives the weather."}}})
 	}
 	for batch := range slices.Chunk(updates, 1000) {
-		if err := i.Store.PutListings(t.Context(), i.Now(), batch...); err != nil {
+		if err := i.Store.Listings.Put(t.Context(), i.Now(), batch...); err != nil {
 			t.Fatal(err)
 		}
 	}

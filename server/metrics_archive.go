@@ -29,7 +29,7 @@ func (c archiveCollector) Collect(out chan<- prometheus.Metric) {
 
 func (c archiveCollector) collect(ctx context.Context, out chan<- prometheus.Metric) error {
 	now := time.Now()
-	backlog, err := c.archive.Backlog(ctx, now)
+	backlog, err := c.archive.Schedule.Backlog(ctx, now)
 	if err != nil {
 		return err
 	}
@@ -41,18 +41,18 @@ func (c archiveCollector) collect(ctx context.Context, out chan<- prometheus.Met
 	out <- gauge("queue_depth", "Endpoints that are due, or in a run.", float64(backlog.Due), nil)
 	out <- gauge("schedule_lag_seconds", "How long the most overdue endpoint has been due.", lag.Seconds(), nil)
 
-	head, err := c.archive.LogHead(ctx)
+	head, err := c.archive.Log.Head(ctx)
 	if err != nil {
 		return err
 	}
-	queued, err := c.archive.QueuedLeaves(ctx)
+	queued, err := c.archive.Log.Queued(ctx)
 	if err != nil {
 		return err
 	}
 	out <- gauge("log_size", "Leaves in the transparency log.", float64(head.Size), nil)
 	out <- gauge("log_queue_depth", "Signed statements that are not in the log yet.", float64(queued), nil)
 
-	duties, err := c.archive.PeriodicJobs(ctx)
+	duties, err := c.archive.Jobs.Periodic(ctx)
 	for _, duty := range duties {
 		if !duty.DoneAt.IsZero() {
 			out <- gauge("sync_age_seconds", "Time since the last good run of a sync or other periodic job began.",

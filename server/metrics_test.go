@@ -75,12 +75,12 @@ func TestTheArchivesFiguresAreReadAtEachScrape(t *testing.T) {
 	o.Put(store.Listing{Ref: "acme/tides"}, "https://tides.example/mcp")
 	listed := store.Listing{Ref: "org.example/notes", Kind: store.MCP, Source: store.SourceRegistry, Status: store.Active}
 	if err := errors.Join(
-		o.Store.PutListings(t.Context(), hourAgo, store.ListingUpdate{Listing: listed, URLs: []string{"https://notes.example/mcp"}}),
-		o.Store.RunPeriodicJob(t.Context(), "registry", hourAgo, func(context.Context) error { return nil }),
+		o.Store.Listings.Put(t.Context(), hourAgo, store.ListingUpdate{Listing: listed, URLs: []string{"https://notes.example/mcp"}}),
+		o.Store.Jobs.RunPeriodic(t.Context(), "registry", hourAgo, func(context.Context) error { return nil }),
 	); err != nil {
 		t.Fatal(err)
 	}
-	_ = o.Store.RunPeriodicJob(t.Context(), "registry", time.Now(), func(context.Context) error { return errors.New("no answer") })
+	_ = o.Store.Jobs.RunPeriodic(t.Context(), "registry", time.Now(), func(context.Context) error { return errors.New("no answer") })
 	series := scrape(t, m)
 	holds(t, series, map[string]float64{"endpoints_watched": 2, "queue_depth": 2, "log_size": 0, "log_queue_depth": 0})
 	for _, name := range []string{"schedule_lag_seconds", `sync_age_seconds{source="registry"}`} {

@@ -242,7 +242,7 @@ func TestABundleIsServedAsItsTypeWouldBeEncoded(t *testing.T) {
 	s.Watch("acme/tides", strings.Replace(testbed.TwoTools, "Gives", strings.Repeat("&", 300<<10), 1))
 	s.Approve("acme/tides")
 	e := s.Endpoint("acme/tides")
-	want := must(json.Marshal(must(s.Ledger.Bundle(t.Context(), e.Kind, must(s.Store.Run(t.Context(), e.ID, s.Run("acme/tides")))))))
+	want := must(json.Marshal(must(s.Ledger.Bundle(t.Context(), e.Kind, must(s.Store.Runs.ByID(t.Context(), e.ID, s.Run("acme/tides")))))))
 	if got := get(t, s, "/api/v1/bundle?target=acme/tides"); got != string(want) {
 		t.Errorf("got %d bytes, want %d: %.300s", len(got), len(want), got)
 	}

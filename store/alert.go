@@ -53,9 +53,9 @@ func (t *tx) announce(ctx context.Context, endpointID int64, events ...Event) er
 	return t.exec(ctx, `DELETE FROM alerts WHERE at < $1`, at.Add(-alertsKept).UnixMilli())
 }
 
-// SubscribeAlerts says that there is a webhook, and whether it wants the alerts of all endpoints or
+// Subscribe says that there is a webhook, and whether it wants the alerts of all endpoints or
 // only of those that the operator tracks. That holds for every process on the archive.
-func (s *Store) SubscribeAlerts(ctx context.Context, all bool, now time.Time) error {
+func (s Alerts) Subscribe(ctx context.Context, all bool, now time.Time) error {
 	scope := "tracked"
 	if all {
 		scope = "all"
@@ -81,8 +81,8 @@ const MaxAlertWait = time.Hour
 
 func alertHorizon(now time.Time) int64 { return now.Add(2 * MaxAlertWait).UnixMilli() }
 
-// AlertDue reports whether TakeAlert has something to give. It only reads.
-func (s *Store) AlertDue(ctx context.Context, now time.Time) (bool, error) {
+// Due reports whether TakeAlert has something to give. It only reads.
+func (s Alerts) Due(ctx context.Context, now time.Time) (bool, error) {
 	_, err := one(ctx, s.reader, column[int64], nextAlert, now.UnixMilli(), alertHorizon(now))
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
@@ -90,9 +90,9 @@ func (s *Store) AlertDue(ctx context.Context, now time.Time) (bool, error) {
 	return err == nil, err
 }
 
-// TakeAlert takes the next alert that is due, or gives ErrNotFound. Unless it is settled by then,
+// Take takes the next alert that is due, or gives ErrNotFound. Unless it is settled by then,
 // it is due again when the lease ends.
-func (s *Store) TakeAlert(ctx context.Context, now, leaseEnd time.Time) (alert Alert, err error) {
+func (s Alerts) Take(ctx context.Context, now, leaseEnd time.Time) (alert Alert, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		alert, err = one(ctx, t, func(row scanner) (a Alert, err error) {
 			err = row.Scan(&a.Name, &a.EndpointID, timeColumn{&a.At}, &a.Attempts, &a.firstEvent, &a.lastEvent)
@@ -104,18 +104,18 @@ func (s *Store) TakeAlert(ctx context.Context, now, leaseEnd time.Time) (alert A
 	return alert, err
 }
 
-// AlertEvents returns an alert's events, oldest first.
-func (s *Store) AlertEvents(ctx context.Context, a Alert) ([]Event, error) {
+// Events returns an alert's events, oldest first.
+func (s Alerts) Events(ctx context.Context, a Alert) ([]Event, error) {
 	return list(ctx, s.reader, scanEvent, selectEvents+` WHERE endpoint_id = $1 AND id BETWEEN $2 AND $3 AND at = $4 ORDER BY id`,
 		a.EndpointID, a.firstEvent, a.lastEvent, a.At.UnixMilli())
 }
 
-// RetryAlert sets the time of an alert's next attempt. Refused says that the receiver took issue with this one.
-func (s *Store) RetryAlert(ctx context.Context, a Alert, due time.Time, refused bool) error {
+// Retry sets the time of an alert's next attempt. Refused says that the receiver took issue with this one.
+func (s Alerts) Retry(ctx context.Context, a Alert, due time.Time, refused bool) error {
 	return s.exec(ctx, `UPDATE alerts SET due_at = $2, refused = $3 WHERE name = $1`, a.Name, due.UnixMilli(), refused)
 }
 
-// SettleAlert takes an alert off the queue.
-func (s *Store) SettleAlert(ctx context.Context, a Alert) error {
+// Settle takes an alert off the queue.
+func (s Alerts) Settle(ctx context.Context, a Alert) error {
 	return s.exec(ctx, `DELETE FROM alerts WHERE name = $1`, a.Name)
 }

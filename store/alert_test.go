@@ -24,14 +24,14 @@ func raise(t *testing.T, s *Store, endpointID int64, at time.Time, kinds ...stri
 func drain(t *testing.T, s *Store, now time.Time) string {
 	t.Helper()
 	var alerts [][]string
-	for must(s.AlertDue(t.Context(), now))(t) {
-		alert := must(s.TakeAlert(t.Context(), now, now.Add(time.Minute)))(t)
+	for must(s.Alerts.Due(t.Context(), now))(t) {
+		alert := must(s.Alerts.Take(t.Context(), now, now.Add(time.Minute)))(t)
 		var kinds []string
-		for _, event := range must(s.AlertEvents(t.Context(), alert))(t) {
+		for _, event := range must(s.Alerts.Events(t.Context(), alert))(t) {
 			kinds = append(kinds, event.Kind)
 		}
 		alerts = append(alerts, kinds)
-		noError(t, s.SettleAlert(t.Context(), alert))
+		noError(t, s.Alerts.Settle(t.Context(), alert))
 	}
 	return fmt.Sprint(alerts)
 }
@@ -53,7 +53,7 @@ func TestWhichEventsAreQueued(t *testing.T) {
 			noError(t, tx.announce(t.Context(), own, Event{Kind: "rolled back", At: epoch}))
 			return ErrLeaseLost
 		})
-		noError(t, s.SubscribeAlerts(t.Context(), true, epoch))
+		noError(t, s.Alerts.Subscribe(t.Context(), true, epoch))
 		expect("[[a b]]", epoch)
 
 		raise(t, s, listed, epoch, "listed")
@@ -61,7 +61,7 @@ func TestWhichEventsAreQueued(t *testing.T) {
 
 		raise(t, s, listed, epoch, "no longer wanted")
 		raise(t, s, own, epoch, "while no server ran")
-		noError(t, s.SubscribeAlerts(t.Context(), false, epoch.Add(48*time.Hour)))
+		noError(t, s.Alerts.Subscribe(t.Context(), false, epoch.Add(48*time.Hour)))
 		expect("[[while no server ran]]", epoch.Add(48*time.Hour))
 
 		later := epoch.Add(alertsKept + time.Hour)
@@ -77,14 +77,14 @@ func TestAnEndpointsAlertsGoInOrder(t *testing.T) {
 		raise(t, s, a, epoch, "down")
 		raise(t, s, a, epoch, "up")
 		raise(t, s, b, epoch, "other")
-		must(s.TakeAlert(ctx, epoch, epoch.Add(time.Minute)))(t) // by a process that then dies
+		must(s.Alerts.Take(ctx, epoch, epoch.Add(time.Minute)))(t) // by a process that then dies
 		if got := drain(t, s, epoch) + drain(t, s, epoch.Add(time.Minute)); got != "[[other]][[down] [up]]" {
 			t.Errorf("after a lost lease: %s", got)
 		}
 
 		raise(t, s, a, epoch, "refused")
 		raise(t, s, a, epoch, "next")
-		noError(t, s.RetryAlert(ctx, must(s.TakeAlert(ctx, epoch, epoch.Add(time.Minute)))(t), epoch.Add(time.Hour), true))
+		noError(t, s.Alerts.Retry(ctx, must(s.Alerts.Take(ctx, epoch, epoch.Add(time.Minute)))(t), epoch.Add(time.Hour), true))
 		if got := drain(t, s, epoch) + drain(t, s, epoch.Add(-24*time.Hour)); got != "[[next]][[refused]]" {
 			t.Errorf("after a refusal, and then a clock that was put back: %s", got)
 		}
@@ -103,7 +103,7 @@ func TestAnAlertIsTakenByOneSender(t *testing.T) {
 		for range 4 {
 			senders.Go(func() error {
 				for {
-					alert, err := s.TakeAlert(t.Context(), epoch, epoch.Add(time.Minute))
+					alert, err := s.Alerts.Take(t.Context(), epoch, epoch.Add(time.Minute))
 					if errors.Is(err, ErrNotFound) {
 						return nil
 					} else if err != nil {

@@ -18,8 +18,8 @@ import (
 // The audit reads in short pages, so that it holds no snapshot open and little in memory. What must
 // agree at one moment, such as a run and its leaf, is read by one statement.
 
-// AuditSize counts the rows that the Audit methods will give.
-func (s *Store) AuditSize(ctx context.Context) (int64, error) {
+// Size counts the rows that the Audit methods will give.
+func (s Audit) Size(ctx context.Context) (int64, error) {
 	return one(ctx, s.reader, column[int64], `SELECT (SELECT count(*) FROM runs) + (SELECT count(*) FROM blobs) + (SELECT count(*) FROM actions)
 		+ (SELECT count(*) FROM baselines) + (SELECT count(*) FROM log_leaves) + (SELECT count(*) FROM endpoints) + (SELECT count(*) FROM events)`)
 }
@@ -33,7 +33,7 @@ type Audited[T any] struct {
 
 // pages walks a table up to the last id that it had at the start. The query selects the id and then
 // what scan reads, of the rows with ids in ($1, $2], and at most $3 of them.
-func pages[T any](ctx context.Context, s *Store, lastID string, size int, scan func(scanner) (T, error), text string) iter.Seq2[Audited[T], error] {
+func pages[T any](ctx context.Context, s Audit, lastID string, size int, scan func(scanner) (T, error), text string) iter.Seq2[Audited[T], error] {
 	return func(yield func(Audited[T], error) bool) {
 		last, err := one(ctx, s.reader, column[int64], lastID)
 		for after := int64(math.MinInt64); err == nil; {
@@ -90,8 +90,8 @@ type TracedRun struct {
 	URL  string
 }
 
-// AuditRuns gives every run.
-func (s *Store) AuditRuns(ctx context.Context) iter.Seq2[Audited[TracedRun], error] {
+// Runs gives every run.
+func (s Audit) Runs(ctx context.Context) iter.Seq2[Audited[TracedRun], error] {
 	return pages(ctx, s, lastIDOf("runs"), 200, func(row scanner) (t TracedRun, err error) {
 		t.Run, err = scanRun(followedBy(row, orZero(&t.Kind), orZero(&t.URL), &t.Position, &t.Leaf))
 		return t, err
@@ -110,8 +110,8 @@ type TracedAction struct {
 	Target, ExcludedRunID string
 }
 
-// AuditActions gives every action.
-func (s *Store) AuditActions(ctx context.Context) iter.Seq2[Audited[TracedAction], error] {
+// Actions gives every action.
+func (s Audit) Actions(ctx context.Context) iter.Seq2[Audited[TracedAction], error] {
 	return pages(ctx, s, lastIDOf("actions"), 200, func(row scanner) (t TracedAction, err error) {
 		a := &t.Action
 		err = row.Scan(timeColumn{&a.At}, &a.PayloadType, &a.Payload, &a.KeyID, &a.Signature, &t.Position, &t.Leaf,
@@ -129,8 +129,8 @@ type TracedBaseline struct {
 	Approval []byte
 }
 
-// AuditBaselines gives every baseline.
-func (s *Store) AuditBaselines(ctx context.Context) iter.Seq2[Audited[TracedBaseline], error] {
+// Baselines gives every baseline.
+func (s Audit) Baselines(ctx context.Context) iter.Seq2[Audited[TracedBaseline], error] {
 	return pages(ctx, s, lastIDOf("baselines"), 200, func(row scanner) (t TracedBaseline, err error) {
 		err = row.Scan(&t.EndpointID, runIDColumn{&t.RunID}, &t.Digest, &t.ApprovedBy, timeColumn{&t.ApprovedAt}, orZero(&t.URL), &t.Approval)
 		return t, err
@@ -138,8 +138,8 @@ func (s *Store) AuditBaselines(ctx context.Context) iter.Seq2[Audited[TracedBase
 		LEFT JOIN endpoints e ON e.id = b.endpoint_id LEFT JOIN actions a ON a.id = b.action_id WHERE b.id > $1 AND b.id <= $2 ORDER BY b.id LIMIT $3`)
 }
 
-// AuditBlobs checks every blob's content, and gives its digest.
-func (s *Store) AuditBlobs(ctx context.Context) iter.Seq2[Audited[string], error] {
+// Blobs checks every blob's content, and gives its digest.
+func (s Audit) Blobs(ctx context.Context) iter.Seq2[Audited[string], error] {
 	return pages(ctx, s, lastIDOf("blobs"), 200, func(row scanner) (string, error) {
 		var digest, packed []byte
 		if err := row.Scan(&digest, &packed); err != nil {
@@ -153,14 +153,14 @@ func (s *Store) AuditBlobs(ctx context.Context) iter.Seq2[Audited[string], error
 	}, `SELECT id, digest, data FROM blobs WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`)
 }
 
-// AuditEndpoints gives every endpoint with its current state.
-func (s *Store) AuditEndpoints(ctx context.Context) iter.Seq2[Audited[Endpoint], error] {
+// Endpoints gives every endpoint with its current state.
+func (s Audit) Endpoints(ctx context.Context) iter.Seq2[Audited[Endpoint], error] {
 	return pages(ctx, s, lastIDOf("endpoints"), 200, scanEndpoint, `SELECT e.id, `+endpointColumns+`
 		FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id WHERE e.id > $1 AND e.id <= $2 ORDER BY e.id LIMIT $3`)
 }
 
-// AuditEvents gives every event.
-func (s *Store) AuditEvents(ctx context.Context) iter.Seq2[Audited[Event], error] {
+// Events gives every event.
+func (s Audit) Events(ctx context.Context) iter.Seq2[Audited[Event], error] {
 	return pages(ctx, s, lastIDOf("events"), 200, scanEvent, `SELECT id, `+selectEvents[len("SELECT "):]+` WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`)
 }
 
@@ -186,27 +186,27 @@ func entryStored() string {
 		OR (x.kind = %d AND EXISTS (SELECT 1 FROM actions WHERE id = x.entry_id))`, RunEntry, ActionEntry)
 }
 
-// AuditLeaves gives every leaf, in order, with its position as the ID.
-func (s *Store) AuditLeaves(ctx context.Context) iter.Seq2[Audited[TracedLeaf], error] {
+// Leaves gives every leaf, in order, with its position as the ID.
+func (s Audit) Leaves(ctx context.Context) iter.Seq2[Audited[TracedLeaf], error] {
 	return pages(ctx, s, `SELECT coalesce(max(position), 0) FROM log_leaves`, 1000, scanTracedLeaf,
 		`SELECT x.position, x.kind, x.entry_id, x.leaf, x.hashes, FALSE, `+entryStored()+`
 		FROM log_leaves x WHERE x.position > $1 AND x.position <= $2 ORDER BY x.position LIMIT $3`)
 }
 
-// AuditQueue gives every leaf that waits to enter the log.
-func (s *Store) AuditQueue(ctx context.Context) iter.Seq2[Audited[TracedLeaf], error] {
+// Queue gives every leaf that waits to enter the log.
+func (s Audit) Queue(ctx context.Context) iter.Seq2[Audited[TracedLeaf], error] {
 	return pages(ctx, s, lastIDOf("log_queue"), 1000, scanTracedLeaf,
 		`SELECT x.id, x.kind, x.entry_id, x.leaf, NULL, EXISTS (SELECT 1 FROM log_leaves l WHERE l.kind = x.kind AND l.entry_id = x.entry_id), `+entryStored()+`
 		FROM log_queue x WHERE x.id > $1 AND x.id <= $2 ORDER BY x.id LIMIT $3`)
 }
 
 // LeavesPastHead counts the leaves that no checkpoint covers. A sound log has none at any moment.
-func (s *Store) LeavesPastHead(ctx context.Context) (int64, error) {
+func (s Audit) LeavesPastHead(ctx context.Context) (int64, error) {
 	return one(ctx, s.reader, column[int64], `SELECT count(*) FROM log_leaves WHERE position >= (SELECT max(size) FROM log_head)`)
 }
 
-// AuditFile returns what SQLite finds wrong with its own pages and indexes. PostgreSQL has no such command.
-func (s *Store) AuditFile(ctx context.Context) ([]string, error) {
+// File returns what SQLite finds wrong with its own pages and indexes. PostgreSQL has no such command.
+func (s Audit) File(ctx context.Context) ([]string, error) {
 	if s.postgres {
 		return nil, nil
 	}
@@ -217,8 +217,8 @@ func (s *Store) AuditFile(ctx context.Context) ([]string, error) {
 	return lines, err
 }
 
-// HasBlob reports whether a blob is stored, without reading it.
-func (s *Store) HasBlob(ctx context.Context, digest string) (bool, error) {
+// Has reports whether a blob is stored, without reading it.
+func (s Blobs) Has(ctx context.Context, digest string) (bool, error) {
 	_, err := one(ctx, s.reader, column[int64], `SELECT id FROM blobs WHERE digest = $1`, digestBytes(digest))
 	if errors.Is(err, ErrNotFound) {
 		return false, nil

@@ -43,7 +43,7 @@ var ErrOperatorsBaseline = errors.New("the operator tracks this endpoint and has
 
 // Approve makes a tool list the endpoint's baseline, and has it probed again at once, so that its
 // report does not go on showing a comparison with the old one.
-func (s *Store) Approve(ctx context.Context, b Baseline, signed Action) error {
+func (s Baselines) Approve(ctx context.Context, b Baseline, signed Action) error {
 	byOperator := b.ApprovedBy == "operator"
 	return s.write(ctx, func(t *tx) error {
 		actionID, err := t.putAction(ctx, signed)
@@ -77,8 +77,8 @@ func (s *Store) Approve(ctx context.Context, b Baseline, signed Action) error {
 	})
 }
 
-// Baseline returns the baseline that an endpoint's BaselineID names.
-func (s *Store) Baseline(ctx context.Context, id int64) (Baseline, error) {
+// ByID returns the baseline that an endpoint's BaselineID names.
+func (s Baselines) ByID(ctx context.Context, id int64) (Baseline, error) {
 	return one(ctx, s.reader, func(row scanner) (b Baseline, err error) {
 		err = row.Scan(&b.EndpointID, runIDColumn{&b.RunID}, &b.Digest, &b.ApprovedBy, timeColumn{&b.ApprovedAt})
 		return b, err

@@ -22,11 +22,11 @@ func TestWhoseBaselineGivesWayToWhose(t *testing.T) {
 			{Untracked, "maintainer", nil},
 		} {
 			mine := Listing{Ref: "me/mine", Kind: MCP, Source: SourceOperator, Status: step.tracking}
-			noError(t, s.PutListings(ctx, epoch, ListingUpdate{Listing: mine, URLs: []string{"https://a.example/mcp"}}))
-			before := must(s.Endpoint(ctx, id))(t).BaselineID
+			noError(t, s.Listings.Put(ctx, epoch, ListingUpdate{Listing: mine, URLs: []string{"https://a.example/mcp"}}))
+			before := must(s.Endpoints.ByID(ctx, id))(t).BaselineID
 			approval := Action{At: epoch, PayloadType: "approval", Payload: []byte("{}"), KeyID: "key", Signature: fmt.Append(nil, i), Leaf: Leaf{byte(i)}}
-			err := s.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), ApprovedBy: step.by, ApprovedAt: epoch}, approval)
-			if kept := must(s.Endpoint(ctx, id))(t).BaselineID == before; !errors.Is(err, step.want) || kept != (step.want != nil) {
+			err := s.Baselines.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), ApprovedBy: step.by, ApprovedAt: epoch}, approval)
+			if kept := must(s.Endpoints.ByID(ctx, id))(t).BaselineID == before; !errors.Is(err, step.want) || kept != (step.want != nil) {
 				t.Errorf("step %d: %v; the baseline was kept: %t", i, err, kept)
 			}
 		}

@@ -30,13 +30,13 @@ func digestBytes(digest string) []byte {
 // ErrTooLarge is returned for a blob that is larger than its reader asked for.
 var ErrTooLarge = errors.New("too large to read")
 
-// Blob returns a body or a saved tool list by its "sha256:" digest.
-func (s *Store) Blob(ctx context.Context, digest string) ([]byte, error) {
+// Get returns a body or a saved tool list by its "sha256:" digest.
+func (s Blobs) Get(ctx context.Context, digest string) ([]byte, error) {
 	return readBlob(ctx, s.reader, digest, maxInflated)
 }
 
-// BlobWithin is Blob for content of at most so many bytes. It gives ErrTooLarge for more, at no greater cost.
-func (s *Store) BlobWithin(ctx context.Context, digest string, most int) ([]byte, error) {
+// Within is Blob for content of at most so many bytes. It gives ErrTooLarge for more, at no greater cost.
+func (s Blobs) Within(ctx context.Context, digest string, most int) ([]byte, error) {
 	return readBlob(ctx, s.reader, digest, most)
 }
 

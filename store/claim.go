@@ -41,8 +41,8 @@ func scanClaim(row scanner) (c Claim, err error) {
 	return c, err
 }
 
-// RequestClaim stores a pending claim. Beyond mostPending the oldest give way, so that none blocks a new one.
-func (s *Store) RequestClaim(ctx context.Context, c Claim, secretHash []byte, mostPending int) error {
+// Request stores a pending claim. Beyond mostPending the oldest give way, so that none blocks a new one.
+func (s Claims) Request(ctx context.Context, c Claim, secretHash []byte, mostPending int) error {
 	return s.write(ctx, func(t *tx) error {
 		id, err := one(ctx, t, column[int64], `INSERT INTO claims (endpoint_id, token, secret_hash, status, status_at)
 			VALUES ($1, $2, $3, 'pending', $4) RETURNING id`, c.EndpointID, c.Token, secretHash, millis(c.StatusAt))
@@ -53,36 +53,36 @@ func (s *Store) RequestClaim(ctx context.Context, c Claim, secretHash []byte, mo
 	})
 }
 
-// ClaimBySecret returns the claim whose secret has this hash.
-func (s *Store) ClaimBySecret(ctx context.Context, secretHash []byte) (Claim, error) {
+// BySecret returns the claim whose secret has this hash.
+func (s Claims) BySecret(ctx context.Context, secretHash []byte) (Claim, error) {
 	return one(ctx, s.reader, scanClaim, selectClaims+` WHERE secret_hash = $1`, secretHash)
 }
 
-// ClaimByToken returns the claim with this token.
-func (s *Store) ClaimByToken(ctx context.Context, token string) (Claim, error) {
+// ByToken returns the claim with this token.
+func (s Claims) ByToken(ctx context.Context, token string) (Claim, error) {
 	return one(ctx, s.reader, scanClaim, selectClaims+` WHERE token = $1`, storable(token))
 }
 
-// ClaimsToRecheck returns the active claims that were last checked outside a span of time.
-func (s *Store) ClaimsToRecheck(ctx context.Context, from, to time.Time) ([]Claim, error) {
+// ToRecheck returns the active claims that were last checked outside a span of time.
+func (s Claims) ToRecheck(ctx context.Context, from, to time.Time) ([]Claim, error) {
 	return list(ctx, s.reader, scanClaim, selectClaims+` WHERE status = 'active' AND checked_at NOT BETWEEN $1 AND $2 ORDER BY checked_at`,
 		millis(from), millis(to))
 }
 
-// NoteClaimMiss stores a recheck that did not find an active claim's token, unless another has found it since.
-func (s *Store) NoteClaimMiss(ctx context.Context, c Claim) error {
+// NoteMiss stores a recheck that did not find an active claim's token, unless another has found it since.
+func (s Claims) NoteMiss(ctx context.Context, c Claim) error {
 	return s.exec(ctx, `UPDATE claims SET checked_at = $3, days_missing = $4, days_unread = $5 WHERE token = $1 AND proof_at = $2`,
 		c.Token, millis(c.ProofAt), millis(c.CheckedAt), c.DaysMissing, c.DaysUnread)
 }
 
-// ForgetClaims deletes the claims that are not active, and have stood as they are since before a time.
-func (s *Store) ForgetClaims(ctx context.Context, before time.Time) error {
+// Forget deletes the claims that are not active, and have stood as they are since before a time.
+func (s Claims) Forget(ctx context.Context, before time.Time) error {
 	return s.exec(ctx, `DELETE FROM claims WHERE status <> 'active' AND status_at < $1`, millis(before))
 }
 
 // CatalogueAnswered reports whether a catalogue's endpoint on another host has answered since a
 // time, which shows that this observatory could reach the outside world.
-func (s *Store) CatalogueAnswered(ctx context.Context, exceptHostID int64, since time.Time) (bool, error) {
+func (s Claims) CatalogueAnswered(ctx context.Context, exceptHostID int64, since time.Time) (bool, error) {
 	return one(ctx, s.reader, column[bool], `SELECT EXISTS (SELECT 1 FROM states s JOIN endpoints e ON e.id = s.endpoint_id
 		WHERE s.observed_at >= $2 AND s.outcome IN ('Q', 'R') AND NOT e.trusted AND e.host_id <> $1)`, exceptHostID, millis(since))
 }

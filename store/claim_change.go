@@ -19,7 +19,7 @@ type Choices struct {
 }
 
 // changeClaim runs work with a claim's endpoint locked, if the claim's status is still the same.
-func (s *Store) changeClaim(ctx context.Context, c Claim, work func(t *tx, e Endpoint, current Claim) error) error {
+func (s Claims) changeClaim(ctx context.Context, c Claim, work func(t *tx, e Endpoint, current Claim) error) error {
 	return s.write(ctx, func(t *tx) error {
 		// The host is locked before its endpoint, as a run's commit does.
 		_, err := one(ctx, t, column[int64], `SELECT id FROM hosts WHERE id = (SELECT host_id FROM endpoints WHERE id = $1)`+s.forUpdate(), c.EndpointID)
@@ -41,9 +41,9 @@ func (s *Store) changeClaim(ctx context.Context, c Claim, work func(t *tx, e End
 	})
 }
 
-// ProveClaim records that a pending or active claim's token was found. A pending claim becomes the
+// Prove records that a pending or active claim's token was found. A pending claim becomes the
 // endpoint's active one, and takes over the choices of any that it replaces.
-func (s *Store) ProveClaim(ctx context.Context, c Claim, proof string, now time.Time) error {
+func (s Claims) Prove(ctx context.Context, c Claim, proof string, now time.Time) error {
 	return s.changeClaim(ctx, c, func(t *tx, e Endpoint, _ Claim) error {
 		err := t.exec(ctx, `UPDATE claims SET proof = $2, proof_at = $3, checked_at = $3, days_missing = 0, days_unread = 0 WHERE token = $1`, c.Token, proof, millis(now))
 		if err != nil || c.Status != ClaimPending {
@@ -64,8 +64,8 @@ func (s *Store) ProveClaim(ctx context.Context, c Claim, proof string, now time.
 	})
 }
 
-// EndClaim ends an active claim as lapsed or released, and undoes its choices. Its baseline stays.
-func (s *Store) EndClaim(ctx context.Context, c Claim, status ClaimStatus, now time.Time) error {
+// End ends an active claim as lapsed or released, and undoes its choices. Its baseline stays.
+func (s Claims) End(ctx context.Context, c Claim, status ClaimStatus, now time.Time) error {
 	return s.changeClaim(ctx, c, func(t *tx, e Endpoint, current Claim) error {
 		summary := "the maintainer gave up the claim"
 		if status == ClaimLapsed {
@@ -88,7 +88,7 @@ func (t *tx) setClaimStatus(ctx context.Context, c Claim, status ClaimStatus, no
 }
 
 // Choose applies an active claim's choices, and notes in the history those that change something.
-func (s *Store) Choose(ctx context.Context, c Claim, choices Choices, now time.Time) error {
+func (s Claims) Choose(ctx context.Context, c Claim, choices Choices, now time.Time) error {
 	return s.changeClaim(ctx, c, func(t *tx, e Endpoint, _ Claim) error { return t.choose(ctx, e, choices, now) })
 }
 

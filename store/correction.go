@@ -18,8 +18,8 @@ type Correction struct {
 	Signed Action
 }
 
-// AddCorrection stores a correction and queues it for the log, in one transaction.
-func (s *Store) AddCorrection(ctx context.Context, c Correction) (id int64, err error) {
+// Add stores a correction and queues it for the log, in one transaction.
+func (s Corrections) Add(ctx context.Context, c Correction) (id int64, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		if id, err = t.putAction(ctx, c.Signed); err != nil {
 			return err
@@ -39,14 +39,14 @@ func scanCorrection(row scanner) (c Correction, err error) {
 	return c, err
 }
 
-// Corrections returns the corrections before an id, or the latest for 0, newest first.
-func (s *Store) Corrections(ctx context.Context, before int64, limit int) ([]Correction, error) {
+// Page returns the corrections before an id, or the latest for 0, newest first.
+func (s Corrections) Page(ctx context.Context, before int64, limit int) ([]Correction, error) {
 	return list(ctx, s.reader, scanCorrection, selectCorrections+` WHERE c.action_id < $1 ORDER BY c.action_id DESC LIMIT $2`, cmp.Or(before, math.MaxInt64), limit)
 }
 
-// CorrectionsOf returns those of a listing, those that exclude a run of the endpoint, and for an x402
+// Of returns those of a listing, those that exclude a run of the endpoint, and for an x402
 // host those made under its other names, newest first.
-func (s *Store) CorrectionsOf(ctx context.Context, listingID, endpointID int64) ([]Correction, error) {
+func (s Corrections) Of(ctx context.Context, listingID, endpointID int64) ([]Correction, error) {
 	return list(ctx, s.reader, scanCorrection, selectCorrections+` WHERE c.listing_id = $1 OR c.endpoint_id = $2
 		OR c.listing_id IN (SELECT l.id FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id WHERE le.endpoint_id = $2 AND l.kind = 'x402')
 		ORDER BY c.action_id DESC`, listingID, endpointID)

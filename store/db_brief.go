@@ -4,7 +4,7 @@ import "context"
 
 // Brief returns the context to use for a few indexed reads. On SQLite it cannot be cancelled, which
 // spares two goroutines a statement; on PostgreSQL, where a read can hang, it is ctx.
-func (s *Store) Brief(ctx context.Context) context.Context {
+func (s *database) Brief(ctx context.Context) context.Context {
 	if s.postgres {
 		return ctx
 	}

@@ -71,6 +71,6 @@ func idList(ids []int64) string {
 }
 
 // idTable is the idList in $1 as a table, whose column is named value.
-func (s *Store) idTable() string {
+func (s *database) idTable() string {
 	return s.dialect(`json_each($1)`, `json_array_elements_text($1::text::json)`)
 }

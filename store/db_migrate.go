@@ -30,7 +30,7 @@ const (
 var errMigrated = errors.New("a newer Lookout has migrated the archive, so this process may no longer write to it; upgrade Lookout and restart")
 
 // checkFormat refuses a database that migrate must not touch. It only reads.
-func (s *Store) checkFormat(ctx context.Context, q querier) error {
+func (s *database) checkFormat(ctx context.Context, q querier) error {
 	tables, err := list(ctx, q, column[string], s.dialect(`SELECT name FROM sqlite_schema WHERE type = 'table'`,
 		`SELECT relname::text FROM pg_class WHERE relkind = 'r' AND pg_table_is_visible(oid)`))
 	if err != nil {
@@ -82,7 +82,7 @@ func (t *tx) fence(ctx context.Context) error {
 	return err
 }
 
-func (s *Store) migrate(ctx context.Context) error {
+func (s *database) migrate(ctx context.Context) error {
 	migrations, err := s.migrations()
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	return nil
 }
 
-func (s *Store) migrations() ([]*goose.Migration, error) {
+func (s *database) migrations() ([]*goose.Migration, error) {
 	files, err := fs.Glob(migrationFiles, "migrations/"+s.dialect("sqlite", "postgres")+"/*.sql")
 	if err != nil {
 		return nil, err
@@ -124,6 +124,6 @@ func (s *Store) migrations() ([]*goose.Migration, error) {
 	return migrations, nil
 }
 
-func (s *Store) queueMigrator() (*rivermigrate.Migrator[*sql.Tx], error) {
+func (s *database) queueMigrator() (*rivermigrate.Migrator[*sql.Tx], error) {
 	return rivermigrate.New(s.queueDriver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 }

@@ -82,15 +82,15 @@ func TestBothDatabasesHaveTheSameSchema(t *testing.T) {
 func TestAProcessStopsWritingOnceANewerOneHasMigrated(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		endpoint := listed(t, s, "acme/tides", "https://tides.example/mcp")[0]
-		lease := must(s.TakeLease(t.Context(), endpoint.ID, epoch, epoch.Add(time.Minute)))(t)
+		lease := must(s.Schedule.TakeLease(t.Context(), endpoint.ID, epoch, epoch.Add(time.Minute)))(t)
 		noError(t, s.Ping(t.Context()))
 		noError(t, s.exec(t.Context(), `INSERT INTO `+versionTable+` (version_id, is_applied) VALUES ($1, TRUE)`, format+1))
 
-		_, taking := s.TakeLeases(t.Context(), epoch, epoch, 1)
+		_, taking := s.Schedule.TakeLeases(t.Context(), epoch, epoch, 1)
 		for what, err := range map[string]error{
-			"a run":     s.CommitRun(t.Context(), lease, sampleCommit(epoch, "[]"), Cooldown{}, epoch),
+			"a run":     s.Runs.Commit(t.Context(), lease, sampleCommit(epoch, "[]"), Cooldown{}, epoch),
 			"a turn":    taking,
-			"a setting": s.SetSetting(t.Context(), "late", "yes"),
+			"a setting": s.Settings.Set(t.Context(), "late", "yes"),
 			"a ping":    s.Ping(t.Context()),
 		} {
 			if !errors.Is(err, errMigrated) {

@@ -32,7 +32,7 @@ func openPostgres(ctx context.Context, options Options) (*Store, error) {
 
 	// pgx keeps its own prepared statements.
 	shared := newPool(db, false)
-	s := &Store{writer: shared, reader: shared, postgres: true, options: options}
+	s := newStore(&database{writer: shared, reader: shared, postgres: true, options: options})
 	if err := s.migratePostgres(ctx, config); err != nil {
 		_ = s.Close()
 		return nil, err
@@ -50,7 +50,7 @@ func planByIndex(ctx context.Context, conn *pgx.Conn) error {
 
 // migratePostgres migrates under a lock that its connection holds, so that any number of
 // processes can start at once.
-func (s *Store) migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
+func (s *database) migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return fmt.Errorf("cannot reach PostgreSQL; check the address, and that the database exists: %w", err)

@@ -52,7 +52,7 @@ func openSQLite(ctx context.Context, options Options) (*Store, error) {
 	reader.SetMaxOpenConns(readers)
 	reader.SetMaxIdleConns(readers)
 
-	s := &Store{writer: newPool(writer, true), reader: newPool(reader, true), options: options}
+	s := newStore(&database{writer: newPool(writer, true), reader: newPool(reader, true), options: options})
 	// The writer would change the file by connecting, so it waits until the format is known. Only it
 	// can roll back a journal, though, which a crash during the very first start can leave.
 	first := s.reader
@@ -82,7 +82,7 @@ func CheckSnapshot(ctx context.Context, path string) error {
 	}
 	defer db.Close()
 	file := newPool(db, false)
-	if err := (&Store{writer: file, reader: file}).checkFormat(ctx, file); err != nil {
+	if err := (&database{writer: file, reader: file}).checkFormat(ctx, file); err != nil {
 		return err
 	}
 	if _, err := one(ctx, file, column[int], `SELECT count(*) FROM `+versionTable); err != nil {

@@ -13,7 +13,7 @@ var ErrFileGone = errors.New("was deleted, moved or replaced while it was open")
 
 // noteFiles remembers which files are open. SQLite would go on writing to them, and report
 // success, after they have lost their names.
-func (s *Store) noteFiles(path string) {
+func (s *database) noteFiles(path string) {
 	s.files = map[string]fs.FileInfo{}
 	for _, name := range []string{path, path + "-wal"} {
 		if info, err := os.Stat(name); err == nil {
@@ -23,7 +23,7 @@ func (s *Store) noteFiles(path string) {
 }
 
 // CheckFiles gives ErrFileGone if the archive must be opened anew. It costs no query.
-func (s *Store) CheckFiles() error {
+func (s *database) CheckFiles() error {
 	for name, opened := range s.files {
 		if info, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(opened, info) {
 			return fmt.Errorf("%s %w", name, ErrFileGone)
@@ -35,7 +35,7 @@ func (s *Store) CheckFiles() error {
 // detachLog folds the write-ahead log into the file that it belongs to, which SQLite does not do
 // for one that has moved. Left as it is, the log would be missing from that file, and would be
 // applied to whatever has taken its place.
-func (s *Store) detachLog() error {
+func (s *database) detachLog() error {
 	if s.CheckFiles() == nil || s.writer.db.Stats().OpenConnections == 0 {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 // tx is a write transaction. Its statements are short and are not cancelled one by one; a
 // cancelled context rolls the whole transaction back.
 type tx struct {
-	*Store
+	*database
 	conn       *sql.Conn
 	sql        *sql.Tx
 	heldBack   pgx.Batch
@@ -66,7 +66,7 @@ func (t *tx) change(ctx context.Context, text string, args ...any) (int64, error
 
 // write runs work in one transaction. It runs it again after a deadlock, so work must start
 // afresh each time, and must read through its tx alone.
-func (s *Store) write(ctx context.Context, work func(*tx) error) (err error) {
+func (s *database) write(ctx context.Context, work func(*tx) error) (err error) {
 	for range 4 {
 		if err = s.writeOnce(ctx, work); !deadlocked(err) {
 			break
@@ -78,7 +78,7 @@ func (s *Store) write(ctx context.Context, work func(*tx) error) (err error) {
 	return explainSQLite(filepath.Join(s.options.Dir, SQLiteFile), err)
 }
 
-func (s *Store) writeOnce(ctx context.Context, work func(*tx) error) error {
+func (s *database) writeOnce(ctx context.Context, work func(*tx) error) error {
 	if err := s.CheckFiles(); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (s *Store) writeOnce(ctx context.Context, work func(*tx) error) error {
 		return err
 	}
 	defer begun.Rollback() //nolint:errcheck // it does nothing after a commit
-	t := &tx{Store: s, conn: conn, sql: begun, statements: map[string]*sql.Stmt{}}
+	t := &tx{database: s, conn: conn, sql: begun, statements: map[string]*sql.Stmt{}}
 	if err := t.fence(ctx); err != nil {
 		return err
 	}
@@ -119,6 +119,6 @@ func (s *Store) writeOnce(ctx context.Context, work func(*tx) error) error {
 }
 
 // exec runs one statement as its own transaction.
-func (s *Store) exec(ctx context.Context, text string, args ...any) error {
+func (s *database) exec(ctx context.Context, text string, args ...any) error {
 	return s.write(ctx, func(t *tx) error { return t.exec(ctx, text, args...) })
 }

@@ -51,9 +51,9 @@ func (q Query) metBy(args *bound) string {
 // fewStates is the most matching states that it is quicker to collect and sort than to come upon in the order of refs.
 const fewStates = 2500
 
-// Directory returns the active and deprecated listings that pass a query's filters, in the order of
+// Page returns the active and deprecated listings that pass a query's filters, in the order of
 // their refs: those that follow a ref or, backwards, those that come just before it. It ignores Text.
-func (s *Store) Directory(ctx context.Context, query Query, from string, backwards bool) ([]Listing, error) {
+func (s Directory) Page(ctx context.Context, query Query, from string, backwards bool) ([]Listing, error) {
 	args, tables := bound{storable(from), query.Limit}, `listings l`
 	rare, err := s.rarelyMet(ctx, query)
 	if err != nil {
@@ -76,7 +76,7 @@ func (s *Store) Directory(ctx context.Context, query Query, from string, backwar
 }
 
 // rarelyMet makes for SQLite the choice that PostgreSQL makes from its statistics.
-func (s *Store) rarelyMet(ctx context.Context, query Query) (bool, error) {
+func (s Directory) rarelyMet(ctx context.Context, query Query) (bool, error) {
 	args := bound{fewStates}
 	states := query.stateFilter(&args)
 	if states == "" || s.postgres {
@@ -99,7 +99,7 @@ type StateCount struct {
 }
 
 // CountStates scans every state.
-func (s *Store) CountStates(ctx context.Context) ([]StateCount, error) {
+func (s Directory) CountStates(ctx context.Context) ([]StateCount, error) {
 	return list(ctx, s.reader, func(row scanner) (c StateCount, err error) {
 		err = row.Scan(&c.Kind, orZero(&c.Outcome), orZero(&c.AuthRequired), orZero(&c.Transport), &c.Endpoints, timeColumn{&c.Latest})
 		return c, err
@@ -108,6 +108,6 @@ func (s *Store) CountStates(ctx context.Context) ([]StateCount, error) {
 }
 
 // CountListings counts the active and deprecated listings, other than the observatory's own.
-func (s *Store) CountListings(ctx context.Context) (int, error) {
+func (s Directory) CountListings(ctx context.Context) (int, error) {
 	return one(ctx, s.reader, column[int], `SELECT count(*) FROM listings WHERE status IN ('active', 'deprecated') AND source <> 'self'`)
 }

@@ -21,14 +21,14 @@ func TestDirectory(t *testing.T) {
 		see(listed(t, s, "c/moved", "https://c.example/old")[0], Silent, false)
 		listed(t, s, "c/moved", "https://c.example/new")
 		listed(t, s, "d/package")
-		noError(t, s.PutListings(t.Context(), epoch,
+		noError(t, s.Listings.Put(t.Context(), epoch,
 			ListingUpdate{Listing: Listing{Ref: "e/deleted", Kind: MCP, Source: SourceRegistry, Status: Deleted}},
 			ListingUpdate{Listing: Listing{Ref: "f/host", Kind: X402, Source: SourceBazaar, Status: Active}}))
 
 		finds := func(query Query, from string, backwards bool, want ...string) {
 			t.Helper()
 			var got []string
-			for _, l := range must(s.Directory(t.Context(), query, from, backwards))(t) {
+			for _, l := range must(s.Directory.Page(t.Context(), query, from, backwards))(t) {
 				got = append(got, l.Ref)
 			}
 			if diff := cmp.Diff(want, got); diff != "" {
@@ -49,13 +49,13 @@ func TestDirectory(t *testing.T) {
 		filters()
 
 		counts := map[string]int{}
-		for _, c := range must(s.CountStates(t.Context()))(t) {
+		for _, c := range must(s.Directory.CountStates(t.Context()))(t) {
 			counts[fmt.Sprint(c.Outcome, " ", c.AuthRequired)] += c.Endpoints
 		}
 		if diff := cmp.Diff(map[string]int{"Q true": 1, "Q false": 1, "S false": 1, " false": 1}, counts); diff != "" {
 			t.Errorf("the watched endpoints' states:\n%s", diff)
 		}
-		if n := must(s.CountListings(t.Context()))(t); n != 5 {
+		if n := must(s.Directory.CountListings(t.Context()))(t); n != 5 {
 			t.Errorf("%d listings", n)
 		}
 
@@ -64,7 +64,7 @@ func TestDirectory(t *testing.T) {
 			INSERT INTO endpoints (kind, url, address_key, host_id) SELECT 'mcp', 'unlisted' || i, '', (SELECT min(id) FROM hosts) FROM n`, 2*fewStates))
 		noError(t, s.exec(t.Context(), `INSERT INTO states (endpoint_id, outcome, transport, revision, auth_required, base_id, bodies_key)
 			SELECT id, CASE id % 2 WHEN 0 THEN 'Q' ELSE 'S' END, 'sse', '2024-11-05', FALSE, 0, '' FROM endpoints WHERE address_key = ''`))
-		if must(s.rarelyMet(t.Context(), Query{Outcome: Silent}))(t) {
+		if must(s.Directory.rarelyMet(t.Context(), Query{Outcome: Silent}))(t) {
 			t.Error("the filter is still rarely met")
 		}
 		filters()

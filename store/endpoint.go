@@ -52,8 +52,8 @@ func scanEndpoint(row scanner) (Endpoint, error) {
 	return e, err
 }
 
-// Endpoint returns one endpoint.
-func (s *Store) Endpoint(ctx context.Context, id int64) (Endpoint, error) {
+// ByID returns one endpoint.
+func (s Endpoints) ByID(ctx context.Context, id int64) (Endpoint, error) {
 	return endpointByID(ctx, s.reader, id)
 }
 
@@ -61,8 +61,8 @@ func endpointByID(ctx context.Context, q querier, id int64) (Endpoint, error) {
 	return one(ctx, q, scanEndpoint, selectEndpoints+` WHERE e.id = $1`, id)
 }
 
-// EndpointsOf returns the endpoints that a listing names, the main one first.
-func (s *Store) EndpointsOf(ctx context.Context, listingID int64) ([]Endpoint, error) {
+// OfListing returns the endpoints that a listing names, the main one first.
+func (s Endpoints) OfListing(ctx context.Context, listingID int64) ([]Endpoint, error) {
 	return endpointsOf(ctx, s.reader, listingID)
 }
 
@@ -71,8 +71,8 @@ func endpointsOf(ctx context.Context, q querier, listingID int64) ([]Endpoint, e
 		WHERE le.listing_id = $1 AND le.position IS NOT NULL ORDER BY le.position`, listingID)
 }
 
-// Endpoints returns the endpoints that follow an id, in order.
-func (s *Store) Endpoints(ctx context.Context, after int64, limit int) ([]Endpoint, error) {
+// Page returns the endpoints that follow an id, in order.
+func (s Endpoints) Page(ctx context.Context, after int64, limit int) ([]Endpoint, error) {
 	return list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.id > $1 ORDER BY e.id LIMIT $2`, after, limit)
 }
 

@@ -85,8 +85,8 @@ type EventPage struct {
 	Limit  int
 }
 
-// Events returns one page of history.
-func (s *Store) Events(ctx context.Context, page EventPage) ([]Event, error) {
+// Page returns one page of history.
+func (s Events) Page(ctx context.Context, page EventPage) ([]Event, error) {
 	before := cmp.Or(page.Before, math.MaxInt64)
 	if page.ListingID == 0 && len(page.EndpointIDs) == 0 {
 		return list(ctx, s.reader, scanEvent, selectEvents+` WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, page.Limit)
@@ -107,9 +107,9 @@ func (s *Store) Events(ctx context.Context, page EventPage) ([]Event, error) {
 	return events[:min(len(events), page.Limit)], nil
 }
 
-// FormerEndpointsOf returns the ids of the endpoints that a listing once named, whose events are
+// FormerOf returns the ids of the endpoints that a listing once named, whose events are
 // part of its history.
-func (s *Store) FormerEndpointsOf(ctx context.Context, listingID int64, limit int) ([]int64, error) {
+func (s Endpoints) FormerOf(ctx context.Context, listingID int64, limit int) ([]int64, error) {
 	return list(ctx, s.reader, column[int64], `SELECT endpoint_id FROM listing_endpoints
 		WHERE listing_id = $1 AND position IS NULL ORDER BY endpoint_id DESC LIMIT $2`, listingID, limit)
 }

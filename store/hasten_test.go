@@ -11,12 +11,12 @@ func TestWhatIsAskedForDuringARunGetsARunOfItsOwn(t *testing.T) {
 		id := listed(t, s, "acme/tides", "https://tides.example/mcp")[0].ID
 		_, leases := takeURLs(t, s, now)
 		approval := Action{At: now, PayloadType: "approval", Payload: []byte("{}"), KeyID: "key", Signature: []byte("signature")}
-		noError(t, s.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), ApprovedBy: "operator", ApprovedAt: now}, approval))
-		noError(t, s.CommitRun(ctx, leases[0], sampleCommit(now, "[]"), Cooldown{Until: now}, now.Add(time.Hour)))
+		noError(t, s.Baselines.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), ApprovedBy: "operator", ApprovedAt: now}, approval))
+		noError(t, s.Runs.Commit(ctx, leases[0], sampleCommit(now, "[]"), Cooldown{Until: now}, now.Add(time.Hour)))
 		if _, leases = takeURLs(t, s, now); len(leases) != 1 || leases[0].Endpoint.BaselineID == 0 {
 			t.Fatalf("after a run that began before the approval: %+v", leases)
 		}
-		noError(t, s.CommitRun(ctx, leases[0], sampleCommit(now, "[]"), Cooldown{Until: now}, now.Add(time.Hour)))
+		noError(t, s.Runs.Commit(ctx, leases[0], sampleCommit(now, "[]"), Cooldown{Until: now}, now.Add(time.Hour)))
 		if urls, _ := takeURLs(t, s, now); len(urls) != 0 {
 			t.Errorf("still due: %v", urls)
 		}
@@ -33,8 +33,8 @@ func TestTrackingAWatchedEndpointMakesItDueOnlyIfItsRunsWillDiffer(t *testing.T)
 		}{{"", true}, {"", false}, {"bare", false}, {"full", true}, {"", false}} {
 			commitAt(t, s, id, sampleCommit(epoch, "[]"))
 			mine := Listing{Ref: "me/mine", Kind: MCP, Source: SourceOperator, Status: Active}
-			noError(t, s.PutListings(t.Context(), epoch, ListingUpdate{Listing: mine, URLs: []string{url}, Profile: step.profile}))
-			if ready := must(s.NextReady(t.Context()))(t); ready.After(epoch) == step.due {
+			noError(t, s.Listings.Put(t.Context(), epoch, ListingUpdate{Listing: mine, URLs: []string{url}, Profile: step.profile}))
+			if ready := must(s.Schedule.NextReady(t.Context()))(t); ready.After(epoch) == step.due {
 				t.Errorf("step %d: next run at %s", i, ready)
 			}
 		}

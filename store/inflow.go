@@ -71,7 +71,7 @@ func scanPayee(row scanner) (p Payee, err error) {
 }
 
 // BeginScan moves the window, forgets what lies before it, and returns the payees of every watched host.
-func (s *Store) BeginScan(ctx context.Context, window BlockRange) (payees []Payee, err error) {
+func (s Inflows) BeginScan(ctx context.Context, window BlockRange) (payees []Payee, err error) {
 	text, err := json.Marshal(window)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (s *Store) BeginScan(ctx context.Context, window BlockRange) (payees []Paye
 
 // SaveScan stores all the transfers to the payees in a range, and that the range was scanned. A range
 // that touches a payee's extends it, and a later one that leaves a gap replaces it. Saving twice changes nothing.
-func (s *Store) SaveScan(ctx context.Context, payees []string, scanned BlockRange, transfers []Transfer) error {
+func (s Inflows) SaveScan(ctx context.Context, payees []string, scanned BlockRange, transfers []Transfer) error {
 	const (
 		takeFrom = `excluded.from_block > scans.to_block + 1 OR excluded.from_block < scans.from_block`
 		takeTo   = `excluded.to_block > scans.to_block`
@@ -128,8 +128,8 @@ func (s *Store) SaveScan(ctx context.Context, payees []string, scanned BlockRang
 	})
 }
 
-// Inflow adds up what reached a host's payees, each within its own scanned range.
-func (s *Store) Inflow(ctx context.Context, endpointID int64) (inflow Inflow, err error) {
+// Of adds up what reached a host's payees, each within its own scanned range.
+func (s Inflows) Of(ctx context.Context, endpointID int64) (inflow Inflow, err error) {
 	if inflow.Payees, err = list(ctx, s.reader, scanPayee, scansOf(payeesOfHost), endpointID); err != nil || len(inflow.Payees) == 0 {
 		return inflow, err
 	}
@@ -140,7 +140,7 @@ func (s *Store) Inflow(ctx context.Context, endpointID int64) (inflow Inflow, er
 	if err != nil {
 		return inflow, err
 	}
-	text, err := s.Setting(ctx, windowSetting)
+	text, err := Settings(s).Get(ctx, windowSetting)
 	if text == "" {
 		return inflow, err
 	}

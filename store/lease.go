@@ -47,7 +47,7 @@ func (e *HostBusyError) Error() string { return "the host is busy or resting" }
 
 // TakeLeases takes the turns of the hosts that have waited longest, each for its most overdue
 // endpoint. A host is one entry in this line however many endpoints it has.
-func (s *Store) TakeLeases(ctx context.Context, now, leaseEnd time.Time, most int) (leases []Lease, err error) {
+func (s Schedule) TakeLeases(ctx context.Context, now, leaseEnd time.Time, most int) (leases []Lease, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		hosts, err := list(ctx, t, column[int64], `SELECT id FROM hosts WHERE ready_at <= $1 ORDER BY ready_at LIMIT $2`+
 			s.dialect("", " FOR UPDATE SKIP LOCKED"), millis(now), most)
@@ -81,7 +81,7 @@ func (s *Store) TakeLeases(ctx context.Context, now, leaseEnd time.Time, most in
 
 // TakeLease takes the turn for one endpoint, due or not. The error is a *HostBusyError while the
 // host is in another turn, or resting.
-func (s *Store) TakeLease(ctx context.Context, endpointID int64, now, leaseEnd time.Time) (lease Lease, err error) {
+func (s Schedule) TakeLease(ctx context.Context, endpointID int64, now, leaseEnd time.Time) (lease Lease, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		cooldown, err := one(ctx, t, func(row scanner) (r Cooldown, err error) {
 			return r, row.Scan(timeColumn{&r.Until}, timeColumn{&r.Backoff})
@@ -105,7 +105,7 @@ func (t *tx) lease(ctx context.Context, lease Lease, end time.Time) error {
 }
 
 // RenewLeases extends the leases of those turns that are still held.
-func (s *Store) RenewLeases(ctx context.Context, leases []Lease, leaseEnd time.Time) error {
+func (s Schedule) RenewLeases(ctx context.Context, leases []Lease, leaseEnd time.Time) error {
 	return s.write(ctx, func(t *tx) error {
 		for _, lease := range leases {
 			err := t.exec(ctx, `UPDATE hosts SET free_at = $3, ready_at = $3 WHERE id = $1 AND turn = $2`, lease.Endpoint.HostID, lease.token, millis(leaseEnd))
@@ -118,7 +118,7 @@ func (s *Store) RenewLeases(ctx context.Context, leases []Lease, leaseEnd time.T
 }
 
 // EndLease gives a turn back with no run stored. A due time, if given, becomes the endpoint's.
-func (s *Store) EndLease(ctx context.Context, lease Lease, cooldown Cooldown, due time.Time) error {
+func (s Schedule) EndLease(ctx context.Context, lease Lease, cooldown Cooldown, due time.Time) error {
 	return s.write(ctx, func(t *tx) error { return t.endLease(ctx, lease, cooldown, due) })
 }
 
@@ -140,7 +140,7 @@ func (t *tx) endLease(ctx context.Context, lease Lease, cooldown Cooldown, due t
 }
 
 // readyAt is when a host next has something to do and may do it; null if it has nothing.
-func (s *Store) readyAt() string {
+func (s *database) readyAt() string {
 	return `(SELECT ` + s.dialect("max", "greatest") + `(e.due_at, hosts.free_at, hosts.backoff_until) FROM endpoints e
 		WHERE e.host_id = hosts.id AND e.due_at IS NOT NULL ORDER BY e.due_at LIMIT 1)`
 }

@@ -14,7 +14,7 @@ import (
 
 func takeURLs(t *testing.T, s *Store, now time.Time) (urls []string, leases []Lease) {
 	t.Helper()
-	leases = must(s.TakeLeases(t.Context(), now, now.Add(time.Minute), 100))(t)
+	leases = must(s.Schedule.TakeLeases(t.Context(), now, now.Add(time.Minute), 100))(t)
 	for _, lease := range leases {
 		urls = append(urls, lease.Endpoint.URL)
 	}
@@ -36,7 +36,7 @@ func TestAHostHasOneTurnAtATimeAndThenRests(t *testing.T) {
 			t.Fatalf("hosts in a turn were given out again: %v", urls)
 		}
 		for _, lease := range leases {
-			noError(t, s.EndLease(t.Context(), lease, Cooldown{Until: epoch.Add(5 * time.Second)}, epoch.Add(time.Hour)))
+			noError(t, s.Schedule.EndLease(t.Context(), lease, Cooldown{Until: epoch.Add(5 * time.Second)}, epoch.Add(time.Hour)))
 		}
 		if urls, _ := takeURLs(t, s, epoch.Add(4*time.Second)); urls != nil {
 			t.Fatalf("the gap was not kept: %v", urls)
@@ -47,11 +47,11 @@ func TestAHostHasOneTurnAtATimeAndThenRests(t *testing.T) {
 		}
 
 		backoff := epoch.Add(10 * time.Minute)
-		noError(t, s.EndLease(t.Context(), leases[0], Cooldown{Until: epoch, Backoff: backoff}, time.Time{}))
-		if ready := must(s.NextReady(t.Context()))(t); !ready.Equal(backoff) {
+		noError(t, s.Schedule.EndLease(t.Context(), leases[0], Cooldown{Until: epoch, Backoff: backoff}, time.Time{}))
+		if ready := must(s.Schedule.NextReady(t.Context()))(t); !ready.Equal(backoff) {
 			t.Errorf("next ready at %v, want %v", ready, backoff)
 		}
-		_, err := s.TakeLease(t.Context(), leases[0].Endpoint.ID, epoch.Add(time.Minute), backoff)
+		_, err := s.Schedule.TakeLease(t.Context(), leases[0].Endpoint.ID, epoch.Add(time.Minute), backoff)
 		if busy, ok := errors.AsType[*HostBusyError](err); !ok || !busy.Cooldown.Backoff.Equal(backoff) {
 			t.Errorf("a run by hand during a back-off got %v", err)
 		}
@@ -62,7 +62,7 @@ func TestARunWhoseLeaseRanOutIsNotStoredTwice(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		listed(t, s, "a/b", "https://a.example/mcp")
 		_, first := takeURLs(t, s, epoch)
-		noError(t, s.RenewLeases(t.Context(), first, epoch.Add(3*time.Minute)))
+		noError(t, s.Schedule.RenewLeases(t.Context(), first, epoch.Add(3*time.Minute)))
 		if urls, _ := takeURLs(t, s, epoch.Add(2*time.Minute)); urls != nil {
 			t.Fatal("a renewed lease was given away")
 		}
@@ -70,7 +70,7 @@ func TestARunWhoseLeaseRanOutIsNotStoredTwice(t *testing.T) {
 
 		late := sampleCommit(epoch, "[]")
 		late.Events = []Event{{Kind: EventStoppedAnswering, At: epoch}}
-		if err := s.CommitRun(t.Context(), first[0], late, Cooldown{}, epoch.Add(time.Hour)); !errors.Is(err, ErrLeaseLost) {
+		if err := s.Runs.Commit(t.Context(), first[0], late, Cooldown{}, epoch.Add(time.Hour)); !errors.Is(err, ErrLeaseLost) {
 			t.Fatalf("got %v", err)
 		}
 		for _, table := range []string{"runs", "events", "states", "blobs", "log_queue"} {
@@ -78,8 +78,8 @@ func TestARunWhoseLeaseRanOutIsNotStoredTwice(t *testing.T) {
 				t.Errorf("the refused run left %d rows in %s", n, table)
 			}
 		}
-		noError(t, s.CommitRun(t.Context(), second[0], sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour)))
-		if err := s.CommitRun(t.Context(), second[0], sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour)); !errors.Is(err, ErrLeaseLost) {
+		noError(t, s.Runs.Commit(t.Context(), second[0], sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour)))
+		if err := s.Runs.Commit(t.Context(), second[0], sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour)); !errors.Is(err, ErrLeaseLost) {
 			t.Errorf("a repeated commit got %v", err)
 		}
 	})
@@ -108,7 +108,7 @@ func TestProcessesShareTheDueRunsWithoutOverlap(t *testing.T) {
 
 func sweepAll(ctx context.Context, s *Store, inTurn *sync.Map) error {
 	for {
-		leases, err := s.TakeLeases(ctx, epoch, epoch.Add(time.Minute), 5)
+		leases, err := s.Schedule.TakeLeases(ctx, epoch, epoch.Add(time.Minute), 5)
 		if err != nil || len(leases) == 0 {
 			return err
 		}
@@ -119,7 +119,7 @@ func sweepAll(ctx context.Context, s *Store, inTurn *sync.Map) error {
 			}
 			batch.Go(func() error {
 				inTurn.Delete(lease.Endpoint.HostID)
-				return s.CommitRun(ctx, lease, sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour))
+				return s.Runs.Commit(ctx, lease, sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour))
 			})
 		}
 		if err := batch.Wait(); err != nil {
@@ -133,7 +133,7 @@ func TestWhatTheOperatorTracksGoesFirstAndIsTrustedOnlyWhileTracked(t *testing.T
 		const shared = "https://shared.example/mcp"
 		listed(t, s, "backlog/one", "https://backlog.example/mcp")
 		mine := ListingUpdate{Listing: Listing{Ref: "me/mine", Kind: MCP, Source: SourceOperator, Status: Active}, URLs: []string{shared}, Profile: "full"}
-		noError(t, s.PutListings(t.Context(), epoch.Add(time.Hour), mine))
+		noError(t, s.Listings.Put(t.Context(), epoch.Add(time.Hour), mine))
 		e := listed(t, s, "them/theirs", shared)[0]
 		if urls, _ := takeURLs(t, s, epoch.Add(time.Hour)); !cmp.Equal(urls, []string{shared, "https://backlog.example/mcp"}) {
 			t.Errorf("order: %v", urls)
@@ -143,17 +143,17 @@ func TestWhatTheOperatorTracksGoesFirstAndIsTrustedOnlyWhileTracked(t *testing.T
 		}
 
 		mine.Listing.Status = Untracked
-		noError(t, s.PutListings(t.Context(), epoch, mine))
-		if e = must(s.Endpoint(t.Context(), e.ID))(t); e.Trusted || !e.Watched {
+		noError(t, s.Listings.Put(t.Context(), epoch, mine))
+		if e = must(s.Endpoints.ByID(t.Context(), e.ID))(t); e.Trusted || !e.Watched {
 			t.Errorf("with only the catalogue's listing left: %+v", e)
 		}
 		listed(t, s, "them/theirs")
-		if e = must(s.Endpoint(t.Context(), e.ID))(t); e.Watched {
+		if e = must(s.Endpoints.ByID(t.Context(), e.ID))(t); e.Watched {
 			t.Errorf("with no listing left: %+v", e)
 		}
 
 		mine.Listing.Ref = "them/theirs"
-		if err := s.PutListings(t.Context(), epoch, mine); !errors.Is(err, ErrRefTaken) {
+		if err := s.Listings.Put(t.Context(), epoch, mine); !errors.Is(err, ErrRefTaken) {
 			t.Errorf("taking a catalogue's ref got %v", err)
 		}
 	})
@@ -164,13 +164,13 @@ func TestRescheduleUndoesALongerIntervalOrAClockSetBack(t *testing.T) {
 		listed(t, s, "a/b", "https://a.example/mcp")
 		future := epoch.AddDate(1, 0, 0)
 		_, leases := takeURLs(t, s, future)
-		noError(t, s.EndLease(t.Context(), leases[0], Cooldown{Until: future, Backoff: future}, future.Add(time.Hour)))
+		noError(t, s.Schedule.EndLease(t.Context(), leases[0], Cooldown{Until: future, Backoff: future}, future.Add(time.Hour)))
 
-		noError(t, s.Reschedule(t.Context(), epoch, time.Minute, Cooldown{Until: epoch.Add(time.Second), Backoff: epoch.Add(time.Second)}))
+		noError(t, s.Schedule.Reschedule(t.Context(), epoch, time.Minute, Cooldown{Until: epoch.Add(time.Second), Backoff: epoch.Add(time.Second)}))
 		if urls, _ := takeURLs(t, s, epoch.Add(time.Minute)); len(urls) != 1 {
 			t.Error("the endpoint is not due within the new interval")
 		}
-		if interval := must(s.Interval(t.Context()))(t); interval != time.Minute {
+		if interval := must(s.Schedule.Interval(t.Context()))(t); interval != time.Minute {
 			t.Errorf("interval %v", interval)
 		}
 	})
@@ -179,18 +179,18 @@ func TestRescheduleUndoesALongerIntervalOrAClockSetBack(t *testing.T) {
 func TestADutyIsDoneByOneProcessAtATime(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		failure := errors.New("the source is down")
-		err := s.RunPeriodicJob(t.Context(), "sync", epoch, func(ctx context.Context) error {
-			if err := s.RunPeriodicJob(ctx, "sync", epoch, nil); !errors.Is(err, ErrJobHeld) {
+		err := s.Jobs.RunPeriodic(t.Context(), "sync", epoch, func(ctx context.Context) error {
+			if err := s.Jobs.RunPeriodic(ctx, "sync", epoch, nil); !errors.Is(err, ErrJobHeld) {
 				t.Errorf("a second holder got %v", err)
 			}
 			return nil
 		})
 		noError(t, err)
 		later := epoch.Add(time.Hour)
-		if err := s.RunPeriodicJob(t.Context(), "sync", later, func(context.Context) error { return failure }); !errors.Is(err, failure) {
+		if err := s.Jobs.RunPeriodic(t.Context(), "sync", later, func(context.Context) error { return failure }); !errors.Is(err, failure) {
 			t.Errorf("got %v", err)
 		}
-		if job := must(s.PeriodicJobs(t.Context()))(t)[0]; !job.DoneAt.Equal(epoch) || !job.TriedAt.Equal(later) {
+		if job := must(s.Jobs.Periodic(t.Context()))(t)[0]; !job.DoneAt.Equal(epoch) || !job.TriedAt.Equal(later) {
 			t.Errorf("got %+v", job)
 		}
 	})

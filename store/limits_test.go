@@ -16,9 +16,9 @@ func TestTheLargestListingFitsBothDatabases(t *testing.T) {
 		}
 		longestURL := ("https://tides.example/" + strings.Join(words, "/"))[:2048]
 		listing := Listing{Ref: "acme/tides", Kind: MCP, Source: SourceRegistry, Status: Active, Details: Details{Description: strings.Join(words, " ")}}
-		noError(t, s.PutListings(t.Context(), epoch, ListingUpdate{Listing: listing, URLs: []string{longestURL}}))
+		noError(t, s.Listings.Put(t.Context(), epoch, ListingUpdate{Listing: listing, URLs: []string{longestURL}}))
 		for _, word := range []string{words[0], words[4000]} {
-			if hits := must(s.Search(t.Context(), Query{Text: word, Limit: 1}))(t); len(hits) != 1 {
+			if hits := must(s.Directory.Search(t.Context(), Query{Text: word, Limit: 1}))(t); len(hits) != 1 {
 				t.Errorf("%s is not found", word)
 			}
 		}

@@ -100,13 +100,13 @@ func scanListing(row scanner) (Listing, error) {
 	return l, unpackJSON(details, &l.Details)
 }
 
-// Listing returns the listing with exactly this ref.
-func (s *Store) Listing(ctx context.Context, ref string) (Listing, error) {
+// ByRef returns the listing with exactly this ref.
+func (s Listings) ByRef(ctx context.Context, ref string) (Listing, error) {
 	return one(ctx, s.reader, scanListing, `SELECT `+listingColumns+` FROM listings l WHERE l.ref = $1`, storable(ref))
 }
 
-// ListingByID returns one listing.
-func (s *Store) ListingByID(ctx context.Context, id int64) (Listing, error) {
+// ByID returns one listing.
+func (s Listings) ByID(ctx context.Context, id int64) (Listing, error) {
 	return listingByID(ctx, s.reader, id)
 }
 
@@ -123,18 +123,18 @@ type ListingPage struct {
 	Limit int
 }
 
-// Listings returns one page of listings, whatever their status.
-func (s *Store) Listings(ctx context.Context, page ListingPage) ([]Listing, error) {
+// Page returns one page of listings, whatever their status.
+func (s Listings) Page(ctx context.Context, page ListingPage) ([]Listing, error) {
 	return list(ctx, s.reader, scanListing, `SELECT `+listingColumns+` FROM listings l
 		WHERE l.ref > $1 AND ($2 = '' OR l.source = $2) ORDER BY l.ref LIMIT $3`, storable(page.After), string(page.Source), page.Limit)
 }
 
-// EachListing gives the listings of a source, or for "" of all, in the order of their refs. It reads
+// Each gives the listings of a source, or for "" of all, in the order of their refs. It reads
 // a page at a time, and holds no connection in between.
-func (s *Store) EachListing(ctx context.Context, source Source) iter.Seq2[Listing, error] {
+func (s Listings) Each(ctx context.Context, source Source) iter.Seq2[Listing, error] {
 	return func(yield func(Listing, error) bool) {
 		for page := (ListingPage{Source: source, Limit: 200}); ; {
-			listings, err := s.Listings(ctx, page)
+			listings, err := s.Page(ctx, page)
 			if err != nil {
 				yield(Listing{}, err)
 			}

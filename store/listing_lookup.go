@@ -18,13 +18,13 @@ type Match struct {
 }
 
 // MatchRef finds the listings with this ref, in any letter case.
-func (s *Store) MatchRef(ctx context.Context, ref string, limit int) ([]Match, error) {
+func (s Directory) MatchRef(ctx context.Context, ref string, limit int) ([]Match, error) {
 	return list(ctx, s.reader, scanNameMatch, `SELECT `+listingColumns+` FROM listings l WHERE l.ref_key = $1 ORDER BY l.id LIMIT $2`, refKey(ref), limit)
 }
 
 // MatchName finds the listings whose ref ends in this name, in any letter case, and with spaces
 // or underscores for hyphens.
-func (s *Store) MatchName(ctx context.Context, name string, limit int) ([]Match, error) {
+func (s Directory) MatchName(ctx context.Context, name string, limit int) ([]Match, error) {
 	return list(ctx, s.reader, scanNameMatch, `SELECT `+listingColumns+` FROM listings l WHERE l.name_key = $1 ORDER BY l.id LIMIT $2`, nameKey(name), limit)
 }
 
@@ -33,26 +33,26 @@ const addressMatches = `SELECT ` + listingColumns + `, e.id, e.url, le.position 
 
 // MatchAddress finds the listings of the endpoints at this URL, whatever its scheme, letter case
 // and trailing slash.
-func (s *Store) MatchAddress(ctx context.Context, address string, limit int) ([]Match, error) {
+func (s Directory) MatchAddress(ctx context.Context, address string, limit int) ([]Match, error) {
 	return list(ctx, s.reader, scanAddressMatch, addressMatches+` WHERE e.address_key = $1
 		ORDER BY e.url <> $2, le.position IS NULL, l.id LIMIT $3`, addressKey(address), storable(address), limit)
 }
 
 // MatchHost finds listings with an endpoint on this host.
-func (s *Store) MatchHost(ctx context.Context, host string, limit int) ([]Match, error) {
+func (s Directory) MatchHost(ctx context.Context, host string, limit int) ([]Match, error) {
 	return list(ctx, s.reader, scanAddressMatch, addressMatches+` JOIN hosts h ON h.id = e.host_id
 		WHERE h.name = $1 AND le.position IS NOT NULL LIMIT $2`, hostKey(host), limit)
 }
 
 // MatchSubdomains finds listings with an endpoint on a host below this domain.
-func (s *Store) MatchSubdomains(ctx context.Context, domain string, limit int) ([]Match, error) {
+func (s Directory) MatchSubdomains(ctx context.Context, domain string, limit int) ([]Match, error) {
 	key := hostKey(domain)
 	return list(ctx, s.reader, scanAddressMatch, addressMatches+` JOIN hosts h ON h.id = e.host_id
 		WHERE h.name > $1 AND h.name < $2 AND le.position IS NOT NULL LIMIT $3`, key+".", key+"/", limit)
 }
 
-// ListingsOf returns the listings that name an endpoint, oldest first.
-func (s *Store) ListingsOf(ctx context.Context, endpointID int64, limit int) ([]Listing, error) {
+// OfEndpoint returns the listings that name an endpoint, oldest first.
+func (s Listings) OfEndpoint(ctx context.Context, endpointID int64, limit int) ([]Listing, error) {
 	return list(ctx, s.reader, scanListing, `SELECT `+listingColumns+` FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id
 		WHERE le.endpoint_id = $1 ORDER BY le.position IS NULL, l.id LIMIT $2`, endpointID, limit)
 }

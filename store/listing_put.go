@@ -23,8 +23,8 @@ type ListingUpdate struct {
 	Events []Event
 }
 
-// PutListings stores listings in one transaction. A new endpoint is due at once.
-func (s *Store) PutListings(ctx context.Context, now time.Time, updates ...ListingUpdate) error {
+// Put stores listings in one transaction. A new endpoint is due at once.
+func (s Listings) Put(ctx context.Context, now time.Time, updates ...ListingUpdate) error {
 	return s.write(ctx, func(t *tx) error {
 		for _, update := range updates {
 			if _, err := t.putListing(ctx, now, update); err != nil {

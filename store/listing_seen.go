@@ -20,7 +20,7 @@ func scanLastListed(row scanner) (s LastListed, err error) {
 }
 
 // LastListed returns the listing with exactly this ref.
-func (s *Store) LastListed(ctx context.Context, ref string) (LastListed, error) {
+func (s Listings) LastListed(ctx context.Context, ref string) (LastListed, error) {
 	return one(ctx, s.reader, scanLastListed, selectSightings+` WHERE l.ref = $1`, storable(ref))
 }
 
@@ -33,8 +33,8 @@ type Sighted struct {
 	Updates   []ListingUpdate
 }
 
-// PutSighted stores the updates and notes all as seen, in one transaction.
-func (s *Store) PutSighted(ctx context.Context, now time.Time, sighted Sighted) error {
+// PutSeen stores the updates and notes all as seen, in one transaction.
+func (s Listings) PutSeen(ctx context.Context, now time.Time, sighted Sighted) error {
 	return s.write(ctx, func(t *tx) error {
 		ids := append([]int64(nil), sighted.Unchanged...)
 		for _, update := range sighted.Updates {
@@ -56,15 +56,15 @@ func (s *Store) PutSighted(ctx context.Context, now time.Time, sighted Sighted) 
 	})
 }
 
-// NotSightedSince returns listings of a source that are still listed and that no sweep after
+// NotSeenSince returns listings of a source that are still listed and that no sweep after
 // this one has named, in the order of their ids and starting after one.
-func (s *Store) NotSightedSince(ctx context.Context, source Source, sweep, after int64, limit int) ([]LastListed, error) {
+func (s Listings) NotSeenSince(ctx context.Context, source Source, sweep, after int64, limit int) ([]LastListed, error) {
 	return list(ctx, s.reader, scanLastListed, selectSightings+`
 		WHERE s.listing_id > $1 AND s.sweep <= $2 AND l.source = $3 AND l.status IN ('active', 'deprecated') ORDER BY s.listing_id LIMIT $4`,
 		after, sweep, string(source), limit)
 }
 
 // CountListed counts the active and deprecated listings of a source.
-func (s *Store) CountListed(ctx context.Context, source Source) (int, error) {
+func (s Listings) CountListed(ctx context.Context, source Source) (int, error) {
 	return one(ctx, s.reader, column[int], `SELECT count(*) FROM listings WHERE source = $1 AND status IN ('active', 'deprecated')`, string(source))
 }

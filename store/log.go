@@ -43,20 +43,20 @@ func scanLogHead(row scanner) (head LogHead, err error) {
 	return head, err
 }
 
-// LogHead returns the latest committed head.
-func (s *Store) LogHead(ctx context.Context) (LogHead, error) {
+// Head returns the latest committed head.
+func (s Log) Head(ctx context.Context) (LogHead, error) {
 	return one(ctx, s.reader, scanLogHead, `SELECT size, checkpoint FROM log_head`)
 }
 
-// QueuedLeaves counts the statements that wait to enter the log.
-func (s *Store) QueuedLeaves(ctx context.Context) (int64, error) {
+// Queued counts the statements that wait to enter the log.
+func (s Log) Queued(ctx context.Context) (int64, error) {
 	return one(ctx, s.reader, column[int64], `SELECT count(*) FROM log_queue`)
 }
 
 // Sequence moves all that is queued into the log. The head's row is locked for each batch, so any
 // number of processes make one sequencer, and a checkpoint commits together with its leaves.
 // With nothing queued, it signs the same tree again, as is needed after a change of key.
-func (s *Store) Sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) error {
+func (s Log) Sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) error {
 	for appended := sequenceBatch; appended == sequenceBatch; {
 		err := s.write(ctx, func(t *tx) (err error) {
 			appended, err = t.sequence(ctx, sign)
@@ -116,17 +116,17 @@ func (t *tx) sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error))
 }
 
 // LeafPosition returns where in the log an entry is, or ErrNotFound while it is queued.
-func (s *Store) LeafPosition(ctx context.Context, entry Entry) (int64, error) {
+func (s Log) LeafPosition(ctx context.Context, entry Entry) (int64, error) {
 	return one(ctx, s.reader, column[int64], `SELECT position FROM log_leaves WHERE kind = $1 AND entry_id = $2`, int64(entry.Kind), entry.ID)
 }
 
 // Leaves returns up to count leaves from a position on.
-func (s *Store) Leaves(ctx context.Context, start, count int64) ([][]byte, error) {
+func (s Log) Leaves(ctx context.Context, start, count int64) ([][]byte, error) {
 	return list(ctx, s.reader, column[[]byte], `SELECT leaf FROM log_leaves WHERE position >= $1 AND position < $2 ORDER BY position`, start, start+count)
 }
 
 // Tree reads the log's hashes, for the proofs of package tlog.
-func (s *Store) Tree(ctx context.Context) tlog.HashReader {
+func (s Log) Tree(ctx context.Context) tlog.HashReader {
 	return newTreeReader(ctx, s.reader)
 }
 

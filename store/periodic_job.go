@@ -26,17 +26,17 @@ func (d PeriodicJob) Held() bool {
 	return left > 0 && left < 2*jobLease
 }
 
-// PeriodicJobs returns every duty that was ever begun.
-func (s *Store) PeriodicJobs(ctx context.Context) ([]PeriodicJob, error) {
+// Periodic returns every duty that was ever begun.
+func (s Jobs) Periodic(ctx context.Context) ([]PeriodicJob, error) {
 	return list(ctx, s.reader, func(row scanner) (d PeriodicJob, err error) {
 		err = row.Scan(&d.Name, timeColumn{&d.TriedAt}, timeColumn{&d.DoneAt}, timeColumn{&d.heldUntil})
 		return d, err
 	}, `SELECT name, tried_at, done_at, held_until FROM duties ORDER BY name`)
 }
 
-// RunPeriodicJob runs work while no other process does, and records it as begun at now. If this process
+// RunPeriodic runs work while no other process does, and records it as begun at now. If this process
 // dies, the duty is free again in half a minute. It gives ErrJobHeld without waiting.
-func (s *Store) RunPeriodicJob(ctx context.Context, name string, now time.Time, work func(context.Context) error) error {
+func (s Jobs) RunPeriodic(ctx context.Context, name string, now time.Time, work func(context.Context) error) error {
 	holder := rand.Int64()
 	if err := s.holdJob(ctx, name, holder); err != nil {
 		return err
@@ -74,7 +74,7 @@ func (s *Store) RunPeriodicJob(ctx context.Context, name string, now time.Time, 
 		WHERE name = $1 AND holder = $2`, name, holder, millis(tried), millis(done)))
 }
 
-func (s *Store) holdJob(ctx context.Context, name string, holder int64) error {
+func (s Jobs) holdJob(ctx context.Context, name string, holder int64) error {
 	now := time.Now()
 	return s.write(ctx, func(t *tx) error {
 		// A lease that ends too far ahead was taken before the clock was set back.

@@ -13,11 +13,11 @@ import (
 type Queue = river.Client[*sql.Tx]
 
 // NewQueue makes a client of the job queue.
-func (s *Store) NewQueue(config *river.Config) (*Queue, error) {
+func (s Jobs) NewQueue(config *river.Config) (*Queue, error) {
 	return river.NewClient(s.queueDriver(), config)
 }
 
-func (s *Store) queueDriver() riverdriver.Driver[*sql.Tx] {
+func (s *database) queueDriver() riverdriver.Driver[*sql.Tx] {
 	if s.postgres {
 		return withoutListener{riverdatabasesql.New(s.writer.db)}
 	}

@@ -90,19 +90,19 @@ func scanResource(row scanner) (r Resource, err error) {
 }
 
 // X402Host returns the x402 endpoint at an origin.
-func (s *Store) X402Host(ctx context.Context, origin string) (Endpoint, error) {
+func (s Endpoints) X402Host(ctx context.Context, origin string) (Endpoint, error) {
 	return one(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.url = $1 AND e.kind = $2`, storable(origin), string(X402))
 }
 
-// Resources returns a page of a host's resources in the order in which they became known, those that nobody names any more last.
-func (s *Store) Resources(ctx context.Context, endpointID int64, offset, limit int) ([]Resource, error) {
+// Page returns a page of a host's resources in the order in which they became known, those that nobody names any more last.
+func (s Resources) Page(ctx context.Context, endpointID int64, offset, limit int) ([]Resource, error) {
 	return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND `+isShown+`
 		ORDER BY `+isCurrent+` DESC, r.id LIMIT $2 OFFSET $3`, endpointID, limit, offset)
 }
 
-// ResourcesAt returns the resources that a URL means: one for each method, or else those at
+// At returns the resources that a URL means: one for each method, or else those at
 // its path with no query, or else those whose placeholders it fills.
-func (s *Store) ResourcesAt(ctx context.Context, endpointID int64, address string) ([]Resource, error) {
+func (s Resources) At(ctx context.Context, endpointID int64, address string) ([]Resource, error) {
 	const most = 20
 	for _, reading := range readings(address) {
 		found, err := list(ctx, s.reader, scanResource, selectResources+` WHERE r.address_key = $1 AND r.endpoint_id = $2 ORDER BY r.id LIMIT $3`,
@@ -146,14 +146,14 @@ func resourceAddressKey(address string) []byte {
 	return shortHash(strings.Join(segments, "/"))
 }
 
-// Resource returns the resource with this URL, method and tool.
-func (s *Store) Resource(ctx context.Context, endpointID int64, request x402.Resource) (Resource, error) {
+// ByRequest returns the resource with this URL, method and tool.
+func (s Resources) ByRequest(ctx context.Context, endpointID int64, request x402.Resource) (Resource, error) {
 	return one(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND r.request_key = $2`, endpointID, requestKey(request))
 }
 
-// DueResources returns the resources for a host's next cycle: those that have waited longest.
+// Due returns the resources for a host's next cycle: those that have waited longest.
 // The operator's get at least half of the places, so that a large catalogue cannot crowd them out.
-func (s *Store) DueResources(ctx context.Context, endpointID int64, limit int) ([]Resource, error) {
+func (s Resources) Due(ctx context.Context, endpointID int64, limit int) ([]Resource, error) {
 	longestWaiting := func(which string) ([]Resource, error) {
 		return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND r.probeable AND NOT `+isOnlyAMark+` AND `+which+`
 			ORDER BY r.probed_at, r.id LIMIT $2`, endpointID, limit)
@@ -178,8 +178,8 @@ type ResourceCounts struct {
 	Unread int `json:"-"`
 }
 
-// CountResources counts a host's resources; for a host that nobody names any more, all that it had.
-func (s *Store) CountResources(ctx context.Context, endpointID int64) (ResourceCounts, error) {
+// Count counts a host's resources; for a host that nobody names any more, all that it had.
+func (s Resources) Count(ctx context.Context, endpointID int64) (ResourceCounts, error) {
 	return one(ctx, s.reader, func(row scanner) (c ResourceCounts, err error) {
 		err = row.Scan(&c.Known, &c.Probeable, &c.Probed, &c.Valid, &c.Unread)
 		return c, err

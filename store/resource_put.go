@@ -8,9 +8,9 @@ import (
 	"github.com/mcplookout/lookout/probe/x402"
 )
 
-// PutListedResources stores a catalogue's listing of one host, whose one URL is its origin, with those
+// PutListed stores a catalogue's listing of one host, whose one URL is its origin, with those
 // of its resources that are new or changed. Only their Request and Listing are read.
-func (s *Store) PutListedResources(ctx context.Context, now time.Time, host ListingUpdate, changed []Resource) error {
+func (s Resources) PutListed(ctx context.Context, now time.Time, host ListingUpdate, changed []Resource) error {
 	return s.putHost(ctx, now, host, func(t *tx, endpointID int64) error {
 		for _, r := range changed {
 			listing, err := packJSON(r.Listing)
@@ -29,9 +29,9 @@ func (s *Store) PutListedResources(ctx context.Context, now time.Time, host List
 	})
 }
 
-// TrackResource stores the operator's listing of one host, whose one URL is its origin, and adds a resource to it.
+// Track stores the operator's listing of one host, whose one URL is its origin, and adds a resource to it.
 // A resource whose method is guessed stands for the whole host.
-func (s *Store) TrackResource(ctx context.Context, now time.Time, host ListingUpdate, request x402.Resource) error {
+func (s Resources) Track(ctx context.Context, now time.Time, host ListingUpdate, request x402.Resource) error {
 	return s.putHost(ctx, now, host, func(t *tx, endpointID int64) error {
 		// What was tracked before an untrack does not come back.
 		err := t.exec(ctx, `UPDATE resources SET tracked = FALSE, in_manifest = FALSE
@@ -50,8 +50,8 @@ func (s *Store) TrackResource(ctx context.Context, now time.Time, host ListingUp
 	})
 }
 
-// UntrackResource takes the operator's mark off the resources at a URL, and says how many it took and how many are left.
-func (s *Store) UntrackResource(ctx context.Context, endpointID int64, address string) (removed, left int64, err error) {
+// Untrack takes the operator's mark off the resources at a URL, and says how many it took and how many are left.
+func (s Resources) Untrack(ctx context.Context, endpointID int64, address string) (removed, left int64, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		removed, err = t.change(ctx, `UPDATE resources SET tracked = FALSE WHERE endpoint_id = $1 AND address_key = $2 AND tracked`,
 			endpointID, resourceAddressKey(address))
@@ -66,7 +66,7 @@ func (s *Store) UntrackResource(ctx context.Context, endpointID int64, address s
 	return removed, left, err
 }
 
-func (s *Store) putHost(ctx context.Context, now time.Time, host ListingUpdate, putResources func(*tx, int64) error) error {
+func (s Resources) putHost(ctx context.Context, now time.Time, host ListingUpdate, putResources func(*tx, int64) error) error {
 	if len(host.URLs) != 1 || host.Listing.Kind != X402 {
 		return errors.New("a listing of an x402 host has exactly one URL")
 	}

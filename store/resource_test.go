@@ -19,9 +19,9 @@ func hostListing(source Source, status Status, origin string) ListingUpdate {
 func tracked(t *testing.T, s *Store, origin string, paths ...string) (endpointID int64) {
 	t.Helper()
 	for _, path := range paths {
-		noError(t, s.TrackResource(t.Context(), epoch, hostListing(SourceOperator, Active, origin), x402.Resource{URL: origin + path, Method: "GET"}))
+		noError(t, s.Resources.Track(t.Context(), epoch, hostListing(SourceOperator, Active, origin), x402.Resource{URL: origin + path, Method: "GET"}))
 	}
-	return must(s.MatchAddress(t.Context(), origin, 1))(t)[0].EndpointID
+	return must(s.Directory.MatchAddress(t.Context(), origin, 1))(t)[0].EndpointID
 }
 
 func commitCycle(t *testing.T, s *Store, endpointID int64, at time.Time, resources []Resource, payees ...string) {
@@ -50,7 +50,7 @@ func TestAResourceStaysUnreadUntilAnAnswerSettlesIt(t *testing.T) {
 			commit := sampleCommit(at, "[]")
 			commit.Cycle = &Cycle{Observations: []ResourceObservation{{At: at, Result: x402.Result{URL: shop + "/own", Method: "GET", StatusCode: step.status, ChallengeValid: step.valid}}}}
 			commitAt(t, s, id, commit)
-			if got := must(s.CountResources(t.Context(), id))(t); got.Unread != step.unread {
+			if got := must(s.Resources.Count(t.Context(), id))(t); got.Unread != step.unread {
 				t.Errorf("after answer %d the counts are %+v", i, got)
 			}
 		}
@@ -67,12 +67,12 @@ func TestResourcesTakeTurnsAndTheOperatorsAreInEveryCycle(t *testing.T) {
 		for i := range 45 {
 			listed = append(listed, Resource{Request: x402.Resource{URL: fmt.Sprint(shop, "/", i), Method: "GET"}, Listing: listing})
 		}
-		noError(t, s.PutListedResources(t.Context(), epoch, hostListing(SourceBazaar, Active, shop), listed))
+		noError(t, s.Resources.PutListed(t.Context(), epoch, hostListing(SourceBazaar, Active, shop), listed))
 		id := tracked(t, s, shop, "/own")
 
 		turns := map[string]int{}
 		for cycle := range 3 {
-			due := must(s.DueResources(t.Context(), id, 20))(t)
+			due := must(s.Resources.Due(t.Context(), id, 20))(t)
 			if len(due) != 20 {
 				t.Fatalf("%d resources are due", len(due))
 			}
@@ -84,13 +84,13 @@ func TestResourcesTakeTurnsAndTheOperatorsAreInEveryCycle(t *testing.T) {
 		if len(turns) != 46 || turns[shop+"/own"] != 3 || turns[shop+"/wipe"]+turns[shop+"/old"] > 0 {
 			t.Errorf("the turns were %v", turns)
 		}
-		if got := must(s.CountResources(t.Context(), id))(t); got != (ResourceCounts{47, 46, 46, 46, 0}) {
+		if got := must(s.Resources.Count(t.Context(), id))(t); got != (ResourceCounts{47, 46, 46, 46, 0}) {
 			t.Errorf("the counts are %+v", got)
 		}
-		if all := must(s.Resources(t.Context(), id, 40, 100))(t); len(all) != 8 || all[7].Current() {
+		if all := must(s.Resources.Page(t.Context(), id, 40, 100))(t); len(all) != 8 || all[7].Current() {
 			t.Errorf("the last page is %+v", all)
 		}
-		if hits := must(s.Search(t.Context(), Query{Text: "x402 tide", Limit: 5}))(t); len(hits) != 2 || hits[0].Partial {
+		if hits := must(s.Directory.Search(t.Context(), Query{Text: "x402 tide", Limit: 5}))(t); len(hits) != 2 || hits[0].Partial {
 			t.Errorf("the search found %+v", hits)
 		}
 	})
@@ -103,17 +103,17 @@ func TestResourcesAreFoundAndUntrackedByURL(t *testing.T) {
 			"SHOP.example/a/": "/a", shop + "/a?x=1": "/a?x=1", shop + "/a?y=2": "/a", shop + "/users/7?z=1": "/users/:id", shop + "/users/7/8": "",
 			shop + "/acme/files/b": "/:org/files/:name", shop + "/acme/other/b": "",
 		} {
-			found := must(s.ResourcesAt(t.Context(), id, typed))(t)
+			found := must(s.Resources.At(t.Context(), id, typed))(t)
 			if want == "" && len(found) > 0 || want != "" && (len(found) != 1 || found[0].Request.URL != shop+want) {
 				t.Errorf("%s gave %+v", typed, found)
 			}
 		}
-		if removed, left, err := s.UntrackResource(t.Context(), id, shop+"/a"); removed != 1 || left != 3 || err != nil {
+		if removed, left, err := s.Resources.Untrack(t.Context(), id, shop+"/a"); removed != 1 || left != 3 || err != nil {
 			t.Errorf("%d removed, %d left, %v", removed, left, err)
 		}
-		noError(t, s.PutListings(t.Context(), epoch, hostListing(SourceOperator, Untracked, shop)))
+		noError(t, s.Listings.Put(t.Context(), epoch, hostListing(SourceOperator, Untracked, shop)))
 		tracked(t, s, shop, "/b")
-		if due := must(s.DueResources(t.Context(), id, 20))(t); len(due) != 1 {
+		if due := must(s.Resources.Due(t.Context(), id, 20))(t); len(due) != 1 {
 			t.Errorf("untracked resources came back: %+v", due)
 		}
 	})
@@ -127,25 +127,25 @@ func TestInflowCountsOnlyWhatWasScanned(t *testing.T) {
 		}
 		declare := func(origin string, payees ...string) int64 {
 			id := tracked(t, s, origin, "/x")
-			commitCycle(t, s, id, epoch, must(s.DueResources(ctx, id, 20))(t), payees...)
+			commitCycle(t, s, id, epoch, must(s.Resources.Due(ctx, id, 20))(t), payees...)
 			return id
 		}
 		id := declare(shop, "a", "b")
 		declare("http://shop.example", "a")
 		declare("https://other.example", "b")
 		save := func(from, to int64) {
-			noError(t, s.SaveScan(ctx, []string{"a"}, blocks(from, to), []Transfer{{Transaction: "t", Block: from, Payer: fmt.Sprint(from), Payee: "a", Units: from}}))
+			noError(t, s.Inflows.SaveScan(ctx, []string{"a"}, blocks(from, to), []Transfer{{Transaction: "t", Block: from, Payer: fmt.Sprint(from), Payee: "a", Units: from}}))
 		}
 		expect := func(from, to int64, want Inflow) {
 			t.Helper()
 			want.Scanned, want.SharedWith = new(blocks(from, to)), 1
 			want.Payees = []Payee{{"a", want.Scanned}, {"b", nil}}
-			if diff := cmp.Diff(want, must(s.Inflow(ctx, id))(t)); diff != "" {
+			if diff := cmp.Diff(want, must(s.Inflows.Of(ctx, id))(t)); diff != "" {
 				t.Error(diff)
 			}
 		}
 
-		if payees := must(s.BeginScan(ctx, blocks(0, 100)))(t); len(payees) != 2 || must(s.Inflow(ctx, id))(t).Scanned != nil {
+		if payees := must(s.Inflows.BeginScan(ctx, blocks(0, 100)))(t); len(payees) != 2 || must(s.Inflows.Of(ctx, id))(t).Scanned != nil {
 			t.Fatalf("before any scan the payees are %v", payees)
 		}
 		save(20, 29)
@@ -154,7 +154,7 @@ func TestInflowCountsOnlyWhatWasScanned(t *testing.T) {
 		save(30, 39)
 		save(1, 5)
 		expect(10, 39, Inflow{Units: 60, TopPayerUnits: 30, Transfers: 3, Payers: 3})
-		must(s.BeginScan(ctx, blocks(15, 115)))(t)
+		must(s.Inflows.BeginScan(ctx, blocks(15, 115)))(t)
 		expect(15, 39, Inflow{Units: 50, TopPayerUnits: 30, Transfers: 2, Payers: 2})
 		save(41, 50)
 		expect(41, 50, Inflow{Units: 41, TopPayerUnits: 41, Transfers: 1, Payers: 1})

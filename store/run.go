@@ -69,8 +69,8 @@ func scanRun(row scanner) (run Run, err error) {
 	return run, nil
 }
 
-// Run returns one of an endpoint's runs by its id.
-func (s *Store) Run(ctx context.Context, endpointID int64, runID string) (Run, error) {
+// ByID returns one of an endpoint's runs by its id.
+func (s Runs) ByID(ctx context.Context, endpointID int64, runID string) (Run, error) {
 	id, err := uuid.Parse(runID)
 	if err != nil {
 		return Run{}, ErrNotFound
@@ -79,8 +79,8 @@ func (s *Store) Run(ctx context.Context, endpointID int64, runID string) (Run, e
 	return one(ctx, s.reader, scanRun, selectRuns+` WHERE r.endpoint_id = $1 AND r.observed_at = $2 AND r.uuid = $3`, endpointID, observedAt, id[:])
 }
 
-// RunHeads returns an endpoint's latest runs, newest first.
-func (s *Store) RunHeads(ctx context.Context, endpointID int64, limit int) ([]RunHead, error) {
+// Heads returns an endpoint's latest runs, newest first.
+func (s Runs) Heads(ctx context.Context, endpointID int64, limit int) ([]RunHead, error) {
 	return list(ctx, s.reader, scanRunHead, `SELECT `+runHeadColumns+` FROM runs r
 		WHERE r.endpoint_id = $1 ORDER BY r.observed_at DESC, r.id DESC LIMIT $2`, endpointID, limit)
 }

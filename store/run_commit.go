@@ -38,9 +38,9 @@ type pendingRun struct {
 	state    State
 }
 
-// CommitRun stores a run with its events, the endpoint's state and next due time, and its place in
+// Commit stores a run with its events, the endpoint's state and next due time, and its place in
 // the log's queue, and ends the turn: all of it or none. It gives ErrLeaseLost if the turn has passed.
-func (s *Store) CommitRun(ctx context.Context, lease Lease, commit *Commit, cooldown Cooldown, due time.Time) error {
+func (s Runs) Commit(ctx context.Context, lease Lease, commit *Commit, cooldown Cooldown, due time.Time) error {
 	before := lease.Endpoint.State
 	p := &pendingRun{Commit: commit, lease: lease, cooldown: cooldown, due: due, state: commit.State}
 	p.record = packRecord(before.baseID, lease.base, commit.Run.Payload, commit.Run.Observation)
@@ -84,7 +84,7 @@ func bodiesKey(bodies map[string][]byte, list string) []byte {
 	return hash.Sum(nil)[:16]
 }
 
-func (s *Store) writeRuns(ctx context.Context, runs []*pendingRun) error {
+func (s Runs) writeRuns(ctx context.Context, runs []*pendingRun) error {
 	var blobs []blob
 	for _, p := range runs {
 		blobs = append(blobs, p.blobs...)

@@ -14,8 +14,8 @@ const DefaultInterval = 12 * time.Hour
 const intervalSetting = "interval_ms"
 
 // Interval returns the observatory's time between runs.
-func (s *Store) Interval(ctx context.Context) (time.Duration, error) {
-	value, err := s.RecentSetting(ctx, intervalSetting)
+func (s Schedule) Interval(ctx context.Context) (time.Duration, error) {
+	value, err := Settings(s).Recent(ctx, intervalSetting)
 	if value == "" {
 		return DefaultInterval, err
 	}
@@ -27,7 +27,7 @@ func (s *Store) Interval(ctx context.Context) (time.Duration, error) {
 // can explain, as after a longer interval or a clock that was set back. Of those, an endpoint
 // whose latest run is dated in the future is due at once. No host's gap or lease ends after
 // latest.Until, and no back-off after latest.Backoff.
-func (s *Store) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Cooldown) error {
+func (s Schedule) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Cooldown) error {
 	defer s.settings.Clear()
 	return s.write(ctx, func(t *tx) error {
 		if err := t.setSetting(ctx, intervalSetting, strconv.FormatInt(interval.Milliseconds(), 10)); err != nil {
@@ -51,7 +51,7 @@ func (s *Store) Reschedule(ctx context.Context, now time.Time, interval time.Dur
 }
 
 // NextReady returns when a host next can and should be probed, or the zero time if none is watched.
-func (s *Store) NextReady(ctx context.Context) (time.Time, error) {
+func (s Schedule) NextReady(ctx context.Context) (time.Time, error) {
 	ready, err := one(ctx, s.reader, scanTime, `SELECT ready_at FROM hosts WHERE ready_at IS NOT NULL ORDER BY ready_at LIMIT 1`)
 	if errors.Is(err, ErrNotFound) {
 		return time.Time{}, nil
@@ -72,7 +72,7 @@ type Backlog struct {
 }
 
 // Backlog reads the schedule's backlog. It scans an index of all endpoints.
-func (s *Store) Backlog(ctx context.Context, now time.Time) (Backlog, error) {
+func (s Schedule) Backlog(ctx context.Context, now time.Time) (Backlog, error) {
 	return one(ctx, s.reader, func(row scanner) (b Backlog, err error) {
 		err = row.Scan(&b.Watched, &b.Due, timeColumn{&b.OldestDue})
 		return b, err
@@ -88,13 +88,13 @@ func scanSlot(row scanner) (slot Slot, err error) {
 }
 
 // Watched returns every watched endpoint.
-func (s *Store) Watched(ctx context.Context) ([]Slot, error) {
+func (s Schedule) Watched(ctx context.Context) ([]Slot, error) {
 	return list(ctx, s.reader, scanSlot, `SELECT id, host_id FROM endpoints WHERE due_at IS NOT NULL ORDER BY id`)
 }
 
 // ControlHosts samples watched endpoints that answered on their latest run, one for each of up to
 // most hosts. The observatory itself is no witness.
-func (s *Store) ControlHosts(ctx context.Context, most int) ([]Slot, error) {
+func (s Schedule) ControlHosts(ctx context.Context, most int) ([]Slot, error) {
 	last, err := one(ctx, s.reader, column[int64], `SELECT coalesce(max(id), 0) FROM hosts`)
 	if err != nil {
 		return nil, err

@@ -11,15 +11,15 @@ type RunCursor struct {
 	Seq        int64     `json:"seq"`
 }
 
-// RunsAfter returns the runs of an endpoint that follow a cursor and were observed by a time, oldest first.
-func (s *Store) RunsAfter(ctx context.Context, endpointID int64, after RunCursor, until time.Time, limit int) ([]Run, error) {
+// After returns the runs of an endpoint that follow a cursor and were observed by a time, oldest first.
+func (s Runs) After(ctx context.Context, endpointID int64, after RunCursor, until time.Time, limit int) ([]Run, error) {
 	return list(ctx, s.reader, scanRun, selectRuns+` WHERE r.endpoint_id = $1 AND r.observed_at BETWEEN $2 AND $4
 		AND (r.observed_at > $2 OR r.id > $3) ORDER BY r.observed_at, r.id LIMIT $5`,
 		endpointID, after.ObservedAt.UnixMilli(), after.Seq, millis(until), limit)
 }
 
-// EventsAfter returns the events of an endpoint that follow an id, oldest first and without their details.
-func (s *Store) EventsAfter(ctx context.Context, endpointID, after int64, limit int) ([]Event, error) {
+// After returns the events of an endpoint that follow an id, oldest first and without their details.
+func (s Events) After(ctx context.Context, endpointID, after int64, limit int) ([]Event, error) {
 	return list(ctx, s.reader, func(row scanner) (e Event, err error) {
 		err = row.Scan(&e.ID, &e.Kind, timeColumn{&e.At}, runIDColumn{&e.RunID})
 		return e, err
@@ -27,7 +27,7 @@ func (s *Store) EventsAfter(ctx context.Context, endpointID, after int64, limit 
 }
 
 // Tally returns what was saved as the sum of an endpoint's history, or ErrNotFound.
-func (s *Store) Tally(ctx context.Context, endpointID int64) ([]byte, error) {
+func (s Scores) Tally(ctx context.Context, endpointID int64) ([]byte, error) {
 	return one(ctx, s.reader, column[[]byte], `SELECT data FROM score_tallies WHERE endpoint_id = $1`, endpointID)
 }
 
@@ -53,19 +53,19 @@ func scanScoreRecord(row scanner) (r ScoreRecord, err error) {
 	return r, err
 }
 
-// ScoreRecord returns one record, or ErrNotFound.
-func (s *Store) ScoreRecord(ctx context.Context, kind, name string) (ScoreRecord, error) {
+// Record returns one record, or ErrNotFound.
+func (s Scores) Record(ctx context.Context, kind, name string) (ScoreRecord, error) {
 	return one(ctx, s.reader, scanScoreRecord, `SELECT kind, name, data FROM score_records WHERE kind = $1 AND name = $2`, kind, storable(name))
 }
 
-// ScoreRecords returns the records of a kind that follow a name, in order.
-func (s *Store) ScoreRecords(ctx context.Context, kind, after string, limit int) ([]ScoreRecord, error) {
+// Records returns the records of a kind that follow a name, in order.
+func (s Scores) Records(ctx context.Context, kind, after string, limit int) ([]ScoreRecord, error) {
 	return list(ctx, s.reader, scanScoreRecord, `SELECT kind, name, data FROM score_records
 		WHERE kind = $1 AND name > $2 ORDER BY name LIMIT $3`, kind, after, limit)
 }
 
-// PutScoreRecords adds or replaces records, in one transaction.
-func (s *Store) PutScoreRecords(ctx context.Context, records ...ScoreRecord) error {
+// PutRecords adds or replaces records, in one transaction.
+func (s Scores) PutRecords(ctx context.Context, records ...ScoreRecord) error {
 	return s.write(ctx, func(t *tx) error {
 		for _, r := range records {
 			err := t.exec(ctx, `INSERT INTO score_records (kind, name, data) VALUES ($1, $2, $3)

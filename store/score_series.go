@@ -48,8 +48,8 @@ type ScoreBatch struct {
 	Placings []Placing
 }
 
-// PutScores stores a batch in one transaction.
-func (s *Store) PutScores(ctx context.Context, batch ScoreBatch) error {
+// Put stores a batch in one transaction.
+func (s Scores) Put(ctx context.Context, batch ScoreBatch) error {
 	return s.write(ctx, func(t *tx) error {
 		for _, tally := range batch.Tallies {
 			if err := t.putTally(ctx, tally); err != nil {
@@ -84,14 +84,14 @@ func scanDayScore(row scanner) (d DayScore, err error) {
 	return d, err
 }
 
-// DayScores returns a listing's scores under one model from one day to another, oldest first.
-func (s *Store) DayScores(ctx context.Context, listingID int64, model string, from, to Day) ([]DayScore, error) {
+// Days returns a listing's scores under one model from one day to another, oldest first.
+func (s Scores) Days(ctx context.Context, listingID int64, model string, from, to Day) ([]DayScore, error) {
 	return list(ctx, s.reader, scanDayScore, `SELECT listing_id, day, score, grade, depth FROM score_days
 		WHERE listing_id = $1 AND model = $2 AND day BETWEEN $3 AND $4 ORDER BY day`, listingID, model, int64(from), int64(to))
 }
 
 // Placings returns a stretch of a ranked list.
-func (s *Store) Placings(ctx context.Context, name string, offset, limit int) ([]Placing, error) {
+func (s Scores) Placings(ctx context.Context, name string, offset, limit int) ([]Placing, error) {
 	return list(ctx, s.reader, func(row scanner) (p Placing, err error) {
 		p.DayScore, err = scanDayScore(followedBy(row, &p.List, &p.Merit))
 		return p, err
@@ -101,7 +101,7 @@ func (s *Store) Placings(ctx context.Context, name string, offset, limit int) ([
 }
 
 // CountAbove counts the entries of a ranked list with more than this merit.
-func (s *Store) CountAbove(ctx context.Context, name string, merit int) (int, error) {
+func (s Scores) CountAbove(ctx context.Context, name string, merit int) (int, error) {
 	return one(ctx, s.reader, column[int], `SELECT count(*) FROM score_ranks WHERE list = $1 AND merit > $2`, name, merit)
 }
 
@@ -113,13 +113,13 @@ type Coverage struct {
 }
 
 // PutCoverage stores a day's coverage, in place of any from earlier that day.
-func (s *Store) PutCoverage(ctx context.Context, c Coverage) error {
+func (s Scores) PutCoverage(ctx context.Context, c Coverage) error {
 	return s.exec(ctx, `INSERT INTO score_coverage (model, day, scored, listings) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (model, day) DO UPDATE SET scored = excluded.scored, listings = excluded.listings`, c.Model, int64(c.Day), c.Scored, c.Listings)
 }
 
 // CoverageBetween returns a model's coverage from one day to another, oldest first.
-func (s *Store) CoverageBetween(ctx context.Context, model string, from, to Day) ([]Coverage, error) {
+func (s Scores) CoverageBetween(ctx context.Context, model string, from, to Day) ([]Coverage, error) {
 	return list(ctx, s.reader, func(row scanner) (c Coverage, err error) {
 		err = row.Scan(&c.Model, &c.Day, &c.Scored, &c.Listings)
 		return c, err
@@ -139,13 +139,13 @@ func scanRevisionCount(row scanner) (c RevisionCount, err error) {
 }
 
 // CountRevisions counts the watched MCP endpoints whose latest run qualified, by revision. It scans every state.
-func (s *Store) CountRevisions(ctx context.Context, today Day) ([]RevisionCount, error) {
+func (s Scores) CountRevisions(ctx context.Context, today Day) ([]RevisionCount, error) {
 	return list(ctx, s.reader, scanRevisionCount, `SELECT CAST($1 AS BIGINT), s.revision, count(*) FROM states s JOIN endpoints e ON e.id = s.endpoint_id
 		WHERE e.kind = 'mcp' AND e.due_at IS NOT NULL AND s.outcome = 'Q' AND s.revision IS NOT NULL GROUP BY s.revision ORDER BY s.revision`, int64(today))
 }
 
 // PutRevisions stores a day's counts, in place of any from earlier that day.
-func (s *Store) PutRevisions(ctx context.Context, day Day, counts []RevisionCount) error {
+func (s Scores) PutRevisions(ctx context.Context, day Day, counts []RevisionCount) error {
 	return s.write(ctx, func(t *tx) error {
 		if err := t.exec(ctx, `DELETE FROM score_revisions WHERE day = $1`, int64(day)); err != nil {
 			return err
@@ -160,7 +160,7 @@ func (s *Store) PutRevisions(ctx context.Context, day Day, counts []RevisionCoun
 }
 
 // RevisionsBetween returns the counts of the days from one to another, by day and revision.
-func (s *Store) RevisionsBetween(ctx context.Context, from, to Day) ([]RevisionCount, error) {
+func (s Scores) RevisionsBetween(ctx context.Context, from, to Day) ([]RevisionCount, error) {
 	return list(ctx, s.reader, scanRevisionCount, `SELECT day, revision, endpoints FROM score_revisions
 		WHERE day BETWEEN $1 AND $2 ORDER BY day, revision`, int64(from), int64(to))
 }

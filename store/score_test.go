@@ -21,31 +21,31 @@ func TestEvidenceIsReadFromACursor(t *testing.T) {
 		for _, at := range []time.Time{epoch, epoch, epoch.Add(time.Hour)} {
 			commit := sampleCommit(at, "[]")
 			commit.State.Revision, commit.Events = "2025-11-25", []Event{{Kind: "payee_changed", At: at, RunID: commit.Run.ID}}
-			noError(t, s.CommitRun(ctx, must(s.TakeLease(ctx, e.ID, at, at))(t), commit, Cooldown{}, at))
+			noError(t, s.Runs.Commit(ctx, must(s.Schedule.TakeLease(ctx, e.ID, at, at))(t), commit, Cooldown{}, at))
 		}
-		first := must(s.RunsAfter(ctx, e.ID, RunCursor{}, epoch.Add(time.Hour), 1))(t)[0]
-		cooldown := must(s.RunsAfter(ctx, e.ID, RunCursor{first.ObservedAt, first.Seq}, epoch.Add(time.Minute), 10))(t)
+		first := must(s.Runs.After(ctx, e.ID, RunCursor{}, epoch.Add(time.Hour), 1))(t)[0]
+		cooldown := must(s.Runs.After(ctx, e.ID, RunCursor{first.ObservedAt, first.Seq}, epoch.Add(time.Minute), 10))(t)
 		if len(cooldown) != 1 || cooldown[0].Seq != first.Seq+1 || cooldown[0].Payload == nil {
 			t.Fatalf("after the first of two runs in one millisecond: %+v", cooldown)
 		}
-		sameAs(t, []Event{{ID: 2, Kind: "payee_changed", At: epoch, RunID: cooldown[0].ID}}, must(s.EventsAfter(ctx, e.ID, 1, 1))(t))
+		sameAs(t, []Event{{ID: 2, Kind: "payee_changed", At: epoch, RunID: cooldown[0].ID}}, must(s.Events.After(ctx, e.ID, 1, 1))(t))
 
 		today := DayOf(epoch)
-		counts := must(s.CountRevisions(ctx, today))(t)
-		noError(t, s.PutRevisions(ctx, today, []RevisionCount{{Revision: "2024-11-05", Endpoints: 9}}))
-		noError(t, s.PutRevisions(ctx, today, counts))
-		sameAs(t, []RevisionCount{{today, "2025-11-25", 1}}, must(s.RevisionsBetween(ctx, today-1, today))(t))
+		counts := must(s.Scores.CountRevisions(ctx, today))(t)
+		noError(t, s.Scores.PutRevisions(ctx, today, []RevisionCount{{Revision: "2024-11-05", Endpoints: 9}}))
+		noError(t, s.Scores.PutRevisions(ctx, today, counts))
+		sameAs(t, []RevisionCount{{today, "2025-11-25", 1}}, must(s.Scores.RevisionsBetween(ctx, today-1, today))(t))
 
 		signed := Action{At: epoch, PayloadType: "type", Payload: []byte("{}"), KeyID: "key", Signature: []byte{1}}
 		corrections := []Correction{{ID: 2, ListingID: 1, EndpointID: e.ID, RunID: first.ID, Signed: signed}, {ID: 1, ListingID: 1, Signed: signed}}
-		must(s.AddCorrection(ctx, corrections[1]))(t)
-		must(s.AddCorrection(ctx, corrections[0]))(t)
-		if _, err := s.AddCorrection(ctx, Correction{ListingID: 404, Signed: signed}); err == nil || must(s.QueuedLeaves(ctx))(t) != 5 {
+		must(s.Corrections.Add(ctx, corrections[1]))(t)
+		must(s.Corrections.Add(ctx, corrections[0]))(t)
+		if _, err := s.Corrections.Add(ctx, Correction{ListingID: 404, Signed: signed}); err == nil || must(s.Log.Queued(ctx))(t) != 5 {
 			t.Errorf("a correction that failed (%v) must queue no leaf", err)
 		}
-		sameAs(t, corrections, must(s.CorrectionsOf(ctx, 1, 0))(t))
-		sameAs(t, corrections[:1], must(s.CorrectionsOf(ctx, 7, e.ID))(t))
-		sameAs(t, corrections[1:], must(s.Corrections(ctx, 2, 5))(t))
+		sameAs(t, corrections, must(s.Corrections.Of(ctx, 1, 0))(t))
+		sameAs(t, corrections[:1], must(s.Corrections.Of(ctx, 7, e.ID))(t))
+		sameAs(t, corrections[1:], must(s.Corrections.Page(ctx, 2, 5))(t))
 	})
 }
 
@@ -56,23 +56,23 @@ func TestDailyScoresStayAndListsMove(t *testing.T) {
 		listed(t, s, "acme/b")
 		early, late, other := DayScore{1, today, 700, "B", 0}, DayScore{1, today, 399, "E", 0}, DayScore{2, today, 80, "", 2}
 		for _, d := range []DayScore{early, late} {
-			noError(t, s.PutScores(ctx, ScoreBatch{
+			noError(t, s.Scores.Put(ctx, ScoreBatch{
 				Tallies: []EncodedTally{{e.ID, []byte(d.Grade)}}, Daily: []ModelScore{{d, "m"}}, Ranked: []int64{1, 2},
 				Placings: []Placing{{d, "list", d.Score}, {other, "list", 500}},
 			}))
-			noError(t, s.PutCoverage(ctx, Coverage{"m", today, d.Score, 1000}))
-			noError(t, s.PutScoreRecords(ctx, ScoreRecord{"kind", "a\x00", []byte(d.Grade)}, ScoreRecord{"kind", "B", []byte("b")}))
+			noError(t, s.Scores.PutCoverage(ctx, Coverage{"m", today, d.Score, 1000}))
+			noError(t, s.Scores.PutRecords(ctx, ScoreRecord{"kind", "a\x00", []byte(d.Grade)}, ScoreRecord{"kind", "B", []byte("b")}))
 		}
-		sameAs(t, []DayScore{early}, must(s.DayScores(ctx, 1, "m", today, today))(t))
-		sameAs(t, nil, must(s.DayScores(ctx, 1, "m", 0, today-1))(t))
-		sameAs(t, nil, must(s.DayScores(ctx, 1, "next version", today, today))(t))
-		sameAs(t, []Placing{{other, "list", 500}, {late, "list", 399}}, must(s.Placings(ctx, "list", 0, 5))(t))
-		sameAs(t, []Placing{{late, "list", 399}}, must(s.Placings(ctx, "list", 1, 5))(t))
-		sameAs(t, 1, must(s.CountAbove(ctx, "list", 399))(t))
-		sameAs(t, []Coverage{{"m", today, 399, 1000}}, must(s.CoverageBetween(ctx, "m", today, today))(t))
-		sameAs(t, "E", string(must(s.Tally(ctx, e.ID))(t)))
-		sameAs(t, []ScoreRecord{must(s.ScoreRecord(ctx, "kind", "a\x00"))(t)}, must(s.ScoreRecords(ctx, "kind", "B", 5))(t))
-		if _, err := s.ScoreRecord(ctx, "other", "B"); !errors.Is(err, ErrNotFound) {
+		sameAs(t, []DayScore{early}, must(s.Scores.Days(ctx, 1, "m", today, today))(t))
+		sameAs(t, nil, must(s.Scores.Days(ctx, 1, "m", 0, today-1))(t))
+		sameAs(t, nil, must(s.Scores.Days(ctx, 1, "next version", today, today))(t))
+		sameAs(t, []Placing{{other, "list", 500}, {late, "list", 399}}, must(s.Scores.Placings(ctx, "list", 0, 5))(t))
+		sameAs(t, []Placing{{late, "list", 399}}, must(s.Scores.Placings(ctx, "list", 1, 5))(t))
+		sameAs(t, 1, must(s.Scores.CountAbove(ctx, "list", 399))(t))
+		sameAs(t, []Coverage{{"m", today, 399, 1000}}, must(s.Scores.CoverageBetween(ctx, "m", today, today))(t))
+		sameAs(t, "E", string(must(s.Scores.Tally(ctx, e.ID))(t)))
+		sameAs(t, []ScoreRecord{must(s.Scores.Record(ctx, "kind", "a\x00"))(t)}, must(s.Scores.Records(ctx, "kind", "B", 5))(t))
+		if _, err := s.Scores.Record(ctx, "other", "B"); !errors.Is(err, ErrNotFound) {
 			t.Error(err)
 		}
 	})

@@ -31,7 +31,7 @@ type Hit struct {
 
 // Search returns the best listings: by how prominently they have all the words, then by how closely
 // their name matches, then by their latest observation.
-func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
+func (s Directory) Search(ctx context.Context, query Query) ([]Hit, error) {
 	wanted := queryTerms(query.Text)
 	if len(wanted) == 0 && strings.TrimSpace(query.Text) != "" {
 		return nil, nil
@@ -59,7 +59,7 @@ func (s *Store) Search(ctx context.Context, query Query) ([]Hit, error) {
 			if slices.ContainsFunc(hits, func(h Hit) bool { return h.Listing.ID == c.id }) {
 				continue
 			}
-			listing, err := s.ListingByID(ctx, c.id)
+			listing, err := Listings(s).ByID(ctx, c.id)
 			if err != nil {
 				return nil, err
 			}
@@ -107,7 +107,7 @@ func searchSteps(text string, wanted []string) []searchStep {
 
 // expression writes a step in the database's query language. Terms hold only letters, digits and
 // marks, so quoting them is enough.
-func (s *Store) expression(step searchStep) string {
+func (s Directory) expression(step searchStep) string {
 	quote := s.dialect(`"`, `'`)
 	var groups []string
 	for _, group := range step.groups {
@@ -124,7 +124,7 @@ func (s *Store) expression(step searchStep) string {
 	return strings.Join(groups, s.dialect(" OR ", " | "))
 }
 
-func (s *Store) candidates(ctx context.Context, query Query, step searchStep, rare bool) ([]candidate, error) {
+func (s Directory) candidates(ctx context.Context, query Query, step searchStep, rare bool) ([]candidate, error) {
 	args := bound{SearchCandidates, s.expression(step)}
 	text := `SELECT l.id, l.ref FROM `
 	switch {

@@ -16,7 +16,7 @@ func TestTheIndexIsTheSameInAnyOrderOfEvents(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		ctx := t.Context()
 		list := func(description string, missed int) error {
-			return s.PutListedResources(ctx, epoch, host("x402/pay.example", SourceBazaar, Active), []Resource{{
+			return s.Resources.PutListed(ctx, epoch, host("x402/pay.example", SourceBazaar, Active), []Resource{{
 				Request: x402.Resource{URL: origin + "/weather", Method: "GET"}, Listing: &ResourceListing{Description: description, Missed: missed},
 			}})
 		}
@@ -25,13 +25,13 @@ func TestTheIndexIsTheSameInAnyOrderOfEvents(t *testing.T) {
 			func() error { return list("snow", 0) },
 			func() error { return list("snow", 2) },
 			func() error {
-				return s.TrackResource(ctx, epoch, host("acme/pay", SourceOperator, Active), x402.Resource{URL: origin + "/tide", Method: "GET"})
+				return s.Resources.Track(ctx, epoch, host("acme/pay", SourceOperator, Active), x402.Resource{URL: origin + "/tide", Method: "GET"})
 			},
-			func() error { return s.PutListings(ctx, epoch, host("acme/pay", SourceOperator, Untracked)) },
+			func() error { return s.Listings.Put(ctx, epoch, host("acme/pay", SourceOperator, Untracked)) },
 		}
 		found := func() (all []string) {
 			for _, word := range []string{"rain", "snow", "weather", "tide"} {
-				for _, hit := range must(s.Search(ctx, Query{Text: word, Limit: 5}))(t) {
+				for _, hit := range must(s.Directory.Search(ctx, Query{Text: word, Limit: 5}))(t) {
 					all = append(all, word+" finds "+hit.Listing.Ref)
 				}
 			}
@@ -41,7 +41,7 @@ func TestTheIndexIsTheSameInAnyOrderOfEvents(t *testing.T) {
 		random, most := rand.New(rand.NewPCG(1, 2)), 0
 		for range 25 {
 			noError(t, events[random.IntN(len(events))]())
-			kept, endpoint := found(), must(s.X402Host(ctx, origin))(t)
+			kept, endpoint := found(), must(s.Endpoints.X402Host(ctx, origin))(t)
 			noError(t, s.write(ctx, func(t *tx) error { return t.indexListingsOf(ctx, endpoint.ID) }))
 			if rebuilt := found(); !slices.Equal(kept, rebuilt) {
 				t.Fatalf("%q, and once rebuilt %q", kept, rebuilt)

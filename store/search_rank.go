@@ -25,7 +25,7 @@ func byName(a, b candidate) int {
 }
 
 // rank returns at least limit of the candidates, if there are as many, the best first.
-func (s *Store) rank(ctx context.Context, candidates []candidate, wanted []string, limit int) ([]candidate, error) {
+func (s Directory) rank(ctx context.Context, candidates []candidate, wanted []string, limit int) ([]candidate, error) {
 	if len(candidates) < 2 {
 		return candidates, nil
 	}

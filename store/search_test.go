@@ -27,7 +27,7 @@ func TestSearch(t *testing.T) {
 			}
 			commitAt(t, s, e.ID, commit)
 		}
-		noError(t, s.PutListings(t.Context(), epoch, ListingUpdate{Listing: Listing{Ref: "org.example/weather", Kind: MCP, Source: SourceRegistry, Status: Deleted}}))
+		noError(t, s.Listings.Put(t.Context(), epoch, ListingUpdate{Listing: Listing{Ref: "org.example/weather", Kind: MCP, Source: SourceRegistry, Status: Deleted}}))
 
 		for _, c := range []struct {
 			query   Query
@@ -57,7 +57,7 @@ func TestSearch(t *testing.T) {
 				c.query.Limit = 10
 			}
 			var got []string
-			for _, hit := range must(s.Search(t.Context(), c.query))(t) {
+			for _, hit := range must(s.Directory.Search(t.Context(), c.query))(t) {
 				got = append(got, nameKey(hit.Listing.Ref))
 				if hit.Partial != c.partial {
 					t.Errorf("%q: partial is %v", c.query.Text, hit.Partial)
@@ -86,18 +86,18 @@ func TestTargetsMatchAsPeopleTypeThem(t *testing.T) {
 		listed(t, s, "org.other/x", "https://acme.example.org/mcp", "https://notacme.example/mcp", "https://mcp.acme-x.example/mcp")
 		ctx := t.Context()
 		for name, matches := range map[string][]Match{
-			"ref":       must(s.MatchRef(ctx, "io.github.acme/tide_tables", 5))(t),
-			"name":      must(s.MatchName(ctx, "tide tables", 5))(t),
-			"address":   must(s.MatchAddress(ctx, "MCP.acme.example/v1/mcp", 5))(t),
-			"former":    must(s.MatchAddress(ctx, "https://old.acme.example/mcp", 5))(t),
-			"host":      must(s.MatchHost(ctx, "mcp.acme.example.", 5))(t),
-			"subdomain": must(s.MatchSubdomains(ctx, "acme.example", 5))(t),
+			"ref":       must(s.Directory.MatchRef(ctx, "io.github.acme/tide_tables", 5))(t),
+			"name":      must(s.Directory.MatchName(ctx, "tide tables", 5))(t),
+			"address":   must(s.Directory.MatchAddress(ctx, "MCP.acme.example/v1/mcp", 5))(t),
+			"former":    must(s.Directory.MatchAddress(ctx, "https://old.acme.example/mcp", 5))(t),
+			"host":      must(s.Directory.MatchHost(ctx, "mcp.acme.example.", 5))(t),
+			"subdomain": must(s.Directory.MatchSubdomains(ctx, "acme.example", 5))(t),
 		} {
 			if len(matches) != 1 || matches[0].Listing.Ref != "io.github.Acme/Tide_Tables" || matches[0].Former != (name == "former") {
 				t.Errorf("%s: %+v", name, matches)
 			}
 		}
-		if matches := must(s.MatchRef(ctx, "%\x00\xff", 5))(t); matches != nil {
+		if matches := must(s.Directory.MatchRef(ctx, "%\x00\xff", 5))(t); matches != nil {
 			t.Errorf("junk matched %+v", matches)
 		}
 	})
@@ -113,8 +113,8 @@ func TestTheVeryNameIsFoundAmongMoreNamesakesThanAreRanked(t *testing.T) {
 			}
 			updates = append(updates, ListingUpdate{Listing: Listing{Ref: "org.example/" + name, Kind: MCP, Source: SourceRegistry, Status: Active}})
 		}
-		noError(t, s.PutListings(t.Context(), epoch, updates...))
-		hits := must(s.Search(t.Context(), Query{Text: "Tide tables", Limit: 70}))(t)
+		noError(t, s.Listings.Put(t.Context(), epoch, updates...))
+		hits := must(s.Directory.Search(t.Context(), Query{Text: "Tide tables", Limit: 70}))(t)
 		if len(hits) != 70 || hits[0].Listing.Ref != "org.example/tide_tables" {
 			t.Errorf("%d hits, the first %s", len(hits), hits[0].Listing.Ref)
 		}

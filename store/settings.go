@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Setting returns a value that all processes on the archive share, or "" if it is not set.
-func (s *Store) Setting(ctx context.Context, name string) (string, error) {
+// Get returns a value that all processes on the archive share, or "" if it is not set.
+func (s Settings) Get(ctx context.Context, name string) (string, error) {
 	value, err := one(ctx, s.reader, column[string], `SELECT value FROM settings WHERE name = $1`, name)
 	if errors.Is(err, ErrNotFound) {
 		return "", nil
@@ -15,14 +15,14 @@ func (s *Store) Setting(ctx context.Context, name string) (string, error) {
 	return value, err
 }
 
-// RecentSetting is Setting for a value that every run or lookup reads. It can miss, for up to a
+// Recent is Setting for a value that every run or lookup reads. It can miss, for up to a
 // second, a change that another process made.
-func (s *Store) RecentSetting(ctx context.Context, name string) (string, error) {
+func (s Settings) Recent(ctx context.Context, name string) (string, error) {
 	if cached, found := s.settings.Load(name); found && time.Since(cached.(recentSetting).readAt) < time.Second {
 		return cached.(recentSetting).value, nil
 	}
 	readAt := time.Now()
-	value, err := s.Setting(ctx, name)
+	value, err := s.Get(ctx, name)
 	if err == nil {
 		s.settings.Store(name, recentSetting{value, readAt})
 	}
@@ -34,8 +34,8 @@ type recentSetting struct {
 	readAt time.Time
 }
 
-// SetSetting sets a shared value.
-func (s *Store) SetSetting(ctx context.Context, name, value string) error {
+// Set sets a shared value.
+func (s Settings) Set(ctx context.Context, name, value string) error {
 	defer s.settings.Clear()
 	return s.write(ctx, func(t *tx) error { return t.setSetting(ctx, name, value) })
 }
@@ -44,14 +44,14 @@ func (t *tx) setSetting(ctx context.Context, name, value string) error {
 	return t.exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
 }
 
-// InitSetting sets a shared value unless it is set already, and returns the value that stands.
-func (s *Store) InitSetting(ctx context.Context, name, value string) (string, error) {
-	if standing, err := s.Setting(ctx, name); standing != "" || err != nil {
+// Init sets a shared value unless it is set already, and returns the value that stands.
+func (s Settings) Init(ctx context.Context, name, value string) (string, error) {
+	if standing, err := s.Get(ctx, name); standing != "" || err != nil {
 		return standing, err
 	}
 	defer s.settings.Clear()
 	if err := s.exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`, name, value); err != nil {
 		return "", err
 	}
-	return s.Setting(ctx, name)
+	return s.Get(ctx, name)
 }

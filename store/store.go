@@ -1,17 +1,8 @@
 // Package store is the archive: listings, endpoints, runs, events and the log, on SQLite or
-// PostgreSQL. It is the only package with SQL.
+// PostgreSQL. It is the only package with SQL. The schema is in migrations, and the db_* files open,
+// migrate, query and copy either database.
 //
-// The schema is in migrations. Files are named by subject:
-//
-//   - db_*: opening, migrating and querying either database, and copying an archive.
-//   - listing*, endpoint, directory, search*: what is watched, and how it is found.
-//   - schedule, turn, host_wishes, duty, queue: whose turn it is.
-//   - run*, blob*, event: what was seen.
-//   - baseline, correction, log: what was signed beside runs, and the transparency log.
-//   - claim*, alert, resource*, inflow, score_*: the tables of one feature each.
-//   - audit: the reads behind fsck.
-//
-// A type that is stored as JSON may gain members. None may be renamed, retyped or given a new meaning.
+// A type that is stored as JSON may gain fields. None may be renamed, retyped or given a new meaning.
 package store
 
 import (
@@ -35,8 +26,79 @@ type Options struct {
 	PostgresURL string
 }
 
-// Store is an open archive. It is safe for concurrent use, and beside other processes.
+// Store is an open archive, in parts by subject: hand a caller the parts that it uses. It is safe
+// for concurrent use, and beside other processes.
 type Store struct {
+	*database
+	Listings    Listings
+	Directory   Directory
+	Endpoints   Endpoints
+	Runs        Runs
+	Blobs       Blobs
+	Events      Events
+	Baselines   Baselines
+	Corrections Corrections
+	Schedule    Schedule
+	Jobs        Jobs
+	Log         Log
+	Alerts      Alerts
+	Claims      Claims
+	Resources   Resources
+	Inflows     Inflows
+	Scores      Scores
+	Settings    Settings
+	Audit       Audit
+}
+
+type (
+	// Listings are the entries that sources and the operator list.
+	Listings struct{ *database }
+	// Directory finds listings by their words, names and addresses.
+	Directory struct{ *database }
+	// Endpoints are the addresses that are watched, with their current state.
+	Endpoints struct{ *database }
+	// Runs are the signed records of what was observed.
+	Runs struct{ *database }
+	// Blobs are bodies and tool lists, stored once by digest.
+	Blobs struct{ *database }
+	// Events are the changes that runs found.
+	Events struct{ *database }
+	// Baselines are the tool lists that were approved.
+	Baselines struct{ *database }
+	// Corrections are signed amendments to the record.
+	Corrections struct{ *database }
+	// Schedule says when endpoints are due, and leases them to one process at a time.
+	Schedule struct{ *database }
+	// Jobs are the job queue and the periodic jobs.
+	Jobs struct{ *database }
+	// Log is the transparency log.
+	Log struct{ *database }
+	// Alerts are the deliveries that wait for the webhook.
+	Alerts struct{ *database }
+	// Claims are owners' claims to endpoints.
+	Claims struct{ *database }
+	// Resources are the paid requests of x402 hosts.
+	Resources struct{ *database }
+	// Inflows are the payments that were seen on chain.
+	Inflows struct{ *database }
+	// Scores are daily scores, and the evidence that is kept for them.
+	Scores struct{ *database }
+	// Settings are values that all processes on the archive share.
+	Settings struct{ *database }
+	// Audit has the reads behind fsck.
+	Audit struct{ *database }
+)
+
+func newStore(d *database) *Store {
+	return &Store{
+		d, Listings{d}, Directory{d}, Endpoints{d}, Runs{d}, Blobs{d}, Events{d},
+		Baselines{d}, Corrections{d}, Schedule{d}, Jobs{d}, Log{d}, Alerts{d},
+		Claims{d}, Resources{d}, Inflows{d}, Scores{d}, Settings{d}, Audit{d},
+	}
+}
+
+// database is what the parts share.
+type database struct {
 	// On SQLite the writer is a single connection; on PostgreSQL both are one pool.
 	writer, reader *pool
 	postgres       bool
@@ -70,11 +132,11 @@ func (s *Store) Ping(ctx context.Context) error {
 }
 
 // dialect picks the SQL for the database in use.
-func (s *Store) dialect(sqlite, postgres string) string {
+func (s *database) dialect(sqlite, postgres string) string {
 	if s.postgres {
 		return postgres
 	}
 	return sqlite
 }
 
-func (s *Store) forUpdate() string { return s.dialect("", " FOR UPDATE") }
+func (s *database) forUpdate() string { return s.dialect("", " FOR UPDATE") }

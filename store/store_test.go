@@ -63,8 +63,8 @@ func noError(t *testing.T, err error) {
 // listed stores a registry listing and returns its endpoints. Nothing here ever contacts them.
 func listed(t *testing.T, s *Store, ref string, urls ...string) []Endpoint {
 	t.Helper()
-	noError(t, s.PutListings(t.Context(), epoch, ListingUpdate{Listing: Listing{Ref: ref, Kind: MCP, Source: SourceRegistry, Status: Active}, URLs: urls}))
-	return must(s.EndpointsOf(t.Context(), must(s.Listing(t.Context(), ref))(t).ID))(t)
+	noError(t, s.Listings.Put(t.Context(), epoch, ListingUpdate{Listing: Listing{Ref: ref, Kind: MCP, Source: SourceRegistry, Status: Active}, URLs: urls}))
+	return must(s.Endpoints.OfListing(t.Context(), must(s.Listings.ByRef(t.Context(), ref))(t).ID))(t)
 }
 
 // sampleCommit is a signed run that saw the tools.
@@ -85,8 +85,8 @@ func sampleCommit(at time.Time, tools string) *Commit {
 func commitAt(t *testing.T, s *Store, endpointID int64, commit *Commit) {
 	t.Helper()
 	at := commit.Run.ObservedAt
-	lease := must(s.TakeLease(t.Context(), endpointID, at, at.Add(time.Minute)))(t)
-	noError(t, s.CommitRun(t.Context(), lease, commit, Cooldown{Until: at}, at.Add(time.Hour)))
+	lease := must(s.Schedule.TakeLease(t.Context(), endpointID, at, at.Add(time.Minute)))(t)
+	noError(t, s.Runs.Commit(t.Context(), lease, commit, Cooldown{Until: at}, at.Add(time.Hour)))
 }
 
 func rowCount(t *testing.T, s *Store, table string) int64 {
@@ -104,7 +104,7 @@ func TestManyProcessesCanMakeOneArchiveAtOnce(t *testing.T) {
 				if err != nil {
 					return err
 				}
-				value, err := s.InitSetting(t.Context(), "first", fmt.Sprint(i))
+				value, err := s.Settings.Init(t.Context(), "first", fmt.Sprint(i))
 				values.Store(value, true)
 				return errors.Join(err, s.Close())
 			})

@@ -84,7 +84,7 @@ func (o *Observer) observe(ctx context.Context, target string) (report.Observati
 	if u == nil {
 		return rejection, nil
 	}
-	optOuts, err := o.options.Store.HostOptOuts(ctx, u.Hostname())
+	optOuts, err := o.options.Store.Endpoints.HostOptOuts(ctx, u.Hostname())
 	if err != nil {
 		return report.Observation{}, err
 	}

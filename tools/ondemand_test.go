@@ -64,9 +64,9 @@ func TestALookCallsNoToolAndLeavesNothing(t *testing.T) {
 	if slices.ContainsFunc(r.server.Requests(), func(q testbed.Request) bool { return q.Method == "tools/call" }) {
 		t.Error("a tool was called")
 	}
-	listings, _ := r.Store.Listings(t.Context(), store.ListingPage{Limit: 1})
-	endpoints, _ := r.Store.Endpoints(t.Context(), 0, 1)
-	if queued, _ := r.Store.QueuedLeaves(t.Context()); len(listings)+len(endpoints)+int(queued) > 0 {
+	listings, _ := r.Store.Listings.Page(t.Context(), store.ListingPage{Limit: 1})
+	endpoints, _ := r.Store.Endpoints.Page(t.Context(), 0, 1)
+	if queued, _ := r.Store.Log.Queued(t.Context()); len(listings)+len(endpoints)+int(queued) > 0 {
 		t.Error("the archive is not empty")
 	}
 }

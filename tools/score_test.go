@@ -46,7 +46,7 @@ func (c *client) getScore(target string) (got score.Answer, text string) {
 
 func (c *client) correct(ref, statement, runID string) {
 	appeal := score.Appeal{Statement: statement, Evidence: "The proxy's log.", By: "operator", ExcludeRun: runID}
-	must(score.New(c.Store, c.Now).Correct(c.t.Context(), c.Ledger, must(c.Store.Listing(c.t.Context(), ref)), appeal))
+	must(score.New(c.Store, c.Now).Correct(c.t.Context(), c.Ledger, must(c.Store.Listings.ByRef(c.t.Context(), ref)), appeal))
 }
 
 // Both are probed twice a day. The host changes its payee on day 9. The server is down on days 20
@@ -103,7 +103,7 @@ func TestSeventyDays(t *testing.T) {
 	}
 
 	for ref, want := range recorded {
-		listing := must(c.Store.Listing(t.Context(), ref))
+		listing := must(c.Store.Listings.ByRef(t.Context(), ref))
 		var kept []int
 		for _, point := range must(scores.History(t.Context(), listing.ID, must(scores.Card(t.Context(), listing, score.BothModels)), 365)).Grade {
 			kept = append(kept, point.Score)
@@ -173,11 +173,11 @@ func TestNoFactAndNoSignedPayloadHoldsAScore(t *testing.T) {
 				shown[tool.Name+"'s schema"] = string(must(json.Marshal(tool.OutputSchema)))
 			}
 		}
-		for _, run := range must(c.Store.RunsAfter(t.Context(), c.Endpoint(ref).ID, store.RunCursor{}, c.Now(), 100)) {
+		for _, run := range must(c.Store.Runs.After(t.Context(), c.Endpoint(ref).ID, store.RunCursor{}, c.Now(), 100)) {
 			shown["the payload of "+run.ID] = string(run.Payload)
 		}
 	}
-	shown["the correction"] = string(must(c.Store.Corrections(t.Context(), 0, 1))[0].Signed.Payload)
+	shown["the correction"] = string(must(c.Store.Corrections.Page(t.Context(), 0, 1))[0].Signed.Payload)
 
 	// Signatures and hashes in base64 can spell anything.
 	base64 := regexp.MustCompile(`[A-Za-z0-9+/]{40,}`)

@@ -33,7 +33,7 @@ func publish(c *client, n, tools int, say func(place string) string) string {
 	}}
 	event := store.Event{Kind: store.EventListingChanged, At: c.Now(), Detail: store.EventDetail{Path: "remotes", Summary: "its addresses changed",
 		Before: must(json.Marshal([]string{say("listing event")})), After: must(json.Marshal(args{"url": say("listing event")}))}}
-	if err := c.Store.PutListings(c.t.Context(), c.Now(), store.ListingUpdate{Listing: listing, URLs: []string{address}, Events: []store.Event{event}}); err != nil {
+	if err := c.Store.Listings.Put(c.t.Context(), c.Now(), store.ListingUpdate{Listing: listing, URLs: []string{address}, Events: []store.Event{event}}); err != nil {
 		c.t.Fatal(err)
 	}
 	c.Run(ref)

@@ -53,7 +53,7 @@ func TestOurWrongClockSpoilsNoCertificate(t *testing.T) {
 				r.runAll()
 				r.skew.Store(int64(skew))
 				// Before the key's time or not, the run is ours. A step of minutes back leaves rests to sit out.
-				r.check(r.Store.Reschedule(t.Context(), r.Now(), time.Hour, store.Cooldown{Until: r.Now(), Backoff: r.Now()}))
+				r.check(r.Store.Schedule.Reschedule(t.Context(), r.Now(), time.Hour, store.Cooldown{Until: r.Now(), Backoff: r.Now()}))
 				if got := r.runAll(); got[vantageFault] != 1 || got[qualified] != others {
 					t.Errorf("outcomes: %v", got)
 				}
@@ -119,7 +119,7 @@ func TestOnceAClockThatRanAheadIsRightTheLatestRunIsToo(t *testing.T) {
 			r.skew.Store(0)
 			resume(r)
 			testbed.Eventually(t, "the latest run is of today", func() bool {
-				run, err := r.Store.Run(t.Context(), 1, r.endpoint(1).State.RunID)
+				run, err := r.Store.Runs.ByID(t.Context(), 1, r.endpoint(1).State.RunID)
 				return err == nil && time.Until(run.ObservedAt) < day
 			})
 			r.expect("events", r.events(), nil)

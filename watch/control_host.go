@@ -50,7 +50,7 @@ func (v *vantage) hear(ctx context.Context, witness store.Slot, known func(host 
 	o := v.options
 	for wasBusy := false; !known(witness.HostID); wasBusy = true {
 		now := o.Now()
-		lease, err := o.Store.TakeLease(ctx, witness.EndpointID, now, now.Add(leaseLength))
+		lease, err := o.Store.Schedule.TakeLease(ctx, witness.EndpointID, now, now.Add(leaseLength))
 		if busy, ok := errors.AsType[*store.HostBusyError](err); ok {
 			if busy.Cooldown.Backoff.After(now) || !pause(ctx, 200*time.Millisecond) {
 				return nil
@@ -69,7 +69,7 @@ func (v *vantage) hear(ctx context.Context, witness store.Slot, known func(host 
 		}
 		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
 		defer cancel()
-		_ = o.Store.EndLease(ending, lease, store.Cooldown{Until: o.Now().Add(o.HostGap)}, time.Time{}) // else the lease runs out
+		_ = o.Store.Schedule.EndLease(ending, lease, store.Cooldown{Until: o.Now().Add(o.HostGap)}, time.Time{}) // else the lease runs out
 		break
 	}
 	return nil

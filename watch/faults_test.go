@@ -21,7 +21,7 @@ func TestADutyThatPanicsWaitsLikeOneThatFailed(t *testing.T) {
 	r.PeriodicJobs = []PeriodicJob{{Name: "sync", Every: time.Hour, Work: func(context.Context) error { panic("nil map") }}}
 	r.serve()
 	testbed.Eventually(t, "the attempt is recorded", func() bool {
-		jobs, _ := r.Store.PeriodicJobs(t.Context())
+		jobs, _ := r.Store.Jobs.Periodic(t.Context())
 		return len(jobs) == 1 && !jobs[0].TriedAt.IsZero() && !r.PeriodicJobs[0].due(jobs, r.Now())
 	})
 }
@@ -57,11 +57,11 @@ func TestAFinishedRunWaitsOutAnOutageAndIsNotMadeTwice(t *testing.T) {
 
 func TestServeWithoutAnIntervalFollowsTheArchives(t *testing.T) {
 	r := newRig(t, endless)
-	r.check(r.Store.Reschedule(t.Context(), r.Now(), time.Minute, store.Cooldown{Until: r.Now(), Backoff: r.Now()}))
+	r.check(r.Store.Schedule.Reschedule(t.Context(), r.Now(), time.Minute, store.Cooldown{Until: r.Now(), Backoff: r.Now()}))
 	r.servers(1)
 	r.serve()
 	testbed.Eventually(t, "it has run", func() bool { return r.outcomes()[qualified] == 1 })
-	if interval, _ := r.Store.Interval(t.Context()); interval != time.Minute || time.Until(r.endpoint(1).DueAt) > 2*time.Minute {
+	if interval, _ := r.Store.Schedule.Interval(t.Context()); interval != time.Minute || time.Until(r.endpoint(1).DueAt) > 2*time.Minute {
 		t.Errorf("the interval is %v, and the next run at %v", interval, r.endpoint(1).DueAt)
 	}
 }

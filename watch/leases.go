@@ -47,7 +47,7 @@ func (l *leases) keepRenewed(ctx context.Context, options *Options) {
 			continue
 		}
 		err := briefly(ctx, func(ctx context.Context) error {
-			return options.Store.RenewLeases(ctx, leases, options.Now().Add(leaseLength))
+			return options.Store.Schedule.RenewLeases(ctx, leases, options.Now().Add(leaseLength))
 		})
 		if err == nil {
 			for lease, since := range renewed {

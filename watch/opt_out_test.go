@@ -17,15 +17,15 @@ func TestAnEndpointThatOptedOutGetsNoRunAndNoKnock(t *testing.T) {
 	paid := track.Request{URL: seller.Sell("/weather", testbed.Offer{}), X402: true}
 	_, err := track.Track(ctx, r.Store, paid, r.Now())
 	r.check(err)
-	slots, err := r.Store.Watched(ctx)
+	slots, err := r.Store.Schedule.Watched(ctx)
 	r.check(err)
 	r.expect("before", r.run(slots...), map[string]int{qualified: 2})
 	for _, slot := range slots {
 		c := store.Claim{EndpointID: slot.EndpointID, Token: r.endpoint(slot.EndpointID).URL, Status: store.ClaimPending, StatusAt: r.Now()}
-		r.check(r.Store.RequestClaim(ctx, c, []byte(c.Token), 1))
-		r.check(r.Store.ProveClaim(ctx, c, "dns", r.Now()))
+		r.check(r.Store.Claims.Request(ctx, c, []byte(c.Token), 1))
+		r.check(r.Store.Claims.Prove(ctx, c, "dns", r.Now()))
 		c.Status = store.ClaimActive
-		r.check(r.Store.Choose(ctx, c, store.Choices{OptedOut: new(true)}, r.Now()))
+		r.check(r.Store.Claims.Choose(ctx, c, store.Choices{OptedOut: new(true)}, r.Now()))
 	}
 	requests := server.RequestCount() + len(seller.Requests())
 

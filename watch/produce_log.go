@@ -32,7 +32,7 @@ func (f *logProducer) feed(ctx context.Context, queue *store.Queue) error {
 	if fed := f.fedAt.Load(); fed != nil && time.Since(*fed) < logRetry {
 		return nil
 	}
-	queued, err := f.Store.QueuedLeaves(ctx)
+	queued, err := f.Store.Log.Queued(ctx)
 	if err != nil {
 		return err
 	}

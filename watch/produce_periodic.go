@@ -70,7 +70,7 @@ func newPeriodicProducer(serving context.Context, options *Options) *periodicPro
 }
 
 func (f *periodicProducer) feed(ctx context.Context, queue *store.Queue) error {
-	records, err := f.Store.PeriodicJobs(ctx)
+	records, err := f.Store.Jobs.Periodic(ctx)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (f *periodicProducer) Work(ctx context.Context, job *river.Job[runPeriodicJ
 	defer cancel()
 	defer context.AfterFunc(f.serving, cancel)()
 
-	records, err := f.Store.PeriodicJobs(ctx)
+	records, err := f.Store.Jobs.Periodic(ctx)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (f *periodicProducer) Work(ctx context.Context, job *river.Job[runPeriodicJ
 		if periodic.Name != job.Args.Name || !periodic.due(records, f.Now()) {
 			continue
 		}
-		err := f.Store.RunPeriodicJob(ctx, periodic.Name, f.Now(), periodic.contained)
+		err := f.Store.Jobs.RunPeriodic(ctx, periodic.Name, f.Now(), periodic.contained)
 		if err != nil && !errors.Is(err, store.ErrJobHeld) && f.serving.Err() == nil {
 			f.Log.Error().Err(err).Str("duty", periodic.Name).Msg("a periodic job failed and will be tried again")
 		}

@@ -82,7 +82,7 @@ func (f *probeProducer) feedOnce(ctx context.Context, queue *store.Queue) (time.
 	if f.room() == 0 {
 		return idlePoll, nil
 	}
-	ready, err := f.Store.NextReady(ctx)
+	ready, err := f.Store.Schedule.NextReady(ctx)
 	if err != nil || ready.IsZero() {
 		return idlePoll, err
 	}
@@ -144,7 +144,7 @@ func (f *probeProducer) take(ctx context.Context) (leases []store.Lease, caughtU
 	reserved := f.slots.reserve(min(f.room(), maxBatch))
 	asked, now := time.Now(), f.Now()
 	err = briefly(ctx, func(ctx context.Context) (err error) {
-		leases, err = f.Store.TakeLeases(ctx, now, now.Add(leaseLength), reserved)
+		leases, err = f.Store.Schedule.TakeLeases(ctx, now, now.Add(leaseLength), reserved)
 		return err
 	})
 	f.slots.release(reserved - len(leases))

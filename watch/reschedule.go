@@ -14,12 +14,12 @@ const clockMargin = 2 * time.Second
 // reschedule pulls in what lies too far ahead. An interval of zero keeps the archive's.
 func (r *runner) reschedule(ctx context.Context, interval time.Duration) (err error) {
 	if interval == 0 {
-		interval, err = r.Store.Interval(ctx)
+		interval, err = r.Store.Schedule.Interval(ctx)
 	}
 	if err == nil {
 		now := r.Now()
 		latest := store.Cooldown{Until: now.Add(max(leaseLength, r.HostGap) + clockMargin), Backoff: now.Add(maxBackoff + clockMargin)}
-		err = r.Store.Reschedule(ctx, now, interval, latest)
+		err = r.Store.Schedule.Reschedule(ctx, now, interval, latest)
 	}
 	if err != nil {
 		return fmt.Errorf("setting the schedule: %w", err)

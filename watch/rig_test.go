@@ -99,7 +99,7 @@ func (r *rig) serve() (stop func()) {
 // runAll probes everything now, and counts the outcomes.
 func (r *rig) runAll() map[string]int {
 	r.Helper()
-	slots, err := r.Store.Watched(r.Context())
+	slots, err := r.Store.Schedule.Watched(r.Context())
 	r.check(err)
 	return r.run(slots...)
 }
@@ -122,7 +122,7 @@ func (r *rig) outcomes() map[string]int {
 }
 
 func (r *rig) events() map[string]int {
-	events, err := r.Store.Events(r.Context(), store.EventPage{Limit: 1000})
+	events, err := r.Store.Events.Page(r.Context(), store.EventPage{Limit: 1000})
 	r.check(err)
 	counts := map[string]int{}
 	for _, event := range events {
@@ -132,7 +132,7 @@ func (r *rig) events() map[string]int {
 }
 
 func (r *rig) endpoint(id int64) store.Endpoint {
-	e, err := r.Store.Endpoint(r.Context(), id)
+	e, err := r.Store.Endpoints.ByID(r.Context(), id)
 	r.check(err)
 	return e
 }

@@ -84,7 +84,7 @@ func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, er
 		return 0, err
 	}
 	host.endpoints = host.endpoints[1:]
-	e, lookupErr := r.Store.Endpoint(ctx, id)
+	e, lookupErr := r.Store.Endpoints.ByID(ctx, id)
 	r.Report(Result{Endpoint: e, Err: errors.Join(err, lookupErr)})
 	return 0, lookupErr
 }
@@ -94,7 +94,7 @@ func (r *runner) takeLease(ctx context.Context, id int64) (store.Lease, error) {
 	step, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	now := r.Now()
-	lease, err := r.Store.TakeLease(step, id, now, now.Add(leaseLength))
+	lease, err := r.Store.Schedule.TakeLease(step, id, now, now.Add(leaseLength))
 	if busy, ok := errors.AsType[*store.HostBusyError](err); ok && busy.Cooldown.Until.Sub(now) > max(maxBackoff, r.HostGap)+timeout {
 		// The clock has been set back since that rest began.
 		if err = r.reschedule(ctx, 0); err == nil {
@@ -108,7 +108,7 @@ func (r *runner) takeLease(ctx context.Context, id int64) (store.Lease, error) {
 	if lease.Endpoint.OptedOut {
 		err = fmt.Errorf("%w: its maintainer opted out of all contact on %s", errNotWatched, text.Moment(lease.Endpoint.OptedOutAt))
 	}
-	return lease, errors.Join(err, r.Store.EndLease(step, lease, store.Cooldown{Until: now}, time.Time{}))
+	return lease, errors.Join(err, r.Store.Schedule.EndLease(step, lease, store.Cooldown{Until: now}, time.Time{}))
 }
 
 func (r *runner) timedOut(cooldown store.Cooldown) error {
@@ -127,7 +127,7 @@ func (r *runner) mention(ctx context.Context, host *hostWork, wait time.Duration
 		return
 	}
 	host.mentioned = true
-	if e, err := r.Store.Endpoint(ctx, host.endpoints[0]); err == nil {
+	if e, err := r.Store.Endpoints.ByID(ctx, host.endpoints[0]); err == nil {
 		r.Log.Warn().Str("endpoint", e.URL).Stringer("up_to", wait.Round(time.Second)).Msg("waiting for the host's turn")
 	}
 }

@@ -69,7 +69,7 @@ func (r *runner) run(ctx context.Context, held *store.Lease) error {
 func (r *runner) lookAndCommit(ctx context.Context, lease store.Lease, place *slot) (look *record.Run, err error) {
 	defer contain.Panic(&err)
 	e := lease.Endpoint
-	interval, err := r.Store.Interval(ctx)
+	interval, err := r.Store.Schedule.Interval(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func (r *runner) ourFault(ctx context.Context, e store.Endpoint, look *record.Ru
 // isSelf is true of the observatory's own address, which is silent whenever we do not serve there.
 func (r *runner) isSelf(ctx context.Context, e store.Endpoint) (bool, error) {
 	const mostNames = 20
-	listings, err := r.Store.ListingsOf(ctx, e.ID, mostNames)
+	listings, err := r.Store.Listings.OfEndpoint(ctx, e.ID, mostNames)
 	return slices.ContainsFunc(listings, func(l store.Listing) bool { return l.Source == store.SourceSelf }), err
 }
 
@@ -131,7 +131,7 @@ func (r *runner) commit(ctx context.Context, lease store.Lease, look *record.Run
 	for attempt := 1; ; attempt++ {
 		now := r.Now()
 		due := nextDue(lease.Endpoint, look.Run.RunHead, now, interval)
-		err := r.Store.CommitRun(context.WithoutCancel(ctx), lease, &look.Commit, restAfter(look, now, r.HostGap), due)
+		err := r.Store.Runs.Commit(context.WithoutCancel(ctx), lease, &look.Commit, restAfter(look, now, r.HostGap), due)
 		outage := store.Unavailable(err) && time.Since(began) < r.holdFor
 		if err == nil || errors.Is(err, store.ErrLeaseLost) || !outage && attempt >= commitAttempts {
 			return err
@@ -159,5 +159,5 @@ func (r *runner) handBack(ctx context.Context, lease store.Lease, look *record.R
 	if !passing {
 		due = now.Add(earlyRerun)
 	}
-	_ = r.Store.EndLease(ctx, lease, restAfter(look, now, r.HostGap), due)
+	_ = r.Store.Schedule.EndLease(ctx, lease, restAfter(look, now, r.HostGap), due)
 }

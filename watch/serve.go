@@ -45,7 +45,7 @@ func Serve(ctx context.Context, options Options) error {
 	if r.Alerts != nil {
 		queues[alertQueue] = river.QueueConfig{MaxWorkers: 1}
 	}
-	queue, err := r.Store.NewQueue(&river.Config{
+	queue, err := r.Store.Jobs.NewQueue(&river.Config{
 		Queues: queues, Workers: workers, Logger: slog.New(queueLog{r.Log}),
 		// The feeders make a job again for whatever is still due, so none is retried.
 		MaxAttempts: 1, JobTimeout: 10 * time.Minute, RescueStuckJobsAfter: 15 * time.Minute,

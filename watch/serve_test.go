@@ -27,7 +27,7 @@ func TestServeRunsWhatIsDueOnceAndLogsIt(t *testing.T) {
 	r.serve()
 	logged := func(n int64) func() bool {
 		return func() bool {
-			head, err := r.Store.LogHead(t.Context())
+			head, err := r.Store.Log.Head(t.Context())
 			return err == nil && head.Size >= n
 		}
 	}
@@ -103,7 +103,7 @@ func TestAThrottlingHostIsLeftAloneByEveryProcess(t *testing.T) {
 	if err := r.results[1].Err; server.RequestCount() != 1 || !strings.Contains(err.Error(), "asked not to be contacted before") {
 		t.Errorf("%d requests, and %v", server.RequestCount(), err)
 	}
-	if ready, _ := r.Store.NextReady(t.Context()); time.Until(ready) < time.Minute {
+	if ready, _ := r.Store.Schedule.NextReady(t.Context()); time.Until(ready) < time.Minute {
 		t.Errorf("the schedule would go on at %v", ready)
 	}
 	server.SetMode(testbed.Open)
@@ -157,7 +157,7 @@ func TestADutyRunsWhenDueAcrossRestartsAndSoonerAfterAFailure(t *testing.T) {
 		r.skew.Store(int64(step.skew))
 		stop := r.serve()
 		testbed.Eventually(t, fmt.Sprint(step), func() bool {
-			jobs, _ := r.Store.PeriodicJobs(t.Context())
+			jobs, _ := r.Store.Jobs.Periodic(t.Context())
 			return done.Load() >= step.done && failed.Load() >= step.failed && !jobs[0].Held() && !jobs[1].Held()
 		})
 		stop()

@@ -86,7 +86,7 @@ func (v *vantage) ask(ctx context.Context) (bool, error) {
 	v.mu.Lock()
 	since := v.wanted
 	v.mu.Unlock()
-	sample, err := v.options.Store.ControlHosts(ctx, witnesses)
+	sample, err := v.options.Store.Schedule.ControlHosts(ctx, witnesses)
 	if err != nil || len(sample) < leastSilent {
 		return false, err
 	}

@@ -32,7 +32,7 @@ func (v *vantage) clockIsWrong(ctx context.Context, e store.Endpoint, certificat
 		return false, nil
 	}
 
-	sample, err := v.options.Store.ControlHosts(ctx, witnesses)
+	sample, err := v.options.Store.Schedule.ControlHosts(ctx, witnesses)
 	if err != nil {
 		return false, err
 	}

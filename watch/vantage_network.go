@@ -42,12 +42,12 @@ func (v *vantage) cutOff(ctx context.Context, e store.Endpoint, began time.Time)
 }
 
 func (v *vantage) remoteControlHosts(ctx context.Context, e store.Endpoint) (remote []store.Slot, err error) {
-	sample, err := v.options.Store.ControlHosts(ctx, witnesses)
+	sample, err := v.options.Store.Schedule.ControlHosts(ctx, witnesses)
 	if err != nil {
 		return nil, err
 	}
 	for _, witness := range sample {
-		other, err := v.options.Store.Endpoint(ctx, witness.EndpointID)
+		other, err := v.options.Store.Endpoints.ByID(ctx, witness.EndpointID)
 		if err != nil {
 			return nil, err
 		}

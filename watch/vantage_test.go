@@ -64,7 +64,7 @@ func TestWhenMostGoSilentTogetherTheFaultIsOurs(t *testing.T) {
 			if after.State.RunID != before.RunID || after.State.FaultAt.IsZero() || time.Until(after.DueAt) > earlyRerun {
 				t.Errorf("the fault left %+v", after)
 			}
-			if runs, err := r.Store.RunHeads(t.Context(), 1, 1); err != nil || !runs[0].VantageFault || !runs[0].Signed() {
+			if runs, err := r.Store.Runs.Heads(t.Context(), 1, 1); err != nil || !runs[0].VantageFault || !runs[0].Signed() {
 				t.Errorf("the run was kept as %+v, %v", runs, err)
 			}
 

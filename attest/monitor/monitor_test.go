@@ -205,7 +205,7 @@ func TestARewrittenKeyDocument(t *testing.T) {
 
 func TestAForgedCheckpointIsNeverAccepted(t *testing.T) {
 	w := newWatched(t)
-	signed := string(testbed.Must(w.Archive.LogHead(t.Context())).Checkpoint)
+	signed := string(testbed.Must(w.Archive.Log.Head(t.Context())).Checkpoint)
 	w.answer(checkpointPath, http.StatusOK, []byte(strings.Replace(signed, "\n2\n", "\n3\n", 1)))
 	w.options.Accept = true
 	w.look(Inconsistent, BadCheckpoint)
@@ -225,7 +225,7 @@ func TestTroubleIsNoFinding(t *testing.T) {
 	}
 
 	w.serve(w.Station)
-	w.answer(checkpointPath, http.StatusOK, testbed.Must(w.Archive.LogHead(t.Context())).Checkpoint)
+	w.answer(checkpointPath, http.StatusOK, testbed.Must(w.Archive.Log.Head(t.Context())).Checkpoint)
 	testbed.Must(w.Ring.Revoke(w.Keys().Keys[0].ID, w.Now()))
 	w.cannotTell("try again later")
 

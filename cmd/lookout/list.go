@@ -59,7 +59,7 @@ func newListCommand(a *app) *cobra.Command {
 func listRows(ctx context.Context, archive *archive, source store.Source, all bool) ([]listRow, error) {
 	rows := []listRow{}
 	for page := (store.ListingPage{Source: source, Limit: 1000}); ; {
-		listings, err := archive.Listings(ctx, page)
+		listings, err := archive.Listings.Page(ctx, page)
 		if err != nil || len(listings) == 0 {
 			return rows, err
 		}
@@ -67,7 +67,7 @@ func listRows(ctx context.Context, archive *archive, source store.Source, all bo
 			if page.After = l.Ref; !all && !l.Status.Listed() {
 				continue
 			}
-			endpoints, err := archive.EndpointsOf(ctx, l.ID)
+			endpoints, err := archive.Endpoints.OfListing(ctx, l.ID)
 			if err != nil {
 				return nil, err
 			}

@@ -92,7 +92,7 @@ func (c *runCommand) run(ctx context.Context, targets []string) error {
 func (c *runCommand) choose(ctx context.Context, archive *archive, targets []string) ([]store.Slot, map[int64]string, error) {
 	refs := map[int64]string{}
 	if c.all {
-		slots, err := archive.Watched(ctx)
+		slots, err := archive.Schedule.Watched(ctx)
 		return slots, refs, err
 	}
 	var slots []store.Slot
@@ -120,7 +120,7 @@ func nameRows(ctx context.Context, archive *archive, rows []runRow, refs map[int
 		if rows[i].Ref = refs[rows[i].endpointID]; rows[i].Ref != "" {
 			continue
 		}
-		listings, err := archive.ListingsOf(ctx, rows[i].endpointID, 1)
+		listings, err := archive.Listings.OfEndpoint(ctx, rows[i].endpointID, 1)
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func TestAPortInUseIsNamed(t *testing.T) {
 
 func TestAClientsLaunchKeepsTheArchivesInterval(t *testing.T) {
 	o := archived.New(t)
-	if err := o.Store.Reschedule(t.Context(), time.Now(), time.Hour, store.Cooldown{Until: time.Now(), Backoff: time.Now()}); err != nil {
+	if err := o.Store.Schedule.Reschedule(t.Context(), time.Now(), time.Hour, store.Cooldown{Until: time.Now(), Backoff: time.Now()}); err != nil {
 		t.Fatal(err)
 	}
 	o.Put(store.Listing{Ref: "acme/tides"}, testbed.NewServer(t).URL)
@@ -51,7 +51,7 @@ func TestAClientsLaunchKeepsTheArchivesInterval(t *testing.T) {
 	if err := serve.Wait(); err != nil {
 		t.Errorf("when its client left: %v", err)
 	}
-	if interval, err := o.Store.Interval(t.Context()); interval != time.Hour {
+	if interval, err := o.Store.Schedule.Interval(t.Context()); interval != time.Hour {
 		t.Errorf("the interval is %s, %v", interval, err)
 	}
 }

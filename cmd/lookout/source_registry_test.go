@@ -59,11 +59,11 @@ func TestServeProbesWhatTheRegistryLists(t *testing.T) {
 	}()
 
 	testbed.Eventually(t, "one run serves both listings", func() bool {
-		matches, err := archive.MatchAddress(ctx, server.URL, 10)
+		matches, err := archive.Directory.MatchAddress(ctx, server.URL, 10)
 		if err != nil || len(matches) != 2 || matches[0].EndpointID != matches[1].EndpointID {
 			return false
 		}
-		endpoint, err := archive.Endpoint(ctx, matches[0].EndpointID)
+		endpoint, err := archive.Endpoints.ByID(ctx, matches[0].EndpointID)
 		return err == nil && endpoint.State.Outcome == store.Qualified && !endpoint.Trusted
 	})
 }

@@ -47,8 +47,8 @@ func TestAKeyInASourcesAddressIsNeitherShownNorStored(t *testing.T) {
 	stored := testbed.Must(os.ReadFile(filepath.Join(dir, store.SQLiteFile)))
 	archive := testbed.Must(store.Open(t.Context(), store.Options{Dir: dir}))
 	defer archive.Close()
-	host := testbed.Must(archive.X402Host(t.Context(), "https://pay.acme.com"))
-	stored = append(stored, testbed.Must(archive.Resources(t.Context(), host.ID, 0, 1))[0].Listing.Catalogue...) // which is compressed
+	host := testbed.Must(archive.Endpoints.X402Host(t.Context(), "https://pay.acme.com"))
+	stored = append(stored, testbed.Must(archive.Resources.Page(t.Context(), host.ID, 0, 1))[0].Listing.Catalogue...) // which is compressed
 	if bytes.Contains(shown, []byte(key)) || bytes.Contains(stored, []byte(key)) {
 		t.Errorf("the key is stored (%v) or shown:\n%s", bytes.Contains(stored, []byte(key)), shown)
 	}

@@ -65,7 +65,7 @@ func (f *baseFlags) source() (*source, error) {
 		return nil, fmt.Errorf("--base-rpc: %w", err)
 	}
 	return &source{name: "base", every: 5 * time.Minute, sync: func(ctx context.Context, with syncing) (syncResult, error) {
-		summary, err := client.Scan(ctx, with.archive.Store, with.progress)
+		summary, err := client.Scan(ctx, with.archive.Inflows, with.progress)
 		return baseResult(summary), err
 	}}, nil
 }

@@ -110,7 +110,7 @@ func sourceJobs(sources []*source, archive *archive, log zerolog.Logger) []watch
 // awaitFirstReading keeps a new observatory from finding nothing to do, and then resting for hours.
 func awaitFirstReading(ctx context.Context, archive *archive, name string) {
 	for tick := time.Tick(time.Second); ; {
-		duties, err := archive.PeriodicJobs(ctx)
+		duties, err := archive.Jobs.Periodic(ctx)
 		if err != nil || slices.ContainsFunc(duties, func(d store.PeriodicJob) bool { return d.Name == name && !d.TriedAt.IsZero() }) {
 			return
 		}

@@ -57,7 +57,7 @@ func untrack(ctx context.Context, archive *archive, target string) (result untra
 	// One resource goes alone, unless it is the last that the operator tracks on its host.
 	if len(resolution.Resources) > 0 {
 		address := resolution.Resources[0].Request.URL
-		removed, left, err := archive.UntrackResource(ctx, resolution.Endpoints[0].ID, address)
+		removed, left, err := archive.Resources.Untrack(ctx, resolution.Endpoints[0].ID, address)
 		switch {
 		case err != nil:
 			return result, err
@@ -78,7 +78,7 @@ func untrack(ctx context.Context, archive *archive, target string) (result untra
 		result.Refs = append(result.Refs, listing.Ref)
 	}
 	for _, e := range resolution.Endpoints {
-		if e, err = archive.Endpoint(ctx, e.ID); err != nil {
+		if e, err = archive.Endpoints.ByID(ctx, e.ID); err != nil {
 			return result, err
 		}
 		result.StillWatched = result.StillWatched || e.Watched
@@ -91,7 +91,7 @@ func listingsMeant(ctx context.Context, archive *archive, resolution report.Reso
 	if way := resolution.Subject.Resolution; way == nil || *way != report.ByURL {
 		return []store.Listing{resolution.Listing}, nil
 	}
-	all, err := archive.MatchAddress(ctx, resolution.Endpoints[0].URL, 1000)
+	all, err := archive.Directory.MatchAddress(ctx, resolution.Endpoints[0].URL, 1000)
 	var own []store.Listing
 	for _, m := range all {
 		if m.EndpointID == resolution.Endpoints[0].ID && !m.Former && m.Listing.Source == store.SourceOperator && m.Listing.Status.Listed() {

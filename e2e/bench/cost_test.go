@@ -71,9 +71,9 @@ func (o *observatory) makeDue(endpoints []store.Endpoint, spacing time.Duration)
 		first := time.Now().Add(min(100*spacing, 2*time.Second))
 		for i, e := range endpoints {
 			rested := first.Add(time.Hour) // past any gap that the last sweep left on the host
-			turn, err := archive.TakeLease(o.b.Context(), e.ID, rested, rested)
+			turn, err := archive.Schedule.TakeLease(o.b.Context(), e.ID, rested, rested)
 			check(o.b, err)
-			check(o.b, archive.EndLease(o.b.Context(), turn, store.Cooldown{Until: time.Now()}, first.Add(time.Duration(i)*spacing)))
+			check(o.b, archive.Schedule.EndLease(o.b.Context(), turn, store.Cooldown{Until: time.Now()}, first.Add(time.Duration(i)*spacing)))
 		}
 	})
 }

@@ -85,7 +85,7 @@ func (o *observatory) questions() (targets, queries []string) {
 		targets = append(targets, quoted(e.URL))
 	}
 	o.withStore(func(archive *store.Store) {
-		listings, err := archive.Listings(o.b.Context(), store.ListingPage{Limit: 1 << 30})
+		listings, err := archive.Listings.Page(o.b.Context(), store.ListingPage{Limit: 1 << 30})
 		check(o.b, err)
 		for i, l := range listings {
 			targets = append(targets, quoted(l.Ref))

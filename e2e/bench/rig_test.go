@@ -98,7 +98,7 @@ func (o *observatory) withStore(work func(*store.Store)) {
 // endpoints returns the fleet's endpoints, as the archive has them.
 func (o *observatory) endpoints() (fleet []store.Endpoint) {
 	o.withStore(func(archive *store.Store) {
-		all, err := archive.Endpoints(o.b.Context(), 0, 1<<30)
+		all, err := archive.Endpoints.Page(o.b.Context(), 0, 1<<30)
 		check(o.b, err)
 		for _, e := range all {
 			if e.Watched && !e.Trusted {

@@ -40,7 +40,7 @@ func (o *observatory) seed(runs, lists int) {
 		for round := range rounds {
 			at := time.Now().Add(time.Duration(round-rounds) * store.DefaultInterval).Truncate(time.Millisecond)
 			for left := endpoints[:min(len(endpoints), runs-round*len(endpoints))]; len(left) > 0; {
-				turns, err := archive.TakeLeases(ctx, seedingTime(round), seedingTime(round+1), min(len(left), 1024))
+				turns, err := archive.Schedule.TakeLeases(ctx, seedingTime(round), seedingTime(round+1), min(len(left), 1024))
 				check(o.b, err)
 				left = left[len(turns):]
 				each(o, len(turns), func(i int) error {
@@ -49,7 +49,7 @@ func (o *observatory) seed(runs, lists int) {
 			}
 			check(o.b, log.Advance(ctx))
 		}
-		check(o.b, archive.Reschedule(ctx, time.Now(), time.Second, store.Cooldown{Until: time.Now(), Backoff: time.Now()}))
+		check(o.b, archive.Schedule.Reschedule(ctx, time.Now(), time.Second, store.Cooldown{Until: time.Now(), Backoff: time.Now()}))
 	})
 }
 
@@ -75,5 +75,5 @@ func commitCopy(ctx context.Context, archive *store.Store, turn store.Lease, mod
 	if round > 0 {
 		commit.Summary = nil // the one that is there will do
 	}
-	return archive.CommitRun(ctx, turn, &commit, store.Cooldown{Until: at}, seedingTime(round+1))
+	return archive.Runs.Commit(ctx, turn, &commit, store.Cooldown{Until: at}, seedingTime(round+1))
 }

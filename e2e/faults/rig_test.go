@@ -149,15 +149,15 @@ func (r *rig) requireSound(logged float64) {
 	ctx := r.t.Context()
 	archive := testbed.Must(store.Open(ctx, store.Options{Dir: r.Data, PostgresURL: r.DB}))
 	defer archive.Close()
-	if size := testbed.Must(archive.LogHead(ctx)).Size; float64(size) < logged {
+	if size := testbed.Must(archive.Log.Head(ctx)).Size; float64(size) < logged {
 		r.t.Errorf("the log had %v leaves and has %d", logged, size)
 	}
-	if events := testbed.Must(archive.Events(ctx, store.EventPage{Limit: 10})); len(events) > 0 {
+	if events := testbed.Must(archive.Events.Page(ctx, store.EventPage{Limit: 10})); len(events) > 0 {
 		r.t.Errorf("there are events: %+v", events)
 	}
-	for _, e := range testbed.Must(archive.Endpoints(ctx, 0, 100)) {
-		for _, head := range testbed.Must(archive.RunHeads(ctx, e.ID, 10000)) {
-			payload := string(testbed.Must(archive.Run(ctx, e.ID, head.ID)).Payload)
+	for _, e := range testbed.Must(archive.Endpoints.Page(ctx, 0, 100)) {
+		for _, head := range testbed.Must(archive.Runs.Heads(ctx, e.ID, 10000)) {
+			payload := string(testbed.Must(archive.Runs.ByID(ctx, e.ID, head.ID)).Payload)
 			if !head.VantageFault && (head.Outcome != store.Qualified || !head.Signed() || strings.Contains(payload, "FAILED") || strings.Contains(payload, "RISK")) {
 				r.t.Errorf("a run of %s holds something against it: %+v %s", e.URL, head, payload)
 			}

@@ -134,7 +134,7 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 func signedLeaves(t *testing.T, lookout *harness.Lookout) (leaves []sign.Leaf) {
 	archive := testbed.Must(store.Open(t.Context(), store.Options{Dir: lookout.Data, PostgresURL: lookout.DB}))
 	defer archive.Close()
-	for run, err := range archive.AuditRuns(t.Context()) {
+	for run, err := range archive.Audit.Runs(t.Context()) {
 		if err != nil || run.Unreadable || !run.Value.Signed() {
 			t.Fatalf("run %d: %v, %v, %s", run.ID, err, run.Unreadable, run.Value.UnsignedReason)
 		}

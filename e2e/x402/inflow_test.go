@@ -56,7 +56,7 @@ func (m *market) expect(t *testing.T, lookout *harness.Lookout, complete bool) {
 	archive, err := store.Open(t.Context(), store.Options{Dir: lookout.Data})
 	check(t, err)
 	defer archive.Close()
-	got, err := archive.Inflow(t.Context(), 1)
+	got, err := archive.Inflows.Of(t.Context(), 1)
 	check(t, err)
 	if got.Scanned == nil || got.Complete != complete || got.Scanned.To.Number != m.finalized() || complete != (got.Scanned.From.Number <= 1) {
 		t.Fatalf("the range is %+v, complete %v; block %d is finalized", got.Scanned, got.Complete, m.finalized())

@@ -67,7 +67,7 @@ func (w *world) list(ref, repository string, npm ...string) {
 	for _, name := range npm {
 		listing.Details.Packages = append(listing.Details.Packages, store.Package{Registry: "npm", Identifier: name})
 	}
-	w.check(w.Store.PutListings(w.Context(), w.Now(), store.ListingUpdate{Listing: listing}))
+	w.check(w.Store.Listings.Put(w.Context(), w.Now(), store.ListingUpdate{Listing: listing}))
 }
 
 // round starts afresh each time, as a new process would. It returns GitHub's, deps.dev's and RDAP's progress.
@@ -82,9 +82,9 @@ func (w *world) round() []Progress {
 
 func (w *world) evidence(ref string) (e model.TrustEvidence, sources Provenance) {
 	w.Helper()
-	listing, err := w.Store.Listing(w.Context(), ref)
+	listing, err := w.Store.Listings.ByRef(w.Context(), ref)
 	w.check(err)
-	_, err = Facts{w.Store, w.Now(), &sources}.Listing(w.Context(), listing, &e)
+	_, err = Facts{w.Store.Scores, w.Now(), &sources}.Listing(w.Context(), listing, &e)
 	w.check(err)
 	return e, sources
 }
@@ -268,7 +268,7 @@ func TestDomainAge(t *testing.T) {
 	w := newWorld(t, nil)
 	// These hosts are only named. Nothing here probes.
 	for _, host := range []string{"api.acme.com", "pay.acme.com", "acme.org", "undated.org", "acme.gg", "acme.vercel.app", "127.0.0.1"} {
-		w.check(w.Store.PutListings(t.Context(), w.Now(), store.ListingUpdate{
+		w.check(w.Store.Listings.Put(t.Context(), w.Now(), store.ListingUpdate{
 			Listing: store.Listing{Ref: "x402/" + host, Kind: store.X402, Source: store.SourceBazaar, Status: store.Active}, URLs: []string{"https://" + host + "/"},
 		}))
 	}
@@ -276,7 +276,7 @@ func TestDomainAge(t *testing.T) {
 		t.Helper()
 		var sources Provenance
 		var m model.Measures
-		w.check(Facts{w.Store, w.Now(), &sources}.DomainAge(t.Context(), domain, &m))
+		w.check(Facts{w.Store.Scores, w.Now(), &sources}.DomainAge(t.Context(), domain, &m))
 		got := fmt.Sprint(sources.Unknown)
 		if m.AgeDays != nil {
 			got = fmt.Sprint(*m.AgeDays, " days")

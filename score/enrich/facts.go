@@ -67,14 +67,14 @@ func (p *Provenance) Lack(reason, flag string, inputs ...string) {
 
 // Facts reads the records as evidence, and notes in Provenance what it used and missed. It contacts nobody.
 type Facts struct {
-	Store *store.Store
-	Now   time.Time
+	Scores store.Scores
+	Now    time.Time
 	*Provenance
 }
 
 // lackRecord explains why there is no current record.
 func (f Facts) lackRecord(ctx context.Context, service string, l lookupState, inputs ...string) error {
-	standing, err := services.get(ctx, f.Store, service)
+	standing, err := services.get(ctx, f.Scores, service)
 	reason := service + " has not been asked yet"
 	switch {
 	case l.Problem != "":
@@ -93,7 +93,7 @@ func (f Facts) lackRecord(ctx context.Context, service string, l lookupState, in
 // DomainAge fills in the days since a domain was registered, or that we have failed to ask.
 func (f Facts) DomainAge(ctx context.Context, domain string, m *model.Measures) error {
 	const input = "age_days"
-	record, err := domains.get(ctx, f.Store, domain)
+	record, err := domains.get(ctx, f.Scores, domain)
 	switch {
 	case err != nil:
 		return err
@@ -113,7 +113,7 @@ func (f Facts) DomainAge(ctx context.Context, domain string, m *model.Measures) 
 // listing was joined to a repository, and nil if it names none.
 func (f Facts) Listing(ctx context.Context, listing store.Listing, e *model.TrustEvidence) (*entity.Resolution, error) {
 	s := subjectOf(listing)
-	l, err := links.get(ctx, f.Store, listing.Ref)
+	l, err := links.get(ctx, f.Scores, listing.Ref)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func (f Facts) repository(ctx context.Context, s subject, l link, e *model.Trust
 		f.Lack("the listing names no repository on GitHub", "", input)
 		return nil, nil
 	}
-	record, err := repositories.get(ctx, f.Store, s.Repository.Key())
+	record, err := repositories.get(ctx, f.Scores, s.Repository.Key())
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +186,7 @@ func (f Facts) usage(ctx context.Context, s subject, l link, e *model.TrustEvide
 		return nil
 	}
 	id := cmp.Or(l.Package, l.Disowned, s.packages[0])
-	record, err := packages.get(ctx, f.Store, string(id))
+	record, err := packages.get(ctx, f.Scores, string(id))
 	switch {
 	case err != nil:
 		return err

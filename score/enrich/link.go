@@ -37,7 +37,7 @@ func (k *knowledge) relink(ctx context.Context, archive *store.Store, now time.T
 	alone := k.soleClaimants()
 	var rivals []entity.Candidate
 	var dependents []int
-	for listing, err := range archive.EachListing(ctx, store.SourceRegistry) {
+	for listing, err := range archive.Listings.Each(ctx, store.SourceRegistry) {
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (k *knowledge) relink(ctx context.Context, archive *store.Store, now time.T
 	resolutions := entity.Resolve(rivals)
 
 	changed := map[string]link{}
-	for listing, err := range archive.EachListing(ctx, store.SourceRegistry) {
+	for listing, err := range archive.Listings.Each(ctx, store.SourceRegistry) {
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (k *knowledge) relink(ctx context.Context, archive *store.Store, now time.T
 		if l.Dependents > 0 {
 			l.Percentile = percentile(dependents, l.Dependents)
 		}
-		stored, err := links.get(ctx, archive, s.Ref)
+		stored, err := links.get(ctx, archive.Scores, s.Ref)
 		if err != nil {
 			return err
 		}
@@ -78,13 +78,13 @@ func (k *knowledge) relink(ctx context.Context, archive *store.Store, now time.T
 			changed[s.Ref] = l
 		}
 		if len(changed) == pageSize {
-			if err := links.put(ctx, archive, changed); err != nil {
+			if err := links.put(ctx, archive.Scores, changed); err != nil {
 				return err
 			}
 			clear(changed)
 		}
 	}
-	return links.put(ctx, archive, changed)
+	return links.put(ctx, archive.Scores, changed)
 }
 
 // soleClaimants returns the test for a listing whose repository no other names, under any of its names.

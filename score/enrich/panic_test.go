@@ -13,7 +13,7 @@ func TestAPanicInALaneEndsOnlyTheRound(t *testing.T) {
 		serviceGitHub:  func(w *world) { w.list("io.github.acme/a", "acme/a") },
 		serviceDepsDev: func(w *world) { w.list("acme/a", "", "a") },
 		serviceRDAP: func(w *world) { // The host is only named. Nothing here probes.
-			w.check(w.Store.PutListings(w.Context(), w.Now(), store.ListingUpdate{
+			w.check(w.Store.Listings.Put(w.Context(), w.Now(), store.ListingUpdate{
 				Listing: store.Listing{Ref: "x402/acme.com", Kind: store.X402, Source: store.SourceBazaar, Status: store.Active}, URLs: []string{"https://acme.com/"},
 			}))
 		},

@@ -72,7 +72,7 @@ func (n namers) besides(namespace entity.Namespace) bool { return n.several || n
 
 func loadKnowledge(ctx context.Context, archive *store.Store) (k *knowledge, err error) {
 	k = &knowledge{named: map[string]naming{}, listedPackages: map[depsdev.ID]namers{}, hostDomains: map[string]bool{}}
-	for l, err := range archive.EachListing(ctx, "") {
+	for l, err := range archive.Listings.Each(ctx, "") {
 		if err == nil {
 			err = k.add(ctx, archive, l)
 		}
@@ -80,13 +80,13 @@ func loadKnowledge(ctx context.Context, archive *store.Store) (k *knowledge, err
 			return nil, err
 		}
 	}
-	if k.repositories, err = repositories.all(ctx, archive); err != nil {
+	if k.repositories, err = repositories.all(ctx, archive.Scores); err != nil {
 		return nil, err
 	}
-	if k.packages, err = packages.all(ctx, archive); err != nil {
+	if k.packages, err = packages.all(ctx, archive.Scores); err != nil {
 		return nil, err
 	}
-	k.domains, err = domains.all(ctx, archive)
+	k.domains, err = domains.all(ctx, archive.Scores)
 	return k, err
 }
 
@@ -104,7 +104,7 @@ func (k *knowledge) add(ctx context.Context, archive *store.Store, l store.Listi
 			}
 		}
 	case l.Kind == store.X402 && l.Status.Listed():
-		endpoints, err := archive.EndpointsOf(ctx, l.ID)
+		endpoints, err := archive.Endpoints.OfListing(ctx, l.ID)
 		if err != nil {
 			return err
 		}

@@ -117,8 +117,8 @@ const (
 )
 
 // get returns the zero value for a record that is not there.
-func (t table[T]) get(ctx context.Context, archive *store.Store, name string) (record T, err error) {
-	stored, err := archive.ScoreRecord(ctx, string(t), name)
+func (t table[T]) get(ctx context.Context, scores store.Scores, name string) (record T, err error) {
+	stored, err := scores.Record(ctx, string(t), name)
 	if errors.Is(err, store.ErrNotFound) {
 		return record, nil
 	}
@@ -128,10 +128,10 @@ func (t table[T]) get(ctx context.Context, archive *store.Store, name string) (r
 	return t.decode(stored)
 }
 
-func (t table[T]) all(ctx context.Context, archive *store.Store) (map[string]T, error) {
+func (t table[T]) all(ctx context.Context, scores store.Scores) (map[string]T, error) {
 	records := map[string]T{}
 	for after := ""; ; {
-		page, err := archive.ScoreRecords(ctx, string(t), after, pageSize)
+		page, err := scores.Records(ctx, string(t), after, pageSize)
 		if err != nil || len(page) == 0 {
 			return records, err
 		}
@@ -151,7 +151,7 @@ func (t table[T]) decode(stored store.ScoreRecord) (record T, err error) {
 	return record, nil
 }
 
-func (t table[T]) put(ctx context.Context, archive *store.Store, records map[string]T) error {
+func (t table[T]) put(ctx context.Context, scores store.Scores, records map[string]T) error {
 	var encoded []store.ScoreRecord
 	for name, record := range records {
 		data, err := json.Marshal(record)
@@ -160,5 +160,5 @@ func (t table[T]) put(ctx context.Context, archive *store.Store, records map[str
 		}
 		encoded = append(encoded, store.ScoreRecord{Kind: string(t), Name: name, Data: data})
 	}
-	return archive.PutScoreRecords(ctx, encoded...)
+	return scores.PutRecords(ctx, encoded...)
 }

@@ -24,7 +24,7 @@ func BenchmarkRound(b *testing.B) {
 			Details: store.Details{Repository: &store.Repository{URL: fmt.Sprintf("https://github.com/owner%d/server", i)}},
 		}})
 	}
-	if err := archive.PutListings(b.Context(), time.Now(), updates...); err != nil {
+	if err := archive.Listings.Put(b.Context(), time.Now(), updates...); err != nil {
 		b.Fatal(err)
 	}
 	const nowhere = "http://127.0.0.1:1" // never asked: the budget has run out at once

@@ -96,7 +96,7 @@ func (s *Service) Request(ctx context.Context, target string) (*Status, error) {
 	}
 	secret := secretPrefix + randomText()
 	c := store.Claim{EndpointID: e.ID, Token: tokenPrefix + randomText(), Status: store.ClaimPending, StatusAt: s.now()}
-	if err := s.store.RequestClaim(ctx, c, hash(secret), mostPending); err != nil {
+	if err := s.store.Claims.Request(ctx, c, hash(secret), mostPending); err != nil {
 		return nil, fmt.Errorf("storing a claim: %w", err)
 	}
 	status, err := s.status(ctx, held{c, e})
@@ -156,14 +156,14 @@ func (s *Service) open(ctx context.Context, key Key) (h held, err error) {
 		return h, refuse(BadInput, "Give the URL of the endpoint that the claim is for.")
 	}
 	wrong := refuse(WrongSecret, "That secret opens no claim on this endpoint. If it is lost or has expired, ask for a new claim.")
-	h.Claim, err = s.store.ClaimBySecret(ctx, hash(secret))
+	h.Claim, err = s.store.Claims.BySecret(ctx, hash(secret))
 	if errors.Is(err, store.ErrNotFound) || err == nil && s.expired(h.Claim) {
 		return h, wrong
 	}
 	if err != nil {
 		return h, err
 	}
-	if h.endpoint, err = s.store.Endpoint(ctx, h.EndpointID); err != nil || target == s.views.ShowURL(h.endpoint.URL) {
+	if h.endpoint, err = s.store.Endpoints.ByID(ctx, h.EndpointID); err != nil || target == s.views.ShowURL(h.endpoint.URL) {
 		return h, err
 	}
 	r, err := s.views.Resolve(ctx, target)

@@ -60,7 +60,7 @@ func (s *Service) Choose(ctx context.Context, key Key, choices Choices) (*Status
 				return err
 			}
 		}
-		return s.store.Choose(ctx, h.Claim, chosen, s.now())
+		return s.store.Claims.Choose(ctx, h.Claim, chosen, s.now())
 	})
 }
 
@@ -103,5 +103,5 @@ func (s *Status) Approved() bool {
 
 // Release gives a claim up, which undoes its interval and its opt-out.
 func (s *Service) Release(ctx context.Context, key Key) (*Status, error) {
-	return s.change(ctx, key, func(h held) error { return s.store.EndClaim(ctx, h.Claim, store.ClaimReleased, s.now()) })
+	return s.change(ctx, key, func(h held) error { return s.store.Claims.End(ctx, h.Claim, store.ClaimReleased, s.now()) })
 }

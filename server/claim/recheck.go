@@ -30,7 +30,7 @@ func (s *Service) PeriodicJob() watch.PeriodicJob {
 func (s *Service) recheckDue(ctx context.Context) error {
 	now := s.now()
 	// Half a round of slack keeps a claim's hour from drifting. A time far ahead is from a clock that was put back.
-	claims, err := s.store.ClaimsToRecheck(ctx, now.Add(-day+recheckRound/2), now.Add(day))
+	claims, err := s.store.Claims.ToRecheck(ctx, now.Add(-day+recheckRound/2), now.Add(day))
 	if err != nil {
 		return err
 	}
@@ -44,11 +44,11 @@ func (s *Service) recheckDue(ctx context.Context) error {
 			return nil
 		}))
 	}
-	return errors.Join(rechecks.Wait(), s.store.ForgetClaims(ctx, now.Add(-keptFor)))
+	return errors.Join(rechecks.Wait(), s.store.Claims.Forget(ctx, now.Add(-keptFor)))
 }
 
 func (s *Service) recheck(ctx context.Context, c store.Claim) error {
-	e, err := s.store.Endpoint(ctx, c.EndpointID)
+	e, err := s.store.Endpoints.ByID(ctx, c.EndpointID)
 	if err != nil {
 		return err
 	}
@@ -59,14 +59,14 @@ func (s *Service) recheck(ctx context.Context, c store.Claim) error {
 	// DNS comes first, so that a claim proven there costs the server no request.
 	record := s.readRecord(ctx, u)
 	if record.holds(c.Token) {
-		return s.store.ProveClaim(ctx, c, inDNS, s.now())
+		return s.store.Claims.Prove(ctx, c, inDNS, s.now())
 	}
 	file := s.readFile(ctx, u)
 	if succeeded, err := s.proveSuccessor(ctx, e, file); succeeded || err != nil {
 		return err
 	}
 	if file.holds(c.Token) {
-		return s.store.ProveClaim(ctx, c, inFile, s.now())
+		return s.store.Claims.Prove(ctx, c, inFile, s.now())
 	}
 	return s.miss(ctx, held{c, e}, lastPlace(c.Proof, record, file))
 }
@@ -88,12 +88,12 @@ func (s *Service) proveSuccessor(ctx context.Context, e store.Endpoint, file rea
 		return false, nil
 	}
 	for _, token := range file.tokens {
-		c, err := s.store.ClaimByToken(ctx, token)
+		c, err := s.store.Claims.ByToken(ctx, token)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return false, err
 		}
 		if c.EndpointID == e.ID && c.Status == store.ClaimPending && !s.expired(c) {
-			return true, s.store.ProveClaim(ctx, c, inFile, s.now())
+			return true, s.store.Claims.Prove(ctx, c, inFile, s.now())
 		}
 	}
 	return false, nil
@@ -108,7 +108,7 @@ func (s *Service) miss(ctx context.Context, h held, place reading) error {
 	case unclear:
 		h.DaysUnread++
 	case silent:
-		online, err := s.store.CatalogueAnswered(ctx, h.endpoint.HostID, now.Add(-recheckRound))
+		online, err := s.store.Claims.CatalogueAnswered(ctx, h.endpoint.HostID, now.Add(-recheckRound))
 		if err != nil {
 			return err
 		}
@@ -120,9 +120,9 @@ func (s *Service) miss(ctx context.Context, h held, place reading) error {
 	log := s.options.Log.With().Str("endpoint", s.views.ShowURL(h.endpoint.URL)).Str("proof", h.Proof).Str("cause", place.whyNot()).Logger()
 	if h.DaysMissing >= lapseMissing || h.DaysUnread >= lapseUnread {
 		log.Info().Msg("a claim lapses")
-		return s.store.EndClaim(ctx, h.Claim, store.ClaimLapsed, now)
+		return s.store.Claims.End(ctx, h.Claim, store.ClaimLapsed, now)
 	}
 	log.Info().Msg("a claim's token was not found on its recheck")
 	h.CheckedAt = now
-	return s.store.NoteClaimMiss(ctx, h.Claim)
+	return s.store.Claims.NoteMiss(ctx, h.Claim)
 }

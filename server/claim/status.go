@@ -68,7 +68,7 @@ func (s *Service) Status(ctx context.Context, key Key) (*Status, error) {
 func (s *Service) status(ctx context.Context, h held) (*Status, error) {
 	e := h.endpoint
 	u, parseErr := netguard.ParseURL(e.URL)
-	usual, err := s.store.Interval(ctx)
+	usual, err := s.store.Schedule.Interval(ctx)
 	if err = errors.Join(parseErr, err); err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (s *Service) status(ctx context.Context, h held) (*Status, error) {
 	if status.Latest, err = s.toolList(ctx, e.State.Tools.Digest, e.State.Tools.SeenAt, ""); err != nil || e.BaselineID == 0 {
 		return status, err
 	}
-	b, err := s.store.Baseline(ctx, e.BaselineID)
+	b, err := s.store.Baselines.ByID(ctx, e.BaselineID)
 	if err == nil {
 		status.BaselineLocked = e.Trusted && b.ApprovedBy == string(record.Operator)
 		status.Baseline, err = s.toolList(ctx, b.Digest, b.ApprovedAt, b.ApprovedBy)

@@ -35,7 +35,7 @@ func (s *Service) Verify(ctx context.Context, key Key) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.store.ProveClaim(ctx, h.Claim, place, s.now()); err != nil {
+	if err := s.store.Claims.Prove(ctx, h.Claim, place, s.now()); err != nil {
 		return nil, explainRace(err)
 	}
 	return s.Status(ctx, key)
@@ -69,7 +69,7 @@ func (s *Service) readFileOnRequest(ctx context.Context, h held, u *url.URL) (re
 	if h.endpoint.OptedOut && h.Status != store.ClaimActive {
 		return reading{problem: "it was not fetched, since the endpoint has opted out of contact; the daily recheck will look for your token there"}, nil
 	}
-	optOuts, err := s.store.HostOptOuts(ctx, u.Hostname())
+	optOuts, err := s.store.Endpoints.HostOptOuts(ctx, u.Hostname())
 	if err != nil {
 		return reading{}, err
 	}

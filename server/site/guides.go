@@ -37,7 +37,7 @@ func (s *Site) agents(r *http.Request) (page, error) {
 }
 
 func (s *Site) probe(r *http.Request) (page, error) {
-	interval, err := s.Ledger.Archive.Interval(r.Context())
+	interval, err := s.Ledger.Archive.Schedule.Interval(r.Context())
 	public := ""
 	if s.PublicURL != nil {
 		public = s.origin(r)
@@ -58,7 +58,7 @@ func (s *Site) keys(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	head, err := s.Ledger.Archive.LogHead(r.Context())
+	head, err := s.Ledger.Archive.Log.Head(r.Context())
 	return page{Template: "keys", Title: "Keys and log", Data: struct {
 		Origin, Checkpoint, RunType string
 		Size                        int

@@ -66,7 +66,7 @@ func Run(ctx context.Context, archive *store.Store, ring *ring.Ring, progress Pr
 		report: Report{Problems: []Problem{}, Notes: []string{}}, tallies: map[string]int64{}, unlisted: map[string]int64{},
 	}
 	// A table that cannot be counted is named by its own pass.
-	a.total, _ = archive.AuditSize(ctx)
+	a.total, _ = archive.Audit.Size(ctx)
 	counts := &a.report.Checked
 	for _, pass := range []struct {
 		subject string
@@ -74,13 +74,13 @@ func Run(ctx context.Context, archive *store.Store, ring *ring.Ring, progress Pr
 	}{
 		{"file", func() error { return a.file(ctx) }},
 		{"log", func() error { return a.tree(ctx) }},
-		{"log queue", func() error { return each(ctx, a, nil, archive.AuditQueue(ctx), a.queued) }},
-		{"bodies", func() error { return each(ctx, a, &counts.Bodies, archive.AuditBlobs(ctx), a.body) }},
-		{"runs", func() error { return each(ctx, a, &counts.Runs, archive.AuditRuns(ctx), a.run) }},
-		{"actions", func() error { return each(ctx, a, &counts.Actions, archive.AuditActions(ctx), a.action) }},
-		{"baselines", func() error { return each(ctx, a, &counts.Baselines, archive.AuditBaselines(ctx), a.baseline) }},
-		{"endpoints", func() error { return each(ctx, a, &counts.Endpoints, archive.AuditEndpoints(ctx), a.state) }},
-		{"events", func() error { return each(ctx, a, &counts.Events, archive.AuditEvents(ctx), a.event) }},
+		{"log queue", func() error { return each(ctx, a, nil, archive.Audit.Queue(ctx), a.queued) }},
+		{"bodies", func() error { return each(ctx, a, &counts.Bodies, archive.Audit.Blobs(ctx), a.body) }},
+		{"runs", func() error { return each(ctx, a, &counts.Runs, archive.Audit.Runs(ctx), a.run) }},
+		{"actions", func() error { return each(ctx, a, &counts.Actions, archive.Audit.Actions(ctx), a.action) }},
+		{"baselines", func() error { return each(ctx, a, &counts.Baselines, archive.Audit.Baselines(ctx), a.baseline) }},
+		{"endpoints", func() error { return each(ctx, a, &counts.Endpoints, archive.Audit.Endpoints(ctx), a.state) }},
+		{"events", func() error { return each(ctx, a, &counts.Events, archive.Audit.Events(ctx), a.event) }},
 	} {
 		switch err := pass.run(); {
 		case ctx.Err() != nil:
@@ -150,7 +150,7 @@ func (a *audit) tally(counts map[string]int64, name string) {
 }
 
 func (a *audit) file(ctx context.Context) error {
-	faults, err := a.archive.AuditFile(ctx)
+	faults, err := a.archive.Audit.File(ctx)
 	for _, fault := range faults {
 		a.problem("database", "file", "%s", fault)
 	}

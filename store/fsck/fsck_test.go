@@ -51,9 +51,9 @@ func fill(t *testing.T, s *observatory.Station) (runs []store.Run) {
 	runs = append(runs, s.Run(), s.Run())
 	s.Grow(0)
 	runs = append(runs, s.Run())
-	listing := testbed.Must(s.Archive.ListingByID(t.Context(), 1))
+	listing := testbed.Must(s.Archive.Listings.ByID(t.Context(), 1))
 	signed := testbed.Must(s.SignAction(t.Context(), s.Now(), attest.Correction{Target: listing.Ref, ObservedAt: sign.At(s.Now()), ExcludedRunID: &runs[0].ID}))
-	testbed.Must(s.Archive.AddCorrection(t.Context(), store.Correction{ListingID: listing.ID, EndpointID: 1, RunID: runs[0].ID, Signed: signed}))
+	testbed.Must(s.Archive.Corrections.Add(t.Context(), store.Correction{ListingID: listing.ID, EndpointID: 1, RunID: runs[0].ID, Signed: signed}))
 	return runs
 }
 

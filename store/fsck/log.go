@@ -14,7 +14,7 @@ import (
 
 // tree computes the log's root again from its leaves, and holds it against the checkpoint.
 func (a *audit) tree(ctx context.Context) error {
-	head, err := a.archive.LogHead(ctx)
+	head, err := a.archive.Log.Head(ctx)
 	if errors.Is(err, store.ErrNotFound) {
 		a.problem("checkpoint", "head", "the log's head is missing")
 		return nil
@@ -25,7 +25,7 @@ func (a *audit) tree(ctx context.Context) error {
 	// After the first difference, every hash above it differs too.
 	whole, agreeing := true, true
 	next := int64(0)
-	for row, err := range a.archive.AuditLeaves(ctx) {
+	for row, err := range a.archive.Audit.Leaves(ctx) {
 		if err != nil {
 			return err
 		}
@@ -51,7 +51,7 @@ func (a *audit) tree(ctx context.Context) error {
 	if checkpoint, ok := a.checkpoint(head); ok && whole && head.Size == checkpoint.Size && computed.root() != checkpoint.Root {
 		a.problem("checkpoint", checkpoint.Size, "the leaves give the root %s, and %s was signed", computed.root(), tlog.Hash(checkpoint.Root))
 	}
-	past, err := a.archive.LeavesPastHead(ctx)
+	past, err := a.archive.Audit.LeavesPastHead(ctx)
 	if past > 0 {
 		a.problem("checkpoint", head.Size, "leaves that lie past the log's head: %d", past)
 	}

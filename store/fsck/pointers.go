@@ -40,7 +40,7 @@ func (a *audit) state(ctx context.Context, row store.Audited[store.Endpoint]) er
 		return nil
 	}
 	if e.BaselineID != 0 {
-		if b, err := a.archive.Baseline(ctx, e.BaselineID); errors.Is(err, store.ErrNotFound) || err == nil && b.EndpointID != e.ID {
+		if b, err := a.archive.Baselines.ByID(ctx, e.BaselineID); errors.Is(err, store.ErrNotFound) || err == nil && b.EndpointID != e.ID {
 			complain("its baseline, number %d, is missing or is another endpoint's", e.BaselineID)
 		} else if err != nil {
 			return err
@@ -107,7 +107,7 @@ func (a *audit) findRun(ctx context.Context, complain complaint, what string, en
 	if id == "" {
 		return nil, nil
 	}
-	switch run, err := a.archive.Run(ctx, endpointID, id); {
+	switch run, err := a.archive.Runs.ByID(ctx, endpointID, id); {
 	case err == nil:
 		return &run, nil
 	case errors.Is(err, store.ErrNotFound):
@@ -122,7 +122,7 @@ func (a *audit) findBlob(ctx context.Context, complain complaint, what, digest s
 	if digest == "" {
 		return nil
 	}
-	stored, err := a.archive.HasBlob(ctx, digest)
+	stored, err := a.archive.Blobs.Has(ctx, digest)
 	if err == nil && !stored {
 		complain("%s is missing: %s", what, digest)
 	}

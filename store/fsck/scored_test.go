@@ -45,10 +45,10 @@ func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, ctx := observatory.NewStation(t, store.Options{}), t.Context()
-			turn := testbed.Must(s.Archive.TakeLease(ctx, 1, s.Now(), s.Now()))
+			turn := testbed.Must(s.Archive.Schedule.TakeLease(ctx, 1, s.Now(), s.Now()))
 			look := testbed.Must(record.New(record.Options{Ledger: s.Log, Now: s.Now}).Run(ctx, turn.Endpoint))
 			test.made(s, look)
-			testbed.Check(s.Archive.CommitRun(ctx, turn, &look.Commit, store.Cooldown{}, s.Now()))
+			testbed.Check(s.Archive.Runs.Commit(ctx, turn, &look.Commit, store.Cooldown{}, s.Now()))
 			s.Grow(1)
 			if report, problems := audited(t, s); !report.Sound {
 				t.Fatalf("before the edit: %s", problems)

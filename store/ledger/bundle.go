@@ -52,7 +52,7 @@ func (l Log) Evidence(ctx context.Context, kind store.Kind, run store.Run) (*rep
 
 // blob calls a missing blob damage, so that it is not mistaken for an unknown run.
 func (l Log) blob(ctx context.Context, what, digest string) (replay.Body, error) {
-	content, err := l.Archive.Blob(ctx, digest)
+	content, err := l.Archive.Blobs.Get(ctx, digest)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return nil, fmt.Errorf("%s is missing, %s: %w", what, digest, store.ErrDamaged)

@@ -68,7 +68,7 @@ func (l Log) leaves(r *http.Request, head store.LogHead) (leavesAnswer, error) {
 		return leavesAnswer{}, err
 	}
 	count = min(count, maxLeaves, head.Size-start)
-	leaves, err := l.Archive.Leaves(r.Context(), start, count)
+	leaves, err := l.Archive.Log.Leaves(r.Context(), start, count)
 	if err == nil && int64(len(leaves)) != count {
 		err = store.ErrDamaged
 	}
@@ -100,7 +100,7 @@ func (l Log) consistency(r *http.Request, head store.LogHead) (answer consistenc
 	if answer.From, err = number(r, "from", answer.To, nil); err != nil || answer.From == 0 {
 		return answer, err
 	}
-	proof, err := tlog.ProveTree(answer.To, answer.From, l.Archive.Tree(r.Context()))
+	proof, err := tlog.ProveTree(answer.To, answer.From, l.Archive.Log.Tree(r.Context()))
 	answer.Hashes = append(answer.Hashes, proof...)
 	return answer, err
 }

@@ -33,11 +33,11 @@ type Log struct {
 // Advance moves what is queued into the log, and sees to it that the active key has signed the
 // checkpoint. With nothing to do it only reads, so it can be called every second.
 func (l Log) Advance(ctx context.Context) error {
-	queued, err := l.Archive.QueuedLeaves(ctx)
+	queued, err := l.Archive.Log.Queued(ctx)
 	if err != nil {
 		return err
 	}
-	head, err := l.Archive.LogHead(ctx)
+	head, err := l.Archive.Log.Head(ctx)
 	if err != nil {
 		return err
 	}
@@ -57,12 +57,12 @@ func (l Log) Advance(ctx context.Context) error {
 		return err
 	}
 	// Signing on top of damaged hashes would publish a fork, which no restore could take back.
-	if root, err := tlog.TreeHash(head.Size, l.Archive.Tree(ctx)); err != nil {
+	if root, err := tlog.TreeHash(head.Size, l.Archive.Log.Tree(ctx)); err != nil {
 		return fmt.Errorf("reading the log's tree: %w", err)
 	} else if root != last.Root || head.Size != last.Size {
 		return fmt.Errorf("the log's tree is not that of its checkpoint: %w", store.ErrDamaged)
 	}
-	return l.Archive.Sequence(ctx, func(tree tlog.Tree) ([]byte, error) {
+	return l.Archive.Log.Sequence(ctx, func(tree tlog.Tree) ([]byte, error) {
 		// Asked again under the head's lock, so that a slow process cannot put an old key back. Only
 		// the ring is asked: those who wait for the lock may hold every connection to the database.
 		signer, err := l.Ring.Signer(l.now())
@@ -89,7 +89,7 @@ func (l Log) lastCheckpoint(ctx context.Context, head store.LogHead) (attest.Che
 		}
 		return checkpoint, nil
 	}
-	origin, err := l.Archive.InitSetting(ctx, "log_origin", "lookout/"+strings.ToLower(rand.Text()[:16]))
+	origin, err := l.Archive.Settings.Init(ctx, "log_origin", "lookout/"+strings.ToLower(rand.Text()[:16]))
 	if err != nil {
 		return attest.Checkpoint{}, err
 	}
@@ -99,13 +99,13 @@ func (l Log) lastCheckpoint(ctx context.Context, head store.LogHead) (attest.Che
 
 // head returns the committed head, after replacing a checkpoint that is missing or whose key is revoked.
 func (l Log) head(ctx context.Context) (store.LogHead, error) {
-	head, err := l.Archive.LogHead(ctx)
+	head, err := l.Archive.Log.Head(ctx)
 	if err != nil || head.Checkpoint != nil && !l.refused(head) {
 		return head, err
 	}
 	// If this process cannot sign, the old checkpoint is still the truth about the log.
 	_ = l.Advance(ctx)
-	if head, err = l.Archive.LogHead(ctx); err == nil && head.Checkpoint == nil {
+	if head, err = l.Archive.Log.Head(ctx); err == nil && head.Checkpoint == nil {
 		err = ErrPending
 	}
 	return head, err
@@ -126,12 +126,12 @@ func (l Log) refused(head store.LogHead) bool {
 
 // Proof returns the inclusion proof of a signed statement. One that is still queued is logged first.
 func (l Log) Proof(ctx context.Context, entry store.Entry) (*attest.Proof, error) {
-	position, err := l.Archive.LeafPosition(ctx, entry)
+	position, err := l.Archive.Log.LeafPosition(ctx, entry)
 	if errors.Is(err, store.ErrNotFound) {
 		if err := l.Advance(ctx); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrPending, err)
 		}
-		if position, err = l.Archive.LeafPosition(ctx, entry); errors.Is(err, store.ErrNotFound) {
+		if position, err = l.Archive.Log.LeafPosition(ctx, entry); errors.Is(err, store.ErrNotFound) {
 			return nil, fmt.Errorf("a signed statement is not in the log: %w", store.ErrDamaged)
 		}
 	}
@@ -147,7 +147,7 @@ func (l Log) Proof(ctx context.Context, entry store.Entry) (*attest.Proof, error
 }
 
 func (l Log) prove(ctx context.Context, position int64, head store.LogHead) (*attest.Proof, error) {
-	path, err := tlog.ProveRecord(head.Size, position, l.Archive.Tree(ctx))
+	path, err := tlog.ProveRecord(head.Size, position, l.Archive.Log.Tree(ctx))
 	if err != nil {
 		return nil, fmt.Errorf("proving leaf %d: %w", position, err)
 	}

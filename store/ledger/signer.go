@@ -21,7 +21,7 @@ const keySetting = "key_id"
 // that never had one.
 func Open(ctx context.Context, archive *store.Store, keyDir string, now func() time.Time) (Log, error) {
 	l := Log{Archive: archive, Ring: ring.Open(keyDir), Now: now}
-	if id, err := archive.Setting(ctx, keySetting); id != "" || err != nil {
+	if id, err := archive.Settings.Get(ctx, keySetting); id != "" || err != nil {
 		return l, err
 	}
 	ring, err := ring.Create(keyDir, now())
@@ -32,20 +32,20 @@ func Open(ctx context.Context, archive *store.Store, keyDir string, now func() t
 	if err != nil {
 		return l, err
 	}
-	_, err = archive.InitSetting(ctx, keySetting, document.Keys[len(document.Keys)-1].ID)
+	_, err = archive.Settings.Init(ctx, keySetting, document.Keys[len(document.Keys)-1].ID)
 	return l, err
 }
 
 // Adopt records a new key as the archive's. From then on only a ring that lists it signs.
 func (l Log) Adopt(ctx context.Context, keyID string) error {
-	return l.Archive.SetSetting(ctx, keySetting, keyID)
+	return l.Archive.Settings.Set(ctx, keySetting, keyID)
 }
 
 // Signer returns the key for a statement of that time.
 func (l Log) Signer(ctx context.Context, at time.Time) (*ring.Signer, error) {
-	signer, err := l.signerFor(ctx, at, l.Archive.RecentSetting)
+	signer, err := l.signerFor(ctx, at, l.Archive.Settings.Recent)
 	if errors.Is(err, ErrOtherRing) {
-		return l.signerFor(ctx, at, l.Archive.Setting) // its key may have been adopted just now
+		return l.signerFor(ctx, at, l.Archive.Settings.Get) // its key may have been adopted just now
 	}
 	return signer, err
 }

@@ -78,7 +78,7 @@ func (t topic) describe(events int) (messageType, words string) {
 }
 
 func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, error) {
-	events, err := w.store.AlertEvents(ctx, alert)
+	events, err := w.store.Alerts.Events(ctx, alert)
 	if err != nil {
 		return nil, err
 	}
@@ -113,11 +113,11 @@ func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, err
 // subject names an endpoint as the operator does, if it is theirs.
 func (w *Webhook) subject(ctx context.Context, endpointID int64) (data, error) {
 	const mostListings = 1000
-	e, err := w.store.Endpoint(ctx, endpointID)
+	e, err := w.store.Endpoints.ByID(ctx, endpointID)
 	if err != nil {
 		return data{}, err
 	}
-	listings, err := w.store.ListingsOf(ctx, endpointID, mostListings)
+	listings, err := w.store.Listings.OfEndpoint(ctx, endpointID, mostListings)
 	if err != nil || len(listings) == 0 {
 		return data{}, cmp.Or(err, store.ErrDamaged)
 	}
@@ -128,7 +128,7 @@ func (w *Webhook) subject(ctx context.Context, endpointID int64) (data, error) {
 		return d, nil
 	}
 	// A ref leads to its listing's main endpoint, which need not be this one.
-	endpoints, err := w.store.EndpointsOf(ctx, listing.ID)
+	endpoints, err := w.store.Endpoints.OfListing(ctx, listing.ID)
 	if len(endpoints) > 0 && endpoints[0].ID == e.ID && d.Ref == listing.Ref {
 		d.ReportURL = new(w.options.PublicURL + "/servers/" + report.TargetPath(listing.Ref))
 	} else if d.EndpointURL == e.URL {

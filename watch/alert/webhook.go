@@ -58,7 +58,7 @@ type Webhook struct {
 func Open(ctx context.Context, options Options) (*Webhook, error) {
 	w := &Webhook{options: options, store: options.Ledger.Archive, views: report.New(options.Ledger, report.Agents),
 		transport: netguard.Policy{}.Trusting(options.URL).Transport()}
-	if err := w.store.SubscribeAlerts(ctx, options.All, w.views.Now()); err != nil {
+	if err := w.store.Alerts.Subscribe(ctx, options.All, w.views.Now()); err != nil {
 		return nil, fmt.Errorf("setting up alerts: %w", err)
 	}
 	return w, nil
@@ -70,7 +70,7 @@ func (w *Webhook) Due(ctx context.Context) (bool, error) {
 	if rest := time.UnixMilli(w.restUntil.Load()).Sub(now); rest > 0 && rest <= store.MaxAlertWait {
 		return false, nil
 	}
-	return w.store.AlertDue(ctx, now)
+	return w.store.Alerts.Due(ctx, now)
 }
 
 // Send posts the alerts that are due. It stops at the first that fails, so that a receiver in
@@ -78,7 +78,7 @@ func (w *Webhook) Due(ctx context.Context) (bool, error) {
 func (w *Webhook) Send(ctx context.Context) error {
 	for began := time.Now(); time.Since(began) < longestRound; {
 		now := w.views.Now()
-		alert, err := w.store.TakeAlert(ctx, now, now.Add(lease))
+		alert, err := w.store.Alerts.Take(ctx, now, now.Add(lease))
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
 		}
@@ -108,7 +108,7 @@ func (w *Webhook) attempt(ctx context.Context, alert store.Alert) (accepted bool
 		// A shutdown must not cause what was accepted to be sent again.
 		settling, cancel := context.WithTimeout(context.WithoutCancel(ctx), firstWait)
 		defer cancel()
-		return true, w.store.SettleAlert(settling, alert)
+		return true, w.store.Alerts.Settle(settling, alert)
 	}
 	if ctx.Err() != nil {
 		return false, ctx.Err()
@@ -117,9 +117,9 @@ func (w *Webhook) attempt(ctx context.Context, alert store.Alert) (accepted bool
 	w.restUntil.Store(now.Add(failed.retryAfter).UnixMilli())
 	if now.Sub(alert.At) > giveUpAfter && alert.Attempts > 10 {
 		log.Error().Str("cause", failed.cause).Msg("gave up on an alert after " + text.Span(giveUpAfter) + "; its events stay in the history")
-		return false, w.store.SettleAlert(ctx, alert)
+		return false, w.store.Alerts.Settle(ctx, alert)
 	}
 	wait := max(min(firstWait<<min(alert.Attempts-1, 10), longestWait), failed.retryAfter)
 	log.Warn().Str("cause", failed.cause).Str("retry_in", wait.String()).Msg("the webhook did not accept an alert")
-	return false, w.store.RetryAlert(ctx, alert, now.Add(wait), failed.refused)
+	return false, w.store.Alerts.Retry(ctx, alert, now.Add(wait), failed.refused)
 }

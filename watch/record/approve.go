@@ -40,7 +40,7 @@ func Approve(ctx context.Context, log ledger.Log, e store.Endpoint, by Approver,
 	if tools.Digest == "" {
 		return store.Baseline{}, nil, ErrNoToolList
 	}
-	saved, err := log.Archive.Blob(ctx, tools.Digest)
+	saved, err := log.Archive.Blobs.Get(ctx, tools.Digest)
 	if err != nil {
 		return store.Baseline{}, nil, err
 	}
@@ -58,5 +58,5 @@ func Approve(ctx context.Context, log ledger.Log, e store.Endpoint, by Approver,
 		return store.Baseline{}, nil, err
 	}
 	baseline := store.Baseline{EndpointID: e.ID, RunID: tools.RunID, Digest: tools.Digest, ApprovedBy: string(by), ApprovedAt: at.Time}
-	return baseline, list, log.Archive.Approve(ctx, baseline, action)
+	return baseline, list, log.Archive.Baselines.Approve(ctx, baseline, action)
 }

@@ -135,7 +135,7 @@ func TestAManifestIsLostOnlyAtTheSecondLook(t *testing.T) {
 			for _, text := range []string{sound, loss.text, sound, loss.text, loss.text} {
 				seller.SetManifest(text)
 				state := w.run().HostSummary.Manifest
-				counts, err := w.log.Archive.CountResources(t.Context(), 1)
+				counts, err := w.log.Archive.Resources.Count(t.Context(), 1)
 				w.check(err)
 				got = append(got, fmt.Sprint(state, counts.Valid))
 			}

@@ -82,7 +82,7 @@ func (r *Recorder) baseline(ctx context.Context, e store.Endpoint) (*toolset.Lis
 	if e.BaselineID == 0 {
 		return nil, nil, nil
 	}
-	approved, err := r.options.Ledger.Archive.Baseline(ctx, e.BaselineID)
+	approved, err := r.options.Ledger.Archive.Baselines.ByID(ctx, e.BaselineID)
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the baseline: %w", err)
 	}
@@ -96,7 +96,7 @@ func (r *Recorder) baseline(ctx context.Context, e store.Endpoint) (*toolset.Lis
 // savedList gives nil for a list that the archive has lost. The run then goes on without the
 // comparison: damage on our side must not stop the watch, or read as the server's change.
 func (r *Recorder) savedList(ctx context.Context, digest string) (*toolset.List, error) {
-	saved, err := memory.Load(ctx, func() ([]byte, error) { return r.options.Ledger.Archive.Blob(ctx, digest) })
+	saved, err := memory.Load(ctx, func() ([]byte, error) { return r.options.Ledger.Archive.Blobs.Get(ctx, digest) })
 	if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNotFound) {
 		r.options.Log.Error().Err(err).Msg("a saved tool list is lost; run lookout fsck")
 		return nil, nil

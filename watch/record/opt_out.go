@@ -15,7 +15,7 @@ func (r *Recorder) optedOut(ctx context.Context, e store.Endpoint) (func(*url.UR
 	if err != nil {
 		return nil, err
 	}
-	optOuts, err := r.options.Ledger.Archive.HostOptOuts(ctx, own.Hostname())
+	optOuts, err := r.options.Ledger.Archive.Endpoints.HostOptOuts(ctx, own.Hostname())
 	if err != nil {
 		return nil, fmt.Errorf("reading the host's opt-outs: %w", err)
 	}

@@ -15,10 +15,10 @@ func (w *watch) optOut(url string) {
 	_, err := track.Track(ctx, archive, track.Request{URL: url}, w.now)
 	w.check(err)
 	c := store.Claim{EndpointID: 2, Token: "token", Status: store.ClaimPending, StatusAt: w.now}
-	w.check(archive.RequestClaim(ctx, c, []byte(c.Token), 1))
-	w.check(archive.ProveClaim(ctx, c, "dns", w.now))
+	w.check(archive.Claims.Request(ctx, c, []byte(c.Token), 1))
+	w.check(archive.Claims.Prove(ctx, c, "dns", w.now))
 	c.Status = store.ClaimActive
-	w.check(archive.Choose(ctx, c, store.Choices{OptedOut: new(true)}, w.now))
+	w.check(archive.Claims.Choose(ctx, c, store.Choices{OptedOut: new(true)}, w.now))
 }
 
 func TestNoRunIsLedToAnEndpointThatOptedOut(t *testing.T) {
@@ -36,7 +36,7 @@ func TestNoRunIsLedToAnEndpointThatOptedOut(t *testing.T) {
 			return true
 		})
 		for _, id := range []int64{1, 3} {
-			e, err := w.log.Archive.Endpoint(w.Context(), id)
+			e, err := w.log.Archive.Endpoints.ByID(w.Context(), id)
 			w.check(err)
 			look, err := New(Options{Ledger: w.log, Now: w.clock}).Run(w.Context(), e)
 			if w.check(err); look.Run.Outcome != store.Uncounted || len(look.Events) > 0 {

@@ -11,7 +11,7 @@ import (
 
 func TestAKnockReadsOnlySmallHeaders(t *testing.T) {
 	w := newWatch(t)
-	e, err := w.log.Archive.Endpoint(w.Context(), 1)
+	e, err := w.log.Archive.Endpoints.ByID(w.Context(), 1)
 	w.check(err)
 	sent := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 	for size, want := range map[int]bool{8 << 10: true, 32 << 10: false} {

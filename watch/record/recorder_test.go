@@ -59,7 +59,7 @@ func (w *watch) track(profile string) {
 }
 
 func (w *watch) endpoint() store.Endpoint {
-	e, err := w.log.Archive.Endpoint(w.Context(), 1)
+	e, err := w.log.Archive.Endpoints.ByID(w.Context(), 1)
 	w.check(err)
 	return e
 }
@@ -68,11 +68,11 @@ func (w *watch) endpoint() store.Endpoint {
 func (w *watch) look() *Run {
 	w.Helper()
 	w.now = w.now.Add(time.Hour)
-	turn, err := w.log.Archive.TakeLease(w.Context(), 1, w.now, w.now)
+	turn, err := w.log.Archive.Schedule.TakeLease(w.Context(), 1, w.now, w.now)
 	w.check(err)
 	look, err := New(Options{Ledger: w.log, Now: w.clock}).Run(w.Context(), turn.Endpoint)
 	w.check(err)
-	w.check(w.log.Archive.CommitRun(w.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
+	w.check(w.log.Archive.Runs.Commit(w.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
 	return look
 }
 
@@ -116,7 +116,7 @@ func TestEveryRunIsSignedAnsweredOrNotAndMatchesItsSchema(t *testing.T) {
 	answered := w.run()
 	w.server.SetMode(testbed.Down)
 	for _, look := range []*Run{answered, w.run(store.EventStoppedAnswering)} {
-		stored, err := w.log.Archive.Run(t.Context(), 1, look.Run.ID)
+		stored, err := w.log.Archive.Runs.ByID(t.Context(), 1, look.Run.ID)
 		w.check(err)
 		statement, err := attest.Verify(sign.Envelope(ledger.RunStatement(store.MCP, stored)), document)
 		w.check(err)

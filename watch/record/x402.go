@@ -67,7 +67,7 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Run, erro
 		look.Cycle.Manifest = append([]x402.Resource{}, named[:min(len(named), maxManifestResources)]...)
 	}
 	for _, result := range report.Results {
-		before, err := r.options.Ledger.Archive.Resource(ctx, e.ID, x402.Resource{URL: result.URL, Method: result.Method})
+		before, err := r.options.Ledger.Archive.Resources.ByRequest(ctx, e.ID, x402.Resource{URL: result.URL, Method: result.Method})
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return nil, fmt.Errorf("reading a resource's earlier terms: %w", err)
 		}
@@ -87,11 +87,11 @@ func (r *Recorder) planCycle(ctx context.Context, e store.Endpoint) (options unp
 		Origin: e.URL, Trusted: e.Trusted, Allow: shared.Allow, Roots: shared.Roots,
 		UserAgent: shared.UserAgent, Timeout: shared.Budget.Run, Now: r.options.Now,
 	}
-	root, err := archive.Resource(ctx, e.ID, unpaid.WholeHost(e.URL))
+	root, err := archive.Resources.ByRequest(ctx, e.ID, unpaid.WholeHost(e.URL))
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return options, false, err
 	}
-	due, err := archive.DueResources(ctx, e.ID, suite.Defined().X402Budget.Resources)
+	due, err := archive.Resources.Due(ctx, e.ID, suite.Defined().X402Budget.Resources)
 	for _, resource := range due {
 		if resource.Tracked || resource.InManifest {
 			options.Resources = append(options.Resources, requestFor(resource))

@@ -15,19 +15,19 @@ import (
 // list puts a resource in a catalogue.
 func (w *watch) list(origin string, request x402.Resource) {
 	host := store.ListingUpdate{Listing: store.Listing{Ref: "x402/shop", Kind: store.X402, Source: store.SourceBazaar, Status: store.Active}, URLs: []string{origin}}
-	w.check(w.log.Archive.PutListedResources(w.Context(), w.now, host, []store.Resource{{Request: request, Listing: &store.ResourceListing{}}}))
+	w.check(w.log.Archive.Resources.PutListed(w.Context(), w.now, host, []store.Resource{{Request: request, Listing: &store.ResourceListing{}}}))
 }
 
 // cycle stores a run for which loopback is allowed, and expects its letter and so many events.
 func (w *watch) cycle(what string, outcome store.Outcome, events int) {
 	w.Helper()
 	w.now = w.now.Add(time.Hour)
-	turn, err := w.log.Archive.TakeLease(w.Context(), 1, w.now, w.now)
+	turn, err := w.log.Archive.Schedule.TakeLease(w.Context(), 1, w.now, w.now)
 	w.check(err)
 	allowed := probe.Options{Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
 	look, err := New(Options{Ledger: w.log, Now: w.clock, Probe: allowed}).Run(w.Context(), turn.Endpoint)
 	w.check(err)
-	w.check(w.log.Archive.CommitRun(w.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
+	w.check(w.log.Archive.Runs.Commit(w.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
 	if look.Run.Outcome != outcome || len(look.Events) != events {
 		w.Errorf("%s: the outcome is %s, with the events %+v", what, look.Run.Outcome, look.Events)
 	}

@@ -59,7 +59,7 @@ func TestPayeeAndPriceChanges(t *testing.T) {
 	if got := w.run("price_changed").Events[0].Detail.Summary; got != "the exact price on eip155:8453 went from 0.01 USDC to 0.25 USDC" {
 		t.Error(got)
 	}
-	inflow, err := w.log.Archive.Inflow(t.Context(), 1)
+	inflow, err := w.log.Archive.Inflows.Of(t.Context(), 1)
 	if err != nil || len(inflow.Payees) != 1 || inflow.Payees[0].Address != testbed.PayeeB {
 		t.Errorf("the payees are %v, %v", inflow.Payees, err)
 	}
@@ -92,7 +92,7 @@ func TestAWholeHostFollowsItsManifestInRotation(t *testing.T) {
 	list(urls)
 	for _, probed := range []int{20, 30} {
 		look := w.run()
-		counts, err := w.log.Archive.CountResources(t.Context(), 1)
+		counts, err := w.log.Archive.Resources.Count(t.Context(), 1)
 		if summary := look.HostSummary; err != nil || counts.Valid != probed || counts.Known != 30 || summary.Asked > 20 || !summary.ManifestListsResource {
 			t.Errorf("got %+v and %+v, %v", counts, summary, err)
 		}
@@ -144,7 +144,7 @@ func TestAVantageFaultLeavesTheResourcesAlone(t *testing.T) {
 	w, seller := watchSeller(t, "/weather")
 	good := w.run().Run.ID
 	seller.SetMode(testbed.Down)
-	turn, err := w.log.Archive.TakeLease(t.Context(), 1, w.now, w.now)
+	turn, err := w.log.Archive.Schedule.TakeLease(t.Context(), 1, w.now, w.now)
 	w.check(err)
 	look, err := New(Options{Ledger: w.log, Now: w.clock}).Run(t.Context(), turn.Endpoint)
 	w.check(err)
@@ -156,8 +156,8 @@ func TestAVantageFaultLeavesTheResourcesAlone(t *testing.T) {
 	if err != nil || look.Leaf != sign.NewLeaf(statement.Type, statement.Payload) || !strings.Contains(string(statement.Payload), `"vantage_fault":true`) {
 		t.Errorf("the mark is not signed and logged: %v\n%s", err, statement.Payload)
 	}
-	w.check(w.log.Archive.CommitRun(t.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
-	if resources, err := w.log.Archive.Resources(t.Context(), 1, 0, 5); err != nil || resources[0].Seen.RunID != good {
+	w.check(w.log.Archive.Runs.Commit(t.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
+	if resources, err := w.log.Archive.Resources.Page(t.Context(), 1, 0, 5); err != nil || resources[0].Seen.RunID != good {
 		t.Errorf("got %+v, %v", resources, err)
 	}
 }

@@ -85,7 +85,7 @@ func refFor(ctx context.Context, archive *store.Store, address *url.URL) (string
 
 // trackedAs returns the ref under which the operator tracks an endpoint, if any.
 func trackedAs(ctx context.Context, archive *store.Store, kind store.Kind, address string) (string, error) {
-	matches, err := archive.MatchAddress(ctx, address, 100)
+	matches, err := archive.Directory.MatchAddress(ctx, address, 100)
 	if err != nil {
 		return "", err
 	}

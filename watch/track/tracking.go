@@ -71,7 +71,7 @@ func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 	if err != nil {
 		return Tracked{}, err
 	}
-	optOuts, err := b.archive.HostOptOuts(ctx, address.Hostname())
+	optOuts, err := b.archive.Endpoints.HostOptOuts(ctx, address.Hostname())
 	if err != nil {
 		return Tracked{}, err
 	}
@@ -109,7 +109,7 @@ func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 // Commit stores what was added, in transactions short enough for a running server to get between.
 func (b *Batch) Commit(ctx context.Context) error {
 	for updates := range slices.Chunk(b.updates, 200) {
-		if err := b.archive.PutListings(ctx, b.now, updates...); err != nil {
+		if err := b.archive.Listings.Put(ctx, b.now, updates...); err != nil {
 			return err
 		}
 	}
@@ -122,7 +122,7 @@ func inUse(ref, url string) error {
 
 // holds reports whether the ref is tracked with that URL, and refuses a ref that is in other use.
 func holds(ctx context.Context, archive *store.Store, kind store.Kind, want Tracked) (bool, error) {
-	listing, err := archive.Listing(ctx, want.Ref)
+	listing, err := archive.Listings.ByRef(ctx, want.Ref)
 	if err == nil && listing.Kind != kind {
 		return false, fmt.Errorf("%s is the name of an %s listing; choose another with --name", want.Ref, listing.Kind)
 	}
@@ -135,7 +135,7 @@ func holds(ctx context.Context, archive *store.Store, kind store.Kind, want Trac
 	if listing.Source != store.SourceOperator {
 		return false, fmt.Errorf("%s is a listing of the %s; choose another name with --name", want.Ref, listing.Source)
 	}
-	endpoints, err := archive.EndpointsOf(ctx, listing.ID)
+	endpoints, err := archive.Endpoints.OfListing(ctx, listing.ID)
 	if err != nil {
 		return false, err
 	}
@@ -151,7 +151,7 @@ func TrackSelf(ctx context.Context, archive *store.Store, address string, now ti
 	if err != nil {
 		return err
 	}
-	return archive.PutListings(ctx, now, store.ListingUpdate{
+	return archive.Listings.Put(ctx, now, store.ListingUpdate{
 		Listing: store.Listing{Ref: SelfRef, Kind: store.MCP, Source: store.SourceSelf, Status: store.Active,
 			Details: store.Details{Title: "Lookout", Description: "This observatory."}},
 		URLs: []string{normal.String()},
@@ -163,7 +163,7 @@ func Untrack(ctx context.Context, archive *store.Store, listing store.Listing, n
 	if listing.Source != store.SourceOperator && listing.Source != store.SourceSelf {
 		return fmt.Errorf("%s comes from the %s, not from 'lookout track', and is watched for as long as it is listed there", listing.Ref, listing.Source)
 	}
-	endpoints, err := archive.EndpointsOf(ctx, listing.ID)
+	endpoints, err := archive.Endpoints.OfListing(ctx, listing.ID)
 	if err != nil {
 		return err
 	}
@@ -172,5 +172,5 @@ func Untrack(ctx context.Context, archive *store.Store, listing store.Listing, n
 	for _, e := range endpoints {
 		update.URLs = append(update.URLs, e.URL)
 	}
-	return archive.PutListings(ctx, now, update)
+	return archive.Listings.Put(ctx, now, update)
 }

@@ -60,7 +60,7 @@ func TestValidate(t *testing.T) {
 func TestANameStandsForOneEndpoint(t *testing.T) {
 	archive := newArchive(t)
 	theirs := store.Listing{Ref: "org.example/theirs", Kind: store.MCP, Source: store.SourceRegistry, Status: store.Active}
-	if err := archive.PutListings(t.Context(), now, store.ListingUpdate{Listing: theirs}); err != nil {
+	if err := archive.Listings.Put(t.Context(), now, store.ListingUpdate{Listing: theirs}); err != nil {
 		t.Fatal(err)
 	}
 	for _, step := range []struct{ url, name, want string }{
@@ -79,7 +79,7 @@ func TestANameStandsForOneEndpoint(t *testing.T) {
 		t.Error("a catalogue's listing was untracked")
 	}
 
-	listing, err := archive.Listing(t.Context(), "acme/tides")
+	listing, err := archive.Listings.ByRef(t.Context(), "acme/tides")
 	if err == nil {
 		err = Untrack(t.Context(), archive, listing, now)
 	}
@@ -106,7 +106,7 @@ func TestABatchKeepsWhatItCanAndSeesItsOwnNames(t *testing.T) {
 	if err := batch.Commit(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if watched, err := archive.Watched(t.Context()); len(watched) != urls {
+	if watched, err := archive.Schedule.Watched(t.Context()); len(watched) != urls {
 		t.Errorf("%d are watched, %v", len(watched), err)
 	}
 }
@@ -118,7 +118,7 @@ func TestSelfFollowsTheObservatorysAddress(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	endpoints, err := archive.Endpoints(t.Context(), 0, 3)
+	endpoints, err := archive.Endpoints.Page(t.Context(), 0, 3)
 	if len(endpoints) != 2 || endpoints[0].Watched || endpoints[0].Trusted || !endpoints[1].Watched || !endpoints[1].Trusted {
 		t.Errorf("%+v, %v", endpoints, err)
 	}

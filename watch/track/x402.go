@@ -47,16 +47,16 @@ func (b *Batch) addResource(ctx context.Context, request Request) (Tracked, erro
 		return Tracked{}, err
 	}
 	if hostTracked {
-		e, err := b.archive.X402Host(ctx, origin)
+		e, err := b.archive.Endpoints.X402Host(ctx, origin)
 		if err != nil {
 			return Tracked{}, err
 		}
-		stored, err := b.archive.Resource(ctx, e.ID, resource)
+		stored, err := b.archive.Resources.ByRequest(ctx, e.ID, resource)
 		if tracked.Already = err == nil && stored.Tracked && stored.WholeHost == resource.MethodGuessed; tracked.Already {
 			return tracked, nil
 		}
 	}
-	return tracked, b.archive.TrackResource(ctx, b.now, store.ListingUpdate{
+	return tracked, b.archive.Resources.Track(ctx, b.now, store.ListingUpdate{
 		Listing: store.Listing{Ref: tracked.Ref, Kind: store.X402, Source: store.SourceOperator, Status: store.Active},
 		URLs:    []string{origin},
 	}, resource)

@@ -79,7 +79,7 @@ func (o *Observatory) Put(l store.Listing, urls ...string) {
 	if l.Status == "" {
 		l.Status = store.Active
 	}
-	o.must(o.Store.PutListings(o.t.Context(), o.Now(), store.ListingUpdate{Listing: l, URLs: urls}))
+	o.must(o.Store.Listings.Put(o.t.Context(), o.Now(), store.ListingUpdate{Listing: l, URLs: urls}))
 }
 
 // Watch starts a mock server with these tools, lists it under the ref, and probes it once.
@@ -95,9 +95,9 @@ func (o *Observatory) Watch(ref, tools string) *testbed.Server {
 // Endpoint returns a listing's main endpoint.
 func (o *Observatory) Endpoint(ref string) store.Endpoint {
 	o.t.Helper()
-	listing, err := o.Store.Listing(o.t.Context(), ref)
+	listing, err := o.Store.Listings.ByRef(o.t.Context(), ref)
 	o.must(err)
-	endpoints, err := o.Store.EndpointsOf(o.t.Context(), listing.ID)
+	endpoints, err := o.Store.Endpoints.OfListing(o.t.Context(), listing.ID)
 	o.must(err)
 	return endpoints[0]
 }
@@ -118,7 +118,7 @@ func (o *Observatory) run(endpointID int64, after time.Duration, disown bool) st
 	o.t.Helper()
 	o.Pass(after)
 	ctx, now := o.t.Context(), o.Now()
-	turn, err := o.Store.TakeLease(ctx, endpointID, now, now.Add(time.Minute))
+	turn, err := o.Store.Schedule.TakeLease(ctx, endpointID, now, now.Add(time.Minute))
 	o.must(err)
 	look, err := record.New(record.Options{Ledger: o.Ledger, Now: o.Now, Probe: probe.Options{Allow: o.Allow}}).Run(ctx, turn.Endpoint)
 	o.must(err)
@@ -129,7 +129,7 @@ func (o *Observatory) run(endpointID int64, after time.Duration, disown bool) st
 	if look.Throttled {
 		rest.Backoff = now.Add(look.RetryAfter)
 	}
-	o.must(o.Store.CommitRun(ctx, turn, &look.Commit, rest, now.Add(store.DefaultInterval)))
+	o.must(o.Store.Runs.Commit(ctx, turn, &look.Commit, rest, now.Add(store.DefaultInterval)))
 	return look.Run
 }
 
@@ -150,8 +150,8 @@ func (o *Observatory) Choose(ref string, optedOut bool, interval time.Duration) 
 	o.t.Helper()
 	ctx := o.t.Context()
 	c := store.Claim{EndpointID: o.Endpoint(ref).ID, Token: rand.Text(), Status: store.ClaimPending, StatusAt: o.Now()}
-	o.must(o.Store.RequestClaim(ctx, c, []byte(c.Token), 1))
-	o.must(o.Store.ProveClaim(ctx, c, "dns", o.Now()))
+	o.must(o.Store.Claims.Request(ctx, c, []byte(c.Token), 1))
+	o.must(o.Store.Claims.Prove(ctx, c, "dns", o.Now()))
 	c.Status = store.ClaimActive
-	o.must(o.Store.Choose(ctx, c, store.Choices{Interval: &interval, OptedOut: &optedOut}, o.Now()))
+	o.must(o.Store.Claims.Choose(ctx, c, store.Choices{Interval: &interval, OptedOut: &optedOut}, o.Now()))
 }

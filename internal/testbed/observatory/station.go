@@ -50,7 +50,7 @@ func (s *Station) Grow(runs int) {
 
 // Approve makes the latest tool list the baseline.
 func (s *Station) Approve() {
-	s.observatory.approve(testbed.Must(s.Archive.Endpoint(s.observatory.t.Context(), firstEndpoint)))
+	s.observatory.approve(testbed.Must(s.Archive.Endpoints.ByID(s.observatory.t.Context(), firstEndpoint)))
 }
 
 // Rotate changes the key as the command does, an hour later, and leaves the checkpoint as it is.

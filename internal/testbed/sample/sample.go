@@ -152,7 +152,7 @@ func (w *World) runTides(left int) {
 	if left != 12 {
 		return
 	}
-	listing, err := w.Store.Listing(w.t.Context(), Tides)
+	listing, err := w.Store.Listings.ByRef(w.t.Context(), Tides)
 	w.must(err)
 	_, err = w.Scores.Correct(w.t.Context(), w.Ledger, listing, score.Appeal{By: "the operator", ExcludeRun: run,
 		Statement: "This run fell in a maintenance window that had been announced, and no longer counts.", Evidence: "https://tides.example.com/status/41"})

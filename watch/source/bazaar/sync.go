@@ -89,19 +89,19 @@ func (s *syncer) weigh(ctx context.Context, swept *swept) error {
 		return nil
 	}
 	setting := "bazaar_size " + s.Catalogue
-	text, err := s.archive.Setting(ctx, setting)
+	text, err := s.archive.Settings.Get(ctx, setting)
 	if err != nil {
 		return err
 	}
 	if before, _ := strconv.Atoi(text); before >= smallCatalogue && 2*swept.Listings < before {
 		s.Doubt = fmt.Sprintf("the catalogue gave %d resources after %d the time before", swept.Listings, before)
 	}
-	return s.archive.SetSetting(ctx, setting, strconv.Itoa(swept.Listings))
+	return s.archive.Settings.Set(ctx, setting, strconv.Itoa(swept.Listings))
 }
 
 // addAbsent adds, with no listings, the hosts that the archive has and the sweep had not.
 func (s *syncer) addAbsent(ctx context.Context, hosts map[string][]listing) error {
-	for l, err := range s.archive.EachListing(ctx, store.SourceBazaar) {
+	for l, err := range s.archive.Listings.Each(ctx, store.SourceBazaar) {
 		if err != nil {
 			return err
 		}
@@ -138,24 +138,24 @@ func (s *syncer) syncHost(ctx context.Context, origin string, listings []listing
 	case len(events) > 0:
 		s.Changed++
 	}
-	return s.archive.PutListedResources(ctx, s.now, store.ListingUpdate{Listing: is, URLs: []string{origin}, Events: events}, changed)
+	return s.archive.Resources.PutListed(ctx, s.now, store.ListingUpdate{Listing: is, URLs: []string{origin}, Events: events}, changed)
 }
 
 // stored returns a host's listing, which is zero if it is new, and the resources that a catalogue has had.
 func (s *syncer) stored(ctx context.Context, origin string) (store.Listing, map[resourceKey]store.Resource, error) {
 	byKey := map[resourceKey]store.Resource{}
-	listing, err := s.archive.Listing(ctx, ref(origin))
+	listing, err := s.archive.Listings.ByRef(ctx, ref(origin))
 	if errors.Is(err, store.ErrNotFound) || err == nil && listing.Source != store.SourceBazaar {
 		return store.Listing{}, byKey, nil
 	}
 	if err != nil {
 		return listing, nil, err
 	}
-	endpoints, err := s.archive.EndpointsOf(ctx, listing.ID)
+	endpoints, err := s.archive.Endpoints.OfListing(ctx, listing.ID)
 	if len(endpoints) == 0 {
 		return listing, byKey, err
 	}
-	resources, err := s.archive.Resources(ctx, endpoints[0].ID, 0, math.MaxInt32)
+	resources, err := s.archive.Resources.Page(ctx, endpoints[0].ID, 0, math.MaxInt32)
 	for _, r := range resources {
 		if r.Listing != nil {
 			byKey[keyOf(r.Request)] = r

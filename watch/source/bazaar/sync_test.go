@@ -64,8 +64,8 @@ func TestAHostIsGoneOnlyAfterTwoSweepsThatCanBeTrusted(t *testing.T) {
 		t.Helper()
 		from.SetItems(items...)
 		_, _ = syncFrom(t, archive, from.URL)
-		listing, err := archive.Listing(t.Context(), "x402/shop.example")
-		history, _ := archive.Events(t.Context(), store.EventPage{ListingID: listing.ID, Limit: 50})
+		listing, err := archive.Listings.ByRef(t.Context(), "x402/shop.example")
+		history, _ := archive.Events.Page(t.Context(), store.EventPage{ListingID: listing.ID, Limit: 50})
 		if err != nil || listing.Status != status || len(history) != events {
 			t.Fatalf("%s: %s with the events %+v, %v", what, listing.Status, history, err)
 		}
@@ -121,7 +121,7 @@ func TestDuplicatesChangeNothingInAnyOrder(t *testing.T) {
 				for _, r := range resources {
 					kept = append(kept, r.Request, *r.Listing)
 				}
-				return kept, len(testbed.Must(archive.Events(t.Context(), store.EventPage{ListingID: listing.ID, Limit: 50})))
+				return kept, len(testbed.Must(archive.Events.Page(t.Context(), store.EventPage{ListingID: listing.ID, Limit: 50})))
 			}
 			want, _ := after("abc")
 			for _, sweeps := range [][]string{{"bca"}, {"cab"}, {"abc", "cba", "babc"}, {"abc", "a-bc", "b-ac", "c-ab", "abc"}} {

@@ -31,7 +31,7 @@ func (s *syncer) store(ctx context.Context, groups []*versions) error {
 				return fmt.Errorf("syncing %s: %w", v.Name, err)
 			}
 		}
-		if err := s.Store.PutSighted(ctx, s.Now(), sighted); err != nil {
+		if err := s.Store.Listings.PutSeen(ctx, s.Now(), sighted); err != nil {
 			return err
 		}
 	}
@@ -39,7 +39,7 @@ func (s *syncer) store(ctx context.Context, groups []*versions) error {
 }
 
 func (s *syncer) compare(ctx context.Context, v *versions, sighted *store.Sighted) error {
-	seen, err := s.Store.LastListed(ctx, v.Name)
+	seen, err := s.Store.Listings.LastListed(ctx, v.Name)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}

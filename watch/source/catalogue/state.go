@@ -41,9 +41,9 @@ type pass struct {
 
 func (p *pass) full() bool { return p.Since.IsZero() }
 
-func loadState(ctx context.Context, archive *store.Store, registry string) (state, error) {
+func loadState(ctx context.Context, settings store.Settings, registry string) (state, error) {
 	var s state
-	text, err := archive.Setting(ctx, stateSetting)
+	text, err := settings.Get(ctx, stateSetting)
 	if err == nil && text != "" {
 		err = json.Unmarshal([]byte(text), &s)
 	}
@@ -57,10 +57,10 @@ func loadState(ctx context.Context, archive *store.Store, registry string) (stat
 	return s, nil
 }
 
-func (s *state) save(ctx context.Context, archive *store.Store) error {
+func (s *state) save(ctx context.Context, settings store.Settings) error {
 	text, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	return archive.SetSetting(ctx, stateSetting, string(text))
+	return settings.Set(ctx, stateSetting, string(text))
 }

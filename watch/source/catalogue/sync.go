@@ -68,7 +68,7 @@ type syncer struct {
 func Sync(ctx context.Context, options Options) (Summary, error) {
 	s := &syncer{Options: options, summary: Summary{Registry: options.Registry.String(), Skipped: map[string]int{}}}
 	var err error
-	if s.state, err = loadState(ctx, s.Store, s.summary.Registry); err != nil {
+	if s.state, err = loadState(ctx, s.Store.Settings, s.summary.Registry); err != nil {
 		return s.summary, err
 	}
 	s.plan()
@@ -87,7 +87,7 @@ func Sync(ctx context.Context, options Options) (Summary, error) {
 	if err := s.finish(ctx); err != nil {
 		return s.summary, err
 	}
-	s.summary.Listings, err = s.Store.CountListed(ctx, store.SourceRegistry)
+	s.summary.Listings, err = s.Store.Listings.CountListed(ctx, store.SourceRegistry)
 	return s.summary, err
 }
 
@@ -137,10 +137,10 @@ func (s *syncer) read(ctx context.Context) error {
 		if cursors[digest(page.Next)] || p.Pages >= maxPages || p.Records >= maxRecords {
 			s.state.Pass = nil // resuming would go round again
 			return errors.Join(fmt.Errorf("the registry's pages never end: they repeat, or pass %d pages or %d records; nothing was marked gone",
-				maxPages, maxRecords), s.state.save(ctx, s.Store))
+				maxPages, maxRecords), s.state.save(ctx, s.Store.Settings))
 		}
 		cursors[digest(page.Next)] = true
-		if err := s.state.save(ctx, s.Store); err != nil {
+		if err := s.state.save(ctx, s.Store.Settings); err != nil {
 			return err
 		}
 	}
@@ -187,7 +187,7 @@ func (s *syncer) finish(ctx context.Context) error {
 	if s.summary.Doubt == "" && !p.Newest.IsZero() && (p.full() || p.Newest.After(s.state.Watermark)) {
 		s.state.Watermark = earliest(p.Began, p.Newest)
 	}
-	if err := s.state.save(ctx, s.Store); err != nil || !p.full() || s.summary.Doubt != "" {
+	if err := s.state.save(ctx, s.Store.Settings); err != nil || !p.full() || s.summary.Doubt != "" {
 		return err
 	}
 	return s.markGone(ctx)
@@ -208,7 +208,7 @@ func doubt(p *pass, recordsBefore int) string {
 // markGone ends the listings that the last two sweeps both lacked.
 func (s *syncer) markGone(ctx context.Context) error {
 	for after := int64(0); ; {
-		absent, err := s.Store.NotSightedSince(ctx, store.SourceRegistry, s.state.Sweeps-2, after, listingsPerWrite)
+		absent, err := s.Store.Listings.NotSeenSince(ctx, store.SourceRegistry, s.state.Sweeps-2, after, listingsPerWrite)
 		if err != nil || len(absent) == 0 {
 			return err
 		}
@@ -218,7 +218,7 @@ func (s *syncer) markGone(ctx context.Context) error {
 			gone.Status, after = store.Gone, gone.ID
 			updates = append(updates, update(gone, changes(seen, gone, s.Now())))
 		}
-		if err := s.Store.PutListings(ctx, s.Now(), updates...); err != nil {
+		if err := s.Store.Listings.Put(ctx, s.Now(), updates...); err != nil {
 			return err
 		}
 		s.summary.Gone += len(updates)

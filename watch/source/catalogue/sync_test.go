@@ -189,7 +189,7 @@ func TestBadRecordsAreSkipped(t *testing.T) {
 		w.fill(3)
 		w.publish(tides, "1", remote("https://a.example/mcp"))
 		mine := store.Listing{Ref: "acme/mine", Kind: store.MCP, Source: store.SourceOperator, Status: store.Active}
-		w.check(w.archive.PutListings(w.t.Context(), w.now, store.ListingUpdate{Listing: mine}))
+		w.check(w.archive.Listings.Put(w.t.Context(), w.now, store.ListingUpdate{Listing: mine}))
 		sync()
 		w.publish(tides, "2", `,"remotes":7`)
 		w.publish("no name", "1", "")
@@ -436,7 +436,7 @@ func TestAPassEndsAtItsLimits(t *testing.T) {
 			return true
 		})
 		nearly.Began = w.now
-		w.check((&state{Registry: registry, Sweeps: 5, Pass: &nearly}).save(t.Context(), w.archive))
+		w.check((&state{Registry: registry, Sweeps: 5, Pass: &nearly}).save(t.Context(), w.archive.Settings))
 		if _, err := w.try(true); err == nil || !strings.Contains(err.Error(), "never end") || pages != 2 || w.listing("com.acme/tides").Status != store.Active {
 			t.Errorf("after %d pages: %v", pages, err)
 		}

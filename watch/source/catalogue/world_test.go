@@ -84,20 +84,20 @@ func (w *world) answer(body string) {
 
 func (w *world) listing(ref string) store.Listing {
 	w.t.Helper()
-	l, err := w.archive.Listing(w.t.Context(), ref)
+	l, err := w.archive.Listings.ByRef(w.t.Context(), ref)
 	w.check(err)
 	return l
 }
 
 func (w *world) listings() []store.Listing {
-	all, err := w.archive.Listings(w.t.Context(), store.ListingPage{Limit: 10_000})
+	all, err := w.archive.Listings.Page(w.t.Context(), store.ListingPage{Limit: 10_000})
 	w.check(err)
 	return all
 }
 
 func (w *world) expectWatched(want ...string) {
 	w.t.Helper()
-	endpoints, err := w.archive.Endpoints(w.t.Context(), 0, 1000)
+	endpoints, err := w.archive.Endpoints.Page(w.t.Context(), 0, 1000)
 	w.check(err)
 	var got []string
 	for _, e := range endpoints {
@@ -113,7 +113,7 @@ func (w *world) expectWatched(want ...string) {
 // expectHistory takes every event of the archive, oldest first.
 func (w *world) expectHistory(want ...string) {
 	w.t.Helper()
-	events, err := w.archive.Events(w.t.Context(), store.EventPage{Limit: 1000})
+	events, err := w.archive.Events.Page(w.t.Context(), store.EventPage{Limit: 1000})
 	w.check(err)
 	var got []string
 	for _, e := range slices.Backward(events) {

@@ -38,7 +38,7 @@ type Summary struct {
 
 type scan struct {
 	client   *Client
-	archive  *store.Store
+	inflows  store.Inflows
 	progress func(done, total int)
 	// scanned holds each payee's one unbroken range. A new payee's is empty, just past the head.
 	scanned map[string]blocks
@@ -48,8 +48,8 @@ type scan struct {
 // Scan brings every declared payee up to the finalized block, and then fills in the past, newest
 // first. It resumes where the archive says that the last scan ended. Progress, if set, is told
 // after each save how many of the window's blocks are scanned for every payee.
-func (c *Client) Scan(ctx context.Context, archive *store.Store, progress func(done, total int)) (Summary, error) {
-	s := &scan{client: c, archive: archive, progress: progress, scanned: map[string]blocks{}}
+func (c *Client) Scan(ctx context.Context, inflows store.Inflows, progress func(done, total int)) (Summary, error) {
+	s := &scan{client: c, inflows: inflows, progress: progress, scanned: map[string]blocks{}}
 	err := s.begin(ctx)
 	if err == nil {
 		err = s.catchUp(ctx)
@@ -81,7 +81,7 @@ func (s *scan) begin(ctx context.Context) (err error) {
 	if s.summary.To.Number-s.summary.From.Number > maxWindowBlocks {
 		return fmt.Errorf("%s has over %d blocks in 30 days, which cannot be Base", s.client.host, maxWindowBlocks)
 	}
-	payees, err := s.archive.BeginScan(ctx, s.summary.BlockRange)
+	payees, err := s.inflows.BeginScan(ctx, s.summary.BlockRange)
 	if err != nil {
 		return err
 	}
@@ -197,7 +197,7 @@ func (s *scan) save(ctx context.Context, payees []string, done blocks, transfers
 	if saved.To, err = s.client.block(ctx, rpc.BlockNumber(done.to)); err != nil {
 		return err
 	}
-	if err := s.archive.SaveScan(ctx, payees, saved, transfers); err != nil {
+	if err := s.inflows.SaveScan(ctx, payees, saved, transfers); err != nil {
 		return err
 	}
 	s.summary.Transfers += len(transfers)

@@ -48,20 +48,20 @@ func newWorld(t *testing.T) world {
 func (w world) declare(name string, payees ...string) (endpointID int64) {
 	ctx, now, origin := w.Context(), time.Now().Truncate(time.Second), "https://"+name+".example"
 	host := store.ListingUpdate{Listing: store.Listing{Ref: "x/" + name, Kind: store.X402, Source: store.SourceOperator, Status: store.Active}, URLs: []string{origin}}
-	check(w.T, w.archive.TrackResource(ctx, now, host, x402.Resource{URL: origin + "/x", Method: "GET"}))
-	matches, err := w.archive.MatchAddress(ctx, origin, 1)
+	check(w.T, w.archive.Resources.Track(ctx, now, host, x402.Resource{URL: origin + "/x", Method: "GET"}))
+	matches, err := w.archive.Directory.MatchAddress(ctx, origin, 1)
 	check(w.T, err)
 	result := x402.Result{URL: origin + "/x", Method: "GET", ChallengeValid: new(true)}
 	for _, payee := range payees {
 		result.Accepts = append(result.Accepts, x402.Terms{Network: x402.Base, PayTo: payee})
 	}
-	turn, err := w.archive.TakeLease(ctx, matches[0].EndpointID, now, now.Add(time.Minute))
+	turn, err := w.archive.Schedule.TakeLease(ctx, matches[0].EndpointID, now, now.Add(time.Minute))
 	check(w.T, err)
 	commit := &store.Commit{
 		Run:   store.Run{RunHead: store.RunHead{ID: store.NewRunID(now), ObservedAt: now, Outcome: store.Qualified}},
 		Cycle: &store.Cycle{Observations: []store.ResourceObservation{{At: now, Result: result}}},
 	}
-	check(w.T, w.archive.CommitRun(ctx, turn, commit, store.Cooldown{Until: now}, now))
+	check(w.T, w.archive.Runs.Commit(ctx, turn, commit, store.Cooldown{Until: now}, now))
 	return matches[0].EndpointID
 }
 
@@ -72,7 +72,7 @@ func (w world) scan(ctx context.Context, provider http.Handler, progress func(do
 	address, _ := url.Parse(server.URL + "/v2/" + key + "?apikey=" + key)
 	client, err := New(Options{URL: address, Fetch: fetch.Client{HTTP: server.Client(), Backoff: time.Microsecond}})
 	check(w.T, err)
-	return client.Scan(ctx, w.archive, progress)
+	return client.Scan(ctx, w.archive.Inflows, progress)
 }
 
 func (w world) mustScan(provider http.Handler) Summary {
@@ -84,7 +84,7 @@ func (w world) mustScan(provider http.Handler) Summary {
 
 func (w world) expect(endpointID int64, want string) {
 	w.Helper()
-	inflow, err := w.archive.Inflow(w.Context(), endpointID)
+	inflow, err := w.archive.Inflows.Of(w.Context(), endpointID)
 	check(w.T, err)
 	got := "unscanned"
 	if r := inflow.Scanned; r != nil {
@@ -139,7 +139,7 @@ func TestWhatIsNoPayment(t *testing.T) {
 	w.mustScan(w.node)
 	w.expect(host, "4000 units from 2 payers in 0..100")
 	w.expect(other, "1002000 units from 2 payers in 0..100")
-	if inflow, _ := w.archive.Inflow(t.Context(), host); inflow.TopPayerShare() != 0.75 || inflow.SharedWith != 1 || inflow.Transfers != 3 {
+	if inflow, _ := w.archive.Inflows.Of(t.Context(), host); inflow.TopPayerShare() != 0.75 || inflow.SharedWith != 1 || inflow.Transfers != 3 {
 		t.Errorf("got %+v", inflow)
 	}
 }
