@@ -109,7 +109,7 @@ func (w *web) document(u *url.URL, rep *reply) canon.Value {
 		return canon.Value{}
 	}
 
-	text, echoed := w.secrets.scrubJSON(text)
+	text, echoed := w.secrets.RemoveJSON(text)
 	tree, limit := w.parse(text)
 	if rep.Failure = limit; !isMetadata(tree) {
 		return canon.Value{}

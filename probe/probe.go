@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -73,7 +74,7 @@ type run struct {
 	record  *observation.Observation
 	replies []*reply
 	link    link
-	secrets secrets
+	secrets redact.Values
 
 	// revision is the one in use; it is empty while initialize negotiates.
 	revision string

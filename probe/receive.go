@@ -22,7 +22,7 @@ const maxResponses = 4
 // rep's answer is over. On a shared stream, a response with another id is
 // another request's; in a direct reply it can only be meant for this one.
 func (r *run) receive(text []byte, rep *reply, shared bool) bool {
-	text, echoed := r.secrets.scrubJSON(text)
+	text, echoed := r.secrets.RemoveJSON(text)
 	tree, limit := r.parse(text)
 	if limit != "" {
 		rep.Failure = limit

@@ -28,7 +28,7 @@ func (w *web) takeSession(resp *response, step observation.Step) {
 	if id == "" || id == w.session || !httpguts.ValidHeaderFieldValue(id) {
 		return
 	}
-	w.secrets.addSession(id)
+	w.secrets.AddSession(id)
 	if w.session != "" && resp.status >= 300 {
 		return // an error's id must not displace one that works
 	}

@@ -80,11 +80,11 @@ func (w *web) adoptStream(first wire.Event, events *wire.EventReader, b body, re
 	}
 	for name, values := range inbox.Query() {
 		if (wire.Mentions(name, "sess") || len(values[0]) >= 20) && !strings.Contains(w.target.RawQuery, values[0]) {
-			w.secrets.addSession(values[0])
+			w.secrets.AddSession(values[0])
 		}
 	}
 	if last := path.Base(inbox.Path); len(last) >= 20 && !strings.Contains(w.target.Path, last) {
-		w.secrets.addSession(last)
+		w.secrets.AddSession(last)
 	}
 
 	_ = resp.conn.SetDeadline(time.Time{})

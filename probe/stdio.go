@@ -25,7 +25,7 @@ type pipes struct {
 func (r *run) overStdio() error {
 	// The arguments may hold secrets, so only the program is named.
 	r.record.Target = text.Line(filepath.Base(r.opts.Command[0]), 200)
-	r.secrets.addEnv(r.opts.Env)
+	r.secrets.AddEnv(r.opts.Env)
 	p := &pipes{run: r}
 	if err := p.launch(); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -41,13 +42,13 @@ func (r *run) overHTTP() error {
 	if err != nil {
 		return err
 	}
-	r.record.Credentials = len(r.opts.Header) > 0 || netguard.HasCredential(target)
+	r.record.Credentials = len(r.opts.Header) > 0 || redact.HasCredential(target)
 	if user := target.User; user != nil && r.opts.Header.Get("Authorization") == "" {
 		password, _ := user.Password()
 		r.opts.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 	}
-	r.secrets.addHeader(r.opts.Header)
-	r.secrets.addURL(target)
+	r.secrets.AddHeader(r.opts.Header)
+	r.secrets.AddURL(target)
 	target.User = nil
 
 	w := &web{run: r, target: target, address: target, policy: netguard.Policy{Allow: r.opts.Allow}, trace: httptrace.ContextClientTrace(r.ctx)}
@@ -66,10 +67,10 @@ func (r *run) overHTTP() error {
 // redact returns a URL as it may be recorded.
 func (w *web) redact(u *url.URL) string {
 	clean := *u
-	if path := w.secrets.scrub(u.Path); path != u.Path {
+	if path := w.secrets.Remove(u.Path); path != u.Path {
 		clean.Path, clean.RawPath = path, ""
 	}
-	return printable(netguard.RedactURL(&clean), 2048)
+	return printable(redact.RecordedURL(&clean), 2048)
 }
 
 // printable keeps a header's text within what the canonical form carries unchanged.
@@ -196,7 +197,7 @@ func (w *web) recordHead(resp *response, rep *reply) {
 			if len(value) > 8192 {
 				value, _, _ = strings.Cut(value, " ") // cut anywhere else, it would look malformed
 			}
-			scrubbed := w.secrets.scrub(value)
+			scrubbed := w.secrets.Remove(value)
 			if scrubbed != value {
 				rep.note(observation.SecretEchoed)
 			}

@@ -112,6 +112,9 @@ func (v *Views) nextStep() string {
 
 func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subject {
 	s := Subject{Target: Echo(target), Status: Tracked, Ref: new(v.ShowName(r.Listing.Ref)), Resolution: new(m.way), Kind: r.Listing.Kind, ListingStatus: r.Listing.Status}
+	if target == m.found[0].URL || target == r.Listing.Ref {
+		s.Target = targetLine(target) // It is public already.
+	}
 	if t.hadCredential {
 		s.say(credentialLeftOut + " Lookout sees the endpoint without credentials.")
 	}

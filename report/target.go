@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/internal/canon/invisible"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/text"
 )
 
@@ -35,10 +35,10 @@ func readTarget(target string) typed {
 	if t.address, t.unusable = netguard.ParseURL(full); t.address != nil && !t.hasScheme && t.address.User != nil && !strings.Contains(t.address.User.String(), ":") {
 		t.address = nil
 	}
-	if t.address != nil && netguard.HasCredential(t.address) {
+	if t.address != nil && redact.HasCredential(t.address) {
 		t.hadCredential, t.address.User = true, nil
 		t.address.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(t.address.RawQuery, "&"), func(pair string) bool {
-			return netguard.HasCredential(&url.URL{RawQuery: pair})
+			return redact.HasCredential(&url.URL{RawQuery: pair})
 		}), "&")
 	}
 	return t
@@ -61,48 +61,16 @@ func (t typed) namesOnlyHost() bool {
 	return strings.Trim(t.address.Path, "/") == "" && t.address.RawQuery == ""
 }
 
-// Echo returns a target as it may be said back: escaped, capped, and without any credential.
+// Echo returns a target as it may be said back: escaped, capped, and without what could be a credential.
 func Echo(target string) string {
 	if len(target) > maxTargetBytes {
 		return "(too long to repeat)"
 	}
-	if strings.ContainsAny(target, "@?#=: ") || strings.Count(target, "/") > 1 {
-		target = withoutSecrets(target)
-	}
+	return targetLine(redact.Text(target))
+}
+
+func targetLine(target string) string {
 	return text.Cap(strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(text.Escape(target)), maxURL)
-}
-
-func withoutSecrets(target string) string {
-	// A password can hold anything, slashes too, so it is cut out before the rest is read as a URL.
-	scheme, rest, hasScheme := strings.Cut(target, "://")
-	if !hasScheme {
-		rest = target
-	}
-	if at := strings.LastIndexByte(rest, '@'); at > 0 && hasUser(rest[:at], hasScheme) {
-		rest = config.Redacted + rest[at:]
-	}
-	rest, _, _ = strings.Cut(rest, "#")
-	// A value that runs on past a space or a quote would end the URL early.
-	if address, query, ok := strings.Cut(rest, "?"); ok && strings.ContainsAny(strings.TrimSpace(query), " \t\r\n\"'") {
-		rest = address + "?" + config.Redacted
-	}
-	if hasScheme {
-		return config.RedactText(scheme + "://" + rest)
-	}
-	if strings.Contains(strings.TrimSpace(rest), " ") || strings.Contains(rest, "=") && !strings.Contains(rest, "?") {
-		return config.RedactText(rest)
-	}
-	return strings.TrimPrefix(config.RedactText("https://"+rest), "https://")
-}
-
-// hasUser reports whether what stands before an @ is a user or a password, and not part of a path or a package's name.
-func hasUser(before string, hasScheme bool) bool {
-	authority, _, hasPath := strings.Cut(before, "/")
-	_, afterColon, hasColon := strings.Cut(authority, ":")
-	if hasPath {
-		return hasColon && !strings.HasPrefix(authority, "[") && strings.Trim(afterColon, "0123456789") != ""
-	}
-	return hasScheme || hasColon
 }
 
 // TargetPath is a target as the end of a page's path. Its slashes stay, unless a browser or the router would tidy them away.

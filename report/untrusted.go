@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/toolset"
@@ -121,7 +122,7 @@ func (s *screen) url(field, address string) string {
 // withoutCredential is for an address that a catalogue published with a key in it.
 func withoutCredential(address string) string {
 	if strings.ContainsAny(address, "@?") && readTarget(address).hadCredential {
-		return withoutSecrets(address)
+		return redact.URL(address)
 	}
 	return address
 }

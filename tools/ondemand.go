@@ -17,6 +17,7 @@ import (
 	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/report"
@@ -112,7 +113,7 @@ func (o *Observer) vet(target string) (*url.URL, report.Observation) {
 	switch {
 	case err != nil:
 		return nil, rejected("unusable_url", "Nothing was sent: "+err.Error()+".")
-	case netguard.HasCredential(u):
+	case redact.HasCredential(u):
 		return nil, rejected("credential_in_url", "Nothing was sent: the URL holds a credential. Ask again without it.")
 	case netguard.Policy{Allow: o.options.Allow}.CheckURL(u) != nil:
 		return nil, refusedAddress()

@@ -4,12 +4,13 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 )
 
 // Observes reports whether a signer may state address for an observation's target, which has no query values.
 func Observes(target, address string) bool {
 	parsed, err := netguard.ParseURL(address)
-	return err == nil && parsed.String() == address && !netguard.HasCredential(parsed) && netguard.RedactURL(parsed) == target
+	return err == nil && parsed.String() == address && !redact.HasCredential(parsed) && redact.RecordedURL(parsed) == target
 }
 
 // addsQueryValues is the verifier's side of [Observes]. It does without package endpoint, whose

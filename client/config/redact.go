@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 )
 
 // Redacted stands where a secret was.
@@ -263,7 +263,7 @@ func namesSecret(name string) bool {
 	name = strings.ToLower(name)
 	pointsAtOne := slices.ContainsFunc([]string{"file", "path", "env", "url", "timeout", "type", "mode"},
 		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
-	return netguard.IsSecretName(name) && !pointsAtOne && !strings.HasPrefix(name, "--no-")
+	return redact.IsSecretName(name) && !pointsAtOne && !strings.HasPrefix(name, "--no-")
 }
 
 // RedactText hides the secrets in a URL, a shell line or a piece of a config that someone has pasted.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/probe/x402/unpaid"
@@ -76,7 +77,7 @@ func (p *project) lockResources(ctx context.Context, request Request, chosen fun
 		}
 		named := func(r lockedResource) bool { return r.URL == u.String() }
 		if !slices.ContainsFunc(p.lock.Payments, named) {
-			return nil, fmt.Errorf("--drop-x402: %s is not in the lock", netguard.RedactURL(u))
+			return nil, fmt.Errorf("--drop-x402: %s is not in the lock", redact.RecordedURL(u))
 		}
 		p.lock.Payments = slices.DeleteFunc(p.lock.Payments, named)
 		dropped = append(dropped, Server{Name: u.String(), Kind: "x402", Target: u.String(), Status: Removed,
@@ -104,7 +105,7 @@ func (p *project) addResources(request Request) (urls []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if netguard.HasCredential(u) {
+		if redact.HasCredential(u) {
 			return nil, errors.New("the URL carries a credential, and the lock must hold no secret; leave it out")
 		}
 		urls = append(urls, resource.URL)

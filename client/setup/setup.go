@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 )
 
 // Clients lists what can be set up.
@@ -141,7 +142,7 @@ func mcpURL(o Options) (string, error) {
 		return "", errors.New("give --url or --stdio, not both")
 	case err != nil:
 		return "", fmt.Errorf("--url: %w", err)
-	case netguard.HasCredential(u):
+	case redact.HasCredential(u):
 		return "", errors.New("--url: the URL carries a credential, which does not belong in a config")
 	case u.Path == "/":
 		u.Path = "/mcp"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe/x402/unpaid"
 )
 
@@ -37,7 +38,7 @@ func (a *app) checkX402(cmd *cobra.Command, flags checkFlags, args []string) err
 	if err != nil {
 		return err
 	}
-	result.URL = netguard.RedactURL(address)
+	result.URL = redact.RecordedURL(address)
 	challenge := term.Challenge{Target: result.URL, ObservedAt: began, Result: result, Message: result.Reason.Message()}
 	switch err := a.print(challenge, func(w io.Writer) { term.New(w).Challenge(challenge) }); {
 	case err != nil || result.Valid():

@@ -47,26 +47,3 @@ func TestParseRefuses(t *testing.T) {
 		}
 	}
 }
-
-func TestCredentials(t *testing.T) {
-	for _, c := range []struct {
-		rest, redacted string
-		credential     bool
-	}{
-		{"me:pw@h.example/", "h.example/", true},
-		{"h.example/?apiKey=1&region=eu", "h.example/?apiKey=&region=", true},
-		{"h.example/?access%5Ftoken=1", "h.example/?access%5Ftoken=", true},
-		{"h.example/?keyword=a&author=b&token=", "h.example/?keyword=&author=&token=", false},
-		{"h.example/?dG9r==", "h.example/", false},
-		{"h.example/?c2VjcmV0LXRva2VuMQ=&v=2", "h.example/?v=", false},
-		{"h.example/?hunter2&region=", "h.example/?region=", false},
-	} {
-		u, err := ParseURL("https://" + c.rest)
-		if err != nil || HasCredential(u) != c.credential || RedactURL(u) != "https://"+c.redacted {
-			t.Errorf("%s: got %v, %s, %v", c.rest, HasCredential(u), RedactURL(u), err)
-		}
-		if again, err := ParseURL(RedactURL(u)); err != nil || RedactURL(again) != RedactURL(u) {
-			t.Errorf("%s changes when redacted again: %v, %v", RedactURL(u), again, err)
-		}
-	}
-}

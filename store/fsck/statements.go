@@ -15,6 +15,7 @@ import (
 	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/store/ledger"
 )
@@ -147,5 +148,5 @@ func sameTime(payload canon.Value, stored time.Time) bool {
 func sameURL(payload canon.Value, stored string) bool {
 	signed := payload.Get("endpoint_url").Text()
 	parsed, err := netguard.ParseURL(stored)
-	return signed == stored || err == nil && signed == netguard.RedactURL(parsed)
+	return signed == stored || err == nil && signed == redact.RecordedURL(parsed)
 }

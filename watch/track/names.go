@@ -8,8 +8,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/store"
 )
@@ -22,13 +22,13 @@ func Validate(request Request) (*url.URL, error) {
 	if err != nil {
 		return nil, err
 	}
-	if netguard.HasCredential(address) {
+	if redact.HasCredential(address) {
 		return nil, errors.New("the URL carries a credential, and whatever is tracked is visible to all who can reach this instance; " +
 			"track it without, or use 'lookout check', which stores nothing")
 	}
 	// An x402 resource's URL often holds an account's address, which looks just as random.
-	if !request.NotSecret && !request.X402 && seemsToHoldKey(address) {
-		return nil, errors.New("a part of the URL looks like a key, and whatever is tracked is visible to all who can reach this instance; " +
+	if !request.NotSecret && !request.X402 && !redact.PlainURL(address) {
+		return nil, errors.New("the URL has a query, or a part that is no plain word and so looks like a key, and whatever is tracked is visible to all who can reach this instance; " +
 			"use 'lookout check', which stores nothing, or add --not-secret if anyone may know it")
 	}
 	if err := (netguard.Policy{}).Trusting(address).CheckURL(address); err != nil {
@@ -41,11 +41,6 @@ func Validate(request Request) (*url.URL, error) {
 		return address, validateName(request.Name)
 	}
 	return address, nil
-}
-
-func seemsToHoldKey(address *url.URL) bool {
-	parts := strings.NewReplacer("/", " ", "&", " ", "=", " ").Replace(address.Path + " " + address.RawQuery)
-	return config.RedactText(parts) != parts
 }
 
 func validateName(name string) error {

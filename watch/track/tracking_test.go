@@ -29,11 +29,11 @@ func newArchive(t *testing.T) *store.Store {
 func TestValidate(t *testing.T) {
 	const tides = "https://tides.example/mcp"
 	for request, refusal := range map[Request]string{
-		{URL: tides + "?region=eu&toolsets=repositories,pull_requests"}:        "",
-		{URL: "https://a1b2c3d4e5f6g7h8.tides.example/v2/weather-forecasting"}: "",
-		{URL: "http://10.0.0.1/mcp", Name: "Acme.io/tide_tables-2"}:            "",
-		{URL: tides + "/Zq8xW2kLm9Rt4Vb7Nc1Y", NotSecret: true}:                "",
-		{URL: tides + "/0x7a3b9c1d5e2f8a4b6c0d9e1f3a5b7c2d", X402: true}:       "",
+		{URL: tides + "?region=eu&toolsets=repositories,pull_requests", NotSecret: true}: "",
+		{URL: "https://a1b2c3d4e5f6g7h8.tides.example/v2/weather-forecasting"}:           "",
+		{URL: "http://10.0.0.1/mcp", Name: "Acme.io/tide_tables-2"}:                      "",
+		{URL: tides + "/Zq8xW2kLm9Rt4Vb7Nc1Y", NotSecret: true}:                          "",
+		{URL: tides + "/0x7a3b9c1d5e2f8a4b6c0d9e1f3a5b7c2d", X402: true}:                 "",
 
 		{URL: tides + "/Zq8xW2kLm9Rt4Vb7Nc1Y"}:             "looks like a key",
 		{URL: tides + "?Zq8xW2kLm9Rt4Vb7Nc1Y"}:             "looks like a key",
@@ -70,7 +70,7 @@ func TestANameStandsForOneEndpoint(t *testing.T) {
 		{"https://tides.example/other", "acme/tides", "untrack it first"},
 		{"https://tides.example/other", theirs.Ref, "a listing of the registry"},
 	} {
-		tracked, err := Track(t.Context(), archive, Request{URL: step.url, Name: step.name}, now)
+		tracked, err := Track(t.Context(), archive, Request{NotSecret: true, URL: step.url, Name: step.name}, now)
 		if got := fmt.Sprint(tracked.Ref, " ", tracked.Already, " ", err); !strings.Contains(got, step.want) {
 			t.Errorf("%+v: got %s", step, got)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/memory"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/probe/x402"
@@ -85,11 +86,11 @@ func (c *cycle) request(ctx context.Context, method string, u *url.URL) *http.Re
 }
 
 func (c *cycle) redirect(attempt *x402.Attempt, from *url.URL, location string) *url.URL {
-	hop := observation.Redirect{Status: attempt.Status, From: netguard.RedactURL(from)}
+	hop := observation.Redirect{Status: attempt.Status, From: redact.RecordedURL(from)}
 	to, err := from.Parse(location)
 	if err == nil && location != "" {
 		if to, err = netguard.ParseURL(to.String()); err == nil {
-			hop.To = netguard.RedactURL(to)
+			hop.To = redact.RecordedURL(to)
 		}
 	}
 	switch {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -151,8 +152,8 @@ func checkRemotes(published []store.Remote) []store.Remote {
 			remote.NotProbed = "the URL is a template"
 		case err != nil:
 			remote.NotProbed = "not a usable http or https URL"
-		case netguard.HasCredential(u):
-			remote.URL, remote.NotProbed = netguard.RedactURL(u), "the URL carries a credential"
+		case redact.HasCredential(u):
+			remote.URL, remote.NotProbed = redact.RecordedURL(u), "the URL carries a credential"
 		case remote.Type != "" && remote.Type != "sse" && remote.Type != "http" && !strings.HasPrefix(remote.Type, "streamable"):
 			remote.NotProbed = "unknown transport"
 		case endpoints == maxEndpoints:

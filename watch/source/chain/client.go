@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcplookout/lookout/internal/fetch"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -43,7 +44,7 @@ type Client struct {
 	pace    *rate.Limiter
 	backoff time.Duration
 	host    string
-	secrets []string
+	secrets redact.Values
 
 	askedToWait time.Duration // by the latest reply
 	span        int64         // the blocks to ask for at once
@@ -54,13 +55,14 @@ type Client struct {
 func New(options Options) (*Client, error) {
 	c := &Client{
 		fetch: options.Fetch, pace: rate.NewLimiter(rate.Every(options.Gap), 1), backoff: options.Fetch.Backoff,
-		host: options.URL.Host, secrets: secretsOf(options.URL), span: widestSpan,
+		host: options.URL.Host, span: widestSpan,
 	}
 	if c.backoff == 0 {
 		c.backoff = time.Second
 	}
 	c.fetch.Attempts = 1 // providers also throttle with status 200, so call does the retrying
 	c.fetch.SecretPath = true
+	c.secrets.AddUnknown(options.URL.String())
 	var err error
 	c.rpc, err = rpc.DialOptions(context.Background(), options.URL.String(), rpc.WithHTTPClient(&http.Client{Transport: (*transport)(c)}))
 	if err != nil {

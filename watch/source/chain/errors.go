@@ -62,9 +62,7 @@ func (c *Client) explain(method string, err error) error {
 		failure.remedy = waitAndSee
 	}
 
-	for _, secret := range c.secrets {
-		message = strings.ReplaceAll(message, secret, "…")
-	}
+	message = c.secrets.Remove(message)
 	if status != 0 {
 		message = fmt.Sprintf("HTTP %d: %s", status, message)
 	}
@@ -96,15 +94,4 @@ func unpack(err error) (status, code int, message string, answered bool) {
 		err = failure.Err
 	}
 	return 0, 0, err.Error(), false
-}
-
-// secretsOf lists the parts of a URL that may be a key, in case a provider repeats them.
-func secretsOf(u *url.URL) []string {
-	password, _ := u.User.Password()
-	parts := append(strings.Split(u.Path, "/"), u.User.Username(), password)
-	for _, values := range u.Query() {
-		parts = append(parts, values...)
-	}
-	const shortestKey = 6
-	return slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortestKey })
 }

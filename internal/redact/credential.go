@@ -1,4 +1,4 @@
-package netguard
+package redact
 
 import (
 	"net/url"
@@ -6,8 +6,8 @@ import (
 )
 
 // HasCredential reports whether the URL has a user name or password, or a
-// query value whose name says that it is a secret. A secret in the path cannot
-// be told from any other path.
+// query value whose name says that it is a secret. Such a URL is refused
+// even when its owner says that it is public. Only PlainURL shows that a URL has none.
 func HasCredential(u *url.URL) bool {
 	if u.User != nil {
 		return true
@@ -45,10 +45,10 @@ func IsSecretName(name string) bool {
 	return false
 }
 
-// RedactURL returns the URL without user name, password, fragment and query
+// RecordedURL returns the URL as runs record it, without user name, password, fragment and query
 // values: https://example.com/mcp?key=abc becomes https://example.com/mcp?key=.
-// Redacting the result again changes nothing.
-func RedactURL(u *url.URL) string {
+// Signed runs are checked against it, so its output never changes. Applying it again changes nothing.
+func RecordedURL(u *url.URL) string {
 	clean := *u
 	clean.User, clean.Fragment, clean.RawFragment = nil, "", ""
 	var names []string
