@@ -88,7 +88,7 @@ func (c *trackCommand) trackOne(ctx context.Context) error {
 type trackedFile struct {
 	Tracked []track.Tracked `json:"tracked"`
 	Refused []refusedLine   `json:"refused"`
-	Skipped []track.Skipped `json:"skipped,omitempty"`
+	Skipped []skippedEntry  `json:"skipped,omitempty"`
 }
 
 type refusedLine struct {
@@ -104,7 +104,7 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 	}
 	result := trackedFile{Tracked: []track.Tracked{}, Refused: []refusedLine{}}
 	var lines []track.Line
-	if lines, result.Skipped, err = track.ReadFile(file.Name(c.from), text); err != nil {
+	if lines, result.Skipped, err = urlsToTrack(file.Name(c.from), text); err != nil {
 		return err
 	}
 	problems := term.New(c.stderr)

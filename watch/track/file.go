@@ -14,18 +14,9 @@ type Line struct {
 	URL    string
 }
 
-// ReadFile returns the URLs of a list or of a client config, and the entries of a config that have none.
-func ReadFile(name string, text []byte) ([]Line, []Skipped, error) {
-	if isConfig(name, string(text)) {
-		return readConfig(name, text)
-	}
-	lines, err := readLines(name, string(text))
-	return lines, nil, err
-}
-
-// readLines reads one URL a line. It passes over blank lines and # comments, and over the quotes and
+// ReadLines reads one URL a line. It passes over blank lines and # comments, and over the quotes and
 // commas that a spreadsheet leaves around a single column.
-func readLines(name, text string) (lines []Line, err error) {
+func ReadLines(name, text string) (lines []Line, err error) {
 	number := 0
 	for line := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", " ").Replace(text), "\n") {
 		number++

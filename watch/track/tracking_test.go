@@ -131,7 +131,7 @@ func TestAListReadsAlikeHoweverItWasSaved(t *testing.T) {
 		"\r\n\thttps://a.example/#b\t# main\r\n\r\nhttps://b.example/?x=1,2\u00a0\r\n\x1a",
 		"\r'https://a.example/#b';;\r,,\r\"https://b.example/?x=1,2\",\r",
 	} {
-		if diff := cmp.Diff(want, testbed.Must(readLines("urls.txt", text))); diff != "" {
+		if diff := cmp.Diff(want, testbed.Must(ReadLines("urls.txt", text))); diff != "" {
 			t.Errorf("%q: %s", text, diff)
 		}
 	}

@@ -1,17 +1,27 @@
-package track
+package main
 
 import (
 	"errors"
 	"strings"
 
 	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/watch/track"
 )
 
-// Skipped is an entry of a client config that has no URL to track.
-type Skipped struct {
+// skippedEntry is an entry of a client config that has no URL to track.
+type skippedEntry struct {
 	Line   int    `json:"line"`
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
+}
+
+// urlsToTrack returns the URLs of a list or of a client config, and the entries of a config that have none.
+func urlsToTrack(name string, text []byte) ([]track.Line, []skippedEntry, error) {
+	if isConfig(name, string(text)) {
+		return urlsOfConfig(name, text)
+	}
+	lines, err := track.ReadLines(name, string(text))
+	return lines, nil, err
 }
 
 // isConfig tells a client config from a list of URLs.
@@ -21,9 +31,9 @@ func isConfig(path, text string) bool {
 		strings.HasSuffix(strings.ToLower(path), ".toml") || strings.Contains(text, "[mcp_servers") || strings.Contains(text, `"mcpServers"`)
 }
 
-// readConfig returns the remote servers of a client config. It reads no variable and takes no header,
+// urlsOfConfig returns the remote servers of a client config. It reads no variable and takes no header,
 // since whatever is tracked is visible to all.
-func readConfig(path string, text []byte) (lines []Line, skipped []Skipped, err error) {
+func urlsOfConfig(path string, text []byte) (lines []track.Line, skipped []skippedEntry, err error) {
 	places, err := config.Here(".")
 	if err != nil {
 		return nil, nil, err
@@ -31,9 +41,9 @@ func readConfig(path string, text []byte) (lines []Line, skipped []Skipped, err 
 	entries, err := places.Parse(places.File(path), text)
 	for _, entry := range entries {
 		if url, err := publicURL(places, entry); err != nil {
-			skipped = append(skipped, Skipped{entry.Line, entry.Name, err.Error()})
+			skipped = append(skipped, skippedEntry{entry.Line, entry.Name, err.Error()})
 		} else {
-			lines = append(lines, Line{Number: entry.Line, URL: url})
+			lines = append(lines, track.Line{Number: entry.Line, URL: url})
 		}
 	}
 	return lines, skipped, err
