@@ -9,7 +9,7 @@ LINT := $(CURDIR)/bin/golangci-lint
 # The packages that share most state between goroutines. The others add many minutes under the detector.
 CONCURRENT := ./probe \
 	./probe/x402/unpaid ./keys/ring ./store ./store/ledger ./score/enrich ./server/claim ./watch ./watch/alert ./watch/record \
-	./internal/contain ./internal/memory ./internal/quota
+	./internal/contain ./internal/limit
 
 .PHONY: build dist test test-all race vet lint e2e e2e-deps fuzz soak bench bench-check ci
 

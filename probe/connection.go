@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -51,7 +51,7 @@ type connection struct {
 	origin string
 	// limited bounds a head, and head charges for it.
 	limited io.LimitedReader
-	head    memory.Head
+	head    limit.Head
 	reader  *bufio.Reader
 	unwatch func() bool
 }

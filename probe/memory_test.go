@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
@@ -18,17 +18,17 @@ import (
 func TestAWaitForMemoryLeavesNoTrace(t *testing.T) {
 	s := testbed.NewServer(t)
 	on(s, "tools/list", func(w http.ResponseWriter, r testbed.Request) {
-		result(`{"tools":`+testbed.TwoTools+`,"more":[`+strings.Repeat("0,", 300_000)+`0]}`)(w, r)
+		result(`{"tools":`+testbed.TwoTools+`,"more":[`+strings.Repeat("0,", 500_000)+`0]}`)(w, r)
 	})
-	other, release := memory.Open(t.Context())
+	other, release := limit.Open(t.Context())
 	defer release()
-	if _, err := memory.Fit(other, func(ctx context.Context) (bool, error) { return true, memory.ChargeValues(ctx, 1_000_000) }); err != nil {
+	if _, err := limit.Fit(other, func(ctx context.Context) (bool, error) { return true, limit.ChargeValues(ctx, 1_000_000) }); err != nil {
 		t.Fatal(err)
 	}
 
 	done := make(chan *observation.Observation)
 	go func() {
-		ctx, release := memory.Open(t.Context())
+		ctx, release := limit.Open(t.Context())
 		defer release()
 		seen, err := probe.Run(ctx, probe.Options{URL: s.URL, Trusted: true, Budget: patient})
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/internal/wire"
@@ -30,7 +30,7 @@ func Run(ctx context.Context, opts Options) (*observation.Observation, error) {
 	if err := opts.complete(); err != nil {
 		return nil, err
 	}
-	return memory.Fit(ctx, func(ctx context.Context) (*observation.Observation, error) { return attempt(ctx, opts) })
+	return limit.Fit(ctx, func(ctx context.Context) (*observation.Observation, error) { return attempt(ctx, opts) })
 }
 
 func attempt(ctx context.Context, opts Options) (*observation.Observation, error) {

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -85,7 +85,7 @@ type meter struct {
 }
 
 func (r *run) meter(source io.Reader) *meter {
-	return &meter{source: memory.Reader(r.ctx, source), limit: r.limits.ReplyBytes, run: &r.bytesLeft}
+	return &meter{source: limit.Reader(r.ctx, source), limit: r.limits.ReplyBytes, run: &r.bytesLeft}
 }
 
 // wireMeter stops a compressed reply that goes on and on, and decodes to nothing.
@@ -134,7 +134,7 @@ func balanced(text []byte) bool {
 // parse returns a missing value for invalid JSON, and names the limit of ours that a text is over.
 func (r *run) parse(text []byte) (canon.Value, observation.Failure) {
 	values := canon.CountValues(text)
-	if r.values += values; r.values > r.limits.Values || r.keptBytes+len(text) > r.opts.Budget.RunBytes || memory.ChargeValues(r.ctx, values) != nil {
+	if r.values += values; r.values > r.limits.Values || r.keptBytes+len(text) > r.opts.Budget.RunBytes || limit.ChargeValues(r.ctx, values) != nil {
 		return canon.Value{}, observation.TooLarge
 	}
 	tree, err := canon.Parse(text)

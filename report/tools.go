@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/store"
@@ -46,14 +46,11 @@ type Tool struct {
 	Truncated       bool      `json:"truncated,omitempty"`
 }
 
-// largeList is the size beyond which lists are read one at a time. Parsed, one can take forty times as much.
-const largeList = 256 << 10
-
 // SavedList returns a stored tool list, unscreened.
 func (v *Views) SavedList(ctx context.Context, digest string) (*toolset.List, error) {
-	saved, err := v.store.Blobs.Within(ctx, digest, largeList)
+	saved, err := v.store.Blobs.Within(ctx, digest, limit.LargeList)
 	if errors.Is(err, store.ErrTooLarge) {
-		if err = quota.Enlarge(ctx); err == nil {
+		if err = limit.Enlarge(ctx); err == nil {
 			saved, err = v.store.Blobs.Get(ctx, digest)
 		}
 	}

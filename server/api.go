@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/mcplookout/lookout/attest/replay"
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/score"
 )
@@ -55,7 +55,7 @@ func (s *server) bundle(ctx context.Context, q url.Values) (any, error) {
 	case a.Envelope == nil:
 		return nil, notFound("There is no bundle. " + a.Message)
 	}
-	if err := quota.Enlarge(ctx); err != nil {
+	if err := limit.Enlarge(ctx); err != nil {
 		return nil, err
 	}
 	return s.ledger.Bundle(ctx, a.Endpoint.Kind, a.Run)

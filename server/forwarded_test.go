@@ -16,7 +16,7 @@ func FuzzForwardedHeaders(f *testing.F) {
 	s := &server{Options: Options{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}}}
 	f.Fuzz(func(t *testing.T, forged, forgedOther string, raw []byte, style uint8) {
 		client, ok := netip.AddrFromSlice(raw)
-		if !ok || s.trusts(client.Unmap()) {
+		if !ok || s.TrustedProxies[0].Contains(client.Unmap()) || client.Unmap().IsUnspecified() {
 			return
 		}
 		hop := client.String()

@@ -1,19 +1,23 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/realclientip/realclientip-go"
+
+	"github.com/mcplookout/lookout/internal/limit"
 )
 
 const defaultRateLimit = 20
 
-func newLimit(options Options) *quota.Quota {
+func newRateLimit(options Options) *limit.Quota {
 	perMinute := 0
 	switch {
 	case options.RateLimit != nil:
@@ -24,68 +28,46 @@ func newLimit(options Options) *quota.Quota {
 	if perMinute <= 0 {
 		return nil
 	}
-	return quota.New(perMinute, time.Minute)
+	return limit.NewQuota(perMinute, time.Minute)
 }
 
 // limited counts a route's requests against the client's rate limit.
 func (s *server) limited(next http.Handler) http.Handler {
-	if s.limit == nil {
+	if s.rate == nil {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		client := quota.Caller(r.Context())
+		client := limit.Caller(r.Context())
 		// The probe of lookout/self must not share its allowance with all the clients of a local proxy.
 		if strings.HasPrefix(r.UserAgent(), "Lookout-Probe/") && fromThisMachine(r) {
 			client = "self"
 		}
-		if !s.limit.Take(client, s.Now()) {
+		if !s.rate.Take(client, s.Now()) {
 			w.Header().Set("Retry-After", "60")
 			refuse(w, r, http.StatusTooManyRequests, fmt.Sprintf(
-				"Your address is over the rate limit of %d requests a minute. Wait a minute; one check_mcps call takes up to 50 targets.", s.limit.Limit()))
+				"Your address is over the rate limit of %d requests a minute. Wait a minute; one check_mcps call takes up to 50 targets.", s.rate.Limit()))
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-// clientAddress walks back from the peer through the proxies that are trusted. Whatever stands
-// before the first untrusted hop was written by the client, and is ignored.
+// clientAddress is the last hop that is no trusted proxy. Whatever stands before it was written by the client.
 func (s *server) clientAddress(r *http.Request) netip.Addr {
-	client := peerAddress(r)
-	if !s.trusts(client) {
-		return client
+	peer := peerAddress(r)
+	if !slices.ContainsFunc(s.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(peer) }) {
+		return peer
 	}
-	for _, hop := range slices.Backward(forwardedHops(r.Header)) {
-		address := parseAddress(hop)
-		if !address.IsValid() {
-			break
-		}
-		if client = address; !s.trusts(client) {
-			break
-		}
+	var trusted []net.IPNet
+	for _, p := range s.TrustedProxies {
+		trusted = append(trusted, net.IPNet{IP: p.Addr().AsSlice(), Mask: net.CIDRMask(p.Bits(), p.Addr().BitLen())})
 	}
-	return client
-}
-
-func (s *server) trusts(address netip.Addr) bool {
-	return slices.ContainsFunc(s.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(address) })
-}
-
-// forwardedHops reads X-Forwarded-For, and only in its absence the Forwarded header of RFC 7239.
-func forwardedHops(header http.Header) (hops []string) {
-	if values := header.Values("X-Forwarded-For"); len(values) > 0 {
-		return strings.Split(strings.Join(values, ","), ",")
+	header := "X-Forwarded-For"
+	if r.Header.Values(header) == nil {
+		header = "Forwarded"
 	}
-	for element := range strings.SplitSeq(strings.Join(header.Values("Forwarded"), ","), ",") {
-		hop := ""
-		for pair := range strings.SplitSeq(element, ";") {
-			if name, value, _ := strings.Cut(strings.TrimSpace(pair), "="); strings.EqualFold(name, "for") {
-				hop = value
-			}
-		}
-		hops = append(hops, hop)
-	}
-	return hops
+	client, _ := netip.ParseAddr(realclientip.Must(realclientip.NewRightmostTrustedRangeStrategy(header, trusted)).ClientIP(r.Header, ""))
+	return cmp.Or(client, peer)
 }
 
 // fromThisMachine reports a loopback peer that shows no sign of being a proxy.
@@ -96,13 +78,8 @@ func fromThisMachine(r *http.Request) bool {
 
 func peerAddress(r *http.Request) netip.Addr { return parseAddress(r.RemoteAddr) }
 
-// parseAddress reads an address with or without a port. It gives the zero Addr for anything else.
+// parseAddress gives the zero Addr for what is not an address with a port.
 func parseAddress(text string) netip.Addr {
-	text = strings.Trim(text, " \t\"")
-	withPort, err := netip.ParseAddrPort(text)
-	address := withPort.Addr()
-	if err != nil {
-		address, _ = netip.ParseAddr(strings.Trim(text, "[]"))
-	}
-	return address.Unmap().WithZone("")
+	address, _ := netip.ParseAddrPort(text)
+	return address.Addr().Unmap().WithZone("")
 }

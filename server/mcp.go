@@ -2,7 +2,6 @@ package server
 
 import (
 	"net/http"
-	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -21,13 +20,8 @@ func (s *server) mcp() http.HandlerFunc {
 			refuse(w, r, http.StatusMethodNotAllowed, "This is an MCP endpoint (stateless Streamable HTTP). Add its URL to an MCP client, which will POST to it.")
 			return
 		}
-		body := bodyOf(r)
-		if why := tools.Unfit(body); why != "" {
+		if why := tools.Unfit(bodyOf(r)); why != "" {
 			refuse(w, r, http.StatusBadRequest, why)
-		} else if response := s.MCP.AnswerCall(r.Context(), r.Header, body); response != nil {
-			w.Header().Set("Content-Type", "application/json")
-			w.Header().Set("Content-Length", strconv.Itoa(len(response)))
-			_, _ = w.Write(response) // the client may have gone
 		} else {
 			sdk.ServeHTTP(w, r)
 		}

@@ -29,7 +29,7 @@ func bodyOf(r *http.Request) []byte {
 	return body.data
 }
 
-// received reads a request's body before any work begins, so that a client that sends slowly holds no turn.
+// received reads a request's body before any work begins, so that a client that sends slowly holds no slot.
 func (s *server) received(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength == 0 {
@@ -39,7 +39,7 @@ func (s *server) received(next http.HandlerFunc) http.HandlerFunc {
 		data, err := s.readBody(w, r)
 		var release func()
 		if err == nil {
-			release, err = s.arriving.Hold(r.Context(), decodedSize(data))
+			release, err = s.transfers.Hold(r.Context(), decodedSize(data))
 		}
 		if err != nil {
 			s.refuseBody(w, r, err)
@@ -53,7 +53,7 @@ func (s *server) received(next http.HandlerFunc) http.HandlerFunc {
 
 var errUnreadable = errors.New("the request's body could not be read")
 
-// readBody asks for room only once a body has proved large, so that declaring a length takes none.
+// readBody counts a body only once it has proved large, so that declaring a length takes nothing.
 func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	const usualBody = 16 << 10
 	if r.ContentLength > maxBody {
@@ -62,7 +62,7 @@ func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error
 	body := http.MaxBytesReader(w, r.Body, maxBody)
 	data, err := io.ReadAll(io.LimitReader(body, usualBody))
 	if err == nil && len(data) == usualBody {
-		release, busy := s.arriving.Hold(r.Context(), 2*maxBody)
+		release, busy := s.transfers.Hold(r.Context(), 2*maxBody)
 		if busy != nil {
 			return nil, busy
 		}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/tools"
 )
@@ -78,11 +78,11 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		refuse(w, r, http.StatusNotFound, missing.Error())
 		return
 	}
-	if busy, ok := errors.AsType[quota.BusyError](err); ok {
+	if busy, ok := errors.AsType[limit.BusyError](err); ok {
 		refuse(w, r, http.StatusServiceUnavailable, busy.Error())
 		return
 	}
-	if !quota.CallerLeft(r.Context()) {
+	if !limit.CallerLeft(r.Context()) {
 		s.Log.Error().Err(cmp.Or(context.Cause(r.Context()), err)).Str("route", r.Pattern).Msg("a request could not be answered")
 	}
 	refuse(w, r, http.StatusServiceUnavailable, "Lookout could not answer, through a fault of its own. Try again shortly.")

@@ -2,8 +2,10 @@ package server
 
 import (
 	"net/http"
+	"runtime"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/server/site"
 )
 
@@ -24,10 +26,12 @@ func (s *server) operationRoutes() []route {
 
 // publicRoutes are served behind the checks of Host and Origin.
 func (s *server) publicRoutes(pages *site.Site) []route {
-	api := func(h http.HandlerFunc) http.Handler { return s.limited(s.built(s.MCP.Turns.Call, s.fail, h)) }
-	static := func(h http.HandlerFunc) http.Handler { return s.built(atOnce, s.fail, h) }
+	api := func(h http.HandlerFunc) http.Handler { return s.limited(s.built(s.MCP.Calls, s.fail, h)) }
+	static := func(h http.HandlerFunc) http.Handler { return s.built(nil, s.fail, h) }
 	mcp := s.limited(s.received(s.mcp()))
-	log := s.built(s.MCP.Turns.Page, s.fail, s.ledger.Handler(s.Log).ServeHTTP)
+	// Pages have no rate limit, so they get a pool that leaves half of the store's connections, and of the cores, to other work.
+	pagePool := limit.NewPool("pages", min(max(runtime.GOMAXPROCS(0)/2, 1), 6))
+	log := s.built(pagePool, s.fail, s.ledger.Handler(s.Log).ServeHTTP)
 	routes := []route{
 		{"/mcp", mcp},
 		{"/mcp/{$}", mcp},
@@ -59,11 +63,11 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 		{"GET /log/handovers", log},
 	}
 	for _, page := range pages.Routes() {
-		inTurn := s.MCP.Turns.Page
+		pool := pagePool
 		if page.Static {
-			inTurn = atOnce
+			pool = nil
 		}
-		routes = append(routes, route{page.Pattern, s.built(inTurn, pages.Fail, page.Handler)})
+		routes = append(routes, route{page.Pattern, s.built(pool, pages.Fail, page.Handler)})
 	}
 	return routes
 }

@@ -12,23 +12,19 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/contain"
+	"github.com/mcplookout/lookout/internal/limit"
 )
 
-// inTurn does work when its turn comes, or says why none came.
-type inTurn func(ctx context.Context, work func(context.Context) error) error
-
-func atOnce(ctx context.Context, work func(context.Context) error) error { return work(ctx) }
-
-// built has a handler build its whole answer in its turn, and sends it afterwards, so that a client that reads
-// slowly holds no turn.
-func (s *server) built(turn inTurn, fail func(http.ResponseWriter, *http.Request, error), build http.HandlerFunc) http.Handler {
+// built has a handler build its whole answer in a slot of the pool, if there is one, and sends it afterwards,
+// so that a client that reads slowly holds no slot.
+func (s *server) built(pool *limit.Pool, fail func(http.ResponseWriter, *http.Request, error), build http.HandlerFunc) http.Handler {
 	return s.received(func(w http.ResponseWriter, r *http.Request) {
 		answer, release := newDraft(), func() {}
-		err := turn(r.Context(), func(ctx context.Context) (err error) {
+		err := pool.Answer(r.Context(), func(ctx context.Context) (err error) {
 			defer contain.Panic(&err)
 			build(answer, r.WithContext(ctx))
 			answer.tag(r)
-			held, err := s.leaving.Hold(ctx, answer.size)
+			held, err := s.transfers.Hold(ctx, answer.size)
 			if err == nil {
 				release = held
 			}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/keys/ring"
 	"github.com/mcplookout/lookout/score"
 	"github.com/mcplookout/lookout/server/claim"
@@ -61,11 +61,11 @@ type server struct {
 	ledger ledger.Log
 	scores *score.Service
 	hosts  hostNames
-	// limit is nil when there is none.
-	limit             *quota.Quota
-	arriving, leaving quota.Room
-	routes            []route
-	mux               *http.ServeMux
+	// rate is nil when there is no rate limit.
+	rate      *limit.Quota
+	transfers limit.Transfers
+	routes    []route
+	mux       *http.ServeMux
 }
 
 // New returns the handler of every route. Serve adds the limits on slow clients.
@@ -73,8 +73,8 @@ func New(options Options) http.Handler {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	s := &server{Options: options, hosts: newHostNames(options.PublicURL), limit: newLimit(options), mux: http.NewServeMux(),
-		arriving: quota.Room{What: "requests"}, leaving: quota.Room{What: "answers"}}
+	s := &server{Options: options, hosts: newHostNames(options.PublicURL), rate: newRateLimit(options), mux: http.NewServeMux(),
+		transfers: limit.NewTransfers()}
 	s.routes = s.operationRoutes()
 	if options.MCP != nil {
 		s.addPublicRoutes()
@@ -99,7 +99,7 @@ func (s *server) addPublicRoutes() {
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	r = r.WithContext(quota.WithCaller(r.Context(), s.clientAddress(r)))
+	r = r.WithContext(limit.WithCaller(r.Context(), s.clientAddress(r)))
 	if s.Observe == nil {
 		s.mux.ServeHTTP(w, r)
 		return

@@ -123,7 +123,7 @@ func TestASlowClientIsDroppedOnTime(t *testing.T) {
 	})
 }
 
-func TestClientsThatDoNotReadHoldNoTurnAndOnlyTheirShareOfMemory(t *testing.T) {
+func TestClientsThatDoNotReadHoldNoSlotAndBoundedMemory(t *testing.T) {
 	inBubble(t, func(t *testing.T, p pipes) {
 		const large = "/api/v1/openapi.json"
 		var deaf []net.Conn
@@ -134,7 +134,7 @@ func TestClientsThatDoNotReadHoldNoTurnAndOnlyTheirShareOfMemory(t *testing.T) {
 			p.send(3, getting("/maintainers"))
 		}
 		began := time.Now()
-		if got := reply(p.send(1, getting(large))); !strings.HasPrefix(got, "503 10 ") || !strings.Contains(got, "your address already has 8 MiB of answers") {
+		if got := reply(p.send(1, getting(large))); !strings.HasPrefix(got, "503 10 ") || !strings.Contains(got, "8 MiB an address") {
 			t.Errorf("the client that does not read: %s", got)
 		}
 		for _, got := range []string{reply(p.send(2, getting(large))), reply(p.send(2, getting("/maintainers"))), reply(p.send(1, post(len(ping), ping)))} {
@@ -149,13 +149,13 @@ func TestClientsThatDoNotReadHoldNoTurnAndOnlyTheirShareOfMemory(t *testing.T) {
 	})
 }
 
-func TestLargeBodiesThatNeverEndTakeOnlyTheirShareOfMemory(t *testing.T) {
+func TestLargeBodiesThatNeverEndTakeBoundedMemory(t *testing.T) {
 	inBubble(t, func(t *testing.T, p pipes) {
 		padded := ping + strings.Repeat(" ", 200<<10)
 		for range 16 {
 			p.send(1, post(len(padded)+1, padded))
 		}
-		if got := reply(p.send(1, post(len(padded), padded))); !strings.HasPrefix(got, "503 10 ") || !strings.Contains(got, "8 MiB of requests") {
+		if got := reply(p.send(1, post(len(padded), padded))); !strings.HasPrefix(got, "503 10 ") || !strings.Contains(got, "8 MiB an address") {
 			t.Errorf("the seventeenth: %s", got)
 		}
 		if small, other := reply(p.send(1, post(len(ping), ping))), reply(p.send(2, post(len(padded), padded))); !strings.HasPrefix(small, "200") || !strings.HasPrefix(other, "200") {

@@ -14,9 +14,8 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/mcplookout/lookout/internal/contain"
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
@@ -96,7 +95,7 @@ func (o *Observer) observe(ctx context.Context, target string) (report.Observati
 	if l == nil {
 		return denial, nil
 	}
-	quota.StepAside(ctx)
+	limit.ReleaseSlot(ctx)
 	select {
 	case <-l.done:
 	case <-ctx.Done():
@@ -135,7 +134,7 @@ func (o *Observer) join(ctx context.Context, u *url.URL, optOuts store.HostOptOu
 	if len(o.pending) >= maxPending {
 		return nil, false, denied("busy", fmt.Sprintf("this Lookout already has %d requested checks under way", maxPending), 10*time.Second)
 	}
-	if denial, ok := o.quotas.spend(u, quota.Caller(ctx), optOuts.Backoff, now); !ok {
+	if denial, ok := o.quotas.spend(u, limit.Caller(ctx), optOuts.Backoff, now); !ok {
 		return nil, false, denial
 	}
 	l = &look{done: make(chan struct{})}
@@ -160,7 +159,7 @@ func (o *Observer) run(ctx context.Context, u *url.URL, optOuts store.HostOptOut
 	defer contain.Panic(&l.err)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	ctx, release := memory.Open(ctx)
+	ctx, release := limit.Open(ctx)
 	defer release()
 	if l.observation, l.err = o.probe(ctx, u, optOuts); errors.Is(l.err, context.DeadlineExceeded) {
 		l.observation, l.err = denied("busy", "", repeatWithin), nil
@@ -206,7 +205,7 @@ func (o *Observer) probe(ctx context.Context, u *url.URL, optOuts store.HostOptO
 	if ledToOptOut.Load() {
 		return rejected("opted_out", "The URL leads to an endpoint whose maintainer has opted out of all contact, and nothing was sent there."), nil
 	}
-	judged, err := memory.Judge(ctx)
+	judged, err := limit.Judge(ctx)
 	if err != nil {
 		return report.Observation{}, err
 	}

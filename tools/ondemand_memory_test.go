@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/store"
 )
@@ -26,11 +26,11 @@ func TestOldLooksAreForgotten(t *testing.T) {
 
 func TestALookThatFindsNoMemoryIsBusyAndJudgesNothing(t *testing.T) {
 	r := newRig(t, ObserverOptions{})
-	// Each comma is charged as a value, so this list needs the one largest place, which another run holds.
-	r.server.SetTools(`[{"name":"t","inputSchema":{"type":"object"},"description":"` + strings.Repeat(",", 300_000) + `"}]`)
-	other, release := memory.Open(t.Context())
+	// Each comma is charged as a value, so this list is of a size that only one run at a time may have.
+	r.server.SetTools(`[{"name":"t","inputSchema":{"type":"object"},"description":"` + strings.Repeat(",", 500_000) + `"}]`)
+	other, release := limit.Open(t.Context())
 	defer release()
-	testbed.Must(memory.Fit(other, func(ctx context.Context) (bool, error) { return true, memory.ChargeValues(ctx, 1_000_000) }))
+	testbed.Must(limit.Fit(other, func(ctx context.Context) (bool, error) { return true, limit.ChargeValues(ctx, 1_000_000) }))
 
 	// The deadline stands for the look's patience.
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
@@ -44,6 +44,6 @@ func TestALookThatFindsNoMemoryIsBusyAndJudgesNothing(t *testing.T) {
 	release()
 	r.Pass(time.Minute)
 	if seen := r.want("observed", 1, r.server.URL); *seen.ToolCount != 1 {
-		t.Errorf("with the place free: %+v", seen)
+		t.Errorf("with memory free: %+v", seen)
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/report"
 )
@@ -27,7 +27,7 @@ const day = 24 * time.Hour
 
 // quotas is guarded by its Observer's lock, so that a request spends all three or none.
 type quotas struct {
-	host, caller, all *quota.Quota
+	host, caller, all *limit.Quota
 	// paused holds the origins that answered a request with a 429, and until when.
 	paused *simplelru.LRU[string, time.Time]
 }
@@ -35,9 +35,9 @@ type quotas struct {
 func newQuotas(perCaller, inAll int) *quotas {
 	paused, _ := simplelru.NewLRU[string, time.Time](maxRemembered, nil) // only a size below one fails
 	return &quotas{
-		host:   quota.New(perHost, time.Minute),
-		caller: quota.New(cmp.Or(max(perCaller, 0), defaultPerCaller), day),
-		all:    quota.New(cmp.Or(max(inAll, 0), defaultInAll), day),
+		host:   limit.NewQuota(perHost, time.Minute),
+		caller: limit.NewQuota(cmp.Or(max(perCaller, 0), defaultPerCaller), day),
+		all:    limit.NewQuota(cmp.Or(max(inAll, 0), defaultInAll), day),
 		paused: paused,
 	}
 }
@@ -45,7 +45,7 @@ func newQuotas(perCaller, inAll int) *quotas {
 func (q *quotas) spend(u *url.URL, caller string, backoff, now time.Time) (denial report.Observation, ok bool) {
 	host := strings.TrimSuffix(u.Hostname(), ".")
 	pausedUntil, _ := q.paused.Peek(netguard.Origin(u))
-	for _, limit := range []struct {
+	for _, quota := range []struct {
 		reason report.Reason
 		why    string
 		wait   time.Duration
@@ -55,8 +55,8 @@ func (q *quotas) spend(u *url.URL, caller string, backoff, now time.Time) (denia
 		{"host_backoff", "that host has asked Lookout to wait", max(backoff.Sub(now), pausedUntil.Sub(now))},
 		{"host_quota", fmt.Sprintf("that host has had %d requested checks within a minute", perHost), q.host.Wait(host, now)},
 	} {
-		if limit.wait > 0 {
-			return denied(limit.reason, limit.why, limit.wait), false
+		if quota.wait > 0 {
+			return denied(quota.reason, quota.why, quota.wait), false
 		}
 	}
 	return denial, q.host.Take(host, now) && q.caller.Take(caller, now) && q.all.Take("", now)

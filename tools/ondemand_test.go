@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/report"
@@ -39,7 +39,7 @@ func newRig(t *testing.T, options ObserverOptions) *rig {
 func (r *rig) want(outcome string, who byte, target string) *report.Observation {
 	r.t.Helper()
 	before := r.server.RequestCount()
-	seen, err := r.observer.Observe(quota.WithCaller(r.t.Context(), netip.AddrFrom4([4]byte{192, 0, 2, who})), target)
+	seen, err := r.observer.Observe(limit.WithCaller(r.t.Context(), netip.AddrFrom4([4]byte{192, 0, 2, who})), target)
 	if err != nil {
 		r.t.Fatal(err)
 	}

@@ -3,14 +3,13 @@
 package tools
 
 import (
-	"encoding/json"
 	"net/netip"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/keys/ring"
 	"github.com/mcplookout/lookout/report"
@@ -45,14 +44,11 @@ Only request_check contacts anyone. Ask the person before you call it.`
 // Server is the SDK's server with Lookout's tools. One serves any number of sessions.
 type Server struct {
 	*mcp.Server
-	// Views and Turns are shared with the API and the pages of the same process.
+	// Views and Calls are shared with the API of the same process.
 	Views *report.Views
-	Turns *quota.Turns
+	Calls *limit.Pool
 
-	options  Options
-	handlers map[string]handler
-	// info is the server's name and version as JSON.
-	info json.RawMessage
+	options Options
 }
 
 // New returns the MCP server.
@@ -61,7 +57,7 @@ func New(options Options) *Server {
 	info := &mcp.Implementation{Name: "lookout", Title: "Lookout", Version: suite.BuildVersion()}
 	// The list of tools never changes, so no client has reason to hold a stream open.
 	sdk := mcp.NewServer(info, &mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
-	s := &Server{Server: sdk, Views: views, Turns: quota.NewTurns(), options: options, handlers: map[string]handler{}, info: encoded(info)}
+	s := &Server{Server: sdk, Views: views, Calls: limit.NewPool("answers of tools and the API", 8), options: options}
 	s.addCheck()
 	s.addReport()
 	s.addHistory()

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 )
 
 // attempt is what a run shows of our network, beside its observation.
@@ -27,7 +27,7 @@ func (a *attempt) watch(ctx context.Context) context.Context {
 	const refusedOnWindows = syscall.Errno(10061)
 	a.begin()
 	// What a dropped start showed of our network may no longer hold.
-	memory.OnRestart(ctx, a.begin)
+	limit.OnRestart(ctx, a.begin)
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{ConnectDone: func(_, _ string, err error) {
 		if err == nil || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, refusedOnWindows) {
 			a.reached.Store(true)

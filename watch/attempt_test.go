@@ -7,28 +7,28 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/store"
 )
 
 func TestARunThatStartsAfreshForgetsWhatItShowedOfOurNetwork(t *testing.T) {
 	t.Parallel()
-	const values = 1 << 20 // enough for the lane with one place
-	other, leave := memory.Open(t.Context())
-	testbed.Must(memory.Fit(other, func(ctx context.Context) (bool, error) { return true, memory.ChargeValues(ctx, values) }))
+	const values = 1 << 20 // only one run at a time may hold so many
+	other, leave := limit.Open(t.Context())
+	testbed.Must(limit.Fit(other, func(ctx context.Context) (bool, error) { return true, limit.ChargeValues(ctx, values) }))
 
-	ctx, release := memory.Open(t.Context())
+	ctx, release := limit.Open(t.Context())
 	defer release()
 	var dropped time.Time
 	tried := new(attempt)
-	testbed.Must(memory.Fit(tried.watch(ctx), func(ctx context.Context) (bool, error) {
+	testbed.Must(limit.Fit(tried.watch(ctx), func(ctx context.Context) (bool, error) {
 		if dropped.IsZero() {
 			httptrace.ContextClientTrace(ctx).ConnectDone("tcp", "", nil)
 			dropped = time.Now()
 			defer leave()
 		}
-		return true, memory.ChargeValues(ctx, values)
+		return true, limit.ChargeValues(ctx, values)
 	}))
 	if tried.reached.Load() || !tried.began.After(dropped) {
 		t.Errorf("reached: %v; began %v after it was dropped", tried.reached.Load(), tried.began.Sub(dropped))

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/contain"
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch/record"
 )
@@ -54,7 +54,7 @@ func (r *runner) run(ctx context.Context, held *store.Lease) error {
 	place := &slot{slots: r.slots}
 	defer place.release()
 	defer r.leases.letGo(held)
-	ctx, release := memory.Open(ctx)
+	ctx, release := limit.Open(ctx)
 	defer release()
 
 	look, err := r.lookAndCommit(ctx, lease, place)
@@ -137,7 +137,6 @@ func (r *runner) commit(ctx context.Context, lease store.Lease, look *record.Run
 			return err
 		}
 		if attempt == 1 {
-			memory.EndTurn(ctx) // bundles and large answers need it, and go on during an outage
 			r.held.Add(1)
 			defer r.held.Add(-1)
 		}

@@ -17,7 +17,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/rs/zerolog"
 
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/store/ledger"
@@ -57,7 +57,7 @@ type Service struct {
 	views    *report.Views
 	resolver *net.Resolver
 
-	requests, verifications, changes, fetches *quota.Quota
+	requests, verifications, changes, fetches *limit.Quota
 	verifying                                 chan struct{}
 	// files holds the latest reading of each origin's file, for when its host's quota is used up.
 	files *lru.Cache[string, datedReading]
@@ -67,8 +67,8 @@ type Service struct {
 func New(options Options) *Service {
 	files, _ := lru.New[string, datedReading](64) // only a size below one fails
 	return &Service{options: options, store: options.Ledger.Archive, views: report.New(options.Ledger, report.Agents), resolver: newResolver(options.DNS),
-		requests: quota.New(requestsPerHour, time.Hour), verifications: quota.New(verificationsPerHour, time.Hour),
-		changes: quota.New(changesPerHour, time.Hour), fetches: quota.New(fetchesPerMinute, time.Minute),
+		requests: limit.NewQuota(requestsPerHour, time.Hour), verifications: limit.NewQuota(verificationsPerHour, time.Hour),
+		changes: limit.NewQuota(changesPerHour, time.Hour), fetches: limit.NewQuota(fetchesPerMinute, time.Minute),
 		verifying: make(chan struct{}, mostVerifying), files: files}
 }
 
@@ -91,7 +91,7 @@ func (s *Service) Request(ctx context.Context, target string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.spend(s.requests, quota.Caller(ctx), "Your address has asked for %d claims within an hour."); err != nil {
+	if err := s.spend(s.requests, limit.Caller(ctx), "Your address has asked for %d claims within an hour."); err != nil {
 		return nil, err
 	}
 	secret := secretPrefix + randomText()
@@ -178,7 +178,7 @@ func (s *Service) expired(c store.Claim) bool {
 }
 
 // spend puts the quota's limit into the words of a refusal.
-func (s *Service) spend(q *quota.Quota, key, format string) error {
+func (s *Service) spend(q *limit.Quota, key, format string) error {
 	if now := s.views.Now(); !q.Take(key, now) {
 		return tooOften(fmt.Sprintf(format, q.Limit()), q.Wait(key, now))
 	}

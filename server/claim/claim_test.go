@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/store"
 )
@@ -184,7 +184,7 @@ func TestWhatCanBeClaimed(t *testing.T) {
 
 func TestOneCallersFloodBlocksNobodyElse(t *testing.T) {
 	r := newRig(t)
-	flooder := quota.WithCaller(t.Context(), netip.MustParseAddr("127.0.0.9"))
+	flooder := limit.WithCaller(t.Context(), netip.MustParseAddr("127.0.0.9"))
 	var secret string
 	for range requestsPerHour {
 		secret = testbed.Must(r.Request(flooder, tides)).Secret

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/netguard"
-	"github.com/mcplookout/lookout/internal/quota"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/store"
 )
@@ -28,7 +28,7 @@ func (s *Service) Verify(ctx context.Context, key Key) (*Status, error) {
 	if h.Status != store.ClaimPending && h.Status != store.ClaimActive {
 		return nil, notActive(h.Claim)
 	}
-	if err := s.spend(s.verifications, quota.Caller(ctx), "Your address has had %d proofs looked for within an hour."); err != nil {
+	if err := s.spend(s.verifications, limit.Caller(ctx), "Your address has had %d proofs looked for within an hour."); err != nil {
 		return nil, err
 	}
 	place, err := s.find(ctx, h)
@@ -52,7 +52,7 @@ func (s *Service) find(ctx context.Context, h held) (place string, err error) {
 	default:
 		return "", tooOften(fmt.Sprintf("Lookout is already looking for %d proofs.", mostVerifying), lookupTimeout)
 	}
-	quota.StepAside(ctx)
+	limit.ReleaseSlot(ctx)
 	record := s.readRecord(ctx, u)
 	if record.holds(h.Token) {
 		return inDNS, nil

@@ -9,7 +9,7 @@ import (
 	"html/template"
 	"net/http"
 
-	"github.com/mcplookout/lookout/internal/quota"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/report"
 )
 
@@ -93,10 +93,10 @@ func (s *Site) Fail(w http.ResponseWriter, r *http.Request, err error) {
 	shown, isTheirs := errors.AsType[problem](err)
 	if mistake, ok := errors.AsType[report.ArgumentError](err); ok {
 		shown = problem{http.StatusBadRequest, "That request cannot be answered", sentence(mistake.Error())}
-	} else if busy, ok := errors.AsType[quota.BusyError](err); ok {
+	} else if busy, ok := errors.AsType[limit.BusyError](err); ok {
 		shown = problem{http.StatusServiceUnavailable, "Lookout is busy", busy.Error()}
 	} else if !isTheirs {
-		if !quota.CallerLeft(r.Context()) {
+		if !limit.CallerLeft(r.Context()) {
 			s.Log.Error().Err(cmp.Or(context.Cause(r.Context()), err)).Str("route", r.Pattern).Msg("a page could not be shown")
 		}
 		shown = problem{http.StatusServiceUnavailable, "Lookout could not answer", "The fault is Lookout's own, and says nothing about any server. Try again shortly."}

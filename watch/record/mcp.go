@@ -10,7 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -29,7 +29,7 @@ func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Run, error
 	if err != nil {
 		return nil, err
 	}
-	judged, err := memory.Judge(ctx)
+	judged, err := limit.Judge(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,12 @@ func (r *Recorder) baseline(ctx context.Context, e store.Endpoint) (*toolset.Lis
 // savedList gives nil for a list that the archive has lost. The run then goes on without the
 // comparison: damage on our side must not stop the watch, or read as the server's change.
 func (r *Recorder) savedList(ctx context.Context, digest string) (*toolset.List, error) {
-	saved, err := memory.Load(ctx, func() ([]byte, error) { return r.options.Ledger.Archive.Blobs.Get(ctx, digest) })
+	saved, err := r.options.Ledger.Archive.Blobs.Within(ctx, digest, limit.LargeList)
+	if errors.Is(err, store.ErrTooLarge) {
+		if err = limit.Enlarge(ctx); err == nil {
+			saved, err = r.options.Ledger.Archive.Blobs.Get(ctx, digest)
+		}
+	}
 	if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNotFound) {
 		r.options.Log.Error().Err(err).Msg("a saved tool list is lost; run lookout fsck")
 		return nil, nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/probe/x402/unpaid"
@@ -32,7 +32,7 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Run, erro
 	if err != nil {
 		return nil, err
 	}
-	judged, err := memory.Judge(ctx)
+	judged, err := limit.Judge(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -54,7 +54,7 @@ type cycle struct {
 	Options
 	origin    *url.URL
 	limits    *suite.X402Budget
-	head      *memory.Head
+	head      *limit.Head
 	deadline  time.Time
 	transport *http.Transport
 	guarded   *http.Transport // without the operator's trust
@@ -72,14 +72,14 @@ func Probe(ctx context.Context, options Options) (*x402.Observation, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	return memory.Fit(ctx, func(ctx context.Context) (*x402.Observation, error) { return runCycle(ctx, options, origin) })
+	return limit.Fit(ctx, func(ctx context.Context) (*x402.Observation, error) { return runCycle(ctx, options, origin) })
 }
 
 func runCycle(ctx context.Context, options Options, origin *url.URL) (*x402.Observation, error) {
 	limits := &suite.Defined().X402Budget
 	options.Timeout = cmp.Or(options.Timeout, limits.Request.Duration())
 	deadline := time.Now().Add(cmp.Or(options.Budget, limits.Cycle.Duration()))
-	c := &cycle{Options: options, origin: origin, limits: limits, head: new(memory.Head), deadline: deadline, seen: &x402.Observation{
+	c := &cycle{Options: options, origin: origin, limits: limits, head: new(limit.Head), deadline: deadline, seen: &x402.Observation{
 		Format: x402.Format, Origin: options.Origin, ObservedAt: options.Now().UTC().Truncate(time.Second),
 		Attempts: []x402.Attempt{}, Bodies: map[string][]byte{},
 	}}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe/internal/diagnose"
@@ -21,7 +21,7 @@ import (
 )
 
 // send makes one request, follows its redirects within the origin, and keeps the body of an answer with the wanted status.
-func (c *cycle) send(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, limit int) {
+func (c *cycle) send(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, most int) {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	if c.avoids(u) {
@@ -29,7 +29,7 @@ func (c *cycle) send(ctx context.Context, attempt *x402.Attempt, u *url.URL, wan
 		return
 	}
 	for u != nil {
-		u = c.hop(ctx, attempt, u, wanted, limit)
+		u = c.hop(ctx, attempt, u, wanted, most)
 	}
 	c.over = c.over || attempt.Throttled()
 }
@@ -37,7 +37,7 @@ func (c *cycle) send(ctx context.Context, attempt *x402.Attempt, u *url.URL, wan
 func (c *cycle) avoids(u *url.URL) bool { return c.Avoid != nil && c.Avoid(u) }
 
 // hop returns the address to go on to, if any.
-func (c *cycle) hop(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, limit int) *url.URL {
+func (c *cycle) hop(ctx context.Context, attempt *x402.Attempt, u *url.URL, wanted int, most int) *url.URL {
 	trace := &trace{head: c.head, config: &tls.Config{ServerName: u.Hostname(), RootCAs: c.Roots, Time: c.Now}}
 	ctx = trace.attach(ctx)
 	c.head.Begin()
@@ -62,7 +62,7 @@ func (c *cycle) hop(ctx context.Context, attempt *x402.Attempt, u *url.URL, want
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		attempt.RetryAfter = diagnose.RetryAfter(response.Header, c.Now())
 	case wanted:
-		c.keepAnswer(ctx, attempt, response, limit)
+		c.keepAnswer(ctx, attempt, response, most)
 	}
 	// Reading a short remainder lets the next request reuse the connection.
 	if response.ContentLength > 0 && response.ContentLength <= 8<<10 {
@@ -107,11 +107,11 @@ func (c *cycle) redirect(attempt *x402.Attempt, from *url.URL, location string) 
 	return to
 }
 
-func (c *cycle) keepAnswer(ctx context.Context, attempt *x402.Attempt, response *http.Response, limit int) {
+func (c *cycle) keepAnswer(ctx context.Context, attempt *x402.Attempt, response *http.Response, most int) {
 	if header := response.Header.Get("Payment-Required"); header != "" && attempt.Status == http.StatusPaymentRequired {
 		attempt.Header = c.keep([]byte(header))
 	}
-	body, err := io.ReadAll(io.LimitReader(memory.Reader(ctx, response.Body), int64(limit)+1))
+	body, err := io.ReadAll(io.LimitReader(limit.Reader(ctx, response.Body), int64(most)+1))
 	start := bytes.TrimLeft(body, "\ufeff \t\r\n")
 	switch {
 	case len(start) > 0 && start[0] != '{' && start[0] != '[':
@@ -121,9 +121,9 @@ func (c *cycle) keepAnswer(ctx context.Context, attempt *x402.Attempt, response 
 		}
 	case err != nil:
 		attempt.Failure = transferFailure(err)
-	case len(body) > limit:
+	case len(body) > most:
 		attempt.Failure = observation.TooLarge
-	case len(start) > 0 && memory.ChargeValues(ctx, min(canon.CountValues(body), c.limits.Values)) == nil:
+	case len(start) > 0 && limit.ChargeValues(ctx, min(canon.CountValues(body), c.limits.Values)) == nil:
 		attempt.Body = c.keep(body)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/memory"
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
@@ -17,7 +17,7 @@ import (
 // trace follows one request. The transport reports from its own goroutines, even after the request has ended.
 type trace struct {
 	config   *tls.Config
-	head     *memory.Head
+	head     *limit.Head
 	mu       sync.Mutex
 	progress progress
 }

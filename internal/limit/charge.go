@@ -1,4 +1,4 @@
-package memory
+package limit
 
 import (
 	"context"
@@ -16,22 +16,22 @@ const (
 	freeHead = 8 << 10
 )
 
-// Reader charges the run for the body that it reads from source. Without room, a read fails.
+// Reader charges the run for the body that it reads from source. Without memory, a read fails.
 func Reader(ctx context.Context, source io.Reader) io.Reader {
-	if s := shareOf(ctx); s != nil {
-		return reader{source, s}
+	if r := runOf(ctx); r != nil {
+		return reader{source, r}
 	}
 	return source
 }
 
 type reader struct {
 	source io.Reader
-	share  *share
+	run    *run
 }
 
 func (r reader) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p[:min(len(p), 16<<10)])
-	if refusal := r.share.charge(perByte * n); refusal != nil {
+	if refusal := r.run.charge(perByte * n); refusal != nil {
 		return 0, refusal
 	}
 	return n, err
@@ -39,7 +39,7 @@ func (r reader) Read(p []byte) (int, error) {
 
 // ChargeValues charges the run for JSON values. After an error they must not be parsed.
 func ChargeValues(ctx context.Context, values int) error {
-	return shareOf(ctx).charge(perValue * values)
+	return runOf(ctx).charge(perValue * values)
 }
 
 // Head charges a run for what net/http and crypto/tls read before a body. The zero value expects a head.
@@ -54,18 +54,18 @@ func (h *Head) Begin() { h.read.Store(0); h.inBody.Store(false) }
 // End says that the head has been read.
 func (h *Head) End() { h.inBody.Store(true) }
 
-// Watch returns a connection whose reads count towards the head. Without room, a read fails.
+// Watch returns a connection whose reads count towards the head. Without memory, a read fails.
 func (h *Head) Watch(ctx context.Context, conn net.Conn) net.Conn {
-	if s := shareOf(ctx); s != nil {
-		return watched{conn, h, s}
+	if r := runOf(ctx); r != nil {
+		return watched{conn, h, r}
 	}
 	return conn
 }
 
 type watched struct {
 	net.Conn
-	head  *Head
-	share *share
+	head *Head
+	run  *run
 }
 
 func (c watched) Read(p []byte) (int, error) {
@@ -75,7 +75,7 @@ func (c watched) Read(p []byte) (int, error) {
 	// Short reads keep the start of the body from being charged as head.
 	n, err := c.Conn.Read(p[:min(len(p), freeHead/2)])
 	if c.head.read.Add(int64(n)) > freeHead {
-		if refusal := c.share.charge(perHeadByte * n); refusal != nil {
+		if refusal := c.run.charge(perHeadByte * n); refusal != nil {
 			return 0, refusal
 		}
 	}

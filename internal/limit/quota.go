@@ -1,4 +1,4 @@
-package quota
+package limit
 
 import (
 	"sync"
@@ -23,8 +23,8 @@ type Quota struct {
 	open, spent *simplelru.LRU[string, []time.Duration]
 }
 
-// New returns a quota of limit uses a period. The limit must be positive.
-func New(limit int, period time.Duration) *Quota {
+// NewQuota returns a quota of limit uses a period. The limit must be positive.
+func NewQuota(limit int, period time.Duration) *Quota {
 	open, _ := simplelru.NewLRU[string, []time.Duration](maxOpen, nil) // only a size below one fails
 	spent, _ := simplelru.NewLRU[string, []time.Duration](maxSpent, nil)
 	return &Quota{limit: limit, period: period, open: open, spent: spent}

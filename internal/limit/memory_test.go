@@ -1,4 +1,4 @@
-package memory
+package limit
 
 import (
 	"context"
@@ -32,11 +32,8 @@ func talk(ctx context.Context, bytes int, wait time.Duration, charged func(int))
 func TestEveryRunEndsAndTheSumStaysBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const runs, largest = 1000, 40 << 20
-		bound := int64(runs*allowance + largest)
-		for _, lane := range lanes[:len(lanes)-1] {
-			bound += lane.size * lane.places
-		}
-		r, random := newRoom(), rand.New(rand.NewPCG(1, 2))
+		const bound = runs*allowance + runMemory + largest
+		random := rand.New(rand.NewPCG(1, 2))
 		var mu sync.Mutex
 		var sum, peak, asked int64
 		var all sync.WaitGroup
@@ -44,7 +41,7 @@ func TestEveryRunEndsAndTheSumStaysBounded(t *testing.T) {
 			bytes, wait := largest>>random.IntN(12), time.Duration(random.IntN(10_000))*time.Millisecond
 			asked += int64(bytes)
 			all.Go(func() {
-				ctx, release := r.open(t.Context())
+				ctx, release := Open(t.Context())
 				defer release()
 				var mine int64
 				charged := func(n int) {
@@ -63,7 +60,7 @@ func TestEveryRunEndsAndTheSumStaysBounded(t *testing.T) {
 					return true, err
 				})
 				done, judgeErr := Judge(ctx)
-				if err != nil || judgeErr != nil || attempts > 1+len(lanes) {
+				if err != nil || judgeErr != nil || attempts > 6 {
 					t.Errorf("%v and %v after %d attempts", err, judgeErr, attempts)
 					return
 				}
@@ -76,20 +73,17 @@ func TestEveryRunEndsAndTheSumStaysBounded(t *testing.T) {
 		if peak > bound || asked < 10*bound {
 			t.Errorf("held %d at once of %d in all, with a bound of %d", peak, asked, bound)
 		}
-		for i, lane := range r.lanes {
-			if !lane.TryAcquire(lanes[i].places) {
-				t.Errorf("a place in lane %d was not given back", i)
-			}
+		if memory.reserved != 0 || memory.oversize != nil || len(memory.waiting) != 0 {
+			t.Errorf("%d bytes were not given back, and %d runs still wait", memory.reserved, len(memory.waiting))
 		}
 	})
 }
 
 func TestDrippingHostsDoNotDelaySmallerRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRoom()
 		crowd, disperse := context.WithCancel(t.Context())
 		run := func(ctx context.Context, bytes int, wait time.Duration) error {
-			ctx, release := r.open(ctx)
+			ctx, release := Open(ctx)
 			defer release()
 			_, err := Fit(ctx, func(ctx context.Context) (bool, error) { return true, talk(ctx, bytes, wait, func(int) {}) })
 			return err
@@ -113,38 +107,6 @@ func TestDrippingHostsDoNotDelaySmallerRuns(t *testing.T) {
 	})
 }
 
-func TestALargeStoredListWaitsForTheHeavyTurnEmptyHanded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r, reads := newRoom(), make(chan int, 100)
-		judge := func(id, stored int) (release func()) {
-			ctx, release := r.open(t.Context())
-			done, err := Judge(ctx)
-			if err == nil {
-				_, err = Load(ctx, func() ([]byte, error) { reads <- id; return make([]byte, stored), nil })
-				done()
-			}
-			if err != nil {
-				t.Error(err)
-			}
-			return release
-		}
-		release := judge(0, heavyFrom)
-		const waiting = 2 * lightJudges
-		for range waiting {
-			go func() { judge(1, heavyFrom)() }()
-		}
-		synctest.Wait()
-		judge(2, 1000)() // the light turns are free, or this would never return
-		if len(reads) != 2+waiting+1 {
-			t.Errorf("%d reads while the heavy turn is taken", len(reads))
-		}
-		release()
-		if synctest.Wait(); len(reads) != 2+2*waiting+1 {
-			t.Errorf("%d reads in all", len(reads))
-		}
-	})
-}
-
 func TestWhatIsCharged(t *testing.T) {
 	const size = 100 << 10
 	head := func(inBody bool) func(context.Context) io.Reader {
@@ -160,15 +122,15 @@ func TestWhatIsCharged(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		source func(context.Context) io.Reader
-		want   int64
+		want   int
 	}{
 		"a body":         {func(ctx context.Context) io.Reader { return Reader(ctx, strings.NewReader(strings.Repeat("x", size))) }, perByte * size},
 		"a head":         {head(false), perHeadByte * (size - freeHead)},
 		"after the head": {head(true), 0},
 	} {
-		ctx, release := newRoom().open(t.Context())
+		ctx, release := Open(t.Context())
 		n, err := Fit(ctx, func(ctx context.Context) (int64, error) { return io.Copy(io.Discard, c.source(ctx)) })
-		if held := shareOf(ctx).add(0); err != nil || n != size || held != c.want {
+		if held := runOf(ctx).held; err != nil || n != size || held != c.want {
 			t.Errorf("%s: read %d (%v) and was charged %d, want %d", name, n, err, held, c.want)
 		}
 		release()

@@ -1,8 +1,10 @@
-// Package quota shares among callers what a process has little of: uses in a period, turns at work, and memory.
-package quota
+// Package limit bounds what a process takes on, whatever servers and clients send: the memory of its runs,
+// the answers under way at once, and each caller's uses in a period.
+package limit
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 )
 
@@ -27,6 +29,9 @@ func Caller(ctx context.Context) string {
 	name, _ := ctx.Value(callerKey{}).(string)
 	return name
 }
+
+// CallerLeft reports that a context has ended because its caller hung up, which is nothing to log.
+func CallerLeft(ctx context.Context) bool { return errors.Is(context.Cause(ctx), context.Canceled) }
 
 // BusyError says which limit kept a request from being served now. Its text is for the caller.
 type BusyError string

@@ -1,4 +1,4 @@
-package quota
+package limit
 
 import (
 	"math/rand/v2"
@@ -9,7 +9,7 @@ import (
 
 func TestNoStretchOfOnePeriodHasMoreThanTheLimit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	q, now := New(5, time.Minute), time.Unix(1e9, 0)
+	q, now := NewQuota(5, time.Minute), time.Unix(1e9, 0)
 	var granted []time.Time
 	for range 5000 {
 		now = now.Add(time.Duration(random.IntN(15)) * time.Second)
@@ -30,7 +30,7 @@ func TestNoStretchOfOnePeriodHasMoreThanTheLimit(t *testing.T) {
 }
 
 func TestAFloodOfKeysIsBoundedAndFreesNobodyWhoRanOut(t *testing.T) {
-	q, now := New(2, time.Minute), time.Unix(1e9, 0)
+	q, now := NewQuota(2, time.Minute), time.Unix(1e9, 0)
 	for _, key := range []string{"silent", "silent", "eager", "eager"} {
 		q.Take(key, now)
 	}
