@@ -19,7 +19,7 @@ import (
 	"github.com/mcplookout/lookout/probe/check"
 )
 
-// BenchmarkRun gives the CPU of a look at a 10-tool server, which runs in a
+// BenchmarkRun gives the CPU of a run against a 10-tool server, which runs in a
 // process of its own, beside that of the SDK's client merely listing the tools.
 func BenchmarkRun(b *testing.B) {
 	var tools []string

@@ -128,7 +128,7 @@ func (p *pool) release(resp *response) {
 }
 
 // roundTrip sends a request and reads the head of its response. Connecting may
-// take the rest of the run: patience starts when the request is sent.
+// take the rest of the run: the timeout starts when the request is sent.
 func (w *web) roundTrip(req *http.Request, timeout time.Duration, repeatable bool) (*response, observation.Failure) {
 	if conn := w.pool.idle; conn != nil && conn.origin == netguard.Origin(req.URL) {
 		w.pool.idle = nil

@@ -12,7 +12,7 @@ import (
 	"github.com/mcplookout/lookout/probe/check"
 )
 
-// oneToolAPage serves so many pages, whose tools have these further members.
+// oneToolAPage serves so many pages, whose tools have these further fields.
 func oneToolAPage(t *testing.T, pages int, members string, send func(w http.ResponseWriter, answer string)) *testbed.Server {
 	s := testbed.NewServer(t)
 	on(s, "tools/list", func(w http.ResponseWriter, r testbed.Request) {

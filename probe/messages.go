@@ -18,7 +18,7 @@ type message struct {
 	method string
 	offer  string // the revision that a handshake proposes
 	body   []byte
-	// patience bounds the wait for the answer; zero means the rest of the run.
+	// timeout bounds the wait for the answer; zero means the rest of the run.
 	timeout time.Duration
 }
 

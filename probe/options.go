@@ -33,7 +33,7 @@ type Budget struct {
 	RunBytes int
 }
 
-// Options says what to look at, and how. Exactly one of URL and Command is needed.
+// Options says what to probe, and how. Exactly one of URL and Command is needed.
 type Options struct {
 	// URL is an http or https endpoint.
 	URL string

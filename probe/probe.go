@@ -1,4 +1,4 @@
-// Package probe takes one look at one MCP server, over Streamable HTTP, HTTP+SSE
+// Package probe makes one run against one MCP server, over Streamable HTTP, HTTP+SSE
 // or stdio, and records what it saw. It judges nothing: see package check.
 //
 // It speaks raw HTTP and JSON-RPC, because an SDK client hides the defects that
@@ -66,7 +66,7 @@ func attempt(ctx context.Context, opts Options) (*observation.Observation, error
 	return r.record, nil
 }
 
-// run is the state of one look.
+// run is the state of one attempt.
 type run struct {
 	ctx     context.Context
 	opts    Options
@@ -170,7 +170,7 @@ func (r *run) over() bool {
 	return r.throttled || r.ctx.Err() != nil || !time.Now().Before(r.deadline)
 }
 
-// within returns the end of a wait of at most patience, or of the run if patience is zero.
+// within returns the end of a wait of at most timeout, or of the run if timeout is zero.
 func (r *run) within(timeout time.Duration) time.Time {
 	if end := time.Now().Add(timeout); timeout > 0 && end.Before(r.deadline) {
 		return end

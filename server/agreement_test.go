@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/net/html"
 
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/sample"
 	"github.com/mcplookout/lookout/internal/text"
@@ -191,7 +192,7 @@ func TestAnUnsignedRunShowsNoStates(t *testing.T) {
 
 func sameChecksAndTools(t *testing.T, r report.Report, page document) {
 	t.Helper()
-	if len(r.Checks) != 17 {
+	if len(r.Checks) != len(suite.Defined().Checks) {
 		t.Fatalf("%d checks", len(r.Checks))
 	}
 	for _, c := range r.Checks {

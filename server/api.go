@@ -44,7 +44,7 @@ func (s *server) attestation(ctx context.Context, q url.Values) (any, error) {
 	return s.MCP.Views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
 }
 
-// bundle has no room for a reason, since the answer is the very file that verify reads.
+// bundle has no field for a reason, since the answer is the very file that verify reads.
 func (s *server) bundle(ctx context.Context, q url.Values) (any, error) {
 	a, err := s.MCP.Views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
 	switch {

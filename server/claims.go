@@ -88,7 +88,7 @@ func refuseClaim(w http.ResponseWriter, key claim.Key, refusal *claim.Refusal) {
 	writeJSON(w, status, refusal)
 }
 
-// readJSON takes an empty body for an empty object. It refuses an unknown member, since a mistyped
+// readJSON takes an empty body for an empty object. It refuses an unknown field, since a mistyped
 // opted_out must not pass for done.
 func readJSON(r *http.Request, into any) error {
 	data, err := io.ReadAll(r.Body)

@@ -91,19 +91,19 @@ func TestWhoCountsAsOneClient(t *testing.T) {
 		first, second []string
 		same          bool
 	}{
-		"two addresses":        {[]string{"Peer", "192.0.2.1:1"}, []string{"Peer", "192.0.2.2:1"}, false},
-		"mapped IPv4":          {[]string{"Peer", "192.0.2.1:1"}, []string{"Peer", "[::ffff:192.0.2.1]:2"}, true},
-		"one /64":              {[]string{"Peer", "[2001:db8::1]:1"}, []string{"Peer", "[2001:db8::ffff:2]:1"}, true},
-		"two /64s":             {[]string{"Peer", "[2001:db8::1]:1"}, []string{"Peer", "[2001:db8:0:1::1]:1"}, false},
-		"an untrusted proxy":   {[]string{xff, "192.0.2.1"}, []string{xff, "192.0.2.2"}, true},
-		"a trusted proxy":      {via(xff, "192.0.2.1"), via(xff, "192.0.2.2"), false},
-		"two trusted proxies":  {via(xff, "192.0.2.1"), via(xff, "192.0.2.1:99, 10.0.0.2"), true},
-		"a forged first hop":   {via(xff, "198.51.100.1, 192.0.2.1"), append(via(xff, "198.51.100.2"), xff, "192.0.2.1"), true},
-		"a hop that is none":   {via(xff, "192.0.2.1, x"), via(xff, "192.0.2.2, y"), true},
-		"RFC 7239":             {via("Forwarded", `for=192.0.2.9, proto=https;For="[2001:db8::1]:7"`), via(xff, "2001:db8::2"), true},
-		"our own probe":        {nil, probe, false},
-		"a stranger posing so": {[]string{"Peer", "192.0.2.1:1"}, append([]string{"Peer", "192.0.2.1:1"}, probe...), true},
-		"one behind a proxy":   {nil, append([]string{xff, "192.0.2.1"}, probe...), true},
+		"two addresses":       {[]string{"Peer", "192.0.2.1:1"}, []string{"Peer", "192.0.2.2:1"}, false},
+		"mapped IPv4":         {[]string{"Peer", "192.0.2.1:1"}, []string{"Peer", "[::ffff:192.0.2.1]:2"}, true},
+		"one /64":             {[]string{"Peer", "[2001:db8::1]:1"}, []string{"Peer", "[2001:db8::ffff:2]:1"}, true},
+		"two /64s":            {[]string{"Peer", "[2001:db8::1]:1"}, []string{"Peer", "[2001:db8:0:1::1]:1"}, false},
+		"an untrusted proxy":  {[]string{xff, "192.0.2.1"}, []string{xff, "192.0.2.2"}, true},
+		"a trusted proxy":     {via(xff, "192.0.2.1"), via(xff, "192.0.2.2"), false},
+		"two trusted proxies": {via(xff, "192.0.2.1"), via(xff, "192.0.2.1:99, 10.0.0.2"), true},
+		"a forged first hop":  {via(xff, "198.51.100.1, 192.0.2.1"), append(via(xff, "198.51.100.2"), xff, "192.0.2.1"), true},
+		"a hop that is none":  {via(xff, "192.0.2.1, x"), via(xff, "192.0.2.2, y"), true},
+		"RFC 7239":            {via("Forwarded", `for=192.0.2.9, proto=https;For="[2001:db8::1]:7"`), via(xff, "2001:db8::2"), true},
+		"our own probe":       {nil, probe, false},
+		"a client posing so":  {[]string{"Peer", "192.0.2.1:1"}, append([]string{"Peer", "192.0.2.1:1"}, probe...), true},
+		"one behind a proxy":  {nil, append([]string{xff, "192.0.2.1"}, probe...), true},
 	} {
 		s.Pass(time.Minute)
 		if first, second := ask(s, search, "", test.first...), ask(s, search, "", test.second...); first.Code != http.StatusOK || (second.Code == http.StatusTooManyRequests) != test.same {

@@ -28,7 +28,7 @@ func NewMetrics(archive *store.Store) *Metrics {
 	m := &Metrics{
 		registry: prometheus.NewRegistry(),
 		runs: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "lookout_runs_total",
-			Help: "Turns that this process ended, by outcome."}, []string{"outcome"}),
+			Help: "Runs that this process ended, by outcome."}, []string{"outcome"}),
 		unsigned: prometheus.NewCounter(prometheus.CounterOpts{Name: "lookout_unsigned_runs_total",
 			Help: "Runs that this process stored without a signature."}),
 		paused: prometheus.NewGauge(prometheus.GaugeOpts{Name: "lookout_probing_paused",
@@ -57,7 +57,7 @@ func (m *Metrics) Request(route string, status int, took time.Duration) {
 	m.requests.WithLabelValues(route, strconv.Itoa(status)).Observe(took.Seconds())
 }
 
-// Run counts one ended turn.
+// Run counts one ended run.
 func (m *Metrics) Run(result watch.Result) {
 	m.runs.WithLabelValues(result.Outcome()).Inc()
 	if result.Err == nil && !result.Run.Run.Signed() {

@@ -52,11 +52,11 @@ func (c archiveCollector) collect(ctx context.Context, out chan<- prometheus.Met
 	out <- gauge("log_size", "Leaves in the transparency log.", float64(head.Size), nil)
 	out <- gauge("log_queue_depth", "Signed statements that are not in the log yet.", float64(queued), nil)
 
-	duties, err := c.archive.Jobs.Periodic(ctx)
-	for _, duty := range duties {
-		if !duty.DoneAt.IsZero() {
+	jobs, err := c.archive.Jobs.Periodic(ctx)
+	for _, job := range jobs {
+		if !job.DoneAt.IsZero() {
 			out <- gauge("sync_age_seconds", "Time since the last good run of a sync or other periodic job began.",
-				now.Sub(duty.DoneAt).Seconds(), prometheus.Labels{"source": duty.Name})
+				now.Sub(job.DoneAt).Seconds(), prometheus.Labels{"source": job.Name})
 		}
 	}
 	return err

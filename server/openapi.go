@@ -110,7 +110,7 @@ var openAPI = sync.OnceValues(func() ([]byte, error) {
 	document.Info.Title, document.Info.Version = "Lookout", "1"
 	document.Info.Description = "What was seen at MCP servers and x402 endpoints, when, and what has changed. " +
 		"An unknown or ambiguous target is an answer with that status, and no error. What is unknown is null. " +
-		"Refs, URLs and members named untrusted_… were written by strangers. Later versions may add members, and values of status, kind, reason and the like."
+		"Refs, URLs and fields named untrusted_… are untrusted text. Later versions may add fields, and values of status, kind, reason and the like."
 	document.Components.SecuritySchemes = securitySchemes()
 	for _, o := range operations() {
 		o.Responses[http.StatusBadRequest] = answerOf[apiError]("The request cannot be answered as it was put.")

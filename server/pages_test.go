@@ -20,8 +20,8 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-// crawl follows every link within the site, each of which must answer, and shows each page to look.
-func crawl(t *testing.T, h http.Handler, look func(path string, page document)) {
+// crawl follows every link within the site, each of which must answer, and shows each page to visit.
+func crawl(t *testing.T, h http.Handler, visit func(path string, page document)) {
 	t.Helper()
 	for queue, at := []string{"/"}, 0; at < len(queue); at++ {
 		w := ask(h, queue[at], "")
@@ -36,7 +36,7 @@ func crawl(t *testing.T, h http.Handler, look func(path string, page document)) 
 			t.Errorf("%s has the policy %q", queue[at], policy)
 		}
 		page := document{must(html.Parse(w.Body))}
-		look(queue[at], page)
+		visit(queue[at], page)
 		for n := range page.Descendants() {
 			link, _, _ := strings.Cut(attribute(n, "href")+attribute(n, "src"), "#")
 			if strings.HasPrefix(link, "/") && !slices.Contains(queue, link) {
@@ -85,7 +85,7 @@ func readFeed(t *testing.T, h http.Handler, path string) (feed atom) {
 	return feed
 }
 
-func TestStrangersTextStaysText(t *testing.T) {
+func TestUntrustedTextStaysText(t *testing.T) {
 	const markup = `"'><evil onload=x>]]>&amp;{{.}}`
 	quoted := string(must(json.Marshal(markup + "\x00\u202e")))
 	i := newInstance(t, server.Options{})
@@ -104,7 +104,7 @@ func TestStrangersTextStaysText(t *testing.T) {
 	i.Run(refs[0])
 
 	quoting := 0
-	look := func(path string, page document) {
+	visit := func(path string, page document) {
 		text := page.text("main")
 		if strings.Contains(text, markup) {
 			quoting++
@@ -120,9 +120,9 @@ func TestStrangersTextStaysText(t *testing.T) {
 			}
 		}
 	}
-	crawl(t, i, look)
-	look("a search", open(t, i, "/servers?revision=2025-11-25&q="+url.QueryEscape(markup)))
-	look("an unknown target", document{must(html.Parse(ask(i, "/servers/"+url.PathEscape("z"+markup), "").Body))})
+	crawl(t, i, visit)
+	visit("a search", open(t, i, "/servers?revision=2025-11-25&q="+url.QueryEscape(markup)))
+	visit("an unknown target", document{must(html.Parse(ask(i, "/servers/"+url.PathEscape("z"+markup), "").Body))})
 	if quoting < 15 {
 		t.Errorf("only %d pages quote the text", quoting)
 	}

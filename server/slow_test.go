@@ -168,19 +168,19 @@ func TestTooManyConnectionsCostTheAddressThatHasTheMost(t *testing.T) {
 	inBubble(t, func(t *testing.T, p pipes) {
 		isOpen := func(conn net.Conn) bool { return conn.SetDeadline(time.Time{}) == nil }
 		for name, address := range map[string]func(int) int{"one address": func(int) int { return 1 }, "many addresses": func(i int) int { return 10 + i }} {
-			patient := p.send(2, "")
+			quiet := p.send(2, "")
 			var flood []net.Conn
 			for i := range 700 {
 				flood = append(flood, p.send(address(i), post(10, "")))
 			}
 			open := 0
-			for _, conn := range append(flood, patient) {
+			for _, conn := range append(flood, quiet) {
 				if isOpen(conn) {
 					open++
 				}
 			}
-			if open != 512 || isOpen(flood[0]) || isOpen(patient) != (name == "one address") {
-				t.Errorf("%s: %d are open; the flood's first: %v; the other client's: %v", name, open, isOpen(flood[0]), isOpen(patient))
+			if open != 512 || isOpen(flood[0]) || isOpen(quiet) != (name == "one address") {
+				t.Errorf("%s: %d are open; the flood's first: %v; the other client's: %v", name, open, isOpen(flood[0]), isOpen(quiet))
 			}
 			if got := reply(p.send(address(0), post(len(ping), ping))); !strings.HasPrefix(got, "200") {
 				t.Errorf("%s: a new connection got %s", name, got)

@@ -13,7 +13,7 @@ import (
 	"github.com/mcplookout/lookout/report"
 )
 
-// argument is one member of a tool's input.
+// argument is one field of a tool's input.
 type argument struct {
 	name     string
 	required bool

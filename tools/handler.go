@@ -22,7 +22,7 @@ const maxAnswer = 39_000
 type tool[Query, View any] struct {
 	name, title, description string
 	arguments                []argument
-	// detailed names the members whose own members the output schema describes too.
+	// detailed names the fields whose own fields the output schema describes too.
 	detailed []string
 	// contactsOthers is false for a tool that only reads the archive.
 	contactsOthers bool
@@ -88,11 +88,11 @@ func (s *Server) failure(ctx context.Context, name string, err error) string {
 	return message
 }
 
-// outline cuts a schema down to the members that an agent acts on, since every client puts it into a model's
+// outline cuts a schema down to the fields that an agent acts on, since every client puts it into a model's
 // context. Any other record is only said to be an object; the API's document has it whole.
 func outline(schema *jsonschema.Schema, detailed []string) *jsonschema.Schema {
-	for name, member := range schema.Properties {
-		record := cmp.Or(member.Items, member)
+	for name, field := range schema.Properties {
+		record := cmp.Or(field.Items, field)
 		if slices.Contains(detailed, name) {
 			outline(record, detailed)
 		} else {

@@ -26,9 +26,9 @@ import (
 const (
 	// repeatWithin is how long an observation answers for its URL.
 	repeatWithin = time.Minute
-	// patience bounds a look together with its wait for memory.
-	timeout = 45 * time.Second
-	// Few looks go on at once, and few wait for their turn, so that a caller soon has an answer.
+	// runTimeout bounds a run together with its wait for memory.
+	runTimeout = 45 * time.Second
+	// Few runs go on at once, and few wait for a slot, so that a caller soon has an answer.
 	maxRunning, maxPending = 6, 24
 	maxRemembered          = 1000
 )
@@ -44,35 +44,37 @@ type ObserverOptions struct {
 	PerCaller, InAll int
 }
 
-// Observer serves requests for a look. It is safe for concurrent use.
+// Observer serves request_check. It is safe for concurrent use.
 type Observer struct {
 	options ObserverOptions
 	running chan struct{}
 
 	mu      sync.Mutex
 	quotas  *quotas
-	pending map[string]*look
-	recent  *simplelru.LRU[string, *look]
+	pending map[string]*sharedRun
+	recent  *simplelru.LRU[string, *sharedRun]
 }
 
-// look is one run, shared by all who ask for its URL while it is under way or fresh.
-type look struct {
+// sharedRun is one run, shared by all who ask for its URL while it is under way or fresh.
+type sharedRun struct {
 	done        chan struct{}
 	endedAt     time.Time
 	observation report.Observation
 	err         error
 }
 
-func (l *look) freshAt(now time.Time) bool { return now.Sub(l.endedAt).Abs() < repeatWithin }
+func (shared *sharedRun) freshAt(now time.Time) bool {
+	return now.Sub(shared.endedAt).Abs() < repeatWithin
+}
 
 // NewObserver returns an Observer.
 func NewObserver(options ObserverOptions) *Observer {
-	recent, _ := simplelru.NewLRU[string, *look](maxRemembered, nil) // only a size below one fails
+	recent, _ := simplelru.NewLRU[string, *sharedRun](maxRemembered, nil) // only a size below one fails
 	return &Observer{options: options, running: make(chan struct{}, maxRunning),
-		quotas: newQuotas(options.PerCaller, options.InAll), pending: map[string]*look{}, recent: recent}
+		quotas: newQuotas(options.PerCaller, options.InAll), pending: map[string]*sharedRun{}, recent: recent}
 }
 
-// Observe looks at a URL for the context's caller. A rejection or a denial is no error.
+// Observe probes a URL for the context's caller. A rejection or a denial is no error.
 func (o *Observer) Observe(ctx context.Context, target string) (*report.Observation, error) {
 	observation, err := o.observe(ctx, target)
 	observation.Target = report.Echo(target)
@@ -91,22 +93,22 @@ func (o *Observer) observe(ctx context.Context, target string) (report.Observati
 	if optOuts.Forbids(u) {
 		return rejected("opted_out", "Nothing was sent: the maintainer of this endpoint has opted out of all contact. check_mcps has what was seen before."), nil
 	}
-	l, repeat, denial := o.join(ctx, u, optOuts)
-	if l == nil {
+	shared, repeat, denial := o.join(ctx, u, optOuts)
+	if shared == nil {
 		return denial, nil
 	}
 	limit.ReleaseSlot(ctx)
 	select {
-	case <-l.done:
+	case <-shared.done:
 	case <-ctx.Done():
 		return report.Observation{}, ctx.Err()
 	}
-	observation := l.observation
+	observation := shared.observation
 	observation.Repeat = repeat && observation.Status == report.Observed
-	return observation, l.err
+	return observation, shared.err
 }
 
-// vet returns the URL to look at, or nil and why there is none.
+// vet returns the URL to probe, or nil and why there is none.
 func (o *Observer) vet(target string) (*url.URL, report.Observation) {
 	u, err := netguard.ParseURL(target)
 	switch {
@@ -120,16 +122,16 @@ func (o *Observer) vet(target string) (*url.URL, report.Observation) {
 	return u, report.Observation{}
 }
 
-// join finds the look that answers for a URL, or starts one if the quotas allow it.
-func (o *Observer) join(ctx context.Context, u *url.URL, optOuts store.HostOptOuts) (l *look, repeat bool, denial report.Observation) {
+// join finds the run that answers for a URL, or starts one if the quotas allow it.
+func (o *Observer) join(ctx context.Context, u *url.URL, optOuts store.HostOptOuts) (shared *sharedRun, repeat bool, denial report.Observation) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	now, address := o.options.Views.Now(), u.String()
-	if l = o.pending[address]; l != nil {
-		return l, true, denial
+	if shared = o.pending[address]; shared != nil {
+		return shared, true, denial
 	}
-	if l, _ = o.recent.Peek(address); l != nil && l.freshAt(now) {
-		return l, true, denial
+	if shared, _ = o.recent.Peek(address); shared != nil && shared.freshAt(now) {
+		return shared, true, denial
 	}
 	if len(o.pending) >= maxPending {
 		return nil, false, denied("busy", fmt.Sprintf("this Lookout already has %d requested checks under way", maxPending), 10*time.Second)
@@ -137,46 +139,46 @@ func (o *Observer) join(ctx context.Context, u *url.URL, optOuts store.HostOptOu
 	if denial, ok := o.quotas.spend(u, limit.Caller(ctx), optOuts.Backoff, now); !ok {
 		return nil, false, denial
 	}
-	l = &look{done: make(chan struct{})}
-	o.pending[address] = l
+	shared = &sharedRun{done: make(chan struct{})}
+	o.pending[address] = shared
 	// Others may be waiting for it, so it outlives the request that started it. The probe's budget ends it.
-	go o.run(context.WithoutCancel(ctx), u, optOuts, l)
-	return l, false, denial
+	go o.run(context.WithoutCancel(ctx), u, optOuts, shared)
+	return shared, false, denial
 }
 
-func (o *Observer) run(ctx context.Context, u *url.URL, optOuts store.HostOptOuts, l *look) {
+func (o *Observer) run(ctx context.Context, u *url.URL, optOuts store.HostOptOuts, shared *sharedRun) {
 	o.running <- struct{}{}
 	defer func() {
 		<-o.running
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		delete(o.pending, u.String())
-		if l.endedAt = o.options.Views.Now(); l.err == nil {
-			o.remember(u.String(), l)
+		if shared.endedAt = o.options.Views.Now(); shared.err == nil {
+			o.remember(u.String(), shared)
 		}
-		close(l.done)
+		close(shared.done)
 	}()
-	defer contain.Panic(&l.err)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer contain.Panic(&shared.err)
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
 	ctx, release := limit.Open(ctx)
 	defer release()
-	if l.observation, l.err = o.probe(ctx, u, optOuts); errors.Is(l.err, context.DeadlineExceeded) {
-		l.observation, l.err = denied("busy", "", repeatWithin), nil
-		l.observation.Message = "This Lookout has no memory free for so large a reply just now. That says nothing about the server. Ask again in a minute."
+	if shared.observation, shared.err = o.probe(ctx, u, optOuts); errors.Is(shared.err, context.DeadlineExceeded) {
+		shared.observation, shared.err = denied("busy", "", repeatWithin), nil
+		shared.observation.Message = "This Lookout has no memory free for so large a reply just now. That says nothing about the server. Ask again in a minute."
 	}
 }
 
-// remember also forgets the looks that can no longer be repeated.
-func (o *Observer) remember(address string, l *look) {
+// remember also forgets the runs that can no longer be repeated.
+func (o *Observer) remember(address string, shared *sharedRun) {
 	for {
 		_, oldest, ok := o.recent.GetOldest()
-		if !ok || oldest.freshAt(l.endedAt) {
+		if !ok || oldest.freshAt(shared.endedAt) {
 			break
 		}
 		o.recent.RemoveOldest()
 	}
-	o.recent.Add(address, l)
+	o.recent.Add(address, shared)
 }
 
 func (o *Observer) probe(ctx context.Context, u *url.URL, optOuts store.HostOptOuts) (report.Observation, error) {

@@ -146,7 +146,7 @@ func TestAHostThatAsksUsToWaitIsLeftAlone(t *testing.T) {
 	r.want("observed", 1, r.url(2))
 }
 
-func TestLooksAtOnceAreBoundedAndShared(t *testing.T) {
+func TestRunsAtOnceAreBoundedAndShared(t *testing.T) {
 	r := newRig(t, ObserverOptions{})
 	release := make(chan struct{})
 	r.server.Intercept(func(http.ResponseWriter, testbed.Request) bool { <-release; return false })
@@ -155,17 +155,17 @@ func TestLooksAtOnceAreBoundedAndShared(t *testing.T) {
 	for n := range maxPending {
 		r.Pass(time.Minute) // so that the host's quota is not what stops them
 		callers.Go(func() { _, _ = r.observer.Observe(gone, r.url(n)) })
-		testbed.Eventually(t, "the look is pending", func() bool {
+		testbed.Eventually(t, "the run is pending", func() bool {
 			r.observer.mu.Lock()
 			defer r.observer.mu.Unlock()
 			return len(r.observer.pending) == n+1
 		})
 	}
-	testbed.Eventually(t, "the first looks are under way", func() bool { return len(r.observer.running) == maxRunning })
+	testbed.Eventually(t, "the first runs are under way", func() bool { return len(r.observer.running) == maxRunning })
 	if seen, _ := r.observer.Observe(t.Context(), r.url(maxPending)); seen.Reason != "busy" {
 		t.Errorf("one more gives %+v", seen)
 	}
-	// Those who asked first go away, and their looks still serve whoever asks next.
+	// Those who asked first go away, and their runs still serve whoever asks next.
 	cancel()
 	callers.Wait()
 	close(release)

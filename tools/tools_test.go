@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
@@ -135,7 +136,7 @@ func TestFiftyTargetsKeepEveryFailure(t *testing.T) {
 			}
 		}
 	}
-	if a := c.call("get_mcp_report", args{"target": "acme/tides"}); strings.Count(a.json, `"execution"`) != 17 || strings.Contains(a.json, `"message":""`) {
+	if a := c.call("get_mcp_report", args{"target": "acme/tides"}); strings.Count(a.json, `"execution"`) != len(suite.Defined().Checks) || strings.Contains(a.json, `"message":""`) {
 		t.Errorf("cutting one answer has cut the next: %s", a.json)
 	}
 }
@@ -185,7 +186,7 @@ func TestOurOwnTroubleBlamesNoServerAndNamesNoFile(t *testing.T) {
 }
 
 // A client may validate next year's answers against the schemas that it cached today.
-func TestOutputSchemasAllowLaterMembersAndValues(t *testing.T) {
+func TestOutputSchemasAllowLaterFieldsAndValues(t *testing.T) {
 	c := connect(t)
 	listed := must(c.session.ListTools(t.Context(), nil)).Tools
 	for _, tool := range listed {

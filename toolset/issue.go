@@ -58,7 +58,7 @@ func (in *inspector) note(kind, path, message string) {
 	}
 }
 
-// required returns a member that must be there, and whether it is of the right kind.
+// required returns a field that must be there, and whether it is of the right kind.
 func (in *inspector) required(parent canon.Value, path, key string, want canon.Kind) (canon.Value, bool) {
 	value := parent.Get(key)
 	if value.Kind() != want {
@@ -67,7 +67,7 @@ func (in *inspector) required(parent canon.Value, path, key string, want canon.K
 	return value, value.Kind() == want
 }
 
-// optional is required for a member that may be left out. Many serialisers write null for that.
+// optional is required for a field that may be left out. Many serialisers write null for that.
 func (in *inspector) optional(parent canon.Value, path, key string, want canon.Kind) (canon.Value, bool) {
 	value := parent.Get(key)
 	if value.Present() {

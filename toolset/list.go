@@ -1,7 +1,7 @@
 // Package toolset reads the tool list of an MCP server, fingerprints it, and says what changed
 // between two lists. It does no I/O.
 //
-// Names, descriptions and JSON paths that come from a list were written by strangers:
+// Names, descriptions and JSON paths that come from a list are untrusted text:
 // escape them before showing them to a person or a model.
 package toolset
 
@@ -33,7 +33,7 @@ type List struct {
 
 // Tool is one entry of a list.
 type Tool struct {
-	// A member that is absent, or is not a string, reads as "".
+	// A field that is absent, or is not a string, reads as "".
 	Name, Title, Description string
 	// JSON is the whole entry as sent, without white space. In a list with defects it may be no object.
 	JSON json.RawMessage

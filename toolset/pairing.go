@@ -74,7 +74,7 @@ func toolsNotIn(tools, others [][]byte) ([]canon.Value, error) {
 	return rest, nil
 }
 
-// identity is the text of one or two members that tools must share to be paired. The zero value pairs none.
+// identity is the text of one or two fields that tools must share to be paired. The zero value pairs none.
 type identity struct {
 	texts [2]string
 	known bool

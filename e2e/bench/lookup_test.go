@@ -9,7 +9,9 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -21,9 +23,9 @@ import (
 
 const (
 	clients = 8
-	// Each kind of call is measured in several short turns, so that all meet the same sweep.
-	loadTurns = 3
-	loadTurn  = 5 * time.Second
+	// Each kind of call is measured in several short rounds, so that all meet the same sweep.
+	rounds      = 3
+	roundLength = 5 * time.Second
 )
 
 // BenchmarkLookups calls check_mcps and search_mcps while a sweep is under way, at two sizes of
@@ -38,7 +40,7 @@ func BenchmarkLookups(b *testing.B) {
 				o.seed(10*listings, 853)
 				targets, queries := o.questions()
 				empty := harness.FreeAddress(b)
-				harness.Start(b, harness.FleetCommand(b, "-empty-tool", empty))
+				baseline := harness.Start(b, harness.FleetCommand(b, "-empty-tool", empty))
 				// The short interval keeps the sweep going at both sizes.
 				p := o.serve("--interval", "1s")
 				p.Await("the sweep is under way", func() bool { return p.Metrics().Turns() > 1000 })
@@ -48,23 +50,28 @@ func BenchmarkLookups(b *testing.B) {
 					{name: "check", url: p.URL + "/mcp", want: `"status":"tracked"`, call: func() string { return `"check_mcps","arguments":{"targets":[` + pick(targets) + `]}` }},
 					{name: "search", url: p.URL + "/mcp", want: `"ref":`, call: func() string { return `"search_mcps","arguments":{"query":` + pick(queries) + `}` }},
 				}
-				for range loadTurns {
+				for range rounds {
 					for _, l := range loads {
-						before := p.Metrics().Turns()
+						before, cpu, baselineCPU := p.Metrics().Turns(), processCPU(b, p), processCPU(b, baseline)
 						l.run(b)
 						l.sweepRuns += p.Metrics().Turns() - before
+						l.cpu += processCPU(b, p) - cpu
+						l.baselineCPU += processCPU(b, baseline) - baselineCPU
 					}
 				}
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(float64(len(loads[1].times))/float64(len(loads[0].times)), "check-x-empty")
+				// While the empty tool is called, Lookout only sweeps, which gives the cost of a run to take off.
+				perRun := float64(loads[0].cpu) / max(loads[0].sweepRuns, 1)
 				for _, l := range loads {
+					b.ReportMetric(millisEach(l.baselineCPU+l.cpu-time.Duration(perRun*l.sweepRuns), len(l.times)), l.name+"-cpu-ms/call")
 					slices.Sort(l.times)
 					p99 := l.times[len(l.times)*99/100]
 					if smallest[l.name] == 0 {
 						smallest[l.name] = p99
 					}
-					b.ReportMetric(float64(len(l.times))/(loadTurns*loadTurn).Seconds(), l.name+"-calls/s")
-					b.ReportMetric(l.sweepRuns/(loadTurns*loadTurn).Seconds(), l.name+"-sweep-runs/s")
+					b.ReportMetric(float64(len(l.times))/(rounds*roundLength).Seconds(), l.name+"-calls/s")
+					b.ReportMetric(l.sweepRuns/(rounds*roundLength).Seconds(), l.name+"-sweep-runs/s")
 					b.ReportMetric(millisEach(p99, 1), l.name+"-p99-ms")
 					b.ReportMetric(float64(p99)/float64(smallest[l.name]), l.name+"-p99-x-smallest")
 				}
@@ -100,6 +107,18 @@ func (o *observatory) questions() (targets, queries []string) {
 	return targets, queries
 }
 
+// processCPU is the time that a running process has used, which other work on the machine does not inflate.
+func processCPU(b *testing.B, p *harness.Process) (used time.Duration) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.Cmd.Process.Pid))
+	check(b, err)
+	for _, field := range strings.Fields(string(stat))[13:15] { // user and system, in hundredths of a second
+		ticks, err := strconv.Atoi(field)
+		check(b, err)
+		used += time.Duration(ticks) * 10 * time.Millisecond
+	}
+	return used
+}
+
 func pick(from []string) string { return from[rand.IntN(len(from))] }
 
 // load is one kind of call, and how long each one took.
@@ -111,6 +130,8 @@ type load struct {
 	times []time.Duration
 	// sweepRuns is how many runs were stored meanwhile.
 	sweepRuns float64
+	// cpu and baselineCPU are what the two servers used meanwhile.
+	cpu, baselineCPU time.Duration
 }
 
 func (l *load) run(b *testing.B) {
@@ -118,7 +139,7 @@ func (l *load) run(b *testing.B) {
 	defer client.CloseIdleConnections()
 	var mu sync.Mutex
 	var group sync.WaitGroup
-	end := time.Now().Add(loadTurn)
+	end := time.Now().Add(roundLength)
 	for range clients {
 		group.Go(func() {
 			for began := time.Now(); began.Before(end); began = time.Now() {

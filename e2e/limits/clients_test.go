@@ -82,7 +82,7 @@ func clientsOpen(t *testing.T, serve *harness.Process, text string) net.Conn {
 	return conn
 }
 
-func TestSlowClientsLeaveRoomForOthersAndForTheProbe(t *testing.T) {
+func TestSlowClientsHoldUpNeitherOthersNorTheProbe(t *testing.T) {
 	t.Parallel()
 	lookout, address := capped(t), harness.FreeAddress(t)
 	usual := lookout.Command("serve", "--listen", address)

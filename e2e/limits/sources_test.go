@@ -88,12 +88,12 @@ func TestARegistryPastItsLimits(t *testing.T) {
 func TestABazaarPastItsLimits(t *testing.T) {
 	t.Parallel()
 	// The catalogue has no end. It has few hosts, since storing is not what is tested.
-	endless := func(perPage int, members string) string {
+	endless := func(perPage int, fields string) string {
 		return sourceServing(t, func(w http.ResponseWriter, r *http.Request) {
 			offset, _ := strconv.Atoi(r.URL.Query().Get("offset"))
 			items := make([]string, perPage)
 			for i := range items {
-				items[i] = fmt.Sprintf(`{"resource":"https://h%d.example/%d"%s}`, (offset+i)/25_000, offset+i, members)
+				items[i] = fmt.Sprintf(`{"resource":"https://h%d.example/%d"%s}`, (offset+i)/25_000, offset+i, fields)
 			}
 			fmt.Fprintf(w, `{"items":[%s]}`, strings.Join(items, ","))
 		})

@@ -25,7 +25,7 @@ type Facts struct {
 	Auth            *Auth `json:"auth,omitempty"`
 	PaymentRequired bool  `json:"payment_required,omitempty"`
 
-	// RedirectsTo is where a redirect that left the origin leads: a stranger's text, capped.
+	// RedirectsTo is where a redirect that left the origin leads: untrusted text, capped.
 	RedirectsTo string `json:"redirects_to,omitempty"`
 
 	// TLS has its issuer escaped and capped, and left out if it trips the hygiene rules.
@@ -43,14 +43,14 @@ type Facts struct {
 // for a run that our own machine or address policy cut short.
 type Outcome string
 
-// The letters.
+// The outcomes.
 const (
 	Qualifying Outcome = "Q" // a completed handshake or an auth challenge
 	Responded  Outcome = "R" // any other response
 	Silent     Outcome = "S" // no response
 )
 
-// Server is how the server introduces itself: a stranger's text, escaped and
+// Server is how the server introduces itself: untrusted text, escaped and
 // capped. A field that trips the hygiene rules is left empty.
 type Server struct {
 	Name    string `json:"name"`
@@ -71,7 +71,7 @@ type Auth struct {
 
 // AuthorizationServer is what an OAuth server's metadata offers to MCP clients.
 type AuthorizationServer struct {
-	// Origin is where the metadata was read: a stranger's text, capped.
+	// Origin is where the metadata was read: untrusted text, capped.
 	Origin                    string `json:"origin"`
 	PKCE                      bool   `json:"pkce_s256"`
 	DynamicRegistration       bool   `json:"dynamic_registration"`

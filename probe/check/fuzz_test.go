@@ -12,7 +12,7 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// A replay judges a stranger's record. In the record, @A and @B stand for the digests of two bodies.
+// A replay judges an untrusted record. In the record, @A and @B stand for the digests of two bodies.
 func FuzzReplay(f *testing.F) {
 	const (
 		shaken   = `{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-06-18","supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}}`

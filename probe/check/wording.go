@@ -45,7 +45,7 @@ func trips(text string) bool {
 	return len(hygiene.ScanText(text)) > 0 || words != text && len(hygiene.ScanText(words)) > 0
 }
 
-// safeLabel is for a fact that is a stranger's text.
+// safeLabel is for a fact that is untrusted text.
 func safeLabel(content string, maxRunes int) string {
 	if content = content[:min(len(content), 1024)]; trips(content) {
 		return ""

@@ -1,4 +1,4 @@
-// Package observation is the record of one look at one endpoint. It holds what
+// Package observation is the record of one run against one endpoint. It holds what
 // was seen and no judgement: package check derives every result from it.
 //
 // Two observations of an unchanged server differ only in their time and timings.

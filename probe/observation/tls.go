@@ -7,7 +7,7 @@ import "time"
 type TLS struct {
 	// Version is the protocol version, such as "TLS 1.3", if the handshake completed.
 	Version string `json:"version,omitempty"`
-	// Issuer is the name in the certificate: a stranger's text.
+	// Issuer is the name in the certificate: untrusted text.
 	Issuer    string    `json:"issuer,omitempty"`
 	NotBefore time.Time `json:"not_before"`
 	NotAfter  time.Time `json:"not_after"`

@@ -42,7 +42,7 @@ func FuzzManifest(f *testing.F) {
 	})
 }
 
-// A replay judges a stranger's record, in which @ stands for the digest of the body.
+// A replay judges an untrusted record, in which @ stands for the digest of the body.
 func FuzzReplay(f *testing.F) {
 	f.Add(`{"x402_format":1,"origin":"https://a.example","attempts":[{"url":"https://a.example/a","method":"GET","status":402,"ms":2,"body":"@"},{"failure":"timeout"},`+
 		`{"status":400,"guessed":true},{"status":503,"retry_after":1}],"manifest":[{"status":200,"body":"@"}]}`, []byte(v1()))

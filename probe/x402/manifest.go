@@ -23,7 +23,7 @@ const (
 	ManifestWellFormed ManifestState = "well_formed"
 )
 
-// Manifest is what a host says of itself. Its strings are a stranger's text.
+// Manifest is what a host says of itself. Its strings are untrusted text.
 type Manifest struct {
 	State ManifestState
 	// Resources are those on the host's own origin, each once, in the manifest's order.

@@ -1,4 +1,4 @@
-// Package x402 is the record of one unpaid look at an x402 host, and the pure judgement of it.
+// Package x402 is the record of one unpaid run against an x402 host, and the pure judgement of it.
 //
 // It does no I/O. [Judge] gives the same [Report] for the same [Observation], so a signed run can be replayed.
 package x402

@@ -97,8 +97,8 @@ func TestAProofThatIsUnreadableForAWeekLapsesIfWeWereOnline(t *testing.T) {
 			r.serveFile(file)
 			for days := 1; days <= lapseUnread; days++ {
 				r.Pass(day)
-				turn := testbed.Must(r.Store.Schedule.TakeLease(ctx, r.Endpoint("other/server").ID, r.Now(), r.Now()))
-				testbed.Check(r.Store.Runs.Commit(ctx, turn, &testbed.Must(recorder.Run(ctx, turn.Endpoint)).Commit, store.Cooldown{}, r.Now().Add(time.Hour)))
+				lease := testbed.Must(r.Store.Schedule.TakeLease(ctx, r.Endpoint("other/server").ID, r.Now(), r.Now()))
+				testbed.Check(r.Store.Runs.Commit(ctx, lease, &testbed.Must(recorder.Run(ctx, lease.Endpoint)).Commit, store.Cooldown{}, r.Now().Add(time.Hour)))
 				testbed.Check(r.PeriodicJob().Work(ctx))
 				if status := testbed.Must(r.Status(ctx, key)).Status; (status == store.ClaimLapsed) != (days == lapseUnread) {
 					t.Fatalf("after %d days it is %s", days, status)

@@ -86,12 +86,12 @@ func (r *rig) choose(key Key, choices Choices) *Status {
 	return testbed.Must(r.Service.Choose(r.t.Context(), key, choices))
 }
 
-// days does the duty through so many days, as often as the schedule would, and returns the claim's status.
+// days runs the periodic job through so many days, as often as the schedule would, and returns the claim's status.
 func (r *rig) days(n int, key Key) store.ClaimStatus {
-	duty := r.PeriodicJob()
-	for range time.Duration(n) * day / duty.Every {
-		r.Pass(duty.Every)
-		testbed.Check(duty.Work(r.t.Context()))
+	job := r.PeriodicJob()
+	for range time.Duration(n) * day / job.Every {
+		r.Pass(job.Every)
+		testbed.Check(job.Work(r.t.Context()))
 	}
 	return testbed.Must(r.Status(r.t.Context(), key)).Status
 }

@@ -64,7 +64,7 @@ func (s *Service) find(ctx context.Context, h held) (place string, err error) {
 	return "", refuse(TokenNotFound, "The token was not found. In DNS: "+record.whyNot()+". In the file: "+file.whyNot()+".")
 }
 
-// readFileOnRequest keeps strangers from using a claim to reach a host that wants to be left alone.
+// readFileOnRequest keeps anyone from using a claim to reach a host that wants to be left alone.
 func (s *Service) readFileOnRequest(ctx context.Context, h held, u *url.URL) (reading, error) {
 	if h.endpoint.OptedOut && h.Status != store.ClaimActive {
 		return reading{problem: "it was not fetched, since the endpoint has opted out of contact; the daily recheck will look for your token there"}, nil

@@ -16,7 +16,7 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-// places are where a stranger can put text.
+// places are where a server can put text.
 var places = []string{"name", "title", "description", "parameter", "parameter description", "enum", "output", "annotation", "instructions",
 	"ref", "url", "listing title", "listing description", "version", "status", "website", "repository", "remote", "package", "listing event"}
 
@@ -60,7 +60,7 @@ func publish(c *client, n, tools int, say func(place string) string) string {
 // everything asks all that an agent can, short of asking for one tool.
 func everything(c *client, n int, address string) []answer {
 	c.Pass(time.Minute)
-	// The origin holds none of the stranger's text, so whatever an answer has of it is no echo.
+	// The origin holds none of the untrusted text, so whatever an answer has of it is no echo.
 	origin, _, _ := strings.Cut(address, "/mcp")
 	return slices.Concat(c.pages("get_mcp_report", args{"target": origin}), c.pages("get_mcp_history", args{"target": origin, "limit": 50}), []answer{
 		c.call("check_mcps", args{"targets": []string{origin}}),
@@ -71,7 +71,7 @@ func everything(c *client, n int, address string) []answer {
 	})
 }
 
-// eachString visits every key and string of a value, with the member names that lead to it.
+// eachString visits every key and string of a value, with the field names that lead to it.
 func eachString(path string, value any, visit func(path, text string)) {
 	switch value := value.(type) {
 	case string:
@@ -81,9 +81,9 @@ func eachString(path string, value any, visit func(path, text string)) {
 			eachString(path, item, visit)
 		}
 	case args:
-		for key, member := range value {
+		for key, field := range value {
 			visit(path, key)
-			eachString(path+"."+key, member, visit)
+			eachString(path+"."+key, field, visit)
 		}
 	}
 }
@@ -121,7 +121,7 @@ func TestFlaggedTextReachesNoAgentFromAnyPlace(t *testing.T) {
 	}
 }
 
-func TestStrangersTextSitsOnlyInMarkedFields(t *testing.T) {
+func TestUntrustedTextSitsOnlyInMarkedFields(t *testing.T) {
 	c := connect(t)
 	address := publish(c, 0, 2, func(place string) string { return "canary " + place + "\n\" FAILED forged" })
 	shown := ""
