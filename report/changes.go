@@ -8,8 +8,8 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-// Occasion is what one run, one sync or one action added to a listing's history.
-type Occasion struct {
+// EventGroup is what one run, one sync or one action added to a listing's history.
+type EventGroup struct {
 	Ref string
 	// Events are in the order in which they were recorded. Omitted counts further ones.
 	Events  []Event
@@ -19,18 +19,21 @@ type Occasion struct {
 }
 
 // At is when it was seen.
-func (o Occasion) At() time.Time { return o.Events[0].At }
+func (o EventGroup) At() time.Time { return o.Events[0].At }
 
-// Occasions groups a history's events by the window in which they happened, newest first.
-func (h *History) Occasions() (occasions []Occasion) {
+// Window says when its changes happened.
+func (o EventGroup) Window() string { return o.Events[0].Window() }
+
+// Groups groups a history's events by the window in which they happened, newest first.
+func (h *History) Groups() (groups []EventGroup) {
 	for i, e := range h.Events {
 		if i == 0 || !e.sharesWindow(h.Events[i-1]) {
-			occasions = append(occasions, Occasion{Ref: h.Name(), LastID: e.ID})
+			groups = append(groups, EventGroup{Ref: h.Name(), LastID: e.ID})
 		}
-		latest := &occasions[len(occasions)-1]
+		latest := &groups[len(groups)-1]
 		latest.Events = slices.Insert(latest.Events, 0, e)
 	}
-	return occasions
+	return groups
 }
 
 // sharesWindow lets an event that has no window, such as a departure from the baseline, join the changes that its run saw.
@@ -38,16 +41,16 @@ func (e Event) sharesWindow(later Event) bool {
 	return e.EndpointURL == later.EndpointURL && (e.Window() == later.Window() || later.Since == nil && e.At.Equal(later.At) && e.RunID == later.RunID)
 }
 
-// ChangesQuery asks for the latest occasions, each with its first events.
+// ChangesQuery asks for the latest groups, each with its first events.
 type ChangesQuery struct {
 	// Of is a tracked target, or nil for the whole archive.
-	Of                *Resolution
-	Occasions, Events int
+	Of             *Resolution
+	Groups, Events int
 }
 
-// Changes returns occasions, newest first. It gives fewer than were asked for rather than read a long way back.
-func (v *Views) Changes(ctx context.Context, q ChangesQuery) ([]Occasion, error) {
-	page := store.EventPage{Limit: 4 * q.Occasions}
+// Changes returns groups, newest first. It gives fewer than were asked for rather than read a long way back.
+func (v *Views) Changes(ctx context.Context, q ChangesQuery) ([]EventGroup, error) {
+	page := store.EventPage{Limit: 4 * q.Groups}
 	if q.Of != nil {
 		ids, err := v.endpointIDs(ctx, *q.Of)
 		if err != nil {
@@ -55,13 +58,13 @@ func (v *Views) Changes(ctx context.Context, q ChangesQuery) ([]Occasion, error)
 		}
 		page.ListingID, page.EndpointIDs = q.Of.Listing.ID, first(ids, maxHistories)
 	}
-	groups, err := v.latestGroups(ctx, page, q.Occasions)
+	latest, err := v.latestGroups(ctx, page, q.Groups)
 	if err != nil {
 		return nil, err
 	}
-	occasions := make([]Occasion, len(groups))
-	for i, group := range groups {
-		o := &occasions[i]
+	groups := make([]EventGroup, len(latest))
+	for i, group := range latest {
+		o := &groups[i]
 		if q.Of != nil {
 			o.Ref = q.Of.Subject.Name()
 		} else if o.Ref, err = v.nameOf(ctx, group[0]); err != nil {
@@ -74,7 +77,7 @@ func (v *Views) Changes(ctx context.Context, q ChangesQuery) ([]Occasion, error)
 		}
 		o.Omitted = len(group) - len(o.Events)
 	}
-	return occasions, nil
+	return groups, nil
 }
 
 // latestGroups returns only groups that it has read to their end.

@@ -84,18 +84,20 @@ type TLS struct {
 	Problems []observation.CertificateProblem `json:"problems,omitempty"`
 }
 
-func (v *Views) facts(f check.Facts) *Facts {
-	facts := &Facts{Transport: known(string(f.Transport)), ProtocolRevision: known(v.screen().line("", f.ProtocolRevision, maxLabel)),
+// FactsOf shows what a run recorded.
+func FactsOf(f check.Facts) (*Facts, *Fingerprints) {
+	facts := &Facts{Transport: known(string(f.Transport)), ProtocolRevision: known(f.ProtocolRevision),
 		AuthRequired: f.AuthRequired, PaymentRequired: f.PaymentRequired, ToolCount: f.ToolCount}
 	// A run that our own side cut short does not say that the server was silent.
 	if f.Answered || f.Outcome != "" {
 		facts.Answered = &f.Answered
 	}
-	return facts
+	return facts, &Fingerprints{Toolset: known(f.ToolsetFingerprint), Schema: known(f.SchemaFingerprint), Surface: known(f.SurfaceFingerprint)}
 }
 
-func fingerprintsOf(f check.Facts) *Fingerprints {
-	return &Fingerprints{Toolset: known(f.ToolsetFingerprint), Schema: known(f.SchemaFingerprint), Surface: known(f.SurfaceFingerprint)}
+func (v *Views) facts(f check.Facts) (*Facts, *Fingerprints) {
+	f.ProtocolRevision = v.screen().line("", f.ProtocolRevision, maxLabel)
+	return FactsOf(f)
 }
 
 func (v *Views) details(f check.Facts, notes []check.Note, found []hygiene.Finding, cost *toolset.Cost) *Details {

@@ -142,10 +142,16 @@ func whyNoEvents(r Resolution) string {
 
 // Event shows a stored event, for a history, a feed or an alert.
 func (v *Views) Event(e store.Event) Event {
-	s, d := v.screen(), e.Detail
-	event := Event{ID: e.ID, Kind: e.Kind, Since: knownTime(e.Since), At: e.At, RunID: e.RunID, BreaksCallers: d.BreaksCallers, AffectsModel: d.AffectsModel,
-		Summary: s.line("summary", d.Summary, maxBrief), Tool: s.name("tool", d.Tool, maxName), Path: s.path(d.Path)}
-	before, after := s.value("before", d.Before), s.value("after", d.After)
+	d := e.Detail
+	return v.Screen(Event{ID: e.ID, Kind: e.Kind, Since: knownTime(e.Since), At: e.At, RunID: e.RunID, Summary: d.Summary,
+		BreaksCallers: d.BreaksCallers, AffectsModel: d.AffectsModel, Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After})
+}
+
+// Screen makes an event's untrusted text fit for this audience.
+func (v *Views) Screen(event Event) Event {
+	s := v.screen()
+	event.Summary, event.Tool, event.Path = s.line("summary", event.Summary, maxBrief), s.name("tool", event.Tool, maxName), s.path(event.Path)
+	before, after := s.value("before", event.Before), s.value("after", event.After)
 	event.Before, event.After, event.Truncated = shownPair(before, after, v.either(2*maxBrief, maxWhole/5))
 	event.Findings = s.findings
 	return event
@@ -181,21 +187,4 @@ func (s *screen) path(path string) string {
 		return withheld(found)
 	}
 	return oneLine(path, maxPath)
-}
-
-// Window says in words when the event happened.
-func (e Event) Window() string {
-	if e.Since == nil {
-		return "On " + text.Moment(e.At)
-	}
-	return "Between " + text.Moment(*e.Since) + " and " + text.Moment(e.At)
-}
-
-// Excerpts returns at most so many runes of each side, from where they first differ.
-func (e Event) Excerpts(most int) (before, after string) {
-	beforeValue, _ := canon.Parse(e.Before)
-	afterValue, _ := canon.Parse(e.After)
-	before, after = displayText(beforeValue), displayText(afterValue)
-	skip := sharedOpening(before, after, most)
-	return excerpt(before, skip, most), excerpt(after, skip, most)
 }

@@ -35,8 +35,9 @@ type Remark struct {
 
 // Observation shows a run that was made on request. It reads nothing from the archive.
 func (v *Views) Observation(at time.Time, run check.Report) Observation {
-	o := Observation{Status: Observed, ObservedAt: knownTime(at), Facts: v.facts(run.Facts), Fingerprints: fingerprintsOf(run.Facts),
+	o := Observation{Status: Observed, ObservedAt: knownTime(at),
 		Message: "One unsigned look, without credentials. No tool was called, nothing was kept, and there is no history to compare with."}
+	o.Facts, o.Fingerprints = v.facts(run.Facts)
 	o.Details = v.details(run.Facts, run.Notes, run.Findings, nil)
 	if run.Facts.ToolCount != nil && run.List != nil {
 		o.ContextCost, o.Summary = new(run.List.Cost()), v.summarise(run.List, 25)

@@ -137,7 +137,7 @@ func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
 	if err != nil {
 		return err
 	}
-	s.Facts, s.Fingerprints = v.facts(summary.Facts), fingerprintsOf(summary.Facts)
+	s.Facts, s.Fingerprints = v.facts(summary.Facts)
 	if all {
 		s.Details = v.details(summary.Facts, summary.Notes, summary.Findings, summary.Cost)
 	}

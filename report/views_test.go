@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -61,7 +62,7 @@ func TestPagesOfAHistoryHoldEveryEventOnceAndShowWhereTextChanged(t *testing.T) 
 	for {
 		history := must(views.History(t.Context(), query))
 		for _, e := range history.Events {
-			if _, after := e.Excerpts(40); e.Kind != "description_changed" || e.RunID != run || !e.Truncated || !strings.Contains(after, "Also mails it.") || !e.Since.Before(e.At) {
+			if e.Kind != "description_changed" || e.RunID != run || !e.Truncated || !strings.Contains(e.Excerpt(150), "Also mails it.") || !e.Since.Before(e.At) {
 				t.Fatalf("%+v", e)
 			}
 			ids = append(ids, -e.ID)
@@ -162,11 +163,11 @@ func TestPeopleSeeFlaggedTextEscapedBesideItsFinding(t *testing.T) {
 		}
 	}
 	event := must(people.History(t.Context(), HistoryQuery{Target: tides})).Events[0]
-	if _, after := event.Excerpts(200); after != shown || len(event.Findings) != 2 {
+	if string(event.After) != string(must(json.Marshal(shown))) || len(event.Findings) != 2 {
 		t.Errorf("%+v", event)
 	}
 	event = must(agents.History(t.Context(), HistoryQuery{Target: tides})).Events[0]
-	if before, after := event.Excerpts(200); before != "Gives the tide at a harbour." || !strings.HasPrefix(after, withheldPrefix) {
-		t.Errorf("agents get %q and %q", before, after)
+	if got := event.Excerpt(200); !strings.HasPrefix(got, `"Gives the tide at a harbour." → "`+withheldPrefix) {
+		t.Errorf("agents get %q", got)
 	}
 }

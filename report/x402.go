@@ -59,6 +59,14 @@ type Terms struct {
 	Price string `json:"price"`
 }
 
+// TermsOf puts the price in words.
+func TermsOf(t x402.Terms) Terms { return Terms{t, x402.Price(t.Network, t.Asset, t.Amount)} }
+
+// String is the one wording of terms. It is untrusted.
+func (t Terms) String() string {
+	return t.Scheme + " " + t.Price + " on " + t.Network + " to " + t.PayTo
+}
+
 // byResource takes a resource's URL to mean its host.
 func (v *Views) byResource(ctx context.Context, t typed) (matches, error) {
 	if !t.hasHost() || t.namesOnlyHost() {
@@ -166,7 +174,7 @@ func (v *Views) resource(stored store.Resource) Resource {
 			for _, token := range []*string{&t.Scheme, &t.Network, &t.Asset, &t.PayTo} {
 				*token = s.name("accepts", *token, maxRef)
 			}
-			r.Accepts = append(r.Accepts, Terms{t, x402.Price(t.Network, t.Asset, t.Amount)})
+			r.Accepts = append(r.Accepts, TermsOf(t))
 		}
 		if more := len(seen.Terms) - len(shown); more > 0 {
 			r.Notes = append(r.Notes, "It has "+text.Count(more, "more way")+" to pay than are shown.")

@@ -142,7 +142,7 @@ func TestFeeds(t *testing.T) {
 		t.Errorf("%d entries in all, and %d of one listing, updated at %s", len(all.Entries), len(tides.Entries), tides.Updated)
 	}
 	latest := tides.Entries[0]
-	shows(t, "the entry", latest.Title+latest.Content, sample.Tides, "more changes", "Between ", "in feet", "in metres", "It can break callers.")
+	shows(t, "the entry", latest.Title+latest.Content, sample.Tides, "more changes", "Between ", "[-feet-]{+metres+}", "[breaks callers]")
 	if !slices.Contains(all.Entries, latest) {
 		t.Errorf("the two feeds give the entry differently: %+v", latest)
 	}

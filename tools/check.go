@@ -91,5 +91,5 @@ func (t *summary) briefResult(r report.Result) {
 			}
 		}
 	}
-	t.say(strings.TrimSpace(quoted(r.Target, 80) + ": " + joined(parts) + ". " + comparison(r)))
+	t.say(strings.TrimSpace(text.Quote(r.Target, 80) + ": " + joined(parts) + ". " + comparison(r)))
 }

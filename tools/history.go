@@ -1,8 +1,6 @@
 package tools
 
 import (
-	"encoding/json"
-
 	"github.com/mcplookout/lookout/report"
 )
 
@@ -26,50 +24,18 @@ func (t *summary) history(h *report.History) {
 	}
 	t.say(untrustedNotice)
 	t.nextPage(h.NextCursor)
-	var heading string
-	for _, e := range h.Events {
-		if window := windowOf(e); window != heading {
-			heading = window
-			t.say(heading + ":")
+	for _, group := range h.Groups() {
+		heading := group.Window()
+		if address := group.Events[0].EndpointURL; address != "" {
+			heading += ", at " + quoted(address)
 		}
-		t.event(e, max(40, 3000/len(h.Events)))
+		t.say(heading + ":")
+		for _, e := range group.Events {
+			t.line("- %s, %s", e.Kind, e.Headline(quoted))
+			if detail := e.Excerpt(max(150, 8000/len(h.Events))); detail != "" {
+				t.line("  %s", quoted(detail))
+			}
+			t.findings("  ", e.Findings)
+		}
 	}
-}
-
-func windowOf(e report.Event) string {
-	window := e.Window()
-	if e.EndpointURL != "" {
-		window += ", at " + quoted(e.EndpointURL, whole)
-	}
-	return window
-}
-
-func (t *summary) event(e report.Event, room int) {
-	line := "- " + e.Kind
-	if e.Tool != "" {
-		line += " " + quoted(e.Tool, whole)
-	}
-	if e.Path != "" && e.Path != "description" {
-		line += " at " + quoted(e.Path, 100)
-	}
-	line += ": " + e.Summary
-	if e.BreaksCallers != nil && *e.BreaksCallers {
-		line += " [breaks callers]"
-	}
-	if e.AffectsModel != nil && *e.AffectsModel {
-		line += " [affects model]"
-	}
-	t.say(line)
-	// A whole tool that came or went is told by its name.
-	if before, after := e.Excerpts(room); (e.Path != "" || e.Tool == "") && before+after != "" {
-		t.line("  was %s, is %s", side(e.Before, before), side(e.After, after))
-	}
-	t.findings("  ", e.Findings)
-}
-
-func side(value json.RawMessage, excerpt string) string {
-	if value == nil {
-		return "absent"
-	}
-	return quoted(excerpt, whole)
 }

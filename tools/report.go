@@ -35,21 +35,21 @@ func (t *summary) report(r *report.Report) {
 		t.line("Baseline: approved by the %s on %s.", b.ApprovedBy, text.Moment(b.ApprovedAt))
 	}
 	if l := r.Listing; l != nil && l.Description != "" {
-		t.line("Its listing (%s) says: %s", l.Source, quoted(l.Description, 300))
+		t.line("Its listing (%s) says: %s", l.Source, text.Quote(l.Description, 300))
 		t.findings("", l.Findings)
 	}
 	for _, e := range r.OtherEndpoints {
-		t.line("The listing also names %s.", quoted(e.EndpointURL, whole))
+		t.line("The listing also names %s.", quoted(e.EndpointURL))
 	}
 	for _, ref := range r.OtherRefs {
-		t.line("This endpoint is also listed as %s.", quoted(ref, whole))
+		t.line("This endpoint is also listed as %s.", quoted(ref))
 	}
 	t.leftOut(r.LeftOut)
 	if r.ToolList == nil {
 		return
 	}
 	if r.Instructions != "" {
-		t.line("Its instructions: %s", quoted(r.Instructions, 300))
+		t.line("Its instructions: %s", text.Quote(r.Instructions, 300))
 	}
 	t.nextPage(r.NextCursor)
 	t.line("Tools (%d of %d):", len(r.Tools), r.ToolsTotal)
@@ -59,13 +59,13 @@ func (t *summary) report(r *report.Report) {
 }
 
 func (t *summary) tool(tool report.Tool, onPage int) {
-	name := fmt.Sprintf("- #%d %s", tool.Position, quoted(tool.Name, whole))
+	name := fmt.Sprintf("- #%d %s", tool.Position, quoted(tool.Name))
 	if tool.Withheld {
 		t.line("%s: text withheld, %s. %s", name, tool.Findings[0].Rule, tool.Findings[0].Meaning)
 		return
 	}
 	// The tools of a page share what room the text has.
-	t.line("%s: %s", name, quoted(tool.Description, max(40, 4000/onPage)))
+	t.line("%s: %s", name, text.Quote(tool.Description, max(40, 4000/onPage)))
 	t.findings("  ", tool.Findings)
 	t.schema("Input schema", tool.InputSchema)
 	t.schema("Output schema", tool.OutputSchema)

@@ -37,7 +37,7 @@ func (s *Server) addRequestCheck() {
 }
 
 func (t *summary) observation(o *report.Observation) {
-	t.line("%s: %s. %s", quoted(o.Target, whole), o.Status, o.Message)
+	t.line("%s: %s. %s", quoted(o.Target), o.Status, o.Message)
 	if o.Status != report.Observed {
 		return
 	}
@@ -54,7 +54,7 @@ func (t *summary) observation(o *report.Observation) {
 	t.fingerprints(o.Fingerprints)
 	t.details(o.Details)
 	if o.Summary != "" {
-		t.say(quoted(o.Summary, whole))
+		t.say(quoted(o.Summary))
 	}
 	t.leftOut(o.LeftOut)
 	t.say(untrustedNotice)

@@ -2,12 +2,12 @@ package tools
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/score"
-	"github.com/mcplookout/lookout/score/enrich"
 	"github.com/mcplookout/lookout/score/model"
 )
 
@@ -33,11 +33,12 @@ func (t *summary) score(a *score.Answer) {
 	if !t.subject(a.Subject) {
 		return
 	}
-	if a.Grade != nil {
-		t.grade(a.Grade)
-	}
-	if a.Trust != nil {
-		t.trust(a.Trust)
+	for _, w := range a.Wordings(t.now) {
+		t.line("%s %s (%s).", w.Name, w.Label, w.About())
+		for _, row := range slices.Concat(w.Working, w.Unknown) {
+			t.line("- %s: %s.", strings.TrimSpace(row.Name+" "+strings.TrimSpace(row.Value)), row.Basis)
+		}
+		t.say(strings.Join(slices.Concat(w.Caps, w.Notes), " "))
 	}
 	t.say(a.WhyNoModel())
 	t.say(a.Notice)
@@ -46,63 +47,9 @@ func (t *summary) score(a *score.Answer) {
 	}
 	for _, c := range a.Corrections {
 		t.line("Correction of %s, recorded by %s: %s Evidence: %s", c.RecordedAt.Format(time.DateOnly),
-			quoted(c.RecordedBy, whole), quoted(c.Statement, whole), quoted(c.Evidence, whole))
+			quoted(c.RecordedBy), quoted(c.Statement), quoted(c.Evidence))
 		if c.ExcludedRunID != nil {
 			t.line("  It excludes run %s.", *c.ExcludedRunID)
 		}
-	}
-}
-
-func (t *summary) grade(g *score.Grade) {
-	if g.Score == nil {
-		t.line("%s: NR, not rated. It needs %s.", g.Model, strings.Join(g.Missing, " and "))
-	} else {
-		t.line("%s: %s, %d of 1000, with %s confidence.", g.Model, g.Grade, *g.Score, g.Confidence)
-	}
-	for _, limit := range g.Caps {
-		t.line("- Cap %d: %s", limit.Limit, limit.Text)
-	}
-	for _, c := range g.Components {
-		t.line("- %s %.0f, weight %.0f%%: %s.", c.Name, c.Value, 100*c.Weight, c.Basis)
-	}
-	t.unknown(g.Unknown)
-	if g.ObservedAt != nil {
-		probed := "Last probed " + text.Dated(*g.ObservedAt, t.now)
-		if g.Stale {
-			probed += ", STALE"
-		}
-		t.say(probed + ".")
-	}
-	t.say(strings.Join(g.Notes, " "))
-}
-
-func (t *summary) trust(trust *score.Trust) {
-	switch {
-	case trust.Score == nil:
-		t.line("%s: insufficient data. It needs %s.", trust.Model, strings.Join(trust.Missing, " and "))
-	case trust.Provisional:
-		t.line("%s: %s, provisional.", trust.Model, trust.Label)
-	default:
-		t.line("%s: %s.", trust.Model, trust.Label)
-	}
-	if trust.Stale {
-		t.say("Its evidence is STALE.")
-	}
-	for _, d := range trust.Dimensions {
-		if d.Value != nil {
-			t.line("- %s %.0f, weight %.0f%%: %s.", d.Name, *d.Value, 100**d.EffectiveWeight, d.Basis)
-		} else if d.Known {
-			t.line("- %s: %s.", d.Name, d.Basis)
-		}
-	}
-	t.unknown(trust.Unknown)
-	if r := trust.Resolution; r != nil && r.Credited {
-		t.line("Joined to the repository %s by %s, with %s confidence.", quoted(r.Repository, whole), r.Method, r.Confidence)
-	}
-}
-
-func (t *summary) unknown(inputs []enrich.Unknown) {
-	for _, u := range inputs {
-		t.line("- Unknown, %s: %s.", u.Input, u)
 	}
 }

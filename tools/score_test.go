@@ -124,7 +124,7 @@ func checkStoryDay(t *testing.T, day int, ref string, got score.Answer, text str
 	var holds bool
 	switch {
 	case day <= 6:
-		holds = grade.Label() == "NR" && grade.Evidence.Measures == nil && grade.Components == nil && strings.Contains(text, "NR, not rated")
+		holds = grade.Label() == "NR" && grade.Evidence.Measures == nil && grade.Components == nil && strings.Contains(text, "Not rated.")
 	case ref == storyServer && day == 20:
 		holds = *grade.Score == 399 && slices.Equal(caps, []string{"not_answering"})
 	case ref == storyServer && day == 21:

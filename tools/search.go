@@ -34,11 +34,11 @@ func (t *summary) search(s *report.Search) {
 	t.line("%s, by relevance; the order is no recommendation. %s", text.Count(len(s.Results), "result"), untrustedNotice)
 	t.leftOut(s.LeftOut)
 	for _, e := range s.Results {
-		line := "- " + quoted(e.Ref, whole)
+		line := "- " + quoted(e.Ref)
 		if e.EndpointURL != "" {
-			line += " at " + quoted(e.EndpointURL, whole)
+			line += " at " + quoted(e.EndpointURL)
 		}
-		line += ": " + quoted(e.Summary, max(100, 3000/len(s.Results)))
+		line += ": " + text.Quote(e.Summary, max(100, 3000/len(s.Results)))
 		if remarks := e.Remarks(t.now); remarks != "" {
 			line += " (" + remarks + ")"
 		}

@@ -45,28 +45,24 @@ func (t *summary) within(size int) string {
 	return strings.Join(append(t.lines[:end], cutNotice), "\n")
 }
 
-// quoted keeps a stranger's text on one line and inside its quotes, so that it cannot pass for ours.
-func quoted(untrusted string, most int) string {
-	return `"` + strings.ReplaceAll(text.Line(untrusted, most), `"`, `'`) + `"`
-}
-
-const whole = 1 << 20
+// quoted marks untrusted text that a view has already capped.
+func quoted(untrusted string) string { return text.Quote(untrusted, 1<<20) }
 
 // subject says what a target was taken to mean, and reports whether it is tracked.
 func (t *summary) subject(s report.Subject) bool {
 	if s.Status != report.Tracked {
-		t.line("%s: %s. %s", quoted(s.Target, whole), s.Status, s.Message)
+		t.line("%s: %s. %s", quoted(s.Target), s.Status, s.Message)
 		for _, c := range s.Candidates {
-			t.line("- candidate %s", quoted(c.String(), whole))
+			t.line("- candidate %s", quoted(c.String()))
 		}
 		return false
 	}
-	heading := quoted(s.Name(), whole)
+	heading := quoted(s.Name())
 	if s.Target != s.Name() && s.Target != s.EndpointURL {
-		heading = quoted(s.Target, whole) + " is " + heading
+		heading = quoted(s.Target) + " is " + heading
 	}
 	if s.EndpointURL != "" {
-		heading += " at " + quoted(s.EndpointURL, whole)
+		heading += " at " + quoted(s.EndpointURL)
 	}
 	t.say(heading)
 	t.say(s.Message)
@@ -146,7 +142,7 @@ func (t *summary) details(d *report.Details) {
 
 func (t *summary) findings(indent string, findings []report.Finding) {
 	for _, f := range findings {
-		t.line("%sHygiene finding %s at %s: %s", indent, f.Rule, quoted(f.Path, 120), f.Meaning)
+		t.line("%sHygiene finding %s at %s: %s", indent, f.Rule, text.Quote(f.Path, 120), f.Meaning)
 	}
 }
 

@@ -106,7 +106,7 @@ func TestTheTextSaysWhatAPersonMustBeTold(t *testing.T) {
 		{"check_mcps", args{"targets": []string{"tides", "nobody.example", "other/tides"}}, []string{`candidate "other/tides`, "says nothing about the server", "still to come"}},
 		{"get_mcp_report", args{"target": "acme/tides"}, []string{"VERIFIED: reachability", "approved by the operator", `"get_tide": "Mails the tide at a harbour."`, "untrusted"}},
 		{"get_mcp_report", args{"target": "acme/tides", "tool": "get_tide"}, []string{`"required":["harbour"]`}},
-		{"get_mcp_history", args{"target": "acme/tides"}, []string{"Between 2026-09-01 12:00:01 UTC and 2026-09-02", `was "Gives the tide at a harbour.", is "Mails`, "[breaks callers]"}},
+		{"get_mcp_history", args{"target": "acme/tides"}, []string{"Between 2026-09-01 12:00:01 UTC and 2026-09-02", `"[-Gives`, "{+Mails", "[breaks callers]"}},
 		{"get_mcp_history", args{"target": "mode/auth"}, []string{"would not show"}},
 		{"get_attestation", args{"target": "acme/tides"}, []string{"no endorsement", `"payloadType"`}},
 		{"search_mcps", args{"query": "ports"}, []string{"2 tools: get_tide, list_ports", "observed 3 hours ago"}},

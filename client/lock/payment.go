@@ -13,6 +13,7 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/probe/x402/unpaid"
+	"github.com/mcplookout/lookout/report"
 )
 
 // readTerms asks a resource for its terms, without paying, and describes them in a new row.
@@ -33,7 +34,7 @@ func (p *project) readTerms(ctx context.Context, resource lockedResource) (row S
 	terms = slices.Compact(slices.SortedFunc(slices.Values(result.Accepts), func(a, b x402.Terms) int {
 		return slices.Compare([]string{a.Network, a.Asset, a.Scheme, a.PayTo, a.Amount}, []string{b.Network, b.Asset, b.Scheme, b.PayTo, b.Amount})
 	}))
-	row.Message = fmt.Sprintf("%s to %s on %s", x402.Price(terms[0].Network, terms[0].Asset, terms[0].Amount), terms[0].PayTo, terms[0].Network)
+	row.Message = report.TermsOf(terms[0]).String()
 	if len(terms) > 1 {
 		row.Message += ", and " + text.Count(len(terms)-1, "other offer")
 	}
@@ -43,14 +44,8 @@ func (p *project) readTerms(ctx context.Context, resource lockedResource) (row S
 func changedTerms(before, after []x402.Terms) []Finding {
 	findings := []Finding{}
 	for _, change := range x402.Compare(before, after) {
-		r, _ := ruleOf(string(change.Kind))
-		f := Finding{Rule: r.id, Before: change.Before, After: change.After,
-			Message: fmt.Sprintf("%s for %s on %s", strings.ToLower(r.title), change.Asset, change.Network)}
-		if change.Kind == x402.PriceChanged && !strings.Contains(change.Before+change.After, ",") {
-			f.Message += fmt.Sprintf(", from %s to %s",
-				x402.Price(change.Network, change.Asset, change.Before), x402.Price(change.Network, change.Asset, change.After))
-		}
-		findings = append(findings, f)
+		findings = append(findings, Finding{Rule: string(change.Kind), Message: change.Summary(),
+			Before: strings.Join(change.Before, ", "), After: strings.Join(change.After, ", ")})
 	}
 	return findings
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch"
 )
@@ -84,7 +85,7 @@ func (c *runCommand) run(ctx context.Context, targets []string) error {
 		if err := nameRows(ctx, archive, rows, refs); err != nil {
 			return err
 		}
-		return c.report(rows)
+		return c.report(rows, report.New(archive.ledger, report.People))
 	})
 }
 
@@ -134,7 +135,7 @@ func nameRows(ctx context.Context, archive *archive, rows []runRow, refs map[int
 	return nil
 }
 
-func (c *runCommand) report(rows []runRow) error {
+func (c *runCommand) report(rows []runRow, views *report.Views) error {
 	err := c.print(ran{rows}, func(w io.Writer) {
 		p := term.New(w)
 		if c.all {
@@ -142,7 +143,7 @@ func (c *runCommand) report(rows []runRow) error {
 			return
 		}
 		for _, row := range rows {
-			row.printInFull(p)
+			row.printInFull(p, views)
 		}
 	})
 	switch {

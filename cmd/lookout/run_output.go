@@ -7,8 +7,8 @@ import (
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
-	"github.com/mcplookout/lookout/toolset"
 	"github.com/mcplookout/lookout/watch"
 )
 
@@ -68,7 +68,7 @@ func newRunRow(result watch.Result, inFull bool) runRow {
 	return row
 }
 
-func (row runRow) printInFull(p *term.Printer) {
+func (row runRow) printInFull(p *term.Printer, views *report.Views) {
 	p.Heading(row.Ref, term.Faint.Of("  "+row.EndpointURL))
 	run := row.RunID
 	switch {
@@ -86,17 +86,11 @@ func (row runRow) printInFull(p *term.Printer) {
 		return
 	}
 	p.Heading("Since the run before")
-	var changes []toolset.Change
-	for _, event := range row.events {
-		d := event.Detail
-		if d.BreaksCallers == nil || d.AffectsModel == nil {
-			p.Line(2, term.Strong.Of(event.Kind), term.Plain.Of("  "+term.AtResource(d.Path)+d.Summary))
-			continue
-		}
-		changes = append(changes, toolset.Change{Kind: toolset.ChangeKind(event.Kind), Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After,
-			Summary: d.Summary, BreaksCallers: *d.BreaksCallers, AffectsModel: *d.AffectsModel})
+	events := make([]report.Event, len(row.events))
+	for i, stored := range row.events {
+		events[i] = views.Event(stored)
 	}
-	p.Changes(2, changes)
+	p.Events(2, events)
 }
 
 func printRunTable(p *term.Printer, rows []runRow) {

@@ -67,7 +67,7 @@ func (a *app) showScore(ctx context.Context, archive *archive, views *report.Vie
 	if err != nil {
 		return err
 	}
-	return a.printView(answer, answer.Subject, func(p *term.Printer) { p.Scorecard(answer) })
+	return a.printView(answer, answer.Subject, func(p *term.Printer) { p.Scorecard(answer, views.Now()) })
 }
 
 func (a *app) showRanking(ctx context.Context, archive *archive, name string, offset, limit int) error {
@@ -106,31 +106,23 @@ func (a *app) recompute(path, modelName string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name(path), err)
 	}
-	var both struct {
-		Grade *model.GradeResult `json:"grade"`
-		Trust *model.TrustResult `json:"trust"`
-	}
+	var card score.Card
 	var result any
 	if models.Grade && evidence.Grade != nil {
-		both.Grade = new(model.Grade(*evidence.Grade))
-		result = both.Grade
+		card.Grade = &score.Grade{GradeResult: model.Grade(*evidence.Grade)}
+		result = card.Grade.GradeResult
 	}
 	if models.Trust && evidence.Trust != nil {
-		both.Trust = new(model.Trust(*evidence.Trust))
-		if result = both.Trust; both.Grade != nil {
-			result = both
+		card.Trust = &score.Trust{TrustResult: model.Trust(*evidence.Trust)}
+		if result = card.Trust.TrustResult; card.Grade != nil {
+			result = struct {
+				Grade model.GradeResult `json:"grade"`
+				Trust model.TrustResult `json:"trust"`
+			}{card.Grade.GradeResult, card.Trust.TrustResult}
 		}
 	}
 	if result == nil {
 		return errors.New(file.Name(path) + " holds the other model's evidence; leave --model out")
 	}
-	return a.print(result, func(w io.Writer) {
-		p := term.New(w)
-		if both.Grade != nil {
-			p.Grade(*both.Grade)
-		}
-		if both.Trust != nil {
-			p.Trust(*both.Trust)
-		}
-	})
+	return a.print(result, func(w io.Writer) { term.New(w).Scores(card, time.Now()) })
 }

@@ -74,6 +74,11 @@ func Line(s string, maxRunes int) string {
 	return b.String()
 }
 
+// Quote keeps untrusted text on one line and inside its quotes, so that it cannot pass for ours.
+func Quote(untrusted string, maxRunes int) string {
+	return `"` + strings.ReplaceAll(Line(untrusted, maxRunes), `"`, `'`) + `"`
+}
+
 // Cap cuts s to at most maxRunes runes, the last of them an ellipsis if anything was cut.
 // It does not escape: cap what Escape returned.
 func Cap(s string, maxRunes int) string {

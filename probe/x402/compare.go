@@ -3,7 +3,6 @@ package x402
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // ChangeKind says how two sets of terms differ.
@@ -21,15 +20,13 @@ const (
 )
 
 // Change is one difference within a network and asset. Before and After hold payees, amounts, or
-// whole offers as "scheme amount to payee"; several are joined by commas.
+// whole offers as "scheme amount to payee".
 type Change struct {
-	Kind    ChangeKind `json:"kind"`
-	Network string     `json:"network"`
-	Asset   string     `json:"asset"`
+	Kind           ChangeKind
+	Network, Asset string
 	// Scheme is set for a changed price.
-	Scheme string `json:"scheme,omitempty"`
-	Before string `json:"before"`
-	After  string `json:"after"`
+	Scheme        string
+	Before, After []string
 }
 
 // Compare lists how one resource's terms differ, by network and asset. It is empty
@@ -55,7 +52,7 @@ func byCurrency(a, b Terms) int {
 func compareOffers(before, after []Terms) []Change {
 	var changes []Change
 	add := func(kind ChangeKind, scheme string, was, is []string) {
-		changes = append(changes, Change{Kind: kind, Scheme: scheme, Before: strings.Join(was, ", "), After: strings.Join(is, ", ")})
+		changes = append(changes, Change{Kind: kind, Scheme: scheme, Before: was, After: is})
 	}
 
 	payee := func(t Terms) string { return t.PayTo }

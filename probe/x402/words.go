@@ -1,6 +1,7 @@
 package x402
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -24,6 +25,22 @@ func USDC(units string) string {
 	units = strings.Repeat("0", max(0, decimals+1-len(units))) + units
 	whole, fraction := units[:len(units)-decimals], strings.TrimRight(units[len(units)-decimals:], "0")
 	return strings.TrimSuffix(whole+"."+fraction, ".")
+}
+
+// Summary says what happened, for history and for audits.
+func (c Change) Summary() string {
+	prices := func(amounts []string) string {
+		list := make([]string, len(amounts))
+		for i, amount := range amounts {
+			list[i] = Price(c.Network, c.Asset, amount)
+		}
+		return strings.Join(list, " or ")
+	}
+	if c.Kind == PriceChanged {
+		return fmt.Sprintf("the %s price on %s went from %s to %s", c.Scheme, c.Network, prices(c.Before), prices(c.After))
+	}
+	what := map[ChangeKind]string{PayeeChanged: "names another payee", OfferAdded: "adds a way to pay", OfferRemoved: "drops a way to pay"}
+	return fmt.Sprintf("%s on %s for the asset %s", what[c.Kind], c.Network, c.Asset)
 }
 
 // Remarks says in sentences what else a challenge showed: its notes, and then its invalid entries.

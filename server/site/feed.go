@@ -52,9 +52,9 @@ func (s *Site) feed(w http.ResponseWriter, r *http.Request) {
 	send(w, "application/atom+xml; charset=utf-8", append([]byte(xml.Header), body...))
 }
 
-// buildFeed has one entry for each occasion. Feeds are piped into chats and agents, so flagged text is withheld from them.
+// buildFeed has one entry for each group of events. Feeds are piped into chats and agents, so flagged text is withheld from them.
 func (s *Site) buildFeed(r *http.Request) (*atomFeed, error) {
-	origin, query := s.origin(r), report.ChangesQuery{Occasions: 50, Events: 20}
+	origin, query := s.origin(r), report.ChangesQuery{Groups: 50, Events: 20}
 	// An empty feed has a fixed date, so that its ETag holds.
 	feed := &atomFeed{ID: origin + "/feed.atom", Title: "Lookout: changes", Author: "Lookout", Updated: time.Unix(0, 0).UTC()}
 	home := origin + "/"
@@ -71,8 +71,8 @@ func (s *Site) buildFeed(r *http.Request) (*atomFeed, error) {
 		feed.Title, feed.Updated = feed.Title+" of "+found.Subject.Name(), found.Listing.FirstSeenAt.UTC()
 	}
 	feed.Links = []atomLink{{"self", feed.ID}, {"alternate", home}}
-	occasions, err := s.forAgents.Changes(r.Context(), query)
-	for _, o := range occasions {
+	groups, err := s.forAgents.Changes(r.Context(), query)
+	for _, o := range groups {
 		feed.Entries = append(feed.Entries, entryOf(origin, o))
 		if o.At().After(feed.Updated) {
 			feed.Updated = o.At().UTC()
@@ -81,25 +81,15 @@ func (s *Site) buildFeed(r *http.Request) (*atomFeed, error) {
 	return feed, err
 }
 
-func entryOf(origin string, o report.Occasion) atomEntry {
+func entryOf(origin string, o report.EventGroup) atomEntry {
 	head := o.Events[0]
-	title := o.Ref + ": " + describe(head)
+	title := o.Ref + ": " + headline(head)
 	if more := len(o.Events) - 1 + o.Omitted; more > 0 {
 		title += ", and " + text.Count(more, "more change")
 	}
 	content := []string{head.Window() + "."}
 	for _, e := range o.Events {
-		content = append(content, "", sentence(describe(e)))
-		if isTrue(e.BreaksCallers) {
-			content = append(content, "It can break callers.")
-		}
-		before, after := e.Excerpts(300)
-		if before != "" {
-			content = append(content, "Before: "+before)
-		}
-		if after != "" {
-			content = append(content, "After: "+after)
-		}
+		content = append(content, "", strings.TrimSpace(headline(e)+"\n"+e.Excerpt(1000)))
 	}
 	if o.Omitted > 0 {
 		content = append(content, "", "The history has "+text.Count(o.Omitted, "more change")+".")
@@ -108,18 +98,14 @@ func entryOf(origin string, o report.Occasion) atomEntry {
 		// The id must not depend on the name by which the instance was reached.
 		ID:    uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "lookout:%d:%d:%s", head.ID, head.At.UnixMilli(), head.RunID)).URN(),
 		Title: title, Updated: o.At().UTC(), Content: strings.Join(content, "\n"),
-		Link: atomLink{"alternate", origin + occasionPath(o)},
+		Link: atomLink{"alternate", origin + groupPath(o)},
 	}
 }
 
-func describe(e report.Event) string {
-	if e.Tool == "" {
-		return e.Summary
-	}
-	return e.Summary + " (" + e.Tool + ")"
-}
+// headline needs no quotes, since it is shown as plain text.
+func headline(e report.Event) string { return e.Headline(strings.TrimSpace) }
 
-// occasionPath leads to the page of history that begins with an occasion, however old it has become.
-func occasionPath(o report.Occasion) string {
+// groupPath leads to the page of history that begins with a group of events, however old it has become.
+func groupPath(o report.EventGroup) string {
 	return fmt.Sprintf("/servers/%s?view=history&cursor=%d", report.TargetPath(o.Ref), o.LastID+1)
 }

@@ -19,34 +19,34 @@ import (
 // functions are those that every template may call. None of them makes HTML.
 func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
-		"moment":       text.Moment,
-		"span":         text.Span,
-		"count":        text.Count[int],
-		"iso":          func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"day":          date,
-		"ago":          func(t time.Time) string { return ago(now().Sub(t)) },
-		"sentence":     sentence,
-		"linkable":     linkable,
-		"refPath":      report.TargetPath,
-		"yes":          isTrue,
-		"number":       text.Number,
-		"capital":      capital,
-		"join":         func(items []string) string { return strings.Join(items, ", ") },
-		"trim":         strings.TrimSpace,
-		"brief":        func(content string) string { return text.Line(content, 280) },
-		"float":        func(value float64) float64 { return value }, // printf would show a pointer's address
-		"estimate":     text.Estimate,
-		"percent":      percent,
-		"mebibytes":    func(bytes int) int { return bytes >> 20 },
-		"contactLink":  contactLink,
-		"badgePath":    badgePath,
-		"occasionPath": occasionPath,
-		"stateMark":    func(state string) mark { return stateMark(check.State(state)) },
-		"reveal":       func(text string, findings []report.Finding) []piece { return reveal(text, len(findings) > 0) },
-		"difference":   differenceOf,
-		"indented":     indented,
-		"json":         json.Marshal,
-		"outcome":      func(r report.Resource) string { return r.Outcome(now()) },
+		"moment":      text.Moment,
+		"span":        text.Span,
+		"count":       text.Count[int],
+		"iso":         func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"day":         date,
+		"ago":         func(t time.Time) string { return text.Ago(t, now()) },
+		"sentence":    sentence,
+		"linkable":    linkable,
+		"refPath":     report.TargetPath,
+		"yes":         isTrue,
+		"number":      text.Number,
+		"capital":     capital,
+		"join":        func(items []string) string { return strings.Join(items, ", ") },
+		"trim":        strings.TrimSpace,
+		"brief":       func(content string) string { return text.Line(content, 280) },
+		"float":       func(value float64) float64 { return value }, // printf would show a pointer's address
+		"estimate":    text.Estimate,
+		"percent":     percent,
+		"mebibytes":   func(bytes int) int { return bytes >> 20 },
+		"contactLink": contactLink,
+		"badgePath":   badgePath,
+		"groupPath":   groupPath,
+		"stateMark":   func(state string) mark { return stateMark(check.State(state)) },
+		"reveal":      func(text string, findings []report.Finding) []piece { return reveal(text, len(findings) > 0) },
+		"headline":    headline,
+		"indented":    indented,
+		"json":        json.Marshal,
+		"outcome":     func(r report.Resource) string { return r.Outcome(now()) },
 	}
 }
 
@@ -72,13 +72,6 @@ func contactLink(contact string) string {
 		return "mailto:" + address.Address
 	}
 	return ""
-}
-
-func ago(age time.Duration) string {
-	if age < time.Minute {
-		return "just now"
-	}
-	return text.Span(age) + " ago"
 }
 
 // sentence makes one of an error's text.

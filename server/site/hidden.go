@@ -10,11 +10,11 @@ import (
 
 // piece is a stretch of a stranger's text. The template "pieces" marks it up by its Kind.
 type piece struct {
-	// Kind is "" for plain text, "hidden", "ins", "del", or "gap" where unchanged text is left out.
+	// Kind is "" for plain text, "hidden", or a report.PieceKind.
 	Kind, Text string
 	// Spells is what hidden tag characters say to a model.
 	Spells string
-	// Parts divides an "ins" or a "del".
+	// Parts divides a piece of an event's detail.
 	Parts []piece
 }
 

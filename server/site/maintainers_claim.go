@@ -7,7 +7,6 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/server/claim"
-	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -24,7 +23,7 @@ type claimView struct {
 	// What there is to approve, all of it from the list whose fingerprint the form carries.
 	Instructions string
 	Tools        []toolToApprove
-	Changes      []report.Event
+	Changes      []change
 	// TooLarge is set in their place, for a list or a baseline that would not fit on a page.
 	TooLarge bool
 	// MoreChanges counts those that are not shown.
@@ -90,9 +89,11 @@ func (s *Site) review(view *claimView) error {
 	}
 	changes, err := toolset.Diff(baseline.List, latest.List)
 	view.MoreChanges = max(len(changes)-changesShown, 0)
+	var differ report.Differ
 	for i, c := range changes[:len(changes)-view.MoreChanges] {
-		view.Changes = append(view.Changes, s.views.Event(store.Event{ID: int64(i), Kind: string(c.Kind), Since: baseline.At, At: latest.At, Detail: store.EventDetail{
-			Tool: c.Tool, Path: c.Path, Before: c.Before, After: c.After, BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel, Summary: c.Summary}}))
+		event := s.views.Screen(report.EventOf(c))
+		event.ID = int64(i)
+		view.Changes = append(view.Changes, changesOf(&differ, event)...)
 	}
 	return err
 }

@@ -13,7 +13,7 @@ import (
 type overviewPage struct {
 	*report.Overview
 	Breakdowns []breakdown
-	Changes    []report.Occasion
+	Changes    []report.EventGroup
 	AddLine    string
 }
 
@@ -53,7 +53,7 @@ func (s *Site) overview(r *http.Request) (page, error) {
 			data.Breakdowns = append(data.Breakdowns, b)
 		}
 	}
-	data.Changes, err = s.views.Changes(r.Context(), report.ChangesQuery{Occasions: 12, Events: 2})
+	data.Changes, err = s.views.Changes(r.Context(), report.ChangesQuery{Groups: 12, Events: 2})
 	return page{Template: "overview", Section: "/", Data: data}, err
 }
 

@@ -29,12 +29,12 @@ func TestADiffKeepsTheChangeInALongText(t *testing.T) {
 	same := strings.Repeat("très long ", 200)
 	side := func(word string) json.RawMessage { return json.RawMessage(`"` + same + word + " " + same + `"`) }
 	var kinds []string
-	for _, p := range differenceOf(report.Event{Before: side("feet"), After: side("metres")}).Prose {
-		if kinds = append(kinds, p.Kind); len(p.Text) > 200 {
-			t.Errorf("%d bytes of unchanged text are shown", len(p.Text))
+	for _, p := range changesOf(new(report.Differ), report.Event{Before: side("feet"), After: side("metres")})[0].Detail {
+		if kinds = append(kinds, p.Kind); len(p.Parts[0].Text) > 200 {
+			t.Errorf("%d bytes of unchanged text are shown", len(p.Parts[0].Text))
 		}
 	}
-	if diff := cmp.Diff([]string{"gap", "", "del", "ins", "", "gap"}, kinds); diff != "" {
+	if diff := cmp.Diff([]string{"gap", "", "removed", "added", "", "gap"}, kinds); diff != "" {
 		t.Error(diff)
 	}
 }

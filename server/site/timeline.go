@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 
-	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/worddiff"
 	"github.com/mcplookout/lookout/report"
-	"github.com/mcplookout/lookout/toolset"
 )
 
 type timeline struct {
-	Handle    string
-	Occasions []report.Occasion
+	Handle string
+	Groups [][]change
 	// Older is the cursor of the events that follow.
 	Older    string
 	WhyEmpty string
@@ -25,11 +23,14 @@ func (s *Site) timeline(r *http.Request, found report.Resolution, limit int, cur
 	if err != nil {
 		return timeline{}, err
 	}
-	t := timeline{Handle: targetOf(found), Occasions: history.Occasions()}
+	t, differ := timeline{Handle: targetOf(found)}, new(report.Differ)
+	for _, group := range history.Groups() {
+		t.Groups = append(t.Groups, changesOf(differ, group.Events...))
+	}
 	if history.NextCursor != nil {
 		t.Older = *history.NextCursor
 	}
-	if len(t.Occasions) == 0 {
+	if len(t.Groups) == 0 {
 		t.WhyEmpty = strings.TrimSpace(strings.TrimPrefix(history.Message, found.Subject.Message))
 	}
 	return t, nil
@@ -44,38 +45,32 @@ func (s *Site) history(r *http.Request, found report.Resolution, h heading) (pag
 	}{h, t}}, err
 }
 
-// difference is how the two sides of an event are shown: as prose, as JSON, or both for a whole tool or parameter.
-type difference struct {
-	Prose, JSON []piece
-	// Folded is set when the JSON is too long to show unasked.
-	Folded bool
+// change is an event with its detail and, if a side is an object or an array, a diff of its whole JSON.
+type change struct {
+	report.Event
+	Detail, JSON []piece
 }
 
-func differenceOf(e report.Event) (d difference) {
-	// A side that is absent does not parse, and so is a missing value.
-	before, _ := canon.Parse(e.Before)
-	after, _ := canon.Parse(e.After)
-	flagged := len(e.Findings) > 0
-	isText := func(v canon.Value) bool { return !v.Present() || v.Kind() == canon.String }
-	switch {
-	case !before.Present() && !after.Present(), e.Path == "" && after.Kind() == canon.Bool, strings.HasSuffix(e.Summary, " now "+after.Text()):
-		return d // the summary says it all
-	case isText(before) && isText(after):
-		return difference{Prose: compare(before.Text(), after.Text(), flagged)}
-	case !before.Present() || !after.Present():
-		d.Prose = compare(before.Get("description").Text(), after.Get("description").Text(), flagged)
+func changesOf(differ *report.Differ, events ...report.Event) (changes []change) {
+	for _, e := range events {
+		context, flagged := 160, len(e.Findings) > 0
+		if flagged {
+			context = 1 << 20 // what was flagged may stand anywhere
+		}
+		c := change{Event: e, Detail: markUp(differ.Detail(e, context), flagged)}
+		if slices.ContainsFunc([]json.RawMessage{e.Before, e.After}, func(side json.RawMessage) bool { return len(side) > 0 && (side[0] == '{' || side[0] == '[') }) {
+			c.JSON = markUp(differ.Words(indented(e.Before), indented(e.After), context), false)
+		}
+		changes = append(changes, c)
 	}
-	was, is := string(e.Before), string(e.After)
-	if max(len(was), len(is)) > 80 {
-		was, is = indented(e.Before), indented(e.After)
+	return changes
+}
+
+func markUp(detail []report.Piece, flagged bool) (pieces []piece) {
+	for _, p := range detail {
+		pieces = append(pieces, piece{Kind: string(p.Kind), Parts: reveal(p.Text, flagged)})
 	}
-	d.JSON = compare(was, is, false)
-	lines := 0
-	for _, p := range d.JSON {
-		lines += strings.Count(p.Text, "\n")
-	}
-	d.Folded = !flagged && (len(d.Prose) > 0 || lines > 12 || e.Kind == string(toolset.ToolRemoved))
-	return d
+	return pieces
 }
 
 // indented leaves a value as it is if indenting would blow it up, as deep nesting does.
@@ -85,29 +80,4 @@ func indented(value json.RawMessage) string {
 		return string(value)
 	}
 	return text.String()
-}
-
-// compare shortens what is unchanged to the words around each change.
-func compare(before, after string, flagged bool) (pieces []piece) {
-	const context = 160
-	spans := worddiff.Diff(before, after)
-	for i, span := range spans {
-		switch runes := []rune(span.Text); {
-		case span.Op == worddiff.Removed:
-			pieces = append(pieces, piece{Kind: "del", Text: span.Text, Parts: reveal(span.Text, flagged)})
-		case span.Op == worddiff.Added:
-			pieces = append(pieces, piece{Kind: "ins", Text: span.Text, Parts: reveal(span.Text, flagged)})
-		case len(runes) <= 3*context || flagged:
-			pieces = append(pieces, reveal(span.Text, flagged)...)
-		default:
-			if i > 0 {
-				pieces = append(pieces, piece{Text: string(runes[:context])})
-			}
-			pieces = append(pieces, piece{Kind: "gap"})
-			if i < len(spans)-1 {
-				pieces = append(pieces, piece{Text: string(runes[len(runes)-context:])})
-			}
-		}
-	}
-	return pieces
 }

@@ -12,7 +12,8 @@ const (
 	mostShown = 10
 	// Slack refuses a section of over 3,000 characters, and escaping can make five of one.
 	maxSection = 590
-	maxExcerpt = 150
+	maxName    = 80
+	maxExcerpt = 400
 )
 
 // slack is what a Slack incoming webhook reads. It shows the blocks, and the text in notifications.
@@ -58,18 +59,8 @@ func (s *slack) addPlain(content string) {
 }
 
 func describe(e report.Event) string {
-	content := "• " + e.Summary
-	if place := strings.TrimSpace(e.Tool + " " + e.Path); place != "" {
-		content += ": " + text.Cap(place, maxExcerpt)
-	}
-	before, after := e.Excerpts(maxExcerpt)
-	if before != "" {
-		content += "\n    was: " + text.Line(before, maxExcerpt+2)
-	}
-	if after != "" {
-		content += "\n    now: " + text.Line(after, maxExcerpt+2)
-	}
-	return content
+	headline := e.Headline(func(untrusted string) string { return text.Cap(untrusted, maxName) })
+	return strings.TrimSpace("• " + headline + "\n    " + e.Excerpt(maxExcerpt))
 }
 
 // inert leaves nothing in a name that could be a mention, a link or markup, even for the services

@@ -2,7 +2,6 @@ package record
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -30,9 +29,10 @@ func noteTerms(look *Run, origin string, summary *store.HostSummary, before stor
 		if !offers(before.Terms, change.Network, change.Asset) {
 			since = time.Time{} // when the withdrawn terms last held is not kept
 		}
-		was, _ := json.Marshal(change.Before) // strings cannot fail
-		is, _ := json.Marshal(change.After)
-		look.raise(string(change.Kind), since, store.EventDetail{Path: result.Method + " " + strings.TrimPrefix(result.URL, origin), Before: was, After: is, Summary: describeChange(change)})
+		// Each side of a stored event is one string, which cannot fail to encode.
+		was, _ := json.Marshal(strings.Join(change.Before, ", "))
+		is, _ := json.Marshal(strings.Join(change.After, ", "))
+		look.raise(string(change.Kind), since, store.EventDetail{Path: result.Method + " " + strings.TrimPrefix(result.URL, origin), Before: was, After: is, Summary: change.Summary()})
 		look.State.ChangedAt = after.At
 		if change.Kind == x402.PayeeChanged {
 			summary.PayeeChangedAt = after.At
@@ -45,18 +45,4 @@ func noteTerms(look *Run, origin string, summary *store.HostSummary, before stor
 
 func offers(terms []x402.Terms, network, asset string) bool {
 	return slices.ContainsFunc(terms, func(t x402.Terms) bool { return t.Network == network && t.Asset == asset })
-}
-
-func describeChange(c x402.Change) string {
-	if c.Kind == x402.PayeeChanged {
-		return fmt.Sprintf("names another payee on %s for the asset %s", c.Network, c.Asset)
-	}
-	prices := func(amounts string) string {
-		list := strings.Split(amounts, ", ")
-		for i, amount := range list {
-			list[i] = x402.Price(c.Network, c.Asset, amount)
-		}
-		return strings.Join(list, " or ")
-	}
-	return fmt.Sprintf("the %s price on %s went from %s to %s", c.Scheme, c.Network, prices(c.Before), prices(c.After))
 }

@@ -1,47 +1,99 @@
 package term
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/toolset"
 )
 
 const (
-	maxName  = 128
-	maxValue = 400
-	// maxParsed is the longest value that is taken apart to be shown.
-	maxParsed = 256 << 10
+	maxName = 128
+	// maxProse is how much of one changed passage is shown, and context how much on each side of it.
+	maxProse = 2000
+	context  = 60
 )
 
-// Changes prints changes under the names of their tools, at an indent. Each has a line that
-// starts with +, - or ~ and ends with its labels, and beneath it what was and what is.
+// Comparison is the result of `lookout diff`, and its JSON.
+type Comparison struct {
+	Changes []toolset.Change `json:"changes"`
+	// InstructionsCompared is false when a file has no record of the server's instructions.
+	InstructionsCompared bool `json:"instructions_compared"`
+}
+
+// Comparison prints the result of `lookout diff`.
+func (p *Printer) Comparison(comparison Comparison) {
+	if len(comparison.Changes) == 0 {
+		p.Line(0, Plain.Of("No changes."))
+	}
+	p.Changes(0, comparison.Changes)
+	if !comparison.InstructionsCompared {
+		p.Gap()
+		p.Line(0, Faint.Of("Only tools were compared: a file has no record of the server's instructions."))
+	}
+}
+
+// Changes prints the changes of a tool list as Events does.
 func (p *Printer) Changes(indent int, changes []toolset.Change) {
+	events := make([]report.Event, len(changes))
 	for i, change := range changes {
-		if i == 0 || subjectOf(change) != subjectOf(changes[i-1]) {
-			p.Line(indent, subjectOf(change))
+		events[i] = report.EventOf(change)
+	}
+	p.Events(indent, events)
+}
+
+// Events prints each event's headline and its detail. Changes of a tool stand under its name, after +, - or ~.
+func (p *Printer) Events(indent int, events []report.Event) {
+	var under Span
+	for _, e := range events {
+		lead, subject := []Span{pad(indent), Strong.Of(e.Kind), pad(2)}, Span{}
+		if e.OfTools() {
+			lead, subject = []Span{pad(indent + 2), sign(e), pad(1)}, subjectOf(e)
+			if subject != under {
+				p.Line(indent, subject)
+			}
 		}
-		p.Hanging([]Span{pad(indent + 2), sign(change), pad(1)}, headline(change)...)
-		if detail := p.detailOf(change); len(detail) > 0 {
+		under = subject
+		headline := []Span{Plain.Of(e.Summary)}
+		if at := e.Location(); at != "" {
+			headline = append(headline, Faint.Of(" at "), Plain.Of(at))
+		}
+		for _, label := range e.Labels() {
+			headline = append(headline, pad(2), labelStyles[label].Of("["+label+"]"))
+		}
+		p.Hanging(lead, headline...)
+		if detail := spansOf(p.differ.Detail(e, context)); len(detail) > 0 {
 			p.Line(indent+6, detail...)
 		}
+		p.flagged(indent+6, e.Findings)
 	}
 }
 
-func subjectOf(change toolset.Change) Span {
+var (
+	labelStyles = map[string]Style{report.BreaksCallers: Bad, report.AffectsModel: Warning}
+	pieceStyles = map[report.PieceKind]Style{report.Removed: Bad, report.OldValue: Bad, report.Added: Good, report.NewValue: Good, report.Note: Faint}
+)
+
+func spansOf(pieces []report.Piece) (spans []Span) {
+	for _, piece := range pieces {
+		spans = append(spans, pieceStyles[piece.Kind].Of(piece.Line(maxProse)))
+	}
+	return spans
+}
+
+func subjectOf(e report.Event) Span {
 	switch {
-	case change.Kind == toolset.InstructionsChanged:
+	case e.Kind == string(toolset.InstructionsChanged):
 		return Plain.Of("The server's instructions")
-	case strings.TrimSpace(change.Tool) == "":
+	case strings.TrimSpace(e.Tool) == "":
 		return Plain.Of("A tool with no name")
 	}
-	return Strong.Of(text.Line(change.Tool, maxName))
+	return Strong.Of(text.Line(e.Tool, maxName))
 }
 
-func sign(change toolset.Change) Span {
-	switch change.Kind {
+func sign(e report.Event) Span {
+	switch toolset.ChangeKind(e.Kind) {
 	case toolset.ToolAdded, toolset.ParameterAdded:
 		return Good.Of("+")
 	case toolset.ToolRemoved, toolset.ParameterRemoved:
@@ -49,133 +101,4 @@ func sign(change toolset.Change) Span {
 	default:
 		return Warning.Of("~")
 	}
-}
-
-func headline(change toolset.Change) []Span {
-	line := []Span{Plain.Of(change.Summary)}
-	if strings.ContainsAny(change.Path, ".[") || strings.HasSuffix(change.Path, "Schema") {
-		// "enum narrowed at unit" need not end in ".enum".
-		keyword, _, _ := strings.Cut(change.Summary, " ")
-		path := change.Path
-		if !strings.HasSuffix(path, ".properties."+keyword) {
-			path = strings.TrimSuffix(path, "."+keyword)
-		}
-		line = append(line, Faint.Of(" at "), Plain.Of(shortPath(path)))
-	}
-	if change.BreaksCallers {
-		line = append(line, pad(2), Bad.Of("[breaks callers]"))
-	}
-	if change.AffectsModel {
-		line = append(line, pad(2), Warning.Of("[affects model]"))
-	}
-	return line
-}
-
-// shortPath writes inputSchema.properties.a.properties.b as a.b.
-func shortPath(path string) string {
-	var short []string
-	steps := strings.Split(path, ".")
-	if len(steps) > 2 && steps[0] == "inputSchema" && steps[1] == "properties" {
-		steps = steps[1:]
-	}
-	for i := 0; i < len(steps); i++ {
-		if steps[i] == "properties" && i+1 < len(steps) {
-			i++
-		}
-		short = append(short, steps[i])
-	}
-	return strings.Join(short, ".")
-}
-
-func (p *Printer) detailOf(change toolset.Change) []Span {
-	switch {
-	case change.Kind == toolset.ToolRemoved, change.Kind == toolset.ParameterRemoved:
-		return nil
-	case max(len(change.Before), len(change.After)) > maxParsed:
-		return p.wordDiff(string(change.Before), string(change.After))
-	}
-	// A side that is absent does not parse, and so is a missing value.
-	before, _ := canon.Parse(change.Before)
-	after, _ := canon.Parse(change.After)
-	isText := func(v canon.Value) bool { return !v.Present() || v.Kind() == canon.String }
-	switch {
-	case !before.Present() && !after.Present():
-		return nil
-	case strings.HasSuffix(change.Summary, " now "+after.Text()): // "now required" says it all
-		return nil
-	case change.Kind == toolset.ToolAdded:
-		return newTool(after)
-	case !before.Exists() && after.Get("description").Text() != "":
-		return newSchema(after)
-	case change.Kind == toolset.ParameterAdded:
-		return []Span{value(Faint, after)}
-	case isProse(change) && isText(before) && isText(after):
-		return p.wordDiff(before.Text(), after.Text())
-	case before.Kind() == canon.Array && after.Kind() == canon.Array && strings.HasSuffix(change.Path, ".enum"):
-		return elementsDiff(before.Items(), after.Items())
-	case min(len(before.Raw()), len(after.Raw())) > maxValue/4:
-		return p.wordDiff(before.Raw(), after.Raw())
-	}
-	return []Span{value(Bad, before), Faint.Of(" → "), value(Good, after)}
-}
-
-func isProse(change toolset.Change) bool {
-	last := change.Path[strings.LastIndexByte(change.Path, '.')+1:]
-	return last == "description" || last == "title" || last == "instructions"
-}
-
-func value(style Style, v canon.Value) Span {
-	if !v.Exists() {
-		return Faint.Of("(none)")
-	}
-	return style.Of(excerpt(text.Escape(v.Raw()), maxValue))
-}
-
-func newProse(content string) Span { return Good.Of(excerpt(oneLine(text.Escape(content)), maxProse)) }
-
-// newSchema shows the description as prose, and then the other keywords.
-func newSchema(schema canon.Value) []Span {
-	rest := slices.DeleteFunc(slices.Clone(schema.Fields()), func(m canon.Field) bool { return m.Key == "description" })
-	return []Span{newProse(schema.Get("description").Text()), pad(1), value(Faint, canon.ObjectOf(rest))}
-}
-
-func newTool(tool canon.Value) []Span {
-	var detail []Span
-	if description := tool.Get("description").Text(); description != "" {
-		detail = append(detail, newProse(description), pad(1))
-	}
-	var names []string
-	for _, parameter := range tool.Get("inputSchema").Get("properties").Fields() {
-		names = append(names, parameter.Key)
-	}
-	if len(names) > 0 {
-		detail = append(detail, Faint.Of("Takes "+text.Line(strings.Join(names, ", "), maxValue)+"."))
-	}
-	return detail
-}
-
-// elementsDiff shows only the values that an enum lost and gained.
-func elementsDiff(before, after []canon.Value) []Span {
-	var detail []Span
-	list := func(label string, style Style, these, others []canon.Value) {
-		known := make(map[string]bool, len(others))
-		for _, v := range others {
-			known[v.Raw()] = true
-		}
-		only := slices.DeleteFunc(slices.Clone(these), func(v canon.Value) bool { return known[v.Raw()] })
-		if len(only) == 0 {
-			return
-		}
-		texts := make([]string, len(only))
-		for i, v := range only {
-			texts[i] = v.Raw()
-		}
-		if len(detail) > 0 {
-			label = "; " + label
-		}
-		detail = append(detail, Faint.Of(label), style.Of(excerpt(text.Escape(strings.Join(texts, ", ")), maxProse)))
-	}
-	list("lost ", Bad, before, after)
-	list("gained ", Good, after, before)
-	return detail
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"golang.org/x/term"
 
-	"github.com/mcplookout/lookout/internal/worddiff"
+	"github.com/mcplookout/lookout/report"
 )
 
 // Style is the meaning of a piece of text. Nothing is said by colour alone.
@@ -46,8 +46,8 @@ type Printer struct {
 	// styles is nil without colour.
 	styles  []lipgloss.Style
 	started bool
-	// wordDiffs bounds the time that all the changes of one output take.
-	wordDiffs worddiff.Budget
+	// differ bounds the time that all the changes of one output take.
+	differ report.Differ
 }
 
 // Lines are wrapped no narrower than minWidth, and no wider than is easy to read.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -67,7 +68,7 @@ func TestStrangersTextCannotActOnTheTerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := printed(0, func(p *Printer) {
-		p.Run(Run{Target: hostile, ToolCount: new(1), ToolNames: []string{hostile}, Findings: hygiene.Scan(list), list: list})
+		p.Run(Run{Target: hostile, Facts: &report.Facts{ToolCount: new(1)}, ToolNames: []string{hostile}, Findings: hygiene.Scan(list), list: list})
 		p.Table([]Span{Plain.Of(hostile), Plain.Of(hostile)})
 		for _, path := range []string{"description", "a." + hostile} {
 			p.Changes(0, []toolset.Change{{Tool: hostile, Path: path, After: quoted}, {Kind: toolset.ToolAdded, After: list.Tools()[0].JSON}})
@@ -89,10 +90,10 @@ func TestWordDiffReadsWithoutColour(t *testing.T) {
 		{"[-kept-] a", "[-kept-] b", `[\-kept-] [-a-]{+b+}`},
 		{filler + "old", filler + "new", "… " + strings.Repeat("word ", 11) + "[-old-]{+new+}"},
 		{long + "old " + long, long + "new " + long, "… " + strings.Repeat("wörd ", 11) + "[-old-]{+new+} " + strings.Repeat("wörd ", 11) + "…"},
-		{"old " + long + "a", "new " + long + "b", "[-old-]{+new+} " + strings.Repeat("wörd ", 11) + "… (too long to show in full; see --json)"},
-		{"", strings.Repeat("y", 3000), "{+" + strings.Repeat("y", 1999) + "… (3,000 characters in all; see --json)+}"},
+		{"old " + long + "a", "new " + long + "b", "[-old-]{+new+} " + strings.Repeat("wörd ", 11) + "… (too long to show in full)"},
+		{"", strings.Repeat("y", 3000), "{+" + strings.Repeat("y", 1999) + "… (3,000 characters in all)+}"},
 	} {
-		if got := printed(0, func(p *Printer) { p.Line(0, p.wordDiff(c[0], c[1])...) }); got != c[2]+"\n" {
+		if got := printed(0, func(p *Printer) { p.Line(0, spansOf(p.differ.Words(c[0], c[1], context))...) }); got != c[2]+"\n" {
 			t.Errorf("got %q, want %q", got, c[2])
 		}
 	}

@@ -27,9 +27,7 @@ func (p *Printer) Report(r *report.Report, now time.Time) {
 		p.Heading("Checks")
 		p.Checks(r.Checks)
 	}
-	if f := r.Fingerprints; f != nil {
-		p.fingerprints(orEmpty(f.Toolset), orEmpty(f.Schema), orEmpty(f.Surface))
-	}
+	p.fingerprints(r.Fingerprints)
 	if r.Details != nil {
 		p.notes(r.Notes)
 	}

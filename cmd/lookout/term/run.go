@@ -7,6 +7,7 @@ import (
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -16,23 +17,18 @@ type Run struct {
 	Signed     bool      `json:"signed"`
 	ObservedAt time.Time `json:"observed_at"`
 
-	Transport           *observation.Transport `json:"transport"`
-	ProtocolRevision    *string                `json:"protocol_revision"`
-	AdvertisedRevisions []string               `json:"advertised_revisions"`
-	ClientProfile       *observation.Profile   `json:"client_profile"`
-	Server              *check.Server          `json:"server"`
-	Capabilities        []string               `json:"capabilities"`
-	AuthRequired        *bool                  `json:"auth_required"`
-	Auth                *check.Auth            `json:"auth"`
-	TLS                 *observation.TLS       `json:"tls"`
-	Latency             *check.Latency         `json:"latency"`
+	*report.Facts
+	*report.Fingerprints
+	AdvertisedRevisions []string             `json:"advertised_revisions"`
+	ClientProfile       *observation.Profile `json:"client_profile"`
+	Server              *check.Server        `json:"server"`
+	Capabilities        []string             `json:"capabilities"`
+	Auth                *check.Auth          `json:"auth"`
+	TLS                 *observation.TLS     `json:"tls"`
+	Latency             *check.Latency       `json:"latency"`
 
-	ToolCount          *int          `json:"tool_count"`
-	ToolNames          []string      `json:"tool_names"`
-	ContextCost        *toolset.Cost `json:"context_cost"`
-	ToolsetFingerprint *string       `json:"toolset_fingerprint"`
-	SchemaFingerprint  *string       `json:"schema_fingerprint"`
-	SurfaceFingerprint *string       `json:"surface_fingerprint"`
+	ToolNames   []string      `json:"tool_names"`
+	ContextCost *toolset.Cost `json:"context_cost"`
 
 	Checks   []check.Result    `json:"checks"`
 	Notes    []check.Note      `json:"notes"`
@@ -44,34 +40,28 @@ type Run struct {
 }
 
 // NewRun gathers what one run showed. The baseline may be nil.
-func NewRun(seen *observation.Observation, report check.Report, baseline *toolset.List) Run {
-	facts := report.Facts
+func NewRun(seen *observation.Observation, judged check.Report, baseline *toolset.List) Run {
+	facts := judged.Facts
 	look := Run{
 		Target:              seen.Target,
 		ObservedAt:          seen.ObservedAt.UTC().Truncate(time.Second),
-		Transport:           known(facts.Transport),
-		ProtocolRevision:    known(facts.ProtocolRevision),
 		AdvertisedRevisions: facts.AdvertisedRevisions,
 		ClientProfile:       known(facts.Profile),
 		Server:              facts.Server,
 		Capabilities:        facts.Capabilities,
-		AuthRequired:        facts.AuthRequired,
 		Auth:                facts.Auth,
 		TLS:                 facts.TLS,
 		Latency:             facts.Latency,
-		ToolCount:           facts.ToolCount,
-		ToolsetFingerprint:  known(facts.ToolsetFingerprint),
-		SchemaFingerprint:   known(facts.SchemaFingerprint),
-		SurfaceFingerprint:  known(facts.SurfaceFingerprint),
-		Checks:              report.Results,
-		Notes:               append([]check.Note{}, report.Notes...),
-		Findings:            report.Findings,
-		list:                report.List,
+		Checks:              judged.Results,
+		Notes:               append([]check.Note{}, judged.Notes...),
+		Findings:            judged.Findings,
+		list:                judged.List,
 	}
+	look.Facts, look.Fingerprints = report.FactsOf(facts)
 	if facts.Transport == observation.File {
 		look.ClientProfile = nil
 	}
-	if list := report.List; list != nil {
+	if list := judged.List; list != nil {
 		look.ClientProfile = cmp.Or(known(observation.Profile(list.Profile())), look.ClientProfile)
 		look.ContextCost = new(list.Cost())
 		look.ToolNames = make([]string, list.Len())

@@ -8,6 +8,7 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -24,7 +25,7 @@ func (p *Printer) Run(look Run) {
 	)
 	p.Heading("Checks")
 	p.Checks(look.Checks)
-	p.fingerprints(orEmpty(look.ToolsetFingerprint), orEmpty(look.SchemaFingerprint), orEmpty(look.SurfaceFingerprint))
+	p.fingerprints(look.Fingerprints)
 	p.notes(look.Notes)
 	p.findings(look.Findings, look.list)
 	if len(look.Changes) > 0 {
@@ -33,17 +34,18 @@ func (p *Printer) Run(look Run) {
 	}
 }
 
-// fingerprints prints a section with those of the three digests that are not "".
-func (p *Printer) fingerprints(toolset, schema, surface string) {
-	if toolset+schema+surface != "" {
-		p.Heading("Fingerprints")
+// fingerprints prints a section with those of the three digests that are known.
+func (p *Printer) fingerprints(f *report.Fingerprints) {
+	if f == nil || *f == (report.Fingerprints{}) {
+		return
 	}
+	p.Heading("Fingerprints")
 	// With a smaller indent, a whole digest fits a terminal of 80 columns.
 	indent := 2
 	if p.width > 0 && p.width <= 80 {
 		indent = 1
 	}
-	for _, field := range []Field{{"toolset ", toolset}, {"schema  ", schema}, {"surface ", surface}} {
+	for _, field := range []Field{{"toolset ", orEmpty(f.Toolset)}, {"schema  ", orEmpty(f.Schema)}, {"surface ", orEmpty(f.Surface)}} {
 		if field.Value != "" {
 			p.Hanging([]Span{pad(indent), Faint.Of(field.Label)}, Plain.Of(field.Value))
 		}
@@ -66,7 +68,7 @@ func describeProtocol(look Run) string {
 	if look.Transport != nil {
 		text += " over " + map[observation.Transport]string{
 			observation.StreamableHTTP: "Streamable HTTP", observation.SSE: "HTTP+SSE", observation.Stdio: "stdio",
-		}[*look.Transport]
+		}[observation.Transport(*look.Transport)]
 	}
 	others := slices.DeleteFunc(slices.Clone(look.AdvertisedRevisions), func(other string) bool { return other == revision })
 	if len(others) > 0 {

@@ -2,41 +2,17 @@ package term
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/score"
-	"github.com/mcplookout/lookout/score/enrich"
-	"github.com/mcplookout/lookout/score/model"
 )
 
 // Scorecard prints both models' results with their working and sources, and the corrections.
-func (p *Printer) Scorecard(card *score.Answer) {
+func (p *Printer) Scorecard(card *score.Answer, now time.Time) {
 	p.subject(card.Subject)
-	if grade := card.Grade; grade != nil {
-		p.Grade(grade.GradeResult)
-		probed := "not yet"
-		if grade.ObservedAt != nil {
-			probed = grade.ObservedAt.Format(time.RFC3339)
-		}
-		if grade.Stale {
-			probed += " (stale)"
-		}
-		p.Gap()
-		p.Fields(Field{"Endpoint", grade.Endpoint}, Field{"Last probed", probed}, Field{"Note", strings.Join(grade.Notes, " ")})
-		p.provenance(grade.Provenance)
-	}
-	if trust := card.Trust; trust != nil {
-		p.Trust(trust.TrustResult)
-		if r := trust.Resolution; r != nil {
-			p.Gap()
-			p.Fields(Field{"Repository", fmt.Sprintf("%s (%s, ownership %s, %s confidence)",
-				strings.TrimSuffix(r.Repository+"/"+r.Subfolder, "/"), r.Method, r.Ownership, r.Confidence)},
-				Field{"Credited to", r.CreditedTo})
-		}
-		p.provenance(trust.Provenance)
-	}
+	p.Scores(card.Card, now)
 	if why := card.WhyNoModel(); why != "" {
 		p.Line(2, Plain.Of(why))
 	}
@@ -47,66 +23,29 @@ func (p *Printer) Scorecard(card *score.Answer) {
 	p.Line(0, Faint.Of(card.Notice))
 }
 
-// Grade prints a result of the grade model.
-func (p *Printer) Grade(r model.GradeResult) {
-	p.Heading("Grade "+r.Label(), Faint.Of(fmt.Sprintf("  %s, %s confidence", r.Model, r.Confidence)))
-	if r.Score == nil {
-		p.Line(2, Plain.Of("Not rated. It needs "+strings.Join(r.Missing, " and ")+"."))
-		return
-	}
-	var rows [][]Span
-	for _, c := range r.Components {
-		rows = append(rows, []Span{Plain.Of(c.Name), Plain.Of(fmt.Sprintf("%5.1f × %2.0f%%", c.Value, 100*c.Weight)), Faint.Of(c.Basis)})
-	}
-	p.Table(rows...)
-	for _, limit := range r.Caps {
-		p.Line(2, Warning.Of(fmt.Sprintf("Cap %d: ", limit.Limit)), Plain.Of(limit.Text))
-	}
-	if *r.Uncapped != *r.Score {
-		p.Line(2, Faint.Of(fmt.Sprintf("Before caps the score is %d.", *r.Uncapped)))
-	}
-}
-
-// Trust prints a result of the trust model.
-func (p *Printer) Trust(r model.TrustResult) {
-	about := "  " + r.Model
-	if r.Provisional {
-		about += ", provisional"
-	}
-	if r.Score == nil {
-		p.Heading("Trust: "+r.Label, Faint.Of(about))
-		p.Line(2, Plain.Of("It needs "+strings.Join(r.Missing, " and ")+"."))
-	} else {
-		p.Heading("Trust "+r.Label, Faint.Of(about))
-	}
-	var rows [][]Span
-	for _, d := range r.Dimensions {
-		value := Faint.Of("unknown")
-		if d.Value != nil {
-			value = Plain.Of(fmt.Sprintf("%5.1f × %2.0f%%", *d.Value, 100**d.EffectiveWeight))
-		} else if d.Known {
-			value = Plain.Of("known")
+// Scores prints each model's result with its working and sources.
+func (p *Printer) Scores(card score.Card, now time.Time) {
+	for _, w := range card.Wordings(now) {
+		p.Heading(w.Name+" "+w.Label, Faint.Of("  "+w.About()))
+		var working [][]Span
+		for _, row := range w.Working {
+			working = append(working, []Span{Plain.Of(row.Name), Plain.Of(row.Value), Faint.Of(row.Basis)})
 		}
-		rows = append(rows, []Span{Plain.Of(d.Name), value, Faint.Of(d.Basis)})
-	}
-	p.Table(rows...)
-}
-
-func (p *Printer) provenance(sources enrich.Provenance) {
-	var rows [][]Span
-	for _, r := range sources.Records {
-		says := strings.TrimPrefix(r.Subject+": "+r.Says, ": ")
-		if r.RunID != "" {
-			says += " (run " + r.RunID + ")"
+		p.Table(working...)
+		for _, limit := range w.Caps {
+			p.Line(2, Warning.Of(limit))
 		}
-		rows = append(rows, []Span{Faint.Of("From " + r.Source), Plain.Of(r.At.Format(time.DateOnly) + " " + says)})
-	}
-	for _, u := range sources.Unknown {
-		rows = append(rows, []Span{Faint.Of("Unknown " + u.Input), Plain.Of(u.String())})
-	}
-	if rows != nil {
-		p.Gap()
-		p.Table(rows...)
+		for _, note := range w.Notes {
+			p.Line(2, Plain.Of(note))
+		}
+		var sources []Field
+		for _, row := range slices.Concat(w.Sources, w.Unknown) {
+			sources = append(sources, Field{row.Name, row.Basis})
+		}
+		if sources != nil {
+			p.Gap()
+			p.Fields(sources...)
+		}
 	}
 }
 

@@ -34,7 +34,9 @@ func (p *Printer) Challenge(c Challenge) {
 	}
 	if len(c.Accepts) > 0 {
 		p.Heading("Terms", Faint.Of("  a declared address proves no ownership"))
-		p.terms(c.Accepts)
+	}
+	for _, t := range c.Accepts {
+		p.Line(2, Plain.Of(report.TermsOf(t).String()))
 	}
 	remarks := x402.Remarks(c.Result)
 	if len(remarks) > 0 {
@@ -53,14 +55,6 @@ func validity(r x402.Result) string {
 		return "none. " + r.Reason.Message()
 	}
 	return "not valid. " + r.Reason.Message()
-}
-
-func (p *Printer) terms(accepts []x402.Terms) {
-	rows := make([][]Span, len(accepts))
-	for i, t := range accepts {
-		rows[i] = []Span{Plain.Of(t.Scheme), Strong.Of(x402.Price(t.Network, t.Asset, t.Amount)), Plain.Of("on " + t.Network), Plain.Of("to " + t.PayTo)}
-	}
-	p.Table(rows...)
 }
 
 func (p *Printer) remarks(indent int, remarks []string) {
@@ -87,7 +81,7 @@ func (p *Printer) host(h *report.Host, now time.Time) {
 		p.Line(2, Strong.Of(strings.TrimSpace(r.Method+" "+r.URL+" "+r.Tool)), pad(2), Faint.Of(r.Description))
 		p.Line(4, Plain.Of(r.Outcome(now)))
 		for _, t := range r.Accepts {
-			p.Line(4, Plain.Of(t.Scheme+" "), Strong.Of(t.Price), Plain.Of(" on "+t.Network+" to "+t.PayTo))
+			p.Line(4, Plain.Of(t.String()))
 		}
 		p.remarks(4, r.Notes)
 		p.flagged(4, r.Findings)
@@ -96,12 +90,4 @@ func (p *Printer) host(h *report.Host, now time.Time) {
 		p.Gap()
 		p.Line(0, Faint.Of("There are more resources: add --cursor "+*h.NextCursor+", or give one's URL."))
 	}
-}
-
-// AtResource leads in an event whose path is an x402 resource, such as "GET /weather". It is empty for any other.
-func AtResource(path string) string {
-	if !strings.Contains(path, " /") {
-		return ""
-	}
-	return path + ": "
 }

@@ -1,16 +1,17 @@
-package worddiff
+package report
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 )
 
-func marked(spans []Span) string {
+func marked(spans []Piece) string {
 	var text strings.Builder
 	for _, span := range spans {
-		fmt.Fprintf(&text, [...]string{Same: "%s", Removed: "[%s]", Added: "{%s}"}[span.Op], span.Text)
+		fmt.Fprintf(&text, map[PieceKind]string{Same: "%s", Removed: "[%s]", Added: "{%s}"}[span.Kind], span.Text)
 	}
 	return text.String()
 }
@@ -28,21 +29,21 @@ func TestDiff(t *testing.T) {
 		{"Lists the known ships", "Deletes the entire fleet of ships", "[Lists the known]{Deletes the entire fleet of} ships"},
 		{"a b", "a\nb", "a[ ]{\n}b"},
 	} {
-		if got := marked(Diff(c[0], c[1])); got != c[2] {
+		if got := marked(new(Differ).diff(c[0], c[1])); got != c[2] {
 			t.Errorf("got %q, want %q", got, c[2])
 		}
 	}
 }
 
-func checkSpelling(t *testing.T, before, after string) []Span {
+func checkSpelling(t *testing.T, before, after string) []Piece {
 	t.Helper()
-	spans := Diff(before, after)
+	spans := new(Differ).diff(before, after)
 	var first, second strings.Builder
 	for _, span := range spans {
-		if span.Op != Added {
+		if span.Kind != Added {
 			first.WriteString(span.Text)
 		}
-		if span.Op != Removed {
+		if span.Kind != Removed {
 			second.WriteString(span.Text)
 		}
 	}
@@ -68,13 +69,31 @@ func TestSpansSpellBothTexts(t *testing.T) {
 	}
 }
 
-func TestHugeTexts(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	text := randomText(random, 200_000)
-	if spans := checkSpelling(t, "x "+text+" y", "z "+text+" w"); len(spans) != 5 {
+func TestLongTextsKeepSmallEditsApart(t *testing.T) {
+	same := randomText(rand.New(rand.NewPCG(1, 2)), 10_000)
+	if spans := checkSpelling(t, "x "+same+" y", "z "+same+" w"); len(spans) != 5 {
 		t.Errorf("two small edits gave %d spans", len(spans))
 	}
-	if spans := checkSpelling(t, "x "+text+" y", "z "+randomText(random, 200_000)+" w"); len(spans) != 2 {
-		t.Errorf("unrelated texts gave %d spans, not one replacement", len(spans))
+}
+
+func TestOnceItsTimeIsSpentADifferShowsTextsAsReplaced(t *testing.T) {
+	d := Differ{spent: diffTime - time.Nanosecond}
+	d.diff("a b", "a c")
+	if got := marked(d.diff("a b", "a c")); got != "[a b]{a c}" {
+		t.Error(got)
+	}
+}
+
+func BenchmarkCostliestDiffs(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for name, texts := range map[string][2]string{
+		"unrelated":  {randomText(random, 20_000), randomText(random, 20_000)},
+		"repetitive": {"b" + strings.Repeat(",", 32_000) + "b", strings.Repeat(",", 16_000) + "c"},
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				new(Differ).Words(texts[0], texts[1], 60)
+			}
+		})
 	}
 }
