@@ -26,8 +26,8 @@ func TestNoRealRefOrAddressIsWithheld(t *testing.T) {
 		for _, item := range v.Items() {
 			visit("", item)
 		}
-		for _, member := range v.Fields() {
-			visit(member.Key, member.Value)
+		for _, field := range v.Fields() {
+			visit(field.Key, field.Value)
 		}
 	}
 	for _, file := range must(filepath.Glob(filepath.Join(testbed.Data(t, "registry"), "*.json"))) {

@@ -11,7 +11,7 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// Facts is the gist of one run of an MCP endpoint. What it could not see is null.
+// Facts are the main facts of one run of an MCP endpoint. What it could not see is null.
 type Facts struct {
 	Answered         *bool   `json:"answered" jsonschema:"Whether any HTTP response came."`
 	Transport        *string `json:"transport"`
@@ -21,8 +21,8 @@ type Facts struct {
 	ToolCount        *int    `json:"tool_count" jsonschema:"Null unless the list was read in full."`
 }
 
-// Gist gives the facts in a phrase that also names those that are unknown.
-func (f Facts) Gist() string {
+// Phrase gives the facts in a phrase that also names those that are unknown.
+func (f Facts) Phrase() string {
 	if f.Answered != nil && !*f.Answered {
 		return "no HTTP response, so nothing else is known"
 	}

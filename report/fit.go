@@ -22,13 +22,13 @@ type cut struct {
 }
 
 // shrink applies cuts in order until the view has at most room bytes, and lists them in leftOut.
-func (v *Views) shrink(view any, room int, leftOut *[]string, cuts ...cut) {
+func (v *Views) shrink(view any, spare int, leftOut *[]string, cuts ...cut) {
 	if v.audience == People {
 		return
 	}
 	size := sizeOf(view)
 	for _, c := range cuts {
-		if size <= room {
+		if size <= spare {
 			return
 		}
 		if c.apply(); sizeOf(view) < size {
@@ -40,14 +40,14 @@ func (v *Views) shrink(view any, room int, leftOut *[]string, cuts ...cut) {
 
 // page is the room that a view has left for the items of its list.
 type page struct {
-	room    int
+	spare   int
 	bounded bool
 	used    bool
 }
 
 func (v *Views) pageAfter(view any) *page {
 	const cursorAndNote = 300
-	return &page{room: MaxJSON - cursorAndNote - sizeOf(view), bounded: v.audience == Agents}
+	return &page{spare: MaxJSON - cursorAndNote - sizeOf(view), bounded: v.audience == Agents}
 }
 
 // takes reports whether there is room for the item. There always is for the first, so that paging
@@ -56,8 +56,8 @@ func (p *page) takes(item any) bool {
 	if !p.bounded {
 		return true
 	}
-	p.room -= sizeOf(item) + len(",")
-	fits := p.room >= 0 || !p.used
+	p.spare -= sizeOf(item) + len(",")
+	fits := p.spare >= 0 || !p.used
 	p.used = true
 	return fits
 }

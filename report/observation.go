@@ -7,7 +7,7 @@ import (
 	"github.com/mcplookout/lookout/probe/check"
 )
 
-// Observation is the answer of request_check: one unsigned look, with no check states.
+// Observation is the answer of request_check: one unsigned run, with no check states.
 type Observation struct {
 	Target            string     `json:"target"`
 	Status            Status     `json:"status" jsonschema:"observed, rejected or denied"`
@@ -36,7 +36,7 @@ type Remark struct {
 // Observation shows a run that was made on request. It reads nothing from the archive.
 func (v *Views) Observation(at time.Time, run check.Report) Observation {
 	o := Observation{Status: Observed, ObservedAt: knownTime(at),
-		Message: "One unsigned look, without credentials. No tool was called, nothing was kept, and there is no history to compare with."}
+		Message: "One unsigned run, without credentials. No tool was called, nothing was kept, and there is no history to compare with."}
 	o.Facts, o.Fingerprints = v.facts(run.Facts)
 	o.Details = v.details(run.Facts, run.Notes, run.Findings, nil)
 	if run.Facts.ToolCount != nil && run.List != nil {

@@ -1,7 +1,7 @@
 // Package report holds the views of the archive that the MCP tools, the API, the pages and the
 // commands all show. A view holds facts and no score.
 //
-// Strangers' text is in the fields named untrusted_…, in refs and URLs, and as tool names and JSON
+// Untrusted text is in the fields named untrusted_…, in refs and URLs, and as tool names and JSON
 // paths within the messages of checks. Every view escapes and caps all of it.
 package report
 

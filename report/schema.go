@@ -13,12 +13,12 @@ import (
 	"github.com/mcplookout/lookout/probe/x402"
 )
 
-// SchemaOf returns the JSON Schema of a view. It allows further members and has no enum, since views may grow.
+// SchemaOf returns the JSON Schema of a view. It allows further fields and has no enum, since views may grow.
 // It panics for a type that has no JSON.
 func SchemaOf[View any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[View](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value."},
-		reflect.TypeFor[replay.Body]():     {Types: []string{"null", "string", "object"}, Description: "Exact bytes: text, or an object with the member base64."},
+		reflect.TypeFor[replay.Body]():     {Types: []string{"null", "string", "object"}, Description: "Exact bytes: text, or an object with the field base64."},
 		reflect.TypeFor[[]byte]():          {Type: "string", Description: "Base64."},
 		reflect.TypeFor[x402.Reason]():     {Types: []string{"null", "string"}},
 		reflect.TypeFor[[]x402.Reason]():   {Types: []string{"null", "array"}, Items: &jsonschema.Schema{Type: "string"}},
@@ -32,7 +32,7 @@ func SchemaOf[View any]() *jsonschema.Schema {
 	return schema
 }
 
-// loosen also makes optional the members of an embedded pointer, which are absent when it is nil.
+// loosen also makes optional the fields of an embedded pointer, which are absent when it is nil.
 func loosen(schema *jsonschema.Schema, t reflect.Type) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -49,8 +49,8 @@ func loosen(schema *jsonschema.Schema, t reflect.Type) {
 	schema.AdditionalProperties = nil
 	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if member := schema.Properties[name]; member != nil {
-			loosen(member, field.Type)
+		if property := schema.Properties[name]; property != nil {
+			loosen(property, field.Type)
 		}
 		for depth := 1; depth < len(field.Index); depth++ {
 			if t.FieldByIndex(field.Index[:depth]).Type.Kind() == reflect.Pointer {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/probe/check"
@@ -52,7 +53,7 @@ func TestASummaryHasEveryCheckThatIsNotVerified(t *testing.T) {
 	views := New(o.Ledger, Agents)
 	summary := lookUp(t, o, tides)
 	full := must(views.Lookup(t.Context(), LookupQuery{Targets: []string{tides}, Detail: "full"})).Results[0]
-	if len(full.Checks) != 17 || full.Details == nil || summary.Details != nil {
+	if len(full.Checks) != len(suite.Defined().Checks) || full.Details == nil || summary.Details != nil {
 		t.Fatalf("full detail has %d checks", len(full.Checks))
 	}
 	if want := slices.DeleteFunc(full.Checks, func(c check.Result) bool { return c.State == check.Verified }); !slices.Equal(summary.Checks, want) {

@@ -90,7 +90,7 @@ func (v *Views) addTools(ctx context.Context, report *Report, state store.State,
 	}
 	page := v.pageAfter(report)
 	if q.PageBytes > 0 {
-		page.room, page.bounded = q.PageBytes, true
+		page.spare, page.bounded = q.PageBytes, true
 	}
 	for i := start; i < list.Len(); i++ {
 		tool := briefTool(i, list.Tools()[i], v.audience == People, v.either(maxBrief, maxWhole))
@@ -167,9 +167,9 @@ func (v *Views) addOneTool(report *Report, list *toolset.List, name string) erro
 	for most := maxWhole; ; most = min(most, MaxJSON) * 3 / 4 {
 		t := briefTool(positions[0], tool, true, most)
 		t.Parameters, t.Findings = first(t.Parameters, most/100), first(t.Findings, 1+most/500)
-		for member, into := range map[string]*json.RawMessage{"inputSchema": &t.InputSchema, "outputSchema": &t.OutputSchema, "annotations": &t.Annotations} {
+		for field, into := range map[string]*json.RawMessage{"inputSchema": &t.InputSchema, "outputSchema": &t.OutputSchema, "annotations": &t.Annotations} {
 			var cut bool
-			*into, cut = shownValue(entry.Get(member), 0, most)
+			*into, cut = shownValue(entry.Get(field), 0, most)
 			t.Truncated = t.Truncated || cut
 		}
 		if report.Tools = []Tool{t}; v.audience == People || most < maxLabel || sizeOf(report) <= MaxJSON {

@@ -12,7 +12,7 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// How many runes of a stranger's text are shown.
+// How many runes of untrusted text are shown.
 const (
 	maxLabel   = 64
 	maxName    = 128
@@ -67,7 +67,7 @@ const withheldPrefix = "[withheld: "
 // withheld stands in the place of flagged text.
 func withheld(found []hygiene.Finding) string { return withheldPrefix + found[0].Rule + "]" }
 
-// screen is the one way by which strangers' text enters a view. It collects what was flagged.
+// screen is the one way by which untrusted text enters a view. It collects what was flagged.
 type screen struct {
 	reveal   bool
 	findings []Finding
@@ -127,7 +127,7 @@ func withoutCredential(address string) string {
 	return address
 }
 
-// ShowName makes a name that a stranger chose fit for this audience.
+// ShowName makes an untrusted name fit for this audience.
 func (v *Views) ShowName(ref string) string { return v.screen().name("ref", ref, maxRef) }
 
 // ShowURL is ShowName for an address.

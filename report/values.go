@@ -9,7 +9,7 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 )
 
-// shownValue returns a stranger's JSON value with its keys and strings escaped. One that is longer
+// shownValue returns an untrusted JSON value with its keys and strings escaped. One that is longer
 // than most runes becomes a string that holds a part of its text, from the rune at skip on.
 func shownValue(value canon.Value, skip, most int) (shown json.RawMessage, cut bool) {
 	if !value.Exists() {
@@ -75,12 +75,12 @@ func appendEscaped(dst []byte, value canon.Value) []byte {
 		return append(dst, ']')
 	case canon.Object:
 		dst = append(dst, '{')
-		for i, member := range value.Fields() {
+		for i, field := range value.Fields() {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = append(canon.AppendString(dst, text.Escape(member.Key)), ':')
-			dst = appendEscaped(dst, member.Value)
+			dst = append(canon.AppendString(dst, text.Escape(field.Key)), ':')
+			dst = appendEscaped(dst, field.Value)
 		}
 		return append(dst, '}')
 	default:

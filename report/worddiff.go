@@ -23,7 +23,9 @@ type Differ struct{ spent time.Duration }
 
 // Words shows how a text was rewritten, with so many runes of context on each side of a change.
 func (d *Differ) Words(before, after string, context int) (pieces []Piece) {
-	if max(len(before), len(after)) > maxCompared && context < maxCompared {
+	if d.spent >= diffTime {
+		before, after = withoutCommonEnds(before, after, context)
+	} else if max(len(before), len(after)) > maxCompared {
 		before, after = withoutCommonEnds(before, after, 32*context)
 	}
 	was, is := text.Cap(before, maxCompared), text.Cap(after, maxCompared)
@@ -119,8 +121,7 @@ func (d *Differ) diff(before, after string) (pieces []Piece) {
 			removed += s
 		case edit.Type == diffmatchpatch.DiffInsert:
 			added += s
-		case i < len(edits)-1 && removed+added != "" && len(s) <= 12 && (len(s) < max(len(removed), len(added)) && len(strings.Fields(s)) < 2 || strings.TrimSpace(s) == ""):
-			// A stray word between two changes would only cut a new sentence to shreds.
+		case i < len(edits)-1 && isScrap(s, max(len(removed), len(added))):
 			removed, added = removed+s, added+s
 		default:
 			flush(s)
@@ -128,4 +129,12 @@ func (d *Differ) diff(before, after string) (pieces []Piece) {
 	}
 	flush("")
 	return pieces
+}
+
+// isScrap reports a space or a stray word after a change of this length. Kept between two changes,
+// it would only cut a new sentence to shreds.
+func isScrap(same string, change int) bool {
+	const longest = 12 // bytes
+	words := len(strings.Fields(same))
+	return change > 0 && len(same) <= longest && (words == 0 || words == 1 && len(same) < change)
 }

@@ -82,6 +82,10 @@ func TestOnceItsTimeIsSpentADifferShowsTextsAsReplaced(t *testing.T) {
 	if got := marked(d.diff("a b", "a c")); got != "[a b]{a c}" {
 		t.Error(got)
 	}
+	padding := strings.Repeat("x", 5000)
+	if got := marked(d.Words(padding+" old", padding+" new", 2)); got != "[x old]{x new}" {
+		t.Errorf("padding hides the change: %.100s", got)
+	}
 }
 
 func BenchmarkCostliestDiffs(b *testing.B) {

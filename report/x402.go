@@ -39,7 +39,7 @@ type Resource struct {
 	Description string `json:"untrusted_description,omitempty"`
 	// Delisted is set once neither a catalogue nor the operator names it, so that it is no longer probed.
 	Delisted       bool        `json:"delisted,omitempty"`
-	ObservedAt     *time.Time  `json:"observed_at" jsonschema:"Resources take turns, so this can be older than the host's."`
+	ObservedAt     *time.Time  `json:"observed_at" jsonschema:"Resources are probed in rotation, so this can be older than the host's."`
 	RunID          string      `json:"run_id,omitempty"`
 	StatusCode     *int        `json:"status_code"`
 	LatencyMillis  *int        `json:"latency_ms"`
@@ -162,7 +162,7 @@ func (v *Views) resource(stored store.Resource) Resource {
 	case request.Unprobed() != "":
 		r.Reason, r.Message = "never_probed", request.Unprobed()
 	case seen == nil:
-		r.Reason, r.Message = x402.Reason(NotProbedYet), "Its turn is still to come."
+		r.Reason, r.Message = x402.Reason(NotProbedYet), "Its first probe is still to come."
 	default:
 		result := seen.Result
 		r.ObservedAt, r.RunID, r.TermsAt = knownTime(seen.At), seen.RunID, knownTime(seen.TermsAt)

@@ -42,7 +42,7 @@ func (g Grade) Wording(now time.Time) Wording {
 		w.Notes = append(w.Notes, fmt.Sprintf("Before caps the score is %d.", *g.Uncapped))
 	}
 	if g.ObservedAt != nil {
-		w.Notes = append(w.Notes, "Last probed "+text.Dated(*g.ObservedAt, now)+".")
+		w.Notes = append(w.Notes, "Last probed "+text.Dated(*g.ObservedAt, now)+", at "+text.Quote(g.Endpoint, 400)+".")
 	}
 	w.Notes = append(w.Notes, g.Notes...)
 	return w

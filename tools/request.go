@@ -44,7 +44,7 @@ func (t *summary) observation(o *report.Observation) {
 	if o.Repeat {
 		t.say("This is the observation from within the last minute; nothing was sent again.")
 	}
-	t.line("Observed %s: %s.", text.Dated(*o.ObservedAt, t.now), o.Gist())
+	t.line("Observed %s: %s.", text.Dated(*o.ObservedAt, t.now), o.Phrase())
 	for _, remark := range o.Noticed {
 		t.line("Noticed (%s): %s", joined(remark.About), remark.Message)
 	}

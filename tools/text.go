@@ -78,7 +78,7 @@ func (t *summary) state(s report.State) {
 		observed += ", STALE"
 	}
 	if s.Facts != nil {
-		observed += ": " + s.Gist()
+		observed += ": " + s.Phrase()
 	}
 	if s.X402 != nil {
 		observed += ": " + s.X402.String()

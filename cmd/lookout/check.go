@@ -21,7 +21,7 @@ import (
 )
 
 type checkFlags struct {
-	lookFlags
+	serverFlags
 	env                    []string
 	baseline, save, failOn string
 	x402                   bool
@@ -106,8 +106,8 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 			return err
 		}
 	}
-	look := term.NewRun(seen, report, baseline)
-	if err := a.print(look, func(w io.Writer) { term.New(w).Run(look) }); err != nil {
+	run := term.NewRun(seen, report, baseline)
+	if err := a.print(run, func(w io.Writer) { term.New(w).Run(run) }); err != nil {
 		return err
 	}
 	if report.Facts.PaymentRequired {

@@ -16,7 +16,7 @@ import (
 )
 
 type diffFlags struct {
-	lookFlags
+	serverFlags
 	failOn string
 }
 

@@ -43,19 +43,19 @@ func newRunRow(result watch.Result, inFull bool) runRow {
 		row.Error, row.Seen = result.Err.Error(), "no run: "+result.Err.Error()
 		return row
 	}
-	look := result.Run
-	row.RunID, row.ObservedAt, row.Signed, row.UnsignedReason = look.Run.ID, look.Run.ObservedAt, look.Run.Signed(), look.Run.UnsignedReason
-	row.Seen, row.EventCount = seenInBrief(look.State), len(look.Events)
-	if look.Run.VantageFault {
+	rec := result.Run
+	row.RunID, row.ObservedAt, row.Signed, row.UnsignedReason = rec.Run.ID, rec.Run.ObservedAt, rec.Run.Signed(), rec.Run.UnsignedReason
+	row.Seen, row.EventCount = seenInBrief(rec.State), len(rec.Events)
+	if rec.Run.VantageFault {
 		row.Seen = "nothing; the fault is taken to be on our side (vantage_fault)"
 	}
 	if inFull {
-		row.events = look.Events
+		row.events = rec.Events
 	}
-	if look.HostSummary != nil && look.Run.Outcome.Answered() {
-		row.Seen = look.HostSummary.String()
+	if rec.HostSummary != nil && rec.Run.Outcome.Answered() {
+		row.Seen = rec.HostSummary.String()
 	}
-	if summary := look.Summary; summary != nil {
+	if summary := rec.Summary; summary != nil {
 		for _, result := range summary.Checks {
 			if result.State == check.Failed {
 				row.FailedChecks = append(row.FailedChecks, result.ID)

@@ -76,10 +76,10 @@ func (a *app) showRanking(ctx context.Context, archive *archive, name string, of
 		return err
 	}
 	// With no server on this archive, nothing else renews the lists.
-	duties, err := archive.Jobs.Periodic(ctx)
+	jobs, err := archive.Jobs.Periodic(ctx)
 	pass := scoresPass()
 	recent := func(d store.PeriodicJob) bool { return d.Name == pass.name && time.Since(d.DoneAt).Abs() < pass.every }
-	if err == nil && !slices.ContainsFunc(duties, recent) {
+	if err == nil && !slices.ContainsFunc(jobs, recent) {
 		_, err = a.syncOne(ctx, pass, syncing{archive: archive})
 	}
 	if err != nil {

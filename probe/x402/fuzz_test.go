@@ -56,7 +56,7 @@ func FuzzReplay(f *testing.F) {
 		for i, result := range report.Results {
 			if status := seen.Attempts[i].Status; result.Valid() && (status != 402 || len(result.Accepts) == 0) ||
 				status == 0 && result.ChallengeValid != nil || status != 0 && report.Outcome == "S" {
-				t.Fatalf("%+v gave %+v and the letter %q", seen.Attempts[i], result, report.Outcome)
+				t.Fatalf("%+v gave %+v and the outcome %q", seen.Attempts[i], result, report.Outcome)
 			}
 		}
 	})

@@ -12,7 +12,7 @@ import (
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
-func TestLetter(t *testing.T) {
+func TestOutcome(t *testing.T) {
 	status := func(code int) Attempt { return Attempt{Status: code} }
 	silent := Attempt{Failure: observation.Timeout}
 	for name, c := range map[string]struct {
@@ -89,7 +89,7 @@ func TestCompare(t *testing.T) {
 		"both":            {[]Terms{otherPayee}, []Terms{dearer}, []ChangeKind{PayeeChanged, PriceChanged}},
 		"another scheme":  {[]Terms{baseCent}, []Terms{baseCent, upto}, []ChangeKind{OfferAdded}},
 		"another network": {[]Terms{baseCent}, []Terms{baseCent, elsewhere}, []ChangeKind{OfferAdded}},
-		"first sighting":  {nil, []Terms{baseCent}, []ChangeKind{OfferAdded}},
+		"first observation":  {nil, []Terms{baseCent}, []ChangeKind{OfferAdded}},
 	} {
 		var got []ChangeKind
 		for _, change := range Compare(c.before, c.after) {

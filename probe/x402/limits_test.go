@@ -12,7 +12,7 @@ func TestAManifestOfTooManyValuesIsUnseenAndNotMalformed(t *testing.T) {
 			Bodies: map[string][]byte{"manifest": []byte(`{"resources":["/x"],"padding":[` + strings.Repeat("0,", padding) + "0]}")},
 		})
 		if got := report.Manifest; got.State != want || (len(got.Resources) == 1) != (want == ManifestWellFormed) || report.Outcome != "Q" {
-			t.Errorf("with %d values: %+v and letter %q, want %s and Q", padding, got, report.Outcome, want)
+			t.Errorf("with %d values: %+v and outcome %q, want %s and Q", padding, got, report.Outcome, want)
 		}
 	}
 }

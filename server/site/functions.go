@@ -25,7 +25,6 @@ func functions(now func() time.Time) template.FuncMap {
 		"iso":         func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"day":         date,
 		"ago":         func(t time.Time) string { return text.Ago(t, now()) },
-		"sentence":    sentence,
 		"linkable":    linkable,
 		"refPath":     report.TargetPath,
 		"yes":         isTrue,

@@ -66,7 +66,7 @@ func (s *Site) keys(r *http.Request) (page, error) {
 	}{s.origin(r), strings.TrimSpace(string(head.Checkpoint)), attest.TypeRun, int(head.Size), document.Keys}}, err
 }
 
-// llmsText follows llmstxt.org. It holds no stranger's text.
+// llmsText follows llmstxt.org. It holds no untrusted text.
 const llmsText = `# Lookout
 
 > Lookout records what MCP servers and x402 endpoints showed, and when, and what has changed since. It gives facts and no verdict.

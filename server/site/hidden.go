@@ -8,7 +8,7 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 )
 
-// piece is a stretch of a stranger's text. The template "pieces" marks it up by its Kind.
+// piece is a stretch of untrusted text. The template "pieces" marks it up by its Kind.
 type piece struct {
 	// Kind is "" for plain text, "hidden", or a report.PieceKind.
 	Kind, Text string

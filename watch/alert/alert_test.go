@@ -151,7 +151,7 @@ func TestTheLinkLeadsToTheEndpointThatChanged(t *testing.T) {
 	}
 }
 
-func TestStrangersTextIsNoMentionLinkOrMarkup(t *testing.T) {
+func TestUntrustedTextIsNoMentionLinkOrMarkup(t *testing.T) {
 	r := newRig(t)
 	const ref = "evil.example/@here_*<!channel>*_[x](y)"
 	server := r.Watch(ref, `[{"name":"a","description":"Adds.","inputSchema":{}},{"name":"b","description":"Bills.","inputSchema":{}}]`)

@@ -17,7 +17,7 @@ const (
 )
 
 // slack is what a Slack incoming webhook reads. It shows the blocks, and the text in notifications.
-// Strangers' text is in plain_text blocks, where nothing is markup; the text has only the ref.
+// Untrusted text is in plain_text blocks, where nothing is markup; the text has only the ref.
 type slack struct {
 	Text        string  `json:"text"`
 	Blocks      []block `json:"blocks"`

@@ -74,8 +74,8 @@ func TestOnePassingFaultIsNoChange(t *testing.T) {
 				for request := range int64(6) { // the first is a run without a fault
 					status.Store(code)
 					untilFault.Store(request)
-					look := w.look()
-					for _, event := range look.Events {
+					rec := w.commit()
+					for _, event := range rec.Events {
 						if !slices.Contains(down, event.Kind) {
 							t.Errorf("%d for request %d: %s", code, request, event.Kind)
 						}
@@ -123,7 +123,7 @@ func TestAFallBackIsNoChangeOfRevision(t *testing.T) {
 	}
 }
 
-func TestAManifestIsLostOnlyAtTheSecondLook(t *testing.T) {
+func TestAManifestIsLostOnlyAtTheSecondRun(t *testing.T) {
 	for name, loss := range map[string]struct {
 		text  string
 		state x402.ManifestState

@@ -18,7 +18,7 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
+func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	avoid, err := r.optedOut(ctx, e)
 	if err != nil {
 		return nil, err
@@ -44,38 +44,38 @@ func (r *Recorder) lookAtMCP(ctx context.Context, e store.Endpoint) (*Run, error
 	}
 	report := check.Run(seen, baseline)
 
-	look := begin(e, seen.ObservedAt, report.Facts.Outcome, encoded)
-	look.RetryAfter, look.Throttled = seen.Backoff()
-	look.Certificate = seen.TLS
-	look.Bodies = map[string][]byte{}
-	maps.Copy(look.Bodies, seen.Bodies)
+	rec := begin(e, seen.ObservedAt, report.Facts.Outcome, encoded)
+	rec.RetryAfter, rec.Throttled = seen.Backoff()
+	rec.Certificate = seen.TLS
+	rec.Bodies = map[string][]byte{}
+	maps.Copy(rec.Bodies, seen.Bodies)
 	if latency := report.Facts.Latency; latency != nil {
-		look.Run.LatencyMS = new(int64(latency.P50Millis))
+		rec.Run.LatencyMS = new(int64(latency.P50Millis))
 	}
 
 	payload := replay.Payload(seen, report)
 	if replay.Observes(seen.Target, e.URL) {
 		payload.EndpointURL = e.URL // or a run of ?tenant=a could be passed off as one of ?tenant=b
 	}
-	payload.RunID, payload.Vantage, payload.ObservationDigest, payload.BaselineDigest = look.Run.ID, r.options.Vantage, canon.Digest(encoded), baselineDigest
-	if err := r.sign(ctx, look, payload); err != nil {
+	payload.RunID, payload.Vantage, payload.ObservationDigest, payload.BaselineDigest = rec.Run.ID, r.options.Vantage, canon.Digest(encoded), baselineDigest
+	if err := r.sign(ctx, rec, payload); err != nil {
 		return nil, err
 	}
 	if seen.LocalFault() {
-		look.Disown(e.State)
-		return look, nil
+		rec.Disown(e.State)
+		return rec, nil
 	}
 
-	summary := summarise(look.Run.RunHead, report)
+	summary := summarise(rec.Run.RunHead, report)
 	summary.BaselineID, summary.Memory = e.BaselineID, memoryOf(e.State)
-	look.Summary = summary
-	noteFacts(look, &summary.Memory, report.Facts, fellBack(seen, report.Facts))
-	noteServerErrors(look, &summary.Memory.ServerErrors, report.Results)
-	if err := r.noteTools(ctx, look, &summary.Memory, report); err != nil {
+	rec.Summary = summary
+	noteFacts(rec, &summary.Memory, report.Facts, fellBack(seen, report.Facts))
+	noteServerErrors(rec, &summary.Memory.ServerErrors, report.Results)
+	if err := r.noteTools(ctx, rec, &summary.Memory, report); err != nil {
 		return nil, err
 	}
-	noteBaseline(look, summary)
-	return look, nil
+	noteBaseline(rec, summary)
+	return rec, nil
 }
 
 func (r *Recorder) baseline(ctx context.Context, e store.Endpoint) (*toolset.List, *string, error) {
@@ -152,9 +152,9 @@ func fellBack(seen *observation.Observation, facts check.Facts) bool {
 	return last.Body == "" && last.Status != earlier.Status && !last.Challenged() && facts.Transport != observation.SSE
 }
 
-func noteFacts(look *Run, memory *store.Memory, facts check.Facts, fellBack bool) {
-	noteAnswering(look, &memory.Answering)
-	state := &look.State
+func noteFacts(rec *Run, memory *store.Memory, facts check.Facts, fellBack bool) {
+	noteAnswering(rec, &memory.Answering)
+	state := &rec.State
 	state.Transport = cmp.Or(string(facts.Transport), state.Transport)
 	state.ToolCount = cmp.Or(facts.ToolCount, state.ToolCount)
 	if required := facts.AuthRequired; required != nil {
@@ -163,7 +163,7 @@ func noteFacts(look *Run, memory *store.Memory, facts check.Facts, fellBack bool
 		if *required {
 			summary = "now asks for credentials"
 		}
-		note(look, &memory.AuthRequired, *required, store.EventAuthChanged, summary)
+		note(rec, &memory.AuthRequired, *required, store.EventAuthChanged, summary)
 	}
 	if revision := facts.ProtocolRevision; revision != "" && (!fellBack || revision >= memory.Revision.Value) {
 		state.Revision = revision
@@ -171,6 +171,6 @@ func noteFacts(look *Run, memory *store.Memory, facts check.Facts, fellBack bool
 			memory.Revision = store.Seen[string]{} // it may have spoken this one all along
 		}
 		memory.RevisionUnsure = fellBack && (memory.RevisionUnsure || memory.Revision.At.IsZero())
-		note(look, &memory.Revision, revision, store.EventRevisionChanged, "speaks another protocol revision")
+		note(rec, &memory.Revision, revision, store.EventRevisionChanged, "speaks another protocol revision")
 	}
 }

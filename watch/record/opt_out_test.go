@@ -12,7 +12,7 @@ import (
 
 func (w *watch) optOut(url string) {
 	ctx, archive := w.Context(), w.log.Archive
-	_, err := track.Track(ctx, archive, track.Request{URL: url}, w.now)
+	_, err := track.Track(ctx, archive, track.Request{URL: url, NotSecret: true}, w.now)
 	w.check(err)
 	c := store.Claim{EndpointID: 2, Token: "token", Status: store.ClaimPending, StatusAt: w.now}
 	w.check(archive.Claims.Request(ctx, c, []byte(c.Token), 1))
@@ -38,9 +38,9 @@ func TestNoRunIsLedToAnEndpointThatOptedOut(t *testing.T) {
 		for _, id := range []int64{1, 3} {
 			e, err := w.log.Archive.Endpoints.ByID(w.Context(), id)
 			w.check(err)
-			look, err := New(Options{Ledger: w.log, Now: w.clock}).Run(w.Context(), e)
-			if w.check(err); look.Run.Outcome != store.Uncounted || len(look.Events) > 0 {
-				t.Errorf("a redirect of %s to %s gave the outcome %q and %v", e.URL, location, look.Run.Outcome, look.Events)
+			rec, err := New(Options{Ledger: w.log, Now: w.clock}).Run(w.Context(), e)
+			if w.check(err); rec.Run.Outcome != store.Uncounted || len(rec.Events) > 0 {
+				t.Errorf("a redirect of %s to %s gave the outcome %q and %v", e.URL, location, rec.Run.Outcome, rec.Events)
 			}
 		}
 	}
@@ -49,7 +49,7 @@ func TestNoRunIsLedToAnEndpointThatOptedOut(t *testing.T) {
 func TestOneTenantsOptOutLeavesAnotherWatched(t *testing.T) {
 	w := newWatch(t)
 	w.optOut(w.server.URL + "?tenant=a")
-	if look := w.run(); look.Run.Outcome != store.Qualified {
-		t.Errorf("got %q", look.Run.Outcome)
+	if rec := w.run(); rec.Run.Outcome != store.Qualified {
+		t.Errorf("got %q", rec.Run.Outcome)
 	}
 }

@@ -39,7 +39,7 @@ func (r *Recorder) ping(ctx context.Context, address *url.URL, trusted bool, ver
 		policy = policy.Trusting(address)
 	}
 	transport := policy.Transport()
-	// Every worker may knock at once, outside the bound on the runs' memory.
+	// Every worker may ping at once, outside the bound on the runs' memory.
 	transport.DisableKeepAlives, transport.ForceAttemptHTTP2, transport.MaxResponseHeaderBytes = true, false, 16<<10
 	transport.TLSClientConfig = &tls.Config{RootCAs: r.options.Probe.Roots, Time: func() time.Time { return verifyAt }}
 	request, err := http.NewRequestWithContext(ctx, http.MethodOptions, address.String(), nil)

@@ -9,7 +9,7 @@ import (
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
-func TestAKnockReadsOnlySmallHeaders(t *testing.T) {
+func TestAPingReadsOnlySmallHeaders(t *testing.T) {
 	w := newWatch(t)
 	e, err := w.log.Archive.Endpoints.ByID(w.Context(), 1)
 	w.check(err)

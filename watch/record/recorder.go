@@ -1,5 +1,5 @@
-// Package record turns one look at an endpoint into what the archive keeps: it probes, judges, signs,
-// and works out what changed. When to look, and when to commit, is the schedule's business.
+// Package record turns one run of an endpoint into what the archive keeps: it probes, judges, signs,
+// and works out what changed. When to probe, and when to commit, is the schedule's business.
 package record
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/mcplookout/lookout/store/ledger"
 )
 
-// DefaultVantage names an observatory whose operator has not said where it looks from.
+// DefaultVantage names an observatory whose operator has not said where it probes from.
 const DefaultVantage = "default"
 
 // Options configures a Recorder. Ledger is required.
@@ -66,64 +66,64 @@ type Run struct {
 // Run probes an endpoint once. An error means that there is no run: whatever the server does is a run.
 func (r *Recorder) Run(ctx context.Context, e store.Endpoint) (*Run, error) {
 	if e.Kind == store.X402 {
-		return r.lookAtX402(ctx, e)
+		return r.runX402(ctx, e)
 	}
-	return r.lookAtMCP(ctx, e)
+	return r.runMCP(ctx, e)
 }
 
 // Disown marks the run as a vantage fault. It is signed with that mark and kept, but it raises no
 // event, and what was known of the endpoint before stands.
-func (l *Run) Disown(before store.State) {
-	l.Run.VantageFault = true
-	l.Events, l.Summary, l.HostSummary = nil, nil, nil
-	l.State = before
-	l.State.FaultAt = l.Run.ObservedAt
+func (rec *Run) Disown(before store.State) {
+	rec.Run.VantageFault = true
+	rec.Events, rec.Summary, rec.HostSummary = nil, nil, nil
+	rec.State = before
+	rec.State.FaultAt = rec.Run.ObservedAt
 
 	// Each payload has been encoded once, and the mark cannot make that fail.
-	switch payload := l.payload.(type) {
+	switch payload := rec.payload.(type) {
 	case attest.Run:
 		payload.VantageFault = true
-		_ = l.seal(payload)
+		_ = rec.seal(payload)
 	case attest.X402Run:
 		payload.VantageFault = true
-		_ = l.seal(payload)
+		_ = rec.seal(payload)
 	}
 }
 
 // begin starts the record of a run, with a state that carries over what this run may not have seen.
 func begin(e store.Endpoint, observedAt time.Time, outcome check.Outcome, observation []byte) *Run {
-	look := new(Run)
+	rec := new(Run)
 	at := sign.At(observedAt).Time
-	look.Run = store.Run{
+	rec.Run = store.Run{
 		RunHead:     store.RunHead{ID: store.NewRunID(at), EndpointID: e.ID, ObservedAt: at, Outcome: store.OutcomeOf(outcome)},
 		Observation: observation,
 	}
-	look.State = e.State
-	look.State.RunID, look.State.ObservedAt, look.State.Outcome, look.State.FaultAt = look.Run.ID, at, look.Run.Outcome, time.Time{}
-	return look
+	rec.State = e.State
+	rec.State.RunID, rec.State.ObservedAt, rec.State.Outcome, rec.State.FaultAt = rec.Run.ID, at, rec.Run.Outcome, time.Time{}
+	return rec
 }
 
 // sign signs the run, or says in it why that was not possible.
-func (r *Recorder) sign(ctx context.Context, look *Run, payload sign.Payload) error {
-	signer, err := r.options.Ledger.Signer(ctx, look.Run.ObservedAt)
-	if look.Run.UnsignedReason = ledger.UnsignedReason(err); look.Run.UnsignedReason != "" {
+func (r *Recorder) sign(ctx context.Context, rec *Run, payload sign.Payload) error {
+	signer, err := r.options.Ledger.Signer(ctx, rec.Run.ObservedAt)
+	if rec.Run.UnsignedReason = ledger.UnsignedReason(err); rec.Run.UnsignedReason != "" {
 		r.options.Log.Error().Err(err).Msg("runs are kept unsigned; restore the keys folder, or run lookout keys rotate")
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	look.signer = signer
-	return look.seal(payload)
+	rec.signer = signer
+	return rec.seal(payload)
 }
 
-func (l *Run) seal(payload sign.Payload) error {
-	statement, err := sign.Sign(l.signer, payload)
+func (rec *Run) seal(payload sign.Payload) error {
+	statement, err := sign.Sign(rec.signer, payload)
 	if err != nil {
 		return err
 	}
-	l.payload = payload
-	l.Run.Payload, l.Run.KeyID, l.Run.Signature = statement.Payload, statement.KeyID, statement.Signature
-	l.Leaf = sign.NewLeaf(statement.Type, statement.Payload)
+	rec.payload = payload
+	rec.Run.Payload, rec.Run.KeyID, rec.Run.Signature = statement.Payload, statement.KeyID, statement.Signature
+	rec.Leaf = sign.NewLeaf(statement.Type, statement.Payload)
 	return nil
 }

@@ -64,30 +64,30 @@ func (w *watch) endpoint() store.Endpoint {
 	return e
 }
 
-// look makes and stores a run.
-func (w *watch) look() *Run {
+// commit makes and stores a run.
+func (w *watch) commit() *Run {
 	w.Helper()
 	w.now = w.now.Add(time.Hour)
-	turn, err := w.log.Archive.Schedule.TakeLease(w.Context(), 1, w.now, w.now)
+	lease, err := w.log.Archive.Schedule.TakeLease(w.Context(), 1, w.now, w.now)
 	w.check(err)
-	look, err := New(Options{Ledger: w.log, Now: w.clock}).Run(w.Context(), turn.Endpoint)
+	rec, err := New(Options{Ledger: w.log, Now: w.clock}).Run(w.Context(), lease.Endpoint)
 	w.check(err)
-	w.check(w.log.Archive.Runs.Commit(w.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
-	return look
+	w.check(w.log.Archive.Runs.Commit(w.Context(), lease, &rec.Commit, store.Cooldown{}, w.now))
+	return rec
 }
 
-// run is a look that must raise just these kinds of event.
+// run is a commit that must raise just these kinds of event.
 func (w *watch) run(kinds ...string) *Run {
 	w.Helper()
-	look := w.look()
+	rec := w.commit()
 	var got []string
-	for _, event := range look.Events {
+	for _, event := range rec.Events {
 		got = append(got, event.Kind)
 	}
 	if diff := cmp.Diff(kinds, got); diff != "" {
 		w.Fatal(diff)
 	}
-	return look
+	return rec
 }
 
 func (w *watch) summary() (summary store.Summary) {
@@ -115,8 +115,8 @@ func TestEveryRunIsSignedAnsweredOrNotAndMatchesItsSchema(t *testing.T) {
 
 	answered := w.run()
 	w.server.SetMode(testbed.Down)
-	for _, look := range []*Run{answered, w.run(store.EventStoppedAnswering)} {
-		stored, err := w.log.Archive.Runs.ByID(t.Context(), 1, look.Run.ID)
+	for _, rec := range []*Run{answered, w.run(store.EventStoppedAnswering)} {
+		stored, err := w.log.Archive.Runs.ByID(t.Context(), 1, rec.Run.ID)
 		w.check(err)
 		statement, err := attest.Verify(sign.Envelope(ledger.RunStatement(store.MCP, stored)), document)
 		w.check(err)
@@ -261,11 +261,11 @@ func TestWithoutTheArchivesKeyRunsAreKeptUnsignedAndNoKeyIsMade(t *testing.T) {
 	}
 	expectUnsigned(ring.ErrMissing)
 
-	stranger, err := ring.Create(w.keys, w.now)
+	other, err := ring.Create(w.keys, w.now)
 	w.check(err)
 	expectUnsigned(ledger.ErrOtherRing)
 
-	change, err := stranger.Rotate(w.now)
+	change, err := other.Rotate(w.now)
 	w.check(err)
 	w.check(w.log.Adopt(t.Context(), change.Added.ID))
 	if !w.run().Run.Signed() {

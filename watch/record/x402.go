@@ -20,7 +20,7 @@ import (
 // maxManifestResources is how many resources a manifest can add to its host's rotation.
 const maxManifestResources = 500
 
-func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Run, error) {
+func (r *Recorder) runX402(ctx context.Context, e store.Endpoint) (*Run, error) {
 	options, wholeHost, err := r.planCycle(ctx, e)
 	if err != nil {
 		return nil, fmt.Errorf("choosing the host's resources: %w", err)
@@ -43,28 +43,28 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Run, erro
 	}
 	report := x402.Judge(seen)
 
-	look := begin(e, seen.ObservedAt, report.Outcome, encoded)
-	look.RetryAfter, look.Throttled = seen.Backoff()
-	look.Certificate = seen.TLS
-	look.Bodies, look.Run.LatencyMS = seen.Bodies, report.LatencyMillis
+	rec := begin(e, seen.ObservedAt, report.Outcome, encoded)
+	rec.RetryAfter, rec.Throttled = seen.Backoff()
+	rec.Certificate = seen.TLS
+	rec.Bodies, rec.Run.LatencyMS = seen.Bodies, report.LatencyMillis
 	payload := replay.X402Payload(seen, report)
-	payload.RunID, payload.Vantage, payload.ObservationDigest = look.Run.ID, r.options.Vantage, canon.Digest(encoded)
-	if err := r.sign(ctx, look, payload); err != nil {
+	payload.RunID, payload.Vantage, payload.ObservationDigest = rec.Run.ID, r.options.Vantage, canon.Digest(encoded)
+	if err := r.sign(ctx, rec, payload); err != nil {
 		return nil, err
 	}
 	if seen.LocalFault() {
-		look.Disown(e.State)
-		return look, nil
+		rec.Disown(e.State)
+		return rec, nil
 	}
 
 	planned := slices.Concat(options.Resources, options.Listed)
 	summary, believed := summariseHost(e.State, seen, report, len(planned))
-	summary.UnsignedReason = look.Run.UnsignedReason
-	look.HostSummary, look.Cycle = summary, &store.Cycle{}
-	noteAnswering(look, &summary.Memory.Answering)
+	summary.UnsignedReason = rec.Run.UnsignedReason
+	rec.HostSummary, rec.Cycle = summary, &store.Cycle{}
+	noteAnswering(rec, &summary.Memory.Answering)
 	if wholeHost && believed {
 		named := unpaid.FromManifest(report.Manifest)
-		look.Cycle.Manifest = append([]x402.Resource{}, named[:min(len(named), maxManifestResources)]...)
+		rec.Cycle.Manifest = append([]x402.Resource{}, named[:min(len(named), maxManifestResources)]...)
 	}
 	for _, result := range report.Results {
 		before, err := r.options.Ledger.Archive.Resources.ByRequest(ctx, e.ID, x402.Resource{URL: result.URL, Method: result.Method})
@@ -73,14 +73,14 @@ func (r *Recorder) lookAtX402(ctx context.Context, e store.Endpoint) (*Run, erro
 		}
 		earlier := *cmp.Or(before.Seen, &store.ResourceObservation{})
 		if sent := examplesSent(planned, result); result.Valid() && !sameExamples(sent, earlier.Examples) {
-			earlier = store.ResourceObservation{Examples: sent} // the answer to another request is a first sighting
+			earlier = store.ResourceObservation{Examples: sent} // the answer to another request is a first observation
 		}
-		look.Cycle.Observations = append(look.Cycle.Observations, noteTerms(look, e.URL, summary, earlier, result))
+		rec.Cycle.Observations = append(rec.Cycle.Observations, noteTerms(rec, e.URL, summary, earlier, result))
 	}
-	return look, nil
+	return rec, nil
 }
 
-// planCycle takes the resources whose turn it is. A host that is tracked as a whole follows its manifest.
+// planCycle takes the resources that are due. A host that is tracked as a whole follows its manifest.
 func (r *Recorder) planCycle(ctx context.Context, e store.Endpoint) (options unpaid.Options, wholeHost bool, err error) {
 	archive, shared := r.options.Ledger.Archive, r.options.Probe
 	options = unpaid.Options{
@@ -118,7 +118,7 @@ func summariseHost(before store.State, seen *x402.Observation, report x402.Repor
 	}
 	manifest := report.Manifest
 	if manifest.State != x402.ManifestUnseen {
-		// A gateway's passing 404 or 403 must not take away a host's resources, so that takes two looks.
+		// A gateway's passing 404 or 403 must not take away a host's resources, so that takes two runs.
 		lost := summary.Manifest == x402.ManifestWellFormed && manifest.State != x402.ManifestWellFormed
 		summary.ManifestMissed = lost && !summary.ManifestMissed
 		believed = !summary.ManifestMissed

@@ -18,18 +18,18 @@ func (w *watch) list(origin string, request x402.Resource) {
 	w.check(w.log.Archive.Resources.PutListed(w.Context(), w.now, host, []store.Resource{{Request: request, Listing: &store.ResourceListing{}}}))
 }
 
-// cycle stores a run for which loopback is allowed, and expects its letter and so many events.
+// cycle stores a run for which loopback is allowed, and expects its outcome and so many events.
 func (w *watch) cycle(what string, outcome store.Outcome, events int) {
 	w.Helper()
 	w.now = w.now.Add(time.Hour)
-	turn, err := w.log.Archive.Schedule.TakeLease(w.Context(), 1, w.now, w.now)
+	lease, err := w.log.Archive.Schedule.TakeLease(w.Context(), 1, w.now, w.now)
 	w.check(err)
 	allowed := probe.Options{Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
-	look, err := New(Options{Ledger: w.log, Now: w.clock, Probe: allowed}).Run(w.Context(), turn.Endpoint)
+	rec, err := New(Options{Ledger: w.log, Now: w.clock, Probe: allowed}).Run(w.Context(), lease.Endpoint)
 	w.check(err)
-	w.check(w.log.Archive.Runs.Commit(w.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
-	if look.Run.Outcome != outcome || len(look.Events) != events {
-		w.Errorf("%s: the outcome is %s, with the events %+v", what, look.Run.Outcome, look.Events)
+	w.check(w.log.Archive.Runs.Commit(w.Context(), lease, &rec.Commit, store.Cooldown{}, w.now))
+	if rec.Run.Outcome != outcome || len(rec.Events) != events {
+		w.Errorf("%s: the outcome is %s, with the events %+v", what, rec.Run.Outcome, rec.Events)
 	}
 }
 

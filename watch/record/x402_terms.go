@@ -13,10 +13,10 @@ import (
 // maxWithdrawn bounds what a host that keeps changing networks makes us remember of one resource.
 const maxWithdrawn = 64
 
-// noteTerms raises an event for a changed payee or price. Only a valid challenge is compared, and a first sighting is no change.
-func noteTerms(look *Run, origin string, summary *store.HostSummary, before store.ResourceObservation, result x402.Result) store.ResourceObservation {
+// noteTerms raises an event for a changed payee or price. Only a valid challenge is compared, and a first observation is no change.
+func noteTerms(rec *Run, origin string, summary *store.HostSummary, before store.ResourceObservation, result x402.Result) store.ResourceObservation {
 	after := before
-	after.RunID, after.At, after.Result = look.Run.ID, look.Run.ObservedAt, result
+	after.RunID, after.At, after.Result = rec.Run.ID, rec.Run.ObservedAt, result
 	if !result.Valid() {
 		return after
 	}
@@ -32,8 +32,8 @@ func noteTerms(look *Run, origin string, summary *store.HostSummary, before stor
 		// Each side of a stored event is one string, which cannot fail to encode.
 		was, _ := json.Marshal(strings.Join(change.Before, ", "))
 		is, _ := json.Marshal(strings.Join(change.After, ", "))
-		look.raise(string(change.Kind), since, store.EventDetail{Path: result.Method + " " + strings.TrimPrefix(result.URL, origin), Before: was, After: is, Summary: change.Summary()})
-		look.State.ChangedAt = after.At
+		rec.raise(string(change.Kind), since, store.EventDetail{Path: result.Method + " " + strings.TrimPrefix(result.URL, origin), Before: was, After: is, Summary: change.Summary()})
+		rec.State.ChangedAt = after.At
 		if change.Kind == x402.PayeeChanged {
 			summary.PayeeChangedAt = after.At
 		}

@@ -65,16 +65,16 @@ func TestPayeeAndPriceChanges(t *testing.T) {
 	}
 }
 
-func TestANewPayeeCannotComeBackAsAFirstSighting(t *testing.T) {
-	var sighting store.ResourceObservation
+func TestANewPayeeCannotComeBackAsAFirstObservation(t *testing.T) {
+	var observed store.ResourceObservation
 	for i, step := range []struct {
 		network, payee string
 		events         int
 	}{{"eip155:8453", "a", 0}, {"eip155:137", "b", 0}, {"eip155:137", "b", 0}, {"eip155:8453", "b", 1}, {"eip155:137", "b", 0}} {
-		look, terms := &Run{}, []x402.Terms{{Network: step.network, PayTo: step.payee}}
-		sighting = noteTerms(look, "", &store.HostSummary{}, sighting, x402.Result{ChallengeValid: new(true), Accepts: terms})
-		if len(look.Events) != step.events {
-			t.Errorf("step %d raised %v", i, look.Events)
+		rec, terms := &Run{}, []x402.Terms{{Network: step.network, PayTo: step.payee}}
+		observed = noteTerms(rec, "", &store.HostSummary{}, observed, x402.Result{ChallengeValid: new(true), Accepts: terms})
+		if len(rec.Events) != step.events {
+			t.Errorf("step %d raised %v", i, rec.Events)
 		}
 	}
 }
@@ -91,9 +91,9 @@ func TestAWholeHostFollowsItsManifestInRotation(t *testing.T) {
 	}
 	list(urls)
 	for _, probed := range []int{20, 30} {
-		look := w.run()
+		rec := w.run()
 		counts, err := w.log.Archive.Resources.Count(t.Context(), 1)
-		if summary := look.HostSummary; err != nil || counts.Valid != probed || counts.Known != 30 || summary.Asked > 20 || !summary.ManifestListsResource {
+		if summary := rec.HostSummary; err != nil || counts.Valid != probed || counts.Known != 30 || summary.Asked > 20 || !summary.ManifestListsResource {
 			t.Errorf("got %+v and %+v, %v", counts, summary, err)
 		}
 	}
@@ -119,22 +119,22 @@ func TestAnX402RunFitsItsSchemaAndReplays(t *testing.T) {
 	w, seller := watchSeller(t, "/weather", "/broken", "/absent")
 	seller.Sell("/broken", testbed.Offer{Status: http.StatusPaymentRequired})
 	seller.SetManifest(`{"resources":["/weather"]}`)
-	look := w.run()
+	rec := w.run()
 
-	w.check(testbed.ValidateClosed(sign.Schema(attest.TypeX402Run), look.Run.Payload))
+	w.check(testbed.ValidateClosed(sign.Schema(attest.TypeX402Run), rec.Run.Payload))
 
 	replayed := func(payload []byte) []replay.Step {
-		bundle := &replay.Bundle{Envelope: sign.Envelope(attest.Statement{Type: attest.TypeX402Run, Payload: payload}), Observation: look.Run.Observation, Bodies: map[string]replay.Body{}}
-		for digest, body := range look.Bodies {
+		bundle := &replay.Bundle{Envelope: sign.Envelope(attest.Statement{Type: attest.TypeX402Run, Payload: payload}), Observation: rec.Run.Observation, Bodies: map[string]replay.Body{}}
+		for digest, body := range rec.Bodies {
 			bundle.Bodies[digest] = body
 		}
 		result, _ := replay.Evidence(bundle)
 		return result.Failures()
 	}
-	if failures := replayed(look.Run.Payload); len(failures) > 0 {
+	if failures := replayed(rec.Run.Payload); len(failures) > 0 {
 		t.Errorf("the replay failed: %v", failures)
 	}
-	forged := strings.Replace(string(look.Run.Payload), testbed.PayeeA, testbed.PayeeB, 1)
+	forged := strings.Replace(string(rec.Run.Payload), testbed.PayeeA, testbed.PayeeB, 1)
 	if !slices.ContainsFunc(replayed([]byte(forged)), func(step replay.Step) bool { return step.Name == "facts" }) {
 		t.Error("a payee that the challenge did not name passed the replay")
 	}
@@ -144,19 +144,19 @@ func TestAVantageFaultLeavesTheResourcesAlone(t *testing.T) {
 	w, seller := watchSeller(t, "/weather")
 	good := w.run().Run.ID
 	seller.SetMode(testbed.Down)
-	turn, err := w.log.Archive.Schedule.TakeLease(t.Context(), 1, w.now, w.now)
+	lease, err := w.log.Archive.Schedule.TakeLease(t.Context(), 1, w.now, w.now)
 	w.check(err)
-	look, err := New(Options{Ledger: w.log, Now: w.clock}).Run(t.Context(), turn.Endpoint)
+	rec, err := New(Options{Ledger: w.log, Now: w.clock}).Run(t.Context(), lease.Endpoint)
 	w.check(err)
-	look.Disown(turn.Endpoint.State)
-	statement := ledger.RunStatement(store.X402, look.Run)
+	rec.Disown(lease.Endpoint.State)
+	statement := ledger.RunStatement(store.X402, rec.Run)
 	document, err := w.log.Ring.Document()
 	w.check(err)
 	_, err = attest.Verify(sign.Envelope(statement), document)
-	if err != nil || look.Leaf != sign.NewLeaf(statement.Type, statement.Payload) || !strings.Contains(string(statement.Payload), `"vantage_fault":true`) {
+	if err != nil || rec.Leaf != sign.NewLeaf(statement.Type, statement.Payload) || !strings.Contains(string(statement.Payload), `"vantage_fault":true`) {
 		t.Errorf("the mark is not signed and logged: %v\n%s", err, statement.Payload)
 	}
-	w.check(w.log.Archive.Runs.Commit(t.Context(), turn, &look.Commit, store.Cooldown{}, w.now))
+	w.check(w.log.Archive.Runs.Commit(t.Context(), lease, &rec.Commit, store.Cooldown{}, w.now))
 	if resources, err := w.log.Archive.Resources.Page(t.Context(), 1, 0, 5); err != nil || resources[0].Seen.RunID != good {
 		t.Errorf("got %+v, %v", resources, err)
 	}

@@ -20,7 +20,7 @@ func (p *Printer) findings(findings []hygiene.Finding, list *toolset.List) {
 	for _, rule := range hygiene.Rules() {
 		descriptions[rule.ID] = rule.Description
 	}
-	p.Heading("Text worth a look")
+	p.Heading("Text worth reading")
 	texts := textFinder{list: list, index: -1}
 	for i, finding := range findings {
 		place := []Span{Faint.Of(finding.Path)}

@@ -1,4 +1,4 @@
-// Package term prints results for people. It escapes all that it prints, so that a stranger's
+// Package term prints results for people. It escapes all that it prints, so that untrusted
 // text cannot move the cursor or forge a line. Colour and wrapping are for terminals only: in a
 // pipe, each item is one plain line.
 package term
@@ -104,11 +104,11 @@ func (p *Printer) Line(indent int, text ...Span) {
 func (p *Printer) Hanging(lead []Span, text ...Span) {
 	lead = clean(lead)
 	indent := widthOf(lead)
-	room := 0
+	width := 0
 	if p.width > 0 {
-		room = max(p.width-indent, minWidth/2)
+		width = max(p.width-indent, minWidth/2)
 	}
-	for _, line := range wrap(clean(text), room) {
+	for _, line := range wrap(clean(text), width) {
 		p.write(append(lead, line...))
 		lead = []Span{pad(indent)}
 	}
@@ -174,9 +174,9 @@ func (p *Printer) Table(rows ...[]Span) {
 }
 
 // cramped reports whether a text reads badly in a column with this much room.
-func cramped(length, room int) bool {
+func cramped(length, width int) bool {
 	const narrow, comfortable = 28, 60
-	return room < narrow && length > room || room < comfortable && length > 3*room
+	return width < narrow && length > width || width < comfortable && length > 3*width
 }
 
 func pad(columns int) Span { return Plain.Of(strings.Repeat(" ", columns)) }

@@ -59,7 +59,7 @@ func TestATerminalIsToldALongMessageOnce(t *testing.T) {
 	}
 }
 
-func TestStrangersTextCannotActOnTheTerminal(t *testing.T) {
+func TestUntrustedTextCannotActOnTheTerminal(t *testing.T) {
 	const hostile = "x\x1b[2J\r\nFORGED\u202e\u009b\u2028\v"
 	quoted, _ := json.Marshal(hostile)
 	tools := strings.ReplaceAll(`[{"name":@,"description":@,"inputSchema":{"properties":{@:{"enum":[@]}}}}]`, "@", string(quoted))

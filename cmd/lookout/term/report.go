@@ -52,7 +52,7 @@ func reportFields(r *report.Report, now time.Time) (fields []Field) {
 	if r.ObservedAt != nil {
 		fields = append(fields, Field{"Observed", text.Dated(*r.ObservedAt, now)}, Field{"Run", r.RunID})
 		if r.Facts != nil {
-			fields = append(fields, Field{"Seen", r.Gist()})
+			fields = append(fields, Field{"Seen", r.Phrase()})
 		}
 	}
 	if d := r.Details; d != nil {

@@ -42,7 +42,7 @@ type Run struct {
 // NewRun gathers what one run showed. The baseline may be nil.
 func NewRun(seen *observation.Observation, judged check.Report, baseline *toolset.List) Run {
 	facts := judged.Facts
-	look := Run{
+	run := Run{
 		Target:              seen.Target,
 		ObservedAt:          seen.ObservedAt.UTC().Truncate(time.Second),
 		AdvertisedRevisions: facts.AdvertisedRevisions,
@@ -57,22 +57,22 @@ func NewRun(seen *observation.Observation, judged check.Report, baseline *toolse
 		Findings:            judged.Findings,
 		list:                judged.List,
 	}
-	look.Facts, look.Fingerprints = report.FactsOf(facts)
+	run.Facts, run.Fingerprints = report.FactsOf(facts)
 	if facts.Transport == observation.File {
-		look.ClientProfile = nil
+		run.ClientProfile = nil
 	}
 	if list := judged.List; list != nil {
-		look.ClientProfile = cmp.Or(known(observation.Profile(list.Profile())), look.ClientProfile)
-		look.ContextCost = new(list.Cost())
-		look.ToolNames = make([]string, list.Len())
+		run.ClientProfile = cmp.Or(known(observation.Profile(list.Profile())), run.ClientProfile)
+		run.ContextCost = new(list.Cost())
+		run.ToolNames = make([]string, list.Len())
 		for i, tool := range list.Tools() {
-			look.ToolNames[i] = tool.Name
+			run.ToolNames[i] = tool.Name
 		}
 		if baseline != nil {
-			look.Changes, _ = toolset.Diff(baseline, list) // the baseline checks say why there is no diff
+			run.Changes, _ = toolset.Diff(baseline, list) // the baseline checks say why there is no diff
 		}
 	}
-	return look
+	return run
 }
 
 func known[T ~string](value T) *T {

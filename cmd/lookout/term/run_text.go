@@ -13,24 +13,24 @@ import (
 )
 
 // Run prints the result of `lookout check`: the facts, every check, and last what needs reading.
-func (p *Printer) Run(look Run) {
-	p.Heading(look.Target, Faint.Of("  one local run, not signed"))
+func (p *Printer) Run(run Run) {
+	p.Heading(run.Target, Faint.Of("  one local run, not signed"))
 	p.Fields(
-		Field{"Server", describeServer(look.Server)},
-		Field{"Protocol", describeProtocol(look)},
-		Field{"Offers", strings.Join(look.Capabilities, ", ")},
-		Field{"Auth", describeAuth(look.AuthRequired, look.Auth)},
-		Field{"Tools", describeTools(look)},
-		Field{"Context", describeCost(look.ContextCost)},
+		Field{"Server", describeServer(run.Server)},
+		Field{"Protocol", describeProtocol(run)},
+		Field{"Offers", strings.Join(run.Capabilities, ", ")},
+		Field{"Auth", describeAuth(run.AuthRequired, run.Auth)},
+		Field{"Tools", describeTools(run)},
+		Field{"Context", describeCost(run.ContextCost)},
 	)
 	p.Heading("Checks")
-	p.Checks(look.Checks)
-	p.fingerprints(look.Fingerprints)
-	p.notes(look.Notes)
-	p.findings(look.Findings, look.list)
-	if len(look.Changes) > 0 {
+	p.Checks(run.Checks)
+	p.fingerprints(run.Fingerprints)
+	p.notes(run.Notes)
+	p.findings(run.Findings, run.list)
+	if len(run.Changes) > 0 {
 		p.Heading("Changes since the baseline")
-		p.Changes(2, look.Changes)
+		p.Changes(2, run.Changes)
 	}
 }
 
@@ -59,18 +59,18 @@ func describeServer(server *check.Server) string {
 	return strings.TrimSpace(server.Name + " " + server.Version)
 }
 
-func describeProtocol(look Run) string {
-	revision := orEmpty(look.ProtocolRevision)
+func describeProtocol(run Run) string {
+	revision := orEmpty(run.ProtocolRevision)
 	if revision == "" {
 		return ""
 	}
 	text := revision
-	if look.Transport != nil {
+	if run.Transport != nil {
 		text += " over " + map[observation.Transport]string{
 			observation.StreamableHTTP: "Streamable HTTP", observation.SSE: "HTTP+SSE", observation.Stdio: "stdio",
-		}[observation.Transport(*look.Transport)]
+		}[observation.Transport(*run.Transport)]
 	}
-	others := slices.DeleteFunc(slices.Clone(look.AdvertisedRevisions), func(other string) bool { return other == revision })
+	others := slices.DeleteFunc(slices.Clone(run.AdvertisedRevisions), func(other string) bool { return other == revision })
 	if len(others) > 0 {
 		text += "; also advertises " + strings.Join(others, ", ")
 	}
@@ -107,19 +107,19 @@ func describeAuth(required *bool, auth *check.Auth) string {
 	return text
 }
 
-func describeTools(look Run) string {
+func describeTools(run Run) string {
 	const shown, maxRunes = 20, 64
-	if look.ToolCount == nil {
+	if run.ToolCount == nil {
 		return "unknown; see tools_list"
 	}
-	content := text.Number(*look.ToolCount)
-	if orEmpty(look.ClientProfile) == string(observation.Full) {
+	content := text.Number(*run.ToolCount)
+	if orEmpty(run.ClientProfile) == string(observation.Full) {
 		content += " with the full client profile"
 	}
 	separator := ": "
-	for i, name := range look.ToolNames {
+	for i, name := range run.ToolNames {
 		if i == shown {
-			return content + " and " + text.Number(len(look.ToolNames)-shown) + " more"
+			return content + " and " + text.Number(len(run.ToolNames)-shown) + " more"
 		}
 		if name = text.Line(name, maxRunes); name == "" {
 			name = "(no name)"

@@ -22,20 +22,20 @@ const maxListFile = 16 << 20
 
 var errStdinTwice = errors.New("standard input can be read only once; name a file for one of the two lists")
 
-// lookFlags say how check and diff present themselves to a server.
-type lookFlags struct {
+// serverFlags say how check and diff present themselves to a server.
+type serverFlags struct {
 	headers []string
 	profile string
 }
 
-func (f *lookFlags) register(cmd *cobra.Command) {
+func (f *serverFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.headers, "header", "H", nil, "send `'Name: value'` to the server; repeatable, never printed or stored")
 	cmd.Flags().StringVar(&f.profile, "profile", "", "client capabilities to declare: `bare|full` (default: those of the saved list, else bare)")
 }
 
 // options returns the probe's options, less the target. Unless a profile was asked for, it is that
 // of the saved list, if any, with which the run will be compared.
-func (f *lookFlags) options(saved *toolset.List) (probe.Options, error) {
+func (f *serverFlags) options(saved *toolset.List) (probe.Options, error) {
 	options := probe.Options{Trusted: true, Profile: observation.Profile(f.profile), Header: http.Header{}}
 	if f.profile == "" && saved != nil {
 		options.Profile = observation.Profile(saved.Profile())
