@@ -30,7 +30,7 @@ func (w Wording) About() string { return strings.Join(append([]string{w.Model}, 
 
 // Wording puts the grade in words.
 func (g Grade) Wording(now time.Time) Wording {
-	w := Wording{Name: "Grade", Label: g.Label(), Model: g.Model, Tags: []string{string(g.Confidence) + " confidence"}}
+	w := Wording{Name: "Grade", Label: g.Label(), Model: g.Model, Tags: []string{g.Confidence + " confidence"}}
 	w.finish(g.Missing, g.Stale, g.Provenance)
 	for _, c := range g.Components {
 		w.Working = append(w.Working, Row{c.Name, weighted(c.Value, c.Weight), c.Basis})

@@ -81,15 +81,15 @@ func TestCompare(t *testing.T) {
 		before, after []Terms
 		want          []ChangeKind
 	}{
-		"reordered":       {[]Terms{baseCent, upto}, []Terms{upto, baseCent, upto}, nil},
-		"payee":           {[]Terms{baseCent}, []Terms{otherPayee}, []ChangeKind{PayeeChanged}},
-		"a second payee":  {[]Terms{baseCent}, []Terms{baseCent, otherPayee}, []ChangeKind{PayeeChanged}},
-		"one payee fewer": {[]Terms{baseCent, otherPayee}, []Terms{baseCent}, []ChangeKind{OfferRemoved}},
-		"price":           {[]Terms{baseCent, upto}, []Terms{dearer, upto}, []ChangeKind{PriceChanged}},
-		"both":            {[]Terms{otherPayee}, []Terms{dearer}, []ChangeKind{PayeeChanged, PriceChanged}},
-		"another scheme":  {[]Terms{baseCent}, []Terms{baseCent, upto}, []ChangeKind{OfferAdded}},
-		"another network": {[]Terms{baseCent}, []Terms{baseCent, elsewhere}, []ChangeKind{OfferAdded}},
-		"first observation":  {nil, []Terms{baseCent}, []ChangeKind{OfferAdded}},
+		"reordered":         {[]Terms{baseCent, upto}, []Terms{upto, baseCent, upto}, nil},
+		"payee":             {[]Terms{baseCent}, []Terms{otherPayee}, []ChangeKind{PayeeChanged}},
+		"a second payee":    {[]Terms{baseCent}, []Terms{baseCent, otherPayee}, []ChangeKind{PayeeChanged}},
+		"one payee fewer":   {[]Terms{baseCent, otherPayee}, []Terms{baseCent}, []ChangeKind{OfferRemoved}},
+		"price":             {[]Terms{baseCent, upto}, []Terms{dearer, upto}, []ChangeKind{PriceChanged}},
+		"both":              {[]Terms{otherPayee}, []Terms{dearer}, []ChangeKind{PayeeChanged, PriceChanged}},
+		"another scheme":    {[]Terms{baseCent}, []Terms{baseCent, upto}, []ChangeKind{OfferAdded}},
+		"another network":   {[]Terms{baseCent}, []Terms{baseCent, elsewhere}, []ChangeKind{OfferAdded}},
+		"first observation": {nil, []Terms{baseCent}, []ChangeKind{OfferAdded}},
 	} {
 		var got []ChangeKind
 		for _, change := range Compare(c.before, c.after) {
