@@ -57,7 +57,7 @@ func (v *Views) SavedList(ctx context.Context, digest string) (*toolset.List, er
 	if err != nil {
 		return nil, err
 	}
-	return toolset.Parse(saved)
+	return toolset.Unmarshal(saved)
 }
 
 func (v *Views) addTools(ctx context.Context, report *Report, state store.State, q ReportQuery) error {

@@ -96,7 +96,7 @@ func (t *tx) document(ctx context.Context, l Listing) (*document, error) {
 		if err != nil {
 			return nil, err
 		}
-		if list, err := toolset.Parse(saved); err == nil {
+		if list, err := toolset.Unmarshal(saved); err == nil {
 			tools = list.Tools()
 		}
 	}

@@ -26,7 +26,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := toolset.Parse(list.Marshal())
+		again, err := toolset.Unmarshal(list.Marshal())
 		if errors.Is(err, toolset.ErrTooLarge) && !bytes.Contains(saved, []byte("tools")) {
 			return // the saved form of a bare array is one level deeper
 		}

@@ -18,8 +18,8 @@ import (
 // ErrIncomplete is why a list that was not read to its last page has no fingerprints and no diff.
 var ErrIncomplete = errors.New("the tool list is incomplete: it has further pages")
 
-// List is a server's tools and instructions, as sent. Parse makes one. It never changes, and is
-// safe for concurrent use.
+// List is a server's tools and instructions, as sent. It never changes, and is safe
+// for concurrent use.
 type List struct {
 	// A list keeps text alone, and parses one tool at a time: a tree can take many times the memory.
 	saved        []byte
@@ -94,7 +94,7 @@ func (l *List) Profile() string { return l.profile }
 // Complete reports whether the list was read to its last page.
 func (l *List) Complete() bool { return !l.incomplete }
 
-// Marshal returns the saved form: compact JSON that Parse reads back to an equal List. Tools keep
+// Marshal returns the saved form: compact JSON that Unmarshal and Parse read back. Tools keep
 // their order and spelling, so the same replies always give the same bytes, however they were paged.
 func (l *List) Marshal() []byte { return bytes.Clone(l.saved) }
 

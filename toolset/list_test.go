@@ -26,7 +26,6 @@ func TestEverySavedFormGivesTheSameList(t *testing.T) {
 		"result":         result,
 		"response":       response(result),
 		"indented, BOM":  "\uFEFF" + strings.ReplaceAll(result, ",", ",\r\n  "),
-		"UTF-16":         "\xff\xfe" + strings.Join(strings.Split(both, ""), "\x00") + "\x00",
 		"empty cursor":   `{"nextCursor":"","tools":` + both + `}`,
 		"events":         ": hello\r\nid: 1\r\ndata:\r\n\r\ndata: {\"method\":\"notifications/message\"}\r\n\r\nevent: message\r\ndata: " + response(result) + "\r\n\r\n",
 		"unended event":  "data:" + strings.ReplaceAll(response(result), ",", ",\ndata: "),
@@ -54,6 +53,18 @@ func TestTheSavedFormReadsBack(t *testing.T) {
 	} {
 		if got := string(parse(t, saved).Marshal()); got != saved {
 			t.Errorf("got %s, want %s", got, saved)
+		}
+		if list, err := toolset.Unmarshal([]byte(saved)); err != nil || string(list.Marshal()) != saved {
+			t.Errorf("%s did not unmarshal: %v", saved, err)
+		}
+	}
+}
+
+func TestAStoredListHasOneForm(t *testing.T) {
+	const stored = `{"tools":[]}`
+	for _, other := range []string{"", "[]", response(stored), "\uFEFF" + stored, "HTTP/2 200\n\n" + stored, "data: " + stored, stored + "\n" + stored} {
+		if _, err := toolset.Unmarshal([]byte(other)); err == nil {
+			t.Errorf("%q was read", other)
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/tmaxmax/go-sse"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/file"
 )
 
 // ErrTooLarge matches Parse's error for a list with more tools, values or levels of nesting than
@@ -31,23 +30,17 @@ type contents struct {
 	incomplete        bool
 }
 
-// Parse reads a saved tool list: the output of Marshal, a JSON-RPC response to tools/list, its
+// Parse reads a tool list as people save it: the output of Marshal, a JSON-RPC response to tools/list, its
 // result, or a bare array of tools. It also reads several responses, as an event stream, a batch
 // or one to a line; it then joins the pages, and takes the instructions from the handshake.
-// The text may be UTF-8 or UTF-16, and may start with HTTP headers.
+// The text is UTF-8, and may start with HTTP headers.
 //
 // A list with defects is no error: see Inspect. Nor is one whose last page has a nextCursor:
 // see Complete.
 func Parse(saved []byte) (*List, error) {
-	// Invalid UTF-8 is left to the JSON parser, so that Marshal's output always reads back.
-	if text, err := file.Decode(saved); err == nil {
-		saved = text
-	}
-	messages, err := splitMessages(skipHTTPHeaders(saved))
-	if isOurLimit(err) {
-		return nil, fmt.Errorf("%w: it holds %w", ErrTooLarge, err)
-	} else if err != nil {
-		return nil, err
+	messages, err := splitMessages(skipHTTPHeaders(bytes.TrimPrefix(saved, []byte("\uFEFF"))))
+	if err != nil {
+		return nil, explainLimit(err)
 	}
 	var c contents
 	if len(messages) == 1 && messages[0].Kind() == canon.Array && !isBatch(messages[0]) {
@@ -55,10 +48,38 @@ func Parse(saved []byte) (*List, error) {
 	} else if err := c.readMessages(messages); err != nil {
 		return nil, err
 	}
+	return c.list()
+}
+
+// Unmarshal reads what Marshal wrote, and no other form. It is for lists that a program stored.
+func Unmarshal(stored []byte) (*List, error) {
+	root, err := canon.Parse(stored)
+	if err != nil {
+		return nil, explainLimit(err)
+	}
+	tools, instructions := root.Get("tools"), root.Get("instructions")
+	if tools.Kind() != canon.Array {
+		return nil, errors.New(`it has no "tools" array`)
+	}
+	c := contents{
+		tools: tools.Items(), instructions: instructions, instructionsKnown: instructions.Exists(),
+		profile: root.Get("profile").Text(), incomplete: root.Get("incomplete").True(),
+	}
+	return c.list()
+}
+
+func (c *contents) list() (*List, error) {
 	if len(c.tools) > maxTools {
 		return nil, fmt.Errorf("%w: it holds %d tools, and the limit is %d", ErrTooLarge, len(c.tools), maxTools)
 	}
-	return newList(c), nil
+	return newList(*c), nil
+}
+
+func explainLimit(err error) error {
+	if isOurLimit(err) {
+		return fmt.Errorf("%w: it holds %w", ErrTooLarge, err)
+	}
+	return err
 }
 
 func isOurLimit(err error) bool {

@@ -75,7 +75,7 @@ func judgeMCP(encoded []byte, bodies map[string][]byte, saved []byte) (Judgement
 	}
 	var baseline *toolset.List
 	if saved != nil {
-		if baseline, err = toolset.Parse(saved); err != nil {
+		if baseline, err = toolset.Unmarshal(saved); err != nil {
 			return Judgement{}, fmt.Errorf("reading the baseline: %w", err)
 		}
 	}

@@ -163,12 +163,12 @@ func TestEveryClientAsPeopleSaveIt(t *testing.T) {
 
 func TestBrokenFilesAreNamedWithTheirLine(t *testing.T) {
 	for _, c := range []struct{ path, text, want string }{
-		{"a.json", "{\n\"a\": 1\n\"b\": 2}", "a.json:3: invalid character '\"' after object value (expecting ',' or '}'); is a comma missing"},
-		{"a.json", "{\n\"a\": hunter2}", "a.json:2: a name or text is not in double quotes"},
-		{"a.json", "{\n\"a\": \"C:\\hunter2\"}", "a.json:2: a string is not closed or has a bad escape"},
+		{"a.json", "{\n\"a\": 1\n\"b\": 2}", "a.json:3: invalid character '\"' after object value (expecting ',' or '}'), at column 1"},
+		{"a.json", "{\n\"a\": hunter2}", "a.json:2: invalid literal, at column 6"},
+		{"a.json", "{\n\"a\": \"C:\\hunter2\"}", "a.json:2: invalid literal, at column 6"},
 		{"a.json", "{\"mcpServers\": {\n\n", "a.json:1: the file ends before"},
-		{"a.json", "{\n<<<<<<< HEAD\n}", "merge conflict"},
-		{"a.json", "{“a”: 1}", "straight double quotes"},
+		{"a.json", "{\n<<<<<<< HEAD\n}", "a.json:2: invalid character '<'"},
+		{"a.json", "{“a”: 1}", "a.json:1: invalid character '“'"},
 		{"a.json", "{\n\"mcpServers\": [{}]}", "a.json:2: \"mcpServers\" must be an object"},
 		{"a.json", "[]", "must be an object"},
 		{"a.json", "{\n\"\xe9\": 1}", "a.json: line 2 is not UTF-8"},

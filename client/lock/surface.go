@@ -65,7 +65,7 @@ func (s *surface) list() (*toolset.List, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := toolset.Parse(saved)
+	list, err := toolset.Unmarshal(saved)
 	if err != nil {
 		return nil, err
 	}

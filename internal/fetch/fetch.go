@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/mcplookout/lookout/internal/canon"
 )
 
@@ -55,33 +57,21 @@ type Response struct {
 // Any other status is returned with no error: see Response.Err. When the tries run out on a
 // status, the last response comes with a *ThrottledError or a *StatusError.
 func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
-	maxWait := cmp.Or(c.MaxWait, 2*time.Minute)
-	backoff := cmp.Or(c.Backoff, time.Second)
-	for attempt := 1; ; attempt++ {
-		response, err := c.try(ctx, request)
-		var asked time.Duration
-		switch {
+	var response *Response
+	err := c.Retry(ctx, func() (asked time.Duration, err error) {
+		switch response, err = c.try(ctx, request); {
 		case err != nil && (ctx.Err() != nil || permanent(err)):
-			return nil, err
-		case err == nil && !passing(response.Status):
-			return response, nil
-		case err == nil:
-			var given bool
-			asked, given = RetryAfter(response.Header, c.now())
-			err = response.Err()
-			if given || response.Status == http.StatusTooManyRequests {
-				err = &ThrottledError{URL: response.URL, Status: response.Status, RetryAfter: asked}
-			}
+			return 0, backoff.Permanent(err)
+		case err != nil || !passing(response.Status):
+			return 0, err
 		}
-		if attempt >= cmp.Or(c.Attempts, 5) || asked > maxWait {
-			return response, err
+		asked, given := RetryAfter(response.Header, c.now())
+		if given || response.Status == http.StatusTooManyRequests {
+			return asked, &ThrottledError{URL: response.URL, Status: response.Status, RetryAfter: asked}
 		}
-		backoff = min(backoff, maxWait)
-		if err := sleep(ctx, max(asked, jitter(backoff))); err != nil {
-			return nil, err
-		}
-		backoff *= 2
-	}
+		return 0, response.Err()
+	})
+	return response, err
 }
 
 // GetJSON fetches url and decodes its 2xx answer into v.

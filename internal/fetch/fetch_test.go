@@ -40,6 +40,7 @@ func TestRetries(t *testing.T) {
 		"seconds":       {scripted{statuses: []int{429, 200}, retryAfter: "7"}, 2, 7 * time.Second, 7 * time.Second, ""},
 		"date":          {scripted{statuses: []int{503, 200}, retryAfter: "Sat, 01 Jan 2000 00:01:00 GMT"}, 2, time.Minute, time.Minute, ""},
 		"nonsense":      {scripted{statuses: []int{429, 200}, retryAfter: "NaN"}, 2, time.Second / 2, time.Second, ""},
+		"at once":       {scripted{statuses: []int{429, 200}, retryAfter: "0"}, 2, time.Second / 2, time.Second, ""},
 		"network":       {scripted{statuses: []int{0, 502, 200}}, 3, time.Second, 3 * time.Second, ""},
 		"not found":     {scripted{statuses: []int{404}}, 1, 0, 0, ""},
 		"long wait":     {scripted{statuses: []int{429}, retryAfter: "3600"}, 1, 0, 0, "try again in 1h0m0s"},

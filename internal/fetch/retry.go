@@ -1,14 +1,16 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/mcplookout/lookout/internal/netguard"
 )
@@ -43,16 +45,29 @@ func permanent(err error) bool {
 		errors.Is(err, ErrTooLarge) || errors.Is(err, errBadURL) || errors.Is(err, http.ErrSchemeMismatch)
 }
 
-// jitter keeps many observatories from coming back at the same moment.
-func jitter(d time.Duration) time.Duration {
-	return d/2 + rand.N(d/2+1)
+// Retry calls try until it succeeds or gives a backoff.Permanent error, within the client's Attempts
+// and MaxWait. It never comes back sooner than try says that the server asked.
+func (c *Client) Retry(ctx context.Context, try func() (asked time.Duration, err error)) error {
+	// Each wait is from half to all of its step, so that many observatories do not come back together.
+	waits := &politeBackOff{ExponentialBackOff: backoff.ExponentialBackOff{
+		InitialInterval: cmp.Or(c.Backoff, time.Second) * 3 / 4, RandomizationFactor: 1.0 / 3, Multiplier: 2, MaxInterval: cmp.Or(c.MaxWait, 2*time.Minute),
+	}}
+	_, err := backoff.Retry(ctx, func() (_ struct{}, err error) {
+		waits.asked, err = try()
+		return struct{}{}, err
+	}, backoff.WithBackOff(waits), backoff.WithMaxTries(uint(cmp.Or(c.Attempts, 5))), backoff.WithMaxElapsedTime(0))
+	return err
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
+// politeBackOff treats Retry-After as a floor. The library's own would retry at once on a zero.
+type politeBackOff struct {
+	backoff.ExponentialBackOff
+	asked time.Duration
+}
+
+func (p *politeBackOff) NextBackOff() time.Duration {
+	if p.asked > p.MaxInterval {
+		return backoff.Stop
 	}
+	return max(p.asked, min(p.ExponentialBackOff.NextBackOff(), p.MaxInterval))
 }

@@ -2,14 +2,16 @@ package file
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Stdin is the path that stands for standard input.
@@ -62,68 +64,38 @@ func size(n int64) string {
 	return fmt.Sprintf("%d bytes", n)
 }
 
-// Decode turns a file's bytes into UTF-8 without a byte order mark. Line ends are kept.
-// Any other encoding is refused, since a guess would silently change the text.
+// Decode turns a file's bytes into UTF-8 without a byte order mark. Line ends are kept. It reads
+// UTF-8, and UTF-16 that has a mark; anything else is refused, since a guess would change the text.
 func Decode(data []byte) ([]byte, error) {
-	order, err := byteOrder(data)
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, err
 	}
-	if order != nil {
-		if data, err = fromUTF16(data, order); err != nil {
-			return nil, err
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", number)
 		}
 	}
-	data = bytes.TrimLeft(data, "\uFEFF")
-	if !utf8.Valid(data) {
-		line := 1
-		for text := range bytes.Lines(data) {
-			if !utf8.Valid(text) {
-				break
-			}
-			line++
-		}
-		return nil, fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", line)
+	if !bytes.Equal(EncodeLike(data, text), data) { // the decoder has replaced what it could not read
+		return nil, errors.New("it starts as UTF-16, but is cut short or damaged; save the file as UTF-8")
 	}
-	return data, nil
+	return bytes.TrimLeft(text, "\uFEFF"), nil
 }
 
-// byteOrder recognises UTF-16 by its mark, or by the zero byte of a first character in ASCII.
-// It returns nil for anything else.
-func byteOrder(data []byte) (binary.ByteOrder, error) {
-	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	switch {
-	case len(data) < 2:
-		return nil, nil
-	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
-		return nil, errors.New("it is UTF-32; save the file as UTF-8")
-	case starts("\x1f\x8b"), starts("PK\x03\x04"):
-		return nil, errors.New("it is compressed; unpack it first")
-	case starts("\xff\xfe"), data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian, nil
-	case starts("\xfe\xff"), data[0] == 0 && data[1] != 0:
-		return binary.BigEndian, nil
+// EncodeLike turns text back into the encoding of the file that Decode was given, with its byte
+// order mark if it had one.
+func EncodeLike(original, text []byte) []byte {
+	for mark, encoding := range encodings {
+		if bytes.HasPrefix(original, []byte(mark)) {
+			text, _ = encoding.NewEncoder().Bytes(text) // each can encode any text
+		}
 	}
-	return nil, nil
+	return text
 }
 
-func fromUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
-	damaged := errors.New("it looks like UTF-16, but is cut short or damaged; save the file as UTF-8")
-	if len(data)%2 != 0 {
-		return nil, damaged
-	}
-	text := make([]byte, 0, len(data)/2)
-	for ; len(data) > 0; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) {
-			if data = data[2:]; len(data) == 0 {
-				return nil, damaged
-			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data))); r == utf8.RuneError {
-				return nil, damaged
-			}
-		}
-		text = utf8.AppendRune(text, r)
-	}
-	return text, nil
+var encodings = map[string]encoding.Encoding{
+	"\uFEFF":   unicode.UTF8BOM,
+	"\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+	"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }

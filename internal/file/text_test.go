@@ -21,11 +21,10 @@ func inUTF16(text string, order binary.AppendByteOrder) (data []byte) {
 
 func TestEveryEncodingGivesTheSameText(t *testing.T) {
 	const text = "{\"é\":\"潮 🌊\"}\r\n"
-	for _, saved := range []string{text, "\uFEFF" + text} {
-		for _, data := range [][]byte{[]byte(saved), inUTF16(saved, binary.LittleEndian), inUTF16(saved, binary.BigEndian)} {
-			if got, err := Decode(data); err != nil || string(got) != text {
-				t.Errorf("%q: got %q, %v", data, got, err)
-			}
+	const marked = "\uFEFF" + text
+	for _, data := range [][]byte{[]byte(text), []byte(marked), inUTF16(marked, binary.LittleEndian), inUTF16(marked, binary.BigEndian)} {
+		if got, err := Decode(data); err != nil || string(got) != text || !bytes.Equal(EncodeLike(data, got), data) {
+			t.Errorf("%q: got %q, %v", data, got, err)
 		}
 	}
 }
@@ -36,8 +35,9 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		"\xff\xfea\x00b":                "cut short or damaged",
 		"\xff\xfe\x3c\xd8":              "cut short or damaged",
 		"\xff\xfe\x3c\xd8a\x00":         "cut short or damaged",
-		"\xff\xfe\x00\x00a\x00\x00\x00": "UTF-32",
-		"\x1f\x8b\x08\x00":              "compressed",
+		"\xff\xfe\x00\x00a\x00\x00\x00": "line 1 is not UTF-8",
+		"a\x00b\x00":                    "line 1 is not UTF-8",
+		"\x1f\x8b\x08\x00":              "line 1 is not UTF-8",
 	} {
 		if _, err := Decode([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", data, err, want)
@@ -82,8 +82,7 @@ func FuzzDecode(f *testing.F) {
 		}
 		marked := "\uFEFF" + string(text)
 		for _, saved := range [][]byte{[]byte(marked), inUTF16(marked, binary.LittleEndian), inUTF16(marked, binary.BigEndian)} {
-			// UTF-16 that starts with U+0000 cannot be told from UTF-32.
-			if got, err := Decode(saved); !bytes.Equal(got, text) && !bytes.HasPrefix(text, []byte{0}) {
+			if got, err := Decode(saved); !bytes.Equal(got, text) {
 				t.Fatalf("%q is read as %q, %v", saved, got, err)
 			}
 		}

@@ -3,7 +3,9 @@ package jsonc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -124,25 +126,14 @@ func commentLength(text []byte) int {
 	return 0
 }
 
-// explain rewords the parser's error, which has its position only as text.
+// explain takes the line from the parser's error, which has it only as text, and drops the value
+// that the parser quotes after a colon.
 func explain(err error, text []byte) *SyntaxError {
-	line, column := 1, 0
-	position, message, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ": ")
-	_, _ = fmt.Sscanf(position, "line %d, column %d", &line, &column)
-	switch {
-	case strings.HasPrefix(message, `invalid literal: "`):
-		message = `a string is not closed or has a bad escape (write a backslash as \\)`
-	case strings.HasPrefix(message, "invalid literal"):
-		message = "a name or text is not in double quotes"
-	case strings.HasSuffix(message, "unexpected EOF"):
-		message = "the file ends before every bracket, string and comment is closed"
-	case strings.Contains(message, "expecting ','"):
-		message += "; is a comma missing before it?"
-	case strings.Contains(message, "'<' at start") || strings.Contains(message, "'=' at start"):
-		message += "; is a merge conflict left in the file?"
-	case strings.ContainsAny(message, "“”‘’") || strings.Contains(message, `'\''`):
-		message += `; JSON takes only straight double quotes`
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return &SyntaxError{lineAt(text, len(bytes.TrimRight(text, " \t\r\n"))), "the file ends before every bracket, string and comment is closed"}
 	}
-	last := lineAt(text, len(bytes.TrimRight(text, " \t\r\n")))
-	return &SyntaxError{Line: min(line, last), Message: message}
+	line, column := 1, 1
+	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)
+	message, _, _ := strings.Cut(errors.Unwrap(err).Error(), ": ")
+	return &SyntaxError{line, fmt.Sprintf("%s, at column %d", message, column)}
 }

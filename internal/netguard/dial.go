@@ -28,9 +28,9 @@ func (p Policy) DialContext(ctx context.Context, network, hostPort string) (net.
 	return dialer.DialContext(ctx, network, hostPort)
 }
 
-// Transport returns a transport that dials through the policy. It ignores
-// proxy variables, since a proxy would make the connection in the guard's place.
-func (p Policy) Transport() *http.Transport {
+// ProbeTransport is for the requests of a run, which must reach a server directly: a proxy would
+// make the connection in the guard's place, and change what is observed. All else uses Client.
+func (p Policy) ProbeTransport() *http.Transport {
 	return &http.Transport{
 		DialContext:            p.DialContext,
 		ForceAttemptHTTP2:      true,
@@ -41,9 +41,10 @@ func (p Policy) Transport() *http.Transport {
 	}
 }
 
-// Client returns a client on a new Transport. Give each request a deadline.
+// Client makes the HTTP client for every request that is no part of a run. It dials through the
+// policy, and ignores proxy variables. Give each request a deadline.
 func (p Policy) Client() *http.Client {
-	return &http.Client{Transport: p.Transport()}
+	return &http.Client{Transport: p.ProbeTransport()}
 }
 
 // IsLocalFault reports whether a failure to connect lies with this machine (no

@@ -18,7 +18,6 @@ import (
 // nothing of ours from outside the digest that could decide one.
 func TestJudgingStaysWithinTheDigest(t *testing.T) {
 	harmless := []string{
-		"file.Decode",   // leaves a saved baseline, which is plain UTF-8, as it is
 		"suite.Defined", // reads checks.json, which is in the digest
 		"text.Line",     // words a message
 	}

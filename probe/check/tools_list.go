@@ -50,7 +50,7 @@ func (e *evidence) readList() {
 		e.noList = e.withoutHandshake()
 		return
 	}
-	list, err := toolset.Parse(e.savedForm(a))
+	list, err := toolset.Unmarshal(e.savedForm(a))
 	e.findings = hygiene.Scan(list)
 	switch {
 	case !a.complete() || !a.handshake.DeclaresTools() && len(a.listing.Tools) == 0:
@@ -62,7 +62,7 @@ func (e *evidence) readList() {
 	}
 }
 
-// savedForm writes what an attempt read as toolset.Parse reads it.
+// savedForm writes what an attempt read as toolset.Unmarshal reads it.
 func (e *evidence) savedForm(a *attempt) []byte {
 	tools, instructions := a.listing.Tools, a.handshake.Result.Get("instructions")
 	if !a.complete() {

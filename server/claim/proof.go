@@ -126,15 +126,15 @@ func (s *Service) readFile(ctx context.Context, u *url.URL) reading {
 	}
 	request.Header.Set("User-Agent", netguard.UserAgent(s.options.PublicURL))
 	request.Header.Set("Cache-Control", "no-cache")
-	transport := netguard.Policy{Allow: s.options.Allow}.Transport()
-	transport.DisableKeepAlives = true
-	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	client := netguard.Policy{Allow: s.options.Allow}.Client()
+	defer client.CloseIdleConnections()
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		to, err := netguard.ParseURL(next.URL.String())
 		if len(via) > maxRedirects || err != nil || to.User != nil || netguard.Origin(to) != netguard.Origin(u) {
 			return http.ErrUseLastResponse
 		}
 		return nil
-	}}
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return unreached(err)

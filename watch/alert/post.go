@@ -44,11 +44,7 @@ func (w *Webhook) post(ctx context.Context, id string, body []byte) *failure {
 	request.Header.Set("Webhook-Id", id)
 	request.Header.Set("Webhook-Timestamp", timestamp)
 	request.Header.Set("Webhook-Signature", w.options.Secret.sign(id, timestamp, body))
-	if user := w.options.URL.User; user != nil {
-		password, _ := user.Password()
-		request.SetBasicAuth(user.Username(), password)
-	}
-	response, err := w.transport.RoundTrip(request)
+	response, err := w.client.Do(request)
 	if err != nil {
 		return &failure{cause: causeOf(err)}
 	}

@@ -46,10 +46,10 @@ type Options struct {
 
 // Webhook sends each alert at least once. Any number of processes can have the same one.
 type Webhook struct {
-	options   Options
-	store     *store.Store
-	views     *report.Views
-	transport *http.Transport
+	options Options
+	store   *store.Store
+	views   *report.Views
+	client  *http.Client
 	// restUntil is the end of a pause that the receiver asked for, in Unix milliseconds.
 	restUntil atomic.Int64
 }
@@ -57,7 +57,8 @@ type Webhook struct {
 // Open tells the archive which alerts are wanted, and returns their sender.
 func Open(ctx context.Context, options Options) (*Webhook, error) {
 	w := &Webhook{options: options, store: options.Ledger.Archive, views: report.New(options.Ledger, report.Agents),
-		transport: netguard.Policy{}.Trusting(options.URL).Transport()}
+		client: netguard.Policy{}.Trusting(options.URL).Client()}
+	w.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	if err := w.store.Alerts.Subscribe(ctx, options.All, w.views.Now()); err != nil {
 		return nil, fmt.Errorf("setting up alerts: %w", err)
 	}

@@ -44,7 +44,7 @@ func Approve(ctx context.Context, log ledger.Log, e store.Endpoint, by Approver,
 	if err != nil {
 		return store.Baseline{}, nil, err
 	}
-	list, err := toolset.Parse(saved)
+	list, err := toolset.Unmarshal(saved)
 	if err != nil {
 		return store.Baseline{}, nil, err
 	}

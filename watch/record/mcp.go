@@ -109,7 +109,7 @@ func (r *Recorder) savedList(ctx context.Context, digest string) (*toolset.List,
 	if err != nil {
 		return nil, err
 	}
-	return toolset.Parse(saved)
+	return toolset.Unmarshal(saved)
 }
 
 func summarise(run store.RunHead, report check.Report) *store.Summary {

@@ -38,7 +38,7 @@ func (r *Recorder) ping(ctx context.Context, address *url.URL, trusted bool, ver
 	if trusted {
 		policy = policy.Trusting(address)
 	}
-	transport := policy.Transport()
+	transport := policy.ProbeTransport()
 	// Every worker may ping at once, outside the bound on the runs' memory.
 	transport.DisableKeepAlives, transport.ForceAttemptHTTP2, transport.MaxResponseHeaderBytes = true, false, 16<<10
 	transport.TLSClientConfig = &tls.Config{RootCAs: r.options.Probe.Roots, Time: func() time.Time { return verifyAt }}

@@ -110,7 +110,7 @@ func (c *cycle) newTransport(trusted bool) *http.Transport {
 	if trusted {
 		policy = policy.Trusting(c.origin)
 	}
-	transport := policy.Transport()
+	transport := policy.ProbeTransport()
 	transport.DialContext = func(ctx context.Context, network, hostPort string) (net.Conn, error) {
 		conn, err := policy.DialContext(ctx, network, hostPort)
 		if err != nil {

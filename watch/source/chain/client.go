@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/rpc"
 	"golang.org/x/time/rate"
@@ -25,7 +26,6 @@ const (
 	maxBlock     = 1 << 40
 	maxTimestamp = 1 << 36
 	attempts     = 7
-	longestWait  = 2 * time.Minute
 )
 
 // Options describes a JSON-RPC provider.
@@ -42,7 +42,6 @@ type Client struct {
 	rpc     *rpc.Client
 	fetch   fetch.Client
 	pace    *rate.Limiter
-	backoff time.Duration
 	host    string
 	secrets redact.Values
 
@@ -54,11 +53,8 @@ type Client struct {
 // New returns a client. It connects when it is first used.
 func New(options Options) (*Client, error) {
 	c := &Client{
-		fetch: options.Fetch, pace: rate.NewLimiter(rate.Every(options.Gap), 1), backoff: options.Fetch.Backoff,
+		fetch: options.Fetch, pace: rate.NewLimiter(rate.Every(options.Gap), 1),
 		host: options.URL.Host, span: widestSpan,
-	}
-	if c.backoff == 0 {
-		c.backoff = time.Second
 	}
 	c.fetch.Attempts = 1 // providers also throttle with status 200, so call does the retrying
 	c.fetch.SecretPath = true
@@ -92,28 +88,21 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // call waits out throttling and passing faults.
 func (c *Client) call(ctx context.Context, result any, method string, arguments ...any) error {
-	for attempt := 1; ; attempt++ {
+	retrying := fetch.Client{Attempts: attempts, Backoff: c.fetch.Backoff}
+	return retrying.Retry(ctx, func() (time.Duration, error) {
 		if err := c.pace.Wait(ctx); err != nil {
-			return err
+			return 0, backoff.Permanent(err)
 		}
 		c.askedToWait = 0
 		err := c.rpc.CallContext(ctx, result, method, arguments...)
-		if err == nil {
-			return nil
+		if err == nil || ctx.Err() != nil {
+			return 0, backoff.Permanent(ctx.Err())
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+		if err = c.explain(method, err); remedyFor(err) != waitAndSee {
+			err = backoff.Permanent(err)
 		}
-		err = c.explain(method, err)
-		if remedyFor(err) != waitAndSee || attempt == attempts || c.askedToWait > longestWait {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(max(c.askedToWait, c.backoff<<(attempt-1))):
-		}
-	}
+		return c.askedToWait, err
+	})
 }
 
 func (c *Client) requireBase(ctx context.Context) error {

@@ -214,12 +214,12 @@ func TestAFailureIsNeverZeroAndNeverShowsTheKey(t *testing.T) {
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, text) })
 	}
 	for want, provider := range map[string]http.Handler{
-		"request limit reached": &testbed.Provider{Node: w.node, Every: 1, Refusal: testbed.RateRefusals()["quota"]},
-		"free plan":             &testbed.Provider{Node: w.node, Every: 1, Refusal: testbed.RangeRefusals()["drpc"]},
-		"HTTP 401: bad key REDACTED":   &testbed.Provider{Node: w.node, Every: 1, Refusal: testbed.Refusal{Status: 401, Message: "bad key " + key}},
-		"serves chain 1;":       answer(`{"jsonrpc":"2.0","id":1,"result":"0x1"}`),
-		"not JSON-RPC":          answer(`<html>`),
-		"EOF":                   http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+		"request limit reached":      &testbed.Provider{Node: w.node, Every: 1, Refusal: testbed.RateRefusals()["quota"]},
+		"free plan":                  &testbed.Provider{Node: w.node, Every: 1, Refusal: testbed.RangeRefusals()["drpc"]},
+		"HTTP 401: bad key REDACTED": &testbed.Provider{Node: w.node, Every: 1, Refusal: testbed.Refusal{Status: 401, Message: "bad key " + key}},
+		"serves chain 1;":            answer(`{"jsonrpc":"2.0","id":1,"result":"0x1"}`),
+		"not JSON-RPC":               answer(`<html>`),
+		"EOF":                        http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
 	} {
 		if _, err := w.scan(w.Context(), provider, nil); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), key) {
 			t.Errorf("got %v, want %q", err, want)
