@@ -72,7 +72,7 @@ func UnverifiedCheckpoint(signed []byte) (Checkpoint, error) {
 	return Checkpoint{}, fmt.Errorf("%w: its lines are not an origin, a size and a root hash", ErrCheckpoint)
 }
 
-// maxTreeSize keeps tlog's arithmetic from overflowing on a size that a stranger chose.
+// maxTreeSize keeps tlog's arithmetic from overflowing on an untrusted size.
 const maxTreeSize = 1 << 60
 
 func noteVerifier(origin string, key keys.Key) (note.Verifier, error) {

@@ -2,7 +2,7 @@ package attest
 
 import "time"
 
-// The payload types that Lookout signs. A later release may add members to a payload of one type, and
+// The payload types that Lookout signs. A later release may add fields to a payload of one type, and
 // never removes one or changes its meaning.
 const (
 	TypeRun        = "application/vnd.lookout.run+json;version=1"
@@ -20,7 +20,7 @@ var knownTypes = [...]string{
 	"application/vnd.mcpcheckup.attestation+json;version=0.4",
 }
 
-// Run is what one look at an MCP endpoint found. It holds no score and no text from the server.
+// Run is what one run against an MCP endpoint found. It holds no score and no text from the server.
 type Run struct {
 	RunID              string  `json:"run_id"`
 	EndpointURL        string  `json:"endpoint_url"`

@@ -64,10 +64,10 @@ func TestProofs(t *testing.T) {
 
 func TestRefusedCheckpoints(t *testing.T) {
 	signer, document := fixture(t)
-	stranger, _ := fixture(t)
+	unlisted, _ := fixture(t)
 	head := attest.Checkpoint{Origin: "lookout/test", Size: 12}
 	signed := string(value(sign.SignCheckpoint(signer, head)))
-	_, witness, _ := strings.Cut(string(value(sign.SignCheckpoint(stranger, head))), "\n\n")
+	_, witness, _ := strings.Cut(string(value(sign.SignCheckpoint(unlisted, head))), "\n\n")
 	if got, err := attest.OpenCheckpoint([]byte(signed+witness), document); err != nil || got != head {
 		t.Errorf("with a witness: %v, %v", got, err)
 	}
@@ -81,7 +81,7 @@ func TestRefusedCheckpoints(t *testing.T) {
 	refused(strings.Replace(signed, "\n12\n", "\n13\n", 1), "did not sign this text")
 	refused(strings.Replace(signed, "\n12\n", "\n012\n", 1), "its lines are not")
 	refused(strings.Replace(signed, "\n12\n", "\n9223372036854775807\n", 1), "its lines are not")
-	refused(string(value(sign.SignCheckpoint(stranger, head))), "no key of the key document")
+	refused(string(value(sign.SignCheckpoint(unlisted, head))), "no key of the key document")
 	document.Keys[0].RevokedAt = &start
 	refused(signed, "which is revoked")
 }

@@ -121,10 +121,10 @@ func observedAt(payload []byte) (time.Time, error) {
 	if err != nil || !bytes.Equal(canonical, payload) {
 		return time.Time{}, errors.New("it is not in canonical form (" + canon.Name + ")")
 	}
-	// A map, because a struct would match the member's name in any letter case.
-	var members map[string]json.RawMessage
+	// A map, because a struct would match the field's name in any letter case.
+	var fields map[string]json.RawMessage
 	var at time.Time
-	if json.Unmarshal(payload, &members) != nil || json.Unmarshal(members["observed_at"], &at) != nil || at.IsZero() {
+	if json.Unmarshal(payload, &fields) != nil || json.Unmarshal(fields["observed_at"], &at) != nil || at.IsZero() {
 		return time.Time{}, errors.New("it has no observed_at in RFC 3339 form")
 	}
 	return at, nil

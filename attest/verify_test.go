@@ -59,7 +59,7 @@ func TestVerifyNamesThePart(t *testing.T) {
 		"a later kind":      {signRaw(signer, "application/vnd.lookout.census+json;version=1", at(start)), errors.ErrUnsupported},
 		"a forged version":  {edited(func(e *attest.Envelope) { e.PayloadType += "0" }), attest.ErrPayloadType},
 		"not canonical":     {signRaw(signer, attest.TypeRun, at(start)+"\n"), attest.ErrPayload},
-		"a repeated member": {signRaw(signer, attest.TypeRun, `{"observed_at":"1999-01-01T00:00:00Z",`+at(start)[1:]), attest.ErrPayload},
+		"a repeated field":  {signRaw(signer, attest.TypeRun, `{"observed_at":"1999-01-01T00:00:00Z",`+at(start)[1:]), attest.ErrPayload},
 		"no time":           {signRaw(signer, attest.TypeRun, `{"observed_at":null}`), attest.ErrPayload},
 		"time in capitals":  {signRaw(signer, attest.TypeRun, strings.ToUpper(at(start))), attest.ErrPayload},
 		"another type":      {edited(func(e *attest.Envelope) { e.PayloadType = attest.TypeApproval }), attest.ErrPayloadType},

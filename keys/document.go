@@ -55,7 +55,7 @@ func ParseDocument(data []byte) (*Document, error) {
 	var version struct {
 		FormatVersion int `json:"format_version"`
 	}
-	// The version comes first, since a newer one may have members of other types.
+	// The version comes first, since a newer one may have fields of other types.
 	if json.Unmarshal(data, &version) == nil && version.FormatVersion > formatVersion {
 		return nil, (&Document{FormatVersion: version.FormatVersion}).Validate()
 	}

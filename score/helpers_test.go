@@ -110,10 +110,10 @@ func (r *rig) invent(ref, letters string, summary *store.HostSummary) {
 	for _, letter := range letters {
 		r.Pass(day)
 		ctx, now := r.t.Context(), r.Now()
-		turn := must(r.Store.Schedule.TakeLease(ctx, r.Endpoint(ref).ID, now, now))
+		lease := must(r.Store.Schedule.TakeLease(ctx, r.Endpoint(ref).ID, now, now))
 		head := store.RunHead{ID: store.NewRunID(now), ObservedAt: now, Outcome: store.Outcome(letter)}
 		commit := &store.Commit{Run: store.Run{RunHead: head}, State: store.State{RunID: head.ID, ObservedAt: now, Outcome: head.Outcome}, HostSummary: summary}
-		if err := r.Store.Runs.Commit(ctx, turn, commit, store.Cooldown{}, now); err != nil {
+		if err := r.Store.Runs.Commit(ctx, lease, commit, store.Cooldown{}, now); err != nil {
 			r.t.Fatal(err)
 		}
 	}

@@ -23,7 +23,7 @@ const notice = "A score is derived from the evidence shown. It is not a probabil
 type Service struct {
 	store *store.Store
 	now   func() time.Time
-	// screen makes strangers' names and addresses fit for agents, and so for anyone.
+	// screen makes untrusted names and addresses fit for agents, and so for anyone.
 	screen *report.Views
 
 	mu         sync.Mutex

@@ -36,7 +36,7 @@ type tally struct {
 	LastSuccess   time.Time   `json:"last_success,omitzero"`
 	EverQualified bool        `json:"ever_qualified,omitempty"`
 	ChangeDays    []store.Day `json:"change_days,omitempty"`
-	PayeeChanged  sighting    `json:"payee_changed,omitzero"`
+	PayeeChanged  seenBy      `json:"payee_changed,omitzero"`
 
 	// What the latest run that could tell showed of an MCP server. An outage takes none of it away.
 	TLSValid     bool     `json:"tls_valid,omitempty"`
@@ -44,17 +44,17 @@ type tally struct {
 	Revision     string   `json:"revision,omitempty"`
 	ToolLists    int      `json:"tool_lists,omitempty"`
 	LastList     toolList `json:"last_list,omitzero"`
-	Drifted      sighting `json:"drifted,omitzero"`
+	Drifted      seenBy   `json:"drifted,omitzero"`
 }
 
-// sighting is the run that saw something.
-type sighting struct {
+// seenBy is the run that saw something.
+type seenBy struct {
 	At    time.Time `json:"at"`
 	RunID string    `json:"run_id"`
 }
 
 type toolList struct {
-	sighting
+	seenBy
 	Profile string `json:"profile"`
 	Schema  string `json:"schema"`
 	Surface string `json:"surface"`
@@ -95,7 +95,7 @@ func (t *tally) addRun(kind store.Kind, run store.Run, excluded bool) error {
 		t.Revision = *signed.ProtocolRevision
 	}
 	if signed.SchemaFingerprint != nil && signed.SurfaceFingerprint != nil {
-		t.addList(toolList{sighting{run.ObservedAt, run.ID}, signed.ClientProfile, *signed.SchemaFingerprint, *signed.SurfaceFingerprint})
+		t.addList(toolList{seenBy{run.ObservedAt, run.ID}, signed.ClientProfile, *signed.SchemaFingerprint, *signed.SurfaceFingerprint})
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func (t *tally) addList(list toolList) {
 			t.addChange(list.At)
 		}
 		if list.Schema != t.LastList.Schema && list.Surface != t.LastList.Surface {
-			t.Drifted = list.sighting
+			t.Drifted = list.seenBy
 		}
 	}
 	t.ToolLists++
@@ -134,7 +134,7 @@ func (t *tally) addEvent(event store.Event, excluded bool) {
 	}
 	kind := x402.ChangeKind(event.Kind)
 	if kind == x402.PayeeChanged {
-		t.PayeeChanged = sighting{event.At, event.RunID}
+		t.PayeeChanged = seenBy{event.At, event.RunID}
 	}
 	if kind == x402.PayeeChanged || kind == x402.PriceChanged {
 		t.addChange(event.At)

@@ -81,7 +81,7 @@ const MaxAlertWait = time.Hour
 
 func alertHorizon(now time.Time) int64 { return now.Add(2 * MaxAlertWait).UnixMilli() }
 
-// Due reports whether TakeAlert has something to give. It only reads.
+// Due reports whether Take has something to give. It only reads.
 func (s Alerts) Due(ctx context.Context, now time.Time) (bool, error) {
 	_, err := one(ctx, s.reader, column[int64], nextAlert, now.UnixMilli(), alertHorizon(now))
 	if errors.Is(err, ErrNotFound) {

@@ -18,7 +18,7 @@ import (
 // The audit reads in short pages, so that it holds no snapshot open and little in memory. What must
 // agree at one moment, such as a run and its leaf, is read by one statement.
 
-// Size counts the rows that the Audit methods will give.
+// Size counts the rows that the other methods will give.
 func (s Audit) Size(ctx context.Context) (int64, error) {
 	return one(ctx, s.reader, column[int64], `SELECT (SELECT count(*) FROM runs) + (SELECT count(*) FROM blobs) + (SELECT count(*) FROM actions)
 		+ (SELECT count(*) FROM baselines) + (SELECT count(*) FROM log_leaves) + (SELECT count(*) FROM endpoints) + (SELECT count(*) FROM events)`)

@@ -35,7 +35,7 @@ func (s Blobs) Get(ctx context.Context, digest string) ([]byte, error) {
 	return readBlob(ctx, s.reader, digest, maxInflated)
 }
 
-// Within is Blob for content of at most so many bytes. It gives ErrTooLarge for more, at no greater cost.
+// Within is Get for content of at most so many bytes. It gives ErrTooLarge for more, at no greater cost.
 func (s Blobs) Within(ctx context.Context, digest string, most int) ([]byte, error) {
 	return readBlob(ctx, s.reader, digest, most)
 }

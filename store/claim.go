@@ -28,7 +28,7 @@ type Claim struct {
 	Proof   string
 	ProofAt time.Time
 	// CheckedAt is when it was last looked for. Since ProofAt, it was not there on DaysMissing
-	// rechecks, and its place could not be read on DaysUnread.
+	// rechecks, and its location could not be read on DaysUnread.
 	CheckedAt               time.Time
 	DaysMissing, DaysUnread int
 }

@@ -8,7 +8,7 @@ import (
 
 // Correction is an accepted appeal. There is no way to change or remove one.
 type Correction struct {
-	// ID is that of its action, and is given by AddCorrection.
+	// ID is that of its action, and is given by Corrections.Add.
 	ID        int64
 	ListingID int64
 	// EndpointID and RunID name the run that it excludes from scores, if any.

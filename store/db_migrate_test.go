@@ -89,7 +89,7 @@ func TestAProcessStopsWritingOnceANewerOneHasMigrated(t *testing.T) {
 		_, taking := s.Schedule.TakeLeases(t.Context(), epoch, epoch, 1)
 		for what, err := range map[string]error{
 			"a run":     s.Runs.Commit(t.Context(), lease, sampleCommit(epoch, "[]"), Cooldown{}, epoch),
-			"a turn":    taking,
+			"a lease":   taking,
 			"a setting": s.Settings.Set(t.Context(), "late", "yes"),
 			"a ping":    s.Ping(t.Context()),
 		} {

@@ -41,7 +41,7 @@ type Event struct {
 	Detail EventDetail
 }
 
-// EventDetail says what changed. Tool, Path, Before and After can hold strangers' text.
+// EventDetail says what changed. Tool, Path, Before and After can hold untrusted text.
 type EventDetail struct {
 	Tool   string          `json:"tool,omitempty"`
 	Path   string          `json:"path,omitempty"`

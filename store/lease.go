@@ -9,11 +9,11 @@ import (
 	"time"
 )
 
-// ErrLeaseLost is returned when a turn's lease ran out and the host went to someone else.
-var ErrLeaseLost = errors.New("the host's turn has passed to another run")
+// ErrLeaseLost is returned when a lease ran out and the host went to someone else.
+var ErrLeaseLost = errors.New("the host's lease has passed to another run")
 
 // Lease is the sole right, across all processes, to contact an endpoint's host. It lasts until it is
-// ended, or until its lease runs out.
+// ended, or until it runs out.
 type Lease struct {
 	Endpoint Endpoint
 	token    int64
@@ -38,14 +38,14 @@ type Cooldown struct {
 	Backoff time.Time
 }
 
-// HostBusyError says that a host's turn cannot be had now.
+// HostBusyError says that a host cannot be leased now.
 type HostBusyError struct {
 	Cooldown Cooldown
 }
 
-func (e *HostBusyError) Error() string { return "the host is busy or resting" }
+func (e *HostBusyError) Error() string { return "the host is busy or cooling down" }
 
-// TakeLeases takes the turns of the hosts that have waited longest, each for its most overdue
+// TakeLeases leases the hosts that have waited longest, each for its most overdue
 // endpoint. A host is one entry in this line however many endpoints it has.
 func (s Schedule) TakeLeases(ctx context.Context, now, leaseEnd time.Time, most int) (leases []Lease, err error) {
 	err = s.write(ctx, func(t *tx) error {
@@ -54,7 +54,7 @@ func (s Schedule) TakeLeases(ctx context.Context, now, leaseEnd time.Time, most 
 		if err != nil {
 			return err
 		}
-		// A second statement, so that it sees what the hosts' last turns committed.
+		// A second statement, so that it sees what the hosts' last runs committed.
 		leases, err = list(ctx, t, scanLease, selectLeases+` WHERE e.id IN (SELECT (SELECT d.id FROM endpoints d
 			WHERE d.host_id = CAST(h.value AS BIGINT) AND d.due_at <= $2 ORDER BY d.due_at LIMIT 1)
 			FROM `+s.idTable()+` h) ORDER BY e.due_at`, idList(hosts), millis(now))
@@ -74,13 +74,13 @@ func (s Schedule) TakeLeases(ctx context.Context, now, leaseEnd time.Time, most 
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("taking turns: %w", err)
+		return nil, fmt.Errorf("taking leases: %w", err)
 	}
 	return leases, nil
 }
 
-// TakeLease takes the turn for one endpoint, due or not. The error is a *HostBusyError while the
-// host is in another turn, or resting.
+// TakeLease leases one endpoint's host, due or not. The error is a *HostBusyError while the
+// host is leased or cooling down.
 func (s Schedule) TakeLease(ctx context.Context, endpointID int64, now, leaseEnd time.Time) (lease Lease, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		cooldown, err := one(ctx, t, func(row scanner) (r Cooldown, err error) {
@@ -104,7 +104,7 @@ func (t *tx) lease(ctx context.Context, lease Lease, end time.Time) error {
 	return t.exec(ctx, `UPDATE hosts SET turn = $2, free_at = $3, ready_at = $3 WHERE id = $1`, lease.Endpoint.HostID, lease.token, millis(end))
 }
 
-// RenewLeases extends the leases of those turns that are still held.
+// RenewLeases extends the leases that are still held.
 func (s Schedule) RenewLeases(ctx context.Context, leases []Lease, leaseEnd time.Time) error {
 	return s.write(ctx, func(t *tx) error {
 		for _, lease := range leases {
@@ -117,7 +117,7 @@ func (s Schedule) RenewLeases(ctx context.Context, leases []Lease, leaseEnd time
 	})
 }
 
-// EndLease gives a turn back with no run stored. A due time, if given, becomes the endpoint's.
+// EndLease gives a lease back with no run stored. A due time, if given, becomes the endpoint's.
 func (s Schedule) EndLease(ctx context.Context, lease Lease, cooldown Cooldown, due time.Time) error {
 	return s.write(ctx, func(t *tx) error { return t.endLease(ctx, lease, cooldown, due) })
 }

@@ -21,7 +21,7 @@ func takeURLs(t *testing.T, s *Store, now time.Time) (urls []string, leases []Le
 	return urls, leases
 }
 
-func TestAHostHasOneTurnAtATimeAndThenRests(t *testing.T) {
+func TestAHostHasOneLeaseAtATimeAndThenCoolsDown(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		for i := range 20 {
 			listed(t, s, fmt.Sprint("big/", i), fmt.Sprintf("https://big.example:%d/mcp", 8000+i))
@@ -30,10 +30,10 @@ func TestAHostHasOneTurnAtATimeAndThenRests(t *testing.T) {
 
 		urls, leases := takeURLs(t, s, epoch)
 		if len(urls) != 2 || leases[0].Endpoint.HostID == leases[1].Endpoint.HostID {
-			t.Fatalf("want one turn for each host, got %v", urls)
+			t.Fatalf("want one lease for each host, got %v", urls)
 		}
 		if urls, _ := takeURLs(t, s, epoch.Add(time.Second)); urls != nil {
-			t.Fatalf("hosts in a turn were given out again: %v", urls)
+			t.Fatalf("leased hosts were given out again: %v", urls)
 		}
 		for _, lease := range leases {
 			noError(t, s.Schedule.EndLease(t.Context(), lease, Cooldown{Until: epoch.Add(5 * time.Second)}, epoch.Add(time.Hour)))
@@ -92,11 +92,11 @@ func TestProcessesShareTheDueRunsWithoutOverlap(t *testing.T) {
 		for i := range endpoints {
 			listed(t, s, fmt.Sprint("a/", i), fmt.Sprintf("https://h%d.example/%d", i%20, i))
 		}
-		var inTurn sync.Map
+		var leased sync.Map
 		var group errgroup.Group
 		for range 3 {
 			process := mustOpen(t, options)
-			group.Go(func() error { return sweepAll(t.Context(), process, &inTurn) })
+			group.Go(func() error { return sweepAll(t.Context(), process, &leased) })
 		}
 		noError(t, group.Wait())
 		distinct := must(one(t.Context(), s.reader, column[int64], `SELECT count(DISTINCT endpoint_id) FROM runs`))(t)
@@ -106,7 +106,7 @@ func TestProcessesShareTheDueRunsWithoutOverlap(t *testing.T) {
 	})
 }
 
-func sweepAll(ctx context.Context, s *Store, inTurn *sync.Map) error {
+func sweepAll(ctx context.Context, s *Store, leased *sync.Map) error {
 	for {
 		leases, err := s.Schedule.TakeLeases(ctx, epoch, epoch.Add(time.Minute), 5)
 		if err != nil || len(leases) == 0 {
@@ -114,11 +114,11 @@ func sweepAll(ctx context.Context, s *Store, inTurn *sync.Map) error {
 		}
 		var batch errgroup.Group
 		for _, lease := range leases {
-			if _, overlap := inTurn.Swap(lease.Endpoint.HostID, true); overlap {
-				return errors.New("two turns at once on one host")
+			if _, overlap := leased.Swap(lease.Endpoint.HostID, true); overlap {
+				return errors.New("two leases at once on one host")
 			}
 			batch.Go(func() error {
-				inTurn.Delete(lease.Endpoint.HostID)
+				leased.Delete(lease.Endpoint.HostID)
 				return s.Runs.Commit(ctx, lease, sampleCommit(epoch, "[]"), Cooldown{}, epoch.Add(time.Hour))
 			})
 		}
@@ -176,7 +176,7 @@ func TestRescheduleUndoesALongerIntervalOrAClockSetBack(t *testing.T) {
 	})
 }
 
-func TestADutyIsDoneByOneProcessAtATime(t *testing.T) {
+func TestAPeriodicJobIsDoneByOneProcessAtATime(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		failure := errors.New("the source is down")
 		err := s.Jobs.RunPeriodic(t.Context(), "sync", epoch, func(ctx context.Context) error {

@@ -53,7 +53,7 @@ type Listing struct {
 	Details     Details
 }
 
-// Details is what a catalogue says of a listing. All of it is strangers' text.
+// Details is what a catalogue says of a listing. All of it is untrusted text.
 type Details struct {
 	Title         string      `json:"title,omitempty"`
 	Description   string      `json:"description,omitempty"`

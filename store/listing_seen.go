@@ -12,7 +12,7 @@ type LastListed struct {
 	At      time.Time
 }
 
-const selectSightings = `SELECT ` + listingColumns + `, s.seen_at FROM listings l LEFT JOIN last_listed s ON s.listing_id = l.id`
+const selectLastListed = `SELECT ` + listingColumns + `, s.seen_at FROM listings l LEFT JOIN last_listed s ON s.listing_id = l.id`
 
 func scanLastListed(row scanner) (s LastListed, err error) {
 	s.Listing, err = scanListing(followedBy(row, timeColumn{&s.At}))
@@ -21,11 +21,11 @@ func scanLastListed(row scanner) (s LastListed, err error) {
 
 // LastListed returns the listing with exactly this ref.
 func (s Listings) LastListed(ctx context.Context, ref string) (LastListed, error) {
-	return one(ctx, s.reader, scanLastListed, selectSightings+` WHERE l.ref = $1`, storable(ref))
+	return one(ctx, s.reader, scanLastListed, selectLastListed+` WHERE l.ref = $1`, storable(ref))
 }
 
-// Sighted is a few listings that a catalogue has just named.
-type Sighted struct {
+// SeenListings is a few listings that a catalogue has just named.
+type SeenListings struct {
 	// Sweep numbers the catalogue's complete sweeps: the one under way, or else the latest.
 	Sweep int64
 	// Unchanged are the ids of those that need no update.
@@ -34,10 +34,10 @@ type Sighted struct {
 }
 
 // PutSeen stores the updates and notes all as seen, in one transaction.
-func (s Listings) PutSeen(ctx context.Context, now time.Time, sighted Sighted) error {
+func (s Listings) PutSeen(ctx context.Context, now time.Time, named SeenListings) error {
 	return s.write(ctx, func(t *tx) error {
-		ids := append([]int64(nil), sighted.Unchanged...)
-		for _, update := range sighted.Updates {
+		ids := append([]int64(nil), named.Unchanged...)
+		for _, update := range named.Updates {
 			id, err := t.putListing(ctx, now, update)
 			if err != nil {
 				return fmt.Errorf("storing %s: %w", update.Listing.Ref, err)
@@ -47,7 +47,7 @@ func (s Listings) PutSeen(ctx context.Context, now time.Time, sighted Sighted) e
 		for _, id := range ids {
 			err := t.exec(ctx, `INSERT INTO last_listed (listing_id, sweep, seen_at) VALUES ($1, $2, $3) ON CONFLICT (listing_id) DO UPDATE
 				SET sweep = CASE WHEN excluded.sweep > last_listed.sweep THEN excluded.sweep ELSE last_listed.sweep END, seen_at = excluded.seen_at`,
-				id, sighted.Sweep, millis(now))
+				id, named.Sweep, millis(now))
 			if err != nil {
 				return err
 			}
@@ -59,7 +59,7 @@ func (s Listings) PutSeen(ctx context.Context, now time.Time, sighted Sighted) e
 // NotSeenSince returns listings of a source that are still listed and that no sweep after
 // this one has named, in the order of their ids and starting after one.
 func (s Listings) NotSeenSince(ctx context.Context, source Source, sweep, after int64, limit int) ([]LastListed, error) {
-	return list(ctx, s.reader, scanLastListed, selectSightings+`
+	return list(ctx, s.reader, scanLastListed, selectLastListed+`
 		WHERE s.listing_id > $1 AND s.sweep <= $2 AND l.source = $3 AND l.status IN ('active', 'deprecated') ORDER BY s.listing_id LIMIT $4`,
 		after, sweep, string(source), limit)
 }

@@ -26,7 +26,7 @@ func (d PeriodicJob) Held() bool {
 	return left > 0 && left < 2*jobLease
 }
 
-// Periodic returns every duty that was ever begun.
+// Periodic returns every periodic job that was ever begun.
 func (s Jobs) Periodic(ctx context.Context) ([]PeriodicJob, error) {
 	return list(ctx, s.reader, func(row scanner) (d PeriodicJob, err error) {
 		err = row.Scan(&d.Name, timeColumn{&d.TriedAt}, timeColumn{&d.DoneAt}, timeColumn{&d.heldUntil})
@@ -35,7 +35,7 @@ func (s Jobs) Periodic(ctx context.Context) ([]PeriodicJob, error) {
 }
 
 // RunPeriodic runs work while no other process does, and records it as begun at now. If this process
-// dies, the duty is free again in half a minute. It gives ErrJobHeld without waiting.
+// dies, the job is free again in half a minute. It gives ErrJobHeld without waiting.
 func (s Jobs) RunPeriodic(ctx context.Context, name string, now time.Time, work func(context.Context) error) error {
 	holder := rand.Int64()
 	if err := s.holdJob(ctx, name, holder); err != nil {

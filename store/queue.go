@@ -25,7 +25,7 @@ func (s *database) queueDriver() riverdriver.Driver[*sql.Tx] {
 }
 
 // withoutListener makes River wake its own workers when a job is inserted. A process inserts jobs
-// when it has room for them, so nothing is gained by telling the others, and SQLite's listener
+// when it has free slots, so nothing is gained by telling the others, and SQLite's listener
 // would poll the only writer twenty times a second.
 type withoutListener struct{ riverdriver.Driver[*sql.Tx] }
 

@@ -28,7 +28,7 @@ type Resource struct {
 // Current reports whether anybody still names the resource.
 func (r Resource) Current() bool { return r.Tracked || r.InManifest || r.Listing.Current() }
 
-// ResourceListing is what a catalogue says of a resource. All but Catalogue and Missed is strangers' text.
+// ResourceListing is what a catalogue says of a resource. All but Catalogue and Missed is untrusted text.
 type ResourceListing struct {
 	// Catalogue is its address without a query.
 	Catalogue string `json:"catalogue"`
@@ -54,7 +54,7 @@ type ResourceObservation struct {
 	// Examples are those that the request for Terms carried. Other examples may draw other terms.
 	Examples Examples `json:"examples,omitzero"`
 	// Withdrawn holds the last terms for each network and asset that is no longer offered,
-	// so that a new payee cannot come back as a first sighting.
+	// so that a new payee cannot come back as one never seen.
 	Withdrawn []x402.Terms `json:"withdrawn,omitempty"`
 }
 
@@ -152,7 +152,7 @@ func (s Resources) ByRequest(ctx context.Context, endpointID int64, request x402
 }
 
 // Due returns the resources for a host's next cycle: those that have waited longest.
-// The operator's get at least half of the places, so that a large catalogue cannot crowd them out.
+// The operator's get at least half of the slots, so that a large catalogue cannot crowd them out.
 func (s Resources) Due(ctx context.Context, endpointID int64, limit int) ([]Resource, error) {
 	longestWaiting := func(which string) ([]Resource, error) {
 		return list(ctx, s.reader, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND r.probeable AND NOT `+isOnlyAMark+` AND `+which+`

@@ -107,8 +107,8 @@ func (t *tx) putCycle(ctx context.Context, endpointID int64, cycle *Cycle) error
 			return err
 		}
 	}
-	for _, sighting := range cycle.Observations {
-		if err := t.putObservation(ctx, endpointID, sighting); err != nil {
+	for _, observed := range cycle.Observations {
+		if err := t.putObservation(ctx, endpointID, observed); err != nil {
 			return err
 		}
 	}
@@ -131,15 +131,15 @@ func (t *tx) putManifest(ctx context.Context, endpointID int64, requests []x402.
 	return t.indexListingsOf(ctx, endpointID)
 }
 
-func (t *tx) putObservation(ctx context.Context, endpointID int64, sighting ResourceObservation) error {
-	seen, err := packJSON(sighting)
+func (t *tx) putObservation(ctx context.Context, endpointID int64, observed ResourceObservation) error {
+	seen, err := packJSON(observed)
 	if err != nil {
 		return err
 	}
-	result := sighting.Result
+	result := observed.Result
 	id, err := one(ctx, t, column[int64], `UPDATE resources SET probed_at = $3, seen = $4, terms_valid = coalesce($5, terms_valid),
 		unread = $6 OR unread AND $5 IS NULL WHERE endpoint_id = $1 AND request_key = $2 RETURNING id`,
-		endpointID, requestKey(x402.Resource{URL: result.URL, Method: result.Method}), millis(sighting.At), seen, result.ChallengeValid, result.Unread())
+		endpointID, requestKey(x402.Resource{URL: result.URL, Method: result.Method}), millis(observed.At), seen, result.ChallengeValid, result.Unread())
 	if errors.Is(err, ErrNotFound) || err == nil && !result.Valid() {
 		return nil
 	}

@@ -70,19 +70,19 @@ func TestResourcesTakeTurnsAndTheOperatorsAreInEveryCycle(t *testing.T) {
 		noError(t, s.Resources.PutListed(t.Context(), epoch, hostListing(SourceBazaar, Active, shop), listed))
 		id := tracked(t, s, shop, "/own")
 
-		turns := map[string]int{}
+		probed := map[string]int{}
 		for cycle := range 3 {
 			due := must(s.Resources.Due(t.Context(), id, 20))(t)
 			if len(due) != 20 {
 				t.Fatalf("%d resources are due", len(due))
 			}
 			for _, r := range due {
-				turns[r.Request.URL]++
+				probed[r.Request.URL]++
 			}
 			commitCycle(t, s, id, epoch.Add(time.Duration(cycle)*time.Hour), due)
 		}
-		if len(turns) != 46 || turns[shop+"/own"] != 3 || turns[shop+"/wipe"]+turns[shop+"/old"] > 0 {
-			t.Errorf("the turns were %v", turns)
+		if len(probed) != 46 || probed[shop+"/own"] != 3 || probed[shop+"/wipe"]+probed[shop+"/old"] > 0 {
+			t.Errorf("the probes were %v", probed)
 		}
 		if got := must(s.Resources.Count(t.Context(), id))(t); got != (ResourceCounts{47, 46, 46, 46, 0}) {
 			t.Errorf("the counts are %+v", got)

@@ -39,7 +39,7 @@ type pendingRun struct {
 }
 
 // Commit stores a run with its events, the endpoint's state and next due time, and its place in
-// the log's queue, and ends the turn: all of it or none. It gives ErrLeaseLost if the turn has passed.
+// the log's queue, and ends the lease: all of it or none. It gives ErrLeaseLost if that has run out.
 func (s Runs) Commit(ctx context.Context, lease Lease, commit *Commit, cooldown Cooldown, due time.Time) error {
 	before := lease.Endpoint.State
 	p := &pendingRun{Commit: commit, lease: lease, cooldown: cooldown, due: due, state: commit.State}

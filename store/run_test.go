@@ -144,7 +144,7 @@ func TestEveryLeafHasAProofAndAFailedSignatureAppendsNothing(t *testing.T) {
 func TestCopyCarriesEverythingAndRefusesAUsedTarget(t *testing.T) {
 	source, target := mustOpen(t, Options{Dir: t.TempDir()}), mustOpen(t, Options{PostgresURL: sharedPostgres.Database(t)})
 	e := listed(t, source, "a/b", "https://a.example/mcp")[0]
-	commit := sampleCommit(epoch, `[{"name":"get_tide"}]`)
+	commit := sampleCommit(epoch, `{"tools":[{"name":"get_tide"}]}`)
 	commit.State.AuthRequired = new(true)
 	commitAt(t, source, e.ID, commit)
 	noError(t, source.Baselines.Approve(t.Context(), Baseline{EndpointID: e.ID, RunID: commit.Run.ID, Digest: commit.State.Tools.Digest, ApprovedBy: "operator", ApprovedAt: epoch},

@@ -93,7 +93,7 @@ func (s Schedule) Watched(ctx context.Context) ([]Slot, error) {
 }
 
 // ControlHosts samples watched endpoints that answered on their latest run, one for each of up to
-// most hosts. The observatory itself is no witness.
+// most hosts. The observatory itself is never one.
 func (s Schedule) ControlHosts(ctx context.Context, most int) ([]Slot, error) {
 	last, err := one(ctx, s.reader, column[int64], `SELECT coalesce(max(id), 0) FROM hosts`)
 	if err != nil {
@@ -104,10 +104,10 @@ func (s Schedule) ControlHosts(ctx context.Context, most int) ([]Slot, error) {
 		AND NOT EXISTS (SELECT 1 FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id WHERE le.endpoint_id = e.id AND l.source = 'self')`
 	const sample = `SELECT (` + answering + ` LIMIT 1), h.id FROM hosts h WHERE h.id > $1 AND h.id <= $2 AND EXISTS (` + answering + `) ORDER BY h.id LIMIT $3`
 	start := rand.Int64N(last + 1)
-	witnesses, err := list(ctx, s.reader, scanSlot, sample, start, last, most)
+	hosts, err := list(ctx, s.reader, scanSlot, sample, start, last, most)
 	if err != nil {
 		return nil, err
 	}
-	wrapped, err := list(ctx, s.reader, scanSlot, sample, 0, start, most-len(witnesses))
-	return append(witnesses, wrapped...), err
+	wrapped, err := list(ctx, s.reader, scanSlot, sample, 0, start, most-len(hosts))
+	return append(hosts, wrapped...), err
 }

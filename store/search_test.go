@@ -20,7 +20,7 @@ func TestSearch(t *testing.T) {
 			{"org.example/tianqi", `[{"name":"x","description":"查询天气预报 via GitHub\u0000"}]`},
 		} {
 			e := listed(t, s, server.ref, "https://mcp.host"+string(rune('a'+i))+".example/mcp")[0]
-			commit := sampleCommit(epoch.Add(time.Duration(i)*time.Hour), server.tools)
+			commit := sampleCommit(epoch.Add(time.Duration(i)*time.Hour), `{"tools":`+server.tools+`}`)
 			commit.State.Transport, commit.State.Revision, commit.State.AuthRequired = "streamable-http", "2025-11-25", new(i == 3)
 			if i == 2 {
 				commit.State.Transport = "sse"

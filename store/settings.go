@@ -15,7 +15,7 @@ func (s Settings) Get(ctx context.Context, name string) (string, error) {
 	return value, err
 }
 
-// Recent is Setting for a value that every run or lookup reads. It can miss, for up to a
+// Recent is Get for a value that every run or lookup reads. It can miss, for up to a
 // second, a change that another process made.
 func (s Settings) Recent(ctx context.Context, name string) (string, error) {
 	if cached, found := s.settings.Load(name); found && time.Since(cached.(recentSetting).readAt) < time.Second {

@@ -11,7 +11,7 @@ import (
 // Outcome is how a run went, in the broadest terms.
 type Outcome string
 
-// The outcomes: the letters that judging gives, and a mark for a run that it gives none.
+// The outcomes: those that judging gives, and a mark for a run that it gives none.
 const (
 	Qualified = Outcome(check.Qualifying) // a handshake, an auth challenge, or for x402 a 2xx, 3xx or 402
 	Responded = Outcome(check.Responded)  // any other HTTP response
@@ -19,7 +19,7 @@ const (
 	Uncounted = Outcome("-")              // the run says nothing of the server, as when our guard refused its address
 )
 
-// OutcomeOf returns the outcome of a run that was judged to have a letter, or none.
+// OutcomeOf returns the outcome of a judged run, which may have none.
 func OutcomeOf(outcome check.Outcome) Outcome { return cmp.Or(Outcome(outcome), Uncounted) }
 
 // Answered reports whether an HTTP response came.

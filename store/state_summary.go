@@ -32,9 +32,9 @@ type HostSummary struct {
 	Manifest x402.ManifestState `json:"manifest"`
 	// ManifestListsResource says that the manifest names a resource that was probed.
 	ManifestListsResource bool `json:"manifest_lists_resource,omitempty"`
-	// ManifestMissed says that the latest look found no manifest, or a broken one, where a sound one is on record.
+	// ManifestMissed says that the latest run found no manifest, or a broken one, where a sound one is on record.
 	ManifestMissed bool `json:"manifest_missed,omitempty"`
-	// Website is the manifest's link: a stranger's text.
+	// Website is the manifest's link: untrusted text.
 	Website string           `json:"website,omitempty"`
 	TLS     *observation.TLS `json:"tls,omitempty"`
 	// PayeeChangedAt is when a changed payee was last seen.

@@ -52,7 +52,7 @@ func TestOurWrongClockSpoilsNoCertificate(t *testing.T) {
 				r.servers(others)
 				r.runAll()
 				r.skew.Store(int64(skew))
-				// Before the key's time or not, the run is ours. A step of minutes back leaves rests to sit out.
+				// Before the key's time or not, the run is ours. A step of minutes back leaves cooldowns to sit out.
 				r.check(r.Store.Schedule.Reschedule(t.Context(), r.Now(), time.Hour, store.Cooldown{Until: r.Now(), Backoff: r.Now()}))
 				if got := r.runAll(); got[vantageFault] != 1 || got[qualified] != others {
 					t.Errorf("outcomes: %v", got)

@@ -12,45 +12,45 @@ import (
 )
 
 const (
-	// witnesses is how many hosts are asked.
-	witnesses   = 9
-	pingTimeout = 5 * time.Second
-	// witnessWait is long enough for a witness that is in a run of its own to finish it.
-	witnessWait = 12 * time.Second
+	// controlHosts is how many hosts are asked.
+	controlHosts = 9
+	pingTimeout  = 5 * time.Second
+	// controlWait is long enough for a control host that is in a run of its own to finish it.
+	controlWait = 12 * time.Second
 )
 
-// poll finds out how many of the witnesses have answered since a moment.
+// poll finds out how many of the control hosts have answered since a moment.
 func (v *vantage) poll(ctx context.Context, sample []store.Slot, since time.Time) (heard tally, err error) {
 	err = v.hearAll(ctx, sample, func(host int64) bool {
 		_, known := v.seen.of(host, since)
 		return known
 	})
-	for _, witness := range sample {
-		if last, known := v.seen.of(witness.HostID, since); known {
+	for _, control := range sample {
+		if last, known := v.seen.of(control.HostID, since); known {
 			heard.add(last)
 		}
 	}
 	return heard, err
 }
 
-// hearAll returns once enough is known of each witness's host, or it could not be asked.
+// hearAll returns once enough is known of each control host, or it could not be asked.
 func (v *vantage) hearAll(ctx context.Context, sample []store.Slot, known func(host int64) bool) error {
-	waiting, cancel := context.WithTimeout(ctx, witnessWait)
+	waiting, cancel := context.WithTimeout(ctx, controlWait)
 	defer cancel()
 	var group errgroup.Group
-	for _, witness := range sample {
-		group.Go(contain.Func(func() error { return v.hear(waiting, witness, known) }))
+	for _, control := range sample {
+		group.Go(contain.Func(func() error { return v.hear(waiting, control, known) }))
 	}
 	return errors.Join(group.Wait(), ctx.Err())
 }
 
-// hear waits for a witness's run if one is under way, and otherwise knocks, in the host's turn.
+// hear waits for a control host's run if one is under way, and otherwise pings it, under its lease.
 // It fails if the archive does: a silence must not be blamed for want of asking.
-func (v *vantage) hear(ctx context.Context, witness store.Slot, known func(host int64) bool) error {
+func (v *vantage) hear(ctx context.Context, control store.Slot, known func(host int64) bool) error {
 	o := v.options
-	for wasBusy := false; !known(witness.HostID); wasBusy = true {
+	for wasBusy := false; !known(control.HostID); wasBusy = true {
 		now := o.Now()
-		lease, err := o.Store.Schedule.TakeLease(ctx, witness.EndpointID, now, now.Add(leaseLength))
+		lease, err := o.Store.Schedule.TakeLease(ctx, control.EndpointID, now, now.Add(leaseLength))
 		if busy, ok := errors.AsType[*store.HostBusyError](err); ok {
 			if busy.Cooldown.Backoff.After(now) || !pause(ctx, 200*time.Millisecond) {
 				return nil
@@ -75,7 +75,7 @@ func (v *vantage) hear(ctx context.Context, witness store.Slot, known func(host 
 	return nil
 }
 
-// knock needs the host's turn.
+// ping needs the host's lease.
 func (v *vantage) ping(ctx context.Context, e store.Endpoint) {
 	began := time.Now()
 	brief, cancel := context.WithTimeout(ctx, pingTimeout)

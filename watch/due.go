@@ -40,10 +40,10 @@ func nextDue(e store.Endpoint, run store.RunHead, now time.Time, interval time.D
 	return slot
 }
 
-func restAfter(look *record.Run, now time.Time, gap time.Duration) store.Cooldown {
+func cooldownAfter(made *record.Run, now time.Time, gap time.Duration) store.Cooldown {
 	cooldown := store.Cooldown{Until: now.Add(gap)}
-	if look != nil && look.Throttled {
-		cooldown.Backoff = now.Add(min(cmp.Or(look.RetryAfter, unstatedBackoff), maxBackoff))
+	if made != nil && made.Throttled {
+		cooldown.Backoff = now.Add(min(cmp.Or(made.RetryAfter, unstatedBackoff), maxBackoff))
 	}
 	return cooldown
 }

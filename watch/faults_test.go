@@ -72,7 +72,7 @@ func TestRunNowSaysWhyItWaitsAndDoesNotSitOutAnothersLongGap(t *testing.T) {
 	r.Log, r.HostGap = zerolog.New(zerolog.SyncWriter(&logged)), quietWait+100*time.Millisecond
 	r.host(testbed.NewServer(t), 2)
 	r.expect("outcomes", r.runAll(), map[string]int{qualified: 2})
-	if strings.Count(logged.String(), "waiting for the host's turn") != 1 {
+	if strings.Count(logged.String(), "waiting for the host's lease") != 1 {
 		t.Errorf("it logged %q", &logged)
 	}
 
@@ -82,7 +82,7 @@ func TestRunNowSaysWhyItWaitsAndDoesNotSitOutAnothersLongGap(t *testing.T) {
 	r.run(first)
 	r.HostGap = 0
 	r.expect("after a run with a long gap", r.run(first), map[string]int{notStored: 1})
-	if err := r.results[0].Err; !strings.Contains(err.Error(), "rests until") {
+	if err := r.results[0].Err; !strings.Contains(err.Error(), "cooling down until") {
 		t.Error(err)
 	}
 }
@@ -94,11 +94,11 @@ func TestAProcessTakesNoHostFromItsOwnSlowRun(t *testing.T) {
 	f := newProbeProducer(&runner{Options: r.Options, slots: newSlots(4)})
 	leases, _, err := f.take(t.Context())
 	if r.check(err); len(leases) != 1 {
-		t.Fatalf("%d turns", len(leases))
+		t.Fatalf("%d leases", len(leases))
 	}
 	r.skew.Add(int64(2 * leaseLength))
 	f.leases.hold(&leases[0], time.Now().Add(-2*leaseLength))
 	if again, _, err := f.take(t.Context()); len(again) != 0 || err != nil {
-		t.Errorf("it took %d turns, %v", len(again), err)
+		t.Errorf("it took %d leases, %v", len(again), err)
 	}
 }

@@ -16,7 +16,7 @@ type hostWork struct {
 	mentioned bool
 }
 
-// hostLine gives out hosts in turn. A host is out of the line while it runs or rests.
+// hostLine gives out hosts in turn. A host is out of the line while it runs or cools down.
 type hostLine struct {
 	ready chan *hostWork
 

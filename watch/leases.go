@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// lease is how long a host stays locked after the process that had its turn has died.
+	// leaseLength is how long a host stays locked after the process that held it has died.
 	leaseLength  = 12 * time.Second
 	leaseRenewal = 3 * time.Second
 )
 
-// leases are the turns that this process holds, with when each one's lease was last asked for.
+// leases are those that this process holds, with when each was last asked for.
 type leases struct {
 	held sync.Map // *store.Lease to time.Time
 }
@@ -22,7 +22,7 @@ type leases struct {
 func (l *leases) hold(lease *store.Lease, asked time.Time) { l.held.Store(lease, asked) }
 func (l *leases) letGo(lease *store.Lease)                 { l.held.Delete(lease) }
 
-// lapsing reports a lease that a slow archive has kept from being renewed. Taking turns then would
+// lapsing reports a lease that a slow archive has kept from being renewed. Taking leases then would
 // take hosts from our own runs, which could no longer be stored.
 func (l *leases) lapsing() (found bool) {
 	l.held.Range(func(_, asked any) bool {
@@ -32,7 +32,7 @@ func (l *leases) lapsing() (found bool) {
 	return found
 }
 
-// keepRenewed renews, until the context ends, the few turns that last long enough to need it.
+// keepRenewed renews, until the context ends, the few leases that last long enough to need it.
 func (l *leases) keepRenewed(ctx context.Context, options *Options) {
 	for pause(ctx, leaseRenewal) {
 		var leases []store.Lease
@@ -54,7 +54,7 @@ func (l *leases) keepRenewed(ctx context.Context, options *Options) {
 				l.held.CompareAndSwap(lease, since, asked) // unless it has ended meanwhile
 			}
 		} else if ctx.Err() == nil {
-			options.Log.Warn().Err(err).Msg("could not renew the hosts' turns")
+			options.Log.Warn().Err(err).Msg("could not renew the hosts' leases")
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/mcplookout/lookout/watch/track"
 )
 
-func TestAnEndpointThatOptedOutGetsNoRunAndNoKnock(t *testing.T) {
+func TestAnEndpointThatOptedOutGetsNoRunAndNoPing(t *testing.T) {
 	r, ctx := newRig(t, probe.Budget{}), t.Context()
 	server, seller := r.servers(1)[0], testbed.NewSeller(t)
 	paid := track.Request{URL: seller.Sell("/weather", testbed.Offer{}), X402: true}

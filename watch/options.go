@@ -45,7 +45,7 @@ type Options struct {
 	Busy func() bool
 	// Paused is told by Serve, again and again, whether trouble with the archive keeps it from probing.
 	Paused func(bool)
-	// Report is told of every turn that ends, from many goroutines.
+	// Report is told of every lease that ends, from many goroutines.
 	Report func(Result)
 	Now    func() time.Time
 	Log    zerolog.Logger

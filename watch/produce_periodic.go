@@ -19,7 +19,7 @@ const (
 
 // PeriodicJob is periodic work, such as a catalogue's sync, that one process does at a time. Its due time
 // is kept in the archive, so a restart neither repeats nor skips it. A command that does the same
-// work by hand calls store.RunPeriodicJob with the same name.
+// work by hand calls Jobs.RunPeriodic with the same name.
 type PeriodicJob struct {
 	// Name has lower-case letters, digits and hyphens.
 	Name  string
@@ -27,7 +27,7 @@ type PeriodicJob struct {
 	Work  func(ctx context.Context) error
 }
 
-// queue is the duty's own, so that only a process that has the duty takes its jobs.
+// queue is the job's own, so that only a process that has this periodic job takes it.
 func (d PeriodicJob) queue() string { return "duty-" + d.Name }
 
 // contained makes a panic a failed attempt, which waits like any other.
@@ -56,11 +56,11 @@ type runPeriodicJob struct {
 
 func (runPeriodicJob) Kind() string { return "duty" }
 
-// periodicProducer hands River a job for each duty that is due, and works those jobs.
+// periodicProducer hands River a job for each periodic job that is due, and works those jobs.
 type periodicProducer struct {
 	river.WorkerDefaults[runPeriodicJob]
 	*Options
-	// serving ends duties as soon as a shutdown begins: they resume where they were.
+	// serving ends periodic jobs as soon as a shutdown begins: they resume where they were.
 	serving context.Context
 	fedAt   map[string]time.Time
 }

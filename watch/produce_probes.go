@@ -23,14 +23,14 @@ const (
 	idlePoll = 500 * time.Millisecond
 )
 
-// probeBatch is a job: take as many due turns as there are free slots, and run them. It names no
+// probeBatch is a job: take as many leases as there are free slots, and run them. It names no
 // endpoint, so that no host is held while the job waits, and a job that is lost loses nothing.
 type probeBatch struct{}
 
 func (probeBatch) Kind() string                 { return "probe_batch" }
 func (probeBatch) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: probeQueue} }
 
-// probeProducer hands River a batch whenever a host is ready and this process has room.
+// probeProducer hands River a batch whenever a host is ready and this process has free slots.
 type probeProducer struct {
 	*runner
 	taken chan taking
@@ -38,7 +38,7 @@ type probeProducer struct {
 	taking sync.Mutex
 }
 
-// taking is how a batch fared in taking its turns.
+// taking is how a batch fared in taking its leases.
 type taking struct {
 	// caughtUp is set if those were all that were ready.
 	caughtUp bool
@@ -61,12 +61,12 @@ func (f *probeProducer) feed(ctx context.Context, queue *store.Queue) {
 			f.Log.Error().Err(err).Msg("cannot start runs; probing is paused")
 			pause(ctx, 2*time.Second)
 		}
-		f.cooldown(ctx, wait)
+		f.awaitSlots(ctx, wait)
 	}
 }
 
-// room is how many more runs may start now.
-func (f *probeProducer) room() int {
+// freeSlots is how many more runs may start now.
+func (f *probeProducer) freeSlots() int {
 	if f.held.Load() > 0 || f.leases.lapsing() {
 		return 0
 	}
@@ -79,7 +79,7 @@ func (f *probeProducer) room() int {
 
 // feedOnce returns how long there will be nothing to feed, unless a run ends.
 func (f *probeProducer) feedOnce(ctx context.Context, queue *store.Queue) (time.Duration, error) {
-	if f.room() == 0 {
+	if f.freeSlots() == 0 {
 		return idlePoll, nil
 	}
 	ready, err := f.Store.Schedule.NextReady(ctx)
@@ -104,8 +104,8 @@ func (f *probeProducer) feedOnce(ctx context.Context, queue *store.Queue) (time.
 	return 0, nil
 }
 
-// rest waits for the duration or for a run to end, and then for more runs to end with it.
-func (f *probeProducer) cooldown(ctx context.Context, wait time.Duration) {
+// awaitSlots waits for the duration or for a run to end, and then for more runs to end with it.
+func (f *probeProducer) awaitSlots(ctx context.Context, wait time.Duration) {
 	spaced, due := time.After(batchSpacing), time.After(wait)
 	select {
 	case <-due:
@@ -137,11 +137,11 @@ func (f *probeProducer) work(ctx context.Context, _ *river.Job[probeBatch]) erro
 	return nil
 }
 
-// take reserves a slot for each turn that it returns.
+// take reserves a slot for each lease that it returns.
 func (f *probeProducer) take(ctx context.Context) (leases []store.Lease, caughtUp bool, err error) {
 	f.taking.Lock()
 	defer f.taking.Unlock()
-	reserved := f.slots.reserve(min(f.room(), maxBatch))
+	reserved := f.slots.reserve(min(f.freeSlots(), maxBatch))
 	asked, now := time.Now(), f.Now()
 	err = briefly(ctx, func(ctx context.Context) (err error) {
 		leases, err = f.Store.Schedule.TakeLeases(ctx, now, now.Add(leaseLength), reserved)

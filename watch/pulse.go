@@ -15,13 +15,13 @@ const (
 
 var errClockJumped = errors.New("this machine stood still, or its clock was set, during the run")
 
-// pulse notices jolts: a process that stood still, as in a suspend, and a clock that was set. A run
+// pulse notices clock jumps: a process that stood still, as in a suspend, and a clock that was set. A run
 // across one has timeouts and timings of our making.
 type pulse struct {
 	now func() time.Time
 
 	mu sync.Mutex
-	// beaten and jolted are by the monotonic clock, which some systems stop in a suspend.
+	// beaten and clockJumped are by the monotonic clock, which some systems stop in a suspend.
 	beaten, clockJumped time.Time
 	wall                time.Time
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/mcplookout/lookout/watch/record"
 )
 
-// Result is how one endpoint's turn ended: with a stored run, or with the reason why there is none.
+// Result is how one endpoint's lease ended: with a stored run, or with the reason why there is none.
 type Result struct {
 	// Endpoint is as it was before the run.
 	Endpoint store.Endpoint
@@ -13,7 +13,7 @@ type Result struct {
 	Err      error
 }
 
-// The ways in which a turn ends, as logs, metrics and the run command name them.
+// The ways in which a lease ends, as logs, metrics and the run command name them.
 const (
 	qualified    = "qualified"
 	responded    = "responded"
@@ -28,7 +28,7 @@ func Outcomes() []string {
 	return []string{qualified, responded, silent, uncounted, vantageFault, notStored}
 }
 
-// Outcome names how the turn ended.
+// Outcome names how the lease ended.
 func (r Result) Outcome() string {
 	switch {
 	case r.Err != nil:

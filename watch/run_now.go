@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// patience is the longest that RunNow sits out a back-off, or a gap beyond its own.
+	// timeout is the longest that RunNow sits out a back-off, or a gap beyond its own.
 	timeout = 10 * time.Second
 	// quietWait is the longest wait for a host that goes unmentioned.
 	quietWait = 2 * time.Second
-	// turnPoll is how often RunNow asks for a host that another process has.
-	turnPoll = 50 * time.Millisecond
+	// leasePoll is how often RunNow asks for a host that another process has.
+	leasePoll = 50 * time.Millisecond
 	// runNowHold sees a run through a restart of the database.
 	runNowHold = 15 * time.Second
 )
@@ -54,7 +54,7 @@ func RunNow(ctx context.Context, options Options, slots []store.Slot) error {
 	return ctx.Err()
 }
 
-// runNext uses up one reserved slot on a host's next endpoint, and returns how long the host rests.
+// runNext uses up one reserved slot on a host's next endpoint, and returns the host's cooldown.
 func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, error) {
 	if r.held.Load() > 0 {
 		r.slots.release(1)
@@ -74,10 +74,10 @@ func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, er
 	defer r.slots.release(1)
 	if busy, ok := errors.AsType[*store.HostBusyError](err); ok {
 		if err = r.timedOut(busy.Cooldown); err == nil {
-			if host.waited += turnPoll; host.waited > quietWait {
+			if host.waited += leasePoll; host.waited > quietWait {
 				r.mention(ctx, host, max(busy.Cooldown.Until.Sub(r.Now()), busy.Cooldown.Backoff.Sub(r.Now())))
 			}
-			return turnPoll, nil
+			return leasePoll, nil
 		}
 	}
 	if store.Unavailable(err) {
@@ -89,14 +89,14 @@ func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, er
 	return 0, lookupErr
 }
 
-// takeLease gives the turn only for an endpoint that may be contacted.
+// takeLease gives a lease only for an endpoint that may be contacted.
 func (r *runner) takeLease(ctx context.Context, id int64) (store.Lease, error) {
 	step, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	now := r.Now()
 	lease, err := r.Store.Schedule.TakeLease(step, id, now, now.Add(leaseLength))
 	if busy, ok := errors.AsType[*store.HostBusyError](err); ok && busy.Cooldown.Until.Sub(now) > max(maxBackoff, r.HostGap)+timeout {
-		// The clock has been set back since that rest began.
+		// The clock has been set back since that cooldown began.
 		if err = r.reschedule(ctx, 0); err == nil {
 			return r.takeLease(ctx, id)
 		}
@@ -116,7 +116,7 @@ func (r *runner) timedOut(cooldown store.Cooldown) error {
 	case cooldown.Backoff.Sub(now) > timeout:
 		return fmt.Errorf("its host asked not to be contacted before %s", cooldown.Backoff.Format(time.RFC3339))
 	case cooldown.Until.Sub(now) > max(leaseLength, r.HostGap)+timeout:
-		return fmt.Errorf("its host rests until %s, after a run with a longer --host-gap or a clock that was ahead", cooldown.Until.Format(time.RFC3339))
+		return fmt.Errorf("its host is cooling down until %s, after a run with a longer --host-gap or a clock that was ahead", cooldown.Until.Format(time.RFC3339))
 	}
 	return nil
 }
@@ -128,6 +128,6 @@ func (r *runner) mention(ctx context.Context, host *hostWork, wait time.Duration
 	}
 	host.mentioned = true
 	if e, err := r.Store.Endpoints.ByID(ctx, host.endpoints[0]); err == nil {
-		r.Log.Warn().Str("endpoint", e.URL).Stringer("up_to", wait.Round(time.Second)).Msg("waiting for the host's turn")
+		r.Log.Warn().Str("endpoint", e.URL).Stringer("up_to", wait.Round(time.Second)).Msg("waiting for the host's lease")
 	}
 }

@@ -17,13 +17,13 @@ import (
 const (
 	// stepTimeout bounds each short use of the archive, so that a database that hangs is noticed.
 	stepTimeout = 30 * time.Second
-	// handBackTimeout bounds giving a turn back, which also happens during a shutdown.
+	// handBackTimeout bounds giving a lease back, which also happens during a shutdown.
 	handBackTimeout = 5 * time.Second
 	// commitAttempts is for errors that are no outage of the archive.
 	commitAttempts = 3
 )
 
-// runner takes one turn from the probe to the commit.
+// runner takes one lease from the probe to the commit.
 type runner struct {
 	Options
 	slots   *slots
@@ -48,25 +48,25 @@ func startRunner(ctx context.Context, options Options, holdFor time.Duration) (*
 	return r, func() { cancel(); background.Wait() }
 }
 
-// run uses up one reserved slot and ends the turn, with a run or without.
+// run uses up one reserved slot and ends the lease, with a run or without.
 func (r *runner) run(ctx context.Context, held *store.Lease) error {
 	lease := *held
-	place := &slot{slots: r.slots}
-	defer place.release()
+	reserved := &slot{slots: r.slots}
+	defer reserved.release()
 	defer r.leases.letGo(held)
 	ctx, release := limit.Open(ctx)
 	defer release()
 
-	look, err := r.lookAndCommit(ctx, lease, place)
+	made, err := r.probeAndCommit(ctx, lease, reserved)
 	if err != nil {
-		r.handBack(ctx, lease, look, err)
-		look = nil
+		r.handBack(ctx, lease, made, err)
+		made = nil
 	}
-	r.Report(Result{Endpoint: lease.Endpoint, Run: look, Err: err})
+	r.Report(Result{Endpoint: lease.Endpoint, Run: made, Err: err})
 	return err
 }
 
-func (r *runner) lookAndCommit(ctx context.Context, lease store.Lease, place *slot) (look *record.Run, err error) {
+func (r *runner) probeAndCommit(ctx context.Context, lease store.Lease, reserved *slot) (made *record.Run, err error) {
 	defer contain.Panic(&err)
 	e := lease.Endpoint
 	interval, err := r.Store.Schedule.Interval(ctx)
@@ -74,42 +74,42 @@ func (r *runner) lookAndCommit(ctx context.Context, lease store.Lease, place *sl
 		return nil, err
 	}
 	clockJump := r.pulse.lastClockJump()
-	look, tried, err := r.look(ctx, e, place)
+	made, tried, err := r.probe(ctx, e, reserved)
 	if err != nil {
 		return nil, err
 	}
 	if r.pulse.lastClockJump().After(clockJump) {
-		return look, errClockJumped
+		return made, errClockJumped
 	}
-	ours, err := r.ourFault(ctx, e, look, tried)
+	ours, err := r.ourFault(ctx, e, made, tried)
 	if err != nil {
-		return look, err
+		return made, err
 	}
 	if ours {
-		look.Disown(e.State)
+		made.Disown(e.State)
 	}
-	return look, r.commit(ctx, lease, look, interval)
+	return made, r.commit(ctx, lease, made, interval)
 }
 
-func (r *runner) look(ctx context.Context, e store.Endpoint, place *slot) (*record.Run, *attempt, error) {
+func (r *runner) probe(ctx context.Context, e store.Endpoint, reserved *slot) (*record.Run, *attempt, error) {
 	tried := new(attempt)
-	ctx = tried.watch(place.watch(ctx))
-	defer place.unwatch()
-	look, err := r.Prober.Run(ctx, e)
-	return look, tried, err
+	ctx = tried.watch(reserved.watch(ctx))
+	defer reserved.unwatch()
+	made, err := r.Prober.Run(ctx, e)
+	return made, tried, err
 }
 
 // ourFault reports whether what a run holds against its endpoint is of our making.
-func (r *runner) ourFault(ctx context.Context, e store.Endpoint, look *record.Run, tried *attempt) (bool, error) {
-	silence := look.Run.Outcome == store.Silent && !look.Run.VantageFault
+func (r *runner) ourFault(ctx context.Context, e store.Endpoint, made *record.Run, tried *attempt) (bool, error) {
+	silence := made.Run.Outcome == store.Silent && !made.Run.VantageFault
 	if silence && e.Trusted {
 		if self, err := r.isSelf(ctx, e); self || err != nil {
 			return self, err
 		}
 	}
-	r.vantage.saw(e, look.Run.RunHead, tried.began)
-	if outOfDate(look.Certificate, look.Run.ObservedAt) {
-		if wrong, err := r.vantage.clockIsWrong(ctx, e, look.Certificate); wrong || err != nil {
+	r.vantage.saw(e, made.Run.RunHead, tried.began)
+	if outOfDate(made.Certificate, made.Run.ObservedAt) {
+		if wrong, err := r.vantage.clockIsWrong(ctx, e, made.Certificate); wrong || err != nil {
 			return wrong, err
 		}
 	}
@@ -126,12 +126,12 @@ func (r *runner) isSelf(ctx context.Context, e store.Endpoint) (bool, error) {
 	return slices.ContainsFunc(listings, func(l store.Listing) bool { return l.Source == store.SourceSelf }), err
 }
 
-func (r *runner) commit(ctx context.Context, lease store.Lease, look *record.Run, interval time.Duration) error {
+func (r *runner) commit(ctx context.Context, lease store.Lease, made *record.Run, interval time.Duration) error {
 	began := time.Now()
 	for attempt := 1; ; attempt++ {
 		now := r.Now()
-		due := nextDue(lease.Endpoint, look.Run.RunHead, now, interval)
-		err := r.Store.Runs.Commit(context.WithoutCancel(ctx), lease, &look.Commit, restAfter(look, now, r.HostGap), due)
+		due := nextDue(lease.Endpoint, made.Run.RunHead, now, interval)
+		err := r.Store.Runs.Commit(context.WithoutCancel(ctx), lease, &made.Commit, cooldownAfter(made, now, r.HostGap), due)
 		outage := store.Unavailable(err) && time.Since(began) < r.holdFor
 		if err == nil || errors.Is(err, store.ErrLeaseLost) || !outage && attempt >= commitAttempts {
 			return err
@@ -147,9 +147,9 @@ func (r *runner) commit(ctx context.Context, lease store.Lease, look *record.Run
 	}
 }
 
-// handBack ends a turn that stored no run. After a passing fault the endpoint is still due; after
+// handBack ends a lease that stored no run. After a passing fault the endpoint is still due; after
 // any other it waits, or it would fail again at once. If this fails too, the lease runs out.
-func (r *runner) handBack(ctx context.Context, lease store.Lease, look *record.Run, cause error) {
+func (r *runner) handBack(ctx context.Context, lease store.Lease, made *record.Run, cause error) {
 	now := r.Now()
 	passing := ctx.Err() != nil || errors.Is(cause, errClockJumped) || store.Unavailable(cause)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
@@ -158,5 +158,5 @@ func (r *runner) handBack(ctx context.Context, lease store.Lease, look *record.R
 	if !passing {
 		due = now.Add(earlyRerun)
 	}
-	_ = r.Store.Schedule.EndLease(ctx, lease, restAfter(look, now, r.HostGap), due)
+	_ = r.Store.Schedule.EndLease(ctx, lease, cooldownAfter(made, now, r.HostGap), due)
 }

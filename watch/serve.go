@@ -22,7 +22,7 @@ const (
 	otherProcessesPoll = 10 * time.Second
 )
 
-// Serve works through the schedule, the log's queue, the alerts and the duties until the context
+// Serve works through the schedule, the log's queue, the alerts and the periodic jobs until the context
 // ends. Any number of processes can serve one archive.
 func Serve(ctx context.Context, options Options) error {
 	r, stopRunner := startRunner(ctx, options, serveHold)
@@ -47,7 +47,7 @@ func Serve(ctx context.Context, options Options) error {
 	}
 	queue, err := r.Store.Jobs.NewQueue(&river.Config{
 		Queues: queues, Workers: workers, Logger: slog.New(queueLog{r.Log}),
-		// The feeders make a job again for whatever is still due, so none is retried.
+		// The producers make a job again for whatever is still due, so none is retried.
 		MaxAttempts: 1, JobTimeout: 10 * time.Minute, RescueStuckJobsAfter: 15 * time.Minute,
 		FetchCooldown: river.FetchCooldownMin, FetchPollInterval: otherProcessesPoll, SoftStopTimeout: shutdownGrace,
 		CompletedJobRetentionPeriod: keepJobs, DiscardedJobRetentionPeriod: keepJobs, CancelledJobRetentionPeriod: keepJobs,
@@ -63,7 +63,7 @@ func Serve(ctx context.Context, options Options) error {
 	producers.Go(func() { probes.feed(ctx, queue) })
 	producers.Go(func() { r.repeat(ctx, "feed the log", func(ctx context.Context) error { return log.feed(ctx, queue) }) })
 	producers.Go(func() {
-		r.repeat(ctx, "start the duties", func(ctx context.Context) error { return jobs.feed(ctx, queue) })
+		r.repeat(ctx, "start the periodic jobs", func(ctx context.Context) error { return jobs.feed(ctx, queue) })
 	})
 	producers.Go(func() { r.repeat(ctx, "follow the clock", r.clockWatch(ctx)) })
 	if r.Alerts != nil {

@@ -208,7 +208,7 @@ func TestABusyProcessProbesOnAQuarterOfItsWorkers(t *testing.T) {
 	r.Busy = func() bool { asked.Add(1); return !calm.Load() }
 	r.servers(12)
 	r.serve()
-	testbed.Eventually(t, "the feeder has had its chances", func() bool { return asked.Load() >= 5 && started.Load() >= 2 })
+	testbed.Eventually(t, "the producer has had its chances", func() bool { return asked.Load() >= 5 && started.Load() >= 2 })
 	if n := started.Load(); n != 2 {
 		t.Errorf("%d runs started while busy", n)
 	}

@@ -12,11 +12,11 @@ import (
 const faultLife = 10 * time.Second
 
 // vantage tells our outage from a server's. Before a silent run is committed, it finds out how a
-// sample of the hosts that were answering is doing: from their own runs, or else by a knock.
+// sample of the hosts that were answering is doing: from their own runs, or else by a ping.
 type vantage struct {
 	options    *Options
 	pulse      *pulse
-	seen       *sightings
+	seen       *hostResults
 	hasNetwork func() bool
 	// asking lets one run ask at a time, on behalf of all that wait.
 	asking chan struct{}
@@ -28,7 +28,7 @@ type vantage struct {
 }
 
 func newVantage(options *Options, pulse *pulse) *vantage {
-	return &vantage{options: options, pulse: pulse, seen: newSightings(), hasNetwork: hasNetwork, asking: make(chan struct{}, 1)}
+	return &vantage{options: options, pulse: pulse, seen: newHostResults(), hasNetwork: hasNetwork, asking: make(chan struct{}, 1)}
 }
 
 func (v *vantage) saw(e store.Endpoint, run store.RunHead, began time.Time) {
@@ -49,7 +49,7 @@ func (v *vantage) atFault(ctx context.Context, e store.Endpoint, tried *attempt)
 // mostAreSilent reports whether, when a run began, most hosts that had been answering were silent.
 func (v *vantage) mostAreSilent(ctx context.Context, e store.Endpoint, began time.Time) (bool, error) {
 	if !e.State.Outcome.Answered() && v.seen.answeredLately() {
-		// No event hangs on this run, so it is not worth a knock at others.
+		// No event hangs on this run, so it is not worth pinging others.
 		ours, _ := v.verdict(began)
 		return ours, nil
 	}
@@ -86,7 +86,7 @@ func (v *vantage) ask(ctx context.Context) (bool, error) {
 	v.mu.Lock()
 	since := v.wanted
 	v.mu.Unlock()
-	sample, err := v.options.Store.Schedule.ControlHosts(ctx, witnesses)
+	sample, err := v.options.Store.Schedule.ControlHosts(ctx, controlHosts)
 	if err != nil || len(sample) < leastSilent {
 		return false, err
 	}

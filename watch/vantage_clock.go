@@ -21,9 +21,9 @@ func validAt(certificate *observation.TLS, at time.Time) bool {
 }
 
 // clockIsWrong reports whether a certificate is out of date only by our clock: by the Date headers
-// of most hosts that give one, it is valid. Its own host is asked first, in the run's turn.
+// of most hosts that give one, it is valid. Its own host is asked first, under the run's lease.
 func (v *vantage) clockIsWrong(ctx context.Context, e store.Endpoint, certificate *observation.TLS) (bool, error) {
-	since := time.Now().Add(-sightingLife)
+	since := time.Now().Add(-resultLife)
 	if clockJump := v.pulse.lastClockJump(); clockJump.After(since) {
 		since = clockJump
 	}
@@ -32,11 +32,11 @@ func (v *vantage) clockIsWrong(ctx context.Context, e store.Endpoint, certificat
 		return false, nil
 	}
 
-	sample, err := v.options.Store.Schedule.ControlHosts(ctx, witnesses)
+	sample, err := v.options.Store.Schedule.ControlHosts(ctx, controlHosts)
 	if err != nil {
 		return false, err
 	}
-	sample = slices.DeleteFunc(sample, func(witness store.Slot) bool { return witness.HostID == e.HostID })
+	sample = slices.DeleteFunc(sample, func(control store.Slot) bool { return control.HostID == e.HostID })
 	err = v.hearAll(ctx, sample, func(host int64) bool {
 		_, asked := v.seen.clockOf(host, since)
 		return asked

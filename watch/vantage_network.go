@@ -16,12 +16,12 @@ import (
 const wakeTime = time.Minute
 
 // cutOff reports whether a remote host could not be reached because we are off the network. Unlike
-// the vote of the witnesses, it works however few hosts there are.
+// the vote of the control hosts, it works however few hosts there are.
 func (v *vantage) cutOff(ctx context.Context, e store.Endpoint, began time.Time) (bool, error) {
 	wasAnswering := e.State.Outcome.Answered()
 	since := began
 	if !wasAnswering {
-		since = began.Add(-sightingLife) // no event hangs on this run
+		since = began.Add(-resultLife) // no event hangs on this run
 	}
 	if v.seen.remoteAnswerSince(since) {
 		return false, nil
@@ -42,17 +42,17 @@ func (v *vantage) cutOff(ctx context.Context, e store.Endpoint, began time.Time)
 }
 
 func (v *vantage) remoteControlHosts(ctx context.Context, e store.Endpoint) (remote []store.Slot, err error) {
-	sample, err := v.options.Store.Schedule.ControlHosts(ctx, witnesses)
+	sample, err := v.options.Store.Schedule.ControlHosts(ctx, controlHosts)
 	if err != nil {
 		return nil, err
 	}
-	for _, witness := range sample {
-		other, err := v.options.Store.Endpoints.ByID(ctx, witness.EndpointID)
+	for _, control := range sample {
+		other, err := v.options.Store.Endpoints.ByID(ctx, control.EndpointID)
 		if err != nil {
 			return nil, err
 		}
 		if other.HostID != e.HostID && isRemote(other) {
-			remote = append(remote, witness)
+			remote = append(remote, control)
 		}
 	}
 	return remote, nil

@@ -52,7 +52,7 @@ func TestWhenMostGoSilentTogetherTheFaultIsOurs(t *testing.T) {
 			r.runAll()
 			before := r.endpoint(1).State
 			setModes(servers[:12-c.still], c.mode)
-			patient := r.Prober
+			unhurried := r.Prober
 			if c.mode == testbed.Silent {
 				r.useBudget(probe.Budget{Run: 300 * time.Millisecond})
 			}
@@ -69,7 +69,7 @@ func TestWhenMostGoSilentTogetherTheFaultIsOurs(t *testing.T) {
 			}
 
 			setModes(servers, testbed.Open)
-			r.Prober = patient
+			r.Prober = unhurried
 			r.expect("afterwards", r.runAll(), map[string]int{qualified: 12})
 			r.expect("events", r.events(), nil)
 		})
@@ -89,7 +89,7 @@ func TestALoneSilentRunAsksTheOtherHosts(t *testing.T) {
 	asked := servers[1].RequestCount()
 	r.expect("with the others answering", r.run(first), map[string]int{silent: 1})
 	if pings := servers[1].RequestCount() - asked; pings != 1 {
-		t.Errorf("a witness got %d requests", pings)
+		t.Errorf("a control host got %d requests", pings)
 	}
 }
 

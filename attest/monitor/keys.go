@@ -63,7 +63,7 @@ func (c *comparison) compareKeys(ctx context.Context, site observatory) error {
 	return nil
 }
 
-// holdToGiven keeps a key document that came some other way from being ignored after the first look.
+// holdToGiven keeps a key document that came some other way from being ignored after the first check.
 func (c *comparison) holdToGiven(given *keys.Document) {
 	if given == nil {
 		return

@@ -52,7 +52,7 @@ func StateFile(dir, url string) string {
 	return filepath.Join(dir, fmt.Sprintf("%.60s-%x.json", readable, sum[:4]))
 }
 
-// memory is a state file, locked for one look so that two monitors cannot move it backwards.
+// memory is a state file, locked for one check so that two monitors cannot move it backwards.
 type memory struct {
 	path string
 	lock *flock.Flock
@@ -74,7 +74,7 @@ func openMemory(ctx context.Context, path string) (*memory, error) {
 
 func (m *memory) close() { _ = m.lock.Close() }
 
-// read returns nil at the first look. A damaged file is an error, never a reason to pin anew.
+// read returns nil at the first check. A damaged file is an error, never a reason to pin anew.
 func (m *memory) read() (*Snapshot, error) {
 	if _, err := os.Stat(m.path); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -84,7 +84,7 @@ func (m *memory) read() (*Snapshot, error) {
 		return nil, err
 	}
 	var s state
-	// The version is read apart, since a newer file may have members of other types.
+	// The version is read apart, since a newer file may have fields of other types.
 	switch err = json.Unmarshal(data, &s); {
 	case json.Unmarshal(data, &s.version) == nil && s.FormatVersion > stateFormat:
 		return nil, file.NewerFormat("the state file "+m.path, s.FormatVersion, stateFormat)

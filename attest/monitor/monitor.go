@@ -33,7 +33,7 @@ type Finding struct {
 	Message string `json:"message"`
 }
 
-// Status is the outcome of one look.
+// Status is the outcome of one check.
 type Status string
 
 const (
@@ -49,14 +49,14 @@ type Options struct {
 	URL       string
 	StateFile string
 	Client    *fetch.Client
-	// Keys, if set, stands in for the served key document at the first look. Later, its keys must be served.
+	// Keys, if set, stands in for the served key document at the first check. Later, its keys must be served.
 	Keys *keys.Document
 	// Accept remembers what is served now, whatever it contradicts.
 	Accept bool
 	Now    func() time.Time
 }
 
-// Result is what one look found.
+// Result is what one check found.
 type Result struct {
 	URL          string    `json:"url"`
 	Status       Status    `json:"status"`
@@ -82,7 +82,7 @@ type Evidence struct {
 }
 
 // Run compares what the observatory serves with what is remembered. An error means that it could
-// not tell, and is no finding. The memory moves on only after a look without findings, so a finding
+// not tell, and is no finding. The memory moves on only after a check without findings, so a finding
 // is repeated until it is mended or accepted.
 func Run(ctx context.Context, options Options) (*Result, error) {
 	memory, err := openMemory(ctx, options.StateFile)
@@ -128,7 +128,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	return c.result, memory.write(served)
 }
 
-// comparison is one look under way.
+// comparison is one check under way.
 type comparison struct {
 	Evidence
 	result *Result

@@ -40,7 +40,7 @@ func newWatched(t *testing.T) *watched {
 	w.options = Options{URL: server.URL, StateFile: StateFile(t.TempDir(), server.URL), Client: &fetch.Client{HTTP: server.Client(), Attempts: 1}, Now: time.Now}
 	w.serve(rig.NewStation(t, store.Options{}))
 	w.Grow(2)
-	w.look(Pinned)
+	w.expect(Pinned)
 	return w
 }
 
@@ -59,7 +59,7 @@ func (w *watched) answer(path string, status int, body []byte) {
 	})
 }
 
-func (w *watched) look(status Status, kinds ...Kind) *Result {
+func (w *watched) expect(status Status, kinds ...Kind) *Result {
 	w.t.Helper()
 	result := testbed.Must(Run(w.t.Context(), w.options))
 	var got []Kind
@@ -93,21 +93,21 @@ func (w *watched) copyOf() *rig.Station {
 
 func TestAnHonestLifePasses(t *testing.T) {
 	w := newWatched(t)
-	w.look(Consistent)
+	w.expect(Consistent)
 	w.Grow(3)
 	first := w.Rotate().Retired.ID
-	w.look(Consistent)
+	w.expect(Consistent)
 	w.Rotate()
 	w.Grow(1)
 	w.Rotate()
-	if result := w.look(Consistent); len(result.Notes) != 2 || *result.PreviousSize != 5 || result.Size != 6 {
+	if result := w.expect(Consistent); len(result.Notes) != 2 || *result.PreviousSize != 5 || result.Size != 6 {
 		t.Errorf("after two rotations: %+v", result)
 	}
 	testbed.Must(w.Ring.Revoke(first, w.Now()))
-	w.look(Consistent)
+	w.expect(Consistent)
 	w.Grow(1)
 	testbed.Must(w.Ring.Revoke(w.Keys().Keys[3].ID, w.Now()))
-	if notices := strings.Join(w.look(Consistent).Notes, "\n"); !strings.Contains(notices, "was revoked") || !strings.Contains(notices, "confirm key") {
+	if notices := strings.Join(w.expect(Consistent).Notes, "\n"); !strings.Contains(notices, "was revoked") || !strings.Contains(notices, "confirm key") {
 		t.Errorf("after revoking the active key: %s", notices)
 	}
 }
@@ -116,10 +116,10 @@ func TestAnOlderCopyIsARollbackAndThenAFork(t *testing.T) {
 	w := newWatched(t)
 	older := w.copyOf()
 	w.Grow(2)
-	w.look(Consistent)
+	w.expect(Consistent)
 
 	w.serve(older)
-	result := w.look(Inconsistent, Rollback)
+	result := w.expect(Inconsistent, Rollback)
 	var evidence Evidence
 	testbed.Check(json.Unmarshal(testbed.Must(os.ReadFile(*result.EvidenceFile)), &evidence))
 	was := testbed.Must(attest.OpenCheckpoint([]byte(evidence.Remembered.Checkpoint), w.Keys()))
@@ -127,27 +127,27 @@ func TestAnOlderCopyIsARollbackAndThenAFork(t *testing.T) {
 	if was.Size != 4 || now.Size != 2 {
 		t.Errorf("the evidence has sizes %d and %d", was.Size, now.Size)
 	}
-	w.look(Inconsistent, Rollback)
+	w.expect(Inconsistent, Rollback)
 	w.Grow(2)
-	w.look(Inconsistent, Fork)
+	w.expect(Inconsistent, Fork)
 	w.Grow(1)
-	w.look(Inconsistent, Fork)
+	w.expect(Inconsistent, Fork)
 
 	w.options.Accept = true
-	w.look(Accepted, Fork)
+	w.expect(Accepted, Fork)
 	w.options.Accept = false
 	w.Grow(1)
-	w.look(Consistent)
+	w.expect(Consistent)
 }
 
 func TestAnotherObservatoryAtTheSameAddress(t *testing.T) {
 	w := newWatched(t)
 	pinned := w.Keys()
 	w.serve(rig.NewStation(t, store.Options{}))
-	w.look(Inconsistent, SwappedKey, Fork)
+	w.expect(Inconsistent, SwappedKey, Fork)
 
 	w.options.StateFile, w.options.Keys = filepath.Join(t.TempDir(), "new"), pinned
-	w.look(Inconsistent, SwappedKey)
+	w.expect(Inconsistent, SwappedKey)
 }
 
 func TestAKeyAddedWithoutTheOldOneIsASwap(t *testing.T) {
@@ -155,17 +155,17 @@ func TestAKeyAddedWithoutTheOldOneIsASwap(t *testing.T) {
 	testbed.Check(os.Remove(filepath.Join(w.Dir, "keys", w.Keys().Keys[0].ID+".pem")))
 	w.Rotate()
 	w.Grow(1)
-	w.look(Inconsistent, SwappedKey)
+	w.expect(Inconsistent, SwappedKey)
 	// A sound handover from the intruder's own key mends nothing.
 	w.Rotate()
-	w.look(Inconsistent, SwappedKey)
+	w.expect(Inconsistent, SwappedKey)
 }
 
 func TestAStolenRetiredKeyVouchesForNothing(t *testing.T) {
 	w := newWatched(t)
 	thief := w.copyOf()
 	w.Rotate()
-	w.look(Consistent)
+	w.expect(Consistent)
 	// At the same time as the honest rotation, so that the old key's entry stays as it was pinned.
 	thief.Grow(2)
 	intruder := thief.Rotate().Added
@@ -177,7 +177,7 @@ func TestAStolenRetiredKeyVouchesForNothing(t *testing.T) {
 		t.Fatal("the thief's handover should be sound in itself")
 	}
 	w.answer("GET /log/handovers", http.StatusOK, testbed.Must(json.Marshal(map[string][]ring.Handover{"handovers": handovers})))
-	w.look(Inconsistent, SwappedKey)
+	w.expect(Inconsistent, SwappedKey)
 }
 
 func TestARewrittenKeyDocument(t *testing.T) {
@@ -186,7 +186,7 @@ func TestARewrittenKeyDocument(t *testing.T) {
 	w.Rotate()
 	w.Grow(1)
 	testbed.Must(w.Ring.Revoke(w.Keys().Keys[0].ID, w.Now()))
-	w.look(Consistent)
+	w.expect(Consistent)
 	for _, rewrite := range []func(d *keys.Document){
 		func(d *keys.Document) { d.Keys = d.Keys[1:] },
 		func(d *keys.Document) { d.Keys[0].RevokedAt = nil },
@@ -199,7 +199,7 @@ func TestARewrittenKeyDocument(t *testing.T) {
 		rewrite(document)
 		w.serve(w.Station)
 		w.answer(keysPath, http.StatusOK, testbed.Must(json.Marshal(document)))
-		w.look(Inconsistent, SwappedKey)
+		w.expect(Inconsistent, SwappedKey)
 	}
 }
 
@@ -208,7 +208,7 @@ func TestAForgedCheckpointIsNeverAccepted(t *testing.T) {
 	signed := string(testbed.Must(w.Archive.Log.Head(t.Context())).Checkpoint)
 	w.answer(checkpointPath, http.StatusOK, []byte(strings.Replace(signed, "\n2\n", "\n3\n", 1)))
 	w.options.Accept = true
-	w.look(Inconsistent, BadCheckpoint)
+	w.expect(Inconsistent, BadCheckpoint)
 }
 
 func TestTroubleIsNoFinding(t *testing.T) {
@@ -230,18 +230,18 @@ func TestTroubleIsNoFinding(t *testing.T) {
 	w.cannotTell("try again later")
 
 	w.serve(w.Station)
-	w.look(Consistent)
+	w.expect(Consistent)
 	testbed.Check(os.WriteFile(w.options.StateFile, []byte("{}"), 0o600))
 	w.cannotTell("is damaged")
 }
 
-func TestGivenKeysCountAfterTheFirstLook(t *testing.T) {
+func TestGivenKeysCountAfterTheFirstCheck(t *testing.T) {
 	w := newWatched(t)
 	w.options.Keys = w.Keys()
 	w.Rotate()
-	w.look(Consistent)
+	w.expect(Consistent)
 	w.options.Keys = rig.NewStation(t, store.Options{}).Keys()
-	w.look(Inconsistent, SwappedKey)
+	w.expect(Inconsistent, SwappedKey)
 }
 
 func TestWhatIsNewerIsNoFinding(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// BundleFormat is the format member of every [Bundle].
+	// BundleFormat is the format field of every [Bundle].
 	BundleFormat = bundlePrefix + "1"
 	bundlePrefix = "lookout-bundle/v"
 )

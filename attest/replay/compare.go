@@ -9,13 +9,13 @@ import (
 	"github.com/mcplookout/lookout/internal/file"
 )
 
-// declared are the members that no observation implies, or that an earlier step has checked.
+// declared are the fields that no observation implies, or that an earlier step has checked.
 var declared = [...]string{"run_id", "vantage", "vantage_fault", "suite_version", "suite_commit", "suite_digest", "observation_digest", "baseline_digest"}
 
-// copied are the members that every suite takes from the observation as they are.
+// copied are the fields that every suite takes from the observation as they are.
 var copied = [...]string{"endpoint_url", "observed_at", "client_profile"}
 
-// compare holds each member of the signed payload against the one that replay gave. It goes by
+// compare holds each field of the signed payload against the one that replay gave. It goes by
 // exact names, so that a payload cannot say one thing to Go's decoder and another to a reader.
 func (r *Result) compare(signed, replayed canon.Value) {
 	var m matcher
@@ -26,14 +26,14 @@ func (r *Result) compare(signed, replayed canon.Value) {
 			facts, misquoted = append(facts, difference(name, "nothing", shown(now))), true
 		}
 	}
-	for _, member := range signed.Fields() {
-		name, was, now := member.Key, member.Value, replayed.Get(member.Key)
+	for _, field := range signed.Fields() {
+		name, was, now := field.Key, field.Value, replayed.Get(field.Key)
 		isFingerprint := strings.HasSuffix(name, "_fingerprint")
 		if isFingerprint && now.Present() {
 			computed++
 		}
 		switch {
-		case name == "checks" && now.Exists(), slices.Contains(declared[:], name), m.member(member, replayed):
+		case name == "checks" && now.Exists(), slices.Contains(declared[:], name), m.field(field, replayed):
 		case name == "endpoint_url" && addsQueryValues(was.Text(), now.Text()):
 		case isFingerprint:
 			fingerprints = append(fingerprints, difference(name, shown(was), shown(now)))
@@ -48,7 +48,7 @@ func (r *Result) compare(signed, replayed canon.Value) {
 		r.add(stepFacts, Failed, doesNotFollow)
 		r.list(facts)
 	case len(facts) == 0 && len(m.unknown) > 0:
-		r.add(stepFacts, Undecided, "%v", file.NewerKind("a member of the payload"))
+		r.add(stepFacts, Undecided, "%v", file.NewerKind("a field of the payload"))
 		r.list(slices.Compact(slices.Sorted(slices.Values(m.unknown))))
 	default:
 		r.judged(stepFacts, facts, "the payload's address, time and other facts are the observation's")
@@ -70,7 +70,7 @@ func (r *Result) compare(signed, replayed canon.Value) {
 	}
 }
 
-// matcher compares values across releases, whose payloads gain members. One that only replay gives
+// matcher compares values across releases, whose payloads gain fields. One that only replay gives
 // was never claimed, and one that was only signed is collected, since it cannot be confirmed.
 type matcher struct{ unknown []string }
 
@@ -81,16 +81,16 @@ func (m *matcher) same(signed, replayed canon.Value) bool {
 	case signed.Kind() == canon.Array:
 		return slices.EqualFunc(signed.Items(), replayed.Items(), m.same)
 	case signed.Kind() == canon.Object:
-		return !slices.ContainsFunc(signed.Fields(), func(member canon.Field) bool { return !m.member(member, replayed) })
+		return !slices.ContainsFunc(signed.Fields(), func(field canon.Field) bool { return !m.field(field, replayed) })
 	}
 	return shown(signed) == shown(replayed)
 }
 
-func (m *matcher) member(signed canon.Field, replayed canon.Value) bool {
+func (m *matcher) field(signed canon.Field, replayed canon.Value) bool {
 	if now := replayed.Get(signed.Key); now.Exists() {
 		return m.same(signed.Value, now)
 	}
-	// A known name in another letter case is a second face, not a later member.
+	// A known name in another letter case is a second face, not a later field.
 	if slices.ContainsFunc(replayed.Fields(), func(known canon.Field) bool { return strings.EqualFold(known.Key, signed.Key) }) {
 		return false
 	}

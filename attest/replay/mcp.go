@@ -12,7 +12,7 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// Payload returns the members of a run's payload that follow from its observation and this build.
+// Payload returns the fields of a run's payload that follow from its observation and this build.
 // Signing and replay share it. The signer adds the run id, the vantage and the two digests.
 func Payload(seen *observation.Observation, report check.Report) attest.Run {
 	run := attest.Run{

@@ -83,8 +83,8 @@ func checkPayloadSize(envelope attest.Envelope) error {
 
 func countValues(v canon.Value) int {
 	n := 1
-	for _, member := range v.Fields() {
-		n += countValues(member.Value)
+	for _, field := range v.Fields() {
+		n += countValues(field.Value)
 	}
 	for _, item := range v.Items() {
 		n += countValues(item)
@@ -105,7 +105,7 @@ func parseObject(data []byte) (canon.Value, error) {
 		}
 	}
 	if name, found := ambiguousField(tree); found {
-		return tree, fmt.Errorf("it has the member %+.40q twice, so readers would not agree on what it says", name)
+		return tree, fmt.Errorf("it has the field %+.40q twice, so readers would not agree on what it says", name)
 	}
 	return tree, nil
 }
@@ -113,13 +113,13 @@ func parseObject(data []byte) (canon.Value, error) {
 // ambiguousField finds a name that is repeated, even in another letter case, which Go's decoder ignores.
 func ambiguousField(v canon.Value) (name string, found bool) {
 	seen := map[string]bool{}
-	for _, member := range v.Fields() {
-		folded := strings.ToLower(strings.ToUpper(member.Key))
-		if member.Repeated || seen[folded] {
-			return member.Key, true
+	for _, field := range v.Fields() {
+		folded := strings.ToLower(strings.ToUpper(field.Key))
+		if field.Repeated || seen[folded] {
+			return field.Key, true
 		}
 		seen[folded] = true
-		if name, found := ambiguousField(member.Value); found {
+		if name, found := ambiguousField(field.Value); found {
 			return name, true
 		}
 	}

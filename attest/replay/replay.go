@@ -22,7 +22,7 @@ type runKind struct {
 
 // Judgement is what follows from a run's evidence.
 type Judgement struct {
-	// Payload lacks the members that only the signer knows.
+	// Payload lacks the fields that only the signer knows.
 	Payload sign.Payload
 	// Outcome and LatencyMS, the median time of a request, are what the archive keeps beside the payload.
 	Outcome   check.Outcome

@@ -97,7 +97,7 @@ func TestAChangedPartIsNamed(t *testing.T) {
 	}
 }
 
-// twoFaced has a member that only Go's decoder takes for checks.
+// twoFaced has a field that only Go's decoder takes for checks.
 type twoFaced struct {
 	attest.Run
 	Other []attest.Check `json:"Checks"`
@@ -178,10 +178,10 @@ func TestPayloadsOfOtherReleases(t *testing.T) {
 	s, text := rewritten(t)
 	const verified, newer, forged = "verified", "newer", "forged"
 	for name, test := range map[string]struct{ pattern, replacement, payloadType, want string }{
-		"before a member was added":  {`"protocol_revision":"[^"]*",`, ``, attest.TypeRun, verified},
+		"before a field was added":   {`"protocol_revision":"[^"]*",`, ``, attest.TypeRun, verified},
 		"before a check had another": {`"reason":null,`, ``, attest.TypeRun, verified},
-		"a later member":             {`"vantage":`, `"region":"eu","vantage":`, attest.TypeRun, newer},
-		"a later member of a check":  {`"state":`, `"since":1,"state":`, attest.TypeRun, newer},
+		"a later field":              {`"vantage":`, `"region":"eu","vantage":`, attest.TypeRun, newer},
+		"a later field of a check":   {`"state":`, `"since":1,"state":`, attest.TypeRun, newer},
 		"a later type":               {`"vantage":`, `"place":`, strings.Replace(attest.TypeRun, "=1", "=2", 1), newer},
 		"a check's second face":      {`"state":`, `"State":"FAILED","state":`, attest.TypeRun, forged},
 		"no address":                 {`"endpoint_url":"[^"]*",`, ``, attest.TypeRun, forged},
@@ -209,8 +209,8 @@ func TestAFileOfTheWrongKindIsExplained(t *testing.T) {
 		"upgrade Lookout":                envelope(`{"format":"lookout-bundle/v2","envelope":{}}`),
 		"proof.index cannot be a JSON":   bundle(`{"format":"lookout-bundle/v1","proof":{"index":"1"}}`),
 		"neither a string nor":           bundle(`{"format":"lookout-bundle/v1","baseline":7}`),
-		`the member "bodies" twice`:      bundle(`{"format":"lookout-bundle/v1","bodies":{},"bodies":{}}`),
-		`the member "Payload" twice`:     envelope(`{"payloadType":"x","payload":"","Payload":""}`),
+		`the field "bodies" twice`:       bundle(`{"format":"lookout-bundle/v1","bodies":{},"bodies":{}}`),
+		`the field "Payload" twice`:      envelope(`{"payloadType":"x","payload":"","Payload":""}`),
 		"envelope is null (key missing)": envelope(`{"envelope":null,"reason":"key missing"}`),
 		"it holds no envelope":           envelope(`{"format_version":1}`),
 	} {

@@ -13,7 +13,7 @@ import (
 	"github.com/mcplookout/lookout/keys/ring"
 )
 
-// Payload is a value that can be signed. Its JSON has a member observed_at, the time at which the
+// Payload is a value that can be signed. Its JSON has a field observed_at, the time at which the
 // signing key must be valid.
 type Payload interface {
 	PayloadType() string

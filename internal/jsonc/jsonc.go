@@ -48,7 +48,7 @@ func Parse(text []byte) (hujson.Value, error) {
 	return root, nil
 }
 
-// Field returns the value of an object's member, or nil. Of a repeated name the last counts.
+// Field returns the value of an object's field, or nil. Of a repeated name the last counts.
 func Field(object *hujson.Object, name string) *hujson.Value {
 	for i := len(object.Members) - 1; i >= 0; i-- {
 		if Name(object.Members[i]) == name {
@@ -58,9 +58,9 @@ func Field(object *hujson.Object, name string) *hujson.Value {
 	return nil
 }
 
-// Name returns a member's name.
-func Name(member hujson.ObjectMember) string {
-	literal, _ := member.Name.Value.(hujson.Literal)
+// Name returns a field's name.
+func Name(field hujson.ObjectMember) string {
+	literal, _ := field.Name.Value.(hujson.Literal)
 	return literal.String()
 }
 

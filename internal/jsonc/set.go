@@ -38,11 +38,11 @@ func Set(text []byte, path []string, value json.RawMessage) ([]byte, error) {
 		if !ok {
 			return nil, &SyntaxError{lineAt(text, at.StartOffset), fmt.Sprintf("an object is needed here, to hold %q", path[0])}
 		}
-		member := Field(object, path[0])
-		if member == nil {
+		field := Field(object, path[0])
+		if field == nil {
 			return e.add(at, object, path[0], nest(path[1:], value)), nil
 		}
-		at = member
+		at = field
 	}
 	return slices.Concat(text[:at.StartOffset], e.format(nest(path, value), e.indentAt(at.StartOffset)), text[at.EndOffset:]), nil
 }
@@ -59,7 +59,7 @@ type editor struct {
 	newline, unit string
 }
 
-// add puts a member last in object, after any comment that belongs to the one before.
+// add puts a field last in object, after any comment that belongs to the one before.
 func (e editor) add(at *hujson.Value, object *hujson.Object, name string, value json.RawMessage) []byte {
 	outer := e.indentAt(at.StartOffset)
 	indent := outer + e.unit

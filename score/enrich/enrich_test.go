@@ -128,7 +128,7 @@ func TestLiveness(t *testing.T) {
 
 	w.hub.Put(testbed.GitHubRepository{ID: 4})
 	w.pass(6 * day)
-	w.wantLiveness("io.github.acme/alive", "alive") // only a new look can make it dormant
+	w.wantLiveness("io.github.acme/alive", "alive") // only a new lookup can make it dormant
 	w.pass(day)
 	w.round()
 	w.wantLiveness("io.github.acme/alive", "dormant")

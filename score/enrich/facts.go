@@ -17,7 +17,7 @@ const flag = "--enrich"
 // Record names a dated record that evidence came from.
 type Record struct {
 	Source string `json:"source"`
-	// Subject is a name that a stranger chose. It is empty for the listing and its endpoint.
+	// Subject is an untrusted name. It is empty for the listing and its endpoint.
 	Subject string    `json:"untrusted_subject,omitempty"`
 	At      time.Time `json:"at"`
 	Says    string    `json:"says"`

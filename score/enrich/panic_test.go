@@ -22,9 +22,9 @@ func TestAPanicInALaneEndsOnlyTheRound(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, nil)
 			list(w)
-			// Progress is called on the goroutine of the lane that has work.
-			_, err := testbed.Must(New(w.Options)).Round(t.Context(), Work{Store: w.Store, Progress: func(int) { panic("in a lane") }})
-			if err == nil || !strings.Contains(err.Error(), "a bug in Lookout: panic: in a lane") {
+			// Progress is called on the goroutine of the pool that has work.
+			_, err := testbed.Must(New(w.Options)).Round(t.Context(), Work{Store: w.Store, Progress: func(int) { panic("in a pool") }})
+			if err == nil || !strings.Contains(err.Error(), "a bug in Lookout: panic: in a pool") {
 				t.Fatalf("got %v", err)
 			}
 			for _, progress := range w.round() {

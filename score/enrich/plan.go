@@ -44,7 +44,7 @@ func HostOf(e store.Endpoint) string {
 }
 
 // knowledge is all that a round works from: names and records, but no listings, which are read a
-// page at a time. While lanes run, each writes only its own map.
+// page at a time. While pools run, each writes only its own map.
 type knowledge struct {
 	// named says which listings name each repository, and listedPackages which namespaces each package.
 	named          map[string]naming

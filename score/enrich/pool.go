@@ -21,7 +21,7 @@ const (
 	longestPause = day
 )
 
-// errand is how a lane looks up one name.
+// lookup is how a pool looks up one name.
 type lookup struct {
 	// server names the one of the service's servers that will be asked, if it has several.
 	server func(ctx context.Context, name string) (string, error)
@@ -31,7 +31,7 @@ type lookup struct {
 	save func(ctx context.Context, name, problem string) error
 }
 
-// lane sends one service its requests, one at a time.
+// pool sends one service its requests, one at a time.
 type pool struct {
 	Progress
 	*round

@@ -27,7 +27,7 @@ func TestWorkedExamples(t *testing.T) {
 	}
 	for _, example := range examples {
 		t.Run(example.Name, func(t *testing.T) {
-			got := members(recompute(t, example.Evidence))
+			got := fieldsOf(recompute(t, example.Evidence))
 			for field, want := range example.Expected {
 				if string(got[field]) != string(want) {
 					t.Errorf("%s is %s, want %s", field, got[field], want)

@@ -30,18 +30,18 @@ func ParseEvidence(text []byte) (Evidence, error) {
 		return Evidence{}, errors.New("the file is empty; it should hold the \"evidence\" object of a score")
 	}
 	tree.Standardize()
-	top := members(tree.Pack())
+	top := fieldsOf(tree.Pack())
 	if top == nil {
 		return Evidence{}, errors.New("expected one JSON object: the \"evidence\" of a score, or an answer that holds it")
 	}
 
 	objects := []map[string]json.RawMessage{top}
-	if inner := members(top["evidence"]); inner != nil {
+	if inner := fieldsOf(top["evidence"]); inner != nil {
 		objects[0] = inner
 	} else if top["model"] == nil && (top["grade"] != nil || top["trust"] != nil) {
 		objects = nil
 		for _, name := range []string{"grade", "trust"} {
-			if inner := members(members(top[name])["evidence"]); inner != nil {
+			if inner := fieldsOf(fieldsOf(top[name])["evidence"]); inner != nil {
 				objects = append(objects, inner)
 			}
 		}
@@ -71,8 +71,8 @@ func ParseEvidence(text []byte) (Evidence, error) {
 	return evidence, nil
 }
 
-// members returns those of a JSON object, and nil for anything else.
-func members(value json.RawMessage) map[string]json.RawMessage {
+// fieldsOf returns the fields of a JSON object, and nil for anything else.
+func fieldsOf(value json.RawMessage) map[string]json.RawMessage {
 	var object map[string]json.RawMessage
 	if json.Unmarshal(value, &object) != nil {
 		return nil
@@ -80,10 +80,10 @@ func members(value json.RawMessage) map[string]json.RawMessage {
 	return object
 }
 
-// fields takes the members of an object one by one, and collects what is wrong with them.
+// fields takes the fields of an object one by one, and collects what is wrong with them.
 type fields struct {
 	unread map[string]json.RawMessage
-	// optional lets the members read from now on be absent.
+	// optional lets the fields read from now on be absent.
 	optional bool
 	problems []string
 }
@@ -156,7 +156,7 @@ func (f *fields) trust() *TrustEvidence {
 	return e
 }
 
-// take reads one member, which must be a valid T. It returns the zero value if it is not.
+// take reads one field, which must be a valid T. It returns the zero value if it is not.
 func take[T any](f *fields, name, wanted string, valid func(T) bool) T {
 	var value, zero T
 	raw := f.unread[name]
@@ -180,7 +180,7 @@ func excerpt(raw json.RawMessage) string {
 	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
 }
 
-// null reports whether a member is null or absent, and if so takes it.
+// null reports whether a field is null or absent, and if so takes it.
 func (f *fields) null(name string) bool {
 	if raw, ok := f.unread[name]; ok && string(raw) != "null" {
 		return false

@@ -128,7 +128,7 @@ func TestTrustHasNumbersExactlyWhenItHasLivenessAndOneMore(t *testing.T) {
 func TestEveryAnswerRecomputesFromItsEvidence(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for _, answer := range [][]byte{encode(t, Grade(anyGradeEvidence(t, 0))), encode(t, Trust(anyTrustEvidence(t)))} {
-			for _, file := range [][]byte{answer, members(answer)["evidence"]} {
+			for _, file := range [][]byte{answer, fieldsOf(answer)["evidence"]} {
 				if again := recompute(t, file); !bytes.Equal(answer, again) {
 					t.Fatalf("%s recomputes to %s", answer, again)
 				}

@@ -61,7 +61,7 @@ func (a *audit) state(ctx context.Context, row store.Audited[store.Endpoint]) er
 	return err
 }
 
-// fingerprints and the checks are the members that a summary and a payload spell alike.
+// fingerprints and the checks are the fields that a summary and a payload spell alike.
 type fingerprints struct {
 	Toolset string `json:"toolset_fingerprint"`
 	Schema  string `json:"schema_fingerprint"`

@@ -19,16 +19,16 @@ import (
 // Scores read a run's mark and its letter, so an edit of either must show, whichever release made the run.
 func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 	older := func(change func(*attest.Run)) func(*observatory.Station, *record.Run) {
-		return func(s *observatory.Station, look *record.Run) {
+		return func(s *observatory.Station, made *record.Run) {
 			var run attest.Run
-			testbed.Check(json.Unmarshal(look.Run.Payload, &run))
+			testbed.Check(json.Unmarshal(made.Run.Payload, &run))
 			run.SuiteDigest = "sha512-older"
 			change(&run)
 			signed := testbed.Must(sign.Sign(testbed.Must(s.Ring.Signer(run.ObservedAt.Time)), run))
-			look.Run.Payload, look.Run.Signature, look.Leaf = signed.Payload, signed.Signature, sign.NewLeaf(signed.Type, signed.Payload)
+			made.Run.Payload, made.Run.Signature, made.Leaf = signed.Payload, signed.Signature, sign.NewLeaf(signed.Type, signed.Payload)
 		}
 	}
-	disowned := func(_ *observatory.Station, look *record.Run) { look.Disown(store.State{}) }
+	disowned := func(_ *observatory.Station, made *record.Run) { made.Disown(store.State{}) }
 	own := func(*observatory.Station, *record.Run) {}
 	agreeing, differing := older(func(*attest.Run) {}), older(func(r *attest.Run) { r.ProtocolRevision = nil })
 	for name, test := range map[string]struct {
@@ -45,10 +45,10 @@ func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, ctx := observatory.NewStation(t, store.Options{}), t.Context()
-			turn := testbed.Must(s.Archive.Schedule.TakeLease(ctx, 1, s.Now(), s.Now()))
-			look := testbed.Must(record.New(record.Options{Ledger: s.Log, Now: s.Now}).Run(ctx, turn.Endpoint))
-			test.made(s, look)
-			testbed.Check(s.Archive.Runs.Commit(ctx, turn, &look.Commit, store.Cooldown{}, s.Now()))
+			lease := testbed.Must(s.Archive.Schedule.TakeLease(ctx, 1, s.Now(), s.Now()))
+			made := testbed.Must(record.New(record.Options{Ledger: s.Log, Now: s.Now}).Run(ctx, lease.Endpoint))
+			test.made(s, made)
+			testbed.Check(s.Archive.Runs.Commit(ctx, lease, &made.Commit, store.Cooldown{}, s.Now()))
 			s.Grow(1)
 			if report, problems := audited(t, s); !report.Sound {
 				t.Fatalf("before the edit: %s", problems)

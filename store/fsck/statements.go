@@ -80,7 +80,7 @@ func (a *audit) evidence(ctx context.Context, complain complaint, run store.Trac
 		// Scores read these two columns, which no signature covers.
 		outcome := store.OutcomeOf(judgement.Outcome)
 		differs := run.Outcome != outcome || !reflect.DeepEqual(run.LatencyMS, judgement.LatencyMS)
-		// Another suite may give another letter or latency, but none hears an answer in silence.
+		// Another suite may give another outcome or latency, but none hears an answer in silence.
 		contradicts := run.Outcome == store.Silent && outcome.Answered() || outcome == store.Silent && run.Outcome.Answered()
 		if contradicts || differs && !result.OtherSuite {
 			complain("its stored outcome or latency does not follow from its observation")

@@ -84,7 +84,7 @@ func TestAChangeOfKeyReachesTheCheckpoint(t *testing.T) {
 	if after, err := attest.OpenCheckpoint(get(s, "/log/checkpoint").Body.Bytes(), newOnly); err != nil || after != before {
 		t.Errorf("after a rotation: %+v, %v", after, err)
 	}
-	// A revoked key's checkpoint is not served even until the sequencer's next turn.
+	// A revoked key's checkpoint is not served even until the sequencer's next job.
 	testbed.Must(s.Ring.Revoke(change.Added.ID, s.Now()))
 	if after := served(s); after != before {
 		t.Errorf("after a revocation: %+v", after)

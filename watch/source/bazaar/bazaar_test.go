@@ -80,7 +80,7 @@ func TestEveryCensusURLIsUsable(t *testing.T) {
 func TestDeclaredInput(t *testing.T) {
 	const link = "https://a.example/x"
 	v2 := func(input string) string { return `"extensions":{"bazaar":{"info":{"input":` + input + `}}}` }
-	for members, want := range map[string]x402.Resource{
+	for fields, want := range map[string]x402.Resource{
 		`"type":"http"`: {Method: "GET", MethodGuessed: true},
 		v2(`{"method":"get","queryParams":{"n":5,"deep":[1]},"pathParams":{"id":"7"}}`): {
 			Method: "GET", Query: url.Values{"n": {"5"}}, Path: map[string]string{"id": "7"}, DeclaresInput: true},
@@ -93,11 +93,11 @@ func TestDeclaredInput(t *testing.T) {
 		`"accepts":[{"outputSchema":{"input":{"method":"POST","queryParams":{"a":{"type":"string"},"b":{"default":"c"}}}}}]`: {
 			Method: "POST", Query: url.Values{"b": {"c"}}, DeclaresInput: true},
 	} {
-		item, err := canon.Parse([]byte(`{"resource":"` + link + `",` + members + `}`))
+		item, err := canon.Parse([]byte(`{"resource":"` + link + `",` + fields + `}`))
 		got, skip := readListing(item)
 		want.URL = link
 		if diff := cmp.Diff(want, got.Resource); diff != "" || skip != "" || err != nil {
-			t.Errorf("%s: %v %s %s", members, err, skip, diff)
+			t.Errorf("%s: %v %s %s", fields, err, skip, diff)
 		}
 	}
 }

@@ -20,7 +20,7 @@ import (
 type listing struct {
 	Origin   string
 	Resource x402.Resource
-	// Name, Description, Website and Tags are a stranger's text, capped in length.
+	// Name, Description, Website and Tags are untrusted text, capped in length.
 	Name, Description, Website string
 	Tags                       []string
 }
@@ -173,22 +173,22 @@ func readInput(input canon.Value) x402.Resource {
 // examples reads sample parameters. Version 1 listings often describe a parameter in place of giving a value.
 func examples(parameters canon.Value) map[string]string {
 	var found map[string]string
-	for _, member := range parameters.Fields() {
-		value := member.Value
+	for _, field := range parameters.Fields() {
+		value := field.Value
 		if value.Kind() == canon.Object {
-			if value = member.Value.Get("example"); !value.Present() {
-				value = member.Value.Get("default")
+			if value = field.Value.Get("example"); !value.Present() {
+				value = field.Value.Get("default")
 			}
 		}
 		example := value.Text()
 		if value.Kind() == canon.Number || value.Kind() == canon.Bool {
 			example = value.Raw()
 		}
-		if example != "" && len(member.Key)+len(example) <= maxExampleSize && len(found) < maxExamples {
+		if example != "" && len(field.Key)+len(example) <= maxExampleSize && len(found) < maxExamples {
 			if found == nil {
 				found = map[string]string{}
 			}
-			found[strings.Clone(member.Key)] = strings.Clone(example)
+			found[strings.Clone(field.Key)] = strings.Clone(example)
 		}
 	}
 	return found

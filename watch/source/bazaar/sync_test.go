@@ -93,9 +93,9 @@ func TestAHostIsGoneOnlyAfterTwoSweepsThatCanBeTrusted(t *testing.T) {
 }
 
 func TestDuplicatesChangeNothingInAnyOrder(t *testing.T) {
-	for _, member := range []string{`"name":%q`, `"description":%q`, `"website":"https://%s.example"`, `"tags":[%q]`,
+	for _, field := range []string{`"name":%q`, `"description":%q`, `"website":"https://%s.example"`, `"tags":[%q]`,
 		`"extensions":{"bazaar":{"info":{"input":{"queryParams":{"city":%q}}}}}`} {
-		t.Run(member, func(t *testing.T) {
+		t.Run(field, func(t *testing.T) {
 			standIn := testbed.StartBazaar(10)
 			defer standIn.Close()
 			// Each letter is an entry for the same resource; the sweep breaks off at a dash.
@@ -107,7 +107,7 @@ func TestDuplicatesChangeNothingInAnyOrder(t *testing.T) {
 						if letter == "-" {
 							items = append(items, make([]string, 10)...)
 						} else {
-							items = append(items, fmt.Sprintf(`{"resource":"https://shop.example/x",`+member+"}", letter))
+							items = append(items, fmt.Sprintf(`{"resource":"https://shop.example/x",`+field+"}", letter))
 						}
 					}
 					standIn.SetItems(items...)
@@ -132,7 +132,7 @@ func TestDuplicatesChangeNothingInAnyOrder(t *testing.T) {
 			if _, events := after("b", "abc", "cba", "b"); events != 0 {
 				t.Errorf("duplicates that came and went raised %d events", events)
 			}
-			if _, events := after("ab", "c-d", "cd", "dc"); events != 1 && !strings.Contains(member, "city") {
+			if _, events := after("ab", "c-d", "cd", "dc"); events != 1 && !strings.Contains(field, "city") {
 				t.Errorf("a real change raised %d events", events)
 			}
 		})
@@ -141,7 +141,7 @@ func TestDuplicatesChangeNothingInAnyOrder(t *testing.T) {
 
 func TestAnEntryBeyondOurLimitsDelistsNobody(t *testing.T) {
 	shop, other := testbed.BazaarItem("GET", "https://shop.example/x", ""), testbed.BazaarItem("GET", "https://other.example/x", "")
-	for name, member := range map[string]string{
+	for name, field := range map[string]string{
 		"deep":  strings.Repeat("[", 500) + strings.Repeat("]", 500),
 		"large": `"` + strings.Repeat("a", maxItemBytes) + `"`,
 	} {
@@ -153,7 +153,7 @@ func TestAnEntryBeyondOurLimitsDelistsNobody(t *testing.T) {
 			if err != nil || summary.Gone != 0 || summary.Doubt != "" || summary.Skipped[unreadable] != min(i, 1) {
 				t.Errorf("%s, sweep %d: %+v, %v", name, i, summary, err)
 			}
-			standIn.SetItems(strings.Replace(shop, "{", `{"extra":`+member+",", 1), other)
+			standIn.SetItems(strings.Replace(shop, "{", `{"extra":`+field+",", 1), other)
 		}
 	}
 }

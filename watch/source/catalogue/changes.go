@@ -10,7 +10,7 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-// changes gives an event for each part of a listing that differs from its last sighting.
+// changes gives an event for each part of a listing that differs from what was last seen.
 func changes(seen store.LastListed, current store.Listing, now time.Time) []store.Event {
 	var events []store.Event
 	note := func(path, summary string, before, after json.RawMessage) {

@@ -23,23 +23,23 @@ const maxEndpoints = 10
 // store brings the archive up to date with names whose versions have all been read.
 func (s *syncer) store(ctx context.Context, groups []*versions) error {
 	for batch := range slices.Chunk(groups, listingsPerWrite) {
-		sighted := store.Sighted{Sweep: s.state.Sweeps}
+		named := store.SeenListings{Sweep: s.state.Sweeps}
 		if s.state.Pass.full() {
-			sighted.Sweep++
+			named.Sweep++
 		}
 		for _, v := range batch {
-			if err := s.compare(ctx, v, &sighted); err != nil {
+			if err := s.compare(ctx, v, &named); err != nil {
 				return fmt.Errorf("syncing %s: %w", v.Name, err)
 			}
 		}
-		if err := s.Store.Listings.PutSeen(ctx, s.Now(), sighted); err != nil {
+		if err := s.Store.Listings.PutSeen(ctx, s.Now(), named); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *syncer) compare(ctx context.Context, v *versions, sighted *store.Sighted) error {
+func (s *syncer) compare(ctx context.Context, v *versions, named *store.SeenListings) error {
 	seen, err := s.Store.Listings.LastListed(ctx, v.Name)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
@@ -58,13 +58,13 @@ func (s *syncer) compare(ctx context.Context, v *versions, sighted *store.Sighte
 		return err
 	case old.Ref == "" && current.Ref == "":
 	case reflect.DeepEqual(current, old):
-		sighted.Unchanged = append(sighted.Unchanged, old.ID)
+		named.Unchanged = append(named.Unchanged, old.ID)
 	case old.Ref == "":
 		s.summary.Added++
-		sighted.Updates = append(sighted.Updates, update(current, nil))
+		named.Updates = append(named.Updates, update(current, nil))
 	case s.state.Watermark.IsZero() && !old.FirstSeenAt.Before(s.state.Pass.Began):
-		// Still the first sighting, from a registry that does not keep a name's versions together.
-		sighted.Updates = append(sighted.Updates, update(current, nil))
+		// Still new in this pass, from a registry that does not keep a name's versions together.
+		named.Updates = append(named.Updates, update(current, nil))
 	default:
 		events := changes(seen, current, s.Now())
 		if current.Status == store.Deleted && old.Status != store.Deleted {
@@ -72,7 +72,7 @@ func (s *syncer) compare(ctx context.Context, v *versions, sighted *store.Sighte
 		} else if len(events) > 0 {
 			s.summary.Changed++
 		}
-		sighted.Updates = append(sighted.Updates, update(current, events))
+		named.Updates = append(named.Updates, update(current, events))
 	}
 	return nil
 }

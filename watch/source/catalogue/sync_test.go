@@ -406,7 +406,7 @@ func TestResuming(t *testing.T) {
 }
 
 func TestARecordBeyondOurLimitsIsNotAbsent(t *testing.T) {
-	for name, member := range map[string]string{
+	for name, field := range map[string]string{
 		"deep":  strings.Repeat("[", 500) + strings.Repeat("]", 500),
 		"large": `"` + strings.Repeat("a", 1<<20) + `"`,
 	} {
@@ -415,7 +415,7 @@ func TestARecordBeyondOurLimitsIsNotAbsent(t *testing.T) {
 		w.publish("com.acme/tides", "1", "")
 		w.sync(true)
 		w.Drop("com.acme/")
-		w.publish("com.acme/tides", "2", `,"extra":`+member)
+		w.publish("com.acme/tides", "2", `,"extra":`+field)
 		for range 3 {
 			if summary := w.sync(true); summary.Gone != 0 || summary.Doubt != "" || summary.Skipped["unreadable"] != 1 {
 				t.Errorf("%s: %+v", name, summary)

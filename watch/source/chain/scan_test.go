@@ -55,13 +55,13 @@ func (w world) declare(name string, payees ...string) (endpointID int64) {
 	for _, payee := range payees {
 		result.Accepts = append(result.Accepts, x402.Terms{Network: x402.Base, PayTo: payee})
 	}
-	turn, err := w.archive.Schedule.TakeLease(ctx, matches[0].EndpointID, now, now.Add(time.Minute))
+	lease, err := w.archive.Schedule.TakeLease(ctx, matches[0].EndpointID, now, now.Add(time.Minute))
 	check(w.T, err)
 	commit := &store.Commit{
 		Run:   store.Run{RunHead: store.RunHead{ID: store.NewRunID(now), ObservedAt: now, Outcome: store.Qualified}},
 		Cycle: &store.Cycle{Observations: []store.ResourceObservation{{At: now, Result: result}}},
 	}
-	check(w.T, w.archive.Runs.Commit(ctx, turn, commit, store.Cooldown{Until: now}, now))
+	check(w.T, w.archive.Runs.Commit(ctx, lease, commit, store.Cooldown{Until: now}, now))
 	return matches[0].EndpointID
 }
 

@@ -72,16 +72,16 @@ func readRecord(data []byte) Record {
 	}
 
 	var r reader
-	latest := member(meta, "isLatest", "is_latest")
+	latest := field(meta, "isLatest", "is_latest")
 	record := Record{Name: name, Status: status, Latest: latest.True(), Unmarked: !latest.Present()}
 	record.Details = store.Details{
 		Title:         r.text(server.Get("title"), maxShort),
 		Description:   r.text(server.Get("description"), maxLong),
 		Version:       r.text(server.Get("version"), maxShort),
-		WebsiteURL:    r.text(member(server, "websiteUrl", "website_url"), maxLong),
+		WebsiteURL:    r.text(field(server, "websiteUrl", "website_url"), maxLong),
 		StatusMessage: r.text(meta.Get("statusMessage"), maxLong),
-		PublishedAt:   readTime(member(meta, "publishedAt", "published_at")),
-		UpdatedAt:     readTime(member(meta, "updatedAt", "updated_at")),
+		PublishedAt:   readTime(field(meta, "publishedAt", "published_at")),
+		UpdatedAt:     readTime(field(meta, "updatedAt", "updated_at")),
 	}
 	repository := server.Get("repository")
 	if url := r.text(repository.Get("url"), maxLong); url != "" {
@@ -89,13 +89,13 @@ func readRecord(data []byte) Record {
 	}
 	for _, remote := range r.objects(server.Get("remotes")) {
 		record.Details.Remotes = append(record.Details.Remotes, store.Remote{
-			Type: r.text(member(remote, "type", "transport_type"), maxShort),
+			Type: r.text(field(remote, "type", "transport_type"), maxShort),
 			URL:  r.text(remote.Get("url"), maxLong+1), // what is cut stays too long to be an endpoint
 		})
 	}
 	for _, p := range r.objects(server.Get("packages")) {
 		record.Details.Packages = append(record.Details.Packages, store.Package{
-			Registry:   r.text(member(p, "registryType", "registry_type"), maxShort),
+			Registry:   r.text(field(p, "registryType", "registry_type"), maxShort),
 			Identifier: r.text(p.Get("identifier"), maxLong),
 			Version:    r.text(p.Get("version"), maxShort),
 		})
@@ -130,7 +130,7 @@ func badPart(part string) bool {
 	return strings.Trim(part, ".") == "" || strings.Trim(part, allowed) != ""
 }
 
-func member(v canon.Value, current, older string) canon.Value {
+func field(v canon.Value, current, older string) canon.Value {
 	if value := v.Get(current); value.Present() {
 		return value
 	}
@@ -145,7 +145,7 @@ func readTime(v canon.Value) time.Time {
 	return at
 }
 
-// reader notes a member of the wrong type. Reading it as absent would look like a change of the listing.
+// reader notes a field of the wrong type. Reading it as absent would look like a change of the listing.
 type reader struct{ bad bool }
 
 func (r *reader) text(v canon.Value, maxRunes int) string {

@@ -11,14 +11,14 @@ import (
 const (
 	// leastSilent is the fewest hosts whose silence can be ours: two can well fail together.
 	leastSilent = 3
-	// sightingLife is how long a look at a host is remembered.
-	sightingLife = 30 * time.Second
+	// resultLife is how long a host's result is remembered.
+	resultLife = 30 * time.Second
 	// together is how close two runs begin that count as made at the same moment.
 	together = time.Second
 )
 
-// sighting is the latest look at a host that had been answering.
-type sighting struct {
+// hostResult is the latest run or ping of a host that had been answering.
+type hostResult struct {
 	answered     bool
 	began, ended time.Time
 }
@@ -26,7 +26,7 @@ type sighting struct {
 // tally counts hosts.
 type tally struct{ answered, silent int }
 
-func (t *tally) add(s sighting) {
+func (t *tally) add(s hostResult) {
 	if s.answered {
 		t.answered++
 	} else {
@@ -36,10 +36,10 @@ func (t *tally) add(s sighting) {
 
 func (t tally) mostlySilent() bool { return t.silent >= leastSilent && t.silent > t.answered }
 
-// sightings is how the hosts that were answering have fared lately, as this process saw it.
-type sightings struct {
+// hostResults is how the hosts that were answering have fared lately, as this process saw it.
+type hostResults struct {
 	mu                 sync.Mutex
-	hosts              map[int64]sighting
+	hosts              map[int64]hostResult
 	clocks             map[int64]reading
 	pruned, lastAnswer time.Time
 	// lastRemote is when the latest run began that a host on another machine answered.
@@ -49,36 +49,36 @@ type sightings struct {
 // reading is the time that a host gave, which is zero if it gave none.
 type reading struct{ date, at time.Time }
 
-func newSightings() *sightings {
-	return &sightings{hosts: map[int64]sighting{}, clocks: map[int64]reading{}}
+func newHostResults() *hostResults {
+	return &hostResults{hosts: map[int64]hostResult{}, clocks: map[int64]reading{}}
 }
 
-func (s *sightings) add(e store.Endpoint, answered bool, began time.Time) {
+func (s *hostResults) add(e store.Endpoint, answered bool, began time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	s.hosts[e.HostID] = sighting{answered: answered, began: began, ended: now}
+	s.hosts[e.HostID] = hostResult{answered: answered, began: began, ended: now}
 	if answered {
 		s.lastAnswer = now
 		if isRemote(e) && began.After(s.lastRemote) {
 			s.lastRemote = began
 		}
 	}
-	if now.Sub(s.pruned) > sightingLife {
+	if now.Sub(s.pruned) > resultLife {
 		s.pruned = now
-		maps.DeleteFunc(s.hosts, func(_ int64, old sighting) bool { return now.Sub(old.ended) > sightingLife })
-		maps.DeleteFunc(s.clocks, func(_ int64, old reading) bool { return now.Sub(old.at) > 2*sightingLife })
+		maps.DeleteFunc(s.hosts, func(_ int64, old hostResult) bool { return now.Sub(old.ended) > resultLife })
+		maps.DeleteFunc(s.clocks, func(_ int64, old reading) bool { return now.Sub(old.at) > 2*resultLife })
 	}
 }
 
-func (s *sightings) addClock(host int64, date time.Time) {
+func (s *hostResults) addClock(host int64, date time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clocks[host] = reading{date: date, at: time.Now()}
 }
 
 // clockOf reports whether a host was asked since a moment, and the time there now if it told.
-func (s *sightings) clockOf(host int64, since time.Time) (now time.Time, asked bool) {
+func (s *hostResults) clockOf(host int64, since time.Time) (now time.Time, asked bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last := s.clocks[host]
@@ -88,26 +88,26 @@ func (s *sightings) clockOf(host int64, since time.Time) (now time.Time, asked b
 	return last.date.Add(time.Since(last.at)), true
 }
 
-func (s *sightings) remoteAnswerSince(moment time.Time) bool {
+func (s *hostResults) remoteAnswerSince(moment time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return !s.lastRemote.Before(moment)
 }
 
-// of returns a host's sighting if it bears on the time since a moment. An answer from before then
+// of returns a host's result if it bears on the time since a moment. An answer from before then
 // does not: an outage may have begun in between.
-func (s *sightings) of(host int64, since time.Time) (sighting, bool) {
+func (s *hostResults) of(host int64, since time.Time) (hostResult, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last, found := s.hosts[host]
 	if last.answered {
 		return last, !last.began.Before(since)
 	}
-	return last, found && time.Since(last.ended) < sightingLife
+	return last, found && time.Since(last.ended) < resultLife
 }
 
 // around tallies the runs that began together with a moment.
-func (s *sightings) around(moment time.Time) (t tally) {
+func (s *hostResults) around(moment time.Time) (t tally) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, last := range s.hosts {
@@ -118,8 +118,8 @@ func (s *sightings) around(moment time.Time) (t tally) {
 	return t
 }
 
-func (s *sightings) answeredLately() bool {
+func (s *hostResults) answeredLately() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return time.Since(s.lastAnswer) < sightingLife
+	return time.Since(s.lastAnswer) < resultLife
 }
