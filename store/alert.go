@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"time"
 )
 
@@ -29,28 +28,24 @@ type Alert struct {
 
 // announce stores events of one endpoint and one moment, and queues one alert for them all. It
 // needs no webhook to be set, since the process that has one may not be running.
-func (t *tx) announce(ctx context.Context, endpointID int64, events ...Event) error {
+func (t *tx) announce(ctx context.Context, endpointID int64, events ...Event) {
 	if len(events) == 0 {
-		return nil
+		return
 	}
 	ids := make([]int64, len(events))
 	for i, event := range events {
-		var err error
 		event.EndpointID = endpointID
-		if ids[i], err = t.putEvent(ctx, event); err != nil {
-			return err
-		}
+		ids[i] = t.putEvent(ctx, event)
 	}
 	const tracked = `EXISTS (` + namingListings + ` AND l.source = 'operator')`
 	at := events[0].At
-	queued, err := t.change(ctx, `INSERT INTO alerts (name, endpoint_id, tracked, at, first_event, last_event)
+	queued := t.change(ctx, `INSERT INTO alerts (name, endpoint_id, tracked, at, first_event, last_event)
 		SELECT $2, id, `+tracked+`, $3, $4, $5 FROM endpoints
 		WHERE id = $1 AND (`+tracked+` OR EXISTS (SELECT 1 FROM settings WHERE name = '`+alertScopeSetting+`' AND value = 'all'))`,
 		endpointID, "msg_"+rand.Text(), at.UnixMilli(), ids[0], ids[len(ids)-1])
-	if err != nil || queued == 0 {
-		return err
+	if queued > 0 {
+		t.exec(ctx, `DELETE FROM alerts WHERE at < $1`, at.Add(-alertsKept).UnixMilli())
 	}
-	return t.exec(ctx, `DELETE FROM alerts WHERE at < $1`, at.Add(-alertsKept).UnixMilli())
 }
 
 // Subscribe says that there is a webhook, and whether it wants the alerts of all endpoints or
@@ -60,13 +55,10 @@ func (s Alerts) Subscribe(ctx context.Context, all bool, now time.Time) error {
 	if all {
 		scope = "all"
 	}
-	return s.write(ctx, func(t *tx) error {
-		err := t.exec(ctx, `DELETE FROM alerts WHERE NOT (tracked OR $1) OR at < $2 AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $3)`,
+	return s.write(ctx, func(t *tx) {
+		t.exec(ctx, `DELETE FROM alerts WHERE NOT (tracked OR $1) OR at < $2 AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $3)`,
 			all, now.Add(-alertsBeforeFirstWebhook).UnixMilli(), alertScopeSetting)
-		if err != nil {
-			return err
-		}
-		return t.setSetting(ctx, alertScopeSetting, scope)
+		t.setSetting(ctx, alertScopeSetting, scope)
 	})
 }
 
@@ -83,23 +75,18 @@ func alertHorizon(now time.Time) int64 { return now.Add(2 * MaxAlertWait).UnixMi
 
 // Due reports whether Take has something to give. It only reads.
 func (s Alerts) Due(ctx context.Context, now time.Time) (bool, error) {
-	_, err := one(ctx, s.reader, column[int64], nextAlert, now.UnixMilli(), alertHorizon(now))
-	if errors.Is(err, ErrNotFound) {
-		return false, nil
-	}
-	return err == nil, err
+	return one(ctx, s.reader, column[bool], `SELECT EXISTS (`+nextAlert+`)`, now.UnixMilli(), alertHorizon(now))
 }
 
 // Take takes the next alert that is due, or gives ErrNotFound. Unless it is settled by then,
 // it is due again when the lease ends.
 func (s Alerts) Take(ctx context.Context, now, leaseEnd time.Time) (alert Alert, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		alert, err = one(ctx, t, func(row scanner) (a Alert, err error) {
+	err = s.write(ctx, func(t *tx) {
+		alert = txOne(ctx, t, func(row scanner) (a Alert, err error) {
 			err = row.Scan(&a.Name, &a.EndpointID, timeColumn{&a.At}, &a.Attempts, &a.firstEvent, &a.lastEvent)
 			return a, err
 		}, `UPDATE alerts SET due_at = $3, attempts = attempts + 1 WHERE id = (`+nextAlert+s.dialect("", " FOR UPDATE SKIP LOCKED")+`)
 			RETURNING name, endpoint_id, at, attempts, first_event, last_event`, now.UnixMilli(), alertHorizon(now), leaseEnd.UnixMilli())
-		return err
 	})
 	return alert, err
 }

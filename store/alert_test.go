@@ -17,7 +17,7 @@ func raise(t *testing.T, s *Store, endpointID int64, at time.Time, kinds ...stri
 	for _, kind := range kinds {
 		events = append(events, Event{Kind: kind, At: at})
 	}
-	noError(t, s.write(t.Context(), func(tx *tx) error { return tx.announce(t.Context(), endpointID, events...) }))
+	noError(t, s.write(t.Context(), func(tx *tx) { tx.announce(t.Context(), endpointID, events...) }))
 }
 
 // drain settles all that is due, and returns the kinds of each alert.
@@ -49,9 +49,10 @@ func TestWhichEventsAreQueued(t *testing.T) {
 		raise(t, s, own, epoch, "a", "b")
 		raise(t, s, listed, epoch, "listed")
 		raise(t, s, self, epoch, "self")
-		_ = s.write(t.Context(), func(tx *tx) error {
-			noError(t, tx.announce(t.Context(), own, Event{Kind: "rolled back", At: epoch}))
-			return ErrLeaseLost
+		_ = s.write(t.Context(), func(tx *tx) {
+			tx.announce(t.Context(), own, Event{Kind: "rolled back", At: epoch})
+			noError(t, tx.err)
+			tx.fail(ErrLeaseLost)
 		})
 		noError(t, s.Alerts.Subscribe(t.Context(), true, epoch))
 		expect("[[a b]]", epoch)

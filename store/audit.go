@@ -217,15 +217,6 @@ func (s Audit) File(ctx context.Context) ([]string, error) {
 	return lines, err
 }
 
-// Has reports whether a blob is stored, without reading it.
-func (s Blobs) Has(ctx context.Context, digest string) (bool, error) {
-	_, err := one(ctx, s.reader, column[int64], `SELECT id FROM blobs WHERE digest = $1`, digestBytes(digest))
-	if errors.Is(err, ErrNotFound) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // Corrupt reports whether an error comes from damage to the database, rather than from failing to reach it.
 func Corrupt(err error) bool {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {

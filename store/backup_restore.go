@@ -43,7 +43,7 @@ func RestoreBackup(ctx context.Context, file, dataDir string) (BackupSummary, er
 	if summary.Files, err = unpack(interruptible{ctx, in}, scratch, maxFiles); err != nil {
 		return BackupSummary{}, fmt.Errorf("restoring %s: %w", file, cmp.Or(ctx.Err(), err))
 	}
-	if err := CheckSnapshot(ctx, filepath.Join(scratch, SQLiteFile)); err != nil {
+	if err := checkSnapshot(ctx, filepath.Join(scratch, SQLiteFile)); err != nil {
 		return BackupSummary{}, fmt.Errorf("restoring %s: %w", file, err)
 	}
 	if summary.Bytes, err = in.Seek(0, io.SeekEnd); err != nil {

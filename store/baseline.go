@@ -17,13 +17,11 @@ type Action struct {
 }
 
 // putAction stores an action and queues it for the log.
-func (t *tx) putAction(ctx context.Context, a Action) (int64, error) {
-	id, err := one(ctx, t, column[int64], `INSERT INTO actions (at, payload_type, payload, key_id, signature) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
+func (t *tx) putAction(ctx context.Context, a Action) int64 {
+	id := t.id(ctx, `INSERT INTO actions (at, payload_type, payload, key_id, signature) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
 		millis(a.At), a.PayloadType, a.Payload, a.KeyID, a.Signature)
-	if err != nil {
-		return 0, err
-	}
-	return id, t.enqueueLeaf(ctx, Entry{Kind: ActionEntry, ID: id}, a.Leaf)
+	t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf) VALUES ($1, $2, $3)`, int64(ActionEntry), id, a.Leaf[:])
+	return id
 }
 
 // Baseline is an approved tool list.
@@ -45,35 +43,21 @@ var ErrOperatorsBaseline = errors.New("the operator tracks this endpoint and has
 // report does not go on showing a comparison with the old one.
 func (s Baselines) Approve(ctx context.Context, b Baseline, signed Action) error {
 	byOperator := b.ApprovedBy == "operator"
-	return s.write(ctx, func(t *tx) error {
-		actionID, err := t.putAction(ctx, signed)
-		if err != nil {
-			return err
-		}
-		id, err := one(ctx, t, column[int64], `INSERT INTO baselines (endpoint_id, action_id, run_uuid, digest, approved_by, approved_at)
+	return s.write(ctx, func(t *tx) {
+		actionID := t.putAction(ctx, signed)
+		id := t.id(ctx, `INSERT INTO baselines (endpoint_id, action_id, run_uuid, digest, approved_by, approved_at)
 			VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`, b.EndpointID, actionID, runIDBytes(b.RunID), b.Digest, b.ApprovedBy, millis(b.ApprovedAt))
-		if err != nil {
-			return err
-		}
 		// The test is for another's baseline, so that one too new for this statement to see is kept too.
-		replaced, err := t.change(ctx, `UPDATE endpoints SET baseline_id = $2 WHERE id = $1 AND ($3 OR NOT trusted OR baseline_id IS NULL
+		t.execOr(ctx, ErrOperatorsBaseline, `UPDATE endpoints SET baseline_id = $2 WHERE id = $1 AND ($3 OR NOT trusted OR baseline_id IS NULL
 			OR EXISTS (SELECT 1 FROM baselines b WHERE b.id = endpoints.baseline_id AND b.approved_by <> 'operator'))`, b.EndpointID, id, byOperator)
-		if err != nil {
-			return err
-		}
-		if replaced == 0 {
-			return ErrOperatorsBaseline
-		}
-		if err := t.hasten(ctx, b.EndpointID, b.ApprovedAt); err != nil {
-			return err
-		}
+		t.hasten(ctx, b.EndpointID, b.ApprovedAt)
 		event := Event{EndpointID: b.EndpointID, Kind: EventBaselineApproved, At: b.ApprovedAt, RunID: b.RunID,
 			Detail: EventDetail{Summary: "the " + b.ApprovedBy + " approved this run's tool list as the baseline"}}
-		if !byOperator { // who needs no alert of it
-			return t.announce(ctx, b.EndpointID, event)
+		if byOperator { // who needs no alert of it
+			t.putEvent(ctx, event)
+		} else {
+			t.announce(ctx, b.EndpointID, event)
 		}
-		_, err = t.putEvent(ctx, event)
-		return err
 	})
 }
 

@@ -40,6 +40,11 @@ func (s Blobs) Within(ctx context.Context, digest string, most int) ([]byte, err
 	return readBlob(ctx, s.reader, digest, most)
 }
 
+// Has reports whether a blob is stored, without reading it.
+func (s Blobs) Has(ctx context.Context, digest string) (bool, error) {
+	return one(ctx, s.reader, column[bool], `SELECT EXISTS (SELECT 1 FROM blobs WHERE digest = $1)`, digestBytes(digest))
+}
+
 func readBlob(ctx context.Context, q querier, digest string, most int) (content []byte, err error) {
 	want := digestBytes(digest)
 	// DEFLATE can make content a little longer.
@@ -59,13 +64,10 @@ func readBlob(ctx context.Context, q querier, digest string, most int) (content 
 	return content, nil
 }
 
-func (t *tx) putBlobs(ctx context.Context, blobs []blob) error {
+func (t *tx) putBlobs(ctx context.Context, blobs []blob) {
 	// One order in every transaction, or two that share blobs could deadlock.
 	slices.SortFunc(blobs, func(a, b blob) int { return bytes.Compare(a.digest[:], b.digest[:]) })
 	for _, b := range blobs {
-		if err := t.exec(ctx, `INSERT INTO blobs (digest, data) VALUES ($1, $2) ON CONFLICT (digest) DO NOTHING`, b.digest[:], b.packed); err != nil {
-			return err
-		}
+		t.exec(ctx, `INSERT INTO blobs (digest, data) VALUES ($1, $2) ON CONFLICT (digest) DO NOTHING`, b.digest[:], b.packed)
 	}
-	return nil
 }

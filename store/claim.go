@@ -43,13 +43,10 @@ func scanClaim(row scanner) (c Claim, err error) {
 
 // Request stores a pending claim. Beyond mostPending the oldest give way, so that none blocks a new one.
 func (s Claims) Request(ctx context.Context, c Claim, secretHash []byte, mostPending int) error {
-	return s.write(ctx, func(t *tx) error {
-		id, err := one(ctx, t, column[int64], `INSERT INTO claims (endpoint_id, token, secret_hash, status, status_at)
+	return s.write(ctx, func(t *tx) {
+		id := t.id(ctx, `INSERT INTO claims (endpoint_id, token, secret_hash, status, status_at)
 			VALUES ($1, $2, $3, 'pending', $4) RETURNING id`, c.EndpointID, c.Token, secretHash, millis(c.StatusAt))
-		if err != nil {
-			return err
-		}
-		return t.exec(ctx, `DELETE FROM claims WHERE status = 'pending' AND id <= $1`, id-int64(mostPending))
+		t.exec(ctx, `DELETE FROM claims WHERE status = 'pending' AND id <= $1`, id-int64(mostPending))
 	})
 }
 

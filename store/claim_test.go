@@ -67,7 +67,7 @@ func TestAnOptOutHoldsUntilItsClaimEnds(t *testing.T) {
 		noError(t, s.Claims.Choose(ctx, c, Choices{Interval: new(time.Hour), OptedOut: new(true)}, epoch))
 		noError(t, s.Schedule.EndLease(ctx, lease, Cooldown{}, epoch.Add(time.Hour)))
 		listOne(t, s, "a.example/mcp", SourceRegistry)
-		noError(t, s.write(ctx, func(t *tx) error { return t.hasten(ctx, id, epoch) }))
+		noError(t, s.write(ctx, func(t *tx) { t.hasten(ctx, id, epoch) }))
 		later := epoch.Add(48 * time.Hour)
 		if e := must(s.Endpoints.ByID(ctx, id))(t); e.Watched || !e.OptedOutAt.Equal(epoch) || e.Interval != time.Hour || len(must(s.Schedule.TakeLeases(ctx, later, later, 1))(t)) != 0 {
 			t.Fatalf("after opting out: %+v", e)

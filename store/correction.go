@@ -20,11 +20,9 @@ type Correction struct {
 
 // Add stores a correction and queues it for the log, in one transaction.
 func (s Corrections) Add(ctx context.Context, c Correction) (id int64, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		if id, err = t.putAction(ctx, c.Signed); err != nil {
-			return err
-		}
-		return t.exec(ctx, `INSERT INTO corrections (action_id, listing_id, endpoint_id, run_uuid) VALUES ($1, $2, $3, $4)`,
+	err = s.write(ctx, func(t *tx) {
+		id = t.putAction(ctx, c.Signed)
+		t.exec(ctx, `INSERT INTO corrections (action_id, listing_id, endpoint_id, run_uuid) VALUES ($1, $2, $3, $4)`,
 			id, c.ListingID, nullable(c.EndpointID), runIDBytes(c.RunID))
 	})
 	return id, err

@@ -44,6 +44,17 @@ func (c zeroColumn[T]) Scan(value any) error {
 	return err
 }
 
+// jsonColumn scans what packJSON made, and leaves its target alone for null.
+type jsonColumn struct{ into any }
+
+func (c jsonColumn) Scan(value any) error {
+	if value == nil {
+		return nil
+	}
+	packed, _ := value.([]byte) // anything else is damage, as no bytes are
+	return unpackJSON(packed, c.into)
+}
+
 // runIDBytes is a run's id as a column holds it; anything but a UUID is null.
 func runIDBytes(id string) sql.Null[[]byte] {
 	parsed, err := uuid.Parse(id)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -147,16 +148,11 @@ func (c *copier) copyIndex(ctx context.Context) error {
 		for _, l := range listings {
 			after = l.ID
 			c.step()
-			if !l.Status.Listed() {
-				continue
+			if l.Status.Listed() {
+				batch.Queue(indexOnPostgres, l.ID, c.source.document(ctx, l).String())
 			}
-			d, err := c.source.document(ctx, l)
-			if err != nil {
-				return err
-			}
-			batch.Queue(indexOnPostgres, l.ID, d.String())
 		}
-		if err := c.target.SendBatch(ctx, &batch).Close(); err != nil {
+		if err := cmp.Or(c.source.err, c.target.SendBatch(ctx, &batch).Close()); err != nil {
 			return fmt.Errorf("indexing listings: %w", err)
 		}
 	}

@@ -70,16 +70,13 @@ func (s *database) checkFormat(ctx context.Context, q querier) error {
 
 // fence fails a transaction on an archive that a newer version has migrated since it was opened.
 // On PostgreSQL the read also holds a lock that a migration waits for.
-func (t *tx) fence(ctx context.Context) error {
+func (t *tx) fence(ctx context.Context) {
 	const known = `SELECT 1 WHERE ` + formatIsKnown
 	if t.postgres {
-		return t.execOr(ctx, errMigrated, known, format)
+		t.execOr(ctx, errMigrated, known, format)
+	} else if t.ids(ctx, known, format) == nil {
+		t.fail(errMigrated)
 	}
-	_, err := one(ctx, t, column[int], known, format)
-	if errors.Is(err, ErrNotFound) {
-		return errMigrated
-	}
-	return err
 }
 
 func (s *database) migrate(ctx context.Context) error {

@@ -38,7 +38,7 @@ func Unavailable(err error) bool {
 	}, func(outage error) bool { return errors.Is(err, outage) })
 }
 
-// Explain adds the file and what to do to an error of the job queue, as the store's own errors have.
-func (s *Store) Explain(err error) error {
+// Explain adds the file and what to do to an error of the database, such as one from the job queue.
+func (s *database) Explain(err error) error {
 	return explainSQLite(filepath.Join(s.options.Dir, SQLiteFile), err)
 }

@@ -15,18 +15,15 @@ import (
 const maxHeldBack = 2000
 
 // exec runs a statement whose result does not matter.
-func (t *tx) exec(ctx context.Context, text string, args ...any) error {
-	return t.execOr(ctx, nil, text, args...)
-}
+func (t *tx) exec(ctx context.Context, text string, args ...any) { t.execOr(ctx, nil, text, args...) }
 
 // execOr fails the transaction with unchanged, if that is set and the statement changes no row.
-func (t *tx) execOr(ctx context.Context, unchanged error, text string, args ...any) error {
+func (t *tx) execOr(ctx context.Context, unchanged error, text string, args ...any) {
 	if !t.postgres {
-		changed, err := t.change(ctx, text, args...)
-		if err == nil && changed == 0 {
-			return unchanged
+		if t.change(ctx, text, args...) == 0 {
+			t.fail(unchanged)
 		}
-		return err
+		return
 	}
 	t.heldBack.Queue(text, args...).Exec(func(tag pgconn.CommandTag) error {
 		if tag.RowsAffected() == 0 {
@@ -35,26 +32,22 @@ func (t *tx) execOr(ctx context.Context, unchanged error, text string, args ...a
 		return nil
 	})
 	if t.heldBack.Len() >= maxHeldBack {
-		return t.flush(ctx)
+		t.flush(ctx)
 	}
-	return nil
 }
 
 // insert runs a statement that returns an id, which is there once the transaction has committed.
-func (t *tx) insert(ctx context.Context, id *int64, text string, args ...any) (err error) {
-	if !t.postgres {
-		*id, err = one(ctx, t, column[int64], text, args...)
-		return err
+func (t *tx) insert(ctx context.Context, id *int64, text string, args ...any) {
+	if t.postgres {
+		t.heldBack.Queue(text, args...).QueryRow(func(row pgx.Row) error { return row.Scan(id) })
+	} else {
+		*id = t.id(ctx, text, args...)
 	}
-	t.heldBack.Queue(text, args...).QueryRow(func(row pgx.Row) error { return row.Scan(id) })
-	return nil
 }
 
-func (t *tx) flush(ctx context.Context) error {
-	if t.heldBack.Len() == 0 {
-		return nil
+func (t *tx) flush(ctx context.Context) {
+	if t.err == nil && t.heldBack.Len() > 0 {
+		t.err = t.conn.Raw(func(conn any) error { return conn.(*stdlib.Conn).Conn().SendBatch(ctx, &t.heldBack).Close() })
 	}
-	batch := t.heldBack
 	t.heldBack = pgx.Batch{}
-	return t.conn.Raw(func(conn any) error { return conn.(*stdlib.Conn).Conn().SendBatch(ctx, &batch).Close() })
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"sync"
 )
 
@@ -42,6 +43,14 @@ func one[T any](ctx context.Context, q querier, scan func(scanner) (T, error), t
 		return item, ErrNotFound
 	}
 	return items[0], nil
+}
+
+// optional makes a missing row the zero value.
+func optional[T any](item T, err error) (T, error) {
+	if errors.Is(err, ErrNotFound) {
+		err = nil
+	}
+	return item, err
 }
 
 // column scans a row of one column.

@@ -70,8 +70,8 @@ func openSQLite(ctx context.Context, options Options) (*Store, error) {
 	return s, nil
 }
 
-// CheckSnapshot reports whether a file that Snapshot wrote is an archive that this version can open.
-func CheckSnapshot(ctx context.Context, path string) error {
+// checkSnapshot reports whether a file that Snapshot wrote is an archive that this version can open.
+func checkSnapshot(ctx context.Context, path string) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"time"
 )
@@ -54,11 +53,7 @@ func scanEndpoint(row scanner) (Endpoint, error) {
 
 // ByID returns one endpoint.
 func (s Endpoints) ByID(ctx context.Context, id int64) (Endpoint, error) {
-	return endpointByID(ctx, s.reader, id)
-}
-
-func endpointByID(ctx context.Context, q querier, id int64) (Endpoint, error) {
-	return one(ctx, q, scanEndpoint, selectEndpoints+` WHERE e.id = $1`, id)
+	return one(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.id = $1`, id)
 }
 
 // OfListing returns the endpoints that a listing names, the main one first.
@@ -76,18 +71,16 @@ func (s Endpoints) Page(ctx context.Context, after int64, limit int) ([]Endpoint
 	return list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.id > $1 ORDER BY e.id LIMIT $2`, after, limit)
 }
 
-func (t *tx) putEndpoint(ctx context.Context, kind Kind, address, profile string) (int64, error) {
+func (t *tx) putEndpoint(ctx context.Context, kind Kind, address, profile string) int64 {
 	parsed, err := url.Parse(address)
 	if err != nil {
-		return 0, err
+		t.fail(err)
+		return 0
 	}
 	// The idle update returns the id, and locks the host before its endpoint as a run's commit does.
-	hostID, err := one(ctx, t, column[int64], `INSERT INTO hosts (name) VALUES ($1)
+	hostID := t.id(ctx, `INSERT INTO hosts (name) VALUES ($1)
 		ON CONFLICT (name) DO UPDATE SET free_at = hosts.free_at RETURNING id`, hostKey(parsed.Hostname()))
-	if err != nil {
-		return 0, err
-	}
-	return one(ctx, t, column[int64], `INSERT INTO endpoints (kind, url, address_key, host_id, profile) VALUES ($1, $2, $3, $4, coalesce($5, 'bare'))
+	return t.id(ctx, `INSERT INTO endpoints (kind, url, address_key, host_id, profile) VALUES ($1, $2, $3, $4, coalesce($5, 'bare'))
 		ON CONFLICT (url, kind) DO UPDATE SET profile = coalesce($5, endpoints.profile) RETURNING id`,
 		string(kind), address, addressKey(address), hostID, nullable(profile))
 }
@@ -97,29 +90,22 @@ const namingListings = `SELECT 1 FROM listing_endpoints le JOIN listings l ON l.
 
 // refreshEndpoint derives from an endpoint's listings whether it is watched and trusted. One that
 // was not watched before gets the due time.
-func (t *tx) refreshEndpoint(ctx context.Context, id int64, due time.Time) error {
-	hostID, err := one(ctx, t, column[int64], `UPDATE endpoints SET
+func (t *tx) refreshEndpoint(ctx context.Context, id int64, due time.Time) {
+	hostID := t.id(ctx, `UPDATE endpoints SET
 		trusted = EXISTS (`+namingListings+` AND l.source IN ('operator', 'self')),
 		due_at = CASE WHEN opted_out_at IS NULL AND EXISTS (`+namingListings+`) THEN coalesce(due_at, $2) END
 		WHERE id = $1 RETURNING host_id`, id, millis(due))
-	if err != nil {
-		return err
-	}
-	return t.refreshHost(ctx, hostID)
+	t.refreshHost(ctx, hostID)
 }
 
 // hasten brings a watched endpoint's next run forward to a time, if it is due later. A run
 // that is under way does not count as that run.
-func (t *tx) hasten(ctx context.Context, endpointID int64, due time.Time) error {
+func (t *tx) hasten(ctx context.Context, endpointID int64, due time.Time) {
 	// A time that is earlier already still moves, by a millisecond: its run may be under way, and
 	// would otherwise replace it.
-	hostID, err := one(ctx, t, column[int64], `UPDATE endpoints SET due_at = `+t.dialect("min", "least")+`(due_at - 1, $2)
+	hosts := t.ids(ctx, `UPDATE endpoints SET due_at = `+t.dialect("min", "least")+`(due_at - 1, $2)
 		WHERE id = $1 AND due_at IS NOT NULL RETURNING host_id`, endpointID, millis(due))
-	if errors.Is(err, ErrNotFound) {
-		return nil
+	if len(hosts) > 0 {
+		t.refreshHost(ctx, hosts[0])
 	}
-	if err != nil {
-		return err
-	}
-	return t.refreshHost(ctx, hostID)
 }

@@ -54,25 +54,16 @@ type EventDetail struct {
 	Summary string `json:"summary,omitempty"`
 }
 
-func (t *tx) putEvent(ctx context.Context, e Event) (id int64, err error) {
-	detail, err := packJSON(e.Detail)
-	if err != nil {
-		return 0, err
-	}
-	return one(ctx, t, column[int64], `INSERT INTO events (listing_id, endpoint_id, kind, at, since, run_uuid, detail) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
-		nullable(e.ListingID), nullable(e.EndpointID), e.Kind, millis(e.At), millis(e.Since), runIDBytes(e.RunID), detail)
+func (t *tx) putEvent(ctx context.Context, e Event) int64 {
+	return t.id(ctx, `INSERT INTO events (listing_id, endpoint_id, kind, at, since, run_uuid, detail) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
+		nullable(e.ListingID), nullable(e.EndpointID), e.Kind, millis(e.At), millis(e.Since), runIDBytes(e.RunID), t.pack(e.Detail))
 }
 
 const selectEvents = `SELECT id, listing_id, endpoint_id, kind, at, since, run_uuid, detail FROM events`
 
-func scanEvent(row scanner) (Event, error) {
-	var e Event
-	var detail []byte
-	err := row.Scan(&e.ID, orZero(&e.ListingID), orZero(&e.EndpointID), &e.Kind, timeColumn{&e.At}, timeColumn{&e.Since}, runIDColumn{&e.RunID}, &detail)
-	if err != nil {
-		return e, err
-	}
-	return e, unpackJSON(detail, &e.Detail)
+func scanEvent(row scanner) (e Event, err error) {
+	err = row.Scan(&e.ID, orZero(&e.ListingID), orZero(&e.EndpointID), &e.Kind, timeColumn{&e.At}, timeColumn{&e.Since}, runIDColumn{&e.RunID}, jsonColumn{&e.Detail})
+	return e, err
 }
 
 // EventPage selects events, newest first.

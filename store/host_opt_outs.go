@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"slices"
 	"time"
@@ -41,13 +40,10 @@ func (s Endpoints) HostOptOuts(ctx context.Context, host string) (optOuts HostOp
 	const hasOptedOut = `e.due_at IS NULL AND e.opted_out_at IS NOT NULL`
 	// Every run asks, and few hosts have an opt-out, so the wide query waits for a reason.
 	var someOptedOut bool
-	id, err := one(ctx, s.reader, func(row scanner) (id int64, err error) {
+	id, err := optional(one(ctx, s.reader, func(row scanner) (id int64, err error) {
 		err = row.Scan(&id, timeColumn{&optOuts.Backoff}, &someOptedOut)
 		return id, err
-	}, `SELECT id, backoff_until, EXISTS (SELECT 1 FROM endpoints e WHERE e.host_id = hosts.id AND `+hasOptedOut+`) FROM hosts WHERE name = $1`, hostKey(host))
-	if errors.Is(err, ErrNotFound) {
-		return optOuts, nil
-	}
+	}, `SELECT id, backoff_until, EXISTS (SELECT 1 FROM endpoints e WHERE e.host_id = hosts.id AND `+hasOptedOut+`) FROM hosts WHERE name = $1`, hostKey(host)))
 	if err != nil || !someOptedOut {
 		return optOuts, err
 	}

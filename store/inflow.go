@@ -77,21 +77,12 @@ func (s Inflows) BeginScan(ctx context.Context, window BlockRange) (payees []Pay
 		return nil, err
 	}
 	first := window.From
-	err = s.write(ctx, func(t *tx) error {
-		err := t.exec(ctx, `DELETE FROM transfers WHERE payee IN (SELECT payee FROM scans) AND block < $1`, first.Number)
-		if err == nil {
-			err = t.exec(ctx, `DELETE FROM scans WHERE to_block < $1`, first.Number)
-		}
-		if err == nil {
-			err = t.exec(ctx, `UPDATE scans SET from_block = $1, from_at = $2 WHERE from_block < $1`, first.Number, millis(first.Time))
-		}
-		if err == nil {
-			payees, err = list(ctx, t, scanPayee, scansOf(declaredPayees+` WHERE e.due_at IS NOT NULL AND `+isCurrent))
-		}
-		if err != nil {
-			return err
-		}
-		return t.setSetting(ctx, windowSetting, string(text))
+	err = s.write(ctx, func(t *tx) {
+		t.exec(ctx, `DELETE FROM transfers WHERE payee IN (SELECT payee FROM scans) AND block < $1`, first.Number)
+		t.exec(ctx, `DELETE FROM scans WHERE to_block < $1`, first.Number)
+		t.exec(ctx, `UPDATE scans SET from_block = $1, from_at = $2 WHERE from_block < $1`, first.Number, millis(first.Time))
+		payees = txList(ctx, t, scanPayee, scansOf(declaredPayees+` WHERE e.due_at IS NOT NULL AND `+isCurrent))
+		t.setSetting(ctx, windowSetting, string(text))
 	})
 	return payees, err
 }
@@ -103,16 +94,13 @@ func (s Inflows) SaveScan(ctx context.Context, payees []string, scanned BlockRan
 		takeFrom = `excluded.from_block > scans.to_block + 1 OR excluded.from_block < scans.from_block`
 		takeTo   = `excluded.to_block > scans.to_block`
 	)
-	return s.write(ctx, func(t *tx) error {
+	return s.write(ctx, func(t *tx) {
 		for _, transfer := range transfers {
-			err := t.exec(ctx, `INSERT INTO transfers (payee, block, tx_hash, log_index, payer, units) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+			t.exec(ctx, `INSERT INTO transfers (payee, block, tx_hash, log_index, payer, units) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 				transfer.Payee, transfer.Block, transfer.Transaction, transfer.LogIndex, transfer.Payer, transfer.Units)
-			if err != nil {
-				return err
-			}
 		}
 		for _, payee := range payees {
-			err := t.exec(ctx, `INSERT INTO scans (payee, from_block, from_at, to_block, to_at) VALUES ($1, $2, $3, $4, $5)
+			t.exec(ctx, `INSERT INTO scans (payee, from_block, from_at, to_block, to_at) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT (payee) DO UPDATE SET
 					from_block = CASE WHEN `+takeFrom+` THEN excluded.from_block ELSE scans.from_block END,
 					from_at = CASE WHEN `+takeFrom+` THEN excluded.from_at ELSE scans.from_at END,
@@ -120,11 +108,7 @@ func (s Inflows) SaveScan(ctx context.Context, payees []string, scanned BlockRan
 					to_at = CASE WHEN `+takeTo+` THEN excluded.to_at ELSE scans.to_at END
 				WHERE excluded.to_block + 1 >= scans.from_block`,
 				payee, scanned.From.Number, millis(scanned.From.Time), scanned.To.Number, millis(scanned.To.Time))
-			if err != nil {
-				return err
-			}
 		}
-		return nil
 	})
 }
 

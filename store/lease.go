@@ -48,30 +48,20 @@ func (e *HostBusyError) Error() string { return "the host is busy or cooling dow
 // TakeLeases leases the hosts that have waited longest, each for its most overdue
 // endpoint. A host is one entry in this line however many endpoints it has.
 func (s Schedule) TakeLeases(ctx context.Context, now, leaseEnd time.Time, most int) (leases []Lease, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		hosts, err := list(ctx, t, column[int64], `SELECT id FROM hosts WHERE ready_at <= $1 ORDER BY ready_at LIMIT $2`+
+	err = s.write(ctx, func(t *tx) {
+		hosts := t.ids(ctx, `SELECT id FROM hosts WHERE ready_at <= $1 ORDER BY ready_at LIMIT $2`+
 			s.dialect("", " FOR UPDATE SKIP LOCKED"), millis(now), most)
-		if err != nil {
-			return err
-		}
 		// A second statement, so that it sees what the hosts' last runs committed.
-		leases, err = list(ctx, t, scanLease, selectLeases+` WHERE e.id IN (SELECT (SELECT d.id FROM endpoints d
+		leases = txList(ctx, t, scanLease, selectLeases+` WHERE e.id IN (SELECT (SELECT d.id FROM endpoints d
 			WHERE d.host_id = CAST(h.value AS BIGINT) AND d.due_at <= $2 ORDER BY d.due_at LIMIT 1)
 			FROM `+s.idTable()+` h) ORDER BY e.due_at`, idList(hosts), millis(now))
-		if err != nil {
-			return err
-		}
 		for _, host := range hosts {
 			if i := slices.IndexFunc(leases, func(lease Lease) bool { return lease.Endpoint.HostID == host }); i >= 0 {
-				err = t.lease(ctx, leases[i], leaseEnd)
+				t.lease(ctx, leases[i], leaseEnd)
 			} else {
-				err = t.refreshHost(ctx, host)
-			}
-			if err != nil {
-				return err
+				t.refreshHost(ctx, host)
 			}
 		}
-		return nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("taking leases: %w", err)
@@ -82,61 +72,48 @@ func (s Schedule) TakeLeases(ctx context.Context, now, leaseEnd time.Time, most 
 // TakeLease leases one endpoint's host, due or not. The error is a *HostBusyError while the
 // host is leased or cooling down.
 func (s Schedule) TakeLease(ctx context.Context, endpointID int64, now, leaseEnd time.Time) (lease Lease, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		cooldown, err := one(ctx, t, func(row scanner) (r Cooldown, err error) {
-			return r, row.Scan(timeColumn{&r.Until}, timeColumn{&r.Backoff})
+	err = s.write(ctx, func(t *tx) {
+		cooldown := txOne(ctx, t, func(row scanner) (r Cooldown, err error) {
+			err = row.Scan(timeColumn{&r.Until}, timeColumn{&r.Backoff})
+			return r, err
 		}, `SELECT free_at, backoff_until FROM hosts WHERE id = (SELECT host_id FROM endpoints WHERE id = $1)`+s.forUpdate(), endpointID)
-		if err != nil {
-			return err
-		}
 		if cooldown.Until.After(now) || cooldown.Backoff.After(now) {
-			return &HostBusyError{Cooldown: cooldown}
+			t.fail(&HostBusyError{Cooldown: cooldown})
 		}
-		if lease, err = one(ctx, t, scanLease, selectLeases+` WHERE e.id = $1`, endpointID); err != nil {
-			return err
-		}
-		return t.lease(ctx, lease, leaseEnd)
+		lease = txOne(ctx, t, scanLease, selectLeases+` WHERE e.id = $1`, endpointID)
+		t.lease(ctx, lease, leaseEnd)
 	})
 	return lease, err
 }
 
-func (t *tx) lease(ctx context.Context, lease Lease, end time.Time) error {
-	return t.exec(ctx, `UPDATE hosts SET turn = $2, free_at = $3, ready_at = $3 WHERE id = $1`, lease.Endpoint.HostID, lease.token, millis(end))
+func (t *tx) lease(ctx context.Context, lease Lease, end time.Time) {
+	t.exec(ctx, `UPDATE hosts SET turn = $2, free_at = $3, ready_at = $3 WHERE id = $1`, lease.Endpoint.HostID, lease.token, millis(end))
 }
 
 // RenewLeases extends the leases that are still held.
 func (s Schedule) RenewLeases(ctx context.Context, leases []Lease, leaseEnd time.Time) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.write(ctx, func(t *tx) {
 		for _, lease := range leases {
-			err := t.exec(ctx, `UPDATE hosts SET free_at = $3, ready_at = $3 WHERE id = $1 AND turn = $2`, lease.Endpoint.HostID, lease.token, millis(leaseEnd))
-			if err != nil {
-				return err
-			}
+			t.exec(ctx, `UPDATE hosts SET free_at = $3, ready_at = $3 WHERE id = $1 AND turn = $2`, lease.Endpoint.HostID, lease.token, millis(leaseEnd))
 		}
-		return nil
 	})
 }
 
 // EndLease gives a lease back with no run stored. A due time, if given, becomes the endpoint's.
 func (s Schedule) EndLease(ctx context.Context, lease Lease, cooldown Cooldown, due time.Time) error {
-	return s.write(ctx, func(t *tx) error { return t.endLease(ctx, lease, cooldown, due) })
+	return s.write(ctx, func(t *tx) { t.endLease(ctx, lease, cooldown, due) })
 }
 
 // endLease is what makes a due run count once: only the holder of the token gets past it.
-func (t *tx) endLease(ctx context.Context, lease Lease, cooldown Cooldown, due time.Time) error {
+func (t *tx) endLease(ctx context.Context, lease Lease, cooldown Cooldown, due time.Time) {
 	e := lease.Endpoint
-	err := t.execOr(ctx, ErrLeaseLost, `UPDATE hosts SET turn = NULL, free_at = $3, backoff_until = coalesce($4, backoff_until) WHERE id = $1 AND turn = $2`,
+	t.execOr(ctx, ErrLeaseLost, `UPDATE hosts SET turn = NULL, free_at = $3, backoff_until = coalesce($4, backoff_until) WHERE id = $1 AND turn = $2`,
 		e.HostID, lease.token, cooldown.Until.UnixMilli(), millis(cooldown.Backoff))
-	if err != nil {
-		return err
-	}
 	if !due.IsZero() {
 		// A due time that changed during the run was asked for since, and stands.
-		if err := t.exec(ctx, `UPDATE endpoints SET due_at = $2 WHERE id = $1 AND due_at = $3`, e.ID, millis(due), millis(e.DueAt)); err != nil {
-			return err
-		}
+		t.exec(ctx, `UPDATE endpoints SET due_at = $2 WHERE id = $1 AND due_at = $3`, e.ID, millis(due), millis(e.DueAt))
 	}
-	return t.refreshHost(ctx, e.HostID)
+	t.refreshHost(ctx, e.HostID)
 }
 
 // readyAt is when a host next has something to do and may do it; null if it has nothing.
@@ -145,6 +122,6 @@ func (s *database) readyAt() string {
 		WHERE e.host_id = hosts.id AND e.due_at IS NOT NULL ORDER BY e.due_at LIMIT 1)`
 }
 
-func (t *tx) refreshHost(ctx context.Context, id int64) error {
-	return t.exec(ctx, `UPDATE hosts SET ready_at = `+t.readyAt()+` WHERE id = $1`, id)
+func (t *tx) refreshHost(ctx context.Context, id int64) {
+	t.exec(ctx, `UPDATE hosts SET ready_at = `+t.readyAt()+` WHERE id = $1`, id)
 }

@@ -91,13 +91,9 @@ type Package struct {
 
 const listingColumns = `l.id, l.ref, l.kind, l.source, l.status, l.first_seen_at, l.details`
 
-func scanListing(row scanner) (Listing, error) {
-	var l Listing
-	var details []byte
-	if err := row.Scan(&l.ID, &l.Ref, &l.Kind, &l.Source, &l.Status, timeColumn{&l.FirstSeenAt}, &details); err != nil {
-		return l, err
-	}
-	return l, unpackJSON(details, &l.Details)
+func scanListing(row scanner) (l Listing, err error) {
+	err = row.Scan(&l.ID, &l.Ref, &l.Kind, &l.Source, &l.Status, timeColumn{&l.FirstSeenAt}, jsonColumn{&l.Details})
+	return l, err
 }
 
 // ByRef returns the listing with exactly this ref.
@@ -107,11 +103,7 @@ func (s Listings) ByRef(ctx context.Context, ref string) (Listing, error) {
 
 // ByID returns one listing.
 func (s Listings) ByID(ctx context.Context, id int64) (Listing, error) {
-	return listingByID(ctx, s.reader, id)
-}
-
-func listingByID(ctx context.Context, q querier, id int64) (Listing, error) {
-	return one(ctx, q, scanListing, `SELECT `+listingColumns+` FROM listings l WHERE l.id = $1`, id)
+	return one(ctx, s.reader, scanListing, `SELECT `+listingColumns+` FROM listings l WHERE l.id = $1`, id)
 }
 
 // ListingPage selects listings in the order of their refs.

@@ -25,79 +25,59 @@ type ListingUpdate struct {
 
 // Put stores listings in one transaction. A new endpoint is due at once.
 func (s Listings) Put(ctx context.Context, now time.Time, updates ...ListingUpdate) error {
-	return s.write(ctx, func(t *tx) error {
-		for _, update := range updates {
-			if _, err := t.putListing(ctx, now, update); err != nil {
-				return fmt.Errorf("storing %s: %w", update.Listing.Ref, err)
-			}
-		}
-		return nil
-	})
+	return s.write(ctx, func(t *tx) { t.putListings(ctx, now, updates) })
 }
 
-func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate) (int64, error) {
-	l := update.Listing
-	details, err := packJSON(l.Details)
-	if err != nil {
-		return 0, err
+func (t *tx) putListings(ctx context.Context, now time.Time, updates []ListingUpdate) (ids []int64) {
+	for _, update := range updates {
+		if ids = append(ids, t.putListing(ctx, now, update)); t.err != nil {
+			t.err = fmt.Errorf("storing %s: %w", update.Listing.Ref, t.err)
+			break
+		}
 	}
-	l.ID, err = one(ctx, t, column[int64], `INSERT INTO listings (ref, ref_key, name_key, kind, source, status, first_seen_at, details)
+	return ids
+}
+
+func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate) int64 {
+	l := update.Listing
+	ids := t.ids(ctx, `INSERT INTO listings (ref, ref_key, name_key, kind, source, status, first_seen_at, details)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (ref) DO UPDATE SET source = excluded.source, status = excluded.status, details = excluded.details
 		WHERE listings.kind = excluded.kind AND (listings.source = excluded.source OR listings.status = 'untracked') RETURNING id`,
-		l.Ref, refKey(l.Ref), nameKey(l.Ref), string(l.Kind), string(l.Source), string(l.Status), millis(now), details)
-	if errors.Is(err, ErrNotFound) {
-		return 0, ErrRefTaken
+		l.Ref, refKey(l.Ref), nameKey(l.Ref), string(l.Kind), string(l.Source), string(l.Status), millis(now), t.pack(l.Details))
+	if len(ids) == 0 {
+		t.fail(ErrRefTaken)
+		return 0
 	}
-	if err != nil {
-		return 0, err
-	}
-	touched, err := t.linkEndpoints(ctx, now, l, update)
-	if err != nil {
-		return 0, err
-	}
+	l.ID = ids[0]
+	touched := t.linkEndpoints(ctx, now, l, update)
 	for _, event := range update.Events {
 		event.ListingID = l.ID
-		if _, err := t.putEvent(ctx, event); err != nil {
-			return 0, err
-		}
+		t.putEvent(ctx, event)
 	}
 	if l.Kind != X402 || len(update.URLs) == 0 {
-		if err := t.index(ctx, l); err != nil || l.Kind != X402 {
-			return l.ID, err
+		if t.index(ctx, l); l.Kind != X402 {
+			return l.ID
 		}
 	}
 	// All the names of a host are found by its resources, and which of those count can just have changed.
 	for _, id := range touched {
-		if err := t.indexListingsOf(ctx, id); err != nil {
-			return 0, err
-		}
+		t.indexListingsOf(ctx, id)
 	}
-	return l.ID, nil
+	return l.ID
 }
 
 // linkEndpoints returns the endpoints that the listing names or has just ceased to.
-func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update ListingUpdate) ([]int64, error) {
-	touched, err := list(ctx, t, column[int64], `UPDATE listing_endpoints SET position = NULL
+func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update ListingUpdate) []int64 {
+	touched := t.ids(ctx, `UPDATE listing_endpoints SET position = NULL
 		WHERE listing_id = $1 AND position IS NOT NULL RETURNING endpoint_id`, l.ID)
-	if err != nil {
-		return nil, err
-	}
 	for position, url := range update.URLs {
 		if l.Source == SourceOperator && l.Status.Listed() {
-			if err := t.hastenIfProbedOtherwise(ctx, l.Kind, url, update.Profile); err != nil {
-				return nil, err
-			}
+			t.hastenIfProbedOtherwise(ctx, l.Kind, url, update.Profile)
 		}
-		id, err := t.putEndpoint(ctx, l.Kind, url, update.Profile)
-		if err != nil {
-			return nil, err
-		}
-		err = t.exec(ctx, `INSERT INTO listing_endpoints (listing_id, endpoint_id, position) VALUES ($1, $2, $3)
+		id := t.putEndpoint(ctx, l.Kind, url, update.Profile)
+		t.exec(ctx, `INSERT INTO listing_endpoints (listing_id, endpoint_id, position) VALUES ($1, $2, $3)
 			ON CONFLICT (listing_id, endpoint_id) DO UPDATE SET position = coalesce(listing_endpoints.position, excluded.position)`, l.ID, id, position)
-		if err != nil {
-			return nil, err
-		}
 		touched = append(touched, id)
 	}
 	// What the operator has just asked for goes ahead of any backlog.
@@ -108,23 +88,17 @@ func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update
 	slices.Sort(touched)
 	touched = slices.Compact(touched)
 	for _, id := range touched {
-		if err := t.refreshEndpoint(ctx, id, due); err != nil {
-			return nil, err
-		}
+		t.refreshEndpoint(ctx, id, due)
 	}
-	return touched, nil
+	return touched
 }
 
 // hastenIfProbedOtherwise puts an endpoint that is watched already first in line, if the operator's
 // tracking it gives it trust or another profile.
-func (t *tx) hastenIfProbedOtherwise(ctx context.Context, kind Kind, url, profile string) error {
-	id, err := one(ctx, t, column[int64], `SELECT id FROM endpoints WHERE url = $1 AND kind = $2 AND (NOT trusted OR profile <> coalesce($3, profile))`,
+func (t *tx) hastenIfProbedOtherwise(ctx context.Context, kind Kind, url, profile string) {
+	ids := t.ids(ctx, `SELECT id FROM endpoints WHERE url = $1 AND kind = $2 AND (NOT trusted OR profile <> coalesce($3, profile))`,
 		url, string(kind), nullable(profile))
-	if errors.Is(err, ErrNotFound) {
-		return nil
+	if len(ids) > 0 {
+		t.hasten(ctx, ids[0], time.UnixMilli(0))
 	}
-	if err != nil {
-		return err
-	}
-	return t.hasten(ctx, id, time.UnixMilli(0))
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 )
 
@@ -35,24 +34,12 @@ type SeenListings struct {
 
 // PutSeen stores the updates and notes all as seen, in one transaction.
 func (s Listings) PutSeen(ctx context.Context, now time.Time, named SeenListings) error {
-	return s.write(ctx, func(t *tx) error {
-		ids := append([]int64(nil), named.Unchanged...)
-		for _, update := range named.Updates {
-			id, err := t.putListing(ctx, now, update)
-			if err != nil {
-				return fmt.Errorf("storing %s: %w", update.Listing.Ref, err)
-			}
-			ids = append(ids, id)
-		}
-		for _, id := range ids {
-			err := t.exec(ctx, `INSERT INTO last_listed (listing_id, sweep, seen_at) VALUES ($1, $2, $3) ON CONFLICT (listing_id) DO UPDATE
+	return s.write(ctx, func(t *tx) {
+		for _, id := range append(t.putListings(ctx, now, named.Updates), named.Unchanged...) {
+			t.exec(ctx, `INSERT INTO last_listed (listing_id, sweep, seen_at) VALUES ($1, $2, $3) ON CONFLICT (listing_id) DO UPDATE
 				SET sweep = CASE WHEN excluded.sweep > last_listed.sweep THEN excluded.sweep ELSE last_listed.sweep END, seen_at = excluded.seen_at`,
 				id, named.Sweep, millis(now))
-			if err != nil {
-				return err
-			}
 		}
-		return nil
 	})
 }
 

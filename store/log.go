@@ -34,10 +34,6 @@ type LogHead struct {
 
 const sequenceBatch = 1000
 
-func (t *tx) enqueueLeaf(ctx context.Context, entry Entry, leaf Leaf) error {
-	return t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf) VALUES ($1, $2, $3)`, int64(entry.Kind), entry.ID, leaf[:])
-}
-
 func scanLogHead(row scanner) (head LogHead, err error) {
 	err = row.Scan(&head.Size, &head.Checkpoint)
 	return head, err
@@ -58,10 +54,7 @@ func (s Log) Queued(ctx context.Context) (int64, error) {
 // With nothing queued, it signs the same tree again, as is needed after a change of key.
 func (s Log) Sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) error {
 	for appended := sequenceBatch; appended == sequenceBatch; {
-		err := s.write(ctx, func(t *tx) (err error) {
-			appended, err = t.sequence(ctx, sign)
-			return err
-		})
+		err := s.write(ctx, func(t *tx) { appended = t.sequence(ctx, sign) })
 		if err != nil {
 			return fmt.Errorf("appending to the log: %w", err)
 		}
@@ -75,44 +68,30 @@ type queuedLeaf struct {
 	leaf  []byte
 }
 
-func (t *tx) sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) (int, error) {
-	head, err := one(ctx, t, scanLogHead, `SELECT size, checkpoint FROM log_head`+t.forUpdate())
-	if err != nil {
-		return 0, err
-	}
-	queue, err := list(ctx, t, func(row scanner) (q queuedLeaf, err error) {
+func (t *tx) sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) int {
+	head := txOne(ctx, t, scanLogHead, `SELECT size, checkpoint FROM log_head`+t.forUpdate())
+	queue := txList(ctx, t, func(row scanner) (q queuedLeaf, err error) {
 		err = row.Scan(&q.id, &q.entry.Kind, &q.entry.ID, &q.leaf)
 		return q, err
 	}, `SELECT id, kind, entry_id, leaf FROM log_queue ORDER BY id LIMIT $1`, sequenceBatch)
-	if err != nil {
-		return 0, err
-	}
 	tree := newTreeReader(ctx, t)
 	for _, q := range queue {
 		hashes, err := tlog.StoredHashes(head.Size, q.leaf, tree)
-		if err != nil {
-			return 0, err
-		}
-		err = t.exec(ctx, `INSERT INTO log_leaves (position, kind, entry_id, leaf, hashes) VALUES ($1, $2, $3, $4, $5)`,
+		t.fail(err)
+		t.exec(ctx, `INSERT INTO log_leaves (position, kind, entry_id, leaf, hashes) VALUES ($1, $2, $3, $4, $5)`,
 			head.Size, int64(q.entry.Kind), q.entry.ID, q.leaf, tree.remember(head.Size, hashes))
-		if err != nil {
-			return 0, err
-		}
 		// One by one: on PostgreSQL a lower id can still be on its way to a commit.
-		if err := t.exec(ctx, `DELETE FROM log_queue WHERE id = $1`, q.id); err != nil {
-			return 0, err
-		}
+		t.exec(ctx, `DELETE FROM log_queue WHERE id = $1`, q.id)
 		head.Size++
 	}
 	root, err := tlog.TreeHash(head.Size, tree)
-	if err != nil {
-		return 0, err
+	if t.fail(err); t.err != nil {
+		return 0 // never sign a tree that was not read
 	}
 	checkpoint, err := sign(tlog.Tree{N: head.Size, Hash: root})
-	if err != nil {
-		return 0, err
-	}
-	return len(queue), t.exec(ctx, `UPDATE log_head SET size = $1, checkpoint = $2`, head.Size, checkpoint)
+	t.fail(err)
+	t.exec(ctx, `UPDATE log_head SET size = $1, checkpoint = $2`, head.Size, checkpoint)
+	return len(queue)
 }
 
 // LeafPosition returns where in the log an entry is, or ErrNotFound while it is queued.

@@ -76,15 +76,11 @@ func (s Jobs) RunPeriodic(ctx context.Context, name string, now time.Time, work 
 
 func (s Jobs) holdJob(ctx context.Context, name string, holder int64) error {
 	now := time.Now()
-	return s.write(ctx, func(t *tx) error {
+	return s.write(ctx, func(t *tx) {
 		// A lease that ends too far ahead was taken before the clock was set back.
-		held, err := t.change(ctx, `INSERT INTO duties (name, holder, held_until) VALUES ($1, $2, $3)
+		t.execOr(ctx, ErrJobHeld, `INSERT INTO duties (name, holder, held_until) VALUES ($1, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, held_until = excluded.held_until
 			WHERE duties.holder = $2 OR duties.held_until NOT BETWEEN $4 AND $5`,
 			name, holder, millis(now.Add(jobLease)), millis(now), millis(now.Add(2*jobLease)))
-		if err == nil && held == 0 {
-			return ErrJobHeld
-		}
-		return err
 	})
 }

@@ -76,16 +76,7 @@ const (
 )
 
 func scanResource(row scanner) (r Resource, err error) {
-	var request, listing, seen []byte
-	if err = row.Scan(&request, &r.Tracked, &r.InManifest, &r.WholeHost, &listing, &seen); err == nil {
-		err = unpackJSON(request, &r.Request)
-	}
-	if err == nil && listing != nil {
-		err = unpackJSON(listing, &r.Listing)
-	}
-	if err == nil && seen != nil {
-		err = unpackJSON(seen, &r.Seen)
-	}
+	err = row.Scan(jsonColumn{&r.Request}, &r.Tracked, &r.InManifest, &r.WholeHost, jsonColumn{&r.Listing}, jsonColumn{&r.Seen})
 	return r, err
 }
 
@@ -190,9 +181,9 @@ func (s Resources) Count(ctx context.Context, endpointID int64) (ResourceCounts,
 const isCurrentOrLast = `(` + isCurrent + ` OR e.due_at IS NULL)`
 
 // addResources makes a host findable by what it sells.
-func (t *tx) addResources(ctx context.Context, d *document, endpointID int64) error {
+func (t *tx) addResources(ctx context.Context, d *document, endpointID int64) {
 	const most = 500
-	resources, err := list(ctx, t, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND `+isCurrent+` ORDER BY r.id LIMIT $2`, endpointID, most)
+	resources := txList(ctx, t, scanResource, selectResources+` WHERE r.endpoint_id = $1 AND `+isCurrent+` ORDER BY r.id LIMIT $2`, endpointID, most)
 	d.add("x402", levelTopic)
 	for _, r := range resources {
 		address, _, _ := strings.Cut(addressKey(r.Request.URL), "?")
@@ -202,7 +193,6 @@ func (t *tx) addResources(ctx context.Context, d *document, endpointID int64) er
 			d.add(l.Name+" "+l.Description+" "+strings.Join(l.Tags, " "), levelMention)
 		}
 	}
-	return err
 }
 
 func requestKey(r x402.Resource) []byte { return shortHash(r.Method + " " + r.URL + " " + r.Tool) }

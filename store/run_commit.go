@@ -89,56 +89,35 @@ func (s Runs) writeRuns(ctx context.Context, runs []*pendingRun) error {
 	for _, p := range runs {
 		blobs = append(blobs, p.blobs...)
 	}
-	return s.write(ctx, func(t *tx) error {
-		if err := t.putBlobs(ctx, blobs); err != nil {
-			return err
-		}
+	return s.write(ctx, func(t *tx) {
+		t.putBlobs(ctx, blobs)
 		for _, p := range runs {
-			if err := t.putRun(ctx, p); err != nil {
-				return err
-			}
+			t.putRun(ctx, p)
 		}
-		return nil
 	})
 }
 
-func (t *tx) putRun(ctx context.Context, p *pendingRun) (err error) {
-	if err := t.endLease(ctx, p.lease, p.cooldown, p.due); err != nil {
-		return err
-	}
+func (t *tx) putRun(ctx context.Context, p *pendingRun) {
+	t.endLease(ctx, p.lease, p.cooldown, p.due)
 	endpoint, run := p.lease.Endpoint, &p.Run
 	p.state.baseID = p.record.baseID
 	if base := p.record.newBase; base != nil {
-		if p.state.baseID, err = one(ctx, t, column[int64], `SELECT id FROM blobs WHERE digest = $1`, base.digest[:]); err != nil {
-			return err
-		}
+		p.state.baseID = t.id(ctx, `SELECT id FROM blobs WHERE digest = $1`, base.digest[:])
 	}
-	err = t.insert(ctx, &run.Seq, `INSERT INTO runs
+	t.insert(ctx, &run.Seq, `INSERT INTO runs
 		(endpoint_id, observed_at, latency_ms, base_id, uuid, outcome, vantage_fault, key_id, signature, unsigned_reason, record)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
 		endpoint.ID, millis(run.ObservedAt), run.LatencyMS, p.state.baseID, runIDBytes(run.ID), string(run.Outcome), run.VantageFault,
 		nullable(run.KeyID), run.Signature, nullable(run.UnsignedReason), p.record.delta)
-	if err != nil {
-		return err
-	}
 	if run.Signed() {
-		err := t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf)
+		t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf)
 			VALUES ($1, (SELECT max(id) FROM runs WHERE endpoint_id = $2 AND observed_at = $3), $4)`, int64(RunEntry), endpoint.ID, millis(run.ObservedAt), p.Leaf[:])
-		if err != nil {
-			return err
-		}
 	}
-	if err := t.putState(ctx, endpoint.ID, p.state); err != nil {
-		return err
-	}
-	if err := t.announce(ctx, endpoint.ID, p.Events...); err != nil {
-		return err
-	}
+	t.putState(ctx, endpoint.ID, p.state)
+	t.announce(ctx, endpoint.ID, p.Events...)
 	if p.Cycle != nil && !run.VantageFault {
-		return t.putCycle(ctx, endpoint.ID, p.Cycle)
+		t.putCycle(ctx, endpoint.ID, p.Cycle)
+	} else if p.state.Tools.Digest != endpoint.State.Tools.Digest {
+		t.indexListingsOf(ctx, endpoint.ID)
 	}
-	if p.state.Tools.Digest != endpoint.State.Tools.Digest {
-		return t.indexListingsOf(ctx, endpoint.ID)
-	}
-	return nil
 }

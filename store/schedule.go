@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"strconv"
 	"time"
@@ -29,34 +28,24 @@ func (s Schedule) Interval(ctx context.Context) (time.Duration, error) {
 // latest.Until, and no back-off after latest.Backoff.
 func (s Schedule) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Cooldown) error {
 	defer s.settings.Clear()
-	return s.write(ctx, func(t *tx) error {
-		if err := t.setSetting(ctx, intervalSetting, strconv.FormatInt(interval.Milliseconds(), 10)); err != nil {
-			return err
-		}
-		endpoints, err := t.change(ctx, `UPDATE endpoints SET due_at = $1 + CASE
+	return s.write(ctx, func(t *tx) {
+		t.setSetting(ctx, intervalSetting, strconv.FormatInt(interval.Milliseconds(), 10))
+		endpoints := t.change(ctx, `UPDATE endpoints SET due_at = $1 + CASE
 			WHEN EXISTS (SELECT 1 FROM states s WHERE s.endpoint_id = endpoints.id AND coalesce(s.fault_at, s.observed_at) > $1) THEN 0
 			ELSE due_at % coalesce(interval_ms, $2) END
 			WHERE due_at > $1 + coalesce(interval_ms, $2) * 3 / 2`, now.UnixMilli(), interval.Milliseconds())
-		if err != nil {
-			return err
-		}
 		least := s.dialect("min", "least")
-		hosts, err := t.change(ctx, `UPDATE hosts SET free_at = `+least+`(free_at, $1), backoff_until = `+least+`(backoff_until, $2)
+		hosts := t.change(ctx, `UPDATE hosts SET free_at = `+least+`(free_at, $1), backoff_until = `+least+`(backoff_until, $2)
 			WHERE free_at > $1 OR backoff_until > $2`, millis(latest.Until), millis(latest.Backoff))
-		if err != nil || endpoints+hosts == 0 {
-			return err
+		if endpoints+hosts > 0 {
+			t.exec(ctx, `UPDATE hosts SET ready_at = `+s.readyAt())
 		}
-		return t.exec(ctx, `UPDATE hosts SET ready_at = `+s.readyAt())
 	})
 }
 
 // NextReady returns when a host next can and should be probed, or the zero time if none is watched.
 func (s Schedule) NextReady(ctx context.Context) (time.Time, error) {
-	ready, err := one(ctx, s.reader, scanTime, `SELECT ready_at FROM hosts WHERE ready_at IS NOT NULL ORDER BY ready_at LIMIT 1`)
-	if errors.Is(err, ErrNotFound) {
-		return time.Time{}, nil
-	}
-	return ready, err
+	return optional(one(ctx, s.reader, scanTime, `SELECT ready_at FROM hosts WHERE ready_at IS NOT NULL ORDER BY ready_at LIMIT 1`))
 }
 
 func scanTime(row scanner) (at time.Time, err error) {

@@ -37,8 +37,8 @@ type EncodedTally struct {
 	Data       []byte
 }
 
-func (t *tx) putTally(ctx context.Context, tally EncodedTally) error {
-	return t.exec(ctx, `INSERT INTO score_tallies (endpoint_id, data) VALUES ($1, $2)
+func (t *tx) putTally(ctx context.Context, tally EncodedTally) {
+	t.exec(ctx, `INSERT INTO score_tallies (endpoint_id, data) VALUES ($1, $2)
 		ON CONFLICT (endpoint_id) DO UPDATE SET data = excluded.data`, tally.EndpointID, tally.Data)
 }
 
@@ -66,14 +66,10 @@ func (s Scores) Records(ctx context.Context, kind, after string, limit int) ([]S
 
 // PutRecords adds or replaces records, in one transaction.
 func (s Scores) PutRecords(ctx context.Context, records ...ScoreRecord) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.write(ctx, func(t *tx) {
 		for _, r := range records {
-			err := t.exec(ctx, `INSERT INTO score_records (kind, name, data) VALUES ($1, $2, $3)
+			t.exec(ctx, `INSERT INTO score_records (kind, name, data) VALUES ($1, $2, $3)
 				ON CONFLICT (kind, name) DO UPDATE SET data = excluded.data`, r.Kind, storable(r.Name), r.Data)
-			if err != nil {
-				return err
-			}
 		}
-		return nil
 	})
 }

@@ -50,32 +50,21 @@ type ScoreBatch struct {
 
 // Put stores a batch in one transaction.
 func (s Scores) Put(ctx context.Context, batch ScoreBatch) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.write(ctx, func(t *tx) {
 		for _, tally := range batch.Tallies {
-			if err := t.putTally(ctx, tally); err != nil {
-				return err
-			}
+			t.putTally(ctx, tally)
 		}
 		for _, d := range batch.Daily {
-			err := t.exec(ctx, `INSERT INTO score_days (listing_id, model, day, score, grade, depth) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+			t.exec(ctx, `INSERT INTO score_days (listing_id, model, day, score, grade, depth) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 				d.ListingID, d.Model, int64(d.Day), d.Score, nullable(d.Grade), nullable(int64(d.Depth)))
-			if err != nil {
-				return err
-			}
 		}
 		for _, id := range batch.Ranked {
-			if err := t.exec(ctx, `DELETE FROM score_ranks WHERE listing_id = $1`, id); err != nil {
-				return err
-			}
+			t.exec(ctx, `DELETE FROM score_ranks WHERE listing_id = $1`, id)
 		}
 		for _, p := range batch.Placings {
-			err := t.exec(ctx, `INSERT INTO score_ranks (listing_id, list, merit, day, score, grade, depth) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+			t.exec(ctx, `INSERT INTO score_ranks (listing_id, list, merit, day, score, grade, depth) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
 				p.ListingID, p.List, p.Merit, int64(p.Day), p.Score, nullable(p.Grade), nullable(int64(p.Depth)))
-			if err != nil {
-				return err
-			}
 		}
-		return nil
 	})
 }
 
@@ -146,16 +135,11 @@ func (s Scores) CountRevisions(ctx context.Context, today Day) ([]RevisionCount,
 
 // PutRevisions stores a day's counts, in place of any from earlier that day.
 func (s Scores) PutRevisions(ctx context.Context, day Day, counts []RevisionCount) error {
-	return s.write(ctx, func(t *tx) error {
-		if err := t.exec(ctx, `DELETE FROM score_revisions WHERE day = $1`, int64(day)); err != nil {
-			return err
-		}
+	return s.write(ctx, func(t *tx) {
+		t.exec(ctx, `DELETE FROM score_revisions WHERE day = $1`, int64(day))
 		for _, c := range counts {
-			if err := t.exec(ctx, `INSERT INTO score_revisions (day, revision, endpoints) VALUES ($1, $2, $3)`, int64(day), c.Revision, c.Endpoints); err != nil {
-				return err
-			}
+			t.exec(ctx, `INSERT INTO score_revisions (day, revision, endpoints) VALUES ($1, $2, $3)`, int64(day), c.Revision, c.Endpoints)
 		}
-		return nil
 	})
 }
 

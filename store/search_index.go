@@ -67,7 +67,7 @@ func (d *document) String() string {
 // distinctive drops the part of a ref that half of the registry shares.
 func distinctive(ref string) string { return strings.TrimPrefix(ref, "io.github.") }
 
-func (t *tx) document(ctx context.Context, l Listing) (*document, error) {
+func (t *tx) document(ctx context.Context, l Listing) *document {
 	d := &document{levels: map[string]level{}, mentions: map[string]int{}}
 	d.add(distinctive(l.Ref), levelName)
 	d.add(l.Details.Title+" "+l.Details.Description, levelTopic)
@@ -75,16 +75,12 @@ func (t *tx) document(ctx context.Context, l Listing) (*document, error) {
 		d.add(p.Identifier, levelTopic)
 	}
 	endpoints, err := endpointsOf(ctx, t, l.ID)
-	if err != nil {
-		return nil, err
-	}
+	t.fail(err)
 	var tools []toolset.Tool
 	for _, e := range endpoints {
 		d.add(addressKey(e.URL), levelTopic)
 		if e.Kind == X402 {
-			if err := t.addResources(ctx, d, e.ID); err != nil {
-				return nil, err
-			}
+			t.addResources(ctx, d, e.ID)
 		}
 		if e.State.Tools.Digest == "" || tools != nil {
 			continue // a listing's endpoints are mostly one server over several transports
@@ -93,9 +89,7 @@ func (t *tx) document(ctx context.Context, l Listing) (*document, error) {
 		if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotFound) {
 			continue // damage is for fsck to report, and must not stop a sync
 		}
-		if err != nil {
-			return nil, err
-		}
+		t.fail(err)
 		if list, err := toolset.Unmarshal(saved); err == nil {
 			tools = list.Tools()
 		}
@@ -109,34 +103,25 @@ func (t *tx) document(ctx context.Context, l Listing) (*document, error) {
 	if strings.HasPrefix(l.Ref, "io.github.") {
 		d.add("io github", levelMention) // so that a whole ref still finds its listing
 	}
-	return d, nil
+	return d
 }
 
 // index brings a listing's search entry up to date.
-func (t *tx) index(ctx context.Context, l Listing) error {
-	if !l.Status.Listed() {
-		return t.exec(ctx, t.dialect(`DELETE FROM search WHERE rowid = $1`, `DELETE FROM search WHERE listing_id = $1`), l.ID)
+func (t *tx) index(ctx context.Context, l Listing) {
+	if l.Status.Listed() {
+		t.exec(ctx, t.dialect(`INSERT OR REPLACE INTO search (rowid, terms) VALUES ($1, $2)`, indexOnPostgres), l.ID, t.document(ctx, l).String())
+	} else {
+		t.exec(ctx, t.dialect(`DELETE FROM search WHERE rowid = $1`, `DELETE FROM search WHERE listing_id = $1`), l.ID)
 	}
-	d, err := t.document(ctx, l)
-	if err != nil {
-		return err
-	}
-	return t.exec(ctx, t.dialect(`INSERT OR REPLACE INTO search (rowid, terms) VALUES ($1, $2)`, indexOnPostgres), l.ID, d.String())
 }
 
 const indexOnPostgres = `INSERT INTO search (listing_id, terms) VALUES ($1, array_to_tsvector(array_remove(string_to_array($2, ' '), '')))
 	ON CONFLICT (listing_id) DO UPDATE SET terms = excluded.terms`
 
-func (t *tx) indexListingsOf(ctx context.Context, endpointID int64) error {
-	listings, err := list(ctx, t, scanListing, `SELECT `+listingColumns+` FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id
+func (t *tx) indexListingsOf(ctx context.Context, endpointID int64) {
+	listings := txList(ctx, t, scanListing, `SELECT `+listingColumns+` FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id
 		WHERE le.endpoint_id = $1 AND le.position IS NOT NULL ORDER BY l.id`, endpointID)
-	if err != nil {
-		return err
-	}
 	for _, l := range listings {
-		if err := t.index(ctx, l); err != nil {
-			return err
-		}
+		t.index(ctx, l)
 	}
-	return nil
 }

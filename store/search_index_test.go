@@ -42,7 +42,7 @@ func TestTheIndexIsTheSameInAnyOrderOfEvents(t *testing.T) {
 		for range 25 {
 			noError(t, events[random.IntN(len(events))]())
 			kept, endpoint := found(), must(s.Endpoints.X402Host(ctx, origin))(t)
-			noError(t, s.write(ctx, func(t *tx) error { return t.indexListingsOf(ctx, endpoint.ID) }))
+			noError(t, s.write(ctx, func(t *tx) { t.indexListingsOf(ctx, endpoint.ID) }))
 			if rebuilt := found(); !slices.Equal(kept, rebuilt) {
 				t.Fatalf("%q, and once rebuilt %q", kept, rebuilt)
 			}

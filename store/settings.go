@@ -2,17 +2,12 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 )
 
 // Get returns a value that all processes on the archive share, or "" if it is not set.
 func (s Settings) Get(ctx context.Context, name string) (string, error) {
-	value, err := one(ctx, s.reader, column[string], `SELECT value FROM settings WHERE name = $1`, name)
-	if errors.Is(err, ErrNotFound) {
-		return "", nil
-	}
-	return value, err
+	return optional(one(ctx, s.reader, column[string], `SELECT value FROM settings WHERE name = $1`, name))
 }
 
 // Recent is Get for a value that every run or lookup reads. It can miss, for up to a
@@ -37,11 +32,11 @@ type recentSetting struct {
 // Set sets a shared value.
 func (s Settings) Set(ctx context.Context, name, value string) error {
 	defer s.settings.Clear()
-	return s.write(ctx, func(t *tx) error { return t.setSetting(ctx, name, value) })
+	return s.write(ctx, func(t *tx) { t.setSetting(ctx, name, value) })
 }
 
-func (t *tx) setSetting(ctx context.Context, name, value string) error {
-	return t.exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
+func (t *tx) setSetting(ctx context.Context, name, value string) {
+	t.exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
 }
 
 // Init sets a shared value unless it is set already, and returns the value that stands.

@@ -63,8 +63,8 @@ func (s State) Summary(into any) error {
 	return unpackJSON(s.summary, into)
 }
 
-func (t *tx) putState(ctx context.Context, endpointID int64, s State) error {
-	return t.exec(ctx, `INSERT INTO states (endpoint_id, run_uuid, observed_at, outcome, transport, revision, auth_required, tool_count,
+func (t *tx) putState(ctx context.Context, endpointID int64, s State) {
+	t.exec(ctx, `INSERT INTO states (endpoint_id, run_uuid, observed_at, outcome, transport, revision, auth_required, tool_count,
 			changed_at, fault_at, tools_digest, tools_uuid, tools_at, base_id, bodies_key, summary)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 		ON CONFLICT (endpoint_id) DO UPDATE SET run_uuid = excluded.run_uuid, observed_at = excluded.observed_at, outcome = excluded.outcome,
