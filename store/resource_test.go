@@ -57,7 +57,7 @@ func TestAResourceStaysUnreadUntilAnAnswerSettlesIt(t *testing.T) {
 	})
 }
 
-func TestResourcesTakeTurnsAndTheOperatorsAreInEveryCycle(t *testing.T) {
+func TestResourcesRotateAndTheOperatorsAreInEveryCycle(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		listing := &ResourceListing{Description: "Tide tables\x00"}
 		listed := []Resource{

@@ -35,13 +35,13 @@ func TestARunThatStartsAfreshForgetsWhatItShowedOfOurNetwork(t *testing.T) {
 	}
 }
 
-func TestAWitnessThatTheArchiveWasTooSlowToAskIsAnError(t *testing.T) {
+func TestAControlHostThatTheArchiveWasTooSlowToAskIsAnError(t *testing.T) {
 	r := newRig(t, endless)
 	r.servers(1)
 	late, cancel := context.WithDeadline(t.Context(), time.Now())
 	defer cancel()
-	witness := store.Slot{EndpointID: 1, HostID: r.endpoint(1).HostID}
-	err := newVantage(&r.Options, new(pulse)).hear(late, witness, func(int64) bool { return false })
+	control := store.Slot{EndpointID: 1, HostID: r.endpoint(1).HostID}
+	err := newVantage(&r.Options, new(pulse)).hear(late, control, func(int64) bool { return false })
 	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-func TestADutyThatPanicsWaitsLikeOneThatFailed(t *testing.T) {
+func TestAPeriodicJobThatPanicsWaitsLikeOneThatFailed(t *testing.T) {
 	r := newRig(t, endless)
 	r.PeriodicJobs = []PeriodicJob{{Name: "sync", Every: time.Hour, Work: func(context.Context) error { panic("nil map") }}}
 	r.serve()
@@ -30,7 +30,7 @@ type panickingPing struct{ Prober }
 
 func (panickingPing) Ping(context.Context, store.Endpoint) (time.Time, bool) { panic("nil map") }
 
-func TestAPanicInAKnockBlamesNobody(t *testing.T) {
+func TestAPanicInAPingBlamesNobody(t *testing.T) {
 	r := newRig(t, endless)
 	servers := r.servers(4)
 	r.runAll()

@@ -143,7 +143,7 @@ func TestTheScheduleSurvivesAClockThatIsSetBack(t *testing.T) {
 	testbed.Eventually(t, "it runs again", func() bool { return time.Until(r.endpoint(1).State.ObservedAt) < time.Hour })
 }
 
-func TestADutyRunsWhenDueAcrossRestartsAndSoonerAfterAFailure(t *testing.T) {
+func TestAPeriodicJobRunsWhenDueAcrossRestartsAndSoonerAfterAFailure(t *testing.T) {
 	r := newRig(t, endless)
 	var done, failed atomic.Int32
 	r.PeriodicJobs = []PeriodicJob{

@@ -23,7 +23,7 @@ func (r *round) answered(life time.Duration) lookupState {
 	return lookupState{FetchedAt: r.Now(), DueAt: r.Now().Add(life)}
 }
 
-// dated is a pointer to a record that embeds a lookup.
+// dated is a pointer to a record that embeds a lookupState.
 type dated[T any] interface {
 	*T
 	postpone(problem string, until time.Time)

@@ -8,7 +8,7 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-func TestAPanicInALaneEndsOnlyTheRound(t *testing.T) {
+func TestAPanicInAPoolEndsOnlyTheRound(t *testing.T) {
 	for pool, list := range map[string]func(*world){
 		serviceGitHub:  func(w *world) { w.list("io.github.acme/a", "acme/a") },
 		serviceDepsDev: func(w *world) { w.list("acme/a", "", "a") },

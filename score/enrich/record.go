@@ -21,7 +21,7 @@ const (
 	pageSize = 1000
 )
 
-// lookup dates a record.
+// lookupState dates a record.
 type lookupState struct {
 	// FetchedAt is when the service last answered, and zero if it never has.
 	FetchedAt time.Time `json:"fetched_at,omitzero"`

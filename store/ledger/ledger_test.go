@@ -39,7 +39,7 @@ func served(s *observatory.Station) attest.Checkpoint {
 	return testbed.Must(attest.OpenCheckpoint(get(s, "/log/checkpoint").Body.Bytes(), s.Keys()))
 }
 
-func TestAStrangerCanFollowTheLog(t *testing.T) {
+func TestAnyoneCanFollowTheLog(t *testing.T) {
 	s := observatory.NewStation(t, store.Options{})
 	heads := []attest.Checkpoint{served(s)}
 	var want []attest.Statement
