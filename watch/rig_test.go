@@ -66,7 +66,7 @@ func (r *rig) host(handler http.Handler, endpoints int) {
 	origin := testbed.OnHost(r.T, r.hosts, handler)
 	r.hosts++
 	for i := range endpoints {
-		_, err := track.Track(r.Context(), r.Store, track.Request{URL: fmt.Sprintf("%s/mcp?n=%d", origin, i)}, r.Now())
+		_, err := track.Track(r.Context(), r.Store, track.Request{URL: fmt.Sprintf("%s/mcp?n=%d", origin, i), NotSecret: true}, r.Now())
 		r.check(err)
 	}
 }
