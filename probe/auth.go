@@ -18,6 +18,9 @@ func (w *web) discoverAuth() {
 	var challenged *reply
 	shaken := false
 	for _, rep := range w.replies {
+		if rep.Supplementary {
+			continue
+		}
 		if rep.Challenged() && (!shaken || rep.Step != observation.Discover) {
 			challenged = rep
 		} else if rep.Step == observation.Initialize && rep.succeeded() {

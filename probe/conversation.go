@@ -4,23 +4,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
-const (
-	// maxSessions allows for a restart, or for replicas that do not share sessions.
-	maxSessions = 3
-	// settleTime is for servers that acknowledge the end of the handshake before they have acted on it.
-	settleTime = 100 * time.Millisecond
-)
+// maxSessions allows for a restart, or for replicas that do not share sessions.
+const maxSessions = 3
 
-// converse is the same on every transport: a handshake, the list, one call.
+// converse is the same on every transport: a handshake, the lists and one call, and then the lists
+// under initialize if that was not the handshake.
 func (r *run) converse() {
 	discovered := r.discover(r.opts.Budget.Discover)
 	last, settled := r.tryModern(discovered)
 	if settled {
+		r.secondView()
 		return
 	}
 	if discovered.Failure == observation.Timeout && !r.over() {
@@ -33,9 +30,28 @@ func (r *run) converse() {
 	// not choose between them. This comes last, so that it takes no time from an older server.
 	if last.unclear() && shaken.answered() && !shaken.gated() && !r.over() {
 		if timeout, ready := r.link.startOver(shaken); ready {
-			r.tryModern(r.discover(timeout))
+			readAlready := r.listed
+			if r.tryModern(r.discover(timeout)); !readAlready {
+				r.secondView()
+			}
 		}
 	}
+}
+
+// secondView follows a list under 2026-07-28 with the one under initialize, which many clients use.
+// What discover advertises is no guide: servers that name only 2026-07-28 answer initialize too.
+func (r *run) secondView() {
+	if !r.listed {
+		return
+	}
+	r.responses = 0
+	r.supplement(func() {
+		if r.ctx.Err() != nil || !r.link.reconnect() {
+			r.begin(observation.Initialize).Failure = observation.LocalFault
+			return
+		}
+		r.tryLegacy(nil)
+	})
 }
 
 // tryLegacy takes the inventory after initialize, and returns the last reply to that handshake.
@@ -71,10 +87,11 @@ func (r *run) tryModern(discovered *reply) (last *reply, settled bool) {
 	if !discovered.offersModern() {
 		return discovered, discovered.hopeless()
 	}
-	earlierPages := r.pages
+	toolPages := pageBudget{step: observation.List}
+	earlierPages := r.pages[toolPages]
 	last = r.inventory(discovered)
 	switch {
-	case last.Step == observation.Call, last.succeeded(), r.pages > earlierPages+1:
+	case last.Step == observation.Call, last.succeeded(), r.pages[toolPages] > earlierPages+1:
 		return last, true
 	case last.Failure == observation.TooLarge, last.Failure == observation.TooDeep:
 		return last, true
@@ -125,57 +142,13 @@ func remainingOffers(offers, advertised []string) []string {
 	})
 }
 
-// inventory reads the list and makes the reserved call. It returns the last reply.
-// It asks even without the tools capability, which some servers forget to declare.
-func (r *run) inventory(handshake *reply) *reply {
-	var listing wire.Listing
-	last := r.list(&listing, handshake)
-	offersTools := handshake.answer.DeclaresTools() || len(listing.Tools) > 0
-	if listing.Progress != wire.Complete || last.Failure != "" || !offersTools ||
-		r.opts.Confined || r.record.Credentials || listing.Holds(wire.ReservedTool) {
-		return last
-	}
-	return r.ask(r.callMessage())
-}
-
-func (r *run) list(listing *wire.Listing, handshake *reply) *reply {
-	mayRetry := handshake.Step == observation.Initialize && handshake.answer.DeclaresTools()
-	for {
-		rep := r.ask(r.listMessage(listing.Cursor))
-		switch {
-		case rep.Failure != "":
-			return rep
-		case rep.succeeded():
-			if rep.answer.Result.Get("resultType").Text() == "input_required" {
-				return rep
-			}
-			if listing.Add(rep.answer.Result); len(listing.Tools) > r.limits.Tools {
-				rep.Failure = observation.TooManyTools
-			}
-			if listing.Progress != wire.WantsPage || rep.Failure != "" {
-				return rep
-			}
-		case mayRetry && listing.Pages == 0 && tooEarly(rep) && r.pause(settleTime):
-			mayRetry = false
-		default:
-			listing.Reject(rep.Status, rep.answer)
-			return rep
-		}
-	}
-}
-
-// tooEarly knows the Python SDK's wording too, which does not name the cause.
-func tooEarly(rep *reply) bool {
-	return rep.answer.Error.Kind() == canon.Object && !rep.gated() && !rep.Throttled() &&
-		rep.mentions("initializ", "invalid request parameters")
-}
-
 // ask records and sends one message, if the budget allows.
 func (r *run) ask(m message) *reply {
 	rep := r.begin(m.step)
-	rep.ID, rep.Revision = m.id, m.offer
-	if m.step == observation.List {
-		if r.pages++; r.pages > r.limits.Pages {
+	rep.ID, rep.Revision, rep.Round = m.id, m.offer, m.round
+	if m.step.IsList() {
+		budget := pageBudget{m.step, r.supplementary && r.revision != wire.Modern, m.round > 0}
+		if r.pages[budget]++; r.pages[budget] > r.limits.Pages {
 			rep.Failure = observation.TooManyPages
 			return rep
 		}
@@ -183,6 +156,9 @@ func (r *run) ask(m message) *reply {
 	if r.over() {
 		rep.Failure = observation.Timeout
 		return rep
+	}
+	if r.supplementary {
+		m.timeout = max(time.Until(r.deadline)/2, 1) // one that hangs must leave time for the rest
 	}
 	r.link.send(m, rep)
 	r.settle(rep)

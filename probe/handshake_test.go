@@ -112,7 +112,7 @@ func TestModernServer(t *testing.T) {
 	s := testbed.NewServer(t)
 	s.SetMode(testbed.Modern)
 	o := lookAt(t, s).readsTwoTools().notes().want(check.ErrorTaxonomy, "")
-	if o.Facts.ProtocolRevision != "2026-07-28" || s.RequestCount() != 3 || s.Requests()[2].HTTP.Header.Get("Mcp-Name") == "" {
+	if o.Facts.ProtocolRevision != "2026-07-28" || s.RequestCount() != 5 || s.Requests()[2].HTTP.Header.Get("Mcp-Name") == "" {
 		t.Errorf("revision %q after %d requests", o.Facts.ProtocolRevision, s.RequestCount())
 	}
 

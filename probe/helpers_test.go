@@ -71,7 +71,7 @@ func judge(t *testing.T, seen *observation.Observation) outcome {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(o.Report, check.Run(decoded, nil), cmpopts.IgnoreFields(check.Report{}, "List")); diff != "" {
+	if diff := cmp.Diff(o.Report, check.Run(decoded, nil), cmpopts.IgnoreFields(check.Report{}, "List", "Shown")); diff != "" {
 		t.Errorf("the replay differs (-live +replay):\n%s", diff)
 	}
 	if len(seen.Bodies) != len(seen.BodyDigests()) {

@@ -17,6 +17,7 @@ type message struct {
 	id     int // zero unless an answer is due
 	method string
 	offer  string // the revision that a handshake proposes
+	round  int    // see observation.Exchange
 	body   []byte
 	// timeout bounds the wait for the answer; zero means the rest of the run.
 	timeout time.Duration
@@ -50,11 +51,11 @@ func initializedMessage() message {
 	return message{step: observation.Initialized, method: "notifications/initialized", body: []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)}
 }
 
-func (r *run) listMessage(cursor canon.Value) message {
+func (r *run) listMessage(step observation.Step, cursor canon.Value) message {
 	if !cursor.Exists() {
-		return r.request(observation.List, "tools/list")
+		return r.request(step, wire.ListMethod(step))
 	}
-	return r.request(observation.List, "tools/list", `"cursor":`+string(cursor.AppendCompact(nil)))
+	return r.request(step, wire.ListMethod(step), `"cursor":`+string(cursor.AppendCompact(nil)))
 }
 
 func (r *run) callMessage() message {

@@ -40,6 +40,10 @@ func attempt(ctx context.Context, opts Options) (*observation.Observation, error
 		ctx:      ctx,
 		opts:     opts,
 		deadline: time.Now().Add(opts.Budget.Run),
+
+		lastRelistID: firstRelistID,
+		pages:        map[pageBudget]int{},
+		announced:    map[observation.Step]bool{},
 		record: &observation.Observation{
 			Format:     observation.Format,
 			ObservedAt: opts.Now().UTC().Truncate(time.Second),
@@ -61,6 +65,9 @@ func attempt(ctx context.Context, opts Options) (*observation.Observation, error
 		return nil, fmt.Errorf("the probe was stopped: %w", err)
 	}
 	for _, rep := range r.replies {
+		if rep.Supplementary {
+			rep.Millis = 0 // nothing reads it, and every run would pay to store it
+		}
 		r.record.Exchanges = append(r.record.Exchanges, rep.Exchange)
 	}
 	return r.record, nil
@@ -77,15 +84,24 @@ type run struct {
 	secrets redact.Values
 
 	// revision is the one in use; it is empty while initialize negotiates.
-	revision string
-	lastID   int
+	revision             string
+	lastID, lastRelistID int
 	// offeredLate says that the latest discover was answered with 2026-07-28 after its time was up.
 	discoverID  int
 	offeredLate bool
 
-	deadline                           time.Time
-	requests, pages, responses, values int
-	bytesLeft                          atomic.Int64
+	// supplementary marks the exchanges that are begun.
+	supplementary bool
+	// listed says that the latest inventory got past the tool list.
+	listed bool
+	// announced holds the lists that the server has said are changed, and settleBy ends the wait for them.
+	announced map[observation.Step]bool
+	settleBy  time.Time
+
+	deadline                    time.Time
+	pages                       map[pageBudget]int
+	requests, responses, values int
+	bytesLeft                   atomic.Int64
 	// keptBytes can outgrow what was read, as UTF-16 is decoded and secrets are replaced.
 	keptBytes int
 	// throttled ends the run: not even a session is closed after it.
@@ -102,6 +118,8 @@ type link interface {
 	// startOver is told that initialize was answered, and readies the link for another discover if
 	// that can be of use. It returns how long to wait for that.
 	startOver(shaken *reply) (timeout time.Duration, ready bool)
+	// reconnect readies the link for a handshake that knows nothing of the last.
+	reconnect() bool
 }
 
 // reply is an exchange, with what the probe needs to decide on its next step.
@@ -152,7 +170,7 @@ func (rep *reply) hopeless() bool {
 
 // begin starts the record of an exchange.
 func (r *run) begin(step observation.Step) *reply {
-	rep := &reply{Exchange: observation.Exchange{Step: step}}
+	rep := &reply{Exchange: observation.Exchange{Step: step, Supplementary: r.supplementary}}
 	r.replies = append(r.replies, rep)
 	return rep
 }

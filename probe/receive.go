@@ -36,6 +36,11 @@ func (r *run) receive(text []byte, rep *reply, shared bool) bool {
 		return false
 	}
 
+	for _, m := range wire.Messages(tree) {
+		if step, found := wire.ChangedList(m.Get("method").Text()); found {
+			r.announced[step] = true
+		}
+	}
 	answer := wire.FindAnswer(tree, rep.ID)
 	if echoed && answer.Match != wire.NoMatch {
 		rep.note(observation.SecretEchoed)

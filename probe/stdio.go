@@ -86,6 +86,11 @@ func (p *pipes) fallBack(failed *reply) bool {
 	if p.relaunched || failed.Failure != observation.ProcessExited {
 		return false
 	}
+	return p.reconnect()
+}
+
+// reconnect starts the server again, since the SDKs bind a process to its first handshake.
+func (p *pipes) reconnect() bool {
 	p.relaunched = true
 	p.stop()
 	return p.launch() == nil

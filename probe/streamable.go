@@ -58,6 +58,8 @@ func (w *web) send(m message, rep *reply) {
 
 func (w *web) startOver(*reply) (time.Duration, bool) { return w.opts.Budget.Discover, w.stream == nil }
 
+func (w *web) reconnect() bool { return true }
+
 func unfinished(rep *reply) bool {
 	return rep.Failure == observation.NoAnswer || rep.Failure == observation.ConnectionLost
 }

@@ -101,7 +101,7 @@ func (w *web) fetch(req httpRequest, rep *reply) *response {
 			return nil
 		}
 		// Pages have a budget of their own. Enough is held back to end every session.
-		if rep.Step != observation.List || !first {
+		if !rep.Step.IsList() || !first {
 			if w.requests+len(w.sessions) >= w.limits.Requests {
 				rep.Failure = observation.TooManyRequests
 				return nil

@@ -18,12 +18,25 @@ const (
 	AnnotationsChanged  ChangeKind = "annotations_changed"
 	InstructionsChanged ChangeKind = "instructions_changed"
 	OtherChanged        ChangeKind = "other_changed"
+	// WhitespaceChanged is a description, title or instructions with the same words, spaced otherwise.
+	WhitespaceChanged ChangeKind = "whitespace_changed"
+
+	PromptAdded     ChangeKind = "prompt_added"
+	PromptRemoved   ChangeKind = "prompt_removed"
+	PromptChanged   ChangeKind = "prompt_changed"
+	TemplateAdded   ChangeKind = "template_added"
+	TemplateRemoved ChangeKind = "template_removed"
+	TemplateChanged ChangeKind = "template_changed"
 )
 
 // Change is one difference between two lists. Tool, Path, Before and After hold the server's text.
 type Change struct {
 	Kind ChangeKind `json:"kind"`
-	// Tool is the tool's name, the later one if it was renamed, or "" for the instructions.
+	// Part is Prompts or Templates, and "" for a tool or the instructions.
+	Part Part `json:"part,omitempty"`
+	// Handshake is set if the change was seen under only one of two.
+	Handshake Handshake `json:"handshake,omitempty"`
+	// Tool is the name of the tool, prompt or template, the later one if it was renamed, or "" for the instructions.
 	Tool string `json:"tool"`
 	// Path is a JSON path within the tool, such as inputSchema.properties.unit.enum, with local
 	// references followed. It is "" for a whole tool, and "instructions" for those.
@@ -39,3 +52,6 @@ type Change struct {
 	// AffectsModel is set when what the model is told or may do has changed.
 	AffectsModel bool `json:"affects_model"`
 }
+
+// Subject returns what Tool is the name of: "tool", "prompt" or "resource template".
+func (c Change) Subject() string { return c.Part.Noun() }

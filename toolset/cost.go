@@ -28,7 +28,7 @@ func (l *List) Cost() Cost {
 		}
 	}
 	count([]byte(norm.NFC.String(l.Instructions())))
-	for i, text := range l.examined().surface.tools {
+	for i, text := range l.examined().shown[Tools].texts {
 		if text == nil {
 			text = l.tools[i].JSON
 		}

@@ -18,40 +18,56 @@ const maxChanges, spareBytes = 10_000, 1 << 20
 
 // Diff lists what changed: the instructions first, then tool by tool in order of name. It is empty
 // exactly when the two surface fingerprints are equal, except that instructions are left out unless
-// both lists know them.
+// both lists know them. Compare also covers prompts, resource templates and the other handshake.
 //
 // The error is ErrIncomplete, ErrProfilesDiffer, or the *Issue that leaves a list without a surface
 // fingerprint.
 func Diff(before, after *List) ([]Change, error) {
-	if before.incomplete || after.incomplete {
-		return nil, ErrIncomplete
-	}
-	if before.profile != "" && after.profile != "" && before.profile != after.profile {
-		return nil, ErrProfilesDiffer
-	}
-	was, is := before.examined().surface, after.examined().surface
-	if was.err != nil {
-		return nil, fmt.Errorf("in the earlier list, %w", was.err)
-	}
-	if is.err != nil {
-		return nil, fmt.Errorf("in the later list, %w", is.err)
-	}
-	d := differ{changes: []Change{}, room: len(before.saved) + len(after.saved) + spareBytes}
-	if before.InstructionsKnown() && after.InstructionsKnown() {
-		d.instructions(was.instructions, is.instructions)
-	}
-	pairs, err := pairTools(was.tools, is.tools)
-	if err != nil {
+	if err := checkComparable(before, after); err != nil {
 		return nil, err
 	}
-	for _, pair := range pairs {
-		d.compareTool(pair)
+	d := newDiffer(before, after)
+	if err := d.surfaces(before, after); err != nil {
+		return nil, err
 	}
 	return d.changes, nil
 }
 
+func checkComparable(before, after *List) error {
+	if before.incomplete || after.incomplete {
+		return ErrIncomplete
+	}
+	if before.profile != "" && after.profile != "" && before.profile != after.profile {
+		return ErrProfilesDiffer
+	}
+	if err := before.Fingerprints().Surface.Err; err != nil {
+		return fmt.Errorf("in the earlier list, %w", err)
+	}
+	if err := after.Fingerprints().Surface.Err; err != nil {
+		return fmt.Errorf("in the later list, %w", err)
+	}
+	return nil
+}
+
+func newDiffer(before, after *List) *differ {
+	return &differ{changes: []Change{}, room: len(before.saved) + len(after.saved) + spareBytes}
+}
+
+func (d *differ) surfaces(before, after *List) error {
+	was, is := before.examined(), after.examined()
+	if before.InstructionsKnown() && after.InstructionsKnown() {
+		d.instructions(was.instructions, is.instructions)
+	}
+	pairs, err := pairTools(was.shown[Tools].texts, is.shown[Tools].texts)
+	for _, pair := range pairs {
+		d.compareTool(pair)
+	}
+	return err
+}
+
 type differ struct {
 	changes []Change
+	part    Part
 	tool    string
 	// room is how many bytes of values may still be listed. References can repeat one value many times.
 	room   int
@@ -62,8 +78,8 @@ func (d *differ) add(change Change, values canon.Pair) {
 	size := len(values.Before.Raw()) + len(values.After.Raw())
 	if (len(d.changes) >= maxChanges || size > d.room) && change.Path != "" {
 		const summary = "further changes, too many to list"
-		if last := len(d.changes) - 1; last < 0 || d.changes[last].Summary != summary || d.changes[last].Tool != d.tool {
-			d.changes = append(d.changes, Change{Kind: OtherChanged, Tool: d.tool, Summary: summary})
+		if last := len(d.changes) - 1; last < 0 || d.changes[last].Summary != summary || d.changes[last].Tool != d.tool || d.changes[last].Part != d.part {
+			d.changes = append(d.changes, Change{Kind: OtherChanged, Part: d.part, Tool: d.tool, Summary: summary})
 		}
 		rest := &d.changes[len(d.changes)-1]
 		rest.BreaksCallers = rest.BreaksCallers || change.BreaksCallers
@@ -71,7 +87,7 @@ func (d *differ) add(change Change, values canon.Pair) {
 		return
 	}
 	d.room -= size
-	change.Tool, change.Before, change.After = d.tool, rawJSON(values.Before), rawJSON(values.After)
+	change.Part, change.Tool, change.Before, change.After = d.part, d.tool, rawJSON(values.Before), rawJSON(values.After)
 	d.changes = append(d.changes, change)
 }
 
@@ -93,7 +109,10 @@ func (d *differ) instructions(before, after []byte) {
 	case string(after) == "null":
 		change.Summary, change.Before = "instructions removed", json.RawMessage(string(before))
 	default:
+		was, _ := canon.Parse(before) // both are canonical
+		is, _ := canon.Parse(after)
 		change.Summary = "instructions changed"
+		change = respaced(change, canon.Pair{Before: was, After: is})
 		change.Before, change.After = json.RawMessage(string(before)), json.RawMessage(string(after))
 	}
 	d.changes = append(d.changes, change)
@@ -117,7 +136,7 @@ func (d *differ) compareTool(tool toolPair) {
 	}
 	for _, key := range [...]string{"title", "description"} {
 		if texts := tool.Get(key); !texts.Same() {
-			d.add(Change{Kind: DescriptionChanged, Path: key, Summary: schemadiff.Reworded(key, texts), AffectsModel: true}, texts)
+			d.add(respaced(Change{Kind: DescriptionChanged, Path: key, Summary: schemadiff.Reworded(key, texts), AffectsModel: true}, texts), texts)
 		}
 	}
 	d.annotations(tool.Get("annotations"))
@@ -145,6 +164,9 @@ func (d *differ) annotations(annotations canon.Pair) {
 		if effective(key, values.Before) == effective(key, values.After) {
 			change.Summary, change.AffectsModel = "annotation restated; its effective value is the same", false
 		}
+		if key == "title" {
+			change = respaced(change, values)
+		}
 		d.add(change, values)
 	}
 }
@@ -163,14 +185,14 @@ func effective(key string, value canon.Value) string {
 }
 
 func (d *differ) input(schemas canon.Pair) {
-	d.budget.Compare(schemas, schemadiff.Input, "inputSchema", func(difference schemadiff.Difference) {
-		d.addDifference([...]ChangeKind{
+	d.schemas(schemas, schemadiff.Input, "inputSchema", func(subject schemadiff.Subject) ChangeKind {
+		return [...]ChangeKind{
 			schemadiff.Constraint:      ParameterChanged,
 			schemadiff.Wording:         DescriptionChanged,
 			schemadiff.PropertyAdded:   ParameterAdded,
 			schemadiff.PropertyRemoved: ParameterRemoved,
 			schemadiff.Other:           OtherChanged,
-		}[difference.Subject], difference)
+		}[subject]
 	})
 }
 
@@ -183,15 +205,25 @@ func (d *differ) output(schemas canon.Pair) {
 	case !schemas.After.Exists():
 		d.add(Change{Kind: OutputChanged, Path: path, Summary: "output schema removed", BreaksCallers: true}, schemas)
 	default:
-		d.budget.Compare(schemas, schemadiff.Output, path, func(difference schemadiff.Difference) {
-			d.addDifference(OutputChanged, difference)
-		})
+		d.schemas(schemas, schemadiff.Output, path, func(schemadiff.Subject) ChangeKind { return OutputChanged })
 	}
 }
 
-func (d *differ) addDifference(kind ChangeKind, difference schemadiff.Difference) {
-	d.add(Change{
-		Kind: kind, Path: difference.Path, Summary: difference.Summary,
-		BreaksCallers: difference.Breaks, AffectsModel: difference.AffectsModel,
-	}, difference.Pair)
+func (d *differ) schemas(schemas canon.Pair, role schemadiff.Role, path string, kindOf func(schemadiff.Subject) ChangeKind) {
+	onlySpacing := true
+	d.budget.Compare(schemas, role, path, func(difference schemadiff.Difference) {
+		change := Change{
+			Kind: kindOf(difference.Subject), Path: difference.Path, Summary: difference.Summary,
+			BreaksCallers: difference.Breaks, AffectsModel: difference.AffectsModel,
+		}
+		if difference.Subject == schemadiff.Wording {
+			change = respaced(change, difference.Pair)
+		}
+		onlySpacing = onlySpacing && change.Kind == WhitespaceChanged
+		d.add(change, difference.Pair)
+	})
+	// A respelling is reported only where nothing else is, and must not pass as white space.
+	if onlySpacing && !schemas.Same() && !sameWords(schemas.Before.Unfolded(), schemas.After.Unfolded()) {
+		d.add(Change{Kind: kindOf(schemadiff.Other), Path: path, Summary: schemadiff.Respelled, AffectsModel: true}, schemas)
+	}
 }

@@ -8,18 +8,17 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/canon/projection"
 )
 
 // Fingerprint is a digest, or the reason why there is none.
 type Fingerprint struct {
 	// Digest is "sha256:" and 64 hex digits, or "" if Err is set.
 	Digest string
-	// Err is ErrIncomplete, or an *Issue for the part of the list that cannot be fingerprinted.
+	// Err is ErrIncomplete, ErrPromptsUnknown, or an *Issue for the part of the list that cannot be fingerprinted.
 	Err error
 }
 
-// Fingerprints are the three digests of a list. None depends on the order of the tools.
+// Fingerprints are the digests of one view of a list. None depends on the order of the entries.
 type Fingerprints struct {
 	// Toolset covers the names.
 	Toolset Fingerprint
@@ -28,9 +27,11 @@ type Fingerprints struct {
 	// Surface covers all that a model is shown: also titles, descriptions, output schemas,
 	// annotations and the server's instructions.
 	Surface Fingerprint
+	// Prompts covers the prompts and resource templates, which the other three leave out.
+	Prompts Fingerprint
 }
 
-// Fingerprints returns the three digests. Each can fail alone.
+// Fingerprints returns the digests. Each can fail alone.
 func (l *List) Fingerprints() Fingerprints { return l.examined().fingerprints }
 
 // digestOfArray digests an array between two texts, without a copy of the whole.
@@ -127,43 +128,46 @@ func notCanonical(path string, err error) error {
 	}
 }
 
-// surface is the canonical text of what a model is shown.
-type surface struct {
-	instructions []byte
-	// tools is in the order sent, with nil for a tool that has no canonical text.
-	tools [][]byte
-	// err is the first reason why a part has no canonical text.
+// projected is the canonical text of a part's entries.
+type projected struct {
+	// texts is in the order sent, with nil for an entry that has no canonical text.
+	texts [][]byte
+	// err is the first reason why something has no canonical text.
 	err error
 }
 
-func newSurface(instructions canon.Value) surface {
-	text, err := instructions.AppendCanonical(nil)
-	if err != nil {
-		return surface{err: notCanonical("instructions", err)}
-	}
-	return surface{instructions: text}
+func (p *projected) add(part Part, index int, entry canon.Value) {
+	text, err := project(part, entry, index)
+	p.texts, p.err = append(p.texts, text), cmp.Or(p.err, err)
 }
 
-func (s *surface) add(index int, tool canon.Value) {
-	text, err := projectTool(tool, index)
-	s.tools, s.err = append(s.tools, text), cmp.Or(s.err, err)
-}
+func (p projected) sorted() [][]byte { return slices.SortedFunc(slices.Values(p.texts), bytes.Compare) }
 
-func projectTool(tool canon.Value, index int) ([]byte, error) {
-	if tool.Kind() != canon.Object {
-		return nil, new(wrongKind(toolPath(index), tool, canon.Object))
+func project(part Part, entry canon.Value, index int) ([]byte, error) {
+	if entry.Kind() != canon.Object {
+		return nil, new(wrongKind(canon.IndexPath(part.Key(), index), entry, canon.Object))
 	}
-	text, faulty, err := projection.Canonical(tool)
+	text, faulty, err := shapeOf(part).Canonical(entry)
 	if err != nil {
-		return nil, notCanonical(toolPath(index)+"."+faulty, err)
+		return nil, notCanonical(canon.IndexPath(part.Key(), index)+"."+faulty, err)
 	}
 	return text, nil
 }
 
-func (s *surface) fingerprint() Fingerprint {
-	if s.err != nil {
-		return Fingerprint{Err: s.err}
+func surfaceFingerprint(instructions []byte, tools projected) Fingerprint {
+	if tools.err != nil {
+		return Fingerprint{Err: tools.err}
 	}
-	before := slices.Concat([]byte(`{"instructions":`), s.instructions, []byte(`,"tools":`))
-	return digestOfArray(before, slices.SortedFunc(slices.Values(s.tools), bytes.Compare), "}")
+	return digestOfArray(slices.Concat([]byte(`{"instructions":`), instructions, []byte(`,"tools":`)), tools.sorted(), "}")
+}
+
+func (l *List) promptsFingerprint(prompts, templates projected) Fingerprint {
+	if !l.Known(Prompts) || !l.Known(Templates) {
+		return Fingerprint{Err: ErrPromptsUnknown}
+	}
+	if err := cmp.Or(prompts.err, templates.err); err != nil {
+		return Fingerprint{Err: err}
+	}
+	before := slices.Concat([]byte(`{"prompts":[`), bytes.Join(prompts.sorted(), []byte(",")), []byte(`],"resourceTemplates":`))
+	return digestOfArray(before, templates.sorted(), "}")
 }

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -18,8 +19,12 @@ import (
 // ErrIncomplete is why a list that was not read to its last page has no fingerprints and no diff.
 var ErrIncomplete = errors.New("the tool list is incomplete: it has further pages")
 
-// List is a server's tools and instructions, as sent. It never changes, and is safe
-// for concurrent use.
+// ErrPromptsUnknown is why a list has no prompts fingerprint.
+var ErrPromptsUnknown = errors.New("the list does not hold all of the server's prompts and resource templates")
+
+// List is a server's tools, instructions, prompts and resource templates, as sent. Its methods tell
+// of one handshake, and Views gives the other. It never changes, and is safe for
+// concurrent use.
 type List struct {
 	// A list keeps text alone, and parses one tool at a time: a tree can take many times the memory.
 	saved        []byte
@@ -27,11 +32,17 @@ type List struct {
 	instructions canon.Value // missing if unknown, null if there are none
 	profile      string
 	incomplete   bool
+	parts        map[Part]heldPart
+
+	handshake Handshake
+	// other is the view under the other handshake. If it is nil, otherStatus says why.
+	other       *List
+	otherStatus status
 
 	examined func() *examination
 }
 
-// Tool is one entry of a list.
+// Tool is one entry of a list: a tool, or from Entries a prompt or resource template.
 type Tool struct {
 	// A field that is absent, or is not a string, reads as "".
 	Name, Title, Description string
@@ -39,14 +50,31 @@ type Tool struct {
 	JSON json.RawMessage
 }
 
+// heldPart is a list's prompts or resource templates.
+type heldPart struct {
+	status  status
+	entries []Tool
+}
+
 // newList copies what it keeps, so that the parsed text and its tree can be collected.
 func newList(c contents) *List {
-	l := &List{tools: make([]Tool, len(c.tools)), profile: strings.Clone(c.profile), incomplete: c.incomplete}
-	size := len(c.instructions.Raw()) + len(c.profile) + len(`{"incomplete":true,"instructions":null,"profile":"","tools":[]}`)
-	for _, entry := range c.tools {
-		size += len(entry.Raw()) + len(",")
+	l := &List{profile: strings.Clone(c.profile), incomplete: c.incomplete, handshake: c.handshake, otherStatus: c.otherStatus, parts: map[Part]heldPart{}}
+	l.examined = sync.OnceValue(l.examine)
+	var other []byte
+	switch {
+	case c.other != nil:
+		second := *c.other
+		second.handshake = "" // its place in the saved form says which
+		l.other = newList(second)
+		other = l.other.saved
+	case c.otherStatus != unrecorded && c.otherStatus != refused:
+		other = canon.AppendString(nil, string(c.otherStatus))
 	}
-	saved := append(make([]byte, 0, size), '{')
+
+	saved := append(make([]byte, 0, c.size()+len(other)), '{')
+	if c.handshake != "" {
+		saved = fmt.Appendf(saved, `"handshake":%q,`, c.handshake)
+	}
 	if c.incomplete {
 		saved = append(saved, `"incomplete":true,`...)
 	}
@@ -59,19 +87,27 @@ func newList(c contents) *List {
 	if c.profile != "" {
 		saved = append(canon.AppendString(append(saved, `"profile":`...), c.profile), ',')
 	}
-	saved = append(saved, `"tools":[`...)
-	for i, entry := range c.tools {
-		if i > 0 {
-			saved = append(saved, ',')
+	saved, l.tools = appendEntries(append(saved, `"tools":`...), c.tools)
+	for _, part := range promptParts {
+		held := heldPart{status: c.parts[part].status}
+		if held.status == read {
+			saved, held.entries = appendEntries(fmt.Appendf(saved, `,%q:`, part.Key()), c.parts[part].entries)
+		} else if held.status == unread {
+			saved = fmt.Appendf(saved, `,%q:%q`, part.Key(), unread)
 		}
-		start := len(saved)
-		saved = entry.AppendCompact(saved)
-		entry = entry.Unfolded()
-		text := func(key string) string { return strings.Clone(entry.Get(key).Text()) }
-		l.tools[i] = Tool{Name: text("name"), Title: text("title"), Description: text("description"), JSON: saved[start:len(saved):len(saved)]}
+		l.parts[part] = held
 	}
-	saved = append(saved, "]}"...)
-	l.saved, l.examined = saved, sync.OnceValue(l.examine)
+	if other != nil {
+		saved = append(append(saved, `,"`+otherKey+`":`...), other...)
+	}
+	l.saved = append(saved, '}')
+
+	if c.otherStatus == same {
+		l.other = new(*l) // it shares the examination too
+	}
+	if l.other != nil {
+		l.other.handshake, l.other.profile, l.other.otherStatus = c.handshake.other(), l.profile, unrecorded
+	}
 	return l
 }
 

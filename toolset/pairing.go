@@ -27,9 +27,17 @@ func (p toolPair) name() string {
 
 func nameOf(tool canon.Value) string { return tool.Get("name").Text() }
 
-// pairTools works out which tool became which, leaving out those that stayed the same.
-// The result does not depend on the order of either list.
 func pairTools(before, after [][]byte) ([]toolPair, error) {
+	return pairEntries(before, after, func(m *matcher) {
+		// Among tools of one name, first pair those that share something more.
+		m.matchBy([]string{"name", "inputSchema"}, []string{"name", "description"}, []string{"name"})
+		m.matchRenames()
+	})
+}
+
+// pairEntries works out which entry became which, leaving out those that stayed the same.
+// The result does not depend on the order of either list.
+func pairEntries(before, after [][]byte, match func(*matcher)) ([]toolPair, error) {
 	before, after = slices.SortedFunc(slices.Values(before), bytes.Compare), slices.SortedFunc(slices.Values(after), bytes.Compare)
 	removed, err := toolsNotIn(before, after)
 	if err != nil {
@@ -40,11 +48,7 @@ func pairTools(before, after [][]byte) ([]toolPair, error) {
 		return nil, err
 	}
 	m := matcher{removed: removed, added: added}
-	// Among tools of one name, first pair those that share something more.
-	for _, keys := range [][]string{{"name", "inputSchema"}, {"name", "description"}, {"name"}} {
-		m.match(func(tool canon.Value) identity { return identityOf(tool, keys...) }, nil)
-	}
-	m.matchRenames()
+	match(&m)
 	for _, tool := range m.added {
 		m.pairs = append(m.pairs, toolPair{Pair: canon.Pair{After: tool}})
 	}
@@ -91,6 +95,13 @@ func identityOf(tool canon.Value, keys ...string) identity {
 type matcher struct {
 	removed, added []canon.Value
 	pairs          []toolPair
+}
+
+// matchBy pairs the entries that share each set of fields in turn.
+func (m *matcher) matchBy(keySets ...[]string) {
+	for _, keys := range keySets {
+		m.match(func(entry canon.Value) identity { return identityOf(entry, keys...) }, nil)
+	}
 }
 
 // match pairs tools of equal identity. With a test, it pairs only where the

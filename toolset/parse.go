@@ -28,6 +28,11 @@ type contents struct {
 	instructionsKnown bool
 	profile           string
 	incomplete        bool
+	parts             map[Part]partContents
+
+	handshake   Handshake
+	other       *contents
+	otherStatus status
 }
 
 // Parse reads a tool list as people save it: the output of Marshal, a JSON-RPC response to tools/list, its
@@ -186,7 +191,13 @@ func (c *contents) readMessages(messages []canon.Value) error {
 	if len(pages) == 0 {
 		return whyNone
 	}
-	return c.joinPages(pages)
+	if err := c.joinPages(pages); err != nil {
+		return err
+	}
+	if err := c.readParts(pages[0]); err != nil {
+		return err
+	}
+	return c.readViews(pages[0])
 }
 
 func unbatch(messages []canon.Value) []canon.Value {

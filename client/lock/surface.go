@@ -33,7 +33,7 @@ func surfaceOf(list *toolset.List, secrets []string) (*surface, error) {
 	}
 	for _, tool := range list.Tools() {
 		entry, _ := canon.Parse(tool.JSON)
-		text, err := projection.Readable(entry) // it starts with the name, by which the tools are then sorted
+		text, err := projection.Tool.Readable(entry) // it starts with the name, by which the tools are then sorted
 		if err != nil {
 			return nil, err
 		}

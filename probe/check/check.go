@@ -17,6 +17,10 @@ type Report struct {
 	Facts    Facts             `json:"facts"`
 	// List is nil unless the tool list was read in full.
 	List *toolset.List `json:"-"`
+	// Shown is List, and is also there, with no tools, for a server without that capability.
+	Shown *toolset.List `json:"-"`
+	// Comparison is that of the baseline with Shown, or nil if none was made.
+	Comparison *toolset.Comparison `json:"-"`
 }
 
 // Result returns the result of one check.
@@ -60,12 +64,15 @@ var table = [...]struct {
 	{ToolsetUnchanged, aList, toolsetUnchanged},
 	{SchemaUnchanged, aList, schemaUnchanged},
 	{SurfaceUnchanged, aList, surfaceUnchanged},
+	{PromptsFingerprint, aList, promptsFingerprint},
+	{PromptsUnchanged, aList, promptsUnchanged},
 }
 
 // Run applies every check. The baseline is the approved tool list, or nil.
 func Run(seen *observation.Observation, baseline *toolset.List) Report {
 	e := gather(seen, baseline)
-	report := Report{Results: make([]Result, len(table)), Findings: append([]hygiene.Finding{}, e.findings...), List: e.list}
+	e.compare()
+	report := Report{Results: make([]Result, len(table)), Findings: append([]hygiene.Finding{}, e.findings...), List: e.list, Shown: e.shown, Comparison: e.comparison}
 	for i, check := range table {
 		switch {
 		case check.needs > aList && e.medium == observation.File:

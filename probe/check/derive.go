@@ -8,6 +8,7 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/toolset"
 )
 
 func (e *evidence) facts() Facts {
@@ -19,6 +20,9 @@ func (e *evidence) facts() Facts {
 		if e.list.Profile() == string(observation.Full) {
 			f.Profile = observation.Full
 		}
+	}
+	if e.shown != nil {
+		e.addViews(&f)
 	}
 	if e.medium == observation.File {
 		return f
@@ -43,6 +47,25 @@ func (e *evidence) facts() Facts {
 		f.Capabilities, f.Server = introduction(e.attempt.handshake.Result)
 	}
 	return f
+}
+
+func (e *evidence) addViews(f *Facts) {
+	countOf := func(part toolset.Part) *int {
+		if !e.shown.Known(part) {
+			return nil
+		}
+		return new(len(e.shown.Entries(part)))
+	}
+	f.PromptCount, f.TemplateCount, f.PromptsFingerprint = countOf(toolset.Prompts), countOf(toolset.Templates), e.shown.Fingerprints().Prompts.Digest
+	for _, view := range e.shown.Views() {
+		if view.Handshake() != "" {
+			f.Handshakes = append(f.Handshakes, view.Handshake())
+		}
+	}
+	if view := e.differingView(); view != nil {
+		prints := view.Fingerprints()
+		f.Initialize = &View{ToolCount: view.Len(), SurfaceFingerprint: prints.Surface.Digest, PromptsFingerprint: prints.Prompts.Digest}
+	}
 }
 
 func (e *evidence) outcome() Outcome {

@@ -14,5 +14,8 @@ func descriptionHygiene(e *evidence) Result {
 	case e.list == nil:
 		return e.withoutList()
 	}
+	if gaps := e.list.Unread(); len(gaps) > 0 {
+		return unverified(partlyRead, describeGaps(gaps)+" No rule matched in the rest.")
+	}
 	return verified("No rule matched. Patterns miss most paraphrases, so this does not mean safe.")
 }

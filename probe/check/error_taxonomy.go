@@ -45,7 +45,7 @@ func (e *evidence) whyNoCall() Result {
 		return e.noList
 	case e.list == nil:
 		return unverified(callWithheld, "No call was made, since the tool list was not read in full.")
-	case e.attempt.listing.Holds(wire.ReservedTool):
+	case e.attempt.tools.listing.Holds(wire.ReservedTool):
 		return unverified(callWithheld, "No call was made, since the server has a tool of the reserved name.")
 	}
 	return unverified(callWithheld, "No call was made, since the probe never calls a tool with the user's headers or credentials.")

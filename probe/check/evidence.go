@@ -22,6 +22,16 @@ type evidence struct {
 	attempts      []*attempt
 	// attempt is the one that got furthest, or nil if no handshake drew a result.
 	attempt *attempt
+	// supplements are the attempts under initialize that followed a list under 2026-07-28, and
+	// secondHandshake the last try at one. They are no part of talk.
+	supplements     []*attempt
+	secondHandshake exchange
+
+	// shown is list, or the empty one of a server that has no tools capability.
+	shown *toolset.List
+	// current is shown if it is held against the baseline, and comparison the outcome if there is one.
+	current    *toolset.List
+	comparison *toolset.Comparison
 
 	// list is nil unless it was read in full, and noList then says why.
 	list     *toolset.List
@@ -41,10 +51,9 @@ func (x exchange) succeeded() bool { return x.Result.Exists() && x.Status < 300 
 
 // attempt is a handshake that drew a result, and what was asked on the strength of it.
 type attempt struct {
-	handshake exchange
-	listing   wire.Listing
-	pages     []exchange
-	call      *exchange
+	handshake                 exchange
+	tools, prompts, templates reading
+	call                      *exchange
 }
 
 func gather(seen *observation.Observation, baseline *toolset.List) *evidence {
@@ -70,6 +79,8 @@ func gather(seen *observation.Observation, baseline *toolset.List) *evidence {
 		switch {
 		case x.Step.IsMetadata():
 			e.lookups = append(e.lookups, x)
+		case x.Supplementary:
+			e.follow(x)
 		case x.Step != observation.Close:
 			e.talk = append(e.talk, x)
 			e.follow(x)
@@ -84,51 +95,50 @@ func gather(seen *observation.Observation, baseline *toolset.List) *evidence {
 	return e
 }
 
-// follow files an exchange under its attempt, reading pages as the probe did.
+// follow files an exchange under its attempt.
 func (e *evidence) follow(x exchange) {
-	if x.succeeded() && (x.Step == observation.Initialize || x.Step == observation.Discover && x.OffersModern()) {
-		e.attempts = append(e.attempts, &attempt{handshake: x})
+	if x.Supplementary && x.Step == observation.Initialize {
+		e.secondHandshake = x
 	}
-	if len(e.attempts) == 0 {
+	if x.succeeded() && (x.Step == observation.Initialize || x.Step == observation.Discover && x.OffersModern()) {
+		if a := (&attempt{handshake: x}); x.Supplementary {
+			e.supplements = append(e.supplements, a)
+		} else {
+			e.attempts = append(e.attempts, a)
+		}
+	}
+	attempts := e.attempts
+	if x.Supplementary && len(e.supplements) > 0 {
+		attempts = e.supplements
+	}
+	if len(attempts) == 0 {
 		return
 	}
-	a := e.attempts[len(e.attempts)-1]
-	switch x.Step {
-	case observation.Call:
+	switch a := attempts[len(attempts)-1]; {
+	case x.Step == observation.Call:
 		a.call = &x
-	case observation.List:
-		a.pages = append(a.pages, x)
-		if x.succeeded() && x.Result.Get("resultType").Text() != "input_required" {
-			a.listing.Add(x.Result)
-		} else if x.Failure == "" {
-			a.listing.Reject(x.Status, x.Answer)
-		}
+	case x.Step.IsList():
+		a.reading(x.Step).add(x)
 	}
 }
 
 func (a *attempt) modern() bool { return a.handshake.Step == observation.Discover }
 
-func (a *attempt) lastPage() exchange { return a.pages[len(a.pages)-1] }
-
-func (a *attempt) complete() bool {
-	return a.listing.Progress == wire.Complete && a.lastPage().Failure == ""
-}
-
 // cutShort reports a list that was not refused, but left unread. If that is the 2026-07-28 list, an
 // older one must not stand in for it, since the two may differ.
 func (a *attempt) cutShort() bool {
-	if a.listing.Pages > 0 || len(a.pages) == 0 {
+	if a.tools.listing.Pages > 0 || len(a.tools.pages) == 0 {
 		return true
 	}
 	limits := []observation.Failure{observation.Timeout, observation.TooManyPages, observation.TooLarge, observation.TooManyRequests}
-	return a.lastPage().Throttled() || slices.Contains(limits, a.lastPage().Failure)
+	return a.tools.lastPage().Throttled() || slices.Contains(limits, a.tools.lastPage().Failure)
 }
 
 func (a *attempt) progress() int {
 	switch {
-	case a.complete():
+	case a.tools.complete():
 		return 3
-	case a.listing.Pages > 0 || a.listing.Progress == wire.Malformed:
+	case a.tools.listing.Pages > 0 || a.tools.listing.Progress == wire.Malformed:
 		return 2
 	case len(handshakeDefects(a.handshake)) == 0:
 		return 1

@@ -2,6 +2,7 @@ package check
 
 import (
 	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/toolset"
 )
 
 // Facts is what a run established, without states. What is unknown is empty or nil.
@@ -37,6 +38,23 @@ type Facts struct {
 	ToolsetFingerprint string `json:"toolset_fingerprint,omitempty"`
 	SchemaFingerprint  string `json:"schema_fingerprint,omitempty"`
 	SurfaceFingerprint string `json:"surface_fingerprint,omitempty"`
+
+	// The counts are nil unless that list was read in full.
+	PromptCount        *int   `json:"prompt_count,omitempty"`
+	TemplateCount      *int   `json:"resource_template_count,omitempty"`
+	PromptsFingerprint string `json:"prompts_fingerprint,omitempty"`
+
+	// Handshakes are those that gave a list. The counts and fingerprints above are the first one's.
+	Handshakes []toolset.Handshake `json:"handshakes,omitempty"`
+	// Initialize is nil unless the server shows something else under initialize than under 2026-07-28.
+	Initialize *View `json:"initialize,omitempty"`
+}
+
+// View sums up what is shown under a second handshake.
+type View struct {
+	ToolCount          int    `json:"tool_count"`
+	SurfaceFingerprint string `json:"surface_fingerprint,omitempty"`
+	PromptsFingerprint string `json:"prompts_fingerprint,omitempty"`
 }
 
 // Outcome sums up how an endpoint responded. It is empty for a saved file, and

@@ -18,6 +18,15 @@ func (e *evidence) noteOddities() {
 		e.noteHandshake(a)
 		e.noteListing(a)
 	}
+	e.noteViews()
+	if e.secretEchoed() {
+		e.note(string(observation.SecretEchoed), quirkMessage(observation.SecretEchoed))
+	}
+}
+
+// secretEchoed looks at the supplementary replies, whose other quirks are not noted.
+func (e *evidence) secretEchoed() bool {
+	return slices.ContainsFunc(e.seen.Exchanges, func(x observation.Exchange) bool { return x.Supplementary && x.Has(observation.SecretEchoed) })
 }
 
 func (e *evidence) noteExchange(x exchange) {
@@ -96,13 +105,13 @@ func (e *evidence) noteHandshake(a *attempt) {
 }
 
 func (e *evidence) noteListing(a *attempt) {
-	if a.listing.EndedOnEmptyCursor {
+	if a.tools.listing.EndedOnEmptyCursor {
 		e.note("empty_cursor", `The last page has "nextCursor":"", which 2026-07-28 clients take for a real cursor. Leave it out.`)
 	}
-	if a.listing.OddCursor {
+	if a.tools.listing.OddCursor {
 		e.note("non_string_cursor", "nextCursor is not a string, which strict clients refuse.")
 	}
-	for i, page := range a.pages {
+	for i, page := range a.tools.pages {
 		if result := page.Result; a.modern() && page.succeeded() && (!result.Get("resultType").Present() || !result.Get("ttlMs").Present() || !result.Get("cacheScope").Present()) {
 			e.note("missing_result_members", "A tools/list result lacks resultType, ttlMs or cacheScope, which 2026-07-28 requires.")
 		}

@@ -105,7 +105,7 @@ func (e *evidence) failure(x exchange) Result {
 	case observation.TooManyPages:
 		message = fmt.Sprintf("The list has more pages than the probe reads (%d).", budget.Pages)
 	case observation.TooManyTools:
-		message = fmt.Sprintf("The list has more tools than the probe reads (%d).", budget.Tools)
+		message = fmt.Sprintf("The list has more entries than the probe reads (%d).", budget.Tools)
 	case observation.TooManyRedirects:
 		message = fmt.Sprintf("There were more redirects than the probe follows (%d). Look for a loop, and publish the final URL.", budget.Redirects)
 	default:
@@ -144,8 +144,8 @@ func stepName(step observation.Step) string {
 		return "server/discover"
 	case observation.OpenStream, observation.Resume:
 		return "the GET for an event stream"
-	case observation.List:
-		return "tools/list"
+	case observation.List, observation.ListPrompts, observation.ListTemplates:
+		return wire.ListMethod(step)
 	case observation.Call:
 		return "tools/call"
 	}

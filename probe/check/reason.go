@@ -50,4 +50,8 @@ const (
 	toolsetChanged            Reason = "toolset_changed"
 	schemaChanged             Reason = "schema_changed"
 	surfaceChanged            Reason = "surface_changed"
+	promptsChanged            Reason = "prompts_changed"
+	partlyRead                Reason = "partly_read"
+	notPinned                 Reason = "not_pinned"
+	notRecorded               Reason = "not_recorded"
 )

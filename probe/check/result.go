@@ -51,6 +51,8 @@ const (
 	ToolsetUnchanged       ID = "toolset_unchanged_vs_approved"
 	SchemaUnchanged        ID = "schema_unchanged_vs_approved"
 	SurfaceUnchanged       ID = "surface_unchanged_vs_approved"
+	PromptsFingerprint     ID = "prompts_fingerprint"
+	PromptsUnchanged       ID = "prompts_unchanged_vs_approved"
 )
 
 // Reason is a stable key, defined in checks.json. A VERIFIED result has none,

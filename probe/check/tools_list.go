@@ -50,32 +50,18 @@ func (e *evidence) readList() {
 		e.noList = e.withoutHandshake()
 		return
 	}
-	list, err := toolset.Unmarshal(e.savedForm(a))
-	e.findings = hygiene.Scan(list)
+	list, err := toolset.Unmarshal(e.savedForm())
+	if e.findings = hygiene.Scan(list, e.leftOut()...); err == nil && e.showsAll(a) {
+		e.shown = list
+	}
 	switch {
-	case !a.complete() || !a.handshake.DeclaresTools() && len(a.listing.Tools) == 0:
+	case !a.tools.complete() || !a.handshake.DeclaresTools() && len(a.tools.listing.Items) == 0:
 		e.noList = e.explainNoList(a)
 	case err != nil: // each page has parsed, so only their sum can be at fault
 		e.noList = beyondLimit(err)
 	default:
 		e.list = list
 	}
-}
-
-// savedForm writes what an attempt read as toolset.Unmarshal reads it.
-func (e *evidence) savedForm(a *attempt) []byte {
-	tools, instructions := a.listing.Tools, a.handshake.Result.Get("instructions")
-	if !a.complete() {
-		tools = tools[:min(len(tools), suite.Defined().Budget.Tools)]
-	}
-	if instructions.Kind() != canon.String {
-		instructions = canon.NullValue()
-	}
-	return []byte(canon.ObjectOf([]canon.Field{
-		{Key: "instructions", Value: instructions},
-		{Key: "profile", Value: canon.StringOf(string(e.seen.Profile))},
-		{Key: "tools", Value: canon.ArrayOf(tools...)},
-	}).Raw())
 }
 
 // beyondLimit is for an error that matches toolset.ErrTooLarge.
@@ -89,23 +75,23 @@ func beyondLimit(err error) Result {
 
 func (e *evidence) explainNoList(a *attempt) Result {
 	last := e.talk[len(e.talk)-1]
-	if len(a.pages) > 0 {
-		last = a.lastPage()
+	if len(a.tools.pages) > 0 {
+		last = a.tools.lastPage()
 	}
 	if result, found := e.gate(last); found {
 		return result
 	}
 	switch {
-	case !a.handshake.DeclaresTools() && len(a.listing.Tools) == 0 && last.Failure == "" &&
+	case !a.handshake.DeclaresTools() && len(a.tools.listing.Items) == 0 && last.Failure == "" &&
 		last.Match != wire.NoMatch && (!last.faltered() || last.Code() == wire.MethodNotFound):
 		return unverified(noToolsCapability, "The server declares no tools capability and lists no tools.")
 	case last.Failure != "":
-	case a.listing.Progress == wire.Looping:
+	case a.tools.listing.Progress == wire.Looping:
 		return unverified(cursorLoop, "The server gave the same cursor twice, so the list has no end. Leave nextCursor out on the last page.")
-	case a.listing.Progress == wire.Malformed && last.Result.Get("isError").True():
+	case a.tools.listing.Progress == wire.Malformed && last.Result.Get("isError").True():
 		return unverified(requestRefused, "The server answered tools/list with a result that is marked as an error.")
-	case a.listing.Progress == wire.Malformed:
-		return failed(listMalformed, fmt.Sprintf("On page %d, %s. With no tools, send an empty array.", a.listing.Pages+1, wrongKind("result.tools", last.Result.Get("tools"), canon.Array)))
+	case a.tools.listing.Progress == wire.Malformed:
+		return failed(listMalformed, fmt.Sprintf("On page %d, %s. With no tools, send an empty array.", a.tools.listing.Pages+1, wrongKind("result.tools", last.Result.Get("tools"), canon.Array)))
 	case last.Step == observation.List && last.Status < 300 && last.Has(observation.InvalidJSON):
 		return failed(listMalformed, "The answer to tools/list is not valid JSON. Look for NaN, Infinity or an unescaped line break.")
 	}
@@ -122,7 +108,7 @@ func (e *evidence) readFile(saved []byte) {
 	case !list.Complete():
 		e.noList = unverified(listIncomplete, "The saved list ends with a nextCursor, so it has further pages. Save all of them.")
 	default:
-		e.list = list
+		e.list, e.shown = list, list
 	}
 	e.findings = hygiene.Scan(list)
 }

@@ -16,14 +16,17 @@ import (
 // Messages are relayed to agents. These helpers are the only way by which a
 // server's text, a tool's name or a JSON path, gets into one.
 
-// safeName quotes a tool's name, unless the name itself trips a hygiene rule.
-func (e *evidence) safeName(name string) string {
-	const withheld = "a tool whose name is withheld"
+// safeName quotes an entry's name, unless the name itself trips a hygiene rule. The part is "" for a tool.
+func safeName(part toolset.Part, name string) string {
 	name = name[:min(len(name), 1024)]
 	if trips(name) || len(hygiene.ScanTool(toolset.Tool{Name: name})) > 0 {
-		return withheld
+		return "a " + part.Noun() + " whose name is withheld"
 	}
-	return `"` + text.Line(strings.ReplaceAll(name, `"`, `'`), 64) + `"`
+	quoted := `"` + text.Line(strings.ReplaceAll(name, `"`, `'`), 64) + `"`
+	if part == "" {
+		return quoted
+	}
+	return part.Noun() + " " + quoted
 }
 
 // safePath cuts a path before any key that is not a plain word, and back to its
@@ -33,8 +36,7 @@ func safePath(path string) string {
 		path = before + "[…]"
 	}
 	if trips(path) {
-		tool, _, _ := strings.Cut(path, ".")
-		path = tool + ".…"
+		path = path[:strings.IndexByte(path, ']')+1] + ".…"
 	}
 	return text.Line(path, 120)
 }

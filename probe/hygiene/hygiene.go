@@ -6,6 +6,7 @@
 package hygiene
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"sync"
@@ -32,42 +33,79 @@ const (
 // Finding is one signal. Only Tool and Path can hold any of the server's text.
 type Finding struct {
 	Rule string `json:"rule"`
-	// Tool is the tool's name, escaped and capped. It is "" for the instructions and for a name that
-	// itself reads as an instruction.
+	// Tool is the name of the tool, prompt or template, escaped and capped. It is "" for the
+	// instructions and for a name that itself reads as an instruction.
 	Tool string `json:"tool"`
 	// Path is a JSON path such as tools[2].inputSchema.properties.q.description. A key that is long
-	// or has a finding is given by its position, as in properties[key 0].
+	// or has a finding is given by its position, as in properties[key 0]. It starts with
+	// "initialize." for what is shown only under that second handshake, and with "superseded." for
+	// what the run's list does not hold.
 	Path string `json:"path"`
 	// Offset counts bytes of UTF-8 from the start of the string or key.
 	Offset int `json:"offset"`
 }
 
-// Scan reads the instructions and every tool. A rule is reported once for a string, and at most
+// Scan reads the instructions and every tool, prompt and resource template under each handshake,
+// and then what further lists add to those. A rule is reported once for a string, and at most
 // ten findings for a tool. It stops at 100, so a result of that length may have left tools out:
 // ScanTool tells about any one of them. A nil list has none.
-func Scan(list *toolset.List) []Finding {
+func Scan(list *toolset.List, superseded ...*toolset.List) []Finding {
 	if list == nil {
 		return nil
 	}
 	s := newScanner()
 	defer s.release()
-	s.root = "instructions"
-	s.text(list.Instructions())
-	for i, tool := range list.Tools() {
-		if len(s.findings) >= maxFindings {
-			break
+	views := list.Views()
+	all := slices.Concat(views, superseded)
+	for i, view := range all {
+		prefix := ""
+		if i >= len(views) {
+			prefix = "superseded."
+		} else if i > 0 {
+			prefix = string(view.Handshake()) + "."
 		}
-		s.root, s.index = "tools", i
-		s.tool(tool)
+		s.view(view, prefix, all[:i])
 	}
 	return s.findings[:min(len(s.findings), maxFindings)]
 }
 
+// view passes over what the lists that were read before it hold too.
+func (s *scanner) view(view *toolset.List, prefix string, before []*toolset.List) {
+	if !slices.ContainsFunc(before, func(l *toolset.List) bool { return l.Instructions() == view.Instructions() }) {
+		s.root, s.index, s.first, s.steps, s.aboutAttacks = prefix+"instructions", -1, len(s.findings), s.steps[:0], false
+		s.text(view.Instructions())
+	}
+	for _, part := range [...]toolset.Part{toolset.Tools, toolset.Prompts, toolset.Templates} {
+		read := map[string][]byte{}
+		for _, list := range before {
+			for _, entry := range list.Entries(part) {
+				read[entry.Name] = entry.JSON
+			}
+		}
+		for i, entry := range view.Entries(part) {
+			if len(s.findings) < maxFindings && !bytes.Equal(read[entry.Name], entry.JSON) {
+				s.root, s.index = prefix+part.Key(), i
+				s.entry(entry, fieldsOf[part])
+			}
+		}
+	}
+}
+
+// fieldsOf holds what is shown of an entry, beside its name and description.
+var fieldsOf = map[toolset.Part][]string{
+	toolset.Tools:     {"title", "inputSchema", "outputSchema", "annotations"},
+	toolset.Prompts:   {"title", "arguments"},
+	toolset.Templates: {"title", "uriTemplate", "mimeType"},
+}
+
 // ScanTool reads the name, the description and, in its JSON, the rest of one tool. Its paths start within the tool.
-func ScanTool(tool toolset.Tool) []Finding {
+func ScanTool(tool toolset.Tool) []Finding { return ScanEntry(toolset.Tools, tool) }
+
+// ScanEntry is ScanTool for an entry of any part.
+func ScanEntry(part toolset.Part, entry toolset.Tool) []Finding {
 	s := newScanner()
 	defer s.release()
-	s.tool(tool)
+	s.entry(entry, fieldsOf[part])
 	return s.findings
 }
 
@@ -88,7 +126,7 @@ type scanner struct {
 
 	// The path is kept in parts and spelled only for a finding.
 	root  string
-	index int
+	index int // within root, or -1
 	steps []step
 
 	aboutAttacks bool // the current tool's description is
@@ -108,11 +146,11 @@ const (
 	byIndex
 )
 
-func newScanner() *scanner { return &scanner{reader: readers.Get().(*words.Reader)} }
+func newScanner() *scanner { return &scanner{reader: readers.Get().(*words.Reader), index: -1} }
 
 func (s *scanner) release() { readers.Put(s.reader) }
 
-func (s *scanner) tool(tool toolset.Tool) {
+func (s *scanner) entry(tool toolset.Tool, fields []string) {
 	s.first, s.aboutAttacks = len(s.findings), false
 	s.steps = append(s.steps[:0], step{key: "name"})
 	s.name(tool.Name)
@@ -124,8 +162,7 @@ func (s *scanner) tool(tool toolset.Tool) {
 	s.aboutAttacks = s.text(tool.Description)&words.Attack != 0
 	entry, _ := canon.Parse(tool.JSON) // a Tool without it has no more to read
 	for _, member := range entry.Fields() {
-		switch member.Key {
-		case "title", "inputSchema", "outputSchema", "annotations":
+		if slices.Contains(fields, member.Key) {
 			s.steps[0].key = member.Key
 			s.value(member.Value)
 		}
@@ -228,7 +265,7 @@ func (s *scanner) report(rule string, offset, since int) {
 
 func (s *scanner) path() string {
 	path := s.root
-	if s.root == "tools" {
+	if s.index >= 0 {
 		path = canon.IndexPath(path, s.index)
 	}
 	for _, p := range s.steps {

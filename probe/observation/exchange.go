@@ -18,6 +18,11 @@ type Exchange struct {
 	// Revision is the protocol revision that a handshake offered.
 	Revision  string     `json:"revision,omitempty"`
 	Redirects []Redirect `json:"redirects,omitempty"`
+	// Supplementary marks a request for prompts or resource templates, or one made under initialize
+	// after 2026-07-28 had worked. It tells what clients are shown, and nothing of how the server behaves.
+	Supplementary bool `json:"supplementary,omitempty"`
+	// Round counts the earlier readings of this list, which it supersedes.
+	Round int `json:"round,omitempty"`
 
 	// Status is the HTTP status after the redirects that were followed.
 	Status int `json:"status,omitempty"`
@@ -26,7 +31,7 @@ type Exchange struct {
 	// RetryAfter is the Retry-After header of a 429 or 503, in seconds.
 	RetryAfter *int `json:"retry_after,omitempty"`
 	// Millis is the time from sending the request to its answer, rounded up,
-	// without connecting. It is zero if no answer came.
+	// without connecting. It is zero if no answer came, and for a supplementary request.
 	Millis int `json:"ms,omitempty"`
 
 	Content Content `json:"content,omitempty"`
@@ -65,12 +70,17 @@ const (
 	Initialize       Step = "initialize"
 	Initialized      Step = "initialized"
 	List             Step = "list"
+	ListPrompts      Step = "list_prompts"
+	ListTemplates    Step = "list_templates"
 	Call             Step = "call"
 	Resume           Step = "resume" // a GET for the answer to the exchange before it
 	ResourceMetadata Step = "resource_metadata"
 	ServerMetadata   Step = "server_metadata"
 	Close            Step = "close"
 )
+
+// IsList reports whether the step reads a page of tools, prompts or resource templates.
+func (s Step) IsList() bool { return s == List || s == ListPrompts || s == ListTemplates }
 
 // IsMetadata reports whether the step fetches an auth document.
 func (s Step) IsMetadata() bool { return s == ResourceMetadata || s == ServerMetadata }

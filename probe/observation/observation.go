@@ -19,10 +19,10 @@ import (
 )
 
 // Format is the version of the record that this package writes.
-const Format = 1
+const Format = 2
 
 // maxExchanges is well over what the budget lets a run record.
-const maxExchanges = 256
+const maxExchanges = 1024
 
 // Transport is how messages travelled.
 type Transport string
@@ -92,8 +92,8 @@ func Decode(encoded []byte, bodies map[string][]byte) (*Observation, error) {
 	if err := json.Unmarshal(encoded, o); err != nil {
 		return nil, fmt.Errorf("reading the observation: %w", err)
 	}
-	if o.Format != Format {
-		return nil, fmt.Errorf("the observation has format %d, and this version of Lookout reads format %d", o.Format, Format)
+	if o.Format < 1 || o.Format > Format {
+		return nil, fmt.Errorf("the observation has format %d, and this version of Lookout reads formats up to %d", o.Format, Format)
 	}
 	if err := o.validate(); err != nil {
 		return nil, err
@@ -144,6 +144,9 @@ func (o *Observation) BodyDigests() []string {
 	return digests
 }
 
+// ReadsAll is false for format 1, whose runs asked for neither prompts nor a second handshake's lists.
+func (o *Observation) ReadsAll() bool { return o.Format > 1 }
+
 // Answered reports whether any HTTP response, or over stdio any message, came.
 func (o *Observation) Answered() bool {
 	return slices.ContainsFunc(o.Exchanges, func(e Exchange) bool {
@@ -161,7 +164,7 @@ func (o *Observation) Refused() bool { return o.cutShortBy(AddressRefused) }
 
 func (o *Observation) cutShortBy(failure Failure) bool {
 	return slices.ContainsFunc(o.Exchanges, func(e Exchange) bool {
-		return e.Failure == failure && e.Step != Close && !e.Step.IsMetadata()
+		return e.Failure == failure && e.Step != Close && !e.Step.IsMetadata() && !e.Supplementary
 	})
 }
 

@@ -23,7 +23,7 @@ func TestDecodeRefusesWhatItCannotTrust(t *testing.T) {
 	}{
 		"is missing":     {encoded, map[string][]byte{}},
 		"does not match": {encoded, map[string][]byte{record.BodyDigests()[0]: []byte("[ ]")}},
-		"has format 2":   {bytes.Replace(encoded, []byte(`"format":1`), []byte(`"format":2`), 1), o.Bodies},
+		"has format 3":   {bytes.Replace(encoded, []byte(`"format":2`), []byte(`"format":3`), 1), o.Bodies},
 		"reading":        {encoded[1:], o.Bodies},
 	} {
 		if _, err := Decode(c.encoded, c.bodies); err == nil || !strings.Contains(err.Error(), want) {

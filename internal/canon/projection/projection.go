@@ -1,25 +1,35 @@
-// Package projection writes the part of a tool that a model is shown.
+// Package projection writes the part of a tool, prompt or resource template that a model is shown.
 package projection
 
 import (
+	"slices"
+
 	"github.com/mcplookout/lookout/internal/canon"
 )
 
-// A tool's members that a model is shown, in two orders. Fingerprints rest on the first and lock
-// files on the second, so neither may change.
+// Shape holds the fields of an entry that a model is shown, in two orders. Fingerprints rest on the
+// first and lock files on the second, so neither may change.
+type Shape struct{ canonical, readable []string }
+
+// The shapes.
 var (
-	canonical = [...]string{"annotations", "description", "inputSchema", "name", "outputSchema", "title"}
-	readable  = [len(canonical)]string{"name", "title", "description", "annotations", "inputSchema", "outputSchema"}
+	Tool     = newShape("name", "title", "description", "annotations", "inputSchema", "outputSchema")
+	Prompt   = newShape("name", "title", "description", "arguments")
+	Template = newShape("name", "title", "description", "uriTemplate", "mimeType")
 )
 
-// Canonical returns a tool's projection as canonical JSON. With an error, it names the member that has no canonical form.
-func Canonical(tool canon.Value) (text []byte, faulty string, err error) {
-	return project(tool, canonical[:])
+func newShape(readable ...string) *Shape {
+	return &Shape{slices.Sorted(slices.Values(readable)), readable}
 }
 
-// Readable returns a tool's projection with the name first, for people to review.
-func Readable(tool canon.Value) ([]byte, error) {
-	text, _, err := project(tool, readable[:])
+// Canonical returns an entry's projection as canonical JSON. With an error, it names the field that has no canonical form.
+func (s *Shape) Canonical(entry canon.Value) (text []byte, faulty string, err error) {
+	return project(entry, s.canonical)
+}
+
+// Readable returns an entry's projection with the name first, for people to review.
+func (s *Shape) Readable(entry canon.Value) ([]byte, error) {
+	text, _, err := project(entry, s.readable)
 	return text, err
 }
 

@@ -7,8 +7,11 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 )
 
-// MethodNotFound is JSON-RPC's code for an unknown method.
-const MethodNotFound = -32601
+// JSON-RPC's codes for an unknown method, and for a fault of the server's.
+const (
+	MethodNotFound = -32601
+	InternalError  = -32603
+)
 
 // Match is how well a response's id fits a request's, from worst to best.
 type Match int

@@ -5,8 +5,6 @@ package wire
 import (
 	"slices"
 	"time"
-
-	"github.com/mcplookout/lookout/internal/canon"
 )
 
 // The two revisions that the probe offers first.
@@ -47,10 +45,4 @@ func (a Answer) Advertised() []string {
 // OffersModern reports whether a is a discover result that lists 2026-07-28.
 func (a Answer) OffersModern() bool {
 	return slices.Contains(a.Result.Get("supportedVersions").Strings(), Modern)
-}
-
-// DeclaresTools reports whether a handshake result has the tools capability.
-func (a Answer) DeclaresTools() bool {
-	tools := a.Result.Get("capabilities").Get("tools")
-	return tools.Present() && (tools.Kind() != canon.Bool || tools.True())
 }

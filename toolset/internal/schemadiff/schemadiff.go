@@ -29,6 +29,9 @@ const (
 	Other
 )
 
+// Respelled is the summary for schemas that differ in nothing but how they are written.
+const Respelled = "schema rewritten with the same meaning"
+
 // Difference is one change at one place.
 type Difference struct {
 	canon.Pair
@@ -69,7 +72,7 @@ func (b *Budget) Compare(schemas canon.Pair, role Role, path string, report func
 	case c.steps < 0:
 		report(Difference{schemas, Other, path, "schema changed, and is too tangled to compare in full", true, true})
 	case !c.reported:
-		report(Difference{schemas, Other, path, "schema rewritten with the same meaning", false, true})
+		report(Difference{schemas, Other, path, Respelled, false, true})
 	}
 }
 

@@ -1,0 +1,158 @@
+package probe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/probe/internal/wire"
+	"github.com/mcplookout/lookout/probe/observation"
+)
+
+const (
+	// settleTime is for servers that acknowledge the end of the handshake before they have acted on it.
+	settleTime = 100 * time.Millisecond
+	// maxSettling is how long the lists of one handshake are given to stop changing.
+	maxSettling = time.Second
+	// firstRelistID keeps the ids of repeated listings apart, so that however many there were, the
+	// replies that follow are the same from run to run.
+	firstRelistID = 1000
+)
+
+// reading is one list as it was last read.
+type reading struct {
+	wire.Listing
+	step observation.Step
+	last *reply
+}
+
+func (l *reading) complete() bool { return l.Progress == wire.Complete && l.last.Failure == "" }
+
+// pageBudget names a count of pages. Each has the whole budget, so that no list is cut short by another.
+type pageBudget struct {
+	step                 observation.Step
+	supplementary, again bool
+}
+
+// inventory reads the lists and makes the reserved call. It returns the last reply about tools.
+// It asks for them even without the capability, which some servers forget to declare.
+func (r *run) inventory(handshake *reply) *reply {
+	r.settleBy, r.listed = time.Time{}, false
+	tools := r.list(observation.List, handshake, 0)
+	r.awaitSettled(tools, handshake)
+	offersTools := handshake.answer.DeclaresTools() || len(tools.Items) > 0
+	if !tools.complete() && (offersTools || tools.last.Failure != "" || !tools.last.answered() || tools.last.gated()) {
+		return tools.last
+	}
+	last := tools.last
+	if offersTools && !r.supplementary && !r.opts.Confined && !r.record.Credentials && !tools.Holds(wire.ReservedTool) {
+		last = r.ask(r.callMessage())
+	}
+	r.supplement(func() {
+		for _, step := range []observation.Step{observation.ListPrompts, observation.ListTemplates} {
+			if handshake.answer.Declares(step) {
+				r.awaitSettled(r.list(step, handshake, 0), handshake)
+			}
+		}
+	})
+	if r.announced[observation.List] {
+		r.awaitSettled(tools, handshake)
+	}
+	r.listed = true
+	return last
+}
+
+// supplement marks the requests that ask makes as beyond the handshake, tool list and call that the checks judge.
+func (r *run) supplement(ask func()) {
+	before := r.supplementary
+	r.supplementary = true
+	ask()
+	r.supplementary = before
+}
+
+// list reads every page. Round counts the earlier readings that were recorded.
+func (r *run) list(step observation.Step, handshake *reply, round int) *reading {
+	l := &reading{Listing: wire.NewListing(step), step: step}
+	mayRetry := handshake.Step == observation.Initialize && handshake.answer.DeclaresTools() && step == observation.List
+	delete(r.announced, step)
+	for {
+		m := r.listMessage(step, l.Cursor)
+		m.round = round
+		rep := r.ask(m)
+		switch l.last = rep; {
+		case rep.Failure != "":
+			return l
+		case rep.succeeded():
+			if rep.answer.Result.Get("resultType").Text() == "input_required" {
+				return l
+			}
+			if l.Add(rep.answer.Result); len(l.Items) > r.limits.Tools {
+				rep.Failure = observation.TooManyTools
+			}
+			if l.Progress != wire.WantsPage || rep.Failure != "" {
+				return l
+			}
+		case mayRetry && l.Pages == 0 && tooEarly(rep) && r.pause(settleTime):
+			mayRetry = false
+		default:
+			l.Reject(rep.Status, rep.answer)
+			return l
+		}
+	}
+}
+
+// tooEarly knows the Python SDK's wording too, which does not name the cause.
+func tooEarly(rep *reply) bool {
+	return rep.answer.Error.Kind() == canon.Object && !rep.gated() && !rep.Throttled() &&
+		rep.mentions("initializ", "invalid request parameters")
+}
+
+// awaitSettled reads a list again, after list_changed or while there are no tools, until two
+// readings agree. It polls, since over HTTP the announcement may go to a stream that is not open.
+// A reading that repeats the one before is not recorded: how many there are depends on timing.
+func (r *run) awaitSettled(l *reading, handshake *reply) {
+	awaitsTools := func() bool {
+		return l.step == observation.List && len(l.Items) == 0 && handshake.answer.DeclaresTools()
+	}
+	unsettled := r.announced[l.step] || awaitsTools()
+	for wait := settleTime; unsettled && l.complete(); wait += settleTime {
+		if r.settleBy.IsZero() {
+			r.settleBy = time.Now().Add(maxSettling)
+		}
+		// A reading that the run has no time to finish would cost it the list.
+		left := time.Until(r.settleBy)
+		if left <= 0 || r.over() || time.Until(r.deadline) < 2*maxSettling || !r.pause(min(wait, left)) {
+			return
+		}
+		recorded := len(r.replies)
+		r.lastID, r.lastRelistID = r.lastRelistID, r.lastID
+		again := r.list(l.step, handshake, l.last.Round+1)
+		r.lastID, r.lastRelistID = r.lastRelistID, r.lastID
+		if again.complete() && slices.Equal(sortedTexts(again.Items), sortedTexts(l.Items)) {
+			r.forget(recorded)
+			unsettled = awaitsTools()
+		} else {
+			*l = *again
+		}
+	}
+	delete(r.announced, l.step)
+}
+
+func sortedTexts(entries []canon.Value) []string {
+	texts := make([]string, len(entries))
+	for i, entry := range entries {
+		texts[i] = entry.Raw()
+	}
+	slices.Sort(texts)
+	return texts
+}
+
+// forget drops the replies from a position on, and the bodies that only they name.
+func (r *run) forget(from int) {
+	for _, dropped := range r.replies[from:] {
+		if !slices.ContainsFunc(r.replies[:from], func(kept *reply) bool { return kept.Body == dropped.Body }) {
+			delete(r.record.Bodies, dropped.Body)
+		}
+	}
+	r.replies = r.replies[:from]
+}
