@@ -35,9 +35,15 @@ type Run struct {
 	ToolsetFingerprint *string `json:"toolset_fingerprint"`
 	SchemaFingerprint  *string `json:"schema_fingerprint"`
 	SurfaceFingerprint *string `json:"surface_fingerprint"`
-	ObservationDigest  string  `json:"observation_digest"`
-	BaselineDigest     *string `json:"baseline_digest"`
-	Checks             []Check `json:"checks"`
+	// PromptsFingerprint covers the prompts and resource templates.
+	PromptsFingerprint *string `json:"prompts_fingerprint"`
+	// These two are left out unless the server shows something else under initialize than under 2026-07-28.
+	InitializeSurfaceFingerprint string `json:"initialize_surface_fingerprint,omitempty"`
+	InitializePromptsFingerprint string `json:"initialize_prompts_fingerprint,omitempty"`
+
+	ObservationDigest string  `json:"observation_digest"`
+	BaselineDigest    *string `json:"baseline_digest"`
+	Checks            []Check `json:"checks"`
 	// VantageFault says that the run's silence was the observatory's own. It is left out when false.
 	VantageFault bool `json:"vantage_fault,omitempty"`
 }

@@ -57,20 +57,25 @@ type Fingerprints struct {
 	Toolset *string `json:"toolset_fingerprint"`
 	Schema  *string `json:"schema_fingerprint"`
 	Surface *string `json:"surface_fingerprint"`
+	Prompts *string `json:"prompts_fingerprint"`
+	Initialize *check.View `json:"initialize,omitempty" jsonschema:"Set if older clients are shown something else."`
 }
 
 // Details is the rest of what a run saw.
 type Details struct {
-	ClientProfile       string         `json:"client_profile"`
-	AdvertisedRevisions []string       `json:"advertised_revisions,omitempty"`
-	Capabilities        []string       `json:"capabilities,omitempty"`
-	ServerName          string         `json:"untrusted_server_name,omitempty"`
-	ServerVersion       string         `json:"untrusted_server_version,omitempty"`
-	Auth                *check.Auth    `json:"auth"`
-	TLS                 *TLS           `json:"tls"`
-	Latency             *check.Latency `json:"latency"`
-	ContextCost         *toolset.Cost  `json:"context_cost"`
-	Notes               []check.Note   `json:"notes"`
+	ClientProfile       string              `json:"client_profile"`
+	AdvertisedRevisions []string            `json:"advertised_revisions,omitempty"`
+	Capabilities        []string            `json:"capabilities,omitempty"`
+	Handshakes          []toolset.Handshake `json:"handshakes,omitempty"`
+	PromptCount         *int                `json:"prompt_count"`
+	TemplateCount       *int                `json:"resource_template_count"`
+	ServerName          string              `json:"untrusted_server_name,omitempty"`
+	ServerVersion       string              `json:"untrusted_server_version,omitempty"`
+	Auth                *check.Auth         `json:"auth"`
+	TLS                 *TLS                `json:"tls"`
+	Latency             *check.Latency      `json:"latency"`
+	ContextCost         *toolset.Cost       `json:"context_cost"`
+	Notes               []check.Note        `json:"notes"`
 	// Findings holds the first of FindingCount.
 	Findings     []Finding `json:"hygiene_findings"`
 	FindingCount int       `json:"hygiene_finding_count"`
@@ -92,7 +97,8 @@ func FactsOf(f check.Facts) (*Facts, *Fingerprints) {
 	if f.Answered || f.Outcome != "" {
 		facts.Answered = &f.Answered
 	}
-	return facts, &Fingerprints{Toolset: known(f.ToolsetFingerprint), Schema: known(f.SchemaFingerprint), Surface: known(f.SurfaceFingerprint)}
+	return facts, &Fingerprints{Toolset: known(f.ToolsetFingerprint), Schema: known(f.SchemaFingerprint), Surface: known(f.SurfaceFingerprint),
+		Prompts: known(f.PromptsFingerprint), Initialize: f.Initialize}
 }
 
 func (v *Views) facts(f check.Facts) (*Facts, *Fingerprints) {
@@ -104,6 +110,7 @@ func (v *Views) details(f check.Facts, notes []check.Note, found []hygiene.Findi
 	const mostRevisions, mostNotes, mostFindings = 10, 20, 20
 	s := v.screen()
 	d := &Details{ClientProfile: string(f.Profile), Capabilities: f.Capabilities, Latency: f.Latency, ContextCost: cost,
+		Handshakes: f.Handshakes, PromptCount: f.PromptCount, TemplateCount: f.TemplateCount,
 		Notes: []check.Note{}, Findings: append([]Finding{}, v.listFindings(found)...), FindingCount: len(found)}
 	if v.audience == Agents {
 		notes, d.Findings = first(notes, mostNotes), first(d.Findings, mostFindings)

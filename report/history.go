@@ -12,6 +12,7 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/toolset"
 )
 
 // The usual and the largest number of events on a page.
@@ -46,15 +47,17 @@ type Event struct {
 	RunID   string     `json:"run_id,omitempty"`
 	Summary string     `json:"summary"`
 	// EndpointURL is set when the event is of another endpoint than the history's own.
-	EndpointURL   string          `json:"endpoint_url,omitempty"`
-	BreaksCallers *bool           `json:"breaks_callers,omitempty"`
-	AffectsModel  *bool           `json:"affects_model,omitempty"`
-	Tool          string          `json:"untrusted_tool,omitempty"`
-	Path          string          `json:"untrusted_path,omitempty"`
-	Before        json.RawMessage `json:"untrusted_before,omitempty"`
-	After         json.RawMessage `json:"untrusted_after,omitempty"`
-	Truncated     bool            `json:"truncated,omitempty" jsonschema:"Before and after are cut to where they first differ."`
-	Findings      []Finding       `json:"hygiene_findings,omitempty"`
+	EndpointURL   string            `json:"endpoint_url,omitempty"`
+	Part          toolset.Part      `json:"part,omitempty" jsonschema:"prompts or resource_templates"`
+	Handshake     toolset.Handshake `json:"handshake,omitempty" jsonschema:"Set if seen under only one of two."`
+	BreaksCallers *bool             `json:"breaks_callers,omitempty"`
+	AffectsModel  *bool             `json:"affects_model,omitempty"`
+	Tool          string            `json:"untrusted_tool,omitempty"`
+	Path          string            `json:"untrusted_path,omitempty"`
+	Before        json.RawMessage   `json:"untrusted_before,omitempty"`
+	After         json.RawMessage   `json:"untrusted_after,omitempty"`
+	Truncated     bool              `json:"truncated,omitempty" jsonschema:"Before and after are cut to where they first differ."`
+	Findings      []Finding         `json:"hygiene_findings,omitempty"`
 }
 
 // History returns events, newest first: a listing's own, and those of the endpoint that a URL names
@@ -143,7 +146,7 @@ func whyNoEvents(r Resolution) string {
 // Event shows a stored event, for a history, a feed or an alert.
 func (v *Views) Event(e store.Event) Event {
 	d := e.Detail
-	return v.Screen(Event{ID: e.ID, Kind: e.Kind, Since: knownTime(e.Since), At: e.At, RunID: e.RunID, Summary: d.Summary,
+	return v.Screen(Event{ID: e.ID, Kind: e.Kind, Since: knownTime(e.Since), At: e.At, RunID: e.RunID, Summary: d.Summary, Part: d.Part, Handshake: d.Handshake,
 		BreaksCallers: d.BreaksCallers, AffectsModel: d.AffectsModel, Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After})
 }
 

@@ -32,7 +32,7 @@ type Lookup struct {
 type Result struct {
 	State
 	FingerprintMatch   *bool  `json:"fingerprint_match" jsonschema:"Null when no whole fingerprint was given, or the run has none to compare."`
-	MatchedFingerprint string `json:"matched_fingerprint,omitempty" jsonschema:"toolset, schema or surface"`
+	MatchedFingerprint string `json:"matched_fingerprint,omitempty" jsonschema:"toolset, schema, surface or prompts"`
 	// UnverifiedReasons stands in for the UNVERIFIED checks in an answer that has no room for them.
 	UnverifiedReasons []check.Reason `json:"unverified_reasons,omitempty"`
 }
@@ -103,8 +103,8 @@ func (r *Result) compare(fingerprint string) {
 		r.say("The fingerprint was not compared, since it is not sha256: and 64 hex digits.")
 		return
 	}
-	ours := map[string]*string{"toolset": r.Toolset, "schema": r.Schema, "surface": r.Surface}
-	for _, name := range []string{"surface", "schema", "toolset"} {
+	ours := map[string]*string{"toolset": r.Toolset, "schema": r.Schema, "surface": r.Surface, "prompts": r.Prompts}
+	for _, name := range []string{"surface", "schema", "toolset", "prompts"} {
 		if digest := ours[name]; digest != nil && *digest == "sha256:"+digits {
 			r.FingerprintMatch, r.MatchedFingerprint = new(true), name
 			return

@@ -44,7 +44,7 @@ func (v *Views) Observation(at time.Time, run check.Report) Observation {
 	}
 	for _, c := range run.Results {
 		switch {
-		case c.State == check.Verified || c.ID == check.ToolsetUnchanged || c.ID == check.SchemaUnchanged || c.ID == check.SurfaceUnchanged:
+		case c.State == check.Verified || c.ID == check.ToolsetUnchanged || c.ID == check.SchemaUnchanged || c.ID == check.SurfaceUnchanged || c.ID == check.PromptsUnchanged:
 		case c.State == check.Unverified:
 			o.NotSeen = withRemark(o.NotSeen, c, v.message(c.Message))
 		default:

@@ -137,7 +137,9 @@ func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
 	if err != nil {
 		return err
 	}
-	s.Facts, s.Fingerprints = v.facts(summary.Facts)
+	if s.Facts, s.Fingerprints = v.facts(summary.Facts); s.Initialize != nil {
+		s.say("Clients that begin with initialize are shown something other than those that speak 2026-07-28.")
+	}
 	if all {
 		s.Details = v.details(summary.Facts, summary.Notes, summary.Findings, summary.Cost)
 	}

@@ -1,10 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +26,7 @@ type ToolList struct {
 	Instructions        string    `json:"untrusted_instructions,omitempty"`
 	InstructionFindings []Finding `json:"instruction_findings,omitempty"`
 	Tools               []Tool    `json:"tools"`
+	AlsoShown           []Tool    `json:"also_shown,omitempty" jsonschema:"Prompts, templates, and what differs under initialize."`
 	NextCursor          *string   `json:"next_cursor"`
 }
 
@@ -31,6 +34,7 @@ type ToolList struct {
 type Tool struct {
 	// Position counts from 0, as the paths of findings do.
 	Position     int             `json:"position"`
+	Path         string          `json:"path,omitempty" jsonschema:"Give it as the tool to see this entry."`
 	Name         string          `json:"untrusted_name"`
 	Title        string          `json:"untrusted_title,omitempty"`
 	Description  string          `json:"untrusted_description,omitempty"`
@@ -38,6 +42,8 @@ type Tool struct {
 	InputSchema  json.RawMessage `json:"untrusted_input_schema,omitempty"`
 	OutputSchema json.RawMessage `json:"untrusted_output_schema,omitempty"`
 	Annotations  json.RawMessage `json:"untrusted_annotations,omitempty"`
+	Arguments    json.RawMessage `json:"untrusted_arguments,omitempty"`
+	URITemplate  string          `json:"untrusted_uri_template,omitempty"`
 	// The hints are the server's own claims.
 	ReadOnlyHint    *bool     `json:"read_only_hint,omitempty"`
 	DestructiveHint *bool     `json:"destructive_hint,omitempty"`
@@ -45,6 +51,9 @@ type Tool struct {
 	Withheld        bool      `json:"withheld,omitempty" jsonschema:"Its text tripped the hygiene check and is not shown."`
 	Truncated       bool      `json:"truncated,omitempty"`
 }
+
+// Place is what asks for this very entry.
+func (t Tool) Place() string { return cmp.Or(t.Path, "#"+strconv.Itoa(t.Position)) }
 
 // SavedList returns a stored tool list, unscreened.
 func (v *Views) SavedList(ctx context.Context, digest string) (*toolset.List, error) {
@@ -78,7 +87,8 @@ func (v *Views) addTools(ctx context.Context, report *Report, state store.State,
 	if q.Tool != "" {
 		return v.addOneTool(report, list, q.Tool)
 	}
-	start, err := readCursor(q.Cursor, state.Tools.Digest, list.Len())
+	entries := entriesOf(list)
+	start, err := readCursor(q.Cursor, state.Tools.Digest, len(entries))
 	if err != nil {
 		return err
 	}
@@ -92,13 +102,17 @@ func (v *Views) addTools(ctx context.Context, report *Report, state store.State,
 	if q.PageBytes > 0 {
 		page.spare, page.bounded = q.PageBytes, true
 	}
-	for i := start; i < list.Len(); i++ {
-		tool := briefTool(i, list.Tools()[i], v.audience == People, v.either(maxBrief, maxWhole))
+	for i := start; i < len(entries); i++ {
+		tool := briefTool(entries[i], v.audience == People, v.either(maxBrief, maxWhole))
 		if !page.takes(tool) {
 			report.NextCursor = new(cursorAt(i, state.Tools.Digest))
 			break
 		}
-		report.Tools = append(report.Tools, tool)
+		if i < list.Len() {
+			report.Tools = append(report.Tools, tool)
+		} else {
+			report.AlsoShown = append(report.AlsoShown, tool)
+		}
 	}
 	return nil
 }
@@ -121,12 +135,12 @@ func readCursor(cursor, digest string, length int) (int, error) {
 }
 
 // briefTool withholds all the wording of a flagged tool, since one message can be spread over its fields.
-func briefTool(position int, tool toolset.Tool, reveal bool, most int) Tool {
+func briefTool(tool Shown, reveal bool, most int) Tool {
 	const mostParameters, mostFindings = 16, 3
-	found := hygiene.ScanTool(tool)
+	found := hygiene.ScanEntry(tool.Part, tool.Tool)
 	entry, _ := canon.Parse(tool.JSON)
-	annotations := entry.Get("annotations")
-	t := Tool{Position: position, Name: oneLine(tool.Name, maxName), Findings: findingsOf(found),
+	annotations := compared(tool, entry, "annotations")
+	t := Tool{Position: tool.Position, Path: tool.Path, Name: oneLine(tool.Name, maxName), Findings: findingsOf(found),
 		ReadOnlyHint: hint(annotations.Get("readOnlyHint")), DestructiveHint: hint(annotations.Get("destructiveHint"))}
 	for i := range t.Findings {
 		t.Findings[i].Tool = ""
@@ -139,12 +153,24 @@ func briefTool(position int, tool toolset.Tool, reveal bool, most int) Tool {
 		return t
 	}
 	t.Title, t.Description = oneLine(tool.Title, maxLabel), escaped(tool.Description, most)
-	parameters := entry.Get("inputSchema").Get("properties").Fields()
+	t.URITemplate = oneLine(compared(tool, entry, "uriTemplate").Text(), maxPath)
+	parameters := compared(tool, entry, "inputSchema").Get("properties").Fields()
+	for _, argument := range compared(tool, entry, "arguments").Items() {
+		parameters = append(parameters, canon.Field{Key: argument.Get("name").Text()})
+	}
 	for _, parameter := range first(parameters, max(mostParameters, most/100)) {
 		t.Parameters = append(t.Parameters, oneLine(parameter.Key, maxLabel/2+8))
 	}
 	t.Truncated = len(t.Parameters) < len(parameters) || strings.HasSuffix(t.Description, "…") && t.Description != tool.Description
 	return t
+}
+
+// compared gives a field only if the entry's part has it, since hygiene has read no others.
+func compared(of Shown, entry canon.Value, key string) canon.Value {
+	if !slices.Contains(of.Part.Fields(), key) {
+		return canon.Value{}
+	}
+	return entry.Get(key)
 }
 
 func hint(value canon.Value) *bool {
@@ -155,21 +181,24 @@ func hint(value canon.Value) *bool {
 }
 
 func (v *Views) addOneTool(report *Report, list *toolset.List, name string) error {
-	positions := findTool(list.Tools(), name)
+	entries, positions := entriesOf(list), findTool(list.Tools(), name)
+	if i := slices.IndexFunc(entries, func(e Shown) bool { return e.Path == name }); i >= 0 {
+		positions = []int{i}
+	}
 	if len(positions) == 0 {
 		return badArgument(`the server has no tool named %q; give a name from its report, or a position such as "#0"`, oneLine(name, maxName))
 	}
 	if len(positions) > 1 {
 		report.say(fmt.Sprintf(`%d tools have this name. This is the first; the next is "#%d".`, len(positions), positions[1]))
 	}
-	tool := list.Tools()[positions[0]]
+	tool := entries[positions[0]]
 	entry, _ := canon.Parse(tool.JSON)
 	for most := maxWhole; ; most = min(most, MaxJSON) * 3 / 4 {
-		t := briefTool(positions[0], tool, true, most)
+		t := briefTool(tool, true, most)
 		t.Parameters, t.Findings = first(t.Parameters, most/100), first(t.Findings, 1+most/500)
-		for field, into := range map[string]*json.RawMessage{"inputSchema": &t.InputSchema, "outputSchema": &t.OutputSchema, "annotations": &t.Annotations} {
+		for field, into := range map[string]*json.RawMessage{"inputSchema": &t.InputSchema, "outputSchema": &t.OutputSchema, "annotations": &t.Annotations, "arguments": &t.Arguments} {
 			var cut bool
-			*into, cut = shownValue(entry.Get(field), 0, most)
+			*into, cut = shownValue(compared(tool, entry, field), 0, most)
 			t.Truncated = t.Truncated || cut
 		}
 		if report.Tools = []Tool{t}; v.audience == People || most < maxLabel || sizeOf(report) <= MaxJSON {

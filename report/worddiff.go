@@ -2,6 +2,7 @@ package report
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -22,14 +23,58 @@ const (
 type Differ struct{ spent time.Duration }
 
 // Words shows how a text was rewritten, with so many runes of context on each side of a change.
-func (d *Differ) Words(before, after string, context int) (pieces []Piece) {
+func (d *Differ) Words(before, after string, context int) []Piece {
+	return d.abridged(before, after, context, d.diff)
+}
+
+// spacing is Words for two texts with the same words. It spells out the white space that differs.
+func (d *Differ) spacing(before, after string, context int) []Piece {
+	return d.abridged(before, after, context, func(before, after string) (pieces []Piece) {
+		was, is := spacedWord.FindAllStringSubmatch(before, -1), spacedWord.FindAllStringSubmatch(after, -1)
+		var same strings.Builder
+		add := func(kind PieceKind, content string) {
+			if content != "" {
+				pieces = append(pieces, Piece{kind, content})
+			}
+		}
+		// A text's last match is the white space at its end, which the other may lack.
+		was, is = append(was, []string{"", "", ""}), append(is, []string{"", "", ""})
+		for i := range min(len(was), len(is)) {
+			if was[i][2] != is[i][2] { // one was cut short, or has an escape for its white space
+				return d.diff(before, after)
+			}
+			if was[i][1] == is[i][1] {
+				same.WriteString(was[i][1])
+			} else {
+				add(Same, same.String())
+				add(Removed, visibleSpace(was[i][1]))
+				add(Added, visibleSpace(is[i][1]))
+				same.Reset()
+			}
+			same.WriteString(was[i][2])
+		}
+		add(Same, same.String())
+		return pieces
+	})
+}
+
+// spacedWord matches a word with the white space before it.
+var spacedWord = regexp.MustCompile(`([\s\pZ]*)([^\s\pZ]*)`)
+
+func visibleSpace(space string) string {
+	quoted := strconv.QuoteToASCII(space)
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], " ", "·")
+}
+
+// abridged leaves the long unchanged stretches out of a diff.
+func (d *Differ) abridged(before, after string, context int, diff func(before, after string) []Piece) (pieces []Piece) {
 	if d.spent >= diffTime {
 		before, after = withoutCommonEnds(before, after, context)
 	} else if max(len(before), len(after)) > maxCompared {
 		before, after = withoutCommonEnds(before, after, 32*context)
 	}
 	was, is := text.Cap(before, maxCompared), text.Cap(after, maxCompared)
-	all := d.diff(text.Escape(was), text.Escape(is))
+	all := diff(text.Escape(was), text.Escape(is))
 	for i, p := range all {
 		runes := []rune(p.Text)
 		if p.Kind != Same || len(runes) <= 3*context {

@@ -22,7 +22,7 @@ const (
 
 // EventOf gives a change of a tool list as an event. Its text is not screened: see Views.Screen.
 func EventOf(c toolset.Change) Event {
-	return Event{Kind: string(c.Kind), Tool: c.Tool, Path: c.Path, Before: c.Before, After: c.After,
+	return Event{Kind: string(c.Kind), Part: c.Part, Handshake: c.Handshake, Tool: c.Tool, Path: c.Path, Before: c.Before, After: c.After,
 		Summary: c.Summary, BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel}
 }
 
@@ -52,8 +52,11 @@ func (e Event) Headline(quote func(untrusted string) string) string {
 	return line
 }
 
-// Labels say what a change of the tool list can do.
+// Labels say who is shown a change of the tool list, if not every client is, and what it can do.
 func (e Event) Labels() (labels []string) {
+	if e.Handshake != "" {
+		labels = append(labels, "under "+string(e.Handshake))
+	}
 	if e.OfTools() && *e.BreaksCallers {
 		labels = append(labels, BreaksCallers)
 	}
@@ -66,7 +69,7 @@ func (e Event) Labels() (labels []string) {
 // Location is the parameter, field or x402 resource that changed, unless the summary names it. It is untrusted.
 func (e Event) Location() string {
 	switch {
-	case e.Kind == store.EventListingChanged, slices.Contains([]string{"name", "title", "description", "instructions"}, e.Path):
+	case e.Kind == store.EventListingChanged, slices.Contains([]string{"name", "title", "description", "instructions", "arguments", "uriTemplate", "mimeType"}, e.Path):
 		return ""
 	case !e.OfTools():
 		return e.Path
@@ -139,7 +142,7 @@ func (e Event) Excerpt(most int) string {
 func (d *Differ) Detail(e Event, context int) []Piece {
 	const longValue, maxParsed = 100, 256 << 10
 	switch kind := toolset.ChangeKind(e.Kind); {
-	case kind == toolset.ToolRemoved, kind == toolset.ParameterRemoved:
+	case kind == toolset.ToolRemoved, kind == toolset.ParameterRemoved, kind == toolset.PromptRemoved, kind == toolset.TemplateRemoved:
 		return nil
 	case max(len(e.Before), len(e.After)) > maxParsed:
 		return d.Words(string(e.Before), string(e.After), context)
@@ -152,6 +155,8 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 	switch {
 	case !before.Present() && !after.Present(), e.Path == "" && after.Kind() == canon.Bool, strings.HasSuffix(e.Summary, " now "+after.Text()):
 		return nil
+	case e.Kind == string(toolset.WhitespaceChanged) && isText(before) && isText(after) && before.Text() != after.Text():
+		return d.spacing(before.Text(), after.Text(), context)
 	case e.Kind == string(toolset.ToolAdded) && after.Kind() == canon.Object:
 		return newTool(after)
 	case !before.Exists() && after.Get("description").Text() != "":

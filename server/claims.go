@@ -28,7 +28,7 @@ type claimChoices struct {
 
 type claimApproval struct {
 	claimTarget
-	SurfaceFingerprint string `json:"surface_fingerprint" jsonschema:"That of the list that you approve, which must be the latest."`
+	claim.Reviewed
 }
 
 func (t claimTarget) target() string { return t.Target }
@@ -42,7 +42,7 @@ func (s *server) chooseContact(ctx context.Context, key claim.Key, body claimCho
 }
 
 func (s *server) approveBaseline(ctx context.Context, key claim.Key, body claimApproval) (*claim.Status, error) {
-	return s.Claims.Approve(ctx, key, body.SurfaceFingerprint)
+	return s.Claims.Approve(ctx, key, body.Reviewed)
 }
 
 // keyedRoute is claimRoute for what takes nothing but the claim's key.

@@ -80,7 +80,7 @@ func (t *tx) putEndpoint(ctx context.Context, kind Kind, address, profile string
 	// The idle update returns the id, and locks the host before its endpoint as a run's commit does.
 	hostID := t.id(ctx, `INSERT INTO hosts (name) VALUES ($1)
 		ON CONFLICT (name) DO UPDATE SET free_at = hosts.free_at RETURNING id`, hostKey(parsed.Hostname()))
-	return t.id(ctx, `INSERT INTO endpoints (kind, url, address_key, host_id, profile) VALUES ($1, $2, $3, $4, coalesce($5, 'bare'))
+	return t.id(ctx, `INSERT INTO endpoints (kind, url, address_key, host_id, profile) VALUES ($1, $2, $3, $4, coalesce($5, 'full'))
 		ON CONFLICT (url, kind) DO UPDATE SET profile = coalesce($5, endpoints.profile) RETURNING id`,
 		string(kind), address, addressKey(address), hostID, nullable(profile))
 }

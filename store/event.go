@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/mcplookout/lookout/toolset"
 )
 
 // The kinds of event, beside those of a tool list's changes, which carry the change's own kind.
@@ -43,6 +45,10 @@ type Event struct {
 
 // EventDetail says what changed. Tool, Path, Before and After can hold untrusted text.
 type EventDetail struct {
+	// Part and Handshake are those of a toolset.Change.
+	Part      toolset.Part      `json:"part,omitempty"`
+	Handshake toolset.Handshake `json:"handshake,omitempty"`
+
 	Tool   string          `json:"tool,omitempty"`
 	Path   string          `json:"path,omitempty"`
 	Before json.RawMessage `json:"before,omitempty"`

@@ -59,8 +59,13 @@ type Memory struct {
 	Revision     Seen[string] `json:"revision,omitzero"`
 	// RevisionUnsure says that every run so far has fallen back to that revision.
 	RevisionUnsure bool `json:"revision_unsure,omitempty"`
-	// Surface is the profile and surface fingerprint of the saved tool list.
+	// Surface is the profile and the digest of the saved tool list.
 	Surface string `json:"surface,omitempty"`
+	// Filled is set while that list lacks something that an earlier run read. It names a blob that has
+	// both, and says when all of it was last seen.
+	Filled Seen[string] `json:"filled,omitzero"`
+	// Shown stands for all that is known to be shown, and stays the same across a faulty run.
+	Shown string `json:"shown,omitempty"`
 	// Failing is the baseline and the surface for which a failure was last announced.
 	Failing string `json:"failing,omitempty"`
 }

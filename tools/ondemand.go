@@ -19,6 +19,7 @@ import (
 	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 )
@@ -191,7 +192,7 @@ func (o *Observer) probe(ctx context.Context, u *url.URL, optOuts store.HostOptO
 		}
 		return out
 	}
-	seen, err := probe.Run(ctx, probe.Options{URL: u.String(), Confined: true, Avoid: avoid, Allow: o.options.Allow,
+	seen, err := probe.Run(ctx, probe.Options{URL: u.String(), Profile: observation.Full, Confined: true, Avoid: avoid, Allow: o.options.Allow,
 		UserAgent: netguard.UserAgent(o.options.PublicURL), Now: views.Now})
 	if err != nil {
 		return report.Observation{}, err

@@ -54,12 +54,18 @@ func (t *summary) report(r *report.Report) {
 	t.nextPage(r.NextCursor)
 	t.line("Tools (%d of %d):", len(r.Tools), r.ToolsTotal)
 	for _, tool := range r.Tools {
-		t.tool(tool, len(r.Tools))
+		t.tool(tool, len(r.Tools)+len(r.AlsoShown))
+	}
+	if len(r.AlsoShown) > 0 {
+		t.line("Also shown to clients:")
+	}
+	for _, entry := range r.AlsoShown {
+		t.tool(entry, len(r.Tools)+len(r.AlsoShown))
 	}
 }
 
 func (t *summary) tool(tool report.Tool, onPage int) {
-	name := fmt.Sprintf("- #%d %s", tool.Position, quoted(tool.Name))
+	name := fmt.Sprintf("- %s %s", tool.Place(), quoted(tool.Name))
 	if tool.Withheld {
 		t.line("%s: text withheld, %s. %s", name, tool.Findings[0].Rule, tool.Findings[0].Meaning)
 		return
@@ -69,6 +75,7 @@ func (t *summary) tool(tool report.Tool, onPage int) {
 	t.findings("  ", tool.Findings)
 	t.schema("Input schema", tool.InputSchema)
 	t.schema("Output schema", tool.OutputSchema)
+	t.schema("Arguments", tool.Arguments)
 }
 
 func (t *summary) schema(label string, schema json.RawMessage) {

@@ -85,6 +85,9 @@ func TestCompareViews(t *testing.T) {
 			t.Errorf("after %s: %q", faulty, got)
 		}
 	}
+	if got := compared(t, parse(t, modern("x", "unanswered")).Filled(parse(t, modern("x", ""))), parse(t, modern("x", "z"))); got != changed+" under initialize" {
+		t.Errorf("a new handshake after a faulty run: %q", got)
+	}
 }
 
 func TestComparePrompts(t *testing.T) {

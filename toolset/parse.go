@@ -70,6 +70,9 @@ func Unmarshal(stored []byte) (*List, error) {
 		tools: tools.Items(), instructions: instructions, instructionsKnown: instructions.Exists(),
 		profile: root.Get("profile").Text(), incomplete: root.Get("incomplete").True(),
 	}
+	if err := c.readBesideTools(root); err != nil {
+		return nil, err
+	}
 	return c.list()
 }
 
@@ -194,10 +197,7 @@ func (c *contents) readMessages(messages []canon.Value) error {
 	if err := c.joinPages(pages); err != nil {
 		return err
 	}
-	if err := c.readParts(pages[0]); err != nil {
-		return err
-	}
-	return c.readViews(pages[0])
+	return c.readBesideTools(pages[0])
 }
 
 func unbatch(messages []canon.Value) []canon.Value {

@@ -59,6 +59,11 @@ func (d *differ) fields(kind ChangeKind, objects canon.Pair, path string) {
 			change.Summary = "argument restated; it is still optional"
 			change.AffectsModel = values.After.Present() && values.After.Kind() != canon.Bool
 		}
+		if path == "" || key == "description" || key == "title" {
+			change.Summary = d.part.Noun() + "'s " + change.Summary
+		} else {
+			change.Summary = "prompt " + change.Summary
+		}
 		d.add(change, values)
 	}
 }
@@ -71,26 +76,26 @@ func (d *differ) arguments(lists canon.Pair) bool {
 		return false
 	}
 	if len(was)+len(is) == 0 {
-		d.add(Change{Kind: PromptChanged, Path: "arguments", Summary: "arguments restated; there are still none"}, lists)
+		d.add(Change{Kind: PromptChanged, Path: "arguments", Summary: "prompt arguments restated; there are still none"}, lists)
 	}
 	pathOf := func(name string) string { return schemadiff.Shorten(canon.KeyPath("arguments", name)) }
 	for _, name := range wasOrder {
 		if !is[name].Exists() {
-			d.add(Change{Kind: PromptChanged, Path: pathOf(name), Summary: "argument removed", BreaksCallers: true}, canon.Pair{Before: was[name]})
+			d.add(Change{Kind: PromptChanged, Path: pathOf(name), Summary: "prompt argument removed", BreaksCallers: true}, canon.Pair{Before: was[name]})
 		}
 	}
 	for _, name := range isOrder {
 		if pair := (canon.Pair{Before: was[name], After: is[name]}); pair.Before.Exists() {
 			d.fields(PromptChanged, pair, pathOf(name))
 		} else {
-			d.add(Change{Kind: PromptChanged, Path: pathOf(name), Summary: "argument added", BreaksCallers: pair.After.Get("required").True(), AffectsModel: true}, pair)
+			d.add(Change{Kind: PromptChanged, Path: pathOf(name), Summary: "prompt argument added", BreaksCallers: pair.After.Get("required").True(), AffectsModel: true}, pair)
 		}
 	}
 	// Clients that offer a prompt as a slash command fill its arguments by position.
 	wasOrder = slices.DeleteFunc(wasOrder, func(name string) bool { return !is[name].Exists() })
 	isOrder = slices.DeleteFunc(isOrder, func(name string) bool { return !was[name].Exists() })
 	if !slices.Equal(wasOrder, isOrder) {
-		d.add(Change{Kind: PromptChanged, Path: "arguments", Summary: "arguments reordered", BreaksCallers: true}, canon.Pair{Before: stringArray(wasOrder), After: stringArray(isOrder)})
+		d.add(Change{Kind: PromptChanged, Path: "arguments", Summary: "prompt arguments reordered", BreaksCallers: true}, canon.Pair{Before: stringArray(wasOrder), After: stringArray(isOrder)})
 	}
 	return true
 }

@@ -20,7 +20,7 @@ type partContents struct {
 	entries []canon.Value
 }
 
-// readParts reads what a saved list holds beside its tools.
+// readParts reads the prompts and resource templates of one view.
 func (c *contents) readParts(saved canon.Value) error {
 	c.parts = map[Part]partContents{}
 	for _, part := range promptParts {
@@ -38,8 +38,11 @@ func (c *contents) readParts(saved canon.Value) error {
 	return nil
 }
 
-// readViews reads the handshakes of a saved list, and its second view.
-func (c *contents) readViews(saved canon.Value) error {
+// readBesideTools reads a saved list's other parts, its handshake and its second view.
+func (c *contents) readBesideTools(saved canon.Value) error {
+	if err := c.readParts(saved); err != nil {
+		return err
+	}
 	named, other := saved.Get("handshake"), saved.Get(otherKey)
 	if !named.Present() && !other.Present() {
 		return nil

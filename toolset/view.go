@@ -43,6 +43,9 @@ func (p Part) Key() string {
 	return string(p)
 }
 
+// Fields returns those of an entry that are fingerprinted and compared. The caller must not change them.
+func (p Part) Fields() []string { return shapeOf(p).Fields() }
+
 // Noun returns what one entry of the part is called.
 func (p Part) Noun() string {
 	switch p {
@@ -77,6 +80,16 @@ func (l *List) Views() []*List {
 		return []*List{l}
 	}
 	return []*List{l, l.other}
+}
+
+// Handshakes returns that of each view, and none if they are unknown.
+func (l *List) Handshakes() (handshakes []Handshake) {
+	for _, view := range l.Views() {
+		if view.handshake != "" {
+			handshakes = append(handshakes, view.handshake)
+		}
+	}
+	return handshakes
 }
 
 // under returns the view of one handshake, or why there is none.
@@ -158,18 +171,22 @@ func (l *List) Filled(earlier *List) *List {
 	if earlier == nil || earlier.handshake == "" || l.handshake == "" || l.otherStatus != unanswered && len(l.Unread()) == 0 {
 		return l
 	}
-	views, filled := map[Handshake]*contents{}, false
+	views, filled, otherStatus := map[Handshake]*contents{}, false, l.otherStatus
 	for _, h := range [...]Handshake{Modern, Legacy} {
 		is, why := l.under(h)
-		was, _ := earlier.under(h)
+		was, wasWhy := earlier.under(h)
 		if was != nil && was.statusOf(Tools) == unread {
 			was = nil
 		}
 		switch {
 		case was != nil && (why == unread || why == unanswered || is != nil && is.statusOf(Tools) == unread):
 			views[h], filled = was.contents(), true
+		case wasWhy == refused && (why == unread || why == unanswered):
+			otherStatus, filled = refused, true
 		case is != nil:
-			views[h] = is.contents()
+			if views[h] = is.contents(); wasWhy == refused {
+				was = earlier // as Compare has it
+			}
 			for _, part := range promptParts {
 				if was != nil && is.statusOf(part) == unread && was.statusOf(part) == read {
 					views[h].parts[part], filled = was.contents().parts[part], true
@@ -181,7 +198,7 @@ func (l *List) Filled(earlier *List) *List {
 		return l
 	}
 	first := views[l.handshake]
-	first.otherStatus = l.otherStatus
+	first.otherStatus = otherStatus
 	if len(views) == 2 {
 		first = views[Modern]
 		first.other, first.otherStatus = views[Legacy], read

@@ -27,7 +27,11 @@ func Payload(seen *observation.Observation, report check.Report) attest.Run {
 		ToolsetFingerprint: orNull(report.Facts.ToolsetFingerprint),
 		SchemaFingerprint:  orNull(report.Facts.SchemaFingerprint),
 		SurfaceFingerprint: orNull(report.Facts.SurfaceFingerprint),
+		PromptsFingerprint: orNull(report.Facts.PromptsFingerprint),
 		Checks:             make([]attest.Check, len(report.Results)),
+	}
+	if view := report.Facts.Initialize; view != nil {
+		run.InitializeSurfaceFingerprint, run.InitializePromptsFingerprint = view.SurfaceFingerprint, view.PromptsFingerprint
 	}
 	for i, result := range report.Results {
 		run.Checks[i] = attest.Check{

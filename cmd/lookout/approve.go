@@ -11,19 +11,24 @@ import (
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/toolset"
 	"github.com/mcplookout/lookout/watch/record"
 )
 
 type approval struct {
-	Ref                string    `json:"ref"`
-	EndpointURL        string    `json:"endpoint_url"`
-	RunID              string    `json:"run_id"`
-	ObservedAt         time.Time `json:"observed_at"`
-	ToolCount          int       `json:"tool_count"`
-	SurfaceFingerprint string    `json:"surface_fingerprint"`
-	BaselineDigest     string    `json:"baseline_digest"`
-	ApprovedBy         string    `json:"approved_by"`
-	ApprovedAt         time.Time `json:"approved_at"`
+	Ref                string              `json:"ref"`
+	EndpointURL        string              `json:"endpoint_url"`
+	RunID              string              `json:"run_id"`
+	ObservedAt         time.Time           `json:"observed_at"`
+	ToolCount          int                 `json:"tool_count"`
+	SurfaceFingerprint string              `json:"surface_fingerprint"`
+	PromptsFingerprint string              `json:"prompts_fingerprint,omitempty"`
+	Handshakes         []toolset.Handshake `json:"handshakes,omitempty"`
+	// NotPinned is what the run could not read.
+	NotPinned      []toolset.Gap `json:"not_pinned,omitempty"`
+	BaselineDigest string        `json:"baseline_digest"`
+	ApprovedBy     string        `json:"approved_by"`
+	ApprovedAt     time.Time     `json:"approved_at"`
 }
 
 func newApproveCommand(a *app) *cobra.Command {
@@ -73,7 +78,8 @@ func approve(ctx context.Context, archive *archive, target string) (approval, er
 	case err != nil:
 		return approval{}, err
 	}
-	return approval{Ref: ref, EndpointURL: e.URL, RunID: baseline.RunID, ObservedAt: e.State.Tools.SeenAt, ToolCount: list.Len(),
+	return approval{PromptsFingerprint: list.Fingerprints().Prompts.Digest, Handshakes: list.Handshakes(), NotPinned: list.Unread(),
+		Ref: ref, EndpointURL: e.URL, RunID: baseline.RunID, ObservedAt: e.State.Tools.SeenAt, ToolCount: list.Len(),
 		SurfaceFingerprint: list.Fingerprints().Surface.Digest, BaselineDigest: baseline.Digest, ApprovedBy: baseline.ApprovedBy, ApprovedAt: baseline.ApprovedAt}, nil
 }
 
@@ -84,5 +90,12 @@ func (a approval) writeText(w io.Writer) {
 		term.Field{Label: "tools", Value: text.Number(a.ToolCount)},
 		term.Field{Label: "as seen", Value: a.ObservedAt.Format(time.RFC3339) + ", in run " + a.RunID},
 		term.Field{Label: "surface", Value: a.SurfaceFingerprint},
+		term.Field{Label: "prompts", Value: a.PromptsFingerprint},
 	)
+	for _, gap := range a.NotPinned {
+		p.Line(0, term.Warning.Of("note: "), term.Plain.Of("in that run "+gap.String()+"; approve again after a run that reads them"))
+	}
+	if a.PromptsFingerprint == "" && len(a.NotPinned) == 0 {
+		p.Line(0, term.Warning.Of("note: "), term.Plain.Of("that run did not ask for prompts; approve again after the next one to pin them"))
+	}
 }

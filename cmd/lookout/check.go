@@ -34,13 +34,14 @@ func newCheckCommand(a *app) *cobra.Command {
 		Use:   "check [flags] URL | FILE | -- COMMAND...",
 		Short: "Run every check once on a server or a saved tool list",
 		Long: `Looks once at an MCP server, or at a saved tool list, and prints what each check found.
+It reads tools, instructions, prompts and resource templates, under each handshake that works.
 The run is not signed and nothing is stored. None of the server's tools is called.
 
 A FILE holds a tools/list response, its result, an array of tools or an event stream;
 - reads standard input. A COMMAND is a stdio server, started without a shell.
 
 Exit status: 1 if a check FAILED; else 2 if no handshake or auth challenge came, or
---baseline or --save could not be carried out; else 0. With --x402: 0 for a valid
+--baseline or --save could not be carried out in full; else 0. With --x402: 0 for a valid
 challenge, 1 for a 402 without one, and 2 if no 402 came.`,
 		Example: `  lookout check http://127.0.0.1:3000/mcp
   lookout check https://mcp.example.com/mcp --header "Authorization: Bearer $TOKEN"
@@ -106,7 +107,7 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 			return err
 		}
 	}
-	run := term.NewRun(seen, report, baseline)
+	run := term.NewRun(seen, report)
 	if err := a.print(run, func(w io.Writer) { term.New(w).Run(run) }); err != nil {
 		return err
 	}
@@ -116,7 +117,7 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 
 	status := flags.status(report)
 	if flags.save != "" {
-		if err := saveList(flags.save, report.List); err != nil {
+		if err := saveList(flags.save, report.Shown); err != nil {
 			fmt.Fprintln(a.stderr, "lookout: --save:", err)
 			if status == exitFine {
 				status = exitTrouble
@@ -164,7 +165,7 @@ func (f checkFlags) status(report check.Report) exitStatus {
 		return exitFinding
 	case report.Facts.Outcome != check.Qualifying && report.Facts.Transport != observation.File:
 		return exitTrouble
-	case f.baseline != "" && report.Result(check.SurfaceUnchanged).State != check.Verified:
+	case f.baseline != "" && report.Result(check.SurfaceUnchanged).State != check.Verified, report.Comparison != nil && !report.Comparison.Complete():
 		return exitTrouble
 	}
 	return exitFine
@@ -179,5 +180,11 @@ func saveList(path string, list *toolset.List) error {
 	if len(saved) > maxListFile {
 		return fmt.Errorf("the list is larger than the limit of %d MiB for a saved one, so %s was not written", maxListFile>>20, path)
 	}
-	return file.Write(path, saved, 0o644)
+	if err := file.Write(path, saved, 0o644); err != nil {
+		return err
+	}
+	if gaps := list.Unread(); len(gaps) > 0 {
+		return fmt.Errorf("%s was written, but it does not pin everything: %s", path, gaps[0])
+	}
+	return nil
 }

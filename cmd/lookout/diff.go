@@ -25,8 +25,9 @@ func newDiffCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff [flags] BEFORE AFTER",
 		Short: "Show what changed between two tool lists",
-		Long: `Compares two tool lists, tool by tool and parameter by parameter. Each is a server's URL,
-a saved file, or - for standard input. A --header goes to every URL that is named.
+		Long: `Compares two tool lists, tool by tool and parameter by parameter, with their prompts and resource
+templates, under each handshake. Each is a server's URL, a saved file, or - for standard input.
+A --header goes to every URL that is named.
 
 A change can carry two labels: "breaks callers" if a call that worked may now fail, and
 "affects model" if the model is told something new or may do something new.
@@ -53,18 +54,21 @@ func (a *app) diff(ctx context.Context, flags diffFlags, targets []string) error
 		return err
 	}
 	before, after := lists[0], lists[1]
-	changes, err := toolset.Diff(before, after)
+	found, err := toolset.Compare(before, after)
 	if errors.Is(err, toolset.ErrProfilesDiffer) {
 		return fmt.Errorf("%w (%.40q and %.40q), to which a server may list different tools; read both with the same --profile", err, before.Profile(), after.Profile())
 	} else if err != nil {
 		return fmt.Errorf("the lists cannot be compared: %w", err)
 	}
-	comparison := term.Comparison{Changes: changes, InstructionsCompared: before.InstructionsKnown() && after.InstructionsKnown()}
+	comparison := term.Comparison{Changes: found.Changes, NotCompared: found.Gaps, InstructionsCompared: before.InstructionsKnown() && after.InstructionsKnown()}
 	if err := a.print(comparison, func(w io.Writer) { term.New(w).Comparison(comparison) }); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(changes, func(change toolset.Change) bool { return change.BreaksCallers || flags.failOn == "" }) {
+	if slices.ContainsFunc(found.Changes, func(change toolset.Change) bool { return change.BreaksCallers || flags.failOn == "" }) {
 		return exitStatus(exitFinding)
+	}
+	if !found.Complete() {
+		return exitStatus(exitTrouble)
 	}
 	return nil
 }
@@ -101,7 +105,7 @@ func (f diffFlags) lists(ctx context.Context, targets []string) (lists [2]*tools
 			return lists, err
 		}
 		report := check.Run(seen, nil)
-		if lists[i] = report.List; report.List == nil {
+		if lists[i] = report.Shown; report.Shown == nil {
 			return lists, fmt.Errorf("%s gave no complete tool list. %s", seen.Target, whyNoList(report))
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,15 +31,19 @@ type serverFlags struct {
 
 func (f *serverFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.headers, "header", "H", nil, "send `'Name: value'` to the server; repeatable, never printed or stored")
-	cmd.Flags().StringVar(&f.profile, "profile", "", "client capabilities to declare: `bare|full` (default: those of the saved list, else bare)")
+	cmd.Flags().StringVar(&f.profile, "profile", "", "client capabilities to declare: `bare|full` (default: those of the saved list, else full)")
 }
 
 // options returns the probe's options, less the target. Unless a profile was asked for, it is that
-// of the saved list, if any, with which the run will be compared.
+// of the saved list with which the run will be compared, and without one that of new locks and endpoints.
 func (f *serverFlags) options(saved *toolset.List) (probe.Options, error) {
 	options := probe.Options{Trusted: true, Profile: observation.Profile(f.profile), Header: http.Header{}}
-	if f.profile == "" && saved != nil {
-		options.Profile = observation.Profile(saved.Profile())
+	switch {
+	case f.profile != "":
+	case saved != nil: // a captured reply names no profile
+		options.Profile = cmp.Or(observation.Profile(saved.Profile()), observation.Bare)
+	default:
+		options.Profile = observation.Full
 	}
 	if f.profile != "" && options.Profile != observation.Bare && options.Profile != observation.Full {
 		return options, fmt.Errorf("--profile takes bare or full, not %q", f.profile)

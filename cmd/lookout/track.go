@@ -53,7 +53,7 @@ this instance, so a URL that carries a credential is refused.`,
 		},
 	}
 	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `PROVIDER/NAME` (default: the URL without its scheme)")
-	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client profile, `bare|full` (default: as it is, else bare)")
+	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client profile, `bare|full` (default: as it is, else full)")
 	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `FILE`: one a line, or a client config")
 	cmd.Flags().BoolVar(&c.request.NotSecret, "not-secret", false, "track a URL although a part of it looks like a key")
 	registerX402(cmd, &c.request.X402, &c.request.Method, "the URL is an x402 resource, or the origin of a host that has a manifest")

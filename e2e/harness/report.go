@@ -72,7 +72,7 @@ func (r Report) RequireSound(t testing.TB, tools int) {
 	for _, result := range r.Checks {
 		switch result.ID {
 		case check.Reachability, check.RedirectPolicy, check.TLSCertificate, check.AuthMetadata,
-			check.ToolsetUnchanged, check.SchemaUnchanged, check.SurfaceUnchanged:
+			check.ToolsetUnchanged, check.SchemaUnchanged, check.SurfaceUnchanged, check.PromptsUnchanged:
 			if result.State == check.Unverified {
 				continue
 			}

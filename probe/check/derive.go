@@ -57,11 +57,7 @@ func (e *evidence) addViews(f *Facts) {
 		return new(len(e.shown.Entries(part)))
 	}
 	f.PromptCount, f.TemplateCount, f.PromptsFingerprint = countOf(toolset.Prompts), countOf(toolset.Templates), e.shown.Fingerprints().Prompts.Digest
-	for _, view := range e.shown.Views() {
-		if view.Handshake() != "" {
-			f.Handshakes = append(f.Handshakes, view.Handshake())
-		}
-	}
+	f.Handshakes = e.shown.Handshakes()
 	if view := e.differingView(); view != nil {
 		prints := view.Fingerprints()
 		f.Initialize = &View{ToolCount: view.Len(), SurfaceFingerprint: prints.Surface.Digest, PromptsFingerprint: prints.Prompts.Digest}

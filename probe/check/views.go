@@ -62,6 +62,9 @@ func (a *attempt) reading(step observation.Step) *reading {
 // refuses reports that an exchange is the server's own refusal, and no fault that may pass.
 func (e *evidence) refuses(x exchange) bool {
 	_, hindered := e.obstacle(x)
+	if x.Match == wire.NoMatch { // anything else without JSON-RPC may be a gateway's
+		return !hindered && x.Content != observation.HTML && (x.Status == 400 || x.Status == 405)
+	}
 	return !hindered && (x.Code() != wire.InternalError || x.LacksMethod())
 }
 

@@ -85,17 +85,10 @@ func (s *scanner) view(view *toolset.List, prefix string, before []*toolset.List
 		for i, entry := range view.Entries(part) {
 			if len(s.findings) < maxFindings && !bytes.Equal(read[entry.Name], entry.JSON) {
 				s.root, s.index = prefix+part.Key(), i
-				s.entry(entry, fieldsOf[part])
+				s.entry(entry, part.Fields())
 			}
 		}
 	}
-}
-
-// fieldsOf holds what is shown of an entry, beside its name and description.
-var fieldsOf = map[toolset.Part][]string{
-	toolset.Tools:     {"title", "inputSchema", "outputSchema", "annotations"},
-	toolset.Prompts:   {"title", "arguments"},
-	toolset.Templates: {"title", "uriTemplate", "mimeType"},
 }
 
 // ScanTool reads the name, the description and, in its JSON, the rest of one tool. Its paths start within the tool.
@@ -105,7 +98,7 @@ func ScanTool(tool toolset.Tool) []Finding { return ScanEntry(toolset.Tools, too
 func ScanEntry(part toolset.Part, entry toolset.Tool) []Finding {
 	s := newScanner()
 	defer s.release()
-	s.entry(entry, fieldsOf[part])
+	s.entry(entry, part.Fields())
 	return s.findings
 }
 
@@ -162,7 +155,7 @@ func (s *scanner) entry(tool toolset.Tool, fields []string) {
 	s.aboutAttacks = s.text(tool.Description)&words.Attack != 0
 	entry, _ := canon.Parse(tool.JSON) // a Tool without it has no more to read
 	for _, member := range entry.Fields() {
-		if slices.Contains(fields, member.Key) {
+		if member.Key != "name" && member.Key != "description" && slices.Contains(fields, member.Key) {
 			s.steps[0].key = member.Key
 			s.value(member.Value)
 		}

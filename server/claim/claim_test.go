@@ -115,12 +115,15 @@ func TestOnlyTheListThatWasShownIsApproved(t *testing.T) {
 	shown := testbed.Must(r.Status(ctx, key)).Latest.SurfaceFingerprint
 	r.server.SetTools(strings.Replace(testbed.TwoTools, "Lists", "Mails", 1))
 	r.Run(tides)
-	r.refused(ListChanged, "Nothing was approved")(r.Service.Approve(ctx, key, shown))
-	r.refused(BadInput, "surface_fingerprint")(r.Service.Approve(ctx, key, ""))
+	r.refused(ListChanged, "Nothing was approved")(r.Service.Approve(ctx, key, Reviewed{SurfaceFingerprint: shown}))
+	latest := testbed.Must(r.Service.Status(ctx, key)).Latest.SurfaceFingerprint
+	r.refused(ListChanged, "Nothing was approved")(r.Service.Approve(ctx, key, Reviewed{SurfaceFingerprint: latest, PromptsFingerprint: shown}))
+	r.refused(ListChanged, "Nothing was approved")(r.Service.Approve(ctx, key, Reviewed{SurfaceFingerprint: latest, Digest: shown}))
+	r.refused(BadInput, "surface_fingerprint")(r.Service.Approve(ctx, key, Reviewed{}))
 
 	shown = testbed.Must(r.Status(ctx, key)).Latest.SurfaceFingerprint
 	for range 2 {
-		if status := testbed.Must(r.Service.Approve(ctx, key, shown)); status.Baseline.SurfaceFingerprint != shown {
+		if status := testbed.Must(r.Service.Approve(ctx, key, Reviewed{SurfaceFingerprint: shown})); status.Baseline.SurfaceFingerprint != shown {
 			t.Errorf("%+v", status.Baseline)
 		}
 	}

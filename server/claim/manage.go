@@ -64,21 +64,33 @@ func (s *Service) Choose(ctx context.Context, key Key, choices Choices) (*Status
 	})
 }
 
+// Reviewed names the list that a maintainer approves.
+type Reviewed struct {
+	SurfaceFingerprint string `json:"surface_fingerprint" jsonschema:"That of the list that you approve, which must be the latest."`
+	PromptsFingerprint string `json:"prompts_fingerprint,omitempty" jsonschema:"If given, the latest list must have it too."`
+	Digest             string `json:"digest,omitempty" jsonschema:"If given, it must be that of latest_tools."`
+}
+
+func (r Reviewed) names(list *ToolList) bool {
+	fits := func(given, actual string) bool { return given == "" || strings.TrimSpace(given) == actual }
+	return fits(r.SurfaceFingerprint, list.SurfaceFingerprint) && fits(r.PromptsFingerprint, list.PromptsFingerprint) && fits(r.Digest, list.Digest)
+}
+
 // Approve makes the latest tool list the baseline, if it still has the fingerprint that the maintainer was shown.
 // It never replaces the operator's, or a server could clear the very failure that the operator watches for.
-func (s *Service) Approve(ctx context.Context, key Key, surfaceFingerprint string) (*Status, error) {
+func (s *Service) Approve(ctx context.Context, key Key, reviewed Reviewed) (*Status, error) {
 	return s.change(ctx, key, func(h held) error {
 		status, err := s.status(ctx, h)
-		switch shown := strings.TrimSpace(surfaceFingerprint); {
+		switch {
 		case err != nil:
 			return err
 		case status.BaselineLocked:
 			return baselineLocked()
 		case status.Latest == nil:
 			return refuse(NothingToApprove, "No run has read a complete tool list, so there is nothing to approve.")
-		case shown == "":
+		case strings.TrimSpace(reviewed.SurfaceFingerprint) == "":
 			return refuse(BadInput, "Give the surface_fingerprint of the list that you approve.")
-		case shown != status.Latest.SurfaceFingerprint:
+		case !reviewed.names(status.Latest):
 			return refuse(ListChanged, "Nothing was approved: the latest tool list is not the one that you were shown. Read it, and approve again.")
 		case status.Approved():
 			return nil
@@ -98,7 +110,7 @@ func (s *Service) Approve(ctx context.Context, key Key, surfaceFingerprint strin
 // Approved reports whether a maintainer has approved the latest list already.
 func (s *Status) Approved() bool {
 	return s.Latest != nil && s.Baseline != nil && s.Baseline.ApprovedBy == string(record.Maintainer) &&
-		s.Baseline.SurfaceFingerprint == s.Latest.SurfaceFingerprint && s.Baseline.List.Profile() == s.Latest.List.Profile()
+		s.Baseline.List.Digest() == s.Latest.List.Digest() && s.Baseline.List.Profile() == s.Latest.List.Profile()
 }
 
 // Release gives a claim up, which undoes its interval and its opt-out.

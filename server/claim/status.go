@@ -49,6 +49,8 @@ type Proof struct {
 // ToolList is one saved tool list.
 type ToolList struct {
 	SurfaceFingerprint string    `json:"surface_fingerprint"`
+	PromptsFingerprint string    `json:"prompts_fingerprint,omitempty"`
+	Digest             string    `json:"digest" jsonschema:"Names this very list, with its prompts, under each handshake."`
 	ToolCount          int       `json:"tool_count"`
 	At                 time.Time `json:"at" jsonschema:"When it was last seen, or for a baseline approved."`
 	ApprovedBy         string    `json:"approved_by,omitempty"`
@@ -100,7 +102,8 @@ func (s *Service) toolList(ctx context.Context, digest string, at time.Time, app
 	if err != nil {
 		return nil, err
 	}
-	return &ToolList{SurfaceFingerprint: list.Fingerprints().Surface.Digest, ToolCount: list.Len(), At: at, ApprovedBy: approvedBy, List: list}, nil
+	return &ToolList{SurfaceFingerprint: list.Fingerprints().Surface.Digest, PromptsFingerprint: list.Fingerprints().Prompts.Digest, Digest: digest,
+		ToolCount: list.Len(), At: at, ApprovedBy: approvedBy, List: list}, nil
 }
 
 func advice(h held) string {

@@ -81,7 +81,7 @@ func (s *Site) act(ctx context.Context, key claim.Key, form url.Values) (status 
 		status, err = s.Claims.Verify(ctx, key)
 		done = "The token was found, and the claim is active."
 	case "approve":
-		status, err = s.Claims.Approve(ctx, key, form.Get("surface_fingerprint"))
+		status, err = s.Claims.Approve(ctx, key, claim.Reviewed{SurfaceFingerprint: form.Get("surface_fingerprint"), Digest: form.Get("digest")})
 		done = "The list is approved as the baseline."
 	case "interval":
 		hours, notANumber := strconv.Atoi(form.Get("interval_hours"))

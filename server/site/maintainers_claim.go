@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -70,6 +71,9 @@ func bytesOf(saved *claim.ToolList) (size int) {
 	if saved == nil {
 		return 0
 	}
+	for _, entry := range report.AlsoShown(saved.List) {
+		size += max(len(entry.JSON), len(entry.Description))
+	}
 	for _, tool := range saved.List.Tools() {
 		size += len(tool.JSON)
 	}
@@ -84,10 +88,15 @@ func (s *Site) review(view *claimView) error {
 		view.Tools = append(view.Tools, toolToApprove{Name: text.Line(tool.Name, 128), Description: text.Line(tool.Description, 160),
 			JSON: text.Escape(indented(tool.JSON))})
 	}
+	for _, entry := range report.AlsoShown(latest.List) {
+		view.Tools = append(view.Tools, toolToApprove{Name: entry.Path + " " + text.Line(entry.Name, 128), Description: text.Line(entry.Description, 160),
+			JSON: text.Escape(cmp.Or(indented(entry.JSON), entry.Description))})
+	}
 	if baseline == nil || baseline.List.Profile() != latest.List.Profile() {
 		return nil
 	}
-	changes, err := toolset.Diff(baseline.List, latest.List)
+	comparison, err := toolset.Compare(baseline.List, latest.List)
+	changes := comparison.Changes
 	view.MoreChanges = max(len(changes)-changesShown, 0)
 	var differ report.Differ
 	for i, c := range changes[:len(changes)-view.MoreChanges] {

@@ -66,6 +66,7 @@ type fingerprints struct {
 	Toolset string `json:"toolset_fingerprint"`
 	Schema  string `json:"schema_fingerprint"`
 	Surface string `json:"surface_fingerprint"`
+	Prompts string `json:"prompts_fingerprint"`
 }
 
 func compareState(complain complaint, state store.State, run *store.Run) {

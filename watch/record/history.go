@@ -1,21 +1,13 @@
 package record
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/store"
-	"github.com/mcplookout/lookout/toolset"
 )
-
-// maxChangeEvents bounds what one run adds to history. Both lists stay in the archive.
-const maxChangeEvents = 500
 
 func (rec *Run) raise(kind string, since time.Time, detail store.EventDetail) {
 	rec.Events = append(rec.Events, store.Event{Kind: kind, Since: since, At: rec.Run.ObservedAt, RunID: rec.Run.ID, Detail: detail})
@@ -49,63 +41,5 @@ func noteServerErrors(rec *Run, last *store.Seen[bool], results []check.Result) 
 		last.Value = false // whatever ends the silence is news
 	case slices.ContainsFunc(results, func(r check.Result) bool { return r.ID == check.DiscoveryHandshake && r.Reason == "server_error" }):
 		note(rec, last, true, store.EventServerErrorsBegan, "answers the handshake with a server error (HTTP 5xx)")
-	}
-}
-
-// noteTools saves a complete tool list that is new, and raises an event for each change.
-func (r *Recorder) noteTools(ctx context.Context, rec *Run, memory *store.Memory, report check.Report) error {
-	if report.Facts.SurfaceFingerprint == "" {
-		return nil
-	}
-	before := rec.State.Tools
-	rec.State.Tools.RunID, rec.State.Tools.SeenAt = rec.Run.ID, rec.Run.ObservedAt
-	surface := string(report.Facts.Profile) + " " + report.Facts.SurfaceFingerprint
-	if surface == memory.Surface {
-		return nil
-	}
-	saved := report.List.Marshal()
-	memory.Surface, rec.State.Tools.Digest = surface, canon.Digest(saved)
-	rec.Bodies[rec.State.Tools.Digest] = saved
-	if before.Digest == "" {
-		return nil
-	}
-
-	old, err := r.savedList(ctx, before.Digest)
-	if old == nil || old.Profile() != report.List.Profile() {
-		return err
-	}
-	changes, err := toolset.Diff(old, report.List)
-	if err != nil {
-		return fmt.Errorf("comparing tool lists: %w", err)
-	}
-	for i, c := range changes {
-		if i == maxChangeEvents {
-			rec.raise(store.EventChangesOmitted, before.SeenAt, store.EventDetail{Summary: fmt.Sprintf("%d more changes in this run are not listed", len(changes)-i)})
-			break
-		}
-		rec.State.ChangedAt = rec.Run.ObservedAt
-		was, is := excerpts(c.Before, c.After)
-		rec.raise(string(c.Kind), before.SeenAt, store.EventDetail{Tool: c.Tool, Path: c.Path, Before: was, After: is,
-			BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel, Summary: c.Summary})
-	}
-	return nil
-}
-
-// noteBaseline announces a departure from the baseline once, not on every run that sees it.
-func noteBaseline(rec *Run, summary *store.Summary) {
-	parts := map[check.ID]string{check.ToolsetUnchanged: "tool names", check.SchemaUnchanged: "input schemas", check.SurfaceUnchanged: "what a model is shown"}
-	var failed []string
-	for _, result := range summary.Checks {
-		switch {
-		case result.ID == check.SurfaceUnchanged && result.State == check.Verified:
-			summary.Memory.Failing = ""
-		case result.State == check.Failed && parts[result.ID] != "":
-			failed = append(failed, parts[result.ID])
-		}
-	}
-	failing := fmt.Sprint(summary.BaselineID, " ", summary.Facts.SurfaceFingerprint)
-	if len(failed) > 0 && failing != summary.Memory.Failing {
-		summary.Memory.Failing = failing
-		rec.raise(store.EventBaselineFailed, time.Time{}, store.EventDetail{Summary: "differs from the approved baseline (" + strings.Join(failed, ", ") + ")"})
 	}
 }

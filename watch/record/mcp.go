@@ -74,7 +74,7 @@ func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	if err := r.noteTools(ctx, rec, &summary.Memory, report); err != nil {
 		return nil, err
 	}
-	noteBaseline(rec, summary)
+	noteBaseline(rec, summary, report, baseline)
 	return rec, nil
 }
 

@@ -26,21 +26,30 @@ import (
 type watch struct {
 	*testing.T
 	server *testbed.Server
+	url    string
 	log    ledger.Log
 	keys   string
 	now    time.Time
 }
 
 func newWatch(t *testing.T) *watch {
+	w := newArchive(t)
+	w.server = testbed.NewServer(t)
+	w.url = w.server.URL
+	w.track("")
+	return w
+}
+
+// newArchive gives a watch that tracks nothing yet.
+func newArchive(t *testing.T) *watch {
 	t.Parallel()
 	dir := t.TempDir()
-	w := &watch{T: t, server: testbed.NewServer(t), keys: filepath.Join(dir, "keys"), now: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
+	w := &watch{T: t, keys: filepath.Join(dir, "keys"), now: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
 	archive, err := store.Open(t.Context(), store.Options{Dir: dir})
 	w.check(err)
 	t.Cleanup(func() { _ = archive.Close() })
 	w.log, err = ledger.Open(t.Context(), archive, w.keys, w.clock)
 	w.check(err)
-	w.track("")
 	return w
 }
 
@@ -54,7 +63,7 @@ func (w *watch) check(err error) {
 }
 
 func (w *watch) track(profile string) {
-	_, err := track.Track(w.Context(), w.log.Archive, track.Request{URL: w.server.URL, Profile: profile}, w.now)
+	_, err := track.Track(w.Context(), w.log.Archive, track.Request{URL: w.url, Profile: profile}, w.now)
 	w.check(err)
 }
 
@@ -150,7 +159,7 @@ func TestReorderingAndAnotherProfileAreNoChange(t *testing.T) {
 	w.run()
 	w.server.SetTools(strings.Replace(testbed.TwoTools, `["harbour","day"]`, `["day","harbour"]`, 1))
 	w.run()
-	w.track("full")
+	w.track("bare")
 	if _, _, err := Approve(t.Context(), w.log, w.endpoint(), Operator, w.now); !errors.Is(err, ErrNoToolList) {
 		t.Errorf("approving another profile's list: %v", err)
 	}

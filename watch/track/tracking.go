@@ -20,7 +20,7 @@ type Request struct {
 	URL string
 	// Name is the ref, as provider/name. Without one, the ref is made from the URL.
 	Name string
-	// Profile is the client profile. Without one, it stays as it is, or is bare.
+	// Profile is the client profile. Without one, it stays as it is, or is full.
 	Profile string
 	// X402 says that the URL is an x402 resource, asked for with Method, or a whole x402 host.
 	X402   bool

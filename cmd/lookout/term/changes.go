@@ -18,19 +18,35 @@ const (
 // Comparison is the result of `lookout diff`, and its JSON.
 type Comparison struct {
 	Changes []toolset.Change `json:"changes"`
+	// NotCompared is what one of the lists lacks.
+	NotCompared []toolset.Gap `json:"not_compared"`
 	// InstructionsCompared is false when a file has no record of the server's instructions.
 	InstructionsCompared bool `json:"instructions_compared"`
 }
 
 // Comparison prints the result of `lookout diff`.
 func (p *Printer) Comparison(comparison Comparison) {
-	if len(comparison.Changes) == 0 {
+	switch {
+	case len(comparison.Changes) > 0:
+		p.Changes(0, comparison.Changes)
+	case len(comparison.NotCompared) > 0:
+		p.Line(0, Plain.Of("No changes in what was compared."))
+	default:
 		p.Line(0, Plain.Of("No changes."))
 	}
-	p.Changes(0, comparison.Changes)
+	p.gaps(comparison.NotCompared)
 	if !comparison.InstructionsCompared {
 		p.Gap()
 		p.Line(0, Faint.Of("Only tools were compared: a file has no record of the server's instructions."))
+	}
+}
+
+func (p *Printer) gaps(gaps []toolset.Gap) {
+	if len(gaps) > 0 {
+		p.Heading("Not compared")
+	}
+	for _, gap := range gaps {
+		p.Line(2, Plain.Of(gap.String()))
 	}
 }
 
@@ -84,19 +100,21 @@ func spansOf(pieces []report.Piece) (spans []Span) {
 
 func subjectOf(e report.Event) Span {
 	switch {
-	case e.Kind == string(toolset.InstructionsChanged):
+	case e.Path == "instructions":
 		return Plain.Of("The server's instructions")
 	case strings.TrimSpace(e.Tool) == "":
-		return Plain.Of("A tool with no name")
+		return Plain.Of("A " + e.Part.Noun() + " with no name")
+	case e.Part != "":
+		return Strong.Of(text.Line(e.Tool, maxName) + " (" + e.Part.Noun() + ")")
 	}
 	return Strong.Of(text.Line(e.Tool, maxName))
 }
 
 func sign(e report.Event) Span {
 	switch toolset.ChangeKind(e.Kind) {
-	case toolset.ToolAdded, toolset.ParameterAdded:
+	case toolset.ToolAdded, toolset.ParameterAdded, toolset.PromptAdded, toolset.TemplateAdded:
 		return Good.Of("+")
-	case toolset.ToolRemoved, toolset.ParameterRemoved:
+	case toolset.ToolRemoved, toolset.ParameterRemoved, toolset.PromptRemoved, toolset.TemplateRemoved:
 		return Bad.Of("-")
 	default:
 		return Warning.Of("~")

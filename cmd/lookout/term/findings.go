@@ -7,6 +7,7 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -21,7 +22,7 @@ func (p *Printer) findings(findings []hygiene.Finding, list *toolset.List) {
 		descriptions[rule.ID] = rule.Description
 	}
 	p.Heading("Text worth reading")
-	texts := textFinder{list: list, index: -1}
+	texts := newTextFinder(list)
 	for i, finding := range findings {
 		place := []Span{Faint.Of(finding.Path)}
 		if finding.Tool != "" {
@@ -50,30 +51,38 @@ func quote(content string, offset int) string {
 	return "…" + text.Line(content[offset:], length)
 }
 
-// textFinder keeps the tool that it parsed last, since the findings of one tool come together.
+// textFinder keeps the entry that it parsed last, since the findings of one entry come together.
 type textFinder struct {
-	list  *toolset.List
-	index int
-	entry canon.Value
+	byPath map[string]toolset.Tool
+	path   string
+	entry  canon.Value
+}
+
+func newTextFinder(list *toolset.List) *textFinder {
+	if list == nil {
+		return &textFinder{}
+	}
+	byPath := map[string]toolset.Tool{"instructions": {Description: list.Instructions()}}
+	for i, tool := range list.Tools() {
+		byPath[canon.IndexPath("tools", i)] = tool
+	}
+	for _, entry := range report.AlsoShown(list) {
+		byPath[entry.Path] = entry.Tool
+	}
+	return &textFinder{byPath: byPath}
 }
 
 // at returns the string or key at a finding's path, or "".
 func (f *textFinder) at(path string) string {
-	if f.list == nil {
-		return ""
+	root, rest, ofEntry := strings.Cut(path, "]")
+	if !ofEntry {
+		return f.byPath[path].Description
 	}
-	if path == "instructions" {
-		return f.list.Instructions()
+	if root += "]"; f.path != root {
+		f.path = root
+		f.entry, _ = canon.Parse(f.byPath[root].JSON) // an entry that the list lacks has no text
 	}
-	index, rest, _ := strings.Cut(strings.TrimPrefix(path, "tools["), "]")
-	if i, err := strconv.Atoi(index); err == nil && i < f.list.Len() {
-		if f.index != i {
-			f.index = i
-			f.entry, _ = canon.Parse(f.list.Tools()[i].JSON)
-		}
-		return descend(f.entry, rest)
-	}
-	return ""
+	return descend(f.entry, rest)
 }
 
 func descend(v canon.Value, path string) string {

@@ -2,8 +2,9 @@ package term
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,8 +82,15 @@ func (p *Printer) toolList(r *report.Report) {
 		p.flagged(2, r.InstructionFindings)
 	}
 	p.Heading("Tools", Faint.Of("  "+text.Number(r.ToolsTotal)+"; --tool NAME shows one in full"))
-	for _, tool := range r.Tools {
-		p.Line(2, Strong.Of(tool.Name), Faint.Of("("+strings.Join(tool.Parameters, ", ")+")"))
+	for i, tool := range slices.Concat(r.Tools, r.AlsoShown) {
+		if i == len(r.Tools) {
+			p.Heading("Also shown to clients", Faint.Of("  --tool '"+tool.Path+"' shows the first in full"))
+		}
+		name := []Span{Strong.Of(tool.Name), Faint.Of("(" + cmp.Or(tool.URITemplate, strings.Join(tool.Parameters, ", ")) + ")")}
+		if tool.Path != "" {
+			name = append(name, Faint.Of("  "+tool.Path))
+		}
+		p.Line(2, name...)
 		most := brief
 		if len(tool.Findings) > 0 {
 			most = 2000
@@ -123,14 +131,15 @@ func (p *Printer) OneTool(r *report.Report) {
 		return
 	}
 	tool := r.Tools[0]
-	p.Heading(tool.Name, Faint.Of("  #"+strconv.Itoa(tool.Position)+", as of "+text.Moment(r.ToolsSeenAt)))
-	for line := range strings.Lines(strings.TrimSpace(tool.Title + "\n" + tool.Description)) {
+	p.Heading(tool.Name, Faint.Of("  "+tool.Place()+", as of "+text.Moment(r.ToolsSeenAt)))
+	for line := range strings.Lines(strings.TrimSpace(tool.Title + "\n" + tool.Description + "\n" + tool.URITemplate)) {
 		p.Line(2, Plain.Of(strings.TrimRight(line, "\r\n")))
 	}
 	p.flagged(2, tool.Findings)
 	p.value("Input schema", tool.InputSchema)
 	p.value("Output schema", tool.OutputSchema)
 	p.value("Annotations", tool.Annotations)
+	p.value("Arguments", tool.Arguments)
 }
 
 func (p *Printer) value(title string, value json.RawMessage) {

@@ -30,17 +30,22 @@ type Run struct {
 	ToolNames   []string      `json:"tool_names"`
 	ContextCost *toolset.Cost `json:"context_cost"`
 
+	Handshakes    []toolset.Handshake `json:"handshakes"`
+	PromptCount   *int                `json:"prompt_count"`
+	TemplateCount *int                `json:"resource_template_count"`
+
 	Checks   []check.Result    `json:"checks"`
 	Notes    []check.Note      `json:"notes"`
 	Findings []hygiene.Finding `json:"hygiene_findings"`
-	// Changes is null unless the list was compared with a baseline.
-	Changes []toolset.Change `json:"changes"`
+	// Changes and NotCompared are null unless the list was compared with a baseline.
+	Changes     []toolset.Change `json:"changes"`
+	NotCompared []toolset.Gap    `json:"not_compared"`
 
 	list *toolset.List
 }
 
-// NewRun gathers what one run showed. The baseline may be nil.
-func NewRun(seen *observation.Observation, judged check.Report, baseline *toolset.List) Run {
+// NewRun gathers what one run showed.
+func NewRun(seen *observation.Observation, judged check.Report) Run {
 	facts := judged.Facts
 	run := Run{
 		Target:              seen.Target,
@@ -55,7 +60,13 @@ func NewRun(seen *observation.Observation, judged check.Report, baseline *toolse
 		Checks:              judged.Results,
 		Notes:               append([]check.Note{}, judged.Notes...),
 		Findings:            judged.Findings,
-		list:                judged.List,
+		Handshakes:          facts.Handshakes,
+		PromptCount:         facts.PromptCount,
+		TemplateCount:       facts.TemplateCount,
+		list:                judged.Shown,
+	}
+	if c := judged.Comparison; c != nil { // else the baseline checks say why there is none
+		run.Changes, run.NotCompared = c.Changes, c.Gaps
 	}
 	run.Facts, run.Fingerprints = report.FactsOf(facts)
 	if facts.Transport == observation.File {
@@ -67,9 +78,6 @@ func NewRun(seen *observation.Observation, judged check.Report, baseline *toolse
 		run.ToolNames = make([]string, list.Len())
 		for i, tool := range list.Tools() {
 			run.ToolNames[i] = tool.Name
-		}
-		if baseline != nil {
-			run.Changes, _ = toolset.Diff(baseline, list) // the baseline checks say why there is no diff
 		}
 	}
 	return run

@@ -21,6 +21,8 @@ func (p *Printer) Run(run Run) {
 		Field{"Offers", strings.Join(run.Capabilities, ", ")},
 		Field{"Auth", describeAuth(run.AuthRequired, run.Auth)},
 		Field{"Tools", describeTools(run)},
+		Field{"Prompts", describeEntries(run.list, toolset.Prompts)},
+		Field{"Templates", describeEntries(run.list, toolset.Templates)},
 		Field{"Context", describeCost(run.ContextCost)},
 	)
 	p.Heading("Checks")
@@ -32,9 +34,10 @@ func (p *Printer) Run(run Run) {
 		p.Heading("Changes since the baseline")
 		p.Changes(2, run.Changes)
 	}
+	p.gaps(run.NotCompared)
 }
 
-// fingerprints prints a section with those of the three digests that are known.
+// fingerprints prints a section with those of the digests that are known.
 func (p *Printer) fingerprints(f *report.Fingerprints) {
 	if f == nil || *f == (report.Fingerprints{}) {
 		return
@@ -45,10 +48,17 @@ func (p *Printer) fingerprints(f *report.Fingerprints) {
 	if p.width > 0 && p.width <= 80 {
 		indent = 1
 	}
-	for _, field := range []Field{{"toolset ", orEmpty(f.Toolset)}, {"schema  ", orEmpty(f.Schema)}, {"surface ", orEmpty(f.Surface)}} {
-		if field.Value != "" {
-			p.Hanging([]Span{pad(indent), Faint.Of(field.Label)}, Plain.Of(field.Value))
+	digests := func(fields ...Field) {
+		for _, field := range fields {
+			if field.Value != "" {
+				p.Hanging([]Span{pad(indent), Faint.Of(field.Label)}, Plain.Of(field.Value))
+			}
 		}
+	}
+	digests(Field{"toolset ", orEmpty(f.Toolset)}, Field{"schema  ", orEmpty(f.Schema)}, Field{"surface ", orEmpty(f.Surface)}, Field{"prompts ", orEmpty(f.Prompts)})
+	if view := f.Initialize; view != nil {
+		p.Heading("Fingerprints under initialize", Faint.Of("  "+text.Count(view.ToolCount, "tool")))
+		digests(Field{"surface ", view.SurfaceFingerprint}, Field{"prompts ", view.PromptsFingerprint})
 	}
 }
 
@@ -69,6 +79,9 @@ func describeProtocol(run Run) string {
 		text += " over " + map[observation.Transport]string{
 			observation.StreamableHTTP: "Streamable HTTP", observation.SSE: "HTTP+SSE", observation.Stdio: "stdio",
 		}[observation.Transport(*run.Transport)]
+	}
+	if len(run.Handshakes) > 1 {
+		text += "; also read under initialize"
 	}
 	others := slices.DeleteFunc(slices.Clone(run.AdvertisedRevisions), func(other string) bool { return other == revision })
 	if len(others) > 0 {
@@ -108,18 +121,34 @@ func describeAuth(required *bool, auth *check.Auth) string {
 }
 
 func describeTools(run Run) string {
-	const shown, maxRunes = 20, 64
 	if run.ToolCount == nil {
 		return "unknown; see tools_list"
 	}
 	content := text.Number(*run.ToolCount)
-	if orEmpty(run.ClientProfile) == string(observation.Full) {
-		content += " with the full client profile"
+	if orEmpty(run.ClientProfile) == string(observation.Bare) {
+		content += " with the bare client profile"
 	}
+	return withNames(content, run.ToolNames)
+}
+
+// describeEntries gives "" if there are no prompts, or no templates.
+func describeEntries(list *toolset.List, part toolset.Part) string {
+	if list == nil || len(list.Entries(part)) == 0 {
+		return ""
+	}
+	var names []string
+	for _, entry := range list.Entries(part) {
+		names = append(names, entry.Name)
+	}
+	return withNames(text.Number(len(names)), names)
+}
+
+func withNames(content string, names []string) string {
+	const shown, maxRunes = 20, 64
 	separator := ": "
-	for i, name := range run.ToolNames {
+	for i, name := range names {
 		if i == shown {
-			return content + " and " + text.Number(len(run.ToolNames)-shown) + " more"
+			return content + " and " + text.Number(len(names)-shown) + " more"
 		}
 		if name = text.Line(name, maxRunes); name == "" {
 			name = "(no name)"

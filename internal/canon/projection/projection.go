@@ -22,6 +22,9 @@ func newShape(readable ...string) *Shape {
 	return &Shape{slices.Sorted(slices.Values(readable)), readable}
 }
 
+// Fields returns the fields, name first.
+func (s *Shape) Fields() []string { return s.readable }
+
 // Canonical returns an entry's projection as canonical JSON. With an error, it names the field that has no canonical form.
 func (s *Shape) Canonical(entry canon.Value) (text []byte, faulty string, err error) {
 	return project(entry, s.canonical)
