@@ -54,10 +54,10 @@ func (f Facts) Phrase() string {
 
 // Fingerprints are the digests of a complete tool list.
 type Fingerprints struct {
-	Toolset *string `json:"toolset_fingerprint"`
-	Schema  *string `json:"schema_fingerprint"`
-	Surface *string `json:"surface_fingerprint"`
-	Prompts *string `json:"prompts_fingerprint"`
+	Toolset    *string     `json:"toolset_fingerprint"`
+	Schema     *string     `json:"schema_fingerprint"`
+	Surface    *string     `json:"surface_fingerprint"`
+	Prompts    *string     `json:"prompts_fingerprint"`
 	Initialize *check.View `json:"initialize,omitempty" jsonschema:"Set if older clients are shown something else."`
 }
 

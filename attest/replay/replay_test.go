@@ -123,7 +123,7 @@ func TestACorrectlySignedLieFailsReplay(t *testing.T) {
 		"a fingerprint":    {lie: func(r *attest.Run) { r.SurfaceFingerprint = r.SchemaFingerprint }, want: `fingerprints: .*surface_fingerprint`},
 		"the URL":          {lie: func(r *attest.Run) { r.EndpointURL = "https://tides.example/mcp" }, want: `facts: .*endpoint_url`},
 		"the time":         {lie: func(r *attest.Run) { r.ObservedAt = sign.At(r.ObservedAt.Add(time.Millisecond)) }, want: `facts: .*observed_at`},
-		"the profile":      {lie: func(r *attest.Run) { r.ClientProfile = "full" }, want: `facts: .*client_profile`},
+		"the profile":      {lie: func(r *attest.Run) { r.ClientProfile = "bare" }, want: `facts: .*client_profile`},
 		"the revision":     {lie: func(r *attest.Run) { r.ProtocolRevision = new("2024-11-05") }, want: `facts: .*protocol_revision`},
 		"a second face":    {lie: func(*attest.Run) {}, twoFaced: true, want: `facts: .*Checks`},
 
