@@ -2,7 +2,7 @@ package watch
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcplookout/lookout/store"
@@ -19,9 +19,8 @@ type hostWork struct {
 // hostLine gives out hosts in turn. A host is out of the line while it runs or cools down.
 type hostLine struct {
 	ready chan *hostWork
-
-	mu   sync.Mutex
-	left int
+	// left counts the hosts that are not done.
+	left atomic.Int64
 }
 
 func newHostLine(slots []store.Slot) *hostLine {
@@ -34,7 +33,7 @@ func newHostLine(slots []store.Slot) *hostLine {
 		}
 		hosts[slot.HostID].endpoints = append(hosts[slot.HostID].endpoints, slot.EndpointID)
 	}
-	if line.left = len(hosts); line.left == 0 {
+	if line.left.Store(int64(len(hosts))); len(hosts) == 0 {
 		close(line.ready)
 	}
 	return line
@@ -53,11 +52,7 @@ func (l *hostLine) next(ctx context.Context) *hostWork {
 func (l *hostLine) putBack(host *hostWork, after time.Duration) {
 	if len(host.endpoints) > 0 {
 		time.AfterFunc(after, func() { l.ready <- host })
-		return
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.left--; l.left == 0 {
+	} else if l.left.Add(-1) == 0 {
 		close(l.ready)
 	}
 }

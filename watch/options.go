@@ -26,6 +26,13 @@ type Prober interface {
 	Ping(ctx context.Context, e store.Endpoint) (date time.Time, answered bool)
 }
 
+// Sender delivers the archive's queued alerts. *alert.Webhook is the real one.
+type Sender interface {
+	Due(ctx context.Context) (bool, error)
+	// Send makes an attempt at those that are due. A receiver's failure is no error.
+	Send(ctx context.Context) error
+}
+
 // Options configures Serve and RunNow. Store, Ledger and Prober are required.
 type Options struct {
 	Store  *store.Store

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/store"
 )
@@ -26,9 +24,6 @@ type PeriodicJob struct {
 	Every time.Duration
 	Work  func(ctx context.Context) error
 }
-
-// queue is the job's own, so that only a process that has this periodic job takes it.
-func (d PeriodicJob) queue() string { return "duty-" + d.Name }
 
 // contained makes a panic a failed attempt, which waits like any other.
 func (d PeriodicJob) contained(ctx context.Context) (err error) {
@@ -49,63 +44,26 @@ func (d PeriodicJob) due(records []store.PeriodicJob, now time.Time) bool {
 	return !last.Held() && now.Sub(last.TriedAt).Abs() >= wait
 }
 
-// runPeriodicJob is a job.
-type runPeriodicJob struct {
-	Name string `json:"name"`
-}
-
-func (runPeriodicJob) Kind() string { return "duty" }
-
-// periodicProducer hands River a job for each periodic job that is due, and works those jobs.
-type periodicProducer struct {
-	river.WorkerDefaults[runPeriodicJob]
-	*Options
-	// serving ends periodic jobs as soon as a shutdown begins: they resume where they were.
-	serving context.Context
-	fedAt   map[string]time.Time
-}
-
-func newPeriodicProducer(serving context.Context, options *Options) *periodicProducer {
-	return &periodicProducer{Options: options, serving: serving, fedAt: map[string]time.Time{}}
-}
-
-func (f *periodicProducer) feed(ctx context.Context, queue *store.Queue) error {
-	records, err := f.Store.Jobs.Periodic(ctx)
-	if err != nil {
+// periodicJob ends as soon as serving does, with no grace: it resumes where it was.
+func (o *Options) periodicJob(serving context.Context, periodic PeriodicJob) *job {
+	j := &job{name: periodic.Name, retry: min(periodic.Every, otherProcessesPoll), timeout: jobTimeout, failure: "a periodic job failed and will be tried again"}
+	j.due = func(ctx context.Context) (bool, error) {
+		records, err := o.Store.Jobs.Periodic(ctx)
+		return err == nil && periodic.due(records, o.Now()), err
+	}
+	j.work = func(ctx context.Context) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(serving, cancel)()
+		// Another process may have done it since the job was queued.
+		due, err := j.due(ctx)
+		if due {
+			err = o.Store.Jobs.RunPeriodic(ctx, j.name, o.Now(), periodic.contained)
+		}
+		if errors.Is(err, store.ErrJobHeld) || serving.Err() != nil {
+			return nil
+		}
 		return err
 	}
-	for _, job := range f.PeriodicJobs {
-		if !job.due(records, f.Now()) || time.Since(f.fedAt[job.Name]) < min(job.Every, otherProcessesPoll) {
-			continue
-		}
-		f.fedAt[job.Name] = time.Now()
-		if _, err := queue.Insert(ctx, runPeriodicJob{Name: job.Name}, &river.InsertOpts{Queue: job.queue()}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (*periodicProducer) Timeout(*river.Job[runPeriodicJob]) time.Duration { return jobTimeout }
-
-func (f *periodicProducer) Work(ctx context.Context, job *river.Job[runPeriodicJob]) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(f.serving, cancel)()
-
-	records, err := f.Store.Jobs.Periodic(ctx)
-	if err != nil {
-		return err
-	}
-	for _, periodic := range f.PeriodicJobs {
-		// Another process may have done it since the job was made.
-		if periodic.Name != job.Args.Name || !periodic.due(records, f.Now()) {
-			continue
-		}
-		err := f.Store.Jobs.RunPeriodic(ctx, periodic.Name, f.Now(), periodic.contained)
-		if err != nil && !errors.Is(err, store.ErrJobHeld) && f.serving.Err() == nil {
-			f.Log.Error().Err(err).Str("duty", periodic.Name).Msg("a periodic job failed and will be tried again")
-		}
-	}
-	return nil
+	return j
 }

@@ -35,13 +35,11 @@ func (r Result) Outcome() string {
 		return notStored
 	case r.Run.Run.VantageFault:
 		return vantageFault
-	}
-	switch r.Run.Run.Outcome {
-	case store.Qualified:
+	case r.Run.Run.Outcome == store.Qualified:
 		return qualified
-	case store.Responded:
+	case r.Run.Run.Outcome == store.Responded:
 		return responded
-	case store.Silent:
+	case r.Run.Run.Outcome == store.Silent:
 		return silent
 	}
 	return uncounted

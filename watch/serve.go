@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/rs/zerolog"
 )
 
 const (
@@ -31,22 +32,23 @@ func Serve(ctx context.Context, options Options) error {
 		return err
 	}
 
-	probes, log, jobs := newProbeProducer(r), &logProducer{Options: &r.Options}, newPeriodicProducer(ctx, &r.Options)
+	jobs := []*job{r.logJob()}
+	if r.Alerts != nil {
+		jobs = append(jobs, alertJob(r.Alerts))
+	}
+	for _, periodic := range r.PeriodicJobs {
+		jobs = append(jobs, r.periodicJob(ctx, periodic))
+	}
+	probes, worker := newProbeProducer(r), &jobWorker{Options: &r.Options, byName: map[string]*job{}}
+	queues := map[string]river.QueueConfig{probeQueue: {MaxWorkers: maxBatches}}
+	for _, j := range jobs {
+		worker.byName[j.name], queues[j.queue()] = j, river.QueueConfig{MaxWorkers: 1}
+	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(probes.work))
-	river.AddWorker(workers, river.WorkFunc(log.work))
-	river.AddWorker(workers, jobs)
-	queues := map[string]river.QueueConfig{probeQueue: {MaxWorkers: maxBatches}, logQueue: {MaxWorkers: 1}}
-	for _, job := range r.PeriodicJobs {
-		queues[job.queue()] = river.QueueConfig{MaxWorkers: 1}
-	}
-	alerts := &alertProducer{Options: &r.Options}
-	river.AddWorker(workers, river.WorkFunc(alerts.work))
-	if r.Alerts != nil {
-		queues[alertQueue] = river.QueueConfig{MaxWorkers: 1}
-	}
+	river.AddWorker(workers, worker)
 	queue, err := r.Store.Jobs.NewQueue(&river.Config{
-		Queues: queues, Workers: workers, Logger: slog.New(queueLog{r.Log}),
+		Queues: queues, Workers: workers, Logger: slog.New(queueLog{zerolog.NewSlogHandler(r.Log.With().Str("from", "job queue").Logger())}),
 		// The producers make a job again for whatever is still due, so none is retried.
 		MaxAttempts: 1, JobTimeout: 10 * time.Minute, RescueStuckJobsAfter: 15 * time.Minute,
 		FetchCooldown: river.FetchCooldownMin, FetchPollInterval: otherProcessesPoll, SoftStopTimeout: shutdownGrace,
@@ -61,14 +63,10 @@ func Serve(ctx context.Context, options Options) error {
 
 	var producers sync.WaitGroup
 	producers.Go(func() { probes.feed(ctx, queue) })
-	producers.Go(func() { r.repeat(ctx, "feed the log", func(ctx context.Context) error { return log.feed(ctx, queue) }) })
-	producers.Go(func() {
-		r.repeat(ctx, "start the periodic jobs", func(ctx context.Context) error { return jobs.feed(ctx, queue) })
-	})
 	producers.Go(func() { r.repeat(ctx, "follow the clock", r.clockWatch(ctx)) })
-	if r.Alerts != nil {
+	for _, j := range jobs {
 		producers.Go(func() {
-			r.repeat(ctx, "feed the alerts", func(ctx context.Context) error { return alerts.feed(ctx, queue) })
+			r.repeat(ctx, "queue the job "+j.name, func(ctx context.Context) error { return j.feed(ctx, queue) })
 		})
 	}
 	producers.Wait()

@@ -18,74 +18,66 @@ const (
 // slots bounds the runs under way. A run that waits on a silent host steps aside, so that hosts
 // that hang cannot keep the others waiting.
 type slots struct {
-	workers int
+	// A run has a token in one of these.
+	active, stalled chan struct{}
 	// freed is signalled whenever a slot is given back.
 	freed chan struct{}
-
-	mu              sync.Mutex
-	active, stalled int
 }
 
 func newSlots(workers int) *slots {
-	return &slots{workers: workers, freed: make(chan struct{}, 1)}
+	return &slots{active: make(chan struct{}, workers), stalled: make(chan struct{}, stalledPerWorker*workers), freed: make(chan struct{}, 1)}
 }
 
-func (s *slots) inUse() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.active
+// offer reports whether the channel had room for a token.
+func offer(tokens chan struct{}) bool {
+	select {
+	case tokens <- struct{}{}:
+		return true
+	default:
+		return false
+	}
 }
+
+func (s *slots) inUse() int { return len(s.active) }
 
 // reserve takes as many free slots as there are, up to most.
-func (s *slots) reserve(most int) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	n := min(most, s.workers-s.active)
-	s.active += n
+func (s *slots) reserve(most int) (n int) {
+	for n < most && offer(s.active) {
+		n++
+	}
 	return n
 }
 
-// await takes one slot, and reports false if the context ended first.
+// await takes one slot, and reports false if the context has ended.
 func (s *slots) await(ctx context.Context) bool {
-	for ctx.Err() == nil {
-		if s.reserve(1) == 1 {
-			return true
-		}
-		select {
-		case <-ctx.Done():
-		case <-s.freed:
-		}
+	select {
+	case s.active <- struct{}{}:
+	case <-ctx.Done():
 	}
-	return false
+	return ctx.Err() == nil
 }
 
 func (s *slots) release(n int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.free(n)
-}
-
-func (s *slots) free(n int) {
-	s.active -= n
-	select {
-	case s.freed <- struct{}{}:
-	default:
+	for range n {
+		<-s.active
 	}
+	offer(s.freed)
 }
 
 // slot is one reserved slot, in the hands of a run.
 type slot struct {
-	slots   *slots
-	timer   *time.Timer
-	waiting bool // on the network; guarded by slots.mu, as is aside
-	aside   bool
+	slots *slots
+	timer *time.Timer
+
+	mu sync.Mutex
+	// heard is set once the run no longer waits on the network.
+	heard, aside bool
 }
 
 // watch returns a context through which the run's requests report each sign of life.
 func (s *slot) watch(ctx context.Context) context.Context {
-	s.slots.mu.Lock()
-	defer s.slots.mu.Unlock()
-	s.waiting = true
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.timer = time.AfterFunc(stalledAfter, s.stepAside)
 	alive := func() { s.timer.Reset(stalledAfter) }
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
@@ -95,35 +87,32 @@ func (s *slot) watch(ctx context.Context) context.Context {
 }
 
 func (s *slot) stepAside() {
-	all := s.slots
-	all.mu.Lock()
-	defer all.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	switch {
-	case !s.waiting || s.aside:
-	case all.stalled >= stalledPerWorker*all.workers:
-		s.timer.Reset(stalledAfter)
-	default:
+	case s.heard || s.aside:
+	case offer(s.slots.stalled):
 		s.aside = true
-		all.stalled++
-		all.free(1)
+		s.slots.release(1)
+	default:
+		s.timer.Reset(stalledAfter)
 	}
 }
 
 // unwatch ends the wait on the network. A run that waits for the database keeps its slot, so that
 // a slow database slows the probing.
 func (s *slot) unwatch() {
-	s.slots.mu.Lock()
-	defer s.slots.mu.Unlock()
-	s.waiting = false
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.heard = true
 	s.timer.Stop()
 }
 
+// release comes after unwatch, or without watch.
 func (s *slot) release() {
-	s.slots.mu.Lock()
-	defer s.slots.mu.Unlock()
 	if s.aside {
-		s.slots.stalled--
+		<-s.slots.stalled
 	} else {
-		s.slots.free(1)
+		s.slots.release(1)
 	}
 }
