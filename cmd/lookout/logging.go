@@ -7,9 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/mcplookout/lookout/internal/limit"
 )
 
 // logFlags say how much is logged. Logs are for people on a terminal, and JSON lines anywhere else.
@@ -30,7 +33,7 @@ func (f *logFlags) logger(stderr io.Writer) (zerolog.Logger, error) {
 	}
 	log := zerolog.New(zerolog.SyncWriter(out)).Level(level).With().Timestamp().Logger()
 	if level > zerolog.DebugLevel {
-		log = log.Hook(new(floodLimit))
+		log = log.Hook(floodLimit())
 	}
 	return log, nil
 }
@@ -44,40 +47,24 @@ const (
 	mostMessages = 1000
 )
 
-// floodLimit is a hook that tells warnings and errors apart by their message.
-type floodLimit struct {
-	mu       sync.Mutex
-	messages map[string]flood
-}
-
-type flood struct {
-	since           time.Time
-	logged, leftOut int
-}
-
-func (l *floodLimit) Run(event *zerolog.Event, level zerolog.Level, message string) {
-	if level < zerolog.WarnLevel {
-		return
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.messages == nil || len(l.messages) > mostMessages {
-		l.messages = map[string]flood{}
-	}
-	f := l.messages[message]
-	if time.Since(f.since) >= floodWindow {
-		if f.leftOut > 0 {
-			event.Int("left_out", f.leftOut)
+// floodLimit tells warnings and errors apart by their message.
+func floodLimit() zerolog.HookFunc {
+	var mu sync.Mutex
+	logged := limit.NewQuota(mostAlike, floodWindow)
+	leftOut, _ := simplelru.NewLRU[string, int](mostMessages, nil) // only a size below one fails
+	return func(event *zerolog.Event, level zerolog.Level, message string) {
+		if level < zerolog.WarnLevel {
+			return
 		}
-		f = flood{since: time.Now()}
+		mu.Lock()
+		defer mu.Unlock()
+		if n, _ := leftOut.Get(message); !logged.Take(message, time.Now()) {
+			leftOut.Add(message, n+1)
+			event.Discard()
+		} else if leftOut.Remove(message) {
+			event.Int("left_out", n)
+		}
 	}
-	if f.logged < mostAlike {
-		f.logged++
-	} else {
-		f.leftOut++
-		event.Discard()
-	}
-	l.messages[message] = f
 }
 
 func isTerminal(w io.Writer) bool {

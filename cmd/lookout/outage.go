@@ -7,11 +7,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/mcplookout/lookout/server"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -41,16 +43,12 @@ func promptly(ctx context.Context, work func() error) error {
 
 // untilGone returns when the context ends, or with an error when the archive's file is gone.
 func untilGone(ctx context.Context, archive *store.Store) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(time.Second / 2):
-			if err := archive.CheckFiles(); err != nil {
-				return err
-			}
+	for sleep(ctx, time.Second/2) {
+		if err := archive.CheckFiles(); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // throughOutages calls serve again for as long as it ends with an outage of the archive. Between
@@ -62,13 +60,18 @@ func throughOutages(ctx context.Context, log zerolog.Logger, dir string, listene
 			return err
 		}
 		log.Error().Err(err).Msg("the archive is unavailable; waiting for it")
-		stopAnswering := answerUnavailable(listener)
+		waiting, stop := context.WithCancel(ctx)
+		var answering sync.WaitGroup
+		if listener != nil {
+			answering.Go(func() { _ = server.Serve(waiting, lend(listener), http.HandlerFunc(unavailable), log) }) // a broken listener fails serve too
+		}
 		if errors.Is(err, store.ErrFileGone) {
 			awaitFile(ctx, filepath.Join(dir, store.SQLiteFile))
 		} else {
 			sleep(ctx, reopenEvery)
 		}
-		if stopAnswering(); ctx.Err() != nil {
+		stop()
+		if answering.Wait(); ctx.Err() != nil {
 			return nil //nolint:nilerr // being told to stop is no failure
 		}
 	}
@@ -97,28 +100,10 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-func answerUnavailable(listener *net.TCPListener) (stop func()) {
-	if listener == nil {
-		return func() {}
-	}
-	web := &http.Server{ReadHeaderTimeout: reopenEvery, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/healthz" {
-			http.Error(w, "Lookout cannot reach its archive. This says nothing about any server. Try again shortly.", http.StatusServiceUnavailable)
-		}
-	})}
-	web.SetKeepAlivesEnabled(false)
-	lent, done := lend(listener), make(chan struct{})
-	go func() {
-		defer close(done)
-		_ = web.Serve(lent) // it ends with the shutdown
-	}()
-	return func() {
-		draining, cancel := context.WithTimeout(context.Background(), reopenEvery)
-		defer cancel()
-		if web.Shutdown(draining) != nil {
-			_ = web.Close()
-		}
-		<-done
+func unavailable(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Connection", "close")
+	if r.URL.Path != "/healthz" {
+		http.Error(w, "Lookout cannot reach its archive. This says nothing about any server. Try again shortly.", http.StatusServiceUnavailable)
 	}
 }
 

@@ -35,9 +35,6 @@ func (f *enrichFlags) register(cmd *cobra.Command) {
 }
 
 func (f *enrichFlags) source() (*source, error) {
-	if !f.on {
-		return nil, nil
-	}
 	if f.options.Budget <= 0 {
 		return nil, errors.New("--enrich-for must be more than zero, such as 10m")
 	}

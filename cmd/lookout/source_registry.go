@@ -9,24 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/watch/source/catalogue"
 	"github.com/mcplookout/lookout/watch/source/registry"
 )
 
-type registryFlags struct{ address string }
-
-func (f *registryFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.address, "registry", "", "list the servers of an MCP registry: official, or its `URL`")
-}
-
-func (f *registryFlags) source() (*source, error) {
-	if f.address == "" {
-		return nil, nil
-	}
-	address, err := registry.Address(f.address)
+func registrySource(flag string) (*source, error) {
+	address, err := registry.Address(flag)
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/report"
@@ -15,17 +13,8 @@ import (
 	"github.com/mcplookout/lookout/watch/source/chain"
 )
 
-type bazaarFlags struct{ address string }
-
-func (f *bazaarFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.address, "bazaar", "", "list the hosts of an x402 catalogue: coinbase, or its `URL`")
-}
-
-func (f *bazaarFlags) source() (*source, error) {
-	if f.address == "" {
-		return nil, nil
-	}
-	address, err := bazaar.Address(f.address)
+func bazaarSource(flag string) (*source, error) {
+	address, err := bazaar.Address(flag)
 	if err != nil {
 		return nil, err
 	}
@@ -46,17 +35,8 @@ func (r bazaarResult) writeText(w io.Writer) {
 	writeSweepNotes(w, r.Skipped, r.Doubt)
 }
 
-type baseFlags struct{ address string }
-
-func (f *baseFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.address, "base-rpc", "", "count the USDC that reaches x402 payees, through the Base JSON-RPC provider at this `URL`; never logged or stored")
-}
-
-func (f *baseFlags) source() (*source, error) {
-	if f.address == "" {
-		return nil, nil
-	}
-	address, err := netguard.ParseURL(f.address)
+func baseSource(flag string) (*source, error) {
+	address, err := netguard.ParseURL(flag)
 	if err != nil {
 		return nil, fmt.Errorf("--base-rpc: %w", err)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/url"
 	"slices"
@@ -19,27 +20,8 @@ import (
 
 // sourceFlags switch on the outside sources, for sync and serve alike.
 type sourceFlags struct {
-	registry registryFlags
-	bazaar   bazaarFlags
-	base     baseFlags
-	enrich   enrichFlags
-}
-
-// kinds lists the sources in the order in which sync reads them: catalogues first.
-func (f *sourceFlags) kinds() []sourceKind {
-	return []sourceKind{
-		&f.registry,
-		&f.bazaar,
-		&f.base,
-		&f.enrich,
-	}
-}
-
-// sourceKind is the flags of one source.
-type sourceKind interface {
-	register(cmd *cobra.Command)
-	// source checks the flags, and returns nil if they leave the source off.
-	source() (*source, error)
+	registry, bazaar, baseRPC string
+	enrich                    enrichFlags
 }
 
 // source is a source that is switched on.
@@ -66,24 +48,29 @@ type syncing struct {
 type syncResult interface{ writeText(w io.Writer) }
 
 func (f *sourceFlags) register(cmd *cobra.Command) {
-	for _, kind := range f.kinds() {
-		kind.register(cmd)
-	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.registry, "registry", "", "list the servers of an MCP registry: official, or its `URL`")
+	flags.StringVar(&f.bazaar, "bazaar", "", "list the hosts of an x402 catalogue: coinbase, or its `URL`")
+	flags.StringVar(&f.baseRPC, "base-rpc", "", "count the USDC that reaches x402 payees, through the Base JSON-RPC provider at this `URL`; never logged or stored")
+	f.enrich.register(cmd)
 }
 
-// sources returns those that are switched on.
-func (f *sourceFlags) sources() ([]*source, error) {
-	var on []*source
-	for _, kind := range f.kinds() {
-		s, err := kind.source()
-		if err != nil {
-			return nil, err
-		}
-		if s != nil {
-			on = append(on, s)
-		}
+// sources returns those that are switched on, in the order in which sync reads them: catalogues first.
+func (f *sourceFlags) sources() (on []*source, err error) {
+	add := func(s *source, unusable error) { on, err = append(on, s), errors.Join(err, unusable) }
+	if f.registry != "" {
+		add(registrySource(f.registry))
 	}
-	return on, nil
+	if f.bazaar != "" {
+		add(bazaarSource(f.bazaar))
+	}
+	if f.baseRPC != "" {
+		add(baseSource(f.baseRPC))
+	}
+	if f.enrich.on {
+		add(f.enrich.source())
+	}
+	return on, err
 }
 
 // sourceJobs makes the sources, and the scoring that they feed, periodic work for serve.
@@ -94,7 +81,7 @@ func sourceJobs(sources []*source, archive *archive, log zerolog.Logger) []watch
 		duties = append(duties, watch.PeriodicJob{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
 			for _, earlier := range sources {
 				if slices.Contains(s.follows, earlier.name) {
-					awaitFirstReading(ctx, archive, earlier.name)
+					awaitFirstReading(ctx, archive.Jobs, earlier.name)
 				}
 			}
 			result, err := s.sync(ctx, with)
@@ -108,16 +95,12 @@ func sourceJobs(sources []*source, archive *archive, log zerolog.Logger) []watch
 }
 
 // awaitFirstReading keeps a new observatory from finding nothing to do, and then resting for hours.
-func awaitFirstReading(ctx context.Context, archive *archive, name string) {
-	for tick := time.Tick(time.Second); ; {
-		duties, err := archive.Jobs.Periodic(ctx)
-		if err != nil || slices.ContainsFunc(duties, func(d store.PeriodicJob) bool { return d.Name == name && !d.TriedAt.IsZero() }) {
+func awaitFirstReading(ctx context.Context, archive store.Jobs, name string) {
+	for {
+		jobs, err := archive.Periodic(ctx)
+		tried := slices.ContainsFunc(jobs, func(job store.PeriodicJob) bool { return job.Name == name && !job.TriedAt.IsZero() })
+		if err != nil || tried || !sleep(ctx, time.Second) {
 			return
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
 		}
 	}
 }

@@ -98,10 +98,8 @@ func (a *app) syncOne(ctx context.Context, s *source, with syncing) (result sync
 		if !waited {
 			fmt.Fprintf(a.stderr, "Another process is syncing %s; waiting for it.\n", s.name)
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, time.Second) {
 			return nil, ctx.Err()
-		case <-time.After(time.Second):
 		}
 	}
 }
