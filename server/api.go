@@ -12,7 +12,13 @@ import (
 	"github.com/mcplookout/lookout/score"
 )
 
-// view serves a view as JSON. As for the tools, an unknown or ambiguous target is an answer and no error.
+// verbatim is an answer that is sent as it is.
+type verbatim struct {
+	contentType string
+	body        []byte
+}
+
+// view serves a view, as JSON unless it is verbatim. As for the tools, an unknown or ambiguous target is an answer and no error.
 func (s *server) view(view func(context.Context, url.Values) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		query, err := url.ParseQuery(r.URL.RawQuery)
@@ -23,10 +29,16 @@ func (s *server) view(view func(context.Context, url.Values) (any, error)) http.
 		answer, err := view(r.Context(), query)
 		if err != nil {
 			s.fail(w, r, err)
-		} else if bundle, isBundle := answer.(*replay.Bundle); isBundle {
+			return
+		}
+		switch answer := answer.(type) {
+		case verbatim:
+			w.Header().Set("Content-Type", answer.contentType)
+			_, _ = w.Write(answer.body) // a draft takes every write
+		case *replay.Bundle:
 			w.Header().Set("Content-Type", "application/json")
-			_ = bundle.WriteJSON(w) // a draft takes every write, and the observation has been parsed
-		} else {
+			_ = answer.WriteJSON(w) // and the observation has been parsed
+		default:
 			writeJSON(w, http.StatusOK, answer)
 		}
 	}

@@ -1,8 +1,10 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -104,8 +106,8 @@ func operations() []operation {
 	)
 }
 
-// openAPI takes its schemas from the types that the routes encode.
-var openAPI = sync.OnceValues(func() ([]byte, error) {
+// apiText takes its schemas from the types that the routes encode.
+var apiText = sync.OnceValues(func() ([]byte, error) {
 	document := apiDocument{OpenAPI: "3.1.0", Paths: map[string]map[string]operation{}}
 	document.Info.Title, document.Info.Version = "Lookout", "1"
 	document.Info.Description = "What was seen at MCP servers and x402 endpoints, when, and what has changed. " +
@@ -128,12 +130,7 @@ var openAPI = sync.OnceValues(func() ([]byte, error) {
 	return json.MarshalIndent(document, "", " ")
 })
 
-func (s *server) openAPI(w http.ResponseWriter, r *http.Request) {
-	document, err := openAPI()
-	if err != nil {
-		s.fail(w, r, err)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(document) // it fails only when the client has gone
+func openAPI(context.Context, url.Values) (any, error) {
+	text, err := apiText()
+	return verbatim{"application/json", text}, err
 }

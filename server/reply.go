@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/store/ledger"
 	"github.com/mcplookout/lookout/tools"
 )
 
@@ -70,20 +71,17 @@ func refuse(w http.ResponseWriter, r *http.Request, status int, message string) 
 
 // fail keeps the cause of our own trouble, which can name files and hosts, for the log.
 func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	status, message := http.StatusServiceUnavailable, "Lookout could not answer, through a fault of its own. Try again shortly."
 	if mistake, ok := errors.AsType[report.ArgumentError](err); ok {
-		refuse(w, r, http.StatusBadRequest, mistake.Error())
-		return
-	}
-	if missing, ok := errors.AsType[notFound](err); ok {
-		refuse(w, r, http.StatusNotFound, missing.Error())
-		return
-	}
-	if busy, ok := errors.AsType[limit.BusyError](err); ok {
-		refuse(w, r, http.StatusServiceUnavailable, busy.Error())
-		return
-	}
-	if !limit.CallerLeft(r.Context()) {
+		status, message = http.StatusBadRequest, mistake.Error()
+	} else if missing, ok := errors.AsType[notFound](err); ok {
+		status, message = http.StatusNotFound, missing.Error()
+	} else if busy, ok := errors.AsType[limit.BusyError](err); ok {
+		message = busy.Error()
+	} else if errors.Is(err, ledger.ErrPending) {
+		message = "The log has no checkpoint for this yet, because this observatory cannot sign."
+	} else if !limit.CallerLeft(r.Context()) {
 		s.Log.Error().Err(cmp.Or(context.Cause(r.Context()), err)).Str("route", r.Pattern).Msg("a request could not be answered")
 	}
-	refuse(w, r, http.StatusServiceUnavailable, "Lookout could not answer, through a fault of its own. Try again shortly.")
+	refuse(w, r, status, message)
 }

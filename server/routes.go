@@ -31,7 +31,7 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 	mcp := s.limited(s.received(s.mcp()))
 	// Pages have no rate limit, so they get a pool that leaves half of the store's connections, and of the cores, to other work.
 	pagePool := limit.NewPool("pages", min(max(runtime.GOMAXPROCS(0)/2, 1), 6))
-	log := s.built(pagePool, s.fail, s.ledger.Handler(s.Log).ServeHTTP)
+	log := func(view logView) http.Handler { return s.built(pagePool, s.fail, s.fromHead(view)) }
 	routes := []route{
 		{"/mcp", mcp},
 		{"/mcp/{$}", mcp},
@@ -48,19 +48,19 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 		{"DELETE /api/v1/claims", api(s.keyedRoute(s.Claims.Release))},
 		{"POST /api/v1/claims/verify", api(s.keyedRoute(s.Claims.Verify))},
 		{"POST /api/v1/claims/approve", api(claimRoute(s, http.StatusOK, s.approveBaseline))},
-		{"GET /api/v1/openapi.json", static(s.openAPI)},
+		{"GET /api/v1/openapi.json", static(s.view(openAPI))},
 
-		{"GET /.well-known/lookout-keys.json", static(s.keyDocument)},
+		{"GET /.well-known/lookout-keys.json", static(s.view(s.keyDocument))},
 		{"GET /schemas/run.v1.json", static(payloadSchema(attest.TypeRun))},
 		{"GET /schemas/x402-run.v1.json", static(payloadSchema(attest.TypeX402Run))},
 		{"GET /schemas/approval.v1.json", static(payloadSchema(attest.TypeApproval))},
 		{"GET /schemas/correction.v1.json", static(payloadSchema(attest.TypeCorrection))},
 
-		{"GET /log/checkpoint", log},
-		{"GET /log/leaves", log},
-		{"GET /log/inclusion", log},
-		{"GET /log/consistency", log},
-		{"GET /log/handovers", log},
+		{"GET /log/checkpoint", log(checkpoint)},
+		{"GET /log/leaves", log(s.leaves)},
+		{"GET /log/inclusion", log(s.inclusion)},
+		{"GET /log/consistency", log(s.consistency)},
+		{"GET /log/handovers", log(s.handovers)},
 	}
 	for _, page := range pages.Routes() {
 		pool := pagePool

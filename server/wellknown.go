@@ -1,19 +1,14 @@
 package server
 
 import (
+	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/mcplookout/lookout/attest/sign"
 )
 
-func (s *server) keyDocument(w http.ResponseWriter, r *http.Request) {
-	document, err := s.Keys.Document()
-	if err != nil {
-		s.fail(w, r, err)
-		return
-	}
-	writeJSON(w, http.StatusOK, document)
-}
+func (s *server) keyDocument(context.Context, url.Values) (any, error) { return s.Keys.Document() }
 
 func payloadSchema(payloadType string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {

@@ -1,7 +1,7 @@
 package tools
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/mcplookout/lookout/internal/canon"
@@ -11,35 +11,21 @@ import (
 const (
 	MaxMessage = 256 << 10
 	TooLarge   = "The request is larger than 256 KiB."
+
+	notAMessage = "The request is not a JSON-RPC message."
 )
 
 // Unfit says why a message is refused before it is decoded, or returns "".
 func Unfit(message []byte) string {
-	switch {
-	case bytes.HasPrefix(bytes.TrimSpace(message), []byte("[")):
+	parsed, err := canon.Parse(message)
+	switch refusal, _ := errors.AsType[*canon.Error](err); {
+	case err != nil && refusal.Reason == canon.TooDeep:
+		return fmt.Sprintf("The request is nested more than %d deep.", canon.MaxDepth)
+	case err != nil:
+		return notAMessage
+	case parsed.Kind() == canon.Array:
 		// A batch would put many calls through the rate limit as one.
 		return "JSON-RPC batches are refused. Send one message a request."
-	case depthOf(message) > canon.MaxDepth:
-		return fmt.Sprintf("The request is nested more than %d deep.", canon.MaxDepth)
 	}
 	return ""
-}
-
-func depthOf(message []byte) (deepest int) {
-	depth, quoted := 0, false
-	for i := 0; i < len(message); i++ {
-		switch b := message[i]; {
-		case quoted && b == '\\':
-			i++
-		case b == '"':
-			quoted = !quoted
-		case quoted:
-		case b == '[' || b == '{':
-			depth++
-			deepest = max(deepest, depth)
-		case b == ']' || b == '}':
-			depth--
-		}
-	}
-	return deepest
 }

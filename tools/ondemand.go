@@ -34,10 +34,10 @@ const (
 	maxRemembered          = 1000
 )
 
-// ObserverOptions configures an Observer. Store and Views are required.
+// ObserverOptions configures an Observer. Endpoints and Views are required.
 type ObserverOptions struct {
-	Store *store.Store
-	Views *report.Views
+	Endpoints store.Endpoints
+	Views     *report.Views
 	// Allow lists the non-public ranges that a caller may have probed.
 	Allow     []netip.Prefix
 	PublicURL string
@@ -87,7 +87,7 @@ func (o *Observer) observe(ctx context.Context, target string) (report.Observati
 	if u == nil {
 		return rejection, nil
 	}
-	optOuts, err := o.options.Store.Endpoints.HostOptOuts(ctx, u.Hostname())
+	optOuts, err := o.options.Endpoints.HostOptOuts(ctx, u.Hostname())
 	if err != nil {
 		return report.Observation{}, err
 	}

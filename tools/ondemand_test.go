@@ -28,7 +28,7 @@ type rig struct {
 
 func newRig(t *testing.T, options ObserverOptions) *rig {
 	o := observatory.New(t)
-	options.Store, options.Views = o.Store, report.New(o.Ledger, report.Agents)
+	options.Endpoints, options.Views = o.Store.Endpoints, report.New(o.Ledger, report.Agents)
 	if options.Allow == nil {
 		options.Allow = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
 	}

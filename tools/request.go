@@ -15,7 +15,7 @@ type requestQuery struct {
 }
 
 func (s *Server) addRequestCheck() {
-	observer := NewObserver(ObserverOptions{Store: s.options.Store, Views: s.Views, Allow: s.options.AllowRequestsTo, PublicURL: s.options.PublicURL})
+	observer := NewObserver(ObserverOptions{Endpoints: s.options.Store.Endpoints, Views: s.Views, Allow: s.options.AllowRequestsTo, PublicURL: s.options.PublicURL})
 	add(s, tool[requestQuery, report.Observation]{
 		name:  "request_check",
 		title: "Have Lookout look at a URL now",

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -79,8 +78,8 @@ func (l *screenedLines) next() (line []byte, why string, err error) {
 	case Unfit(message) != "":
 		return nil, Unfit(message), err
 	}
-	if _, malformed := jsonrpc.DecodeMessage(message); malformed != nil || !json.Valid(message) {
-		return nil, "The line is not a JSON-RPC message.", err
+	if _, malformed := jsonrpc.DecodeMessage(message); malformed != nil {
+		return nil, notAMessage, err
 	}
 	return append(bytes.Clone(message), '\n'), "", err
 }

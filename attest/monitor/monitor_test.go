@@ -12,15 +12,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/testbed"
 	rig "github.com/mcplookout/lookout/internal/testbed/observatory"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/keys/ring"
+	"github.com/mcplookout/lookout/server"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/tools"
 )
 
 // watched is one address, behind which the test can put any station or answer.
@@ -46,7 +46,8 @@ func newWatched(t *testing.T) *watched {
 
 func (w *watched) serve(s *rig.Station) {
 	mux := http.NewServeMux()
-	mux.Handle("/log/", s.Handler(zerolog.Nop()))
+	answers := tools.New(tools.Options{Store: s.Archive, Keys: s.Ring, Now: s.Now})
+	mux.Handle("/log/", server.New(server.Options{Store: s.Archive, Keys: s.Ring, Now: s.Now, MCP: answers}))
 	mux.HandleFunc("/.well-known/", func(out http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(out).Encode(s.Keys()) })
 	w.Station = s
 	w.handler.Store(mux)

@@ -1,5 +1,5 @@
-// Package ledger runs the transparency log over the archive: it signs checkpoints, makes proofs
-// and bundles, and serves /log/.
+// Package ledger runs the transparency log over the archive: it signs checkpoints, and makes
+// proofs and bundles.
 package ledger
 
 import (
@@ -97,8 +97,8 @@ func (l Log) lastCheckpoint(ctx context.Context, head store.LogHead) (attest.Che
 	return attest.Checkpoint{Origin: origin, Root: root}, err
 }
 
-// head returns the committed head, after replacing a checkpoint that is missing or whose key is revoked.
-func (l Log) head(ctx context.Context) (store.LogHead, error) {
+// Head returns the committed head, after replacing a checkpoint that is missing or whose key is revoked.
+func (l Log) Head(ctx context.Context) (store.LogHead, error) {
 	head, err := l.Archive.Log.Head(ctx)
 	if err != nil || head.Checkpoint != nil && !l.refused(head) {
 		return head, err
@@ -139,14 +139,15 @@ func (l Log) Proof(ctx context.Context, entry store.Entry) (*attest.Proof, error
 		return nil, err
 	}
 	// The head is read second, so that it covers the position.
-	head, err := l.head(ctx)
+	head, err := l.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return l.prove(ctx, position, head)
+	return l.Prove(ctx, position, head)
 }
 
-func (l Log) prove(ctx context.Context, position int64, head store.LogHead) (*attest.Proof, error) {
+// Prove returns the inclusion proof of the leaf at a position that the head covers.
+func (l Log) Prove(ctx context.Context, position int64, head store.LogHead) (*attest.Proof, error) {
 	path, err := tlog.ProveRecord(head.Size, position, l.Archive.Log.Tree(ctx))
 	if err != nil {
 		return nil, fmt.Errorf("proving leaf %d: %w", position, err)

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rs/zerolog"
 	"golang.org/x/mod/sumdb/tlog"
 	"golang.org/x/sync/errgroup"
 
@@ -20,13 +19,17 @@ import (
 	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
+	"github.com/mcplookout/lookout/server"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/store/ledger"
+	"github.com/mcplookout/lookout/tools"
 )
 
 func get(s *observatory.Station, path string) *httptest.ResponseRecorder {
 	answer := httptest.NewRecorder()
-	s.Handler(zerolog.Nop()).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
+	answers := tools.New(tools.Options{Store: s.Archive, Keys: s.Ring, Now: s.Now})
+	server.New(server.Options{Store: s.Archive, Keys: s.Ring, Now: s.Now, MCP: answers}).
+		ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil))
 	return answer
 }
 
