@@ -1,11 +1,16 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/store"
@@ -20,6 +25,8 @@ const (
 	leasePoll = 50 * time.Millisecond
 	// runNowHold sees a run through a restart of the database.
 	runNowHold = 15 * time.Second
+	// hostsAtOnce bounds the goroutines of a sweep, most of which only wait for a slot or sit out a gap.
+	hostsAtOnce = 2000
 )
 
 var errNotWatched = errors.New("it is not being watched")
@@ -29,64 +36,79 @@ var errNotWatched = errors.New("it is not being watched")
 func RunNow(ctx context.Context, options Options, slots []store.Slot) error {
 	r, stopRunner := startRunner(ctx, options, runNowHold)
 	defer stopRunner()
-	ctx, abandon := context.WithCancelCause(ctx)
-	defer abandon(nil)
-
-	line := newHostLine(slots)
-	var runs sync.WaitGroup
-	for host := line.next(ctx); host != nil && r.slots.await(ctx); host = line.next(ctx) {
-		runs.Go(func() {
-			cooldown, err := r.runNext(ctx, host)
-			if store.Unavailable(err) {
-				abandon(err)
-			}
-			line.putBack(host, cooldown)
-		})
+	byHost := map[int64][]int64{}
+	for _, slot := range slots {
+		byHost[slot.HostID] = append(byHost[slot.HostID], slot.EndpointID)
 	}
-	runs.Wait()
+	hosts, sweeping := errgroup.WithContext(ctx)
+	hosts.SetLimit(max(hostsAtOnce, (1+stalledPerWorker)*r.Workers))
+	// The largest go first, since the sweep lasts at least as long as they take.
+	for _, endpoints := range slices.SortedFunc(maps.Values(byHost), func(a, b []int64) int { return cmp.Or(len(b)-len(a), cmp.Compare(a[0], b[0])) }) {
+		hosts.Go(func() error { return r.runHost(sweeping, endpoints) })
+	}
+	err := hosts.Wait()
 
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	r.advanceLog(last)
-	if cause := context.Cause(ctx); store.Unavailable(cause) {
-		return cause
-	}
-	return ctx.Err()
+	return cmp.Or(err, ctx.Err())
 }
 
-// runNext uses up one reserved slot on a host's next endpoint, and returns the host's cooldown.
-func (r *runner) runNext(ctx context.Context, host *hostWork) (time.Duration, error) {
-	if r.held.Load() > 0 {
+// runHost runs a host's endpoints one after another. It fails only if the archive does.
+func (r *runner) runHost(ctx context.Context, endpoints []int64) error {
+	var once sync.Once
+	var cooldown time.Duration
+	for _, id := range endpoints {
+		mention := func(wait time.Duration) { once.Do(func() { r.mention(ctx, id, wait) }) }
+		if cooldown > quietWait {
+			mention(cooldown)
+		}
+		pause(ctx, cooldown)
+		lease, err := r.awaitLease(ctx, id, mention)
+		switch cooldown = 0; {
+		case err == nil:
+			r.leases.hold(&lease, time.Now())
+			cooldown, err = r.HostGap, r.run(ctx, &lease)
+		case ctx.Err() != nil:
+			return nil
+		case !store.Unavailable(err):
+			e, lookupErr := r.Store.Endpoints.ByID(ctx, id)
+			r.Report(Result{Endpoint: e, Err: errors.Join(err, lookupErr)})
+			err = lookupErr
+		}
+		if store.Unavailable(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitLease waits for a slot and for the endpoint's host. The slot comes with the lease.
+func (r *runner) awaitLease(ctx context.Context, id int64, mention func(wait time.Duration)) (store.Lease, error) {
+	for waited := time.Duration(0); r.slots.await(ctx); waited += leasePoll {
+		if r.held.Load() > 0 {
+			r.slots.release(1)
+			pause(ctx, time.Second)
+			continue
+		}
+		lease, err := r.takeLease(ctx, id)
+		if err == nil {
+			return lease, nil
+		}
 		r.slots.release(1)
-		return time.Second, nil
-	}
-	id := host.endpoints[0]
-	lease, err := r.takeLease(ctx, id)
-	if err == nil {
-		host.endpoints, host.waited = host.endpoints[1:], 0
-		r.leases.hold(&lease, time.Now())
-		err := r.run(ctx, &lease)
-		if len(host.endpoints) > 0 && r.HostGap > quietWait {
-			r.mention(ctx, host, r.HostGap)
+		busy, ok := errors.AsType[*store.HostBusyError](err)
+		if !ok {
+			return lease, err
 		}
-		return r.HostGap, err
-	}
-	defer r.slots.release(1)
-	if busy, ok := errors.AsType[*store.HostBusyError](err); ok {
-		if err = r.timedOut(busy.Cooldown); err == nil {
-			if host.waited += leasePoll; host.waited > quietWait {
-				r.mention(ctx, host, max(busy.Cooldown.Until.Sub(r.Now()), busy.Cooldown.Backoff.Sub(r.Now())))
-			}
-			return leasePoll, nil
+		if err := r.timedOut(busy.Cooldown); err != nil {
+			return lease, err
 		}
+		if waited > quietWait {
+			mention(max(busy.Cooldown.Until.Sub(r.Now()), busy.Cooldown.Backoff.Sub(r.Now())))
+		}
+		pause(ctx, leasePoll)
 	}
-	if store.Unavailable(err) {
-		return 0, err
-	}
-	host.endpoints = host.endpoints[1:]
-	e, lookupErr := r.Store.Endpoints.ByID(ctx, id)
-	r.Report(Result{Endpoint: e, Err: errors.Join(err, lookupErr)})
-	return 0, lookupErr
+	return store.Lease{}, ctx.Err()
 }
 
 // takeLease gives a lease only for an endpoint that may be contacted.
@@ -121,13 +143,9 @@ func (r *runner) timedOut(cooldown store.Cooldown) error {
 	return nil
 }
 
-// mention says, once for each host, why the command takes its time.
-func (r *runner) mention(ctx context.Context, host *hostWork, wait time.Duration) {
-	if host.mentioned {
-		return
-	}
-	host.mentioned = true
-	if e, err := r.Store.Endpoints.ByID(ctx, host.endpoints[0]); err == nil {
+// mention says why the command takes its time.
+func (r *runner) mention(ctx context.Context, id int64, wait time.Duration) {
+	if e, err := r.Store.Endpoints.ByID(ctx, id); err == nil {
 		r.Log.Warn().Str("endpoint", e.URL).Stringer("up_to", wait.Round(time.Second)).Msg("waiting for the host's lease")
 	}
 }
