@@ -43,7 +43,6 @@ func (v *Views) Lookup(ctx context.Context, q LookupQuery) (*Lookup, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx = v.store.Brief(ctx)
 	usual, err := v.store.Schedule.Interval(ctx)
 	if err != nil {
 		return nil, err
@@ -62,10 +61,7 @@ func (v *Views) Lookup(ctx context.Context, q LookupQuery) (*Lookup, error) {
 			result.compare(fingerprint)
 		}
 	}
-	// One summary always fits, and is the call that must be cheap.
-	if len(q.Targets) > 1 || q.Detail == "full" || lookup.Results[0].X402 != nil || len(lookup.Results[0].Candidates) > 0 || lookup.Results[0].messageBytes() > MaxJSON/12 {
-		v.shrink(lookup, MaxJSON, &lookup.LeftOut, lookup.cuts()...)
-	}
+	v.shrink(lookup, MaxJSON, &lookup.LeftOut, lookup.cuts()...)
 	return lookup, nil
 }
 
@@ -115,15 +111,6 @@ func (r *Result) compare(fingerprint string) {
 		return
 	}
 	r.FingerprintMatch = new(false)
-}
-
-func (r *Result) messageBytes() (n int) {
-	if r.Judged != nil {
-		for _, c := range r.Checks {
-			n += len(c.Message)
-		}
-	}
-	return n
 }
 
 func (r *Result) foldUnverified() {

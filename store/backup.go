@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/file"
@@ -43,30 +42,10 @@ func WriteBackup(ctx context.Context, archive *Store, dataDir, path string) (Bac
 	if err != nil {
 		return BackupSummary{}, err
 	}
-	// The ring comes second, so that it has every key that the snapshot names.
-	ring, err := readRing(filepath.Join(dataDir, KeysFolder))
-	if err != nil {
-		return BackupSummary{}, fmt.Errorf("reading the key ring: %w", err)
-	}
-
-	summary := BackupSummary{File: path, Files: []string{SQLiteFile}}
-	err = file.Stream(path, 0o600, func(w io.Writer) error {
-		zipped, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // only a bad level fails
-		out := tar.NewWriter(zipped)
-		if err := add(ctx, out, snapshot, SQLiteFile); err != nil {
-			return err
-		}
-		for _, file := range ring {
-			name := KeysFolder + "/" + file.name
-			if err := out.WriteHeader(header(name, int64(len(file.data)), file.info)); err != nil {
-				return err
-			}
-			if _, err := out.Write(file.data); err != nil {
-				return err
-			}
-			summary.Files = append(summary.Files, name)
-		}
-		return errors.Join(out.Close(), zipped.Close())
+	summary := BackupSummary{File: path}
+	err = file.Stream(path, 0o600, func(w io.Writer) (err error) {
+		summary.Files, err = pack(ctx, w, snapshot, filepath.Join(dataDir, KeysFolder))
+		return err
 	})
 	if err != nil {
 		return BackupSummary{}, err
@@ -79,47 +58,33 @@ func WriteBackup(ctx context.Context, archive *Store, dataDir, path string) (Bac
 	return summary, nil
 }
 
-type ringFile struct {
-	name string
-	data []byte
-	info fs.FileInfo
-}
-
-// readRing reads the folder again if a rotation added a file meanwhile.
-func readRing(dir string) ([]ringFile, error) {
-	for {
-		names, err := ringNames(dir)
-		if err != nil {
-			return nil, err
-		}
-		files := make([]ringFile, len(names))
-		for i, name := range names {
-			files[i].name = name
-			if files[i].info, err = os.Stat(filepath.Join(dir, name)); err == nil {
-				files[i].data, err = os.ReadFile(filepath.Join(dir, name))
-			}
-			if err != nil {
-				return nil, err
-			}
-		}
-		if again, err := ringNames(dir); err != nil || slices.Equal(again, names) {
-			return files, err
-		}
+// pack reads the ring after the snapshot, so that it has every key that the snapshot names. For the same
+// reason it lists the ring's folder after reading the key document, which a rotation writes last.
+func pack(ctx context.Context, w io.Writer, snapshot, ring string) (names []string, err error) {
+	const document = "keys.json"
+	zipped, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // only a bad level fails
+	out := tar.NewWriter(zipped)
+	if err := add(ctx, out, snapshot, SQLiteFile); err != nil {
+		return nil, err
 	}
-}
-
-// ringNames leaves out the lock and unfinished writes, whose names start with a dot.
-func ringNames(dir string) (names []string, err error) {
-	entries, err := os.ReadDir(dir)
+	if err := add(ctx, out, filepath.Join(ring, document), KeysFolder+"/"+document); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	entries, err := os.ReadDir(ring)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		err = nil
 	}
+	names = []string{SQLiteFile}
 	for _, entry := range entries {
-		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-			names = append(names, entry.Name())
+		name := entry.Name()
+		if entry.IsDir() || strings.HasPrefix(name, ".") {
+			continue // the lock, or an unfinished write
+		}
+		if names = append(names, KeysFolder+"/"+name); name != document {
+			err = errors.Join(err, add(ctx, out, filepath.Join(ring, name), KeysFolder+"/"+name))
 		}
 	}
-	return names, err
+	return names, errors.Join(err, out.Close(), zipped.Close())
 }
 
 func add(ctx context.Context, out *tar.Writer, path, name string) error {
@@ -132,15 +97,11 @@ func add(ctx context.Context, out *tar.Writer, path, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := out.WriteHeader(header(name, info.Size(), info)); err != nil {
+	if err := out.WriteHeader(&tar.Header{Name: name, Size: info.Size(), Mode: 0o600, ModTime: info.ModTime()}); err != nil {
 		return err
 	}
 	_, err = io.Copy(out, interruptible{ctx, file})
 	return err
-}
-
-func header(name string, size int64, info fs.FileInfo) *tar.Header {
-	return &tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: info.ModTime()}
 }
 
 type interruptible struct {

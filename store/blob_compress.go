@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 )
@@ -22,7 +23,7 @@ var compressors = func() chan *flate.Writer {
 	return idle
 }()
 
-var decompressors = make(chan io.ReadCloser, 16)
+var decompressors = sync.Pool{New: func() any { return flate.NewReader(bytes.NewReader(nil)) }}
 
 // deflate compresses data as raw DEFLATE, against a preset dictionary if one is given.
 func deflate(data, dictionary []byte) []byte {
@@ -48,14 +49,10 @@ func inflate(packed, dictionary []byte) ([]byte, error) {
 }
 
 func inflateWithin(packed, dictionary []byte, most int) ([]byte, error) {
-	var r io.ReadCloser
-	select {
-	case r = <-decompressors:
-		if err := r.(flate.Resetter).Reset(bytes.NewReader(packed), dictionary); err != nil {
-			return nil, err
-		}
-	default:
-		r = flate.NewReaderDict(bytes.NewReader(packed), dictionary)
+	r := decompressors.Get().(io.Reader)
+	defer decompressors.Put(r)
+	if err := r.(flate.Resetter).Reset(bytes.NewReader(packed), dictionary); err != nil {
+		return nil, err
 	}
 	var out bytes.Buffer
 	out.Grow(min(4*len(packed)+len(dictionary), most) + bytes.MinRead)
@@ -64,10 +61,6 @@ func inflateWithin(packed, dictionary []byte, most int) ([]byte, error) {
 	}
 	if out.Len() > most {
 		return nil, ErrTooLarge
-	}
-	select {
-	case decompressors <- r:
-	default:
 	}
 	return out.Bytes(), nil
 }

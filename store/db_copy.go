@@ -32,7 +32,7 @@ func (s *Store) CopyTo(ctx context.Context, target *Store, progress CopyProgress
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
 
-	c := &copier{progress: progress, source: &tx{database: &database{writer: newPool(nil, false)}, sql: begun, statements: map[string]*sql.Stmt{}}}
+	c := &copier{progress: progress, source: &tx{database: &database{writer: new(pool)}, sql: begun, statements: map[string]*sql.Stmt{}}}
 	err = pgx.BeginFunc(ctx, conn, func(to pgx.Tx) error {
 		c.target = to
 		return c.copyAll(ctx)

@@ -22,7 +22,7 @@ func TrackedRefs(ctx context.Context, options Options, prefix string, limit int)
 		return nil, err
 	}
 	defer db.Close()
-	return list(ctx, newPool(db, false), column[string], `SELECT ref FROM listings
+	return list(ctx, &pool{db: db}, column[string], `SELECT ref FROM listings
 		WHERE ref >= $1 AND ref < $2 AND source IN ($3, $4) AND status = $5 ORDER BY ref LIMIT $6`,
 		storable(prefix), storable(prefix)+"\U0010FFFF", string(SourceOperator), string(SourceSelf), string(Active), limit)
 }

@@ -31,7 +31,7 @@ func openPostgres(ctx context.Context, options Options) (*Store, error) {
 	db.SetConnMaxIdleTime(5 * time.Minute)
 
 	// pgx keeps its own prepared statements.
-	shared := newPool(db, false)
+	shared := &pool{db: db}
 	s := newStore(&database{writer: shared, reader: shared, postgres: true, options: options})
 	if err := s.migratePostgres(ctx, config); err != nil {
 		_ = s.Close()

@@ -59,53 +59,37 @@ func column[T any](row scanner) (value T, err error) {
 	return value, err
 }
 
-const maxPrepared = 400
-
 // pool is a database with a cache of prepared statements: SQLite takes longer to parse most of
-// our statements than to run them.
+// our statements than to run them. No statement's text holds a value, so they are few.
 type pool struct {
-	db       *sql.DB
-	mu       sync.RWMutex
-	prepared map[string]*sql.Stmt // nil when the driver has its own cache
+	db *sql.DB
+	// cache is false when the driver has its own.
+	cache    bool
+	prepared sync.Map // text to *sql.Stmt
 }
 
-func newPool(db *sql.DB, cache bool) *pool {
-	p := &pool{db: db}
-	if cache {
-		p.prepared = map[string]*sql.Stmt{}
-	}
-	return p
-}
-
-// lookup returns the statement if it is cached, and otherwise whether it should be.
-func (p *pool) lookup(text string) (statement *sql.Stmt, wanted bool) {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	statement = p.prepared[text]
-	return statement, statement == nil && p.prepared != nil && len(p.prepared) < maxPrepared
+// lookup returns the statement if it is cached.
+func (p *pool) lookup(text string) *sql.Stmt {
+	cached, _ := p.prepared.Load(text)
+	statement, _ := cached.(*sql.Stmt)
+	return statement
 }
 
 // prepare caches a statement. A failure only costs speed: running the text reports it.
 func (p *pool) prepare(ctx context.Context, text string) {
-	if _, wanted := p.lookup(text); !wanted {
+	if !p.cache || p.lookup(text) != nil {
 		return
 	}
-	statement, err := p.db.PrepareContext(ctx, text)
-	if err != nil {
-		return
+	if statement, err := p.db.PrepareContext(ctx, text); err == nil {
+		if _, raced := p.prepared.LoadOrStore(text, statement); raced {
+			_ = statement.Close()
+		}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.prepared[text] != nil {
-		_ = statement.Close()
-		return
-	}
-	p.prepared[text] = statement
 }
 
 func (p *pool) query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
 	p.prepare(ctx, text)
-	if statement, _ := p.lookup(text); statement != nil {
+	if statement := p.lookup(text); statement != nil {
 		return statement.QueryContext(ctx, args...)
 	}
 	return p.db.QueryContext(ctx, text, args...)

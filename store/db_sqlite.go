@@ -52,7 +52,7 @@ func openSQLite(ctx context.Context, options Options) (*Store, error) {
 	reader.SetMaxOpenConns(readers)
 	reader.SetMaxIdleConns(readers)
 
-	s := newStore(&database{writer: newPool(writer, true), reader: newPool(reader, true), options: options})
+	s := newStore(&database{writer: &pool{db: writer, cache: true}, reader: &pool{db: reader, cache: true}, options: options})
 	// The writer would change the file by connecting, so it waits until the format is known. Only it
 	// can roll back a journal, though, which a crash during the very first start can leave.
 	first := s.reader
@@ -81,7 +81,7 @@ func checkSnapshot(ctx context.Context, path string) error {
 		return err
 	}
 	defer db.Close()
-	file := newPool(db, false)
+	file := &pool{db: db}
 	if err := (&database{writer: file, reader: file}).checkFormat(ctx, file); err != nil {
 		return err
 	}

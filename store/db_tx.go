@@ -57,7 +57,7 @@ func (t *tx) pack(value any) []byte {
 func (t *tx) statement(text string) *sql.Stmt {
 	statement, seen := t.statements[text]
 	if !seen {
-		if statement, _ = t.writer.lookup(text); statement != nil {
+		if statement = t.writer.lookup(text); statement != nil {
 			statement = t.sql.Stmt(statement)
 		}
 		t.statements[text] = statement

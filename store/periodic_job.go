@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync"
 	"time"
 )
 
@@ -43,9 +44,8 @@ func (s Jobs) RunPeriodic(ctx context.Context, name string, now time.Time, work 
 	}
 	held, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	renewed := make(chan struct{})
-	go func() {
-		defer close(renewed)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
 		for renew := time.Tick(jobLease / 3); ; {
 			select {
 			case <-held.Done():
@@ -56,10 +56,10 @@ func (s Jobs) RunPeriodic(ctx context.Context, name string, now time.Time, work 
 				}
 			}
 		}
-	}()
+	})
 	err := work(held) // should it panic, the lease runs out
 	stop(nil)
-	<-renewed
+	renewing.Wait()
 
 	var tried, done time.Time
 	if ctx.Err() == nil {
