@@ -1,6 +1,8 @@
 package server
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,7 +22,9 @@ func (s *server) mcp() http.HandlerFunc {
 			refuse(w, r, http.StatusMethodNotAllowed, "This is an MCP endpoint (stateless Streamable HTTP). Add its URL to an MCP client, which will POST to it.")
 			return
 		}
-		if why := tools.Unfit(bodyOf(r)); why != "" {
+		message, _ := io.ReadAll(r.Body) // it has been received
+		r.Body = io.NopCloser(bytes.NewReader(message))
+		if why := tools.Unfit(message); why != "" {
 			refuse(w, r, http.StatusBadRequest, why)
 		} else {
 			sdk.ServeHTTP(w, r)

@@ -9,38 +9,25 @@ import (
 // claimSecret names the security scheme of the routes that open a claim.
 const claimSecret = "claimSecret"
 
-type securityScheme struct {
-	Type        string `json:"type"`
-	Scheme      string `json:"scheme"`
-	Description string `json:"description"`
-}
+func requestOf[Body any]() object { return object{"required": true, "content": contentOf[Body]()} }
 
-func securitySchemes() map[string]securityScheme {
-	return map[string]securityScheme{claimSecret: {"http", "bearer", "The secret that was given, once, when the claim was asked for."}}
-}
-
-type requestBody struct {
-	Required bool               `json:"required"`
-	Content  map[string]content `json:"content"`
-}
-
-func requestOf[Body any]() *requestBody { return &requestBody{true, answerOf[Body]("").Content} }
-
-func claimOperations(target parameter) []operation {
-	withSecret := func(pattern, id, summary string, body *requestBody) operation {
-		o := operation{pattern: pattern, ID: id, Summary: summary, Body: body, Security: []map[string][]string{{claimSecret: {}}}, Responses: map[int]answer{
+func claimOperations(target object) []operation {
+	withSecret := func(pattern, id, summary string, body object) operation {
+		o := operation{pattern, object{"operationId": id, "summary": summary, "security": []object{{claimSecret: []string{}}}}, map[int]object{
 			http.StatusOK:           answerOf[claim.Status]("The claim as it now stands."),
 			http.StatusUnauthorized: answerOf[claim.Refusal]("No secret was sent."),
 			http.StatusForbidden:    answerOf[claim.Refusal]("The secret opens no claim on that endpoint."),
 			http.StatusConflict:     answerOf[claim.Refusal]("Nothing was done: token_not_found, claim_not_active, nothing_to_approve, list_changed or baseline_locked."),
 		}}
 		if body == nil {
-			o.Parameters = []parameter{target}
+			o.fields["parameters"] = []object{target}
+		} else {
+			o.fields["requestBody"] = body
 		}
 		return o
 	}
 	return []operation{
-		{pattern: "POST /api/v1/claims", ID: "requestClaim", Summary: "Asks for a claim on one endpoint.", Body: requestOf[claimTarget](), Responses: map[int]answer{
+		{"POST /api/v1/claims", object{"operationId": "requestClaim", "summary": "Asks for a claim on one endpoint.", "requestBody": requestOf[claimTarget]()}, map[int]object{
 			http.StatusCreated:  answerOf[claim.Status]("The pending claim, with the token to publish and, this once, its secret."),
 			http.StatusNotFound: answerOf[claim.Refusal]("Lookout has no record of the endpoint."),
 		}},

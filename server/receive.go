@@ -9,25 +9,12 @@ import (
 	"os"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/tools"
 )
 
 // maxBody is the most that any route reads of a request.
 const maxBody = tools.MaxMessage
-
-// wholeBody is a request's body that has been received.
-type wholeBody struct {
-	*bytes.Reader
-	data []byte
-}
-
-func (wholeBody) Close() error { return nil }
-
-// bodyOf is for a handler behind received.
-func bodyOf(r *http.Request) []byte {
-	body, _ := r.Body.(wholeBody)
-	return body.data
-}
 
 // received reads a request's body before any work begins, so that a client that sends slowly holds no slot.
 func (s *server) received(next http.HandlerFunc) http.HandlerFunc {
@@ -46,7 +33,7 @@ func (s *server) received(next http.HandlerFunc) http.HandlerFunc {
 			return
 		}
 		defer release()
-		r.Body = wholeBody{bytes.NewReader(data), data}
+		r.Body = io.NopCloser(bytes.NewReader(data))
 		next(w, r)
 	}
 }
@@ -78,13 +65,7 @@ func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error
 // decodedSize estimates the memory that a body takes while it is answered. Each value costs far more than its text.
 func decodedSize(body []byte) int {
 	const perByte, perValue = 4, 256
-	values := 0
-	for _, b := range body {
-		if b == ',' || b == '[' || b == '{' || b == '&' {
-			values++
-		}
-	}
-	return perByte*len(body) + perValue*values
+	return perByte*len(body) + perValue*(canon.CountValues(body)+bytes.Count(body, []byte("&")))
 }
 
 func (s *server) refuseBody(w http.ResponseWriter, r *http.Request, err error) {
