@@ -52,13 +52,8 @@ func StateFile(dir, url string) string {
 	return filepath.Join(dir, fmt.Sprintf("%.60s-%x.json", readable, sum[:4]))
 }
 
-// memory is a state file, locked for one check so that two monitors cannot move it backwards.
-type memory struct {
-	path string
-	lock *flock.Flock
-}
-
-func openMemory(ctx context.Context, path string) (*memory, error) {
+// lockState locks a state file for one check, so that two monitors cannot move it backwards.
+func lockState(ctx context.Context, path string) (*flock.Flock, error) {
 	if info, err := os.Stat(path); path == file.Stdin || err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("the state file %s is not a regular file", path)
 	}
@@ -69,17 +64,15 @@ func openMemory(ctx context.Context, path string) (*memory, error) {
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("locking the state file: %w", err)
 	}
-	return &memory{path, lock}, nil
+	return lock, nil
 }
 
-func (m *memory) close() { _ = m.lock.Close() }
-
-// read returns nil at the first check. A damaged file is an error, never a reason to pin anew.
-func (m *memory) read() (*Snapshot, error) {
-	if _, err := os.Stat(m.path); errors.Is(err, fs.ErrNotExist) {
+// readState returns nil at the first check. A damaged file is an error, never a reason to pin anew.
+func readState(path string) (*Snapshot, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	data, err := file.Read(m.path, maxState)
+	data, err := file.Read(path, maxState)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +80,7 @@ func (m *memory) read() (*Snapshot, error) {
 	// The version is read apart, since a newer file may have fields of other types.
 	switch err = json.Unmarshal(data, &s); {
 	case json.Unmarshal(data, &s.version) == nil && s.FormatVersion > stateFormat:
-		return nil, file.NewerFormat("the state file "+m.path, s.FormatVersion, stateFormat)
+		return nil, file.NewerFormat("the state file "+path, s.FormatVersion, stateFormat)
 	case err != nil:
 	case s.FormatVersion < 1:
 		err = errors.New("it has no format_version")
@@ -95,37 +88,25 @@ func (m *memory) read() (*Snapshot, error) {
 		_, err = attest.OpenCheckpoint([]byte(s.Checkpoint), s.Keys)
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
-		return nil, fmt.Errorf("%s: %w", m.path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the state file %s is damaged (%w); restore it, or remove it to pin anew", m.path, err)
+		return nil, fmt.Errorf("the state file %s is damaged (%w); restore it, or remove it to pin anew", path, err)
 	}
 	return &s.Snapshot, nil
 }
 
-func (m *memory) write(snapshot Snapshot) error {
-	return writeJSON(m.path, state{version{stateFormat}, snapshot})
-}
-
-// keep saves evidence beside the state file, since the observatory may never serve it again.
+// keepEvidence saves evidence beside the state file, since the observatory may never serve it again.
 // The name follows what was served, so that a repeated finding makes one file.
-func (m *memory) keep(evidence Evidence) (string, error) {
+func keepEvidence(stateFile string, evidence Evidence) (string, error) {
 	served, err := json.Marshal(Snapshot{Keys: evidence.Served.Keys, Checkpoint: evidence.Remembered.Checkpoint + evidence.Served.Checkpoint})
 	if err != nil {
 		return "", err
 	}
 	sum := sha256.Sum256(served)
-	path := fmt.Sprintf("%s.evidence-%x.json", strings.TrimSuffix(m.path, ".json"), sum[:4])
-	return path, writeJSON(path, struct {
+	path := fmt.Sprintf("%s.evidence-%x.json", strings.TrimSuffix(stateFile, ".json"), sum[:4])
+	return path, file.WriteJSON(path, struct {
 		version
 		Evidence
-	}{version{stateFormat}, evidence})
-}
-
-func writeJSON(path string, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	return file.Write(path, append(data, '\n'), 0o644)
+	}{version{stateFormat}, evidence}, 0o644)
 }

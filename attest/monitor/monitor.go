@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/fetch"
+	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/keys/ring"
 )
@@ -85,12 +86,12 @@ type Evidence struct {
 // not tell, and is no finding. The memory moves on only after a check without findings, so a finding
 // is repeated until it is mended or accepted.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	memory, err := openMemory(ctx, options.StateFile)
+	lock, err := lockState(ctx, options.StateFile)
 	if err != nil {
 		return nil, err
 	}
-	defer memory.close()
-	remembered, err := memory.read()
+	defer lock.Close()
+	remembered, err := readState(options.StateFile)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if len(c.result.Findings) > 0 {
 		c.result.Status, c.result.Evidence = Inconsistent, &c.Evidence
 		// The finding is reported even where the evidence cannot be kept.
-		if path, err := memory.keep(c.Evidence); err != nil {
+		if path, err := keepEvidence(options.StateFile, c.Evidence); err != nil {
 			c.notice("the evidence could not be saved: %v", err)
 		} else {
 			c.result.EvidenceFile = &path
@@ -125,7 +126,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		}
 		c.result.Status = Accepted
 	}
-	return c.result, memory.write(served)
+	return c.result, file.WriteJSON(options.StateFile, state{version{stateFormat}, served}, 0o644)
 }
 
 // comparison is one check under way.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -61,11 +60,7 @@ func (a *app) writeBundle(ctx context.Context, opened *archive, view *report.Att
 	if path == "-" {
 		return a.printJSON(bundle)
 	}
-	text, err := json.MarshalIndent(bundle, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := file.Write(path, append(text, '\n'), 0o644); err != nil || a.json {
+	if err := file.WriteJSON(path, bundle, 0o644); err != nil || a.json {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "Wrote the bundle of run %s to %s. To verify it:\n", view.RunID, path)

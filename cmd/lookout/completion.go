@@ -70,11 +70,8 @@ func choicesOf(cmd *cobra.Command, flag *pflag.Flag) []string {
 		"--log-level":     "debug info warn error",
 		"--method":        "GET POST",
 		"--model":         "grade-1.0 trust-m1",
-		"--profile":       "bare full",
 		"--registry":      "official",
-		"--role":          "all api worker",
 		"--source":        "operator self registry bazaar",
-		"--transport":     "streamable-http sse",
 	}
 	return strings.Fields(choices[flagPath(cmd, flag)] + choices["--"+flag.Name])
 }

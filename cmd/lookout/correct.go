@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
-	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/score"
 )
 
@@ -34,10 +33,7 @@ A run named by --exclude-run stays in the archive and counts toward the floor, b
 		}
 		ctx := cmd.Context()
 		return where.withExisting(ctx, func(archive *archive) error {
-			target, err := report.New(archive.ledger, report.People).Resolve(ctx, args[0])
-			if err == nil {
-				err = target.Err()
-			}
+			target, err := archive.resolve(ctx, args[0])
 			if err != nil {
 				return err
 			}

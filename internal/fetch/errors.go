@@ -18,8 +18,6 @@ var errBadURL = errors.New("the source's address is not an http or https URL")
 type StatusError struct {
 	URL    string
 	Status int
-	Header http.Header
-	Body   []byte
 }
 
 func (e *StatusError) Error() string {

@@ -88,7 +88,7 @@ func (r *Response) Err() error {
 	if r.Status >= 200 && r.Status < 300 {
 		return nil
 	}
-	return &StatusError{URL: r.URL, Status: r.Status, Header: r.Header, Body: r.Body}
+	return &StatusError{URL: r.URL, Status: r.Status}
 }
 
 // JSON decodes a 2xx answer into v, and returns Err for any other.

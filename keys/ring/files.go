@@ -3,7 +3,6 @@ package ring
 import (
 	"crypto/ed25519"
 	"crypto/x509"
-	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -23,24 +22,20 @@ const (
 
 // locked runs change while no other process can change the ring. Readers take no lock, since each
 // file appears whole, and the document is written after the files that it implies.
-func (r *Ring) locked(change func() error) error {
+func (r *Ring) locked(change func() (Change, error)) (Change, error) {
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
-		return fmt.Errorf("making the key folder: %w", err)
+		return Change{}, fmt.Errorf("making the key folder: %w", err)
 	}
 	lock := flock.New(r.path(lockFile))
 	if err := lock.Lock(); err != nil {
-		return fmt.Errorf("locking the key folder: %w", err)
+		return Change{}, fmt.Errorf("locking the key folder: %w", err)
 	}
 	defer lock.Close()
 	return change()
 }
 
 func (r *Ring) writeJSON(name string, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	return file.Write(r.path(name), append(data, '\n'), 0o600)
+	return file.WriteJSON(r.path(name), value, 0o600)
 }
 
 func (r *Ring) writePrivate(id string, private ed25519.PrivateKey) error {

@@ -41,12 +41,11 @@ func Create(dir string, now time.Time) (*Ring, error) {
 	if _, err := ring.Document(); err == nil {
 		return ring, nil
 	}
-	err := ring.locked(func() error {
+	_, err := ring.locked(func() (Change, error) {
 		if _, err := ring.Document(); !errors.Is(err, ErrMissing) {
-			return err
+			return Change{}, err
 		}
-		_, err := ring.succeed(&keys.Document{FormatVersion: formatVersion}, now)
-		return err
+		return ring.succeed(&keys.Document{FormatVersion: formatVersion}, now)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("creating the key ring: %w", err)
@@ -57,35 +56,31 @@ func Create(dir string, now time.Time) (*Ring, error) {
 // Rotate retires the active key and makes a new one. What the old key signed stays valid.
 // It also works when the old private key, or the whole ring, is lost.
 func (r *Ring) Rotate(now time.Time) (Change, error) {
-	var change Change
-	err := r.locked(func() error {
+	return r.locked(func() (Change, error) {
 		document, err := r.Document()
 		switch {
 		case errors.Is(err, ErrMissing):
 			document = &keys.Document{FormatVersion: formatVersion}
 		case errors.Is(err, errors.ErrUnsupported):
-			return err
+			return Change{}, err
 		case err != nil:
-			return fmt.Errorf("%w; restore that file, or move it away to start a new ring", err)
+			return Change{}, fmt.Errorf("%w; restore that file, or move it away to start a new ring", err)
 		}
-		change, err = r.succeed(document, now)
-		return err
+		return r.succeed(document, now)
 	})
-	return change, err
 }
 
 // Revoke withdraws everything that a key ever signed. If it is the active key, a new one takes its
 // place in the same step. Revoking a key again changes nothing.
 func (r *Ring) Revoke(id string, now time.Time) (Change, error) {
-	var change Change
-	err := r.locked(func() error {
+	return r.locked(func() (change Change, _ error) {
 		document, err := r.Document()
 		if err != nil {
-			return err
+			return change, err
 		}
 		i := slices.IndexFunc(document.Keys, func(key keys.Key) bool { return key.ID == id })
 		if i < 0 {
-			return fmt.Errorf("the ring has no key %q", id)
+			return change, fmt.Errorf("the ring has no key %q", id)
 		}
 		key := &document.Keys[i]
 		wasActive := key.Active()
@@ -98,9 +93,8 @@ func (r *Ring) Revoke(id string, now time.Time) (Change, error) {
 			err = r.writeJSON(documentFile, document)
 		}
 		change.Revoked = new(document.Keys[i])
-		return err
+		return change, err
 	})
-	return change, err
 }
 
 // succeed adds a key to the document, retires the one before it, and writes the ring.

@@ -116,10 +116,6 @@ func (l Log) refused(head store.LogHead) bool {
 	if err != nil {
 		return false
 	}
-	// Opening a checkpoint costs a signature check, which most rings can be spared.
-	if len(document.Keys) == 1 && document.Keys[0].Active() {
-		return false
-	}
 	_, err = attest.OpenCheckpoint(head.Checkpoint, document)
 	return err != nil
 }

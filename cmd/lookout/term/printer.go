@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
+	"github.com/muesli/termenv"
 	"golang.org/x/term"
 
 	"github.com/mcplookout/lookout/report"
@@ -63,7 +64,8 @@ func New(w io.Writer) *Printer {
 	if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
 		p.width = min(max(columns, minWidth), maxWidth)
 	}
-	if os.Getenv("NO_COLOR") == "" && showsColour(file) {
+	// A Windows console prints escape sequences unless it is asked to interpret them.
+	if _, err := termenv.EnableVirtualTerminalProcessing(termenv.NewOutput(file)); err == nil && os.Getenv("NO_COLOR") == "" {
 		p.styles = palette(lipgloss.NewRenderer(w))
 	}
 	return p
