@@ -13,6 +13,8 @@ inputs:
     default: .
   fail-on:
     description: The value of --fail-on.
+  servers:
+    description: "audit: the names of the servers to audit, one a line. By default all are."
   configs:
     description: "audit: config files, one a line. By default they are found."
   lock:
@@ -40,7 +42,7 @@ inputs:
 
 outputs:
   status:
-    description: 0 fine, 1 a finding, 2 could not do the job.
+    description: 0 fine, 1 a finding, 2 could not do the job, or did not compare a server.
     value: ${{ steps.lookout.outputs.status }}
 
 runs:
@@ -58,6 +60,7 @@ runs:
       env:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_SERVERS: ${{ inputs.servers }}
         INPUT_CONFIGS: ${{ inputs.configs }}
         INPUT_LOCK: ${{ inputs.lock }}
         INPUT_RUN_COMMANDS: ${{ inputs.run-commands }}

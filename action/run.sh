@@ -52,7 +52,14 @@ esac
 
 scratch=$(mktemp -d "$RUNNER_TEMP/lookout.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
-if [ "$INPUT_COMMAND" = audit ]; then option markdown "$scratch/summary.md"; fi
+if [ "$INPUT_COMMAND" = audit ]; then
+  option markdown "$scratch/summary.md"
+  args+=(--)
+  while read -r name; do
+    name=${name%$'\r'}
+    if [ -n "$name" ]; then args+=("$name"); fi
+  done <<<"$INPUT_SERVERS"
+fi
 
 lookout=$INPUT_BINARY
 if [ -z "$lookout" ]; then

@@ -26,7 +26,7 @@ func seeThroughBridge(e Entry) Entry {
 	headerDialect := d
 	headerDialect.braces = true
 
-	var address string
+	var address, headersFile string
 	var headers []Setting
 	own := variablesOf(e)
 	for rest := words[at+1:]; len(rest) > 0; rest = rest[1:] {
@@ -36,14 +36,21 @@ func seeThroughBridge(e Entry) Entry {
 			if name, value, ok := strings.Cut(rest[0], ":"); ok {
 				headers = append(headers, Setting{strings.TrimSpace(name), own.inline(headerDialect.parse(strings.TrimSpace(value)))})
 			}
-		case takesValue(word) && len(rest) > 1:
+		case word == "--header-file" && len(rest) > 1:
 			rest = rest[1:]
-		case address == "" && !strings.HasPrefix(word, "-"):
+			headersFile = rest[0]
+		case slices.Contains([]string{"--allow-http", "--debug", "--silent", "--enable-proxy", "--disable-resource-parameter"}, word):
+		case strings.HasPrefix(word, "-"):
+			// An option that we do not know may take the next word, so that is no address.
+			if len(rest) > 1 && !strings.Contains(word, "=") && !strings.HasPrefix(rest[1], "-") {
+				rest = rest[1:]
+			}
+		case address == "":
 			address = word
 		}
 	}
 	if address != "" {
-		e.URL, e.Headers = d.parse(address), headers
+		e.URL, e.Headers, e.HeadersFile = d.parse(address), headers, d.parse(headersFile)
 	}
 	return e
 }
@@ -81,11 +88,6 @@ func launcher(word string) bool {
 func program(word string) string {
 	name := strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/")))
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".cmd"), ".exe")
-}
-
-func takesValue(flag string) bool {
-	return slices.Contains([]string{"--transport", "--resource", "--host", "--ignore-tool", "--auth-timeout",
-		"--static-oauth-client-metadata", "--static-oauth-client-info"}, flag)
 }
 
 // maxUses keeps a long value that is named many times from filling the memory.

@@ -4,31 +4,14 @@ package config
 
 import "fmt"
 
-// Client is a program that reads a config. It decides how variables are written.
-type Client string
-
-// The clients whose files are found and read.
-const (
-	ClaudeCode    Client = "claude-code"
-	ClaudeDesktop Client = "claude-desktop"
-	Cursor        Client = "cursor"
-	VSCode        Client = "vscode"
-	Windsurf      Client = "windsurf"
-	Codex         Client = "codex"
-	Gemini        Client = "gemini-cli"
-	Zed           Client = "zed"
-	Cline         Client = "cline"
-	OpenCode      Client = "opencode"
-	// AnyClient stands for a file whose name does not tell: every client's shapes are accepted.
-	AnyClient Client = "any"
-)
-
 // File is one config.
 type File struct {
 	Path string
 	// Name is the same on every machine: relative to the project, or starting with "~/".
 	Name   string
 	Client Client
+	// Dir is the folder of the checkout that the file configures, and empty for a user's own file.
+	Dir string
 	// PluginRoot is the folder of the plugin or extension that the file belongs to, if any.
 	PluginRoot string
 }
@@ -44,6 +27,8 @@ type Entry struct {
 	Headers []Setting
 	// HeadersHelper is a shell command that prints more headers.
 	HeadersHelper string
+	// HeadersFile is a file with more headers, one a line.
+	HeadersFile Template
 	// SignIn is set when the entry has OAuth settings or a token of its own, which Lookout does not use.
 	SignIn bool
 
@@ -54,6 +39,9 @@ type Entry struct {
 
 	// Skip says why no client would connect to the entry as it stands, or why we cannot.
 	Skip *Skip
+
+	// written is the whole entry, with the keys that mean nothing to us.
+	written node
 }
 
 // Remote reports whether the entry can be reached without running its command.
@@ -79,13 +67,26 @@ const (
 	SkipExtension    = "provided_by_extension"
 	SkipOtherProject = "other_project"
 	SkipTransport    = "unsupported_transport"
+	SkipPartial      = "partial_entry"
 )
+
+// Live reports whether a client may have a server for the entry, even if we cannot reach it.
+func (e Entry) Live() bool {
+	return e.Skip == nil || e.Skip.Reason == SkipExtension || e.Skip.Reason == SkipTransport || e.Skip.Reason == SkipPartial
+}
+
+// Applies reports whether a client looks at the entry in this project at all.
+func (e Entry) Applies() bool {
+	return e.Skip == nil || e.Skip.Reason != SkipShadowed && e.Skip.Reason != SkipOtherProject
+}
 
 // Problem is a file that could not be read. Line is 0 when the fault has no place in it.
 type Problem struct {
 	File    string `json:"file"`
 	Line    int    `json:"line"`
 	Message string `json:"message"`
+	// Unknown is set if the file is sound, and declares servers in a place or shape that no known client has.
+	Unknown bool `json:"unknown,omitempty"`
 }
 
 func (p *Problem) Error() string {

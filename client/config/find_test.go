@@ -29,7 +29,7 @@ func TestProjectFiles(t *testing.T) {
 		}
 	}
 	write(t, places.Project, ".devcontainer", "a file where a folder is looked for")
-	if diff := cmp.Diff(want, clientsByName(places.ProjectFiles())); diff != "" {
+	if diff := cmp.Diff(want, clientsByName(places.KnownFiles())); diff != "" {
 		t.Error(diff)
 	}
 }

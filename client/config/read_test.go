@@ -7,11 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
 )
 
 func testPlaces(t *testing.T, env map[string]string) Places {
@@ -64,60 +66,17 @@ func outline(entries []Entry) []string {
 	return lines
 }
 
-var samples = []struct {
-	path, text string
-	want       []string
-}{
-	{".mcp.json", `{"mcpServers": {
-  "notes": {"type": "http", "url": "${BASE:-https://a.test}/mcp", "headers": {"Authorization": "Bearer ${TOKEN}"}},
-  "disk": {"command": "disk", "args": ["--port", 80], "env": {"LEVEL": "warn"}},
-  "live": {"type": "ws", "url": "wss://a.test"},
-  "café": {"URL": "https://a.test"},
-  "both": {"url": "https://a.test", "command": "x"},
-  "twice": {"url": "https://a.test/1"},
-  "twice": {"type": "stdio", "url": "https://a.test/2", "command": "y"}
-}}`, []string{
-		"2 notes url=<BASE>/mcp Authorization:Bearer <TOKEN>", "3 disk [disk] [--port] [80] LEVEL=warn",
-		"4 live url=wss://a.test skip=unsupported_transport", "5 café skip=invalid_entry",
-		"6 both url=https://a.test", "6 both [x]", "7 twice skip=shadowed", "8 twice [y]",
-	}},
-	{"plugin/.mcp.json", `{"$schema": "x", "bare": {"url": "https://a.test"}}`, []string{"1 bare url=https://a.test"}},
-	{"claude_desktop_config.json", `{"mcpServers": {"far": {"command": "npx",
-  "args": ["-y", "mcp-remote@0.1.2", "https://a.test/mcp", "9696", "--header", "Authorization:${AUTH}"],
-  "env": {"AUTH": "Bearer abc"}}}}`, []string{
-		"1 far url=https://a.test/mcp Authorization:Bearer abc [npx] [-y] [mcp-remote@0.1.2] [https://a.test/mcp] [9696] [--header] [Authorization:<>] AUTH=Bearer abc",
-	}},
-	{".cursor/mcp.json", `{"mcpServers": {"c": {"url": "https://a.test", "headers": {"K": "${env:KEY}"}}}}`, []string{"1 c url=https://a.test K:<KEY>"}},
-	{".vscode/mcp.json", `{"inputs": [],
-"servers": {"v": {"command": "run", "args": ["${workspaceFolder}"]}}}`, []string{"2 v [run] [<workspaceFolder>]"}},
-	{".vscode/settings.json", `{"mcp": {"servers": {"v": {"url": "unix:///a.sock"}}}}`, []string{"1 v url=unix:///a.sock skip=unsupported_transport"}},
-	{"a.code-workspace", `{"settings": {"mcp": {"servers": {"v": {"url": "https://a.test"}}}}}`, []string{"1 v url=https://a.test"}},
-	{".codeium/windsurf/mcp_config.json", `{"mcpServers": {"w": {"serverUrl": "https://a.test", "headers": {"K": "${file:/k}"}}}}`, []string{"1 w url=https://a.test K:</k>"}},
-	{".codex/config.toml", `model = "m"
-mcp_servers.dotted.command = "d"
-[mcp_servers."z z"]
-url = "https://a.test"
-bearer_token_env_var = "TOKEN"
-env_http_headers = { K = "KEY" }
-[mcp_servers.disk]
-command = "disk"
-enabled = false
-env_vars = ["A", { name = "B" }]
-[mcp_servers.disk.env]
-C = "c"
-`, []string{"2 dotted [d]", "3 z z url=https://a.test K:<KEY> Authorization:Bearer <TOKEN>", "7 disk [disk] C=c A=<A> B=<B> skip=disabled"}},
-	{"inline.toml", "\n[mcp_servers]\n\nx = { url = \"https://a.test\" }\n", []string{"4 x url=https://a.test"}},
-	{".gemini/settings.json", `{"mcp": {"allowed": ["g"], "serverCommand": "x"},
-"mcpServers": {"g": {"url": "https://old.test", "httpUrl": "https://a.test/$TENANT"}}}`, []string{"2 g url=https://a.test/<TENANT>"}},
-	{".zed/settings.json", `{"context_servers": {
-"old": {"command": {"path": "z", "args": ["a"], "env": {"E": "e"}}},
-"ext": {"settings": {}}}}`, []string{"2 old [z] [a] E=e", "3 ext skip=provided_by_extension"}},
-	{"cline_mcp_settings.json", `{"mcpServers": {"c": {"type": "streamableHttp", "url": "https://${env: HOST }/", "disabled": true}}}`, []string{"1 c url=https://<HOST>/ skip=disabled"}},
-	{"opencode.json", `{"mcp": {
-"l": {"type": "local", "command": ["run", "it"], "environment": {"E": "{env:E}"}},
-"r": {"type": "remote", "url": "https://a.test", "oauth": false}}}`, []string{"2 l [run] [it] E=<E>", "3 r url=https://a.test"}},
-	{"unknown.json", `{"mcp": {"r": {"url": "https://{env:H}/${P}"}}}`, []string{"1 r url=https://<H>/<P>"}},
-	{"empty/.mcp.json", "", nil},
+// fixture returns what a client makes of its files, and the files. Those of the user start with "~/".
+func fixture(t testing.TB, client Client) *txtar.Archive {
+	archive, err := txtar.ParseFile(filepath.Join("testdata", string(client)+".txtar"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return archive
+}
+
+func known() []rules {
+	return slices.DeleteFunc(slices.Clone(clients()), func(r rules) bool { return r.client == AnyClient })
 }
 
 func TestEveryClientAsPeopleSaveIt(t *testing.T) {
@@ -131,7 +90,9 @@ func TestEveryClientAsPeopleSaveIt(t *testing.T) {
 		}
 	}
 	commented := func(text string) string {
-		if !strings.HasPrefix(text, "{") && text != "" {
+		if strings.HasPrefix(text, "---") {
+			return text
+		} else if !strings.HasPrefix(text, "{") {
 			return strings.ReplaceAll(text, "\n", " # it's \"so\"\n")
 		}
 		return "/* \"{ */" + strings.ReplaceAll(text, "\n", " // it's \"so\"\n") + " // the end"
@@ -143,20 +104,41 @@ func TestEveryClientAsPeopleSaveIt(t *testing.T) {
 		"UTF-16LE": wide(binary.LittleEndian),
 		"UTF-16BE": wide(binary.BigEndian),
 		"comments": commented,
-		"commas":   strings.NewReplacer(`"}`, `",}`, `"],`, `",],`).Replace,
+		"commas":   strings.NewReplacer(`"}}`, `",}}`, `"],`, `",],`).Replace,
 	}
-	for _, sample := range samples {
+	for _, r := range known() {
+		archive, parts := fixture(t, r.client), map[string][]Parts{}
 		for name, form := range forms {
-			t.Run(sample.path+"/"+name, func(t *testing.T) {
-				places := testPlaces(t, nil)
-				entries, err := places.Read(places.File(write(t, places.Project, sample.path, form(sample.text))))
-				if err != nil {
-					t.Fatal(err)
+			places := testPlaces(t, nil)
+			for _, file := range archive.Files {
+				dir, path := places.Project, file.Name
+				if own, ok := strings.CutPrefix(path, "~/"); ok {
+					dir, path = places.Home, own
 				}
-				if diff := cmp.Diff(sample.want, outline(entries)); diff != "" {
-					t.Error(diff)
+				write(t, dir, path, form(string(file.Data)))
+			}
+			files, problems := places.ProjectFiles(t.Context(), everything)
+			var entries []Entry
+			for _, file := range append(files, places.UserFiles()...) {
+				found, err := places.Read(file)
+				if entries = append(entries, found...); err != nil || file.Client != r.client {
+					t.Errorf("%s, %s: %s is read for %s: %v", r.client, name, file.Name, file.Client, err)
 				}
-			})
+			}
+			entries = Merge(entries)
+			var got strings.Builder
+			for i, line := range outline(entries) {
+				got.WriteString(entries[i].File.Name + ":" + line + "\n")
+				parts[name] = append(parts[name], entries[i].Parts())
+			}
+			if diff := cmp.Diff(string(archive.Comment), got.String()); diff != "" || problems != nil {
+				t.Errorf("%s, %s: %v %s", r.client, name, problems, diff)
+			}
+		}
+		for name := range forms {
+			if diff := cmp.Diff(parts["clean"], parts[name]); diff != "" {
+				t.Errorf("%s, %s changes what is pinned: %s", r.client, name, diff)
+			}
 		}
 	}
 }
@@ -172,6 +154,13 @@ func TestBrokenFilesAreNamedWithTheirLine(t *testing.T) {
 		{"a.json", "{\n\"mcpServers\": [{}]}", "a.json:2: \"mcpServers\" must be an object"},
 		{"a.json", "[]", "must be an object"},
 		{"a.json", "{\n\"\xe9\": 1}", "a.json: line 2 is not UTF-8"},
+		{"a.toml", "a = 1hunter2", "a.toml:1: "},
+		{"a.yaml", "a: 1\nb: *hunter2", "not valid YAML"},
+		{"a.yaml", "a: 1\n\nb: c: hunter2", "a.yaml:3: it is not valid YAML"},
+		{"a.yaml", "a: &a [*a]", "nested more than"},
+		{"a.yaml", "a: &a [" + strings.Repeat("0,", 1000) + "]\nb: [" + strings.Repeat("*a,", 1000) + "]", "more than 100000 values"},
+		{"a.yaml", strings.Repeat("\n", maxYAMLSize+1), "limit of 256 KiB"},
+		{"a.md", "---\nmcpServers: [hunter2\n---\n", "not valid YAML"},
 		{"a.toml", "a = 1\n[mcp_servers\n", "a.toml:2: "},
 		{"a.json", strings.Repeat("[", 1<<20), "nested more than 200"},
 		{"a.json", "[" + strings.Repeat("0,", 1<<20), "more than 400000 values"},
@@ -202,6 +191,9 @@ func TestBridge(t *testing.T) {
 		`"cmd", "/c", "npx", "-y", "mcp-remote", "U"`:                "U",
 		`"C:\\Program Files\\nodejs\\npx.cmd", "mcp-remote", "U"`:    "U",
 		`"/usr/bin/mcp-remote", "--transport", "sse-only", "U", "1"`: "U",
+		`"npx", "mcp-remote", "--header-file", "h.txt", "U"`:         "U",
+		`"npx", "mcp-remote", "--debug", "U"`:                        "U",
+		`"npx", "mcp-remote", "--later", "x", "--so=y", "U"`:         "U",
 		`"npx -y mcp-remote U"`:                                      "U",
 		`"sh", "-c", "npx mcp-remote U"`:                             "U",
 		`"sh", "-c", "npx mcp-remote U; other"`:                      "",
@@ -217,12 +209,14 @@ func TestBridge(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, sample := range samples {
-		f.Add(sample.path, sample.text)
+	for _, r := range known() {
+		for _, file := range fixture(f, r.client).Files {
+			f.Add(file.Name, string(file.Data))
+		}
 	}
 	places := Places{Project: "/project", Getenv: func(string) string { return "" }}
 	f.Fuzz(func(t *testing.T, path, text string) {
-		file := File{Path: path, Client: clientOf("/" + path)}
+		file := places.File("/project/" + path)
 		entries, err := places.Parse(file, []byte(text))
 		if _, ok := errors.AsType[*Problem](err); err != nil && !ok {
 			t.Fatalf("%v is not a Problem", err)
@@ -236,14 +230,18 @@ func FuzzParse(f *testing.F) {
 			if e.Skip != nil && e.Skip.Reason == SkipShadowed {
 				moved[i].Skip = e.Skip // It names a line.
 			}
-			if moved[i].Line--; !reflect.DeepEqual(e, moved[i]) {
+			if e.Parts() != moved[i].Parts() {
+				t.Fatalf("%+v became %+v", e.Parts(), moved[i].Parts())
+			}
+			moved[i].written = e.written
+			if moved[i].Line--; !reflect.DeepEqual(e, moved[i]) && moved[i].Line > 0 {
 				t.Fatalf("%+v became %+v", e, moved[i])
 			}
 			if e.Line < 1 || e.Line > 1+strings.Count(text, "\n") || !e.Remote() && e.Command == nil && e.Skip == nil {
 				t.Fatalf("entry is not accounted for: %+v", e)
 			}
-			if public := e.Public(); len(public.Command) != len(e.Command) {
-				t.Fatalf("redaction changed the number of arguments: %q", public.Command)
+			if public := e.Public(); (public.URL != "") != e.Remote() {
+				t.Fatalf("%q is shown as %q", e.URL, public.URL)
 			}
 			if _, err := NewResolver(places, file, false).ForNetwork(e.URL); err == nil && strings.Contains(e.URL.String(), "${input:x}") {
 				t.Fatalf("%q was resolved", e.URL)

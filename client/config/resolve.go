@@ -1,9 +1,11 @@
 package config
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/text"
@@ -16,15 +18,14 @@ type Resolver struct {
 	places Places
 	// consent allows reading variables and files. Without it only written fallbacks are used.
 	consent bool
-	// resolved is every text so far, in order.
-	resolved []Template
-	secrets  []string
+	// resolved is every text so far and every value in them.
+	resolved []string
 	reads    int
 }
 
 // NewResolver returns a resolver for the entries of file.
 func NewResolver(places Places, file File, consent bool) *Resolver {
-	places.pluginRoot = file.PluginRoot
+	places.Project, places.pluginRoot = cmp.Or(file.Dir, places.Project), file.PluginRoot
 	return &Resolver{places: places, consent: consent}
 }
 
@@ -38,10 +39,8 @@ type UnresolvedError struct {
 
 func (e *UnresolvedError) Error() string { return text.Line(e.Reference, 80) + " " + e.why }
 
-// Secrets returns what looks like a secret in all that has been resolved.
-func (r *Resolver) Secrets() []string {
-	return slices.Concat(r.secrets, Entry{Command: r.resolved}.Public().Secrets)
-}
+// Resolved returns each text that has been resolved, and each value that was read for one.
+func (r *Resolver) Resolved() []string { return r.resolved }
 
 // Reads counts the values that have been taken from variables and files.
 func (r *Resolver) Reads() int { return r.reads }
@@ -63,19 +62,19 @@ func (r *Resolver) resolve(t Template, leavesMachine bool) (string, error) {
 		}
 		b.WriteString(value)
 	}
-	r.resolved = append(r.resolved, plain(b.String()))
+	r.resolved = append(r.resolved, b.String())
 	return b.String(), nil
 }
 
 func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
-	unresolved := func(why string) (string, error) { return "", &UnresolvedError{Reference: p.name, why: why} }
+	unresolved := func(why string) (string, error) { return "", &UnresolvedError{Reference: p.label(), why: why} }
 	switch {
 	case p.kind == literal, p.kind == foreign && !leavesMachine:
 		return p.text, nil
 	case p.kind == foreign:
-		return "", &UnresolvedError{Reference: p.text, why: "is not a form of variable that this client expands"}
+		return "", &UnresolvedError{Reference: p.label(), why: "is not a form of variable that this client expands"}
 	case p.kind == prompt:
-		return "", &UnresolvedError{Reference: p.text, why: "is known only to the client"}
+		return "", &UnresolvedError{Reference: p.label(), why: "is known only to the client"}
 	case p.kind == place && (r.consent || !leavesMachine):
 		if value, _ := r.places.lookup(p.name); value != "" {
 			return value, nil
@@ -84,16 +83,16 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 	case !r.consent && p.fallback != nil:
 		return *p.fallback, nil
 	case !r.consent:
-		return "", &UnresolvedError{Reference: p.name, NeedsConsent: true, why: "was not read"}
+		return "", &UnresolvedError{Reference: p.label(), NeedsConsent: true, why: "was not read"}
 	case p.kind == fileContent:
 		text, err := readRegular(r.path(p.name), maxReferencedFile)
 		if err != nil {
 			return unresolved(fmt.Sprintf("cannot be read, or is over the limit of %d bytes", maxReferencedFile))
 		}
-		return r.remember(strings.TrimSpace(string(text)), true), nil
+		return r.remember(strings.TrimSpace(string(text))), nil
 	}
 	if value := r.places.Getenv(p.name); value != "" {
-		return r.remember(value, namesSecret(p.name)), nil
+		return r.remember(value), nil
 	}
 	if p.fallback != nil {
 		return *p.fallback, nil
@@ -101,11 +100,9 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 	return unresolved("is not set")
 }
 
-func (r *Resolver) remember(value string, secret bool) string {
+func (r *Resolver) remember(value string) string {
 	r.reads++
-	if secret {
-		r.secrets = append(r.secrets, value)
-	}
+	r.resolved = append(r.resolved, value)
 	return value
 }
 
@@ -117,19 +114,9 @@ func (r *Resolver) Dir(t Template) (string, error) {
 
 // EnvFile reads an entry's envFile as NAME=value strings. Without consent it reads nothing.
 func (r *Resolver) EnvFile(t Template) ([]string, error) {
-	if t.Empty() || !r.consent {
-		return nil, nil
-	}
-	path, err := r.ForCommand(t)
-	if err != nil {
-		return nil, err
-	}
-	text, err := readRegular(r.path(path), maxReferencedFile)
-	if err != nil {
-		return nil, fmt.Errorf("reading the envFile: %w", err)
-	}
+	text, err := r.file(t)
 	var settings []string
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(text) {
 		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
 		if !ok || strings.HasPrefix(name, "#") {
 			continue
@@ -140,9 +127,36 @@ func (r *Resolver) EnvFile(t Template) ([]string, error) {
 		} else {
 			value, _, _ = strings.Cut(value, " #")
 		}
-		settings = append(settings, strings.TrimSpace(name)+"="+r.remember(value, namesSecret(name)))
+		settings = append(settings, strings.TrimSpace(name)+"="+r.remember(value))
 	}
-	return settings, nil
+	return settings, err
+}
+
+// HeadersFile reads the "Name: value" lines of a file. Without consent it reads nothing.
+func (r *Resolver) HeadersFile(t Template) ([]Setting, error) {
+	text, err := r.file(t)
+	var headers []Setting
+	for line := range strings.Lines(text) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok && !strings.HasPrefix(name, "#") {
+			headers = append(headers, Setting{strings.TrimSpace(name), dialect{braces: true}.parse(strings.TrimSpace(value))})
+		}
+	}
+	return headers, err
+}
+
+func (r *Resolver) file(t Template) (string, error) {
+	if t.Empty() || !r.consent {
+		return "", nil
+	}
+	path, err := r.ForCommand(t)
+	if err != nil {
+		return "", err
+	}
+	text, err := readRegular(r.path(path), maxReferencedFile)
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		err = named.Err
+	}
+	return string(text), err
 }
 
 func (r *Resolver) path(path string) string {

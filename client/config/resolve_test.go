@@ -60,57 +60,46 @@ func TestEnvFile(t *testing.T) {
 	}
 }
 
-func TestPublicHidesSecretsAndNothingElse(t *testing.T) {
-	const key = "Zq8xW2kLm9Rt4Vb7Nc1Y"
-	for _, c := range [][]string{
-		{"https://u:SECRET@a.test/mcp?k=SECRET&read_only=true&t=${T}"},
-		{"https://SECRET@a.test/"},
-		{"postgres://app:SECRET@db/x"},
-		{"--api-key", "SECRET"},
-		{"--token=SECRET"},
-		{"-e", "GITHUB_PAT=SECRET"},
-		{"--header", "X-Tenant: SECRET"},
-		{"--header", "Authorization:Bearer SECRET"},
-		{`{"apiKey":"SECRET","region":"eu"}`},
-		{`{\"client_secret\": \"SECRET\"}`},
-		{"sh", "-c", "TOKEN=SECRET run --password 'SECRET' --port 1"},
-		{"${API_KEY:-SECRET}", "${DB:-mysql://a:SECRET@db}"},
-		{"Server=db;Password=SECRET;User=a"},
-		{"https://a.test/s/KEY/mcp", "KEY"},
-		{"--token", "${TOKEN}", "--header", "Authorization: Bearer ${env:T}", "TOKEN=$(pass show x)"},
-		{"--no-auth", "pkg", "--key-file", "a.pem", "@modelcontextprotocol/server-sequential-thinking@2025.11.25"},
-		{"ghcr.io/acme/auth:1.2", "img@sha256:9f86d081884c7d659a2feaa0c55ad015", "git+ssh://git@a.test/r#9f86d081884c7d659a2feaa0"},
-		{"awslabs.s3-tables-mcp-server-v2", "MyCompanyInternalToolServer", "context7-k8s-log4j-mcp"},
+func TestPublicShowsNamesAndNoValues(t *testing.T) {
+	for entry, want := range map[string]string{
+		`"url": "https://u:Winter2026@k3x9q2w7e5r1.test:8443/s/Winter2026/mcp?k=winter"`: "https://[redacted]@k3x9q2w7e5r1.test:8443/s/[redacted]/mcp?[redacted]",
+		`"url": "${BASE:-https://a.test/Winter2026}/mcp/${T:-a/winter/b}"`:               "${BASE:-https://a.test/[redacted]}/mcp/[redacted] BASE T",
+		`"url": "${BASE:-winter}"`:        "${BASE} BASE",
+		`"url": "https://${HOST}/winter"`: "https://[redacted] HOST",
+		`"url": "winter"`:                 "[redacted]",
+		`"url": "https://a.test", "bearer_token_env_var": "Winter2026"`:          "https://a.test [redacted]",
+		`"command": "npx", "args": ["-y", "@acme/disk@1.2.0", "winter"]`:         "npx @acme/disk@1.2.0",
+		`"command": "cmd", "args": ["/c", "uvx", "disk==1.2"]`:                   "cmd disk==1.2",
+		`"command": "npx", "args": ["--token", "winter", "disk"]`:                "npx",
+		`"command": "npx", "args": ["https://me:winter@a.test/disk.tgz"]`:        "npx",
+		`"command": "npx -y disk --password winter"`:                             "npx disk",
+		`"command": "KEY=a/winter disk"`:                                         "[redacted]",
+		`"command": "${BIN:-winter} winter"`:                                     "${BIN} BIN",
+		`"command": "${workspaceFolder}/bin/disk", "envFile": "Winter2026/.env"`: "${workspaceFolder}/bin/disk file:[redacted]/.env",
 	} {
-		var entry Entry
-		var want []string
-		for _, word := range c {
-			fill := func(secret, key string) string {
-				return strings.NewReplacer("SECRET", secret, "/KEY/", "/"+key+"/").Replace(word)
-			}
-			written, shown := fill("hunter2", key), fill(Redacted, Redacted)
-			if word == "KEY" {
-				written, shown = key, Redacted
-			}
-			entry.Command, want = append(entry.Command, plain(written)), append(want, shown)
+		entries, err := Places{}.Parse(File{Client: AnyClient}, []byte(`{"mcpServers": {"a": {`+entry+`}}}`))
+		if err != nil {
+			t.Fatal(err)
 		}
-		if got := entry.Public().Command; !slices.Equal(got, want) {
-			t.Errorf("got  %q\nwant %q", got, want)
+		p := entries[0].Public()
+		if got := strings.Join(strings.Fields(strings.Join(append([]string{p.URL, p.Program, p.Package}, p.Reads...), " ")), " "); got != want {
+			t.Errorf("%s: got %q, want %q", entry, got, want)
 		}
-	}
-	uuid := Entry{URL: plain("${BASE}/3f2b8c1e-9a4d-4e7b-b5c6-1d2e3f4a5b6c?x=y#z")}.Public()
-	if uuid.URL != "${BASE}/[redacted]?x=[redacted]" || len(uuid.Secrets) != 1 {
-		t.Errorf("got %+v", uuid)
 	}
 }
 
-func TestAGeneratedHostNameIsNoSecret(t *testing.T) {
-	const host, key = "k3x9q2w7e5r1t8y4u6i0o2p5a7s9d1f3.functions.test", "Zq8xW2kLm9Rt4Vb7Nc1Y"
-	for _, form := range []string{"https://HOST/mcp", "https://KEY@HOST:8443/KEY?k=KEY", "https://u:KEY@HOST", "${URL:-https://HOST/KEY}"} {
-		fill := func(key string) string { return strings.NewReplacer("HOST", host, "KEY", key).Replace(form) }
-		written := ClaudeCode.dialect().parse(fill(key))
-		if got := (Entry{URL: written, Command: []Template{written}}).Public(); got.URL != fill(Redacted) || got.Command[0] != fill(Redacted) {
-			t.Errorf("got %+v, want %s", got, fill(Redacted))
+func TestOnlyLookoutsExactEntryIsItsOwn(t *testing.T) {
+	const stdio, remote = `"command": "lookout", "args": ["serve", "--stdio"]`, `"type": "http", "url": "` + LookoutURL + `"`
+	for entry, want := range map[string]bool{
+		stdio: true, remote: true, `"command": ["lookout", "serve", "--stdio"]`: true,
+		stdio + `, "env": {"PATH": "."}`: false, stdio + `, "cwd": "x"`: false, stdio + "," + remote: false,
+		remote + `, "headersHelper": "x"`: false, remote + `, "serverUrl": "https://a.test"`: false,
+		`"command": "./lookout", "args": ["serve", "--stdio"]`: false, `"command": "lookout", "args": ["serve", "--stdio", "--db=x"]`: false,
+		`"url": "` + LookoutURL + `/"`: false,
+	} {
+		entries, err := Places{}.Parse(File{Client: ClaudeCode}, []byte(`{"mcpServers": {"lookout": {`+entry+`}}}`))
+		if err != nil || entries[0].IsLookout() != want {
+			t.Errorf("%s: want %v; %v", entry, want, err)
 		}
 	}
 }

@@ -44,22 +44,6 @@ func (t Template) String() string {
 	return b.String()
 }
 
-const filePrefix = "file:"
-
-// sources names the variables and files that the text is filled from.
-func (t Template) sources() (names []string) {
-	for _, p := range t {
-		switch p.kind {
-		case environment:
-			names = append(names, p.name)
-		case fileContent:
-			names = append(names, filePrefix+p.name)
-		default:
-		}
-	}
-	return names
-}
-
 func plain(text string) Template {
 	if text == "" {
 		return nil
@@ -80,26 +64,8 @@ type dialect struct {
 	places  bool // ${workspaceFolder} and its kin
 }
 
-func (c Client) dialect() dialect {
-	switch c {
-	case ClaudeCode:
-		// Cursor and VS Code read the same .mcp.json.
-		return dialect{braces: true, prefix: true, places: true}
-	case Cursor, VSCode, Windsurf, Cline:
-		return dialect{prefix: true, places: true}
-	case Gemini:
-		return dialect{braces: true, bare: true, places: true}
-	case OpenCode:
-		return dialect{noSigil: true}
-	case AnyClient:
-		return dialect{braces: true, prefix: true, noSigil: true, places: true}
-	default:
-		return dialect{}
-	}
-}
-
 var referencePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{[^{}]*\}|\{(?:env|file):[^{}]*\}|\$[A-Za-z_][A-Za-z0-9_]*`)
+	return regexp.MustCompile(`\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|\{(?:env|file):[^{}]*\}|\$[A-Za-z_][A-Za-z0-9_]*`)
 })
 
 func (d dialect) parse(text string) Template {
@@ -142,7 +108,7 @@ func (d dialect) reference(text, before string) part {
 	case prefixed && scheme == "file":
 		p.kind, p.name = fileContent, strings.TrimSpace(argument)
 	case !sigil:
-	case scheme == "input", scheme == "command", scheme == "config", strings.HasPrefix(inner, "user_config."):
+	case strings.HasPrefix(inner, "{"), scheme == "input", scheme == "command", scheme == "config", strings.HasPrefix(inner, "user_config."):
 		p.kind = prompt
 	case d.places && Places{}.knows(inner):
 		p.kind, p.name = place, inner

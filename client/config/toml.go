@@ -26,6 +26,9 @@ func parseTOML(text []byte) (node, error) {
 	var document map[string]any
 	if err := toml.Unmarshal(text, &document); err != nil {
 		message := strings.TrimPrefix(err.Error(), "toml: ")
+		// What the decoder quotes may be a secret.
+		message, _, _ = strings.Cut(message, `"`)
+		message, _, _ = strings.Cut(message, ": strconv")
 		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := decode.Position()
 			return node{}, &jsonc.SyntaxError{Line: line, Message: message}
@@ -34,7 +37,7 @@ func parseTOML(text []byte) (node, error) {
 	}
 	root := fromTOML(document)
 	offsets := serverOffsets(text)
-	servers := root.get(codexServers).members()
+	servers := root.get(codexServers).fields()
 	for i := range servers {
 		servers[i].offset = offsets[servers[i].name]
 	}
@@ -59,7 +62,8 @@ func fromTOML(value any) node {
 		}
 		return n
 	}
-	return node{kind: scalar, text: fmt.Sprint(value)}
+	_, isString := value.(string)
+	return node{kind: scalar, text: fmt.Sprint(value), isString: isString}
 }
 
 // serverOffsets finds where each server is first named: in a table's header, a dotted key or an

@@ -2,6 +2,7 @@ package lock
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,12 +16,15 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe"
 )
 
 const (
 	helperTimeout   = 10 * time.Second
 	maxHelperOutput = 64 << 10
+
+	unusableEntry = "unusable_entry"
 )
 
 // consent is what may be done for an entry besides asking its address, as written, for its tools.
@@ -37,8 +41,8 @@ func (c consent) covers(name string) bool {
 // obstacle is why a server was not read.
 type obstacle struct {
 	reason, message string
-	// chosen is set when nothing went wrong: the flags or the entry itself leave the server unread.
-	chosen bool
+	// idle is set when there is nothing to read: no client has a server for the entry, or it was not asked for.
+	idle bool
 }
 
 // access is a way to one server, within the consent.
@@ -46,17 +50,21 @@ type access struct {
 	options probe.Options
 	// credentials names what needed consent, and withheld what had to be left out.
 	credentials, withheld []string
-	secrets               []string
+	// values are kept out of all that is said of the server.
+	values *redact.Values
 
 	resolver *config.Resolver
 }
 
-func (p *project) access(ctx context.Context, entry config.Entry, may consent) (*access, *obstacle) {
-	if entry.Skip != nil {
-		return nil, &obstacle{entry.Skip.Reason, entry.Skip.Message, true}
-	}
-	if !entry.Remote() && !may.commands {
-		return nil, &obstacle{"commands_not_run", "commands run only with --run-commands", true}
+func (p *project) access(ctx context.Context, w *wanted, may consent) (*access, *obstacle) {
+	entry := w.entry
+	switch {
+	case entry.Skip != nil:
+		return nil, &obstacle{entry.Skip.Reason, entry.Skip.Message, !entry.Live()}
+	case entry.IsLookout():
+		return nil, &obstacle{"own_entry", "it is Lookout itself", true}
+	case !entry.Remote() && !may.commands:
+		return nil, &obstacle{reason: commandsNotRun, message: "commands run only with --run-commands"}
 	}
 	a := &access{resolver: config.NewResolver(p.Places, entry.File, may.credentials)}
 	var err error
@@ -66,12 +74,14 @@ func (p *project) access(ctx context.Context, entry config.Entry, may consent) (
 		err = a.local(entry, may)
 	}
 	if unresolved, ok := errors.AsType[*config.UnresolvedError](err); ok && unresolved.NeedsConsent {
-		return nil, &obstacle{"credentials_not_used", unresolved.Reference + " is read only with --use-credentials", true}
+		return nil, &obstacle{reason: credentialsNotUsed, message: unresolved.Reference + " is read only with --use-credentials"}
+	} else if ok {
+		return nil, &obstacle{reason: "unresolved_variable", message: err.Error()}
 	} else if err != nil {
-		return nil, &obstacle{"unresolved_variable", err.Error(), true}
+		return nil, &obstacle{reason: unusableEntry, message: err.Error()}
 	}
 	if entry.HeadersHelper != "" && may.commands && may.covers("headersHelper") {
-		if err := a.runHelper(ctx, entry.HeadersHelper, p.Places.Project); err != nil {
+		if err := a.runHelper(ctx, entry.HeadersHelper, cmp.Or(entry.File.Dir, p.Places.Project)); err != nil {
 			return nil, &obstacle{reason: "headers_helper_failed", message: err.Error()}
 		}
 	} else if entry.HeadersHelper != "" {
@@ -79,7 +89,7 @@ func (p *project) access(ctx context.Context, entry config.Entry, may consent) (
 	}
 	slices.Sort(a.credentials)
 	a.credentials = slices.Compact(a.credentials)
-	a.secrets = slices.Concat(entry.Public().Secrets, a.resolver.Secrets())
+	a.values = valuesOf(w, a.resolver.Resolved())
 	return a, nil
 }
 
@@ -96,7 +106,11 @@ func (a *access) noting(name string, resolve func() error) error {
 func (a *access) remote(entry config.Entry, may consent) error {
 	// The probe keeps headers, and leave to reach a private address, to this URL's origin.
 	a.options.Trusted, a.options.Header = true, http.Header{}
-	for _, header := range entry.Headers {
+	fromFile, err := a.resolver.HeadersFile(entry.HeadersFile)
+	if !entry.HeadersFile.Empty() && (err != nil || !may.credentials) {
+		a.withheld = append(a.withheld, "--header-file")
+	}
+	for _, header := range slices.Concat(entry.Headers, fromFile) {
 		value, err := a.resolver.ForNetwork(header.Value)
 		if err != nil || !may.covers(strings.ToLower(header.Name)) {
 			a.withheld = append(a.withheld, header.Name)
@@ -126,9 +140,12 @@ func (a *access) local(entry config.Entry, may consent) error {
 	if err != nil {
 		return err
 	}
+	if !exists(a.options.Dir) {
+		return errors.New("its working folder does not exist")
+	}
 	// Cursor takes a whole command line where the program belongs.
 	if line := a.options.Command[0]; len(a.options.Command) == 1 && !strings.ContainsAny(line, `"'`) {
-		if _, err := exec.LookPath(line); err != nil && strings.Contains(line, " ") {
+		if _, err := exec.LookPath(line); err != nil && len(strings.Fields(line)) > 1 {
 			a.options.Command = strings.Fields(line)
 		}
 	}

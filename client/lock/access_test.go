@@ -27,8 +27,9 @@ func TestHeadersAndVariablesNeedConsent(t *testing.T) {
 		"unset": {"url": "%[2]s?k=${UNSET}"}`, gated.URL, other.URL))
 	b.env["TOKEN"], b.env["TENANT"] = testbed.Token, "acme"
 
-	b.lock(0)
-	b.audit(0)
+	b.lock(2)
+	b.audit(2)
+	b.except("unset", notCompared)
 	if sent(gated, testbed.Token) || sent(gated, "literal") || other.RequestCount() > 0 || !strings.Contains(b.lockText(), `"gated": true`) {
 		t.Fatalf("something was used without consent, or the gate is not locked:\n%s", b.lockText())
 	}
@@ -61,7 +62,7 @@ func TestHeadersAndVariablesNeedConsent(t *testing.T) {
 	}
 	b.UseCredentials = false
 	b.audit(2)
-	if b.lock(0); b.lockText() != locked {
+	if b.lock(2); b.lockText() != locked {
 		t.Errorf("the lock changed:\n%s", b.lockText())
 	}
 }
@@ -98,13 +99,13 @@ func TestCommandsRunOnlyWithConsentAndAsLocked(t *testing.T) {
 	b := newBench(t, entry(`"--token", "`+secret+`"`))
 	started := func() bool { return os.Remove(b.path("started")) == nil }
 
-	b.lock(0)
-	if row := b.audit(0).Servers[0]; started() || row.Status != Skipped || row.Reason != "commands_not_run" {
+	b.lock(2)
+	if row := b.audit(2).Servers[0]; started() || row.Status != NotCompared || row.Reason != "commands_not_run" {
 		t.Fatalf("without --run-commands: %+v", row)
 	}
 	b.RunCommands = true
 	b.lock(0)
-	if b.audit(0); !started() || !strings.Contains(b.lockText(), `"description": "[redacted] warn"`) || strings.Contains(b.lockText(), secret) {
+	if b.audit(0); !started() || !strings.Contains(b.lockText(), `"description": "REDACTED warn"`) || strings.Contains(b.lockText(), secret) {
 		t.Fatalf("with --run-commands:\n%s", b.lockText())
 	}
 
@@ -112,8 +113,7 @@ func TestCommandsRunOnlyWithConsentAndAsLocked(t *testing.T) {
 	if got := rulesIn(b.audit(1).Servers[0]); started() || !slices.Equal(got, []string{commandChanged, notCompared}) {
 		t.Errorf("a changed command: got %v", got)
 	}
-	// A new value of a secret is no change.
-	b.configure(entry(`"--token", "rotated-9876543210"`))
+	b.configure(entry(`"--token", "` + secret + `"`))
 	b.audit(0)
 	b.RunCommands = false
 	b.audit(2)
@@ -129,8 +129,9 @@ func TestHeadersHelperNeedsBothConsents(t *testing.T) {
 		b := newBench(t, fmt.Sprintf(`"a": {"url": %q, "headersHelper": "touch ran; cat headers"}`, server.URL))
 		b.write("headers", `{"Authorization": "Bearer `+testbed.Token+`"}`)
 		b.RunCommands, b.UseCredentials = may[0], may[1]
-		b.lock(0)
-		read := b.audit(0).Servers[0].ToolCount != nil
+		status := map[bool]int{true: 0, false: 2}[may[0] && may[1]]
+		b.lock(status)
+		read := b.audit(status).Servers[0].ToolCount != nil
 		if ran, want := os.Remove(b.path("ran")) == nil, may[0] && may[1]; ran != want || read != want {
 			t.Errorf("consents %v: ran %v, read %v", may, ran, read)
 		}
@@ -153,8 +154,8 @@ func TestAnEntryThatReadsSomethingElseIsNotAsLocked(t *testing.T) {
 			b.write(name, value)
 		}
 		b.UseCredentials = true
-		b.lock(0)
-		b.audit(0)
+		_, err := Lock(t.Context(), b.Options, Request{})
+		must(t, err)
 		b.configure(from("OTHER"))
 		if got := rulesIn(b.audit(1).Servers[0]); got[0] != settingsChanged || sent(server, b.env["OTHER"]) {
 			t.Errorf("%s: got %v", entry, got)
@@ -173,7 +174,7 @@ func TestOurOwnCredentialsAreNoChangeOfTheServers(t *testing.T) {
 		return refused
 	})
 	b := newBench(t, fmt.Sprintf(`"s": {"url": %q, "headers": {"X-Key": "literal"}}`, server.URL))
-	b.lock(0)
+	b.lock(2)
 	b.UseCredentials = true
 	if row := b.lock(0).Servers[0]; row.Status != Updated || len(row.Findings) > 0 || !strings.Contains(row.Message, "2 tools (now read with credentials)") {
 		t.Errorf("%+v", row)

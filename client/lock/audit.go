@@ -5,10 +5,13 @@ import (
 	"slices"
 
 	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/toolset"
 )
 
-// Policy says what an audit fails on, and whom else it asks.
+// Policy says what an audit covers and fails on, and whom else it asks.
 type Policy struct {
+	// Names limits it to these servers and x402 URLs.
+	Names []string
 	// FailOn has words of FailOnChoices; none means DefaultFailOn.
 	FailOn      []string
 	Observatory ObservatoryOptions
@@ -17,26 +20,30 @@ type Policy struct {
 // Audit compares the project's servers with its lock. The error is for unusable options, an
 // unreadable lock or a cancelled ctx; all else is in the report.
 func Audit(ctx context.Context, options Options, policy Policy) (*Report, error) {
-	p, err := open(options)
+	p, err := open(ctx, options)
 	if err != nil {
+		return nil, err
+	}
+	if p.foundNothing() {
+		return nil, p.errNothingFound()
+	}
+	if err := p.narrow(policy.Names); err != nil {
 		return nil, err
 	}
 	gate, err := newGate(policy.FailOn, p.lock.Exceptions)
 	if err != nil {
 		return nil, err
 	}
-	witness, err := newWitness(policy.Observatory)
+	observatory, err := newObservatoryClient(policy.Observatory)
 	if err != nil {
 		return nil, err
-	}
-	if len(p.read) == 0 && p.lock.text == nil {
-		return nil, p.errNothingFound()
 	}
 
 	rows := make([]Server, len(p.pairs)+len(p.lock.Payments))
 	p.forEachPair(ctx, func(i int, pair *pair) {
-		rows[i] = p.auditPair(ctx, pair, witness)
+		rows[i] = p.auditPair(ctx, pair, observatory)
 		p.abridge(&rows[i])
+		p.advise(&rows[i], pair.locked)
 	})
 	inParallel(remotesAtOnce, p.lock.Payments, func(i int, resource lockedResource) {
 		rows[len(p.pairs)+i] = p.auditResource(ctx, resource)
@@ -51,26 +58,45 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 	}
 	p.report.Servers, p.report.UnusedExceptions = rows, gate.unused()
 	p.report.LockMissing = p.lock.text == nil
+	p.noteFormatOne()
 	p.report.settle()
 	return p.report, nil
 }
 
-func (p *project) auditPair(ctx context.Context, pair *pair, witness *witness) Server {
+// narrow forgets all but the named servers, if any are named. The lock must not be written afterwards.
+func (p *project) narrow(names []string) error {
+	if err := p.checkNames(names); err != nil || len(names) == 0 {
+		return err
+	}
+	p.pairs = slices.DeleteFunc(p.pairs, func(pair *pair) bool { return !slices.Contains(names, pair.name()) })
+	p.lock.Payments = slices.DeleteFunc(p.lock.Payments, func(r lockedResource) bool { return !slices.Contains(names, r.URL) })
+	p.lock.Exceptions = slices.DeleteFunc(p.lock.Exceptions, func(e Exception) bool { return !slices.Contains(names, e.Server) })
+	return nil
+}
+
+func (p *project) noteFormatOne() {
+	if slices.ContainsFunc(p.lock.Servers, func(s lockedServer) bool { return s.Digests == nil }) {
+		p.report.Notes = append(p.report.Notes, formatOneNote)
+	}
+}
+
+func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observatoryClient) Server {
 	row := p.row(pair)
 	w, locked := pair.wanted, pair.locked
 	switch {
 	case w == nil:
 		p.auditAbsent(&row, locked)
 		return row
-	case w.launch.target() == "":
+	// Format 1 did not hold an entry that leads nowhere.
+	case !w.entry.Applies(), p.lock.FormatVersion == 1 && locked == nil && w.shown.Kind == kindNone && !w.entry.Live():
 		row.Status, row.Reason, row.Message = Skipped, w.entry.Skip.Reason, w.entry.Skip.Message
 		return row
 	}
 
 	// Only an entry that is as the lock has it is run or given credentials, whatever the flags.
-	profile, may := observation.Bare, consent{}
+	profile, may := observation.Full, consent{}
 	if locked != nil {
-		profile, row.Findings = locked.Profile, append(row.Findings, locked.changesTo(w.launch)...)
+		profile, row.Findings = locked.Profile, append(row.Findings, locked.changesTo(w)...)
 	}
 	approved := locked != nil && len(row.Findings) == 0
 	var expected lockedServer
@@ -78,49 +104,59 @@ func (p *project) auditPair(ctx context.Context, pair *pair, witness *witness) S
 		expected = *locked
 		may = consent{p.RunCommands, p.UseCredentials && (len(locked.Credentials) > 0 || !locked.seen()), locked.Credentials}
 	}
-	s := p.look(ctx, pair, may, profile, expected)
-	if !approved && (s.obstacle != nil && s.obstacle.chosen && w.entry.Skip == nil || locked != nil && len(locked.Credentials) > 0) {
-		s = sighting{obstacle: &obstacle{"not_approved", "an entry that differs from the lock is neither run nor given credentials", true}}
+	r := p.observe(ctx, pair, may, profile, expected)
+	needsConsent := r.obstacle != nil && (r.obstacle.reason == commandsNotRun || r.obstacle.reason == credentialsNotUsed)
+	if !approved && (needsConsent || r.access != nil && locked != nil && len(locked.Credentials) > 0) {
+		r = reading{obstacle: &obstacle{reason: notApproved, message: "an entry that differs from the lock is neither run nor given credentials"}}
 	}
-	s.describe(&row)
-	compare(&row, &s, locked)
-	if approved && p.UseCredentials && !may.credentials && s.access != nil && len(s.access.withheld) > 0 {
+	r.describe(&row)
+	compare(&row, &r, locked)
+	if approved && p.UseCredentials && !may.credentials && r.access != nil && len(r.access.withheld) > 0 {
 		row.Message += "; it was locked without credentials, so run `lookout lock --use-credentials` first"
 	}
-	if witness != nil && s.surface != nil && w.entry.Remote() {
-		witness.compare(ctx, &row, w, &s)
+	if observatory != nil && r.surface != nil && w.entry.Remote() {
+		observatory.compare(ctx, &row, w, &r, func(profile observation.Profile) reading { return p.observe(ctx, pair, may, profile, expected) })
 	}
 	return row
 }
 
-func compare(row *Server, s *sighting, locked *lockedServer) {
-	row.Status = Unchanged
-	switch {
-	case locked == nil:
+func compare(row *Server, r *reading, locked *lockedServer) {
+	if locked == nil {
 		row.mark(NotLocked, notLocked, "it is not in the lock")
-	case !locked.seen() && s.obstacle != nil:
+		return
+	}
+	changes, gaps, err := r.changesSince(locked)
+	row.Status, row.Findings = Unchanged, append(append([]Finding{}, changes...), row.Findings...)
+	switch {
+	case r.obstacle != nil && r.obstacle.idle:
 		row.Status = Skipped
-		if len(row.Findings) == 0 {
-			row.Message = "the entry is as locked; " + row.Message
-		}
-	case !locked.seen():
+	case r.obstacle != nil:
+		row.mark(NotCompared, notCompared, row.Message)
+	case locked.Surface == nil:
 		row.mark(NotLocked, notLocked, "the lock has its entry, but not its tools")
-	case s.obstacle != nil:
-		row.mark(NotCompared, notCompared, s.obstacle.message)
+	case err != nil:
+		row.mark(NotCompared, notCompared, err.Error())
 	default:
-		changes, err := s.changesSince(locked)
-		row.Findings = append(changes, row.Findings...)
-		if err != nil {
-			row.mark(NotCompared, notCompared, err.Error())
-		} else if s.gated && !locked.Gated {
-			row.mark(NotCompared, notCompared, "its tools cannot be read without credentials")
-		}
+		row.compared = true
+		row.markGaps(gaps)
 	}
 	if slices.ContainsFunc(row.Findings, func(f Finding) bool { return f.isDifference() }) {
 		row.Status = Changed
 	}
-	if row.Findings == nil {
-		row.Findings = []Finding{}
+}
+
+// markGaps says which parts of a server that was read were not compared.
+func (s *Server) markGaps(gaps []toolset.Gap) {
+	for _, gap := range gaps {
+		switch {
+		case gap.Blocks():
+			s.mark(NotCompared, notCompared, gap.String())
+			s.Reason, s.compared = string(gap.Reason), s.compared && gap.Part != toolset.Tools
+		case gap.Reason == toolset.NotRecorded:
+			s.Message += " (its " + gap.Part.Noun() + "s" + gap.Handshake.Suffix() + " are not pinned yet)"
+		default:
+			s.Message += " (" + gap.String() + ")"
+		}
 	}
 }
 
@@ -132,7 +168,7 @@ func (p *project) auditAbsent(row *Server, locked *lockedServer) {
 		return
 	}
 	row.Status, row.Reason, row.Message = Skipped, why.reason, why.message
-	if !why.chosen {
+	if !why.idle {
 		row.mark(NotCompared, notCompared, why.message)
 	}
 }

@@ -75,6 +75,12 @@ func (b *bench) audit(status int) *Report {
 	return b.expect(status, report, err)
 }
 
+func (b *bench) except(server, rule string) {
+	b.t.Helper()
+	_, err := Except(b.t.Context(), b.Options, Exception{Server: server, Rule: rule, Reason: "It is a test."})
+	must(b.t, err)
+}
+
 func (b *bench) expect(status int, report *Report, err error) *Report {
 	b.t.Helper()
 	must(b.t, err)

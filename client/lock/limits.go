@@ -41,25 +41,16 @@ func measure(text []byte) (values, indentation int) {
 	return values, indentation
 }
 
-// size is a lower bound of what a surface takes in a lock.
-func (s *surface) size() (bytes, values int) {
-	if s == nil {
-		return 0, 0
-	}
-	if s.Instructions != nil {
-		bytes = len(*s.Instructions)
-	}
-	for _, tool := range s.Tools {
-		n, indentation := measure(tool)
-		bytes, values = bytes+len(tool)+indentation, values+n
-	}
-	return bytes, values
+// sizeOf is a lower bound of what a surface takes in a lock.
+func sizeOf(s surface) (bytes, values int) {
+	values, indentation := measure(s)
+	return len(s) + indentation, values
 }
 
-// room adds up the surfaces of a lock in the making, so that one too large is given up before it fills the memory.
-type room struct{ bytes, values atomic.Int64 }
+// lockSize adds up the surfaces of a lock in the making, so that one too large is given up before it fills the memory.
+type lockSize struct{ bytes, values atomic.Int64 }
 
-func (r *room) take(s *surface) (fits bool) {
-	bytes, values := s.size()
-	return r.bytes.Add(int64(bytes)) <= maxLockSize && r.values.Add(int64(values)) <= maxLockValues
+func (l *lockSize) add(s surface) (fits bool) {
+	bytes, values := sizeOf(s)
+	return l.bytes.Add(int64(bytes)) <= maxLockSize && l.values.Add(int64(values)) <= maxLockValues
 }

@@ -16,11 +16,12 @@ import (
 type Request struct {
 	// Names limits it to these servers and x402 URLs. All else stays as it is locked.
 	Names []string
-	// Profile is for the servers that are read. By default each keeps its own, and a new one is bare.
+	// Profile is for the servers that are read. By default each keeps its own, and a new one is full.
 	Profile observation.Profile
 	// Add are x402 URLs to pin, with Method. Drop are those to pin no longer.
 	Add, Drop []string
 	Method    string
+	Ignore    []Ignore
 }
 
 // Lock reads the project's servers and writes down what they offer. What cannot be read stays as
@@ -29,39 +30,53 @@ func Lock(ctx context.Context, options Options, request Request) (*Report, error
 	if p := request.Profile; p != "" && p != observation.Bare && p != observation.Full {
 		return nil, fmt.Errorf("there is no client profile %q; use bare or full", p)
 	}
-	p, err := open(options)
+	release, err := options.exclusive(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	p, err := open(ctx, options, request.Ignore...)
 	if err != nil {
 		return nil, err
 	}
 	if err := p.checkNames(request.Names); err != nil {
 		return nil, err
 	}
-	if len(p.read) == 0 && p.lock.text == nil && request.Add == nil {
+	if p.foundNothing() && len(request.Add)+len(request.Ignore) == 0 {
 		return nil, p.errNothingFound()
 	}
-	// Adding or dropping an x402 URL must not accept changes that nobody has looked at.
-	narrow := len(request.Names) > 0 || p.lock.text != nil && len(request.Add)+len(request.Drop) > 0
+	// An x402 URL or a glob must not bring in changes that nobody has reviewed.
+	narrow := len(request.Names) > 0 || p.lock.text != nil && len(request.Add)+len(request.Drop)+len(request.Ignore) > 0
 	chosen := func(name string) bool { return !narrow || slices.Contains(request.Names, name) }
 	paymentRows, err := p.lockResources(ctx, request, chosen)
 	if err != nil {
 		return nil, err
 	}
+	return p.accept(ctx, request, func(pair *pair) bool { return chosen(pair.name()) }, paymentRows)
+}
 
+// accept locks the chosen servers anew, and saves the lock.
+func (p *project) accept(ctx context.Context, request Request, chosen func(*pair) bool, paymentRows []Server) (*Report, error) {
 	rows, results := make([]Server, len(p.pairs)), make([][]lockedServer, len(p.pairs))
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	var room room
+	var size lockSize
 	p.forEachPair(ctx, func(i int, pair *pair) {
-		if chosen(pair.name()) {
-			rows[i] = p.row(pair)
-			results[i] = p.lockPair(ctx, &rows[i], pair, request)
-			p.abridge(&rows[i])
-			// A surface that was only kept is in memory anyway, and may be replaced at the next visit.
-			if len(results[i]) > 0 && rows[i].ToolCount != nil && !room.take(results[i][len(results[i])-1].Surface) {
-				giveUp(fmt.Errorf("%s was not written: %w", p.LockPath, errLockTooLarge))
-			}
-		} else if pair.locked != nil {
-			results[i] = []lockedServer{*pair.locked}
+		if !chosen(pair) {
+			results[i] = carriedOver(pair)
+			return
+		}
+		rows[i] = p.row(pair)
+		results[i] = p.lockPair(ctx, &rows[i], pair, request)
+		p.abridge(&rows[i])
+		if len(results[i]) == 0 {
+			return
+		}
+		next := &results[i][len(results[i])-1]
+		p.advise(&rows[i], next)
+		// A surface that was only kept is in memory anyway, and may be replaced at the next visit.
+		if rows[i].ToolCount != nil && !size.add(next.Surface) {
+			giveUp(fmt.Errorf("%s was not written: %w", p.lockPath(), errLockTooLarge))
 		}
 	})
 	if err := context.Cause(ctx); err != nil {
@@ -72,15 +87,33 @@ func Lock(ctx context.Context, options Options, request Request) (*Report, error
 	return p.save()
 }
 
+// carriedOver returns a server as it is locked, in today's format if its entry has not changed.
+func carriedOver(pair *pair) []lockedServer {
+	if pair.locked == nil {
+		return nil
+	}
+	server := *pair.locked
+	if server.Digests == nil && pair.asLocked() {
+		server.pin, server.formatOne = pair.wanted.pin(), formatOne{}
+		server.Surface, _ = valuesOf(pair.wanted, nil).RemoveJSON(server.Surface)
+	}
+	return []lockedServer{server}
+}
+
 // Except writes an exception into the lock, and accepts no change.
-func Except(options Options, exception Exception) (*Report, error) {
+func Except(ctx context.Context, options Options, exception Exception) (*Report, error) {
 	if _, known := ruleOf(exception.Rule); !known {
 		return nil, fmt.Errorf("the exception for %q names the rule %q, which does not exist; `lookout audit --json` gives each finding's rule", exception.Server, exception.Rule)
 	}
 	if err := exception.validate(); err != nil {
 		return nil, err
 	}
-	p, err := open(options)
+	release, err := options.exclusive(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	p, err := open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -91,16 +124,16 @@ func Except(options Options, exception Exception) (*Report, error) {
 		return nil, err
 	}
 	p.report.NamesUnlockedTool = exception.Tool != "" && !slices.ContainsFunc(p.lock.Servers, func(s lockedServer) bool {
-		return s.Name == exception.Server && s.Surface.hasTool(exception.Tool)
+		return s.Name == exception.Server && hasEntry(s.Surface, exception.Tool)
 	})
 	p.lock.Exceptions = append(slices.DeleteFunc(p.lock.Exceptions, func(e Exception) bool {
 		e.Reason = exception.Reason
 		return e == exception
 	}), exception)
-	return p.save()
+	return p.accept(ctx, Request{}, func(*pair) bool { return false }, nil)
 }
 
-func (p *project) save() (report *Report, err error) {
+func (p *project) save() (*Report, error) {
 	gate, _ := newGate([]string{onNone}, p.lock.Exceptions)
 	for _, row := range p.report.Servers {
 		for i := range row.Findings {
@@ -111,14 +144,18 @@ func (p *project) save() (report *Report, err error) {
 			}
 		}
 	}
+	p.noteFormatOne()
 	p.report.settle()
 	// An empty first lock would say that the team approved of having no servers.
-	if p.lock.text == nil && p.report.ExitStatus != 0 && len(p.lock.Servers)+len(p.lock.Payments) == 0 {
+	if p.lock.text == nil && p.report.ExitStatus != 0 && len(p.lock.Servers)+len(p.lock.Payments)+len(p.lock.Ignored) == 0 {
+		p.report.LockMissing = true
 		return p.report, nil
 	}
-	if p.report.Written, err = p.lock.write(p.LockPath); err != nil {
+	differs, err := p.lock.write(p.lockPath(), p.DryRun)
+	if err != nil {
 		return nil, err
 	}
+	p.report.Written, p.report.WouldWrite = differs && !p.DryRun, differs && p.DryRun
 	return p.report, nil
 }
 
@@ -158,69 +195,76 @@ func (p *project) lockPair(ctx context.Context, row *Server, pair *pair, request
 	case w == nil:
 		row.Status, row.Reason, row.Message = Kept, why.reason, why.message
 		return elsewhere
-	case w.launch.target() == "":
+	case !w.entry.Applies():
 		row.Status, row.Reason, row.Message = Skipped, w.entry.Skip.Reason, w.entry.Skip.Message
 		return nil
 	}
 
-	next := lockedServer{Name: w.entry.Name, Configs: w.configs(), launch: w.launch, Profile: cmp.Or(request.Profile, observation.Bare)}
+	next := lockedServer{Name: w.entry.Name, Configs: w.configs(), pin: w.pin(), Profile: cmp.Or(request.Profile, observation.Full)}
 	var expected lockedServer
-	same := locked != nil && locked.equal(w.launch)
 	if locked != nil {
 		next.Profile = cmp.Or(request.Profile, locked.Profile)
 	}
-	if same {
+	if pair.asLocked() {
 		expected = *locked
 		for _, rest := range elsewhere {
 			next.Configs = append(next.Configs, rest.Configs...)
 		}
 		elsewhere = nil
 	}
-	s := p.look(ctx, pair, consent{commands: p.RunCommands, credentials: p.UseCredentials}, next.Profile, expected)
-	s.describe(row)
+	r := p.observe(ctx, pair, consent{commands: p.RunCommands, credentials: p.UseCredentials}, next.Profile, expected)
+	r.describe(row)
 	switch {
-	case s.obstacle == nil:
-		next.Credentials, next.Gated, next.Surface = s.access.credentials, s.gated, s.surface
-	case !s.obstacle.chosen || same && locked.seen():
-		return keep(row, s.obstacle, locked, len(request.Names) > 0)
+	case r.surface != nil || r.gated():
+		next.Credentials, next.Gated, next.Surface = r.access.credentials, r.gated(), r.surface
+		// A part that fails today keeps its pin, unless the server is named: then it is accepted as it is.
+		if expected.Surface != nil && r.surface != nil && len(request.Names) == 0 && next.Profile == expected.Profile {
+			next.Surface = filled(r.surface, expected.Surface)
+		}
+	case locked != nil && locked.seen() && (expected.seen() || locked.Credentials == nil):
+		// The tools that were approved stay so, and the next run that reads the server is held to them.
+		next.Profile, next.Credentials, next.Gated = locked.Profile, locked.Credentials, locked.Gated
+		next.Surface, _ = valuesOf(w, nil).RemoveJSON(locked.Surface)
 	default:
 		row.Message = "only the entry is pinned; " + row.Message
 	}
-	accept(row, &s, locked, next)
+	describeAccepted(row, &r, pair, next)
 	return append(elsewhere, next)
 }
 
-// keep leaves a server that could not be read as it was.
-func keep(row *Server, why *obstacle, locked *lockedServer, named bool) []lockedServer {
-	if !why.chosen || named {
-		row.mark(NotLocked, notCompared, why.message)
+// describeAccepted shows in the row how next differs from what was locked, and what was not read.
+func describeAccepted(row *Server, r *reading, pair *pair, next lockedServer) {
+	status, locked := Added, pair.locked
+	if locked != nil {
+		changes := locked.changesTo(pair.wanted)
+		ownCredentials := locked.Gated && next.Surface != nil && len(next.Credentials) > 0 && !slices.Equal(locked.Credentials, next.Credentials)
+		var gaps int
+		if ownCredentials {
+			row.Message += " (now read with credentials)" // the change is ours, not the server's
+		} else {
+			more, unpinned, _ := r.changesSince(locked) // Both surfaces have been read once already.
+			changes, gaps = append(changes, more...), len(unpinned)
+		}
+		switch {
+		case len(changes) > 0, locked.Digests == nil, locked.seen() != next.seen(), locked.Profile != next.Profile, !slices.Equal(locked.Credentials, next.Credentials),
+			gaps > 0 && len(r.report.Shown.Unread()) == 0:
+			status, row.Findings = Updated, slices.Insert(row.Findings, 0, changes...)
+		case r.obstacle != nil && locked.Surface != nil:
+			status = Kept
+		case r.obstacle != nil && r.obstacle.idle:
+			status = Skipped
+		default:
+			status = Unchanged
+		}
 	}
-	if locked == nil {
-		return nil
-	}
-	row.Status = Kept
-	return []lockedServer{*locked}
-}
-
-// accept shows in the row how next differs from what was locked.
-func accept(row *Server, s *sighting, locked *lockedServer, next lockedServer) {
-	if locked == nil {
-		row.Status = Added
-		return
-	}
-	changes := locked.changesTo(next.launch)
 	switch {
-	case locked.Gated && next.Surface != nil && !slices.Equal(locked.Credentials, next.Credentials) && len(next.Credentials) > 0:
-		row.Message += " (now read with credentials)" // the change is ours, not the server's
-	case locked.seen() && next.seen():
-		// Both surfaces have been read once already, so they can be compared.
-		more, _ := s.changesSince(locked)
-		changes = append(changes, more...)
-	case locked.seen():
-		row.Message += " (its tools are no longer in the lock)"
+	case r.obstacle == nil:
+		row.compared = true
+		row.markGaps(r.report.Shown.Unread())
+	case !r.obstacle.idle:
+		row.mark(NotCompared, notCompared, row.Message)
 	}
-	row.Status = Unchanged
-	if len(changes) > 0 || locked.seen() != next.seen() || locked.Profile != next.Profile || !slices.Equal(locked.Credentials, next.Credentials) {
-		row.Status, row.Findings = Updated, slices.Insert(row.Findings, 0, changes...)
+	if status != Unchanged || row.Status != NotCompared {
+		row.Status = status
 	}
 }

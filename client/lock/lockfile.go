@@ -20,16 +20,19 @@ const (
 	// LockName is the lock's name in a project's folder.
 	LockName = "lookout.lock"
 
-	// lockFormat rises with any new member, since unknown members are refused as misspellings.
-	lockFormat = 1
+	// lockFormat rises with any new field after a release, since unknown fields are refused as misspellings.
+	lockFormat = 2
 )
 
 // lockFile is what a team has approved.
 type lockFile struct {
-	FormatVersion int              `json:"format_version"`
-	Exceptions    []Exception      `json:"exceptions,omitempty"`
-	Payments      []lockedResource `json:"x402,omitempty"`
-	Servers       []lockedServer   `json:"servers"`
+	FormatVersion int `json:"format_version"`
+	// Salt is made once, so that the same entries give the same file.
+	Salt       []byte           `json:"salt,omitempty"`
+	Ignored    []Ignore         `json:"ignored,omitempty"`
+	Exceptions []Exception      `json:"exceptions,omitempty"`
+	Payments   []lockedResource `json:"x402,omitempty"`
+	Servers    []lockedServer   `json:"servers"`
 
 	// text is the file as it was read, and nil if there is none.
 	text  []byte
@@ -39,13 +42,14 @@ type lockFile struct {
 type lockedServer struct {
 	Name    string   `json:"name"`
 	Configs []string `json:"configs"`
-	launch
+	pin
+	formatOne
 	Profile observation.Profile `json:"profile"`
 	// Credentials names the parts of the entry that --use-credentials filled in.
 	Credentials []string `json:"credentials,omitempty"`
 	// Gated is set, in place of a surface, for a server that lists no tools without credentials.
-	Gated   bool     `json:"gated,omitempty"`
-	Surface *surface `json:"surface,omitempty"`
+	Gated   bool    `json:"gated,omitempty"`
+	Surface surface `json:"surface,omitempty"`
 }
 
 // seen reports whether the lock holds more of the server than its config says.
@@ -108,7 +112,22 @@ func parseLock(text []byte) (*lockFile, error) {
 	if err := decoder.Decode(lock); err != nil {
 		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
 	}
-	for _, server := range lock.Servers {
+	if len(lock.Salt) != saltSize && (lock.FormatVersion > 1 || lock.Salt != nil) {
+		return nil, fmt.Errorf("its salt is not %d bytes in base64; %s", saltSize, remedy)
+	}
+	if len(lock.Ignored) > maxIgnores {
+		return nil, errTooManyIgnores
+	}
+	for _, ignore := range lock.Ignored {
+		if err := ignore.validate(); err != nil {
+			return nil, err
+		}
+	}
+	for i := range lock.Servers {
+		server := &lock.Servers[i]
+		if string(server.Surface) == "null" {
+			server.Surface = nil
+		}
 		if err := server.validate(); err != nil {
 			return nil, fmt.Errorf("server %q: %w; %s", server.Name, err, remedy)
 		}
@@ -136,21 +155,21 @@ func describeJSONError(err error, text []byte) string {
 
 func (s *lockedServer) validate() error {
 	switch {
-	case s.URL == "" && len(s.Command) == 0:
-		return errors.New("it has neither a url nor a command")
+	case s.Digests == nil && (s.Kind != "" || s.URL == "" && len(s.Command) == 0):
+		return errors.New("it has no digests")
 	case s.Profile != observation.Bare && s.Profile != observation.Full:
 		return errors.New("its profile must be bare or full")
 	case s.Surface == nil:
 		return nil
 	}
-	_, err := s.Surface.list()
+	_, err := listOf(s.Surface)
 	return err
 }
 
 // lineOf finds the line on which the lock gives a server's name or a resource's URL.
-func (l *lockFile) lineOf(member, value string) int {
+func (l *lockFile) lineOf(field, value string) int {
 	quoted, _ := encodeJSON(value)
-	return max(l.lines[fmt.Sprintf("%q: %s", member, bytes.TrimSpace(quoted))], 1)
+	return max(l.lines[fmt.Sprintf("%q: %s", field, bytes.TrimSpace(quoted))], 1)
 }
 
 func indexLines(text []byte) map[string]int {
@@ -158,8 +177,8 @@ func indexLines(text []byte) map[string]int {
 	for line := range bytes.Lines(text) {
 		number++
 		if bytes.HasPrefix(line, []byte(`      "name"`)) || bytes.HasPrefix(line, []byte(`      "url"`)) {
-			member := string(bytes.Trim(line, " ,\r\n"))
-			lines[member] = cmp.Or(lines[member], number)
+			field := string(bytes.Trim(line, " ,\r\n"))
+			lines[field] = cmp.Or(lines[field], number)
 		}
 	}
 	return lines

@@ -3,6 +3,7 @@ package lock
 import (
 	"bytes"
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -16,6 +17,8 @@ import (
 // encode gives the same bytes for the same content, in whatever order it was found.
 func (l *lockFile) encode() ([]byte, error) {
 	l.FormatVersion = lockFormat
+	l.salt()
+	slices.SortFunc(l.Ignored, func(a, b Ignore) int { return cmp.Compare(a.Glob, b.Glob) })
 	l.Servers = append([]lockedServer{}, l.Servers...)
 	for i := range l.Servers {
 		l.Servers[i].Configs = slices.Compact(slices.Sorted(slices.Values(l.Servers[i].Configs)))
@@ -30,6 +33,14 @@ func (l *lockFile) encode() ([]byte, error) {
 		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Tool, b.Tool))
 	})
 	return encodeJSON(l)
+}
+
+// salt gives a lock that has none its salt.
+func (l *lockFile) salt() {
+	if l.Salt == nil {
+		l.Salt = make([]byte, saltSize)
+		_, _ = rand.Read(l.Salt) // it never fails
+	}
 }
 
 // encodeJSON writes invisible characters as escapes, so that a reviewer sees them.
@@ -54,7 +65,7 @@ func encodeJSON(value any) ([]byte, error) {
 }
 
 // write leaves the file alone if it already says the same, even with other line ends.
-func (l *lockFile) write(path string) (written bool, err error) {
+func (l *lockFile) write(path string, dryRun bool) (differs bool, err error) {
 	data, err := l.encode()
 	if err == nil {
 		// What could not be read back must not replace a lock that can.
@@ -65,6 +76,8 @@ func (l *lockFile) write(path string) (written bool, err error) {
 		return false, fmt.Errorf("%s was not written: %w", path, err)
 	case bytes.Equal(data, bytes.ReplaceAll(l.text, []byte("\r\n"), []byte("\n"))):
 		return false, nil
+	case dryRun:
+		return true, nil
 	}
 	return true, file.Write(path, data, 0o644)
 }

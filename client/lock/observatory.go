@@ -8,7 +8,9 @@ import (
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/observation"
 )
 
 // Observatory is how an observatory's signed record stands to what the audit saw.
@@ -34,9 +36,9 @@ const (
 	notAsked           = "not_asked"
 )
 
-func (w *witness) compare(ctx context.Context, row *Server, server *wanted, s *sighting) {
+func (c *observatoryClient) compare(ctx context.Context, row *Server, server *wanted, s *reading, readAs func(observation.Profile) reading) {
 	changed := slices.ContainsFunc(row.Findings, func(f Finding) bool { return f.Change != nil })
-	record, err := w.consult(ctx, server, s, changed)
+	record, err := c.consult(ctx, server, s, changed, readAs)
 	if err != nil {
 		record = Observatory{Result: observatoryFailed, Message: "the observatory gave no usable record: " + err.Error()}
 	}
@@ -45,25 +47,31 @@ func (w *witness) compare(ctx context.Context, row *Server, server *wanted, s *s
 	}
 }
 
-func (w *witness) consult(ctx context.Context, server *wanted, s *sighting, changed bool) (Observatory, error) {
+func (c *observatoryClient) consult(ctx context.Context, server *wanted, s *reading, changed bool, readAs func(observation.Profile) reading) (Observatory, error) {
 	u, err := netguard.ParseURL(s.access.options.URL)
 	switch {
 	case err != nil:
 		return Observatory{}, err
 	case len(s.access.credentials) > 0:
 		return Observatory{Result: notAsked, Message: "the observatory was not asked: it has no credentials, so its list is not comparable"}, nil
-	case server.launch.URL != s.access.options.URL || u.RawQuery != "" || u.User != nil || !w.mayName(ctx, u):
+	case server.entry.URL.String() != s.access.options.URL || !redact.PlainURL(u) || !c.mayName(ctx, u):
 		return Observatory{Result: notAsked, Message: "the observatory was not asked: the URL may be private"}, nil
 	}
-	run, err := w.signedRun(ctx, u.String(), "")
+	run, err := c.signedRun(ctx, u.String(), "")
 	if run == nil {
 		return Observatory{Result: noRecord, Message: "the observatory has no signed run of it"}, err
 	}
-	record := weighRecord(run, s, changed, w.MaxAge)
+	// A server may list other tools to another profile, so we ask as the observatory did.
+	if theirs := observation.Profile(run.ClientProfile); theirs != s.report.Facts.Profile && (theirs == observation.Bare || theirs == observation.Full) {
+		if again := readAs(theirs); again.surface != nil {
+			s = &again
+		}
+	}
+	record := weighRecord(run, s, changed, c.MaxAge)
 	if record.Result != changedForEveryone {
 		return record, nil
 	}
-	first, err := w.firstRunWith(ctx, run)
+	first, err := c.firstRunWith(ctx, run)
 	if first != nil {
 		record.FirstSeenAt = &first.ObservedAt.Time
 		record.Message = "changed for everyone, first seen on " + text.Moment(first.ObservedAt.Time)
@@ -72,7 +80,7 @@ func (w *witness) consult(ctx context.Context, server *wanted, s *sighting, chan
 }
 
 // weighRecord never takes an old record for a sign of anything: the server may have changed since.
-func weighRecord(run *attest.Run, s *sighting, changed bool, maxAge time.Duration) Observatory {
+func weighRecord(run *attest.Run, s *reading, changed bool, maxAge time.Duration) Observatory {
 	record := Observatory{RunID: run.RunID, ObservedAt: &run.ObservedAt.Time}
 	say := func(result, format string, args ...any) Observatory {
 		record.Result, record.Message = result, fmt.Sprintf(format, args...)
@@ -86,7 +94,7 @@ func weighRecord(run *attest.Run, s *sighting, changed bool, maxAge time.Duratio
 	same, age := record.SurfaceFingerprint == facts.SurfaceFingerprint, s.at.Sub(run.ObservedAt.Time).Abs()
 	switch {
 	case run.ClientProfile != string(facts.Profile):
-		return say(notComparable, "the observatory asks with the %.20s profile, and the lock with the %s one", run.ClientProfile, facts.Profile)
+		return say(notComparable, "the observatory asks with the %.20s profile, and the server could be read only with the %s one", run.ClientProfile, facts.Profile)
 	case same && changed:
 		return say(changedForEveryone, "changed for everyone: the observatory had the same list on %s, and has no date for the change", when)
 	case same:
@@ -96,5 +104,5 @@ func weighRecord(run *attest.Run, s *sighting, changed bool, maxAge time.Duratio
 	case age > maxAge:
 		return say(recordTooOld, "the observatory had another list on %s; the server may have changed since, so that tells nothing", when)
 	}
-	return say(servedDifferently, "served differently to you, unless it changed in the %s between the two looks: the observatory had another list on %s", text.Span(age), when)
+	return say(servedDifferently, "served differently to you, unless it changed in the %s between the two runs: the observatory had another list on %s", text.Span(age), when)
 }

@@ -65,7 +65,7 @@ func TestOnlyAFreshLikeVerifiedRecordCounts(t *testing.T) {
 		{result: servedDifferently, status: 1},
 		{result: sameList, run: func(r *attest.Run) { r.SurfaceFingerprint = &ours }},
 		{result: recordTooOld, run: func(r *attest.Run) { r.ObservedAt = sign.At(time.Now().Add(-time.Hour)) }},
-		{result: notComparable, run: func(r *attest.Run) { r.ClientProfile = "full" }},
+		{result: notComparable, run: func(r *attest.Run) { r.ClientProfile = "later" }},
 		{result: notComparable, run: func(r *attest.Run) { r.SurfaceFingerprint = nil }},
 		{result: notComparable, run: func(r *attest.Run) { r.ProtocolRevision = new("2024-11-05") }},
 		{result: noRecord, run: func(r *attest.Run) { r.EndpointURL = server.Origin + "/other" }},
@@ -81,6 +81,26 @@ func TestOnlyAFreshLikeVerifiedRecordCounts(t *testing.T) {
 		if got := b.expect(c.status, report, err).Servers[0].Observatory; got.Result != c.result {
 			t.Errorf("got %+v, want %s", got, c.result)
 		}
+	}
+}
+
+func TestTheObservatoryIsComparedInItsOwnProfile(t *testing.T) {
+	server := testbed.NewServer(t)
+	server.Intercept(func(_ http.ResponseWriter, r testbed.Request) bool {
+		if r.Method == "initialize" {
+			server.SetInstructions(fmt.Sprint("Has roots: ", strings.Contains(string(r.Params), "roots")))
+		}
+		return false
+	})
+	b := newBench(t, fmt.Sprintf(`"a": {"url": %q}`, server.URL))
+	bare, err := Lock(t.Context(), b.Options, Request{Profile: "bare"})
+	must(t, err)
+	_, err = Lock(t.Context(), b.Options, Request{Profile: "full"})
+	must(t, err)
+	address, _ := signingObservatory(t, attest.Run{EndpointURL: server.URL, ObservedAt: sign.At(time.Now()), ClientProfile: "bare", SurfaceFingerprint: &bare.Servers[0].SurfaceFingerprint}, nil)
+	report, err := Audit(t.Context(), b.Options, Policy{Observatory: ObservatoryOptions{URL: address}})
+	if row := b.expect(0, report, err).Servers[0]; row.Observatory.Result != sameList || row.SurfaceFingerprint == bare.Servers[0].SurfaceFingerprint {
+		t.Errorf("%+v, %+v", row, row.Observatory)
 	}
 }
 
@@ -117,7 +137,7 @@ func TestWhichAddressesMayBeNamed(t *testing.T) {
 		{public, loopback, false}, {public, "10.1.0.1", false}, {public, "[fd00::1]", false},
 		{loopback, "192.168.1.1", false}, {"10.1.0.2", "10.1.0.1", false},
 	} {
-		w, err := newWitness(ObservatoryOptions{URL: "http://" + c.observatory, Share: []netip.Prefix{netip.MustParsePrefix("10.9.0.0/16")}})
+		w, err := newObservatoryClient(ObservatoryOptions{URL: "http://" + c.observatory, Share: []netip.Prefix{netip.MustParsePrefix("10.9.0.0/16")}})
 		must(t, err)
 		if got := w.mayName(t.Context(), &url.URL{Scheme: "http", Host: c.server}); got != c.want {
 			t.Errorf("%s to %s: got %v", c.server, c.observatory, got)

@@ -21,16 +21,15 @@ func (p *project) forEachPair(ctx context.Context, visit func(i int, pair *pair)
 	small := map[bool][]int{}
 	for i, pair := range p.pairs {
 		if pair.locked != nil {
-			size, _ := pair.locked.Surface.size()
-			pair.large = size > 4*smallList // it is indented
+			pair.large = len(pair.locked.Surface) > 4*smallList // it is indented
 		}
 		if isCommand := pair.wanted != nil && !pair.wanted.entry.Remote(); !pair.large {
 			small[isCommand] = append(small[isCommand], i)
 		}
 	}
-	var lanes errgroup.Group
+	var pools errgroup.Group
 	for isCommand, limit := range map[bool]int{false: remotesAtOnce, true: commandsAtOnce} {
-		lanes.Go(func() error {
+		pools.Go(func() error {
 			inParallel(limit, small[isCommand], func(_, i int) {
 				if ctx.Err() == nil {
 					visit(i, p.pairs[i])
@@ -39,7 +38,7 @@ func (p *project) forEachPair(ctx context.Context, visit func(i int, pair *pair)
 			return nil
 		})
 	}
-	_ = lanes.Wait()
+	_ = pools.Wait()
 	for i, pair := range p.pairs {
 		if pair.large && ctx.Err() == nil {
 			visit(i, pair)

@@ -6,6 +6,7 @@ package lock
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -28,6 +29,8 @@ type Options struct {
 	LockPath string
 
 	RunCommands, UseCredentials bool
+	// DryRun leaves the lock as it is.
+	DryRun bool
 	// Budget overrides the probe's limits.
 	Budget probe.Budget
 }
@@ -44,70 +47,54 @@ type project struct {
 	details atomic.Int64
 }
 
-// pair is a server as the configs name it and as the lock has it. Either may be missing.
-type pair struct {
-	wanted *wanted
-	locked *lockedServer
-	// large is set once the server is known to need a visit of its own.
-	large bool
+func (o Options) lockPath() string {
+	return cmp.Or(o.LockPath, filepath.Join(o.Places.Project, LockName))
 }
 
-// wanted is one server, which several configs may name alike.
-type wanted struct {
-	entry   config.Entry
-	launch  launch
-	sources []Source
-}
-
-func (w *wanted) configs() []string {
-	var names []string
-	for _, source := range w.sources {
-		names = append(names, source.File)
-	}
-	return names
-}
-
-func (p *pair) name() string {
-	if p.wanted != nil {
-		return p.wanted.entry.Name
-	}
-	return p.locked.Name
-}
-
-func open(options Options) (*project, error) {
-	options.LockPath = cmp.Or(options.LockPath, filepath.Join(options.Places.Project, LockName))
-	lock, err := readLock(options.LockPath)
+// open reads the lock, adds the ignores to it, and reads the configs.
+func open(ctx context.Context, options Options, ignores ...Ignore) (*project, error) {
+	lock, err := readLock(options.lockPath())
 	if err != nil {
 		return nil, err
 	}
+	lock.salt()
+	for _, ignore := range ignores {
+		if err := lock.addIgnore(options.Places, ignore); err != nil {
+			return nil, err
+		}
+	}
 	p := &project{Options: options, lock: lock, read: map[string]bool{}, report: &Report{
-		Lock: options.Places.File(options.LockPath).Name, Configs: []string{},
-		Problems: []config.Problem{}, Servers: []Server{}, UnusedExceptions: []Exception{},
+		Lock: options.Places.File(options.lockPath()).Name, Configs: []string{}, Notes: []string{},
+		Problems: []config.Problem{}, Servers: []Server{}, UnusedExceptions: []Exception{}, Ignored: []Ignored{},
 	}}
-	all, err := p.readConfigs()
-	if err != nil {
+	all, err := p.readConfigs(p.files(ctx))
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	p.pairs = match(all, lock.Servers)
 	return p, nil
 }
 
-func (p *project) files() []config.File {
-	var files []config.File
+func (p *project) files(ctx context.Context) (files []config.File) {
+	for _, ignore := range p.lock.Ignored {
+		p.report.Ignored = append(p.report.Ignored, Ignored{ignore, []string{}})
+	}
 	for _, path := range p.Configs {
 		files = append(files, p.Places.File(path))
 	}
-	if files == nil {
-		files = p.Places.ProjectFiles()
+	if files = p.Places.WithServerFiles(files); files == nil {
+		var problems []config.Problem
+		files, problems = p.Places.ProjectFiles(ctx, config.Search{Ignores: p.ignores, Marker: LockName})
 		// A config that was once given by its path is remembered in the lock.
+		remembered := map[string]bool{}
 		for _, server := range p.lock.Servers {
 			for _, name := range server.Configs {
-				path := filepath.Join(p.Places.Project, name)
-				if _, err := os.Stat(path); err == nil && inProject(name) {
-					files = append(files, p.Places.File(path))
+				if path, shared := p.Places.Shared(name); shared && !remembered[name] && exists(path) {
+					files, remembered[name] = append(files, p.Places.File(path)), true
 				}
 			}
 		}
+		p.report.Problems = append(p.report.Problems, slices.DeleteFunc(problems, func(problem config.Problem) bool { return remembered[problem.File] })...)
 	}
 	if p.User {
 		files = append(files, p.Places.UserFiles()...)
@@ -115,90 +102,59 @@ func (p *project) files() []config.File {
 	return files
 }
 
-func inProject(config string) bool {
-	return filepath.IsLocal(config) && config[0] != '~'
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
-func (p *project) readConfigs() ([]*wanted, error) {
-	var all []*wanted
-	byIdentity := map[string]*wanted{}
-	for _, file := range p.files() {
+func (p *project) readConfigs(files []config.File) ([]*wanted, error) {
+	var entries []config.Entry
+	for _, file := range files {
 		if _, tried := p.read[file.Name]; tried {
 			continue
 		}
-		entries, err := p.Places.Read(file)
-		p.read[file.Name] = err == nil
-		if problem, ok := errors.AsType[*config.Problem](err); ok {
+		found, err := p.Places.Read(file)
+		problem, failed := errors.AsType[*config.Problem](err)
+		p.read[file.Name] = !failed || problem.Unknown
+		if failed && (!problem.Unknown || !p.ignores(file.Name)) {
 			p.report.Problems = append(p.report.Problems, *problem)
-			continue
 		}
-		p.report.Configs = append(p.report.Configs, file.Name)
-		for _, entry := range entries {
-			id := identity(entry)
-			if byIdentity[id] == nil {
-				byIdentity[id] = &wanted{entry: entry, launch: launchOf(entry)}
-				all = append(all, byIdentity[id])
-			}
-			byIdentity[id].sources = append(byIdentity[id].sources, Source{file.Name, entry.Line})
+		// Few agents have servers of their own.
+		if p.read[file.Name] && (len(found) > 0 || filepath.Ext(file.Name) != ".md") {
+			p.report.Configs = append(p.report.Configs, file.Name)
 		}
-		if len(all) > maxLockEntries {
+		if entries = append(entries, found...); len(entries) > maxLockEntries {
 			return nil, fmt.Errorf("the configs name more than the limit of %d servers; give some at a time, each with its own --lock", maxLockEntries)
 		}
+	}
+	var all []*wanted
+	byIdentity := map[string]*wanted{}
+	for _, entry := range config.Merge(entries) {
+		w := p.newWanted(entry)
+		if byIdentity[w.identity] == nil {
+			byIdentity[w.identity], all = w, append(all, w)
+		}
+		w = byIdentity[w.identity]
+		w.sources = append(w.sources, Source{entry.File.Name, entry.Line})
 	}
 	return all, nil
 }
 
-// identity is equal for entries that were written alike.
-func identity(e config.Entry) string {
-	return fmt.Sprintf("%q %q %q %q %q %q %q %q %q", e.Name, e.URL, e.Headers, e.HeadersHelper, e.Command, e.Env, e.EnvFile, e.Dir, e.Skip)
-}
-
-// match pairs servers of the same name, the most alike first, since two configs may use one name
-// for different servers.
-func match(all []*wanted, locked []lockedServer) []*pair {
-	pairs := make([]*pair, len(all))
-	for i, w := range all {
-		pairs[i] = &pair{wanted: w}
-	}
-	free := map[string][]*lockedServer{}
-	for i := range locked {
-		free[locked[i].Name] = append(free[locked[i].Name], &locked[i])
-	}
-	for _, need := range []struct{ launch, config bool }{{true, true}, {true, false}, {false, true}, {false, false}} {
-		for _, p := range pairs {
-			if p.locked != nil || p.wanted.launch.target() == "" {
-				continue
-			}
-			candidates := free[p.name()]
-			at := slices.IndexFunc(candidates, func(l *lockedServer) bool {
-				shared := slices.ContainsFunc(p.wanted.sources, func(s Source) bool { return slices.Contains(l.Configs, s.File) })
-				return (shared || !need.config) && (!need.launch || l.equal(p.wanted.launch))
-			})
-			if at >= 0 {
-				p.locked = candidates[at]
-				free[p.name()] = slices.Delete(candidates, at, at+1)
-			}
-		}
-	}
-	for i := range locked {
-		if slices.Contains(free[locked[i].Name], &locked[i]) {
-			pairs = append(pairs, &pair{locked: &locked[i]})
-		}
-	}
-	slices.SortStableFunc(pairs, func(a, b *pair) int { return cmp.Compare(a.name(), b.name()) })
-	return pairs
+func (p *project) foundNothing() bool {
+	return len(p.report.Configs)+len(p.report.Problems) == 0 && p.lock.text == nil
 }
 
 // unread returns the configs of a locked server of which this run knows nothing, and why.
 func (p *project) unread(locked *lockedServer) (configs []string, why *obstacle) {
 	for _, name := range locked.Configs {
+		_, shared := p.Places.Shared(name)
 		switch ok, tried := p.read[name]; {
-		case ok, !tried && p.Configs == nil && inProject(name):
+		case ok, !tried && p.Configs == nil && shared:
 			continue
 		case tried:
 			why = &obstacle{reason: "config_broken", message: name + " could not be read"}
 		case p.Configs != nil:
-			why = cmp.Or(why, &obstacle{reason: "config_not_given", message: name + " is not among the given configs", chosen: true})
+			why = cmp.Or(why, &obstacle{reason: "config_not_given", message: name + " is not among the given configs", idle: true})
 		case p.User && name != "" && name[0] == '~':
 			continue
 		default:
@@ -211,18 +167,14 @@ func (p *project) unread(locked *lockedServer) (configs []string, why *obstacle)
 
 // row starts a pair's part of the report.
 func (p *project) row(pair *pair) Server {
-	row := Server{Name: pair.name(), Kind: "none", Findings: []Finding{}}
-	var l launch
+	row := Server{Name: pair.name(), Findings: []Finding{}}
+	var shown pin
 	if pair.wanted != nil {
-		l, row.Sources = pair.wanted.launch, pair.wanted.sources
+		shown, row.Sources = pair.wanted.shown, pair.wanted.sources
 	} else {
-		l, row.Sources = pair.locked.launch, []Source{{p.report.Lock, p.lock.lineOf("name", pair.name())}}
+		shown, row.Sources = pair.locked.shown(), []Source{{p.report.Lock, p.lock.lineOf("name", pair.name())}}
 	}
-	if row.Target = l.target(); l.URL != "" {
-		row.Kind = "remote"
-	} else if l.Command != nil {
-		row.Kind = "stdio"
-	}
+	row.Kind, row.Target = shown.Kind, shown.target()
 	return row
 }
 

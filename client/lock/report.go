@@ -15,16 +15,23 @@ import (
 // no secrets.
 type Report struct {
 	Lock string `json:"lock"`
-	// LockMissing says that an audit had no lock to compare with.
+	// LockMissing says that there is no lock: none to compare with, or none was written.
 	LockMissing bool `json:"lock_missing,omitempty"`
 	// Written says that Lock changed the file.
-	Written bool     `json:"written"`
-	Configs []string `json:"configs"`
-	// Problems are the configs that could not be read.
+	Written bool `json:"written"`
+	// WouldWrite says that it would have, but for a dry run.
+	WouldWrite bool     `json:"would_write,omitempty"`
+	Configs    []string `json:"configs"`
+	// Problems are the configs that could not be read, and the files that declare servers in an unknown way.
 	Problems []config.Problem `json:"problems"`
 	// Servers accounts for every entry of every config, and for all that is locked.
 	Servers          []Server    `json:"servers"`
 	UnusedExceptions []Exception `json:"unused_exceptions"`
+	Ignored          []Ignored   `json:"ignored"`
+	// Notes say what the lock does not hold yet.
+	Notes []string `json:"notes"`
+	// Compared counts the MCP servers whose tools an audit compared with the lock, or Lock read.
+	Compared int `json:"compared"`
 	// NamesUnlockedTool says that Except was given a tool that is not in the lock: a slip, or one that is to come.
 	NamesUnlockedTool bool `json:"-"`
 	// ExitStatus is 1 if a finding fails, else 2 if the job could not be done in full, else 0.
@@ -36,7 +43,7 @@ type Server struct {
 	Name string `json:"name"`
 	// Kind is remote, stdio, x402 or none.
 	Kind string `json:"kind"`
-	// Target is the URL or the command line.
+	// Target is the plain parts of the URL, or the program and its package.
 	Target  string   `json:"target"`
 	Sources []Source `json:"sources"`
 	Status  Status   `json:"status"`
@@ -47,6 +54,8 @@ type Server struct {
 	SurfaceFingerprint string       `json:"surface_fingerprint,omitempty"`
 	Findings           []Finding    `json:"findings"`
 	Observatory        *Observatory `json:"observatory,omitempty"`
+
+	compared bool
 }
 
 // Source is a line of a config, or of the lock.
@@ -60,7 +69,7 @@ func (s Source) String() string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
 // Status says how a server stands to the lock.
 type Status string
 
-// The statuses. Added, Updated and Kept come only from Lock; Changed and NotCompared only from Audit.
+// The statuses. Added, Updated and Kept come only from Lock; Changed only from Audit.
 const (
 	Unchanged   Status = "unchanged"
 	Changed     Status = "changed"
@@ -88,6 +97,9 @@ type Finding struct {
 	Effect Effect          `json:"effect"`
 	// Exception is the written reason for which the finding passes.
 	Exception string `json:"exception,omitempty"`
+	// ReadWith and ExcuseWith are the commands that would read, and excuse, what was not compared.
+	ReadWith   string `json:"read_with,omitempty"`
+	ExcuseWith string `json:"excuse_with,omitempty"`
 }
 
 // Effect is what a finding does to the exit status.
@@ -102,7 +114,7 @@ const (
 	Accepted   Effect = "accepted" // written into the lock
 )
 
-func (f *Finding) isDifference() bool { return f.answersTo(onChange) }
+func (f *Finding) isDifference() bool { return f.answersTo(onChange) || f.answersTo(onWhitespace) }
 
 // Has reports whether any finding has the effect.
 func (s *Server) Has(effect Effect) bool {
@@ -145,10 +157,26 @@ func (r *Report) Outcome() string {
 	if r.LockMissing {
 		outcome += "; the lock file does not exist"
 	}
-	return outcome + "."
+	return outcome + ". Tools were compared for " + r.Coverage() + "."
+}
+
+// Coverage holds Compared against all MCP servers, as in "2 of 3 servers".
+func (r *Report) Coverage() string {
+	servers := 0
+	for _, server := range r.Servers {
+		if server.Kind != "x402" {
+			servers++
+		}
+	}
+	return fmt.Sprintf("%d of %s", r.Compared, text.Count(servers, "server"))
 }
 
 func (r *Report) settle() {
+	for _, server := range r.Servers {
+		if server.compared {
+			r.Compared++
+		}
+	}
 	anyHas := func(effect Effect) bool {
 		return slices.ContainsFunc(r.Servers, func(s Server) bool { return s.Has(effect) })
 	}

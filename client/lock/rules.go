@@ -27,24 +27,25 @@ const (
 
 // The words of --fail-on.
 const (
-	onChange   = "change"
-	onBreaking = "breaking"
-	onModel    = "model"
-	onConfig   = "config"
-	onPayment  = "payment"
-	onUnlocked = "unlocked"
-	onFailed   = "failed"
-	onRisk     = "risk"
-	onServed   = "served-differently"
-	onNone     = "none"
+	onChange     = "change"
+	onBreaking   = "breaking"
+	onModel      = "model"
+	onConfig     = "config"
+	onPayment    = "payment"
+	onWhitespace = "whitespace"
+	onUnlocked   = "unlocked"
+	onFailed     = "failed"
+	onRisk       = "risk"
+	onServed     = "served-differently"
+	onNone       = "none"
 )
 
 // FailOnChoices lists the words of Policy.FailOn.
 func FailOnChoices() []string {
-	return []string{onChange, onBreaking, onModel, onConfig, onPayment, onUnlocked, onFailed, onRisk, onServed, onNone}
+	return []string{onChange, onBreaking, onModel, onConfig, onPayment, onWhitespace, onUnlocked, onFailed, onRisk, onServed, onNone}
 }
 
-// DefaultFailOn is any difference, a FAILED check, and a server that is not in the lock.
+// DefaultFailOn is any difference but one of white space, a FAILED check, and a server that is not in the lock.
 func DefaultFailOn() []string { return []string{onChange, onFailed, onUnlocked} }
 
 type rule struct {
@@ -67,6 +68,13 @@ func rules() []rule {
 		{string(toolset.AnnotationsChanged), "A tool's annotations changed", tools},
 		{string(toolset.InstructionsChanged), "The server's instructions changed", tools},
 		{string(toolset.OtherChanged), "A tool changed", tools},
+		{string(toolset.PromptAdded), "A prompt was added", tools},
+		{string(toolset.PromptRemoved), "A prompt was removed", tools},
+		{string(toolset.PromptChanged), "A prompt changed", tools},
+		{string(toolset.TemplateAdded), "A resource template was added", tools},
+		{string(toolset.TemplateRemoved), "A resource template was removed", tools},
+		{string(toolset.TemplateChanged), "A resource template changed", tools},
+		{string(toolset.WhitespaceChanged), "Only white space changed", []string{onWhitespace}},
 		{authChanged, "The server's need for credentials changed", tools},
 		{addressChanged, "The server's address changed", config},
 		{commandChanged, "The launch command changed", config},
@@ -78,7 +86,7 @@ func rules() []rule {
 		{string(x402.OfferRemoved), "A way to pay was removed", payment},
 		{notLocked, "A server is not in the lock", []string{onUnlocked}},
 		{servedDifferently, "An observatory was served another tool list", []string{onServed}},
-		{notCompared, "Something locked could not be compared", nil},
+		{notCompared, "A server was not compared", nil},
 		{observatoryFailed, "The observatory's record could not be read or verified", nil},
 	}
 	for _, c := range suite.Defined().Checks {
@@ -169,7 +177,7 @@ func (f *Finding) answersTo(word string) bool {
 	switch {
 	case f.Check != nil:
 		return word == onFailed && f.Check.State == check.Failed || word == onRisk
-	case f.Change != nil:
+	case f.Change != nil && f.Change.Kind != toolset.WhitespaceChanged:
 		return word == onChange || word == onBreaking && f.Change.BreaksCallers || word == onModel && f.Change.AffectsModel
 	case f.Rule == authChanged && word == onBreaking:
 		return f.After == gatedWord

@@ -2,91 +2,98 @@ package lock
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/mcplookout/lookout/client/config"
-	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/canon/projection"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// surface is all that a model is shown of a server: what the surface fingerprint covers, and in
-// an order that does not depend on the server's.
-type surface struct {
-	Instructions *string           `json:"instructions"`
-	Tools        []json.RawMessage `json:"tools"`
+// surface is all that a model is shown of a server, as toolset.List.Pinned writes it. It is nil if
+// the server was not read.
+type surface = json.RawMessage
+
+// surfaceOf leaves out any of the values that the server repeats.
+func surfaceOf(list *toolset.List, values *redact.Values) (surface, error) {
+	text, err := list.Pinned()
+	text, _ = values.RemoveJSON(text)
+	return text, err
 }
 
-// surfaceOf leaves out any of the secrets that the server repeats.
-func surfaceOf(list *toolset.List, secrets []string) (*surface, error) {
-	if err := list.Fingerprints().Surface.Err; err != nil {
-		return nil, err
+// valuesOf returns all that a server is given by its entry, as written and as resolved, but the
+// program and the package, which the lock shows anyway.
+func valuesOf(w *wanted, resolved []string) *redact.Values {
+	e, values := w.entry, new(redact.Values)
+	texts := append([]string{e.URL.String()}, resolved...)
+	for _, setting := range slices.Concat(e.Headers, e.Env) {
+		texts = append(texts, setting.Value.String())
 	}
-	hide := hiding(secrets)
-	s := &surface{Tools: []json.RawMessage{}}
-	if instructions := list.Instructions(); instructions != "" {
-		s.Instructions = new(strings.Clone(hide.Replace(instructions))) // or it would hold on to the whole reply
-	}
-	for _, tool := range list.Tools() {
-		entry, _ := canon.Parse(tool.JSON)
-		text, err := projection.Tool.Readable(entry) // it starts with the name, by which the tools are then sorted
-		if err != nil {
-			return nil, err
-		}
-		s.Tools = append(s.Tools, json.RawMessage(hide.Replace(string(text))))
-	}
-	slices.SortFunc(s.Tools, func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
-	return s, nil
-}
-
-// hiding passes over a secret that could be an ordinary word or number, since striking that out
-// would change the list.
-func hiding(secrets []string) *strings.Replacer {
-	var pairs []string
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		hasDigit, hasLetter := strings.ContainsAny(secret, "0123456789"), strings.ToLower(secret) != strings.ToUpper(secret)
-		if hasLetter && (len(secret) >= 16 || len(secret) >= 8 && hasDigit) {
-			quoted := canon.AppendString(nil, secret)
-			pairs = append(pairs, string(quoted[1:len(quoted)-1]), config.Redacted, secret, config.Redacted)
+	for i, word := range e.Command {
+		texts = append(texts, word.String())
+		if option := e.Command[max(i-1, 0)].String(); strings.HasPrefix(option, "-") && !strings.HasPrefix(word.String(), "-") {
+			values.AddNamed(option, word.String())
 		}
 	}
-	return strings.NewReplacer(pairs...)
+	for _, text := range texts {
+		if text != w.shown.Program && text != w.shown.Package {
+			values.AddUnknown(text)
+		}
+	}
+	return values
 }
 
-func (s *surface) list() (*toolset.List, error) {
-	if s.Tools == nil {
-		return nil, errors.New("its surface has no tools member")
-	}
-	saved, err := json.Marshal(s)
-	if err != nil {
-		return nil, err
-	}
-	list, err := toolset.Unmarshal(saved)
+func listOf(s surface) (*toolset.List, error) {
+	list, err := toolset.Unmarshal(s)
 	if err != nil {
 		return nil, err
 	}
 	return list, list.Fingerprints().Surface.Err
 }
 
-func (s *surface) hasTool(name string) bool {
-	return s != nil && slices.ContainsFunc(s.Tools, func(text json.RawMessage) bool {
-		tool, _ := canon.Parse(text)
-		return tool.Get("name").Text() == name
-	})
+func hasEntry(s surface, name string) bool {
+	list, err := listOf(s)
+	if err != nil {
+		return false
+	}
+	for _, view := range list.Views() {
+		for _, part := range []toolset.Part{toolset.Tools, toolset.Prompts, toolset.Templates} {
+			if slices.ContainsFunc(view.Entries(part), func(entry toolset.Tool) bool { return entry.Name == name }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-func (s *surface) changesTo(after *surface) ([]toolset.Change, error) {
-	was, err := s.list()
-	if err != nil {
-		return nil, err
+// compareSurfaces takes values out of the locked side too, which may be from before they were known.
+func compareSurfaces(locked, now surface, values *redact.Values) (toolset.Comparison, error) {
+	locked, _ = values.RemoveJSON(locked)
+	// Format 1 had another mark for an echoed value.
+	if mark := []byte(redact.Mark); bytes.Contains(locked, mark) {
+		locked, now = bytes.ReplaceAll(locked, mark, []byte(redact.Echoed)), bytes.ReplaceAll(now, mark, []byte(redact.Echoed))
 	}
-	is, err := after.list()
+	was, err := toolset.Unmarshal(locked)
 	if err != nil {
-		return nil, err
+		return toolset.Comparison{}, err
 	}
-	return toolset.Diff(was, is)
+	is, err := toolset.Unmarshal(now)
+	if err != nil {
+		return toolset.Comparison{}, err
+	}
+	return toolset.Compare(was, is)
+}
+
+// filled returns now, with the parts that could not be read as they were locked.
+func filled(now, locked surface) surface {
+	is, err := toolset.Unmarshal(now)
+	if err != nil {
+		return now
+	}
+	was, _ := toolset.Unmarshal(locked) // It was validated with the lock.
+	whole, err := is.Filled(was).Pinned()
+	if err != nil {
+		return now
+	}
+	return whole
 }

@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	serverName = "lookout"
+	// ServerName is the name of Lookout's entry.
+	ServerName = "lookout"
 	// DefaultURL is where `lookout serve` answers when it is given no flags.
-	DefaultURL = "http://127.0.0.1:8377/mcp"
+	DefaultURL = config.LookoutURL
 )
 
 // quote writes a string that JSON and TOML read alike.
@@ -75,7 +76,7 @@ func withEntry(file config.File, o Options) func(text string) (string, error) {
 	find := func(text string) (own *config.Entry, others []string, err error) {
 		entries, err := places.Parse(file, []byte(text))
 		for _, e := range entries {
-			if e.Name != serverName {
+			if e.Name != ServerName {
 				others = append(others, e.Name, e.URL.String())
 			} else if e.Remote() || e.Command != nil {
 				own = &e
@@ -95,7 +96,7 @@ func withEntry(file config.File, o Options) func(text string) (string, error) {
 		}
 		var edited string
 		entry := jsonEntry(file.Client, url)
-		switch path := []string{serverMap(file.Client), serverName}; {
+		switch path := []string{serverMap(file.Client), ServerName}; {
 		case file.Client == config.Codex:
 			edited = setTOML(text, present, url)
 		case onlyAddress:

@@ -89,6 +89,12 @@ func userLayout(client string, p config.Places) (layout, error) {
 	return layout{}, fmt.Errorf("cannot set up %q for the user; choose one of claude-code, cursor, vscode, codex", client)
 }
 
+// ConfigPath returns the config that Run would edit, or "" if there is none.
+func ConfigPath(client string, o Options) string {
+	l, _ := layoutOf(client, o) // Run gives the error.
+	return l.config
+}
+
 // Run sets a client up. No file is written unless all of them can be edited.
 func Run(client string, o Options) (Result, error) {
 	l, err := layoutOf(client, o)

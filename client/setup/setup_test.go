@@ -182,7 +182,7 @@ func FuzzEntry(f *testing.F) {
 			entries, err := o.Places.Parse(file, []byte(text))
 			must(t, err)
 			for _, e := range entries {
-				if e.Name != serverName {
+				if e.Name != ServerName {
 					list = append(list, fmt.Sprint(e.Name, e.URL, e.Headers, e.Command, e.Env))
 				}
 			}

@@ -1,10 +1,9 @@
 package setup
 
 import (
-	"strings"
-
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/internal/jsonc"
+	"github.com/mcplookout/lookout/internal/text"
 )
 
 // Snippet is how one client is connected to Lookout.
@@ -37,12 +36,12 @@ func Snippets(url string) []Snippet {
 	} {
 		cfg := tomlEntry(url)
 		if c.client != config.Codex {
-			text, _ := jsonc.Set(nil, []string{serverMap(c.client), serverName}, []byte(jsonEntry(c.client, url))) // An empty file takes any path.
-			cfg = string(text)
+			whole, _ := jsonc.Set(nil, []string{serverMap(c.client), ServerName}, []byte(jsonEntry(c.client, url))) // An empty file takes any path.
+			cfg = string(whole)
 		}
 		snippet := Snippet{Title: c.title, File: c.file, Config: cfg}
 		if _, err := layoutOf(string(c.client), Options{}); err == nil {
-			snippet.Command = "lookout setup " + string(c.client) + " --url " + shellWord(url)
+			snippet.Command = "lookout setup " + string(c.client) + " --url " + text.ShellWord(url)
 		}
 		snippets = append(snippets, snippet)
 	}
@@ -51,12 +50,5 @@ func Snippets(url string) []Snippet {
 
 // ClaudeAddLine returns the command that adds the MCP endpoint at url to Claude Code.
 func ClaudeAddLine(url string) string {
-	return "claude mcp add --transport http " + serverName + " " + shellWord(url)
-}
-
-func shellWord(text string) string {
-	if !strings.ContainsAny(text, " \t\n\"'`$&|;<>()[]{}*?!#~\\") {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return "claude mcp add --transport http " + ServerName + " " + text.ShellWord(url)
 }

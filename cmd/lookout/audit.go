@@ -3,13 +3,13 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/client/lock"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
@@ -26,14 +26,15 @@ type auditFlags struct {
 func newAuditCommand(a *app) *cobra.Command {
 	var f auditFlags
 	cmd := &cobra.Command{
-		Use:   "audit [CONFIG | ./FOLDER]...",
+		Use:   "audit [NAME | CONFIG | ./FOLDER]...",
 		Short: "Compare this project's MCP servers with lookout.lock",
 		Long: `Asks each server in the project's MCP client configs for its tools, and shows what differs from lookout.lock.
-No command is run, and no header or variable is used, unless a flag says so.
+With a NAME, only that server is audited. No command is run, and no header or variable is used, unless a flag says so.
 
 Exit status: 1 for a difference, a FAILED check or a server that is not in the lock;
-else 2 if there is no lock, or something locked could not be compared; else 0.`,
+else 2 if there is no lock, a config was not read, or a server's tools were not compared; else 0.`,
 		Example: `  lookout audit
+  lookout audit notes
   lookout audit --fail-on breaking,payment --format sarif > lookout.sarif
   lookout audit --observatory https://lookout.example.com`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -72,7 +73,9 @@ func (f *auditFlags) complete(args []string, asJSON bool) error {
 	if !slices.Contains([]string{"text", "json", "markdown", "sarif"}, f.format) {
 		return fmt.Errorf("there is no format %q; use text, json, markdown or sarif", f.format)
 	}
-	err := f.project.take(args)
+	var paths []string
+	paths, f.policy.Names = pathsAndNames(args)
+	err := f.project.take(paths)
 	if err != nil {
 		return err
 	}
@@ -90,7 +93,7 @@ func (f *auditFlags) write(a *app, report *lock.Report) error {
 		"text":     func(w io.Writer) error { term.Audit(w, report); return nil },
 		"json":     func(io.Writer) error { return a.printJSON(report) },
 		"markdown": func(w io.Writer) error { return term.AuditMarkdown(w, report) },
-		"sarif":    func(w io.Writer) error { return term.AuditSARIF(w, report, pathInRepository(f.project.Places.Project)) },
+		"sarif":    func(w io.Writer) error { return term.AuditSARIF(w, report, pathInRepository(f.project.Places)) },
 	}
 	if err := writers[f.format](a.stdout); err != nil {
 		return err
@@ -106,13 +109,8 @@ func (f *auditFlags) write(a *app, report *lock.Report) error {
 	return nil
 }
 
-// pathInRepository returns the path of dir from the root of its git checkout, or "" outside one.
-func pathInRepository(dir string) string {
-	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
-		if _, err := os.Stat(filepath.Join(root, ".git")); err == nil {
-			relative, _ := filepath.Rel(root, dir)
-			return filepath.ToSlash(relative)
-		}
-	}
-	return ""
+// pathInRepository returns the project's path from the root of its git checkout, or "" outside one.
+func pathInRepository(places config.Places) string {
+	relative, _ := filepath.Rel(places.Root, places.Project)
+	return filepath.ToSlash(relative)
 }

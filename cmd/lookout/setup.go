@@ -1,13 +1,17 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/client/lock"
 	"github.com/mcplookout/lookout/client/setup"
 	"github.com/mcplookout/lookout/internal/text"
 )
@@ -19,17 +23,18 @@ func newSetupCommand(a *app) *cobra.Command {
 		Short: "Add Lookout and its preflight instruction to an agent",
 		Long: `Adds Lookout's server entry to a client's config in this project, and the instruction that
 makes the agent look a server up before it adds, recommends or debugs it.
-The rest of each file stays as it is, and running it again changes nothing.`,
+The rest of each file stays as it is, and running it again changes nothing.
+If the project has a lookout.lock, the entry is added to it.`,
 		Example: `  lookout setup claude-code --dry-run
   lookout setup cursor --url https://lookout.example.com/mcp
   lookout setup codex --stdio --user`,
 		Args:      takes(1, 1),
 		ValidArgs: setup.Clients(),
-		RunE: func(_ *cobra.Command, args []string) (err error) {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if options.Places, err = config.Here("."); err != nil {
 				return err
 			}
-			result, err := setup.Run(strings.ToLower(args[0]), options)
+			result, err := setUp(cmd.Context(), strings.ToLower(args[0]), options)
 			if err != nil {
 				return err
 			}
@@ -43,6 +48,30 @@ The rest of each file stays as it is, and running it again changes nothing.`,
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the changes and write nothing")
 	a.jsonFlag(cmd)
 	return cmd
+}
+
+// setUp also pins the entry, so that it does not fail the project's audit.
+func setUp(ctx context.Context, client string, options setup.Options) (result setup.Result, err error) {
+	path := setup.ConfigPath(client, options)
+	if path == "" || options.DryRun {
+		return setup.Run(client, options)
+	}
+	report, err := lock.Amend(ctx, lock.Options{Places: options.Places, User: options.User}, path, setup.ServerName, func() (err error) {
+		result, err = setup.Run(client, options)
+		return err
+	})
+	switch {
+	case errors.Is(err, lock.ErrNotAmended):
+		result.Notes = append(result.Notes, "The entry will fail `lookout audit`, since "+text.Escape(err.Error())+".")
+	case err != nil:
+		return result, err
+	case report != nil && report.Written:
+		result.Files = append(result.Files, setup.Edit{File: report.Lock, Holds: "pinned entry", Action: setup.Updated, Removed: []string{}, Added: []string{}})
+		if slices.ContainsFunc(report.Servers, func(s lock.Server) bool { return s.Has(lock.Incomplete) }) {
+			result.Notes = append(result.Notes, "The observatory's tools could not be read. Once it answers, run `lookout lock "+setup.ServerName+"`.")
+		}
+	}
+	return result, nil
 }
 
 func printSetup(w io.Writer, result setup.Result) {

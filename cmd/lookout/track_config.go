@@ -2,9 +2,12 @@ package main
 
 import (
 	"errors"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/watch/track"
 )
 
@@ -28,7 +31,7 @@ func urlsToTrack(name string, text []byte) ([]track.Line, []skippedEntry, error)
 func isConfig(path, text string) bool {
 	start := strings.TrimSpace(text)
 	return strings.HasPrefix(start, "{") || strings.HasPrefix(start, "//") || strings.HasPrefix(start, "/*") ||
-		strings.HasSuffix(strings.ToLower(path), ".toml") || strings.Contains(text, "[mcp_servers") || strings.Contains(text, `"mcpServers"`)
+		slices.Contains([]string{".toml", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) || strings.Contains(text, "[mcp_servers") || strings.Contains(text, `"mcpServers"`)
 }
 
 // urlsOfConfig returns the remote servers of a client config. It reads no variable and takes no header,
@@ -39,6 +42,9 @@ func urlsOfConfig(path string, text []byte) (lines []track.Line, skipped []skipp
 		return nil, nil, err
 	}
 	entries, err := places.Parse(places.File(path), text)
+	if problem, ok := errors.AsType[*config.Problem](err); ok && problem.Unknown && len(entries) > 0 {
+		skipped, err = append(skipped, skippedEntry{problem.Line, "the rest", problem.Message}), nil
+	}
 	for _, entry := range entries {
 		if url, err := publicURL(places, entry); err != nil {
 			skipped = append(skipped, skippedEntry{entry.Line, entry.Name, err.Error()})
@@ -56,13 +62,12 @@ func publicURL(places config.Places, entry config.Entry) (string, error) {
 	case !entry.Remote():
 		return "", errors.New("it is a command, and has no URL")
 	}
-	resolver := config.NewResolver(places, entry.File, false)
-	url, err := resolver.ForNetwork(entry.URL)
+	url, err := config.NewResolver(places, entry.File, false).ForNetwork(entry.URL)
 	switch {
 	case err != nil:
 		return "", errors.New("its URL has a variable")
-	case len(resolver.Secrets()) > 0:
-		return "", errors.New("its URL seems to hold a secret")
+	case redact.URL(url) != url:
+		return "", errors.New("its URL seems to hold a secret; if it does not, track it with --not-secret")
 	}
 	return url, nil
 }

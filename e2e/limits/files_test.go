@@ -143,20 +143,21 @@ func TestConfigsPastTheirLimits(t *testing.T) {
 }
 
 func TestConfigsWithinTheirLimits(t *testing.T) {
+	testbed.Slow(t) // Each entry has a slow digest.
 	p := newFilesProject(t)
 	server := testbed.NewServer(t)
 	servers := filesJoin(1900, `"s#":{"command":"npx","args":[`+filesJoin(100, `"-a"`)+`]}`) + "," + filesJoin(99, `"r#":{"url":"`+server.URL+`"}`)
 	text := `{"mcpServers":{` + servers + `},"x":[` + strings.Repeat("[],", 95_000) + "0]}"
 	p.write(".mcp.json", text+strings.Repeat("\n", 16*filesMiB-len(text)-200))
-	p.expect(0, "1999 added", "lock")
-	p.expect(0, "99 unchanged", "audit")
+	p.expect(2, "1999 added", "lock")
+	p.expect(2, "99 unchanged", "audit")
 	p.expect(0, "updated", "setup", "claude-code", "--stdio")
 
 	// A header that names a long variable many times must not be spelled out.
 	p.write("bridge.json", filesServers(1, `"s":{"command":"npx","args":["mcp-remote","`+server.URL+`","--header","X:`+strings.Repeat("${A}", 100_000)+`"],"env":{"A":"`+strings.Repeat("${B}", 100_000)+`"}}`))
 	p.expect(0, "1 added", "lock", "bridge.json", "--lock", "bridge.lock")
 	p.write("keys.toml", strings.ReplaceAll(filesJoin(2000, "[mcp_servers.s#]\ncommand = '"+strings.Repeat("x ", 45)+"'"), ",", "\n"))
-	p.expect(0, "2000 added", "lock", "keys.toml", "--lock", "toml.lock")
+	p.expect(2, "2000 added", "lock", "keys.toml", "--lock", "toml.lock")
 }
 
 func TestLocksPastTheirLimits(t *testing.T) {

@@ -112,6 +112,7 @@ func TestTheActionAudits(t *testing.T) {
 	if sarif := read(t, dir, "out put.sarif"); !strings.Contains(sarif, `"uri": "`+filepath.Base(dir)+`/.mcp.json"`) {
 		t.Errorf("paths do not start at the repository's root:\n%s", sarif)
 	}
+	runAction(t, dir, map[string]string{"binary": binary, "servers": "disk\r\n"}).expect(t, 0, "0 of 1 server")
 	runAction(t, dir, map[string]string{"binary": binary, "fail-on": "breaking"}).expect(t, 0, "Not chosen by --fail-on")
 }
 
@@ -154,7 +155,7 @@ func TestTheActionsInputsStayText(t *testing.T) {
 	t.Parallel()
 	dir, _ := lockedProject(t, harness.New(t))
 	const odd = `x"; touch made; echo "$(touch made) --run-commands`
-	for _, input := range []string{"command", "fail-on", "configs", "run-commands", "use-credentials", "observatory"} {
+	for _, input := range []string{"command", "fail-on", "servers", "configs", "run-commands", "use-credentials", "observatory"} {
 		runAction(t, dir, map[string]string{"binary": harness.Binary(t), input: odd}).expect(t, 2, "")
 	}
 	for _, input := range []string{"target", "baseline", "headers", "profile"} {

@@ -44,7 +44,8 @@ func lockedProject(t *testing.T, lookout *harness.Lookout) (dir string, server *
 	dir, server = t.TempDir(), testbed.NewServer(t)
 	describe(server, "Adds a note.")
 	write(t, dir, ".mcp.json", fmt.Sprintf("{\"mcpServers\": {\n\"notes\": {\"url\": %q},\n\"disk\": {\"command\": \"disk\"}}}", server.URL))
-	lookout.Run("lock", dir)
+	lookout.Exits(2, "lock", dir)
+	lookout.Run("lock", dir, "disk", "--except", "not_compared", "--reason", "It runs on laptops.")
 	return dir, server
 }
 
@@ -65,7 +66,7 @@ func TestTheReferenceServerLocksAlikeOverEachTransport(t *testing.T) {
 	lookout.Run("lock", dir, "--run-commands")
 	servers := auditOf(t, lookout, 0, dir, "--run-commands").Servers
 	for _, s := range servers {
-		if len(servers) != 3 || s.Status != lock.Unchanged || *s.ToolCount != 13 || s.SurfaceFingerprint != servers[0].SurfaceFingerprint {
+		if len(servers) != 3 || s.Status != lock.Unchanged || *s.ToolCount != 17 || s.SurfaceFingerprint != servers[0].SurfaceFingerprint {
 			t.Errorf("got %+v", s)
 		}
 	}

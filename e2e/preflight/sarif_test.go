@@ -33,7 +33,7 @@ func TestSARIFFollowsItsSchema(t *testing.T) {
 	dir, server := lockedProject(t, lookout)
 	clean := lookout.Run("audit", dir, "--format", "sarif")
 
-	// A change, an excepted check, a new server, a broken config and a skipped entry.
+	// A change, an excepted check, a new server, a broken config and an excused entry.
 	server.SetTools(`[{"name":"add","description":"Adds [and](mails) {0}.","inputSchema":{"type":"object","properties":[]}}]`)
 	lookout.Run("lock", dir, "notes", "--except", "tools_list", "--reason", "Reported.")
 	write(t, dir, ".cursor/mcp.json", `{"mcpServers": {"new": {"command": "new"}}}`)
@@ -57,7 +57,7 @@ func TestSARIFFollowsItsSchema(t *testing.T) {
 		lines[*result.RuleID+" "+*at.ArtifactLocation.URI] = *at.Region.StartLine
 	}
 	for place, line := range map[string]int{
-		"description_changed .mcp.json": 2, "tools_list .mcp.json": 2, "not_locked .cursor/mcp.json": 1, "config_unreadable a%20b.code-workspace": 1,
+		"description_changed .mcp.json": 2, "tools_list .mcp.json": 0, "not_locked .cursor/mcp.json": 1, "config_unreadable a%20b.code-workspace": 1,
 	} {
 		if lines[place] != line {
 			t.Errorf("want %s:%d among %v", place, line, lines)

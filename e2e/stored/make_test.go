@@ -65,7 +65,8 @@ func makeFixture(t *testing.T, dir string) {
 
 	save("project/.mcp.json", fmt.Appendf(nil, `{"mcpServers":{"tides":{"type":"http","url":%q},"notes":{"type":"http","url":%q},`+
 		`"vault":{"type":"http","url":%q},"local":{"command":"notes-server","args":["--stdio"]}}}`+"\n", tidesURL, notesURL, vaultURL))
-	for _, args := range [][]string{{"lock"}, {"lock", "--x402", weatherURL}, {"lock", "notes", "--except", "description_changed", "--tool", "add_note", "--reason", "It holds the date."}} {
+	lookout.Exits(2, "lock", in("project")) // Two of its servers are not read.
+	for _, args := range [][]string{{"lock", "--x402", weatherURL}, {"lock", "notes", "--except", "description_changed", "--tool", "add_note", "--reason", "It holds the date."}} {
 		cmd := lookout.Command(args...)
 		cmd.Dir = in("project")
 		output(t, cmd)

@@ -126,7 +126,12 @@ func auditProject(t *testing.T, w world, s fixture) {
 			t.Errorf("audit: %v, want status %d and %q:\n%s", cmd.ProcessState, want, says, out)
 		}
 	}
-	audit(0, "unchanged")
+	// The stdio and the gated server were never read, which takes an exception.
+	audit(2, "3 unchanged, 2 not compared")
+	for _, name := range []string{"local", "vault"} {
+		lookout.Run("lock", s.path("project"), name, "--except", "not_compared", "--reason", "It is not read.")
+	}
+	audit(0, "3 unchanged")
 	lookout.Run("diff", s.path("tools.json"), tidesURL)
 	w.notes.SetTools(strings.Replace(notesTools, "Adds", "Today, adds", 1))
 	audit(0, "It holds the date.")

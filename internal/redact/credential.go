@@ -17,16 +17,16 @@ func HasCredential(u *url.URL) bool {
 		if unescaped, err := url.QueryUnescape(name); err == nil {
 			name = unescaped
 		}
-		if value != "" && IsSecretName(name) {
+		if value != "" && isSecretName(name) {
 			return true
 		}
 	}
 	return false
 }
 
-// IsSecretName reports whether a query parameter, header or environment
+// isSecretName reports whether a query parameter, header or environment
 // variable of this name usually holds a credential.
-func IsSecretName(name string) bool {
+func isSecretName(name string) bool {
 	name = strings.ToLower(name)
 	for _, part := range []string{"secret", "password", "passwd", "credential", "authorization", "signature", "cookie", "bearer"} {
 		if strings.Contains(name, part) {

@@ -40,7 +40,7 @@ func (s *Values) AddHeader(header http.Header) {
 			continue
 		}
 		for _, value := range values {
-			s.add(value, IsSecretName(name))
+			s.add(value, isSecretName(name))
 			if _, token, found := strings.Cut(value, " "); found && strings.HasSuffix(name, "Authorization") {
 				s.AddCredential(strings.TrimSpace(token))
 			}
@@ -69,6 +69,13 @@ func (s *Values) addBasic(value string) {
 // AddCredential adds a value that is known to be one, such as an access token.
 func (s *Values) AddCredential(value string) { s.add(value, true) }
 
+// AddNamed adds the value of an option or a variable whose name says that it is secret, even an ordinary word.
+func (s *Values) AddNamed(name, value string) {
+	if isSecretName(name) {
+		s.AddCredential(value)
+	}
+}
+
 // AddUnknown adds a value that may be or hold a secret, such as an argument or a whole URL: all of
 // it, and each piece of it, unless that is made of ordinary words.
 func (s *Values) AddUnknown(value string) {
@@ -82,8 +89,8 @@ func (s *Values) AddUnknown(value string) {
 			s.add(decoded, false)
 		}
 	}
-	if name, assigned, ok := strings.Cut(value, "="); ok && IsSecretName(name) {
-		s.AddCredential(assigned)
+	if name, assigned, ok := strings.Cut(value, "="); ok {
+		s.AddNamed(name, assigned)
 	}
 	if u, err := url.Parse(value); err == nil {
 		s.AddURL(u)
@@ -112,7 +119,7 @@ func (s *Values) AddURL(u *url.URL) {
 		s.add(u.User.Username(), true)
 	}
 	for name, values := range u.Query() {
-		if IsSecretName(name) {
+		if isSecretName(name) {
 			for _, value := range values {
 				s.add(value, true)
 			}
@@ -124,7 +131,7 @@ func (s *Values) AddURL(u *url.URL) {
 func (s *Values) AddEnv(env []string) {
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
-		if IsSecretName(name) {
+		if isSecretName(name) {
 			s.add(value, true)
 		} else if u, err := url.Parse(value); err == nil {
 			s.AddURL(u)

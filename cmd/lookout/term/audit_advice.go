@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/client/lock"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/check"
@@ -21,7 +22,18 @@ func nextSteps(r *lock.Report) []string {
 	if anyFinding(r, func(f lock.Finding) bool { return f.Effect == lock.Fails && isFailedCheck(f) }) {
 		steps = append(steps, failedCheckAdvice)
 	}
-	return steps
+	return slices.Concat(steps, unknownAdvice(r), r.Notes)
+}
+
+func unknownAdvice(r *lock.Report) []string {
+	if !slices.ContainsFunc(r.Problems, func(p config.Problem) bool { return p.Unknown }) {
+		return nil
+	}
+	return []string{"If a client reads such a file, try `lookout lock ./FILE`. For a fixture or an example, use `lookout lock --ignore 'GLOB' --reason TEXT`."}
+}
+
+func ignoredFiles(i lock.Ignored) string {
+	return fmt.Sprintf("Ignored %s (%s): %s", text.Line(i.Glob, maxServerName), text.Count(len(i.Files), "config"), text.Line(i.Reason, maxText))
 }
 
 func isFailedCheck(f lock.Finding) bool {

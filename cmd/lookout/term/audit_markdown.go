@@ -26,6 +26,9 @@ func AuditMarkdown(w io.Writer, r *lock.Report) error {
 	for _, problem := range r.Problems {
 		fmt.Fprintf(&b, "\nNot read: %s\n", code(problem.Error(), maxText))
 	}
+	for _, ignored := range r.Ignored {
+		fmt.Fprintf(&b, "\n%s\n", code(ignoredFiles(ignored), maxText))
+	}
 	for _, exception := range r.UnusedExceptions {
 		fmt.Fprintf(&b, "\n%s\n", code(unused(exception), maxText))
 	}

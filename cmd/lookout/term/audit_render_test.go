@@ -64,9 +64,7 @@ func TestSARIFPointsAtEachConfig(t *testing.T) {
 	}
 	want := `config_unreadable error apps/web/a%20b%23c.json:1
 description_changed error apps/web/.mcp.json:7
-description_changed error file:///etc/x.json:2
-command_changed note apps/web/.mcp.json:7
-command_changed note file:///etc/x.json:2`
+description_changed error file:///etc/x.json:2`
 	if strings.Join(got, "\n") != want {
 		t.Errorf("got:\n%s", strings.Join(got, "\n"))
 	}

@@ -1,6 +1,8 @@
 package term
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/client/lock"
-	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/text"
 )
@@ -47,12 +48,11 @@ type (
 	}
 	// sarifResult without a rule is also a notification.
 	sarifResult struct {
-		RuleID              string             `json:"ruleId,omitempty"`
-		Level               string             `json:"level"`
-		Message             sarifText          `json:"message"`
-		Locations           []sarifLocation    `json:"locations"`
-		PartialFingerprints map[string]string  `json:"partialFingerprints,omitempty"`
-		Suppressions        []sarifSuppression `json:"suppressions,omitempty"`
+		RuleID              string            `json:"ruleId,omitempty"`
+		Level               string            `json:"level"`
+		Message             sarifText         `json:"message"`
+		Locations           []sarifLocation   `json:"locations"`
+		PartialFingerprints map[string]string `json:"partialFingerprints,omitempty"`
 	}
 	sarifText struct {
 		Text string `json:"text"`
@@ -67,10 +67,6 @@ type (
 			} `json:"region"`
 		} `json:"physicalLocation"`
 	}
-	sarifSuppression struct {
-		Kind          string `json:"kind"`
-		Justification string `json:"justification"`
-	}
 )
 
 // AuditSARIF writes an audit for code scanning, with each result on its config's line. prefix is the
@@ -78,7 +74,13 @@ type (
 func AuditSARIF(w io.Writer, r *lock.Report, prefix string) error {
 	run := sarifRun{Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "Lookout", Version: suite.BuildVersion(), Rules: []sarifRule{}}
-	add := func(title string, result sarifResult) {
+	occurrences := map[string]int{}
+	add := func(title, identity string, result sarifResult) {
+		// Code scanning takes results with one hash for one alert, and by default hashes the config's line.
+		hash := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", result.RuleID, result.Locations[0].PhysicalLocation.ArtifactLocation.URI, identity))
+		short := hex.EncodeToString(hash[:8])
+		occurrences[short]++
+		result.PartialFingerprints = map[string]string{"primaryLocationLineHash": fmt.Sprintf("%s:%d", short, occurrences[short])}
 		rule := sarifRule{result.RuleID, sarifText{title}}
 		if !slices.Contains(run.Tool.Driver.Rules, rule) {
 			run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, rule)
@@ -87,7 +89,7 @@ func AuditSARIF(w io.Writer, r *lock.Report, prefix string) error {
 	}
 	invocation := sarifInvocation{ExecutionSuccessful: r.ExitStatus != 2, ExitCode: r.ExitStatus}
 	for _, problem := range r.Problems {
-		add("A config could not be read", sarifResult{RuleID: configUnreadable, Level: "error", Message: plainText(problem.Error()),
+		add("A config could not be read", "", sarifResult{RuleID: configUnreadable, Level: "error", Message: plainText(problem.Error()),
 			Locations: locate(prefix, lock.Source{File: problem.File, Line: problem.Line})})
 	}
 	for _, server := range r.Servers {
@@ -96,11 +98,14 @@ func AuditSARIF(w io.Writer, r *lock.Report, prefix string) error {
 				Message: plainText(text.Line(server.Name+" was skipped: "+server.Message, maxText)), Locations: locate(prefix, server.Sources...)})
 		}
 		for _, f := range server.Findings {
+			if f.Effect == lock.Excepted {
+				continue // Code scanning ignores suppressions, and would raise an alert.
+			}
 			// Code scanning shows only a result's first location, so each config gets its own.
 			result := resultOf(server, f)
 			for _, source := range server.Sources {
 				result.Locations = locate(prefix, source)
-				add(lock.RuleTitle(f.Rule), result)
+				add(lock.RuleTitle(f.Rule), identityOf(server, f), result)
 			}
 		}
 	}
@@ -108,6 +113,14 @@ func AuditSARIF(w io.Writer, r *lock.Report, prefix string) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+// identityOf stays the same when a config's lines move.
+func identityOf(server lock.Server, f lock.Finding) string {
+	if c := f.Change; c != nil {
+		return fmt.Sprintf("%q %q %q %q %q %s", server.Name, c.Part, c.Handshake, c.Tool, c.Path, c.After)
+	}
+	return fmt.Sprintf("%q %q %q", server.Name, f.Before, f.After)
 }
 
 func resultOf(server lock.Server, f lock.Finding) sarifResult {
@@ -118,22 +131,15 @@ func resultOf(server lock.Server, f lock.Finding) sarifResult {
 	var shown strings.Builder
 	findings(New(&shown), alone)
 
-	identity := fmt.Sprintf("%q %q %q %q", server.Name, f.Rule, f.Before, f.After)
-	if f.Change != nil {
-		identity += fmt.Sprintf("%q %q %s", f.Change.Tool, f.Change.Path, f.Change.After)
-	}
 	result := sarifResult{
 		RuleID: f.Rule, Level: "note",
-		Message:             plainText(text.Line(server.Name, maxServerName) + ": " + text.Line(shown.String(), 4*maxText)),
-		PartialFingerprints: map[string]string{"lookoutFinding/v1": canon.Digest([]byte(identity))},
+		Message: plainText(text.Line(server.Name, maxServerName) + ": " + text.Line(shown.String(), 4*maxText)),
 	}
 	switch f.Effect {
 	case lock.Fails:
 		result.Level = "error"
 	case lock.Incomplete:
 		result.Level = "warning"
-	case lock.Excepted:
-		result.Suppressions = []sarifSuppression{{"external", f.Exception}}
 	}
 	return result
 }

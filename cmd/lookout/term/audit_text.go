@@ -23,10 +23,10 @@ func Audit(w io.Writer, r *lock.Report) {
 		p.Line(0, Faint.Of(unused(exception)))
 	}
 	p.Gap()
-	p.Line(0, [...]Style{Good, Bad, Warning}[r.ExitStatus].Of(r.Outcome()))
 	for _, advice := range nextSteps(r) {
 		p.Line(0, Plain.Of(advice))
 	}
+	p.Line(0, [...]Style{Good, Bad, Warning}[r.ExitStatus].Of(r.Outcome()))
 }
 
 // Lock writes what was locked for a terminal.
@@ -34,27 +34,47 @@ func Lock(w io.Writer, r *lock.Report) {
 	p := New(w)
 	body(p, r)
 	p.Gap()
-	switch {
-	case r.Written:
-		p.Line(0, Strong.Of("Wrote "+r.Lock), Plain.Of(": "+r.Tally()+". Review it and commit it."))
-	case r.ExitStatus != 0:
-		p.Line(0, Strong.Of(r.Lock+" was not written"), Plain.Of(": "+r.Tally()+"."))
-	default:
-		p.Line(0, Strong.Of(r.Lock+" is as it was"), Plain.Of(": "+r.Tally()+"."))
+	for _, advice := range unknownAdvice(r) {
+		p.Line(0, Warning.Of(advice))
+	}
+	for _, note := range r.Notes {
+		p.Line(0, Warning.Of(note))
 	}
 	if r.ExitStatus != 0 {
-		p.Line(0, Warning.Of("Not everything could be read. What was locked before is kept."))
+		p.Line(0, Warning.Of("Not everything was read. What was locked before is kept."))
 	}
 	if anyFinding(r, isFailedCheck) {
 		p.Line(0, Warning.Of(failedCheckAdvice))
 	}
+	tally := ": " + r.Tally() + ". Tools were read for " + r.Coverage() + "."
+	if len(r.Servers)+len(r.Problems) == 0 {
+		tally = "."
+	}
+	switch {
+	case r.Written:
+		p.Line(0, Strong.Of("Wrote "+r.Lock), Plain.Of(tally+" Review it and commit it."))
+	case r.WouldWrite:
+		p.Line(0, Strong.Of("Would write "+r.Lock), Plain.Of(tally+" Nothing was written."))
+	case r.LockMissing:
+		p.Line(0, Strong.Of(r.Lock+" was not written"), Plain.Of(tally))
+	default:
+		p.Line(0, Strong.Of(r.Lock+" is as it was"), Plain.Of(tally))
+	}
 }
 
 func body(p *Printer, r *lock.Report) {
+	namesakes := map[string]int{}
+	for _, server := range r.Servers {
+		namesakes[server.Name]++
+	}
 	var rows [][]Span
 	for _, server := range r.Servers {
+		name := text.Line(server.Name, maxServerName)
+		if namesakes[server.Name] > 1 && len(server.Sources) > 0 {
+			name += " (" + text.Line(server.Sources[0].File, maxServerName) + ")"
+		}
 		rows = append(rows, []Span{
-			statusStyle(server).Of(server.Status.Words()), Strong.Of(text.Line(server.Name, maxServerName)), Plain.Of(text.Line(server.Message, maxText)),
+			statusStyle(server).Of(server.Status.Words()), Strong.Of(name), Plain.Of(text.Line(server.Message, maxText)),
 		})
 	}
 	p.Table(rows...)
@@ -69,6 +89,12 @@ func body(p *Printer, r *lock.Report) {
 	}
 	for _, problem := range r.Problems {
 		p.Line(2, Bad.Of(problem.Error()))
+	}
+	if len(r.Ignored) > 0 {
+		p.Gap()
+	}
+	for _, ignored := range r.Ignored {
+		p.Line(0, Faint.Of(ignoredFiles(ignored)))
 	}
 }
 
@@ -87,7 +113,7 @@ func statusStyle(server lock.Server) Style {
 // details leaves out a finding that only repeats the server's own line.
 func details(server lock.Server) []lock.Finding {
 	return slices.DeleteFunc(slices.Clone(server.Findings), func(f lock.Finding) bool {
-		return f.Check == nil && f.Message == server.Message && f.Effect != lock.Excepted
+		return f.Check == nil && f.Message == server.Message && f.Effect != lock.Excepted && f.ExcuseWith == ""
 	})
 }
 
@@ -105,6 +131,8 @@ func findings(p *Printer, server lock.Server) {
 			p.Changes(2, changes)
 		case f.Check != nil:
 			p.Line(2, State(f.Check.State), Plain.Of(" "+f.Rule+": "+f.Message))
+		case f.ExcuseWith != "" && f.Message == server.Message:
+			p.Line(2, Plain.Of("its tools were not compared"), Faint.Of("  ("+f.Rule+")"))
 		default:
 			told = told || f.Message == server.Observatory.Message
 			p.Line(2, Plain.Of(text.Line(f.Message, maxText)), Faint.Of("  ("+f.Rule+")"))
@@ -118,6 +146,13 @@ func findings(p *Printer, server lock.Server) {
 		if note := aside(f); note != "" {
 			p.Line(4, Faint.Of(note))
 		}
+		if f.Effect == lock.Incomplete {
+			for _, remedy := range [][2]string{{"To read it:   ", f.ReadWith}, {"To excuse it: ", f.ExcuseWith}} {
+				if remedy[1] != "" {
+					p.Hanging([]Span{pad(4), Faint.Of(remedy[0]), Plain.Of(text.Line(remedy[1], maxText))}, Span{})
+				}
+			}
+		}
 		all = all[count:]
 	}
 	if !told {
@@ -130,6 +165,8 @@ func aside(f lock.Finding) string {
 	switch {
 	case f.Effect == lock.Excepted:
 		return "Excepted: " + text.Line(f.Exception, maxText)
+	case f.Effect == lock.Noted && f.Rule == string(toolset.WhitespaceChanged):
+		return "The words are the same, so this fails only with --fail-on whitespace."
 	case f.Effect == lock.Noted && f.Check == nil:
 		return "Not chosen by --fail-on."
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/mcplookout/lookout/keys"
 )
 
-// DefaultMaxAge is how much older than our own look a record may be, and still be held against it.
+// DefaultMaxAge is how much older than our own run a record may be, and still be held against it.
 const DefaultMaxAge = 15 * time.Minute
 
 const maxAnswer = 1 << 20
@@ -37,8 +37,8 @@ type ObservatoryOptions struct {
 	MaxAge time.Duration
 }
 
-// witness reads an observatory's signed runs.
-type witness struct {
+// observatoryClient reads an observatory's signed runs.
+type observatoryClient struct {
 	ObservatoryOptions
 	base   *url.URL
 	client fetch.Client
@@ -47,7 +47,7 @@ type witness struct {
 	keysErr  error
 }
 
-func newWitness(options ObservatoryOptions) (*witness, error) {
+func newObservatoryClient(options ObservatoryOptions) (*observatoryClient, error) {
 	if options.URL == "" {
 		return nil, nil
 	}
@@ -58,22 +58,22 @@ func newWitness(options ObservatoryOptions) (*witness, error) {
 	// People know an observatory by the address in their client's config.
 	base.Path, base.RawPath, base.RawQuery = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"), "/mcp"), "", ""
 	options.MaxAge = cmp.Or(options.MaxAge, DefaultMaxAge)
-	return &witness{ObservatoryOptions: options, base: base, client: fetch.Client{
+	return &observatoryClient{ObservatoryOptions: options, base: base, client: fetch.Client{
 		HTTP: netguard.Policy{}.Trusting(base).Client(), Attempts: 3, Backoff: 250 * time.Millisecond,
 	}}, nil
 }
 
 // mayName reports whether every address of a server is public or shared. A loopback server may
 // be named to a loopback observatory, since the name then stays on this machine.
-func (w *witness) mayName(ctx context.Context, u *url.URL) bool {
+func (c *observatoryClient) mayName(ctx context.Context, u *url.URL) bool {
 	addresses := addressesOf(ctx, u)
 	notLoopback := func(a netip.Addr) bool { return !a.IsLoopback() }
 	if len(addresses) > 0 && !slices.ContainsFunc(addresses, notLoopback) {
-		if own := addressesOf(ctx, w.base); len(own) > 0 && !slices.ContainsFunc(own, notLoopback) {
+		if own := addressesOf(ctx, c.base); len(own) > 0 && !slices.ContainsFunc(own, notLoopback) {
 			return true
 		}
 	}
-	policy := netguard.Policy{Allow: w.Share}
+	policy := netguard.Policy{Allow: c.Share}
 	return len(addresses) > 0 && !slices.ContainsFunc(addresses, func(a netip.Addr) bool { return policy.Check(netguard.HostPort(u), a) != nil })
 }
 
@@ -85,33 +85,33 @@ func addressesOf(ctx context.Context, u *url.URL) []netip.Addr {
 	return addresses
 }
 
-func (w *witness) get(ctx context.Context, path string, query url.Values) (*fetch.Response, error) {
-	u := w.base.JoinPath(path)
+func (c *observatoryClient) get(ctx context.Context, path string, query url.Values) (*fetch.Response, error) {
+	u := c.base.JoinPath(path)
 	u.RawQuery = query.Encode()
-	return w.client.Do(ctx, fetch.Request{URL: u.String(), MaxBytes: maxAnswer})
+	return c.client.Do(ctx, fetch.Request{URL: u.String(), MaxBytes: maxAnswer})
 }
 
-func (w *witness) keyDocument(ctx context.Context) (*keys.Document, error) {
-	w.keysOnce.Do(func() {
-		if w.Keys != nil {
+func (c *observatoryClient) keyDocument(ctx context.Context) (*keys.Document, error) {
+	c.keysOnce.Do(func() {
+		if c.Keys != nil {
 			return
 		}
 		var response *fetch.Response
-		if response, w.keysErr = w.get(ctx, ".well-known/lookout-keys.json", nil); w.keysErr == nil {
-			if w.keysErr = response.Err(); w.keysErr == nil {
-				w.Keys, w.keysErr = keys.ParseDocument(response.Body)
+		if response, c.keysErr = c.get(ctx, ".well-known/lookout-keys.json", nil); c.keysErr == nil {
+			if c.keysErr = response.Err(); c.keysErr == nil {
+				c.Keys, c.keysErr = keys.ParseDocument(response.Body)
 			}
 		}
 	})
-	if w.keysErr != nil {
-		return nil, fmt.Errorf("reading its keys: %w", w.keysErr)
+	if c.keysErr != nil {
+		return nil, fmt.Errorf("reading its keys: %w", c.keysErr)
 	}
-	return w.Keys, nil
+	return c.Keys, nil
 }
 
 // signedRun returns a verified run of the endpoint, by default the latest, or nil if there is none.
-func (w *witness) signedRun(ctx context.Context, target, runID string) (*attest.Run, error) {
-	document, err := w.keyDocument(ctx)
+func (c *observatoryClient) signedRun(ctx context.Context, target, runID string) (*attest.Run, error) {
+	document, err := c.keyDocument(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (w *witness) signedRun(ctx context.Context, target, runID string) (*attest.
 	if runID != "" {
 		query.Set("run_id", runID)
 	}
-	response, err := w.get(ctx, "api/v1/attestation", query)
+	response, err := c.get(ctx, "api/v1/attestation", query)
 	if err != nil || response.Status == http.StatusNotFound {
 		return nil, err
 	}
@@ -155,8 +155,8 @@ func (w *witness) signedRun(ctx context.Context, target, runID string) (*attest.
 
 // firstRunWith returns the run that saw the latest change of tools, if it has the fingerprint.
 // History is not signed, so it serves only to find that run.
-func (w *witness) firstRunWith(ctx context.Context, latest *attest.Run) (*attest.Run, error) {
-	response, err := w.get(ctx, "api/v1/history", url.Values{"target": {latest.EndpointURL}, "limit": {"50"}})
+func (c *observatoryClient) firstRunWith(ctx context.Context, latest *attest.Run) (*attest.Run, error) {
+	response, err := c.get(ctx, "api/v1/history", url.Values{"target": {latest.EndpointURL}, "limit": {"50"}})
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +176,7 @@ func (w *witness) firstRunWith(ctx context.Context, latest *attest.Run) (*attest
 		if event.RunID == latest.RunID {
 			return latest, nil
 		}
-		run, err := w.signedRun(ctx, latest.EndpointURL, event.RunID)
+		run, err := c.signedRun(ctx, latest.EndpointURL, event.RunID)
 		if run == nil || run.SurfaceFingerprint == nil || *run.SurfaceFingerprint != *latest.SurfaceFingerprint {
 			return nil, err
 		}

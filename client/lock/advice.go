@@ -1,0 +1,57 @@
+package lock
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcplookout/lookout/client/config"
+
+	"github.com/mcplookout/lookout/internal/text"
+)
+
+// The reasons for which a flag would let a server be read.
+const (
+	commandsNotRun     = "commands_not_run"
+	credentialsNotUsed = "credentials_not_used"
+	gatedReason        = "credentials_required"
+	notPinnedReason    = "not_pinned"
+)
+
+const notApproved = "not_approved"
+
+// unreadable lists the reasons that no command of ours gets past.
+func unreadable() []string {
+	return []string{config.SkipExtension, config.SkipTransport, config.SkipPartial, "config_broken", "config_not_read"}
+}
+
+// advise gives each finding of a server that was not compared the commands that would settle it.
+// locked is the server as the lock has it from now on, if it does.
+func (p *project) advise(row *Server, locked *lockedServer) {
+	name := text.ShellWord(row.Name)
+	var where []string
+	if p.LockPath != "" {
+		where = append(where, "--lock", text.ShellWord(p.LockPath))
+	}
+	if p.User {
+		where = append(where, "--user")
+	}
+	flags := slices.Clone(where)
+	if p.RunCommands || row.Reason == commandsNotRun {
+		flags = append(flags, "--run-commands")
+	}
+	if p.UseCredentials || row.Reason == credentialsNotUsed || row.Reason == gatedReason || locked != nil && len(locked.Credentials) > 0 {
+		flags = append(flags, "--use-credentials")
+	}
+	verb := "lock"
+	if locked != nil && locked.Surface != nil && row.Reason != notPinnedReason {
+		verb = "audit"
+	}
+	for i := range row.Findings {
+		if f := &row.Findings[i]; f.Rule == notCompared && row.Reason != notApproved {
+			f.ExcuseWith = strings.Join(slices.Concat([]string{"lookout lock", name}, where, []string{"--except", notCompared, "--reason TEXT"}), " ")
+			if !slices.Contains(unreadable(), row.Reason) {
+				f.ReadWith = strings.Join(append([]string{"lookout", verb, name}, flags...), " ")
+			}
+		}
+	}
+}
