@@ -24,6 +24,7 @@ test:
 
 # Also the tests that are too slow for CI.
 test-all: race
+	cd e2e/clients && npm ci --ignore-scripts --no-audit --no-fund
 	CI=true TEST_ALL=true go test -timeout 0 ./...
 	cd e2e && CI=true TEST_ALL=true go test -count=1 -timeout 0 ./...
 
