@@ -54,7 +54,7 @@ func RunNow(ctx context.Context, options Options, slots []store.Slot) error {
 	return cmp.Or(err, ctx.Err())
 }
 
-// runHost runs a host's endpoints one after another. It fails only if the archive does.
+// runHost runs a host's endpoints one after another, until the archive fails or the context ends.
 func (r *runner) runHost(ctx context.Context, endpoints []int64) error {
 	var once sync.Once
 	var cooldown time.Duration
@@ -70,7 +70,7 @@ func (r *runner) runHost(ctx context.Context, endpoints []int64) error {
 			r.leases.hold(&lease, time.Now())
 			cooldown, err = r.HostGap, r.run(ctx, &lease)
 		case ctx.Err() != nil:
-			return nil
+			return ctx.Err()
 		case !store.Unavailable(err):
 			e, lookupErr := r.Store.Endpoints.ByID(ctx, id)
 			r.Report(Result{Endpoint: e, Err: errors.Join(err, lookupErr)})

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/internal/fetch"
-	outside "github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch"
@@ -26,7 +25,7 @@ type sourceFlags struct {
 
 // source is a source that is switched on.
 type source struct {
-	// name is its key in sync's JSON, and the name of its duty.
+	// name is its key in sync's JSON, and the name of its periodic job.
 	name  string
 	every time.Duration
 	// follows names the sources that serve reads once before it first reads this one.
@@ -75,10 +74,10 @@ func (f *sourceFlags) sources() (on []*source, err error) {
 
 // sourceJobs makes the sources, and the scoring that they feed, periodic work for serve.
 func sourceJobs(sources []*source, archive *archive, log zerolog.Logger) []watch.PeriodicJob {
-	var duties []watch.PeriodicJob
+	var jobs []watch.PeriodicJob
 	for _, s := range append(slices.Clip(sources), scoresPass()) {
 		with := syncing{archive: archive, log: log.With().Str("source", s.name).Logger(), progress: func(int, int) {}}
-		duties = append(duties, watch.PeriodicJob{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
+		jobs = append(jobs, watch.PeriodicJob{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
 			for _, earlier := range sources {
 				if slices.Contains(s.follows, earlier.name) {
 					awaitFirstReading(ctx, archive.Jobs, earlier.name)
@@ -91,7 +90,7 @@ func sourceJobs(sources []*source, archive *archive, log zerolog.Logger) []watch
 			return err
 		}})
 	}
-	return duties
+	return jobs
 }
 
 // awaitFirstReading keeps a new observatory from finding nothing to do, and then resting for hours.
@@ -107,5 +106,5 @@ func awaitFirstReading(ctx context.Context, archive store.Jobs, name string) {
 
 // sourceClient is for a source whose address the operator typed, and which may therefore be private.
 func sourceClient(address *url.URL) fetch.Client {
-	return outside.ServiceClient(netguard.Policy{}.Trusting(address))
+	return fetch.ServiceClient(netguard.Policy{}.Trusting(address))
 }
