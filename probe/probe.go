@@ -65,7 +65,7 @@ func attempt(ctx context.Context, opts Options) (*observation.Observation, error
 		return nil, fmt.Errorf("the probe was stopped: %w", err)
 	}
 	for _, rep := range r.replies {
-		if rep.Supplementary {
+		if rep.Supplementary || rep.Step == observation.Close {
 			rep.Millis = 0 // nothing reads it, and every run would pay to store it
 		}
 		r.record.Exchanges = append(r.record.Exchanges, rep.Exchange)

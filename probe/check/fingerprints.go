@@ -23,7 +23,7 @@ func schemaFingerprint(e *evidence) Result {
 }
 
 func surfaceFingerprint(e *evidence) Result {
-	return e.fingerprint(surface, "all that a model is shown")
+	return e.fingerprint(surface, "all that a model is shown of the tools and instructions")
 }
 
 // promptsFingerprint never fails: no check holds prompts to the protocol's schema.

@@ -31,7 +31,7 @@ type Exchange struct {
 	// RetryAfter is the Retry-After header of a 429 or 503, in seconds.
 	RetryAfter *int `json:"retry_after,omitempty"`
 	// Millis is the time from sending the request to its answer, rounded up,
-	// without connecting. It is zero if no answer came, and for a supplementary request.
+	// without connecting. It is zero if no answer came, for a supplementary request and for Close.
 	Millis int `json:"ms,omitempty"`
 
 	Content Content `json:"content,omitempty"`

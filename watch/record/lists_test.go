@@ -1,10 +1,14 @@
 package record
 
 import (
+	"bytes"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/twofaced"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/toolset"
@@ -86,4 +90,21 @@ func TestAFallBackIsNoChange(t *testing.T) {
 	}
 	s.Failing.Store(nil)
 	w.run()
+}
+
+func TestANewEndpointIsShownWhatAClientWithRootsIs(t *testing.T) {
+	w := newWatch(t)
+	var hasRoots, isRewritten atomic.Bool
+	w.server.Intercept(func(_ http.ResponseWriter, r testbed.Request) bool {
+		if r.Method == "initialize" {
+			hasRoots.Store(bytes.Contains(r.Params, []byte(`"roots"`)))
+		}
+		if w.server.SetTools(testbed.TwoTools); hasRoots.Load() && isRewritten.Load() {
+			w.server.SetTools(rewritten())
+		}
+		return false
+	})
+	w.run()
+	isRewritten.Store(true)
+	w.run("description_changed")
 }
