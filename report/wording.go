@@ -142,7 +142,7 @@ func (e Event) Excerpt(most int) string {
 func (d *Differ) Detail(e Event, context int) []Piece {
 	const longValue, maxParsed = 100, 256 << 10
 	switch kind := toolset.ChangeKind(e.Kind); {
-	case kind == toolset.ToolRemoved, kind == toolset.ParameterRemoved, kind == toolset.PromptRemoved, kind == toolset.TemplateRemoved:
+	case slices.Contains([]toolset.ChangeKind{toolset.ToolRemoved, toolset.ParameterRemoved, toolset.PromptRemoved, toolset.TemplateRemoved}, kind):
 		return nil
 	case max(len(e.Before), len(e.After)) > maxParsed:
 		return d.Words(string(e.Before), string(e.After), context)
@@ -155,7 +155,7 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 	switch {
 	case !before.Present() && !after.Present(), e.Path == "" && after.Kind() == canon.Bool, strings.HasSuffix(e.Summary, " now "+after.Text()):
 		return nil
-	case e.Kind == string(toolset.WhitespaceChanged) && isText(before) && isText(after) && before.Text() != after.Text():
+	case e.Kind == string(toolset.WhitespaceChanged) && before.Text() != after.Text():
 		return d.spacing(before.Text(), after.Text(), context)
 	case e.Kind == string(toolset.ToolAdded) && after.Kind() == canon.Object:
 		return newTool(after)
@@ -166,7 +166,7 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 		return []Piece{{Note, displayText(after)}}
 	case strings.HasPrefix(before.Text(), withheldPrefix) || strings.HasPrefix(after.Text(), withheldPrefix):
 		// What stands in for flagged text is not compared.
-	case (key == "description" || key == "title" || key == "instructions") && isText(before) && isText(after):
+	case slices.Contains([]string{"description", "title", "instructions"}, key) && isText(before) && isText(after):
 		return d.Words(before.Text(), after.Text(), context)
 	case key == "enum" && before.Kind() == canon.Array && after.Kind() == canon.Array:
 		lost := onlyIn("lost ", OldValue, before, after)

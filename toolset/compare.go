@@ -100,7 +100,7 @@ func Compare(before, after *List) (Comparison, error) {
 		}
 		// A second view that nobody saw before may have differed from the first all along.
 		if was == nil && wasStatus != refused && is != after && !is.Alike(after) {
-			found, gaps = withoutUnpinned(found, gaps, h)
+			found, gaps = nil, addUnpinned(gaps, found, h)
 		}
 		changes, partGaps = append(changes, found), append(partGaps, gaps)
 	}
@@ -121,13 +121,14 @@ func whyMissing(now status, wasRead bool) GapReason {
 	return NotRecorded
 }
 
-func withoutUnpinned(changes []Change, gaps []Gap, h Handshake) ([]Change, []Gap) {
+// addUnpinned adds a gap for each part that has changes.
+func addUnpinned(gaps []Gap, changes []Change, h Handshake) []Gap {
 	for _, change := range changes {
 		if gap := (Gap{cmp.Or(change.Part, Tools), h, NotPinned}); !slices.Contains(gaps, gap) {
 			gaps = append(gaps, gap)
 		}
 	}
-	return nil, gaps
+	return gaps
 }
 
 func compareViews(before, after *List, h Handshake) (changes []Change, gaps []Gap, err error) {

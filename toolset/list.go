@@ -92,7 +92,8 @@ func newList(c contents) *List {
 		held := heldPart{status: c.parts[part].status}
 		if held.status == read {
 			saved, held.entries = appendEntries(fmt.Appendf(saved, `,%q:`, part.Key()), c.parts[part].entries)
-		} else if held.status == unread {
+		}
+		if held.status == unread {
 			saved = fmt.Appendf(saved, `,%q:%q`, part.Key(), unread)
 		}
 		l.parts[part] = held
@@ -100,7 +101,8 @@ func newList(c contents) *List {
 	if other != nil {
 		saved = append(append(saved, `,"`+otherKey+`":`...), other...)
 	}
-	l.saved = append(saved, '}')
+	saved = append(saved, '}')
+	l.saved = saved
 
 	if c.otherStatus == same {
 		l.other = new(*l) // it shares the examination too

@@ -20,7 +20,7 @@ const maxChangeEvents = 500
 // noteTools saves a complete tool list that is new, and raises an event for each change.
 func (r *Recorder) noteTools(ctx context.Context, rec *Run, memory *store.Memory, report check.Report) error {
 	list := report.Shown
-	if list == nil || list.Fingerprints().Surface.Err != nil {
+	if list == nil || list.Fingerprints().Surface.Digest == "" {
 		return nil
 	}
 	before, filledBefore := rec.State.Tools, memory.Filled
