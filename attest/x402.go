@@ -37,6 +37,9 @@ type X402Terms struct {
 	Asset   string `json:"asset"`
 	PayTo   string `json:"pay_to"`
 	Amount  string `json:"amount"`
+	// Issuer and Tag are XRPL's.
+	Issuer string `json:"issuer,omitempty"`
+	Tag    string `json:"destination_tag,omitempty"`
 }
 
 // PayloadType returns [TypeX402Run].

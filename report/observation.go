@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/store"
 )
 
 // Observation is the answer of request_check: one unsigned run, with no check states.
@@ -20,10 +22,11 @@ type Observation struct {
 	*Facts
 	*Fingerprints
 	*Details
-	Summary string   `json:"untrusted_summary,omitempty" jsonschema:"Made from the tool names."`
-	Noticed []Remark `json:"noticed,omitempty" jsonschema:"What was seen that is worth relaying."`
-	NotSeen []Remark `json:"not_seen,omitempty" jsonschema:"What could not be observed, and why."`
-	LeftOut []string `json:"left_out,omitempty"`
+	X402    *Resource `json:"x402,omitempty"`
+	Summary string    `json:"untrusted_summary,omitempty" jsonschema:"Made from the tool names."`
+	Noticed []Remark  `json:"noticed,omitempty" jsonschema:"What was seen that is worth relaying."`
+	NotSeen []Remark  `json:"not_seen,omitempty" jsonschema:"What could not be observed, and why."`
+	LeftOut []string  `json:"left_out,omitempty"`
 }
 
 // Remark says one thing about one or more aspects of a server.
@@ -34,7 +37,8 @@ type Remark struct {
 }
 
 // Observation shows a run that was made on request. It reads nothing from the archive.
-func (v *Views) Observation(at time.Time, run check.Report) Observation {
+// Paid is nil unless the URL asked for payment.
+func (v *Views) Observation(at time.Time, run check.Report, paid *x402.Result) Observation {
 	o := Observation{Status: Observed, ObservedAt: knownTime(at),
 		Message: "One unsigned run, without credentials. No tool was called, nothing was kept, and there is no history to compare with."}
 	o.Facts, o.Fingerprints = v.facts(run.Facts)
@@ -51,6 +55,13 @@ func (v *Views) Observation(at time.Time, run check.Report) Observation {
 			o.Noticed = withRemark(o.Noticed, c, v.message(c.Message))
 		}
 	}
+	if paid != nil {
+		seen := &store.ResourceObservation{At: at, Result: *paid}
+		if paid.Payable() {
+			seen.Terms, seen.TermsAt = paid.Accepts, at
+		}
+		o.X402 = new(v.resource(store.Resource{Request: x402.Resource{URL: paid.URL, Method: paid.Method}, Tracked: true, Seen: seen}))
+	}
 	const target = 6 * maxURL
 	v.shrink(&o, MaxJSON-target, &o.LeftOut,
 		cut{"all but the first notes and findings", o.trimDetails},
@@ -62,7 +73,12 @@ func (v *Views) Observation(at time.Time, run check.Report) Observation {
 				}
 			}
 		}},
-		cut{"the details of the run", func() { o.Details = nil }})
+		cut{"the details of the run", func() { o.Details = nil }},
+		cut{"all but the first way to pay", func() {
+			if o.X402 != nil {
+				o.X402.Accepts = first(o.X402.Accepts, 1)
+			}
+		}})
 	return o
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -159,6 +160,10 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 		return d.spacing(before.Text(), after.Text(), context)
 	case e.Kind == string(toolset.ToolAdded) && after.Kind() == canon.Object:
 		return newTool(after)
+	case e.Kind == string(x402.OfferAdded):
+		return []Piece{{NewValue, text.Escape(after.Text())}}
+	case e.Kind == string(x402.OfferRemoved):
+		return []Piece{{OldValue, text.Escape(before.Text())}}
 	case !before.Exists() && after.Get("description").Text() != "":
 		rest := slices.DeleteFunc(slices.Clone(after.Fields()), func(f canon.Field) bool { return f.Key == "description" })
 		return []Piece{{NewValue, text.Escape(after.Get("description").Text())}, {Note, " "}, valuePiece(Note, canon.ObjectOf(rest))}

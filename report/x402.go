@@ -46,7 +46,7 @@ type Resource struct {
 	ChallengeValid *bool       `json:"challenge_valid" jsonschema:"Null when it could not be seen."`
 	Reason         x402.Reason `json:"reason"`
 	Message        string      `json:"message,omitempty"`
-	// Accepts are of the latest valid challenge, which came at TermsAt.
+	// Accepts are of the latest payable challenge, which came at TermsAt.
 	Accepts  []Terms    `json:"accepts" jsonschema:"Untrusted, and from the latest valid challenge; see terms_at."`
 	TermsAt  *time.Time `json:"terms_at"`
 	Notes    []string   `json:"notes,omitempty"`
@@ -56,15 +56,18 @@ type Resource struct {
 // Terms is one way to pay, with its amount in words.
 type Terms struct {
 	x402.Terms
-	Price string `json:"price"`
+	Price       string `json:"price"`
+	NetworkName string `json:"network_name"`
 }
 
-// TermsOf puts the price in words.
-func TermsOf(t x402.Terms) Terms { return Terms{t, x402.Price(t.Network, t.Asset, t.Amount)} }
+// TermsOf puts the price and the network in words.
+func TermsOf(t x402.Terms) Terms {
+	return Terms{t, t.Currency().Price(t.Amount), x402.NetworkName(t.Network)}
+}
 
 // String is the one wording of terms. It is untrusted.
 func (t Terms) String() string {
-	return t.Scheme + " " + t.Price + " on " + t.Network + " to " + t.PayTo
+	return t.Scheme + " " + t.Price + " on " + t.NetworkName + " to " + t.Payee()
 }
 
 // byResource takes a resource's URL to mean its host.
@@ -171,7 +174,7 @@ func (v *Views) resource(stored store.Resource) Resource {
 		shown := first(seen.Terms, v.either(6, len(seen.Terms)))
 		for _, t := range shown {
 			// On a network whose rules we do not know, any of these can be a sentence without spaces.
-			for _, token := range []*string{&t.Scheme, &t.Network, &t.Asset, &t.PayTo} {
+			for _, token := range []*string{&t.Scheme, &t.Network, &t.Asset, &t.PayTo, &t.Issuer} {
 				*token = s.name("accepts", *token, maxRef)
 			}
 			r.Accepts = append(r.Accepts, TermsOf(t))
@@ -208,7 +211,7 @@ func (r Resource) Outcome(now time.Time) string {
 		content += " with a valid challenge"
 	}
 	content += ", " + text.Ago(*r.ObservedAt, now) + ". " + r.Message
-	if r.TermsAt != nil && r.Message != "" {
+	if r.TermsAt != nil && r.Message != "" && !r.TermsAt.Equal(*r.ObservedAt) {
 		content += " These terms are from " + text.Moment(*r.TermsAt) + "."
 	}
 	if r.Delisted {

@@ -48,7 +48,7 @@ type ResourceObservation struct {
 	RunID  string      `json:"run_id"`
 	At     time.Time   `json:"at"`
 	Result x402.Result `json:"result"`
-	// Terms are those of the latest valid challenge, which came at TermsAt.
+	// Terms are those of the latest payable challenge, which came at TermsAt.
 	Terms   []x402.Terms `json:"terms,omitempty"`
 	TermsAt time.Time    `json:"terms_at,omitzero"`
 	// Examples are those that the request for Terms carried. Other examples may draw other terms.
@@ -56,6 +56,10 @@ type ResourceObservation struct {
 	// Withdrawn holds the last terms for each network and asset that is no longer offered,
 	// so that a new payee cannot come back as one never seen.
 	Withdrawn []x402.Terms `json:"withdrawn,omitempty"`
+	// Payees are those that it named before Terms, the latest first.
+	Payees []string `json:"payees,omitempty"`
+	// Suite is the digest of the suite that read Terms. Another may read the same challenge otherwise.
+	Suite string `json:"suite,omitempty"`
 }
 
 // Examples are the sample parameters that a catalogue gave for a resource.

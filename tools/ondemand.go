@@ -20,6 +20,7 @@ import (
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 )
@@ -200,10 +201,11 @@ func (o *Observer) probe(ctx context.Context, u *url.URL, optOuts store.HostOptO
 	if seen.Refused() && !ledToOptOut.Load() {
 		return refusedAddress(), nil
 	}
-	if wait, asked := seen.Backoff(); asked {
-		o.mu.Lock()
-		o.quotas.pause(u, views.Now(), wait)
-		o.mu.Unlock()
+	var paid *x402.Result
+	if !o.backsOff(u, seen) && !ledToOptOut.Load() {
+		if paid, err = o.readTerms(ctx, u, seen, avoid); err != nil {
+			return report.Observation{}, err
+		}
 	}
 	if ledToOptOut.Load() {
 		return rejected("opted_out", "The URL leads to an endpoint whose maintainer has opted out of all contact, and nothing was sent there."), nil
@@ -213,7 +215,18 @@ func (o *Observer) probe(ctx context.Context, u *url.URL, optOuts store.HostOptO
 		return report.Observation{}, err
 	}
 	defer judged()
-	return detached(views.Observation(seen.ObservedAt, check.Run(seen, nil)))
+	return detached(views.Observation(seen.ObservedAt, check.Run(seen, nil), paid))
+}
+
+// backsOff pauses an origin that asked for it during a run.
+func (o *Observer) backsOff(u *url.URL, run interface{ Backoff() (time.Duration, bool) }) bool {
+	wait, asked := run.Backoff()
+	if asked {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.quotas.pause(u, o.options.Views.Now(), wait)
+	}
+	return asked
 }
 
 // detached copies an observation that is to be remembered, since a short text in it can be a slice of a huge reply.

@@ -20,8 +20,8 @@ func (s *Server) addRequestCheck() {
 		name:  "request_check",
 		title: "Have Lookout look at a URL now",
 		description: "Makes Lookout contact a URL now, so ask the person first, every time. It is for a server that check_mcps does not know. " +
-			"Gives one unsigned observation: what was seen (tool count, revision, fingerprints, auth, TLS, hygiene findings) and what could not be, with no check states. " +
-			"It stays on that origin, calls no tool and keeps nothing. Requests have quotas, and a repeat within 60 seconds gets the earlier observation.",
+			"Gives one unsigned observation: what was seen (tool count, revision, fingerprints, auth, TLS, hygiene findings, x402 terms) and what could not be, with no check states. " +
+			"It stays on that origin, calls no tool and keeps nothing. It has quotas. A repeat within 60 seconds gets the earlier answer.",
 		arguments: []argument{{name: "target", required: true,
 			schema: jsonschema.Schema{Type: "string", Description: "The endpoint's full http or https URL. One that holds a key or a token is rejected."}}},
 		detailed:       []string{"noticed", "not_seen"},
@@ -45,6 +45,10 @@ func (t *summary) observation(o *report.Observation) {
 		t.say("This is the observation from within the last minute; nothing was sent again.")
 	}
 	t.line("Observed %s: %s.", text.Dated(*o.ObservedAt, t.now), o.Phrase())
+	if o.X402 != nil {
+		t.say("x402 terms, from one unpaid request. Lookout never pays, so it cannot say what a payment buys.")
+		t.resource(*o.X402)
+	}
 	for _, remark := range o.Noticed {
 		t.line("Noticed (%s): %s", joined(remark.About), remark.Message)
 	}

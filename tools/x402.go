@@ -19,13 +19,17 @@ func (t *summary) host(h *report.Host) {
 	t.nextPage(h.NextCursor)
 	t.line("Resources (%d of %d):", len(h.Resources), max(h.Counts.Known, len(h.Resources)))
 	for _, r := range h.Resources {
-		t.line("- %s %s: %s", r.Method, quoted(r.URL), r.Outcome(t.now))
-		for _, terms := range r.Accepts {
-			t.line("  %s", quoted(terms.String()))
-		}
-		for _, note := range r.Notes {
-			t.line("  Note: %s", note)
-		}
-		t.findings("  ", r.Findings)
+		t.resource(r)
 	}
+}
+
+func (t *summary) resource(r report.Resource) {
+	t.line("- %s %s: %s", r.Method, quoted(r.URL), r.Outcome(t.now))
+	for _, terms := range r.Accepts {
+		t.line("  %s", quoted(terms.String()))
+	}
+	for _, note := range r.Notes {
+		t.line("  Note: %s", note)
+	}
+	t.findings("  ", r.Findings)
 }

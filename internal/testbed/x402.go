@@ -23,6 +23,8 @@ const (
 type Offer struct {
 	Method, PayTo, Amount string
 	Version               int
+	// Accepts, if set, are the entries of a version 2 challenge, as JSON.
+	Accepts string
 	// Status, if set, is answered in place of the challenge.
 	Status int
 }
@@ -112,6 +114,12 @@ func (s *Seller) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// Entry is an entry of accepts on an EVM network, in an asset at the address of Base's USDC.
+func Entry(network, amount, payee string) string {
+	return fmt.Sprintf(`{"scheme":"exact","network":%q,"amount":%q,"asset":%q,"payTo":%q,"maxTimeoutSeconds":60,"extra":{"name":"USD Coin","version":"2"}}`,
+		network, amount, BaseUSDC, payee)
+}
+
 func (o Offer) challenge(w http.ResponseWriter, resource string) {
 	amount := cmp.Or(o.Amount, "10000")
 	common := fmt.Sprintf(`"scheme":"exact","asset":%q,"payTo":%q,"maxTimeoutSeconds":60,"extra":{"name":"USD Coin","version":"2"}`,
@@ -121,8 +129,8 @@ func (o Offer) challenge(w http.ResponseWriter, resource string) {
 		body = fmt.Sprintf(`{"x402Version":1,"accepts":[{%s,"network":"base","maxAmountRequired":%q,"resource":%q,"description":""}]}`,
 			common, amount, resource)
 	} else {
-		header := fmt.Appendf(nil, `{"x402Version":2,"resource":{"url":%q},"accepts":[{%s,"network":"eip155:8453","amount":%q}]}`,
-			resource, common, amount)
+		header := fmt.Appendf(nil, `{"x402Version":2,"resource":{"url":%q},"accepts":[%s]}`,
+			resource, cmp.Or(o.Accepts, fmt.Sprintf(`{%s,"network":"eip155:8453","amount":%q}`, common, amount)))
 		w.Header().Set("Payment-Required", base64.StdEncoding.EncodeToString(header))
 	}
 	w.Header().Set("Content-Type", "application/json")

@@ -43,14 +43,17 @@ func readChallenge(header, body []byte) challenge {
 	if errors.Is(err, errOverLimit) {
 		return challenge{problem: beyondLimits}
 	}
-	if inHeader.Kind() != canon.Object {
-		return challenge{problem: headerUnreadable}
+	c := challenge{problem: headerUnreadable}
+	if inHeader.Kind() == canon.Object {
+		if c = readDocument(inHeader); !standard {
+			c.note(headerEncoding)
+		}
 	}
-	c := readDocument(inHeader)
-	if !standard {
-		c.note(headerEncoding)
-	}
-	if bodyHasOne && contradicts(c.accepts, readDocument(inBody).accepts) {
+	switch other := readDocument(inBody); {
+	case len(c.accepts) == 0 && c.problem != beyondLimits && other.version == 1 && other.problem == "":
+		c.accepts = other.accepts
+		c.note(termsFromBody)
+	case contradicts(c.accepts, other.accepts):
 		c.note(bodyDisagrees)
 	}
 	return c

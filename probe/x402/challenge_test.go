@@ -25,7 +25,7 @@ const (
 		`"payTo":"` + payee + `","maxTimeoutSeconds":60,"extra":{"name":"USD Coin","version":"2"}}`
 )
 
-var baseCent = Terms{"exact", "eip155:8453", testbed.BaseUSDC, payee, "10000"}
+var baseCent = Terms{"exact", "eip155:8453", testbed.BaseUSDC, payee, "10000", "", ""}
 
 func edit(text string, oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(text) }
 
@@ -50,7 +50,7 @@ func answer(status int, header, body string) Result {
 }
 
 func TestCapturedResponses(t *testing.T) {
-	sepolia := Terms{"exact", "eip155:84532", "0x036cbd53842c5426634e7929541ec2318f3dcf7e", payee, "1000"}
+	sepolia := Terms{"exact", "eip155:84532", "0x036cbd53842c5426634e7929541ec2318f3dcf7e", payee, "1000", "", ""}
 	want := map[string]struct {
 		reason  Reason
 		accepts []Terms
@@ -58,11 +58,11 @@ func TestCapturedResponses(t *testing.T) {
 		"v1-get":  {accepts: []Terms{baseCent}},
 		"v1-post": {accepts: []Terms{sepolia}},
 		"v1-solana": {accepts: []Terms{{"exact", "solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp",
-			"EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v", "11111111111111111111111111111113", "10000"}}},
+			"EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v", "11111111111111111111111111111113", "10000", "", ""}}},
 		"v2-get":               {accepts: []Terms{baseCent}},
 		"v2-browser":           {accepts: []Terms{baseCent}},
 		"v2-route-template":    {accepts: []Terms{baseCent}},
-		"v2-post-bazaar-multi": {accepts: []Terms{baseCent, sepolia, {"upto", "eip155:8453", testbed.BaseUSDC, payee, "500000"}}},
+		"v2-post-bazaar-multi": {accepts: []Terms{baseCent, sepolia, {"upto", "eip155:8453", testbed.BaseUSDC, payee, "500000", "", ""}}},
 		"v1-head":              {reason: noPaymentAsked},
 		"v2-head":              {reason: noPaymentAsked},
 		"v1-wrong-method":      {reason: notFound},
@@ -113,7 +113,7 @@ func TestDeviations(t *testing.T) {
 		"foreign entry":          {header: b64(v2(foreign, entryV2)), problem: amountInvalid},
 
 		"no terms":          {body: `{"error":"pay"}`, reason: noChallenge},
-		"unreadable header": {header: "???", body: v1(), reason: headerUnreadable},
+		"unreadable header": {header: "???", body: v1(), reason: headerUnreadable, note: termsFromBody},
 		"version as text":   {body: edit(v1(), `:1,`, `:"1",`), reason: versionMissing},
 		"version 3":         {header: b64(edit(v2(entryV2), `Version":2`, `Version":3`)), reason: versionUnknown},
 		"empty accepts":     {header: b64(v2()), reason: noEntries},
@@ -133,7 +133,7 @@ func TestDeviations(t *testing.T) {
 		if got.Reason != c.reason || got.ChallengeValid == nil || got.Valid() != (c.reason == "") {
 			t.Errorf("%s: reason %q, want %q", name, got.Reason, c.reason)
 		}
-		if got.Valid() && !slices.Equal(got.Accepts, []Terms{baseCent}) {
+		if (got.Valid() || c.note != "") && !slices.Equal(got.Accepts, []Terms{baseCent}) {
 			t.Errorf("%s: accepts %v", name, got.Accepts)
 		}
 		if fmt.Sprint(got.Notes) != "["+string(c.note)+"]" {

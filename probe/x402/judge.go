@@ -41,6 +41,9 @@ type Result struct {
 // Valid reports whether the resource answered 402 with a valid challenge.
 func (r Result) Valid() bool { return r.ChallengeValid != nil && *r.ChallengeValid }
 
+// Payable reports whether some client would pay on the terms in Accepts: one of version 1 ignores a broken header.
+func (r Result) Payable() bool { return r.Valid() || slices.Contains(r.Notes, termsFromBody) }
+
 // Unread reports whether the resource answered, but Lookout's limits or its request kept it from seeing any terms.
 func (r Result) Unread() bool {
 	return r.ChallengeValid == nil && (r.StatusCode != nil || r.Reason == Reason(observation.TooLarge))

@@ -81,15 +81,16 @@ func TestCompare(t *testing.T) {
 		before, after []Terms
 		want          []ChangeKind
 	}{
-		"reordered":         {[]Terms{baseCent, upto}, []Terms{upto, baseCent, upto}, nil},
-		"payee":             {[]Terms{baseCent}, []Terms{otherPayee}, []ChangeKind{PayeeChanged}},
-		"a second payee":    {[]Terms{baseCent}, []Terms{baseCent, otherPayee}, []ChangeKind{PayeeChanged}},
-		"one payee fewer":   {[]Terms{baseCent, otherPayee}, []Terms{baseCent}, []ChangeKind{OfferRemoved}},
-		"price":             {[]Terms{baseCent, upto}, []Terms{dearer, upto}, []ChangeKind{PriceChanged}},
-		"both":              {[]Terms{otherPayee}, []Terms{dearer}, []ChangeKind{PayeeChanged, PriceChanged}},
-		"another scheme":    {[]Terms{baseCent}, []Terms{baseCent, upto}, []ChangeKind{OfferAdded}},
-		"another network":   {[]Terms{baseCent}, []Terms{baseCent, elsewhere}, []ChangeKind{OfferAdded}},
-		"first observation": {nil, []Terms{baseCent}, []ChangeKind{OfferAdded}},
+		"reordered":            {[]Terms{baseCent, upto}, []Terms{upto, baseCent, upto}, nil},
+		"payee":                {[]Terms{baseCent}, []Terms{otherPayee}, []ChangeKind{PayeeChanged}},
+		"a second payee":       {[]Terms{baseCent}, []Terms{baseCent, otherPayee}, []ChangeKind{PayeeChanged, OfferAdded}},
+		"a price and a scheme": {[]Terms{baseCent}, []Terms{dearer, upto}, []ChangeKind{PriceChanged, OfferAdded}},
+		"one payee fewer":      {[]Terms{baseCent, otherPayee}, []Terms{baseCent}, []ChangeKind{OfferRemoved}},
+		"price":                {[]Terms{baseCent, upto}, []Terms{dearer, upto}, []ChangeKind{PriceChanged}},
+		"both":                 {[]Terms{otherPayee}, []Terms{dearer}, []ChangeKind{PayeeChanged, PriceChanged}},
+		"another scheme":       {[]Terms{baseCent}, []Terms{baseCent, upto}, []ChangeKind{OfferAdded}},
+		"another network":      {[]Terms{baseCent}, []Terms{baseCent, elsewhere}, []ChangeKind{OfferAdded}},
+		"first observation":    {nil, []Terms{baseCent}, []ChangeKind{OfferAdded}},
 	} {
 		var got []ChangeKind
 		for _, change := range Compare(c.before, c.after) {
@@ -104,7 +105,7 @@ func TestCompare(t *testing.T) {
 func TestCompareIsEmptyExactlyForEqualTerms(t *testing.T) {
 	terms := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Terms {
 		either := func() string { return rapid.SampledFrom([]string{"1", "2"}).Draw(t, "field") }
-		return Terms{either(), either(), "usdc", either(), either()}
+		return Terms{either(), either(), "usdc", either(), either(), either(), either()}
 	}), 0, 5)
 	rapid.Check(t, func(t *rapid.T) {
 		before := terms.Draw(t, "before")

@@ -50,15 +50,19 @@ const (
 	payeeInvalid       Reason = "payee_invalid"
 	payeeZero          Reason = "payee_zero"
 	amountInvalid      Reason = "amount_invalid"
+	issuerInvalid      Reason = "issuer_invalid"
+	tagInvalid         Reason = "tag_invalid"
 	timeoutInvalid     Reason = "timeout_invalid"
 	descriptionMissing Reason = "description_missing"
 )
 
-// Notes, which leave a challenge valid.
+// Notes, which do not make a challenge invalid.
 const (
 	v2InBody             Reason = "v2_in_body"
 	headerEncoding       Reason = "header_encoding"
 	bodyDisagrees        Reason = "body_disagrees"
+	termsFromBody        Reason = "terms_from_body"
+	timeoutMissing       Reason = "timeout_missing"
 	mixedVersions        Reason = "mixed_versions"
 	networkUnknown       Reason = "network_unknown"
 	signingDomainMissing Reason = "signing_domain_missing"
@@ -113,12 +117,16 @@ var messages = [...]struct {
 	{assetInvalid, "asset is not a token's address on that network."},
 	{payeeInvalid, "payTo is not an address on that network."},
 	{payeeZero, "payTo is the zero address."},
-	{amountInvalid, "The amount is not a string of digits in the asset's atomic units."},
+	{amountInvalid, "The amount is not a string of digits in the asset's atomic units or, for an issued currency on XRPL, a decimal."},
+	{issuerInvalid, "extra.issuer is missing or is not an address; an issued currency on XRPL requires it."},
+	{tagInvalid, "extra.destinationTag is not a whole number of 32 bits."},
 	{timeoutInvalid, "maxTimeoutSeconds is missing or is not a positive number."},
 	{descriptionMissing, "description is missing; version 1 requires it, though it may be empty."},
 	{v2InBody, "The version 2 challenge is only in the body. The official client looks for it in the PAYMENT-REQUIRED header."},
 	{headerEncoding, "The PAYMENT-REQUIRED header is not in standard base64, which the official client expects."},
 	{bodyDisagrees, "The body names another payee or price than the header. The header's terms are shown."},
+	{termsFromBody, "The fault is in the PAYMENT-REQUIRED header. The terms shown are those of the version 1 body, which only a version 1 client reads."},
+	{timeoutMissing, "An entry gives no maxTimeoutSeconds. Its scheme allows that, but @x402/core requires one."},
 	{mixedVersions, "An entry uses the other version's amount field or network name."},
 	{networkUnknown, "An entry names a network whose CAIP-2 id Lookout does not know."},
 	{signingDomainMissing, "An exact entry on an EVM network lacks extra.name or extra.version, which a client needs to sign."},

@@ -1,14 +1,13 @@
 package x402
 
 import (
+	"math"
 	"math/big"
+	"strconv"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
 )
-
-// Base is the CAIP-2 id of the one network on which inflow is counted.
-const Base = "eip155:8453"
 
 // Terms is one valid way to pay for a resource. Every field is a short token
 // of plain ASCII, so terms can be printed and signed as they are.
@@ -19,9 +18,23 @@ type Terms struct {
 	// Asset and PayTo are in lower case on EVM networks, and as sent elsewhere.
 	Asset string `json:"asset"`
 	PayTo string `json:"pay_to"`
-	// Amount is an integer in the asset's atomic units, without leading zeros.
+	// Amount is an integer in the asset's atomic units, or a decimal for an asset with an Issuer. It has no needless zeros.
 	Amount string `json:"amount"`
+	// On XRPL the Issuer is part of the asset, and the Tag part of the payee.
+	Issuer string `json:"issuer,omitempty"`
+	Tag    string `json:"destination_tag,omitempty"`
 }
+
+// Payee is whom the terms pay.
+func (t Terms) Payee() string {
+	if t.Tag != "" {
+		return t.PayTo + " tag " + t.Tag
+	}
+	return t.PayTo
+}
+
+// NamesPayee is false where payTo is a constant, because the network itself settles with the host's owner.
+func (t Terms) NamesPayee() bool { return t.Network != cloudflare || t.PayTo != "merchant" }
 
 // InvalidEntry is an entry of accepts that cannot be paid as written. It holds none of the server's text.
 type InvalidEntry struct {
@@ -69,10 +82,23 @@ func readEntry(entry canon.Value, version int) (terms Terms, problems, notes []R
 		amountField = otherField
 	}
 	terms.Amount, ok = atomicAmount(entry.Get(amountField).Text())
+	if IsXRPL(terms.Network) {
+		extra := entry.Get("extra")
+		if terms.Asset != xrp {
+			terms.Amount, ok = decimalAmount(entry.Get(amountField).Text())
+			terms.Issuer = extra.Get("issuer").Text()
+			require(isToken(terms.Issuer), issuerInvalid)
+		}
+		var sound bool
+		terms.Tag, sound = destinationTag(extra.Get("destinationTag"))
+		require(sound, tagInvalid)
+	}
 	require(ok, amountInvalid)
 
-	timeout, _ := entry.Get("maxTimeoutSeconds").Float()
-	require(timeout > 0, timeoutInvalid)
+	timeout := entry.Get("maxTimeoutSeconds")
+	seconds, isNumber := timeout.Float()
+	untimed := terms.Network == cloudflare && terms.Scheme == "batch-settlement" && (!timeout.Present() || isNumber && seconds == 0)
+	require(seconds > 0 || untimed, timeoutInvalid)
 	if version == 1 {
 		require(entry.Get("resource").Text() != "", resourceMissing)
 		require(entry.Get("description").Kind() == canon.String, descriptionMissing)
@@ -83,6 +109,9 @@ func readEntry(entry canon.Value, version int) (terms Terms, problems, notes []R
 
 	if amountField != ownField || version == 2 && sentNetwork != terms.Network {
 		notes = append(notes, mixedVersions)
+	}
+	if untimed {
+		notes = append(notes, timeoutMissing)
 	}
 	if !isCAIP2(terms.Network) {
 		notes = append(notes, networkUnknown)
@@ -100,6 +129,30 @@ func atomicAmount(sent string) (string, bool) {
 	}
 	amount, _ := new(big.Int).SetString(sent, 10)
 	return amount.String(), true
+}
+
+// decimalAmount reads the value of an XRPL issued currency, which may have an exponent.
+func decimalAmount(sent string) (string, bool) {
+	const leastExponent, mostExponent = -96, 80
+	mantissa, exponent, scaled := strings.Cut(strings.ToLower(sent), "e")
+	power, err := strconv.Atoi(exponent)
+	if len(sent) > maxAmountDigits || !consistsOf(mantissa, digits+".") || scaled && (err != nil || power < leastExponent || power > mostExponent) {
+		return "", false
+	}
+	amount, ok := new(big.Rat).SetString(sent)
+	if !ok {
+		return "", false
+	}
+	places, _ := amount.FloatPrec()
+	return amount.FloatString(places), true
+}
+
+func destinationTag(sent canon.Value) (string, bool) {
+	if !sent.Present() {
+		return "", true
+	}
+	tag, ok := sent.Float()
+	return strconv.FormatFloat(math.Abs(tag), 'f', 0, 64), ok && tag >= 0 && tag <= math.MaxUint32 && tag == math.Trunc(tag)
 }
 
 // address checks an asset or payee by its network's rules, and spells it so that equal addresses compare equal.
@@ -125,53 +178,3 @@ const (
 func consistsOf(s, alphabet string) bool { return s != "" && strings.Trim(s, alphabet) == "" }
 
 func isToken(s string) bool { return len(s) <= maxTokenLength && consistsOf(s, alphanumeric+"-_.:") }
-
-func isEVM(network string) bool { return strings.HasPrefix(network, "eip155:") }
-
-func isCAIP2(network string) bool {
-	namespace, reference, _ := strings.Cut(network, ":")
-	if namespace == "eip155" && !consistsOf(reference, digits) {
-		return false
-	}
-	// CAIP-2 allows 32 characters; some networks in use send a whole base64 genesis hash.
-	return len(namespace) >= 3 && len(namespace) <= 10 && consistsOf(namespace, digits+lowerLetters+"-") &&
-		len(reference) <= 64 && consistsOf(reference, alphanumeric+"-_+/=")
-}
-
-// networkID turns a version 1 network name into its CAIP-2 id, and leaves all else alone.
-func networkID(name string) string {
-	for _, known := range v1Networks {
-		if known.name == name {
-			return known.id
-		}
-	}
-	return name
-}
-
-var v1Networks = [...]struct{ name, id string }{
-	{"base", Base},
-	{"base-sepolia", "eip155:84532"},
-	{"ethereum", "eip155:1"},
-	{"sepolia", "eip155:11155111"},
-	{"polygon", "eip155:137"},
-	{"polygon-amoy", "eip155:80002"},
-	{"avalanche", "eip155:43114"},
-	{"avalanche-fuji", "eip155:43113"},
-	{"abstract", "eip155:2741"},
-	{"abstract-testnet", "eip155:11124"},
-	{"iotex", "eip155:4689"},
-	{"sei", "eip155:1329"},
-	{"sei-testnet", "eip155:1328"},
-	{"peaq", "eip155:3338"},
-	{"story", "eip155:1514"},
-	{"educhain", "eip155:41923"},
-	{"skale-base-sepolia", "eip155:324705682"},
-	{"megaeth", "eip155:4326"},
-	{"monad", "eip155:143"},
-	{"stable", "eip155:988"},
-	{"stable-testnet", "eip155:2201"},
-	{"celo", "eip155:42220"},
-	{"flare", "eip155:14"},
-	{"solana", "solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp"},
-	{"solana-devnet", "solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1"},
-}

@@ -66,16 +66,8 @@ func (r *Recorder) runX402(ctx context.Context, e store.Endpoint) (*Run, error) 
 		named := unpaid.FromManifest(report.Manifest)
 		rec.Cycle.Manifest = append([]x402.Resource{}, named[:min(len(named), maxManifestResources)]...)
 	}
-	for _, result := range report.Results {
-		before, err := r.options.Ledger.Archive.Resources.ByRequest(ctx, e.ID, x402.Resource{URL: result.URL, Method: result.Method})
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			return nil, fmt.Errorf("reading a resource's earlier terms: %w", err)
-		}
-		earlier := *cmp.Or(before.Seen, &store.ResourceObservation{})
-		if sent := examplesSent(planned, result); result.Valid() && !sameExamples(sent, earlier.Examples) {
-			earlier = store.ResourceObservation{Examples: sent} // the answer to another request is a first observation
-		}
-		rec.Cycle.Observations = append(rec.Cycle.Observations, noteTerms(rec, e.URL, summary, earlier, result))
+	if err := r.noteResources(ctx, rec, e, planned, report.Results); err != nil {
+		return nil, fmt.Errorf("reading a resource's earlier terms: %w", err)
 	}
 	return rec, nil
 }

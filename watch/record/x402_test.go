@@ -13,7 +13,6 @@ import (
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/store/ledger"
 	"github.com/mcplookout/lookout/watch/track"
@@ -56,26 +55,12 @@ func TestPayeeAndPriceChanges(t *testing.T) {
 	w.run()
 
 	sell(testbed.Offer{PayTo: testbed.PayeeB, Amount: "250000"})
-	if got := w.run("price_changed").Events[0].Detail.Summary; got != "the exact price on eip155:8453 went from 0.01 USDC to 0.25 USDC" {
+	if got := w.run("price_changed").Events[0].Detail.Summary; got != "the exact price on Base went from 0.01 USDC to 0.25 USDC" {
 		t.Error(got)
 	}
 	inflow, err := w.log.Archive.Inflows.Of(t.Context(), 1)
 	if err != nil || len(inflow.Payees) != 1 || inflow.Payees[0].Address != testbed.PayeeB {
 		t.Errorf("the payees are %v, %v", inflow.Payees, err)
-	}
-}
-
-func TestANewPayeeCannotComeBackAsAFirstObservation(t *testing.T) {
-	var observed store.ResourceObservation
-	for i, step := range []struct {
-		network, payee string
-		events         int
-	}{{"eip155:8453", "a", 0}, {"eip155:137", "b", 0}, {"eip155:137", "b", 0}, {"eip155:8453", "b", 1}, {"eip155:137", "b", 0}} {
-		rec, terms := &Run{}, []x402.Terms{{Network: step.network, PayTo: step.payee}}
-		observed = noteTerms(rec, "", &store.HostSummary{}, observed, x402.Result{ChallengeValid: new(true), Accepts: terms})
-		if len(rec.Events) != step.events {
-			t.Errorf("step %d raised %v", i, rec.Events)
-		}
 	}
 }
 
