@@ -98,7 +98,7 @@ func TestASlowClientIsDroppedOnTime(t *testing.T) {
 		}{
 			{"silent", "", "", "closed", 10 * time.Second},
 			{"dripped headers", "GET / HTTP/1.1\r\n", "A: b\r\n", "closed", 10 * time.Second},
-			{"dripped body", post(1000, ""), " ", `408  {"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"The request did not arrive within 30 seconds."`, 30 * time.Second},
+			{"dripped body", post(1000, ""), " ", `408  {"jsonrpc":"2.0","error":{"code":-32600,"message":"The request did not arrive within 30 seconds."`, 30 * time.Second},
 			{"dripped form", strings.Replace(post(1000, ""), "/mcp", "/maintainers", 1), "a", "408", 30 * time.Second},
 			{"a length that is too large", post(1<<30, ""), " ", "413", 2 * time.Second},
 			{"huge headers", "GET / HTTP/1.1\r\nA: " + strings.Repeat("a", 16<<10), "", "431", 0},

@@ -13,10 +13,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// Refusal is the JSON-RPC error for a message whose id is not known.
+// Refusal is the JSON-RPC error for a message whose id is not known. MCP's schema allows no null id, so it has none.
 type Refusal struct {
 	Version string        `json:"jsonrpc"`
-	ID      *int          `json:"id"`
 	Error   jsonrpc.Error `json:"error"`
 }
 
@@ -35,6 +34,8 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	return nil
 }
 
+const notJSON = "The line is not JSON."
+
 // screenedLines stands between the SDK and the client.
 type screenedLines struct {
 	in *bufio.Reader
@@ -48,9 +49,13 @@ type screenedLines struct {
 func (l *screenedLines) Read(into []byte) (int, error) {
 	for len(l.passed) == 0 {
 		line, why, err := l.next()
+		refusal := Refuse(why)
+		if why == notJSON {
+			refusal.Error.Code = jsonrpc.CodeParseError
+		}
 		if why == "" {
 			l.passed = line
-		} else if _, err := l.Write(append(encoded(Refuse(why)), '\n')); err != nil {
+		} else if _, err := l.Write(append(encoded(refusal), '\n')); err != nil {
 			return 0, err
 		}
 		if err != nil && len(l.passed) == 0 {
@@ -75,6 +80,8 @@ func (l *screenedLines) next() (line []byte, why string, err error) {
 		return nil, TooLarge, err
 	case len(message) == 0:
 		return nil, "", err
+	case !json.Valid(message):
+		return nil, notJSON, err
 	case Unfit(message) != "":
 		return nil, Unfit(message), err
 	}

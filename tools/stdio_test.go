@@ -32,9 +32,10 @@ func TestABadLineOnStdioIsRefusedAndTheSessionGoesOn(t *testing.T) {
 		{nested(129), "more than 128 deep"},
 		{nested(128), `"result":{}`},
 		{"[" + nested(4) + "]", "batches are refused"},
-		{"hello", "not a JSON-RPC message"},
-		{nested(4) + "}", "not a JSON-RPC message"},
-		{`{"id":1}`, "not a JSON-RPC message"},
+		{"hello", `{"jsonrpc":"2.0","error":{"code":-32700,`},
+		{"[hello", "-32700"},
+		{nested(4) + "}", "-32700"},
+		{`{"id":1}`, `{"jsonrpc":"2.0","error":{"code":-32600,`},
 		{ping + `"\"` + strings.Repeat("[", 200) + `"}}}`, `"result":{}`},
 	} {
 		must(io.WriteString(client, step.line+"\n"))

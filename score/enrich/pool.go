@@ -112,6 +112,9 @@ func (l *pool) lookUp(ctx context.Context, server, name string, e lookup) error 
 		if saveErr := e.save(ctx, name, l.Problem); saveErr != nil {
 			return saveErr
 		}
+		if errors.Is(err, github.ErrForbidden) {
+			return nil // the server is sound, and one organisation can fill the head of the queue
+		}
 		if l.failures[server]++; l.failures[server] >= mostFailures {
 			return l.close(ctx, server, err)
 		}

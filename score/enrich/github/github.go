@@ -24,6 +24,9 @@ const maxText = 4096
 // ErrTokenRefused says that no request with this token will succeed.
 var ErrTokenRefused = errors.New("GitHub refused the token; replace it or unset it")
 
+// ErrForbidden says that this repository may not be read, as under its organisation's IP allow list. Others may.
+var ErrForbidden = errors.New("GitHub refused access to the repository")
+
 // Outcome is what GitHub said of a repository.
 type Outcome string
 
@@ -96,7 +99,9 @@ func (c *Client) Repository(ctx context.Context, owner, name, etag string) (Answ
 		answer.Outcome = Blocked
 	case status == http.StatusUnauthorized && c.Token != "":
 		return Answer{}, ErrTokenRefused
-	case status == http.StatusForbidden, status == http.StatusTooManyRequests:
+	case status == http.StatusForbidden && !throttled(response) && message(response) != "":
+		return Answer{}, fmt.Errorf("%w: %w", ErrForbidden, response.Err())
+	case throttled(response):
 		wait, asked := fetch.RetryAfter(response.Header, c.Now())
 		if !asked {
 			wait = max(answer.Wait, time.Minute)
@@ -115,6 +120,16 @@ func (c *Client) Repository(ctx context.Context, owner, name, etag string) (Answ
 		}
 	}
 	return answer, nil
+}
+
+// throttled tells a rate limit from GitHub's other 403s. A secondary limit may show in the message alone.
+func throttled(response *fetch.Response) bool {
+	if response.Status != http.StatusForbidden {
+		return response.Status == http.StatusTooManyRequests
+	}
+	said := strings.ToLower(message(response))
+	return response.Header.Get("Retry-After") != "" || response.Header.Get("X-Ratelimit-Remaining") == "0" ||
+		strings.Contains(said, "rate limit") || strings.Contains(said, "abuse detection")
 }
 
 // untilReset is the time until a quota that is used up is renewed, and otherwise zero.

@@ -60,6 +60,9 @@ func TestFailuresAreNeverOutcomes(t *testing.T) {
 		want             string
 	}{
 		{403, "90", `{"message":"secondary rate limit"}`, "try again in 1m30s"},
+		{403, "", `{"message":"You have exceeded a secondary rate limit."}`, "try again in 1m0s"},
+		{403, "", `{"message":"The organization has an IP allow list enabled."}`, "refused access to the repository"},
+		{403, "", "<h1>proxy</h1>", "answered 403"},
 		{429, "", "", "try again in 1m0s"},
 		{401, "", `{"message":"Bad credentials"}`, "refused the token"},
 		{404, "", "<h1>nginx</h1>", "answered 404"},

@@ -22,9 +22,10 @@ import (
 
 const (
 	officialHost = "registry.modelcontextprotocol.io"
-	// The official registry publishes no rate limit.
-	officialGap = 100 * time.Millisecond
-	pageSize    = "100"
+	// The official registry allows 180 requests a minute for a name's versions, and gives no limit for the list.
+	officialGap, officialVersionsGap = 100 * time.Millisecond, 400 * time.Millisecond
+
+	pageSize = "100"
 
 	// A page may be a whole export.
 	maxPageBytes   = 32 << 20
@@ -56,19 +57,19 @@ func Address(flag string) (*url.URL, error) {
 
 // Client reads one registry, one request at a time.
 type Client struct {
-	list  *url.URL
-	fetch fetch.Client
-	pace  *rate.Limiter
+	list               *url.URL
+	fetch              fetch.Client
+	pace, versionsPace *rate.Limiter
 }
 
 // New returns a client for a list that Address gave.
 func New(list *url.URL, client fetch.Client) *Client {
 	client.MaxValues = maxPageValues
-	pace := rate.Inf
+	pace, versionsPace := rate.Inf, rate.Inf
 	if list.Host == officialHost {
-		pace = rate.Every(officialGap)
+		pace, versionsPace = rate.Every(officialGap), rate.Every(officialVersionsGap)
 	}
-	return &Client{list: list, fetch: client, pace: rate.NewLimiter(pace, 1)}
+	return &Client{list: list, fetch: client, pace: rate.NewLimiter(pace, 1), versionsPace: rate.NewLimiter(versionsPace, 1)}
 }
 
 // String is the list's URL without whatever may be a key.
@@ -103,6 +104,9 @@ func (c *Client) Page(ctx context.Context, cursor string, since time.Time) (Page
 func (c *Client) Versions(ctx context.Context, name string) ([]Record, error) {
 	if strings.HasSuffix(c.list.Path, ".json") { // an export's host may refuse other paths with any status
 		return nil, nil
+	}
+	if err := c.versionsPace.Wait(ctx); err != nil {
+		return nil, err
 	}
 	u := *c.list
 	u.Path, u.RawPath = u.Path+"/"+name+"/versions", u.EscapedPath()+"/"+url.PathEscape(name)+"/versions"
