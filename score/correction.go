@@ -152,7 +152,7 @@ func (s *Service) runToExclude(ctx context.Context, listing store.Listing, runID
 		}
 		return run, err
 	}
-	return store.Run{}, fmt.Errorf("%s has no run %+.60q; 'lookout history' and 'lookout attestation' show the ids of runs", listing.Ref, runID)
+	return store.Run{}, fmt.Errorf("%s has no run %+.60q; 'lookout history --runs' shows the ids of runs", listing.Ref, runID)
 }
 
 // Corrections returns the page of the log before an id, or the first for 0. A page has at most 100 entries.

@@ -9,7 +9,7 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-func TestExcludingEveryRunKeepsAGrade(t *testing.T) {
+func TestExcludedRunsCountTowardTheFloor(t *testing.T) {
 	r := newRig(t)
 	r.register(tides, store.Details{})
 	var runs []string
@@ -17,7 +17,7 @@ func TestExcludingEveryRunKeepsAGrade(t *testing.T) {
 		runs = append(runs, r.days(1, tides))
 	}
 	r.refresh()
-	for i, run := range runs {
+	for i, run := range runs[:6] {
 		r.exclude(tides, run)
 		// The run is that of the operator's listing too.
 		card := r.card("operator/" + tides)
@@ -113,5 +113,5 @@ func TestACorrectionReachesEveryNameOfAHost(t *testing.T) {
 	if corrections := r.card(listed).Corrections; len(corrections) != 2 {
 		t.Errorf("under its other name: %+v", corrections)
 	}
-	r.wantRanking(ListX402, 0, "1 x402/pay.example D · 516")
+	r.wantRanking(ListX402, 0, "1 x402/pay.example D–C · 516–695")
 }

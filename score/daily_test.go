@@ -113,7 +113,7 @@ func TestAHostWithTwoNamesIsRankedOnce(t *testing.T) {
 	const origin = "https://pay.example/"
 	r.Put(store.Listing{Ref: "acme/pay", Kind: store.X402}, origin)
 	r.invent("acme/pay", "QQQQQQQ", nil)
-	for status, want := range map[store.Status]string{store.Active: "1 x402/pay.example D · 516", store.Gone: "1 acme/pay D · 516"} {
+	for status, want := range map[store.Status]string{store.Active: "1 x402/pay.example D–C · 516–695", store.Gone: "1 acme/pay D–C · 516–695"} {
 		r.Put(store.Listing{Ref: "x402/pay.example", Kind: store.X402, Source: store.SourceBazaar, Status: status}, origin)
 		if pass := r.refresh(); pass.Grade.Listings != 1 || len(r.history("acme/pay").Grade) != 1 {
 			t.Errorf("%s: %+v", status, pass)

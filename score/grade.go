@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,10 @@ func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
 		EverQualified: t.EverQualified, Recent: t.Recent, SurvivalDays: enrich.WholeDays(t.FirstSuccess, t.LastSuccess),
 		Gone: sub.listing.Status == store.Deleted || sub.listing.Status == store.Gone,
 	}
+	if t.Recent == "" {
+		grade.GradeResult = model.Grade(evidence)
+		return grade, nil
+	}
 	grade.Cite(enrich.Record{Source: sourceArchive, At: t.LastProbe, RunID: t.LastRunID,
 		Says: fmt.Sprintf("probed on %d days; the latest run that counts", t.ArchiveDays)})
 	var err error
@@ -47,9 +52,13 @@ func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
 		measureServer(sub, evidence.Measures, &grade.Provenance)
 	}
 	grade.GradeResult = model.Grade(evidence)
-	if most := grade.AtMost; most != nil {
-		grade.Notes = append(grade.Notes, fmt.Sprintf("This observatory has not observed all of its %s, so the score may change once it has; at best it would be %d.",
-			strings.Join(grade.Evidence.Unobserved, " or "), *most))
+	if grade.AtMost != nil || grade.AtLeast != nil {
+		grade.Notes = append(grade.Notes, fmt.Sprintf("This observatory has not observed all of its %s. It scores %d on what was seen, and with the rest could score from %d to %d.",
+			strings.Join(grade.Evidence.Unobserved, " or "), *grade.Score, *cmp.Or(grade.AtLeast, grade.Score), *cmp.Or(grade.AtMost, grade.Score)))
+	}
+	if slices.ContainsFunc(grade.Caps, func(c model.Cap) bool { return c.ID == model.PayeeCap }) {
+		changed := t.PayeeChanged.At.UTC()
+		grade.PayeeCap = &Period{changed, changed.AddDate(0, 0, model.PayeeCapDays)}
 	}
 	s.screenRecords(grade.Records)
 	return grade, err

@@ -144,7 +144,7 @@ func TestInflowIsUnknownUntilScanned(t *testing.T) {
 		must(track.Track(ctx, r.Store, track.Request{URL: testbed.NewSeller(t).URL, Name: ref, X402: true}, r.Now()))
 	}
 	unscanned := func(grade *Grade) bool {
-		return grade.Evidence.InflowUSDC == 0 && grade.AtMost != nil && strings.Contains(fmt.Sprint(grade.Notes), "at best") &&
+		return grade.Evidence.InflowUSDC == 0 && grade.AtMost != nil && strings.Contains(fmt.Sprint(grade.Notes), "could score from") &&
 			strings.Contains(fmt.Sprint(grade.Unknown), "--base-rpc")
 	}
 	r.days(7, "acme/one")

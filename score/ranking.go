@@ -1,11 +1,14 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/score/model"
+	"github.com/mcplookout/lookout/store"
 )
 
 // List names a ranked list.
@@ -39,7 +42,7 @@ func (l List) model() string {
 // key keeps one version's list apart from the next's.
 func (l List) key() string { return l.model() + "/" + string(l) }
 
-// Ranking is a stretch of a ranked list, as of the latest pass.
+// Ranking is a stretch of a ranked list.
 type Ranking struct {
 	List    List     `json:"list"`
 	Model   string   `json:"model"`
@@ -55,49 +58,105 @@ type Ranked struct {
 	Rank int    `json:"rank"`
 	Ref  string `json:"ref"`
 	Point
+	AtLeast *int `json:"score_at_least,omitempty"`
+	AtMost  *int `json:"score_at_most,omitempty"`
 	// Stale says that the score rests on probes or lookups that are no longer fresh.
 	Stale bool `json:"stale,omitempty"`
 }
 
 // Ranking returns up to limit entries, at most 100, after the first offset. Each is scored again,
-// and is left out if the model has come to withhold its number since the latest pass.
+// so that it says what its scorecard does, and takes the place that this score gives it.
 func (s *Service) Ranking(ctx context.Context, list List, offset, limit int) (Ranking, error) {
 	ranking := Ranking{List: list, Model: list.model(), Entries: []Ranked{}, Notice: notice}
 	offset = max(offset, 0)
-	placings, err := s.store.Scores.Placings(ctx, list.key(), offset, min(max(limit, 1), mostRanked))
+	rows, dropped, err := s.currentRows(ctx, list, offset, min(max(limit, 1), mostRanked))
 	if err != nil {
 		return ranking, err
 	}
 	if ranking.Total, err = s.store.Scores.CountAbove(ctx, list.key(), -1); err != nil {
 		return ranking, err
 	}
-	rank := 0
-	for i, placing := range placings {
+	above := 0
+	for i, row := range rows {
 		if i == 0 {
-			if rank, err = s.store.Scores.CountAbove(ctx, list.key(), placing.Merit); err != nil {
+			if above, err = s.store.Scores.CountAbove(ctx, list.key(), row.placing.Merit); err != nil {
 				return ranking, err
 			}
-		} else if placing.Merit != placings[i-1].Merit {
-			rank = offset + i
+			above = min(above, offset)
+		} else if row.placing.Merit != rows[i-1].placing.Merit {
+			above = offset + i
 		}
-		listing, err := s.store.Listings.ByID(ctx, placing.ListingID)
-		if err != nil {
-			return ranking, err
-		}
-		card, err := s.Card(ctx, listing, Models{Grade: list != ListTrust, Trust: list == ListTrust})
-		if err != nil {
-			return ranking, err
-		}
-		if !card.gradeScored() && !card.trustScored() {
-			ranking.Total--
-			continue
-		}
-		ranking.Entries = append(ranking.Entries, Ranked{Rank: rank + 1, Ref: listing.Ref, Point: pointOf(placing.DayScore), Stale: card.Grade != nil && card.Grade.Stale || card.Trust != nil && card.Trust.Stale})
+		row.Rank = above + 1
+		ranking.Entries = append(ranking.Entries, row.Ranked)
 	}
-	if ranking.Total <= 0 {
+	if ranking.Total -= dropped; ranking.Total <= 0 {
 		ranking.Empty = list.whyEmpty()
 	}
 	return ranking, nil
+}
+
+// row is a listing's entry as of now. Its placing is zero if it no longer belongs on the list.
+type row struct {
+	Ranked
+	placing store.Placing
+}
+
+// currentRows reads a stretch of a list, stores the places that have changed, and reads again, since others move up.
+// If that does not settle soon, or nothing can be stored, the stretch is put in order as it is, and
+// dropped counts the entries that the stored list has too many.
+func (s *Service) currentRows(ctx context.Context, list List, offset, limit int) (rows []row, dropped int, err error) {
+	const mostReadings = 4
+	scored := map[int64]row{}
+	for reading := 1; ; reading++ {
+		placings, err := s.store.Scores.Placings(ctx, list.key(), offset, limit)
+		if err != nil {
+			return nil, 0, err
+		}
+		var moved store.ScoreBatch
+		rows = nil
+		for _, was := range placings {
+			is, known := scored[was.ListingID]
+			if !known {
+				if is, err = s.rowOf(ctx, list, was, &moved); err != nil {
+					return nil, 0, err
+				}
+				scored[was.ListingID] = is
+			}
+			if is.placing.List != "" {
+				rows = append(rows, is)
+			}
+		}
+		if len(moved.Ranked) == 0 || reading == mostReadings || s.store.Scores.Put(ctx, moved) != nil {
+			slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.placing.Merit, a.placing.Merit) })
+			return rows, len(placings) - len(rows), nil
+		}
+	}
+}
+
+// rowOf scores a listing, and adds its places to moved if it no longer has the one that it had.
+func (s *Service) rowOf(ctx context.Context, list List, was store.Placing, moved *store.ScoreBatch) (row, error) {
+	listing, err := s.store.Listings.ByID(ctx, was.ListingID)
+	if err != nil {
+		return row{}, err
+	}
+	var batch store.ScoreBatch
+	card, err := s.addToBatch(ctx, &batch, listing)
+	if err != nil {
+		return row{}, err
+	}
+	var is row
+	if i := slices.IndexFunc(batch.Placings, func(p store.Placing) bool { return p.List == list.key() }); i >= 0 {
+		is = row{Ranked{Ref: listing.Ref, Point: pointOf(batch.Placings[i].DayScore)}, batch.Placings[i]}
+		if list == ListTrust {
+			is.Stale = card.Trust.Stale
+		} else {
+			is.Label, is.AtLeast, is.AtMost, is.Stale = card.Grade.Label(), card.Grade.AtLeast, card.Grade.AtMost, card.Grade.Stale
+		}
+	}
+	if is.placing.List == "" || is.placing.Merit != was.Merit {
+		moved.Ranked, moved.Placings = append(moved.Ranked, listing.ID), append(moved.Placings, batch.Placings...)
+	}
+	return is, nil
 }
 
 func (l List) whyEmpty() string {

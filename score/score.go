@@ -76,11 +76,19 @@ type Grade struct {
 	model.GradeResult
 	// Endpoint is the address whose probes were counted.
 	Endpoint string `json:"endpoint_url"`
+	// PayeeCap dates the cap for a changed payee, while that applies.
+	PayeeCap *Period `json:"payee_cap,omitempty"`
 	// ObservedAt is the time of the latest probe. Stale says that a newer one is overdue.
 	ObservedAt *time.Time `json:"observed_at"`
 	Stale      bool       `json:"stale"`
 	Notes      []string   `json:"notes,omitempty"`
 	enrich.Provenance
+}
+
+// Period is a stretch of time.
+type Period struct {
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until"`
 }
 
 // Trust is trust-m1's result, with where its evidence came from.

@@ -15,7 +15,7 @@ import (
 )
 
 // tallyFormat must be raised whenever a tally's meaning changes, so that saved ones are made again.
-const tallyFormat = 1
+const tallyFormat = 2
 
 // tally is what an endpoint's runs and events add up to. Its size does not grow with their number.
 type tally struct {
@@ -90,7 +90,7 @@ func (t *tally) addRun(kind store.Kind, run store.Run, excluded bool) error {
 	if err := json.Unmarshal(run.Payload, &signed); err != nil {
 		return fmt.Errorf("run %s: %w: %w", run.ID, store.ErrDamaged, err)
 	}
-	t.addChecks(signed.Checks, run.Outcome)
+	t.addChecks(signed.Checks, run)
 	if signed.ProtocolRevision != nil {
 		t.Revision = *signed.ProtocolRevision
 	}
@@ -100,14 +100,14 @@ func (t *tally) addRun(kind store.Kind, run store.Run, excluded bool) error {
 	return nil
 }
 
-func (t *tally) addChecks(checks []attest.Check, outcome store.Outcome) {
+func (t *tally) addChecks(checks []attest.Check, run store.Run) {
 	for _, c := range checks {
 		state := check.State(c.State)
 		switch id := check.ID(c.ID); {
 		case id == check.TLSCertificate && state != check.Unverified:
 			t.TLSValid = state == check.Verified
-		case id == check.AuthMetadata && outcome == store.Qualified && check.Execution(c.Execution) != check.Errored:
-			t.AuthMetadata = state == check.Verified
+		case id == check.AuthMetadata && run.Outcome == store.Qualified && check.Execution(c.Execution) != check.Errored:
+			t.AuthMetadata = state == check.Verified && fetchedMetadata(run, t.AuthMetadata)
 		}
 	}
 }

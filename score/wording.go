@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/score/enrich"
+	"github.com/mcplookout/lookout/score/model"
 )
 
 // Wording is one model's result in words. The terminal, get_score and the scorecard only lay it out.
@@ -30,13 +31,20 @@ func (w Wording) About() string { return strings.Join(append([]string{w.Model}, 
 
 // Wording puts the grade in words.
 func (g Grade) Wording(now time.Time) Wording {
-	w := Wording{Name: "Grade", Label: g.Label(), Model: g.Model, Tags: []string{g.Confidence + " confidence"}}
+	w := Wording{Name: "Grade", Label: g.Label(), Model: g.Model}
+	if g.Score != nil {
+		w.Tags = []string{g.Confidence + " confidence"}
+	}
 	w.finish(g.Missing, g.Stale, g.Provenance)
 	for _, c := range g.Components {
-		w.Working = append(w.Working, Row{c.Name, weighted(c.Value, c.Weight), c.Basis})
+		w.Working = append(w.Working, Row{c.Name, fmt.Sprintf("%s × 10 = %5.1f", weighted(c.Value, c.Weight), c.Points), c.Basis})
 	}
 	for _, limit := range g.Caps {
-		w.Caps = append(w.Caps, fmt.Sprintf("Cap %d: %s", limit.Limit, limit.Text))
+		sentence := fmt.Sprintf("Cap %d: %s", limit.Limit, limit.Text)
+		if p := g.PayeeCap; p != nil && limit.ID == model.PayeeCap {
+			sentence += " That was seen on " + text.Moment(p.From) + ", so the cap lifts on " + text.Moment(p.Until) + "."
+		}
+		w.Caps = append(w.Caps, sentence)
 	}
 	if g.Score != nil && *g.Uncapped != *g.Score {
 		w.Notes = append(w.Notes, fmt.Sprintf("Before caps the score is %d.", *g.Uncapped))

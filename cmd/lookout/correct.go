@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,6 +32,9 @@ A run named by --exclude-run stays in the archive and counts toward the floor, b
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if appeal.Statement == "" || appeal.Evidence == "" {
 			return fmt.Errorf("a correction needs both --statement and --evidence; usage: %s", cmd.UseLine())
+		}
+		if cmd.Flags().Changed("exclude-run") && strings.TrimSpace(appeal.ExcludeRun) == "" {
+			return errors.New("--exclude-run is empty, and a correction cannot be taken back; give a run's id, or leave the flag out")
 		}
 		ctx := cmd.Context()
 		return where.withExisting(ctx, func(archive *archive) error {

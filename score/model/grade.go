@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -42,8 +43,10 @@ const (
 	RecentProbes = 60
 	// StabilityDays is how far back stability looks.
 	StabilityDays = 90
+	// PayeeCapDays is how long a changed payee caps a score, by the cap named PayeeCap.
+	PayeeCapDays = 60
+	PayeeCap     = "payee_changed"
 
-	payeeCapDays     = 60
 	reliabilityDecay = 0.9
 	highConfidence   = 31
 )
@@ -103,6 +106,15 @@ func (m Measures) atBest() *Measures {
 	return &m
 }
 
+// atWorst returns the measures as if one payer had given all of an inflow that was scanned in part.
+func (m Measures) atWorst() *Measures {
+	if m.lacks(UnobservedInflow) {
+		m.TopPayerShare = 1
+		m.Unobserved = slices.DeleteFunc(slices.Clone(m.Unobserved), func(input string) bool { return input == UnobservedInflow })
+	}
+	return &m
+}
+
 // ClearsFloor reports whether there is enough evidence for a grade.
 func (e GradeEvidence) ClearsFloor() bool {
 	return e.ArchiveDays >= FloorDays && e.Successful >= FloorSuccessful
@@ -117,7 +129,9 @@ type GradeResult struct {
 	Confidence string   `json:"confidence"`
 	Missing    []string `json:"missing,omitempty"`
 	// AtMost is set if the score would be higher with the unobserved inputs at their best.
-	AtMost     *int          `json:"score_at_most,omitempty"`
+	AtMost *int `json:"score_at_most,omitempty"`
+	// AtLeast is set if the rest of a partial scan could show that a cut is due.
+	AtLeast    *int          `json:"score_at_least,omitempty"`
 	Uncapped   *int          `json:"score_before_caps,omitempty"`
 	Components []Component   `json:"components,omitempty"`
 	Caps       []Cap         `json:"caps,omitzero"`
@@ -136,9 +150,14 @@ type Component struct {
 }
 
 // Label is the result in a few characters, as a badge or a list shows it.
+// It is a range where what was not observed could change the letter.
 func (r GradeResult) Label() string {
 	if r.Score == nil {
 		return r.Grade
+	}
+	least, most := *cmp.Or(r.AtLeast, r.Score), *cmp.Or(r.AtMost, r.Score)
+	if letter(least) != letter(most) {
+		return fmt.Sprintf("%s–%s · %d–%d", letter(least), letter(most), least, most)
 	}
 	return fmt.Sprintf("%s · %d", r.Grade, *r.Score)
 }
@@ -153,6 +172,11 @@ func Grade(e GradeEvidence) GradeResult {
 		return result
 	}
 
+	if e.Recent == "" {
+		result.Missing = []string{"a probe that no correction excludes"}
+		return result
+	}
+
 	measures := *e.Measures
 	measures.Recent = measures.Recent[:min(len(measures.Recent), RecentProbes)]
 	measures.Identity = slices.DeleteFunc(signals(), func(s string) bool { return !slices.Contains(e.Identity, s) })
@@ -164,7 +188,7 @@ func Grade(e GradeEvidence) GradeResult {
 	}
 	result.Evidence.Measures = &measures
 
-	total, best := 0.0, 0.0
+	total, best, worst := 0.0, 0.0, 0.0
 	for _, rule := range componentRules() {
 		percent := rule.percent(e.Kind)
 		if percent == 0 {
@@ -175,6 +199,8 @@ func Grade(e GradeEvidence) GradeResult {
 		total += points
 		bestValue, _ := rule.measure(measures.atBest())
 		best += float64(percent) * bestValue / 10
+		worstValue, _ := rule.measure(measures.atWorst())
+		worst += float64(percent) * worstValue / 10
 		result.Components = append(result.Components, Component{
 			ID: rule.ID, Name: rule.Name, Value: shown(value), Weight: float64(percent) / 100, Points: shown(points), Basis: basis,
 		})
@@ -192,6 +218,9 @@ func Grade(e GradeEvidence) GradeResult {
 	result.Score, result.Grade = &score, letter(score)
 	if most > score {
 		result.AtMost = &most
+	}
+	if least := roundHalfUp(worst); least < score {
+		result.AtLeast = &least
 	}
 	return result
 }

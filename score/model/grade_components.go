@@ -11,9 +11,6 @@ import (
 )
 
 func reliability(m *Measures) (float64, string) {
-	if m.Recent == "" {
-		return 0, "no probe counts"
-	}
 	qualified, all, weight := 0.0, 0.0, 1.0
 	for _, probe := range m.Recent {
 		if probe == 'Q' {

@@ -116,7 +116,7 @@ func componentRules() []ComponentRule {
 			wholeCurve}, 15, 20, stability},
 		{Rule{"identity", "Identity",
 			"25 for each of four signals. namespace: it matches the endpoint's domain or the repository's owner, or a host's manifest lists its resource. " +
-				"domain: one of its own, with valid TLS. docs: it declares a website or a repository. artifact: well-formed OAuth metadata or x402 manifest. A claim earns nothing.",
+				"domain: one of its own, with valid TLS. docs: it declares a website or a repository. artifact: OAuth metadata or an x402 manifest that was fetched and is well formed. A claim earns nothing.",
 			"the four signals"}, 15, 15, identity},
 	}
 }
@@ -136,9 +136,9 @@ func capRules() []capRule {
 			}},
 		{Cap{"never_qualified", 549, "No probe has ever qualified.", ""},
 			func(e GradeEvidence) bool { return !e.EverQualified }},
-		{Cap{"payee_changed", 549, "The payee changed within the last 60 days.", ""},
+		{Cap{PayeeCap, 549, "The payee changed within the last 60 days.", ""},
 			func(e GradeEvidence) bool {
-				return e.PayeeChangedDaysAgo != nil && *e.PayeeChangedDaysAgo < payeeCapDays
+				return e.PayeeChangedDaysAgo != nil && *e.PayeeChangedDaysAgo < PayeeCapDays
 			}},
 	}
 }
@@ -206,7 +206,7 @@ func gradeRules() []Rule {
 		{"responding", "R, responding", "Any other HTTP response.", ""},
 		{"silent", "S, silent", "No HTTP response.", ""},
 		{"successful", "Successful observation", "A probe that is Q or R.", "the definition"},
-		{"uncounted", "Not counted", "A run during our own outage, a run that a correction excludes (it still counts toward the floor), and a 400 or 422 to our empty POST where the listing declares input. " +
+		{"uncounted", "Not counted", "A run during our own outage, a run that a correction excludes (it still counts toward the floor, but with every run excluded there is no grade), and a 400 or 422 to our empty POST where the listing declares input. " +
 			"While a maintainer has opted out there are no probes, and none is missed.", "the 400 and 422"},
 		{"cycle", "An x402 host", "It gets one letter a cycle: Q if at least half of its probed resources qualified, S if none responded, else R.", "the whole rule"},
 		{"endpoint", "An MCP listing", "It is graded by the probes of its first endpoint that is answering, or else of its first.", "the whole rule"},

@@ -43,7 +43,7 @@ func anyMeasures(t *rapid.T) *Measures {
 	days := rapid.Float64Range(0, 2000)
 	return &Measures{
 		EverQualified:       rapid.Bool().Draw(t, "ever"),
-		Recent:              rapid.StringOfN(rapid.SampledFrom([]rune("QRS")), 0, 70, -1).Draw(t, "recent"),
+		Recent:              rapid.StringOfN(rapid.SampledFrom([]rune("QRS")), 1, 70, -1).Draw(t, "recent"),
 		SurvivalDays:        days.Draw(t, "survival"),
 		AgeDays:             rapid.Ptr(days, true).Draw(t, "age"),
 		SharedPlatform:      rapid.Bool().Draw(t, "platform"),
@@ -148,12 +148,10 @@ func TestGradeAddsUpAndNeverFallsForABetterProbe(t *testing.T) {
 		if math.Abs(points-float64(*result.Uncapped)) > 0.53 || *result.Score < 0 || *result.Score > *result.Uncapped || *result.Uncapped > 1000 {
 			t.Fatalf("the working adds up to %v: %+v", points, result)
 		}
-		if evidence.Recent != "" {
-			at := rapid.IntRange(0, len(evidence.Recent)-1).Draw(t, "probe")
-			evidence.Recent = evidence.Recent[:at] + "Q" + evidence.Recent[at+1:]
-			if better := Grade(evidence); *better.Score < *result.Score {
-				t.Fatalf("%d fell to %d", *result.Score, *better.Score)
-			}
+		at := rapid.IntRange(0, len(evidence.Recent)-1).Draw(t, "probe")
+		evidence.Recent = evidence.Recent[:at] + "Q" + evidence.Recent[at+1:]
+		if better := Grade(evidence); *better.Score < *result.Score {
+			t.Fatalf("%d fell to %d", *result.Score, *better.Score)
 		}
 	})
 }

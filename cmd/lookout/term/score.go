@@ -75,7 +75,7 @@ func (p *Printer) Ranking(r score.Ranking) {
 		if e.Stale {
 			label += ", stale"
 		}
-		rows = append(rows, []Span{Faint.Of(text.Number(e.Rank)), Plain.Of(label), Faint.Of(e.Day), Plain.Of(e.Ref)})
+		rows = append(rows, []Span{Faint.Of(text.Number(e.Rank)), Plain.Of(label), Plain.Of(e.Ref)})
 	}
 	p.Table(rows...)
 	p.Gap()
