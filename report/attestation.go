@@ -26,6 +26,7 @@ type Attestation struct {
 	// VantageFault is set when the run's silence was Lookout's own.
 	VantageFault bool             `json:"vantage_fault,omitempty"`
 	Envelope     *attest.Envelope `json:"envelope"`
+	Caveats
 	// Proof is nil while the run is queued for the log.
 	Proof  *attest.Proof `json:"proof"`
 	Reason Reason        `json:"reason" jsonschema:"Why envelope is null."`
@@ -73,6 +74,14 @@ func (v *Views) Attestation(ctx context.Context, q AttestationQuery) (*Attestati
 	a.RunID, a.ObservedAt, a.VantageFault, a.EndpointURL = run.ID, &run.ObservedAt, run.VantageFault, v.ShowURL(e.URL)
 	if run.VantageFault {
 		a.say("This run failed on Lookout's own side, and says nothing of the server.")
+	}
+	shown, err := v.showRuns(ctx, run.RunHead)
+	if err != nil {
+		return nil, err
+	}
+	a.Caveats = shown[0].Caveats
+	for _, sentence := range a.Sentences() {
+		a.say(sentence)
 	}
 	if !run.Signed() {
 		return a.lacks(Unsigned, whyUnsigned(run.UnsignedReason)), nil

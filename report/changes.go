@@ -11,18 +11,20 @@ import (
 // EventGroup is what one run, one sync or one action added to a listing's history.
 type EventGroup struct {
 	Ref string
-	// Events are in the order in which they were recorded. Omitted counts further ones.
-	Events  []Event
-	Omitted int
-	// LastID is that of the last of them all.
-	LastID int64
+	// Events are the weightiest first, except in a History's groups. Of Total, Omitted come after them.
+	Events         []Event
+	Total, Omitted int
+	// FirstID and LastID are those of the first and the last that were recorded.
+	FirstID, LastID int64
+	// Since is the earliest time after which one of them happened, if that is known.
+	Since *time.Time
 }
 
 // At is when it was seen.
 func (o EventGroup) At() time.Time { return o.Events[0].At }
 
 // Window says when its changes happened.
-func (o EventGroup) Window() string { return o.Events[0].Window() }
+func (o EventGroup) Window() string { return Event{Since: o.Since, At: o.At()}.Window() }
 
 // Groups groups a history's events by the window in which they happened, newest first.
 func (h *History) Groups() (groups []EventGroup) {
@@ -31,7 +33,7 @@ func (h *History) Groups() (groups []EventGroup) {
 			groups = append(groups, EventGroup{Ref: h.Name(), LastID: e.ID})
 		}
 		latest := &groups[len(groups)-1]
-		latest.Events = slices.Insert(latest.Events, 0, e)
+		latest.Events, latest.Since = slices.Insert(latest.Events, 0, e), e.Since
 	}
 	return groups
 }
@@ -41,7 +43,7 @@ func (e Event) sharesWindow(later Event) bool {
 	return e.EndpointURL == later.EndpointURL && (e.Window() == later.Window() || later.Since == nil && e.At.Equal(later.At) && e.RunID == later.RunID)
 }
 
-// ChangesQuery asks for the latest groups, each with its first events.
+// ChangesQuery asks for the latest groups, each with its weightiest events.
 type ChangesQuery struct {
 	// Of is a tracked target, or nil for the whole archive.
 	Of             *Resolution
@@ -58,40 +60,55 @@ func (v *Views) Changes(ctx context.Context, q ChangesQuery) ([]EventGroup, erro
 		}
 		page.ListingID, page.EndpointIDs = q.Of.Listing.ID, first(ids, maxHistories)
 	}
-	latest, err := v.latestGroups(ctx, page, q.Groups)
+	latest, _, err := v.latestGroups(ctx, page, func(groups [][]store.Event) bool { return len(groups) >= q.Groups })
 	if err != nil {
 		return nil, err
 	}
-	groups := make([]EventGroup, len(latest))
-	for i, group := range latest {
+	groups := make([]EventGroup, min(len(latest), q.Groups))
+	for i, group := range latest[:len(groups)] {
+		groups[i] = v.group(group, 0, q.Events)
 		o := &groups[i]
 		if q.Of != nil {
 			o.Ref = q.Of.Subject.Name()
 		} else if o.Ref, err = v.nameOf(ctx, group[0]); err != nil {
 			return nil, err
 		}
-		o.LastID = group[0].ID
-		slices.Reverse(group)
-		for _, stored := range first(group, q.Events) {
-			o.Events = append(o.Events, v.Event(stored))
-		}
-		o.Omitted = len(group) - len(o.Events)
 	}
 	return groups, nil
 }
 
-// latestGroups returns only groups that it has read to their end.
-func (v *Views) latestGroups(ctx context.Context, page store.EventPage, most int) (groups [][]store.Event, err error) {
+// group shows so many of a group's events, which come newest first, after its weightiest few.
+func (v *Views) group(events []store.Event, skip, most int) EventGroup {
+	o := EventGroup{Total: len(events), LastID: events[0].ID, FirstID: events[len(events)-1].ID}
+	for _, e := range events {
+		if !e.Since.IsZero() && (o.Since == nil || e.Since.Before(*o.Since)) {
+			o.Since = knownTime(e.Since)
+		}
+	}
+	events = slices.Clone(events)
+	slices.Reverse(events)
+	store.SortByWeight(events)
+	events = events[min(skip, len(events)-1):]
+	for _, stored := range first(events, most) {
+		o.Events = append(o.Events, v.Event(stored))
+	}
+	o.Omitted = len(events) - len(o.Events)
+	return o
+}
+
+// latestGroups returns the groups that it has read to their end, once those are enough or it has read a long way back.
+// Next is the id of the newest event of the group after them, and 0 if there is none.
+func (v *Views) latestGroups(ctx context.Context, page store.EventPage, enough func([][]store.Event) bool) (groups [][]store.Event, next int64, err error) {
 	const mostEvents = 3000
-	for read := 0; read < mostEvents && len(groups) <= most; read += page.Limit {
+	for read := 0; len(groups) < 2 || read < mostEvents && !enough(groups[:len(groups)-1]); read += page.Limit {
 		events, err := v.store.Events.Page(ctx, page)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		for _, e := range events {
 			// On PostgreSQL the events of two runs can be interleaved.
 			i := slices.IndexFunc(groups, func(g []store.Event) bool {
-				return g[0].At.Equal(e.At) && g[0].EndpointID == e.EndpointID && g[0].ListingID == e.ListingID
+				return g[0].At.Equal(e.At) && g[0].EndpointID == e.EndpointID && g[0].ListingID == e.ListingID && g[0].RunID == e.RunID
 			})
 			if i < 0 {
 				i, groups = len(groups), append(groups, nil)
@@ -99,10 +116,10 @@ func (v *Views) latestGroups(ctx context.Context, page store.EventPage, most int
 			groups[i], page.Before = append(groups[i], e), e.ID
 		}
 		if len(events) < page.Limit {
-			return first(groups, most), nil
+			return groups, 0, nil
 		}
 	}
-	return first(groups, min(most, max(1, len(groups)-1))), nil
+	return groups[:len(groups)-1], groups[len(groups)-1][0].ID, nil
 }
 
 // nameOf names an event's listing. An endpoint that no listing names any more goes by its URL.
@@ -120,14 +137,4 @@ func (v *Views) nameOf(ctx context.Context, e store.Event) (string, error) {
 	}
 	endpoint, err := v.store.Endpoints.ByID(ctx, e.EndpointID)
 	return v.ShowURL(endpoint.URL), err
-}
-
-// Runs returns the latest runs of the endpoint that a target's report is about, oldest first.
-func (v *Views) Runs(ctx context.Context, r Resolution, limit int) ([]store.RunHead, error) {
-	if len(r.Endpoints) == 0 {
-		return nil, nil
-	}
-	runs, err := v.store.Runs.Heads(ctx, r.Endpoints[0].ID, limit)
-	slices.Reverse(runs)
-	return runs, err
 }

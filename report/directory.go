@@ -1,9 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/mcplookout/lookout/store"
 )
@@ -25,6 +25,9 @@ type Directory struct {
 	Entries        []Entry
 	Previous, Next string
 	Message        string
+	// For a search, Matches counts them all unless there are MoreMatches, and Skipped those before this page.
+	Matches, Skipped int
+	MoreMatches      bool
 }
 
 // Directory searches as Search does, with more filters and with pages.
@@ -82,34 +85,40 @@ func (v *Views) browse(ctx context.Context, d *Directory, query store.Query, q D
 	return first(listings, DirectoryPage), err
 }
 
-// searchPage pages by position among the matches that the store ranks.
+// searchPage pages by position in an order that no run changes.
 func (v *Views) searchPage(ctx context.Context, d *Directory, query store.Query, q DirectoryQuery) (listings []store.Listing, err error) {
-	start := 0
-	if q.Before != "" {
-		start, err = strconv.Atoi(q.Before)
-		start -= DirectoryPage
-	} else if q.After != "" {
-		start, err = strconv.Atoi(q.After)
+	matches, err := v.store.Directory.Matches(ctx, query)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || start < 0 || start >= store.SearchCandidates {
-		return nil, badArgument("there is no such page of this search; search again")
+	found, start := matches.Found, 0
+	if cursor := cmp.Or(q.Before, q.After); cursor != "" {
+		position, ok := store.ParsePosition(cursor)
+		if !ok {
+			return nil, badArgument("there is no such page of this search; search again")
+		}
+		at, there := slices.BinarySearchFunc(found, position, store.Found.Compare)
+		if start = at; q.Before != "" {
+			start = max(at-DirectoryPage, 0)
+		} else if there {
+			start++
+		}
 	}
-	end := start + DirectoryPage
-	query.Limit = min(end+1, store.SearchCandidates)
-	hits, err := v.store.Directory.Search(ctx, query)
-	d.Message = searchMessage(hits)
-	if start > 0 {
-		d.Previous = strconv.Itoa(start)
+	page := first(found[start:], DirectoryPage)
+	if start > 0 && len(page) > 0 {
+		d.Previous = page[0].String()
 	}
-	if len(hits) > end {
-		d.Next = strconv.Itoa(end)
-	} else if len(hits) == store.SearchCandidates {
-		d.Message = "These are the last of the " + strconv.Itoa(len(hits)) + " best matches. Add a word or a filter to see others."
+	if start+len(page) < len(found) {
+		d.Next = page[len(page)-1].String()
 	}
-	for _, hit := range first(hits[min(start, len(hits)):], DirectoryPage) {
-		listings = append(listings, hit.Listing)
+	d.Matches, d.MoreMatches, d.Skipped, d.Message = len(found), matches.More, start, searchMessage(len(found), matches.Partial)
+	listings = make([]store.Listing, len(page))
+	for i, match := range page {
+		if listings[i], err = v.store.Listings.ByID(ctx, match.ListingID); err != nil {
+			return nil, err
+		}
 	}
-	return listings, err
+	return listings, nil
 }
 
 // ShowTitle gives a listing's title as its report does.

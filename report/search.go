@@ -63,7 +63,7 @@ func (v *Views) Search(ctx context.Context, q SearchQuery) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := &Search{Results: []Entry{}, Message: searchMessage(hits)}
+	search := &Search{Results: []Entry{}, Message: searchMessage(len(hits), len(hits) > 0 && hits[0].Partial)}
 	page := v.pageAfter(search)
 	for i, hit := range hits {
 		entry, err := v.entry(ctx, hit.Listing, query, usual)
@@ -79,11 +79,11 @@ func (v *Views) Search(ctx context.Context, q SearchQuery) (*Search, error) {
 	return search, nil
 }
 
-func searchMessage(hits []store.Hit) string {
+func searchMessage(matches int, partial bool) string {
 	switch {
-	case len(hits) == 0:
+	case matches == 0:
 		return "Nothing that this Lookout knows of matches, which does not mean that no such server exists. Try other words or fewer filters."
-	case hits[0].Partial:
+	case partial:
 		return "No listing has all of these words. These have some of them, or words that begin with them."
 	}
 	return ""

@@ -52,6 +52,10 @@ func (s *server) history(ctx context.Context, q url.Values) (any, error) {
 	return s.MCP.Views.History(ctx, report.HistoryQuery{Target: q.Get("target"), Limit: limitOf(q), Cursor: q.Get("cursor")})
 }
 
+func (s *server) runs(ctx context.Context, q url.Values) (any, error) {
+	return s.MCP.Views.Runs(ctx, report.HistoryQuery{Target: q.Get("target"), Limit: limitOf(q), Cursor: q.Get("cursor")})
+}
+
 func (s *server) attestation(ctx context.Context, q url.Values) (any, error) {
 	return s.MCP.Views.Attestation(ctx, report.AttestationQuery{Target: q.Get("target"), RunID: q.Get("run_id")})
 }

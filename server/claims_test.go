@@ -46,7 +46,11 @@ func (c claimable) want(status int, words, route, secret, body string) *httptest
 		r.Header.Set("Authorization", "Bearer "+secret)
 	}
 	w := httptest.NewRecorder()
-	c.ServeHTTP(w, r)
+	if c.ServeHTTP(w, r); w.Code == http.StatusSeeOther {
+		w = c.follow(w)
+	} else if strings.HasPrefix(path, "/maintainers") && w.Code == http.StatusOK {
+		c.t.Errorf("%s answered with no redirect", route)
+	}
 	if w.Code != status || !strings.Contains(w.Body.String(), words) || w.Header().Get("Cache-Control") != "no-store" {
 		c.t.Fatalf("%s %s: %d %v %s", route, body, w.Code, w.Header(), w.Body)
 	}
@@ -56,6 +60,19 @@ func (c claimable) want(status int, words, route, secret, body string) *httptest
 		}
 	}
 	return w
+}
+
+// follow goes where a redirect leads, with its cookies.
+func (c claimable) follow(redirect *httptest.ResponseRecorder) *httptest.ResponseRecorder {
+	var cookies []string
+	for _, line := range redirect.Header().Values("Set-Cookie") {
+		cookie := must(http.ParseSetCookie(line))
+		if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || cookie.Path != redirect.Header().Get("Location") {
+			c.t.Errorf("the cookie is %s", line)
+		}
+		cookies = append(cookies, cookie.Name+"="+cookie.Value)
+	}
+	return ask(c, redirect.Header().Get("Location"), "", "Cookie", strings.Join(cookies, "; "))
 }
 
 func claimIn(w *httptest.ResponseRecorder) (status claim.Status) {
@@ -141,4 +158,15 @@ func TestAMaintainerCannotClearAFailureOfTheOperatorsBaseline(t *testing.T) {
 
 	c.Put(store.Listing{Ref: "acme/tides", Status: store.Untracked}, c.watched.URL)
 	c.want(200, `"approved_by":"maintainer"`, "POST /api/v1/claims/approve", asked.Secret, approval)
+}
+
+func TestTheClaimPageSaysThatNothingIsProbed(t *testing.T) {
+	c := newClaimable(t, testbed.TwoTools)
+	const notice = "does not probe this endpoint"
+	if page := c.want(200, "lookout-secret-", "POST /maintainers", "", "target=acme/tides"); strings.Contains(page.Body.String(), notice) {
+		t.Error("it says so of a tracked endpoint")
+	}
+	c.Put(store.Listing{Ref: "acme/tides", Status: store.Untracked}, c.watched.URL)
+	c.want(200, notice, "POST /maintainers", "", "target=acme/tides")
+	c.want(403, "needs cookies", "GET /maintainers/claim/lookout-claim-x", "", "")
 }

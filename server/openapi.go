@@ -66,6 +66,7 @@ func operations() []operation {
 		view[report.Report]("report", "The checks, fingerprints, tools, listing and baseline, as get_mcp_report gives them.", target, cursor,
 			textParameter("tool", `One tool in full, by its name or by its position as in "#3".`)),
 		view[report.History]("history", "What changed, newest first, as get_mcp_history gives it.", target, limitParameter(report.DefaultEvents, report.MaxEvents), cursor),
+		view[report.RunList]("runs", "Every run, newest first.", target, limitParameter(report.DefaultEvents, report.MaxRuns), cursor),
 		view[report.Attestation]("attestation", "A run's envelope and log proof, as get_attestation gives them.", target, runID),
 		bundle,
 		view[score.Answer]("score", "The scorecard, as get_score gives it. No other route returns a score.", target,

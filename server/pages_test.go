@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -215,14 +216,18 @@ func TestMistakesGetAnErrorInTheReadersForm(t *testing.T) {
 	}{
 		{"/nowhere", "", 404, page, "no such page"}, {"/badge/acme/tides.png", "", 404, page, "no such page"}, {"/assets/1-base.css", "", 404, page, "no such page"},
 		{"/servers/nobody", "", 404, page, "says nothing about the server"}, {"/scores/nobody", "", 404, page, "no record"},
-		{"/servers?kind=other", "", 400, page, "no such choice"}, {"/servers?revision=x", "", 400, page, "must be a date"}, {"/servers?q=a&after=x", "", 400, page, "no such page"},
-		{"/servers/acme/tides?tool=none", "", 400, page, "no tool named"}, {"/servers/acme/tides?view=history&cursor=x", "", 400, page, "cursor"},
-		{"/scores?list=x", "", 400, page, "no ranked list"}, {"/scores?page=99999999999999999999", "", 400, page, "a number"}, {"/corrections?before=-1", "", 400, page, "no such page"},
+		{"/servers?kind=other", "", 400, page, "no such choice"}, {"/servers?revision=x", "", 400, page, "no such choice"}, {"/servers?q=a&after=x", "", 400, page, "no such page"},
+		{"/servers/acme/tides?tool=none", "", 404, page, "Its history"}, {"/servers/acme/tides?view=history&cursor=x", "", 400, page, "no such page"},
+		{"/servers/acme/tides?view=runs&cursor=x", "", 400, page, "no such page"}, {"/corrections/1.json", "", 404, page, "no such page"},
+		{"/servers?after=zzz", "", 200, page, "past the end"}, {"/servers?q=tides&after=9.0.0.z", "", 200, page, "past the end"},
+		{"/feed.atom?target=nobody", "", 404, page, "no such feed"}, {"/scores?list=x", "", 400, page, "no ranked list"}, {"/scores?page=99999999999999999999", "", 400, page, "a number"}, {"/corrections?before=-1", "", 400, page, "no such page"},
 		{"/api/v1/nothing", "", 404, api, "openapi.json"}, {"/.well-known/oauth-protected-resource", "", 404, api, "no such route"},
 		{"/api/v1/report", "{}", 405, api, "takes GET"}, {"/", "{}", 405, api, "/mcp"},
 	} {
 		if w := ask(i, c.path, c.body); w.Code != c.status || !strings.HasPrefix(w.Header().Get("Content-Type"), c.form) || !strings.Contains(w.Body.String(), c.says) {
 			t.Errorf("%s: status %d in %s, want %d and %q", c.path, w.Code, w.Header().Get("Content-Type"), c.status, c.says)
+		} else if name := regexp.MustCompile(`search_mcps|rotocol_revision|next_cursor`).FindString(w.Body.String()); name != "" && c.form == page {
+			t.Errorf("%s tells a person of %s", c.path, name)
 		}
 	}
 	for _, path := range []string{"/servers?q=", "/servers/"} {

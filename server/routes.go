@@ -38,6 +38,7 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 
 		{"GET /api/v1/report", api(s.view(s.report))},
 		{"GET /api/v1/history", api(s.view(s.history))},
+		{"GET /api/v1/runs", api(s.view(s.runs))},
 		{"GET /api/v1/attestation", api(s.view(s.attestation))},
 		{"GET /api/v1/bundle", api(s.view(s.bundle))},
 		{"GET /api/v1/score", api(s.view(s.score))},

@@ -225,7 +225,7 @@ func TestWithTheArchiveAwayEveryAnswerIsAnErrorAndNoTargetIsUnknown(t *testing.T
 				continue
 			}
 			escaped := url.QueryEscape(target)
-			path = strings.NewReplacer("{target...}", escaped, "{file...}", escaped+".svg", "{$}", "").Replace(path) + "?query=a&target=" + escaped
+			path = strings.NewReplacer("{target...}", escaped, "{file...}", escaped+".svg", "{file}", "1.json", "{$}", "").Replace(path) + "?query=a&target=" + escaped
 			w := ask(s, path, "", "Authorization", "Bearer any")
 			if asked++; w.Code != http.StatusServiceUnavailable || w.Header().Get("Retry-After") == "" || w.Header().Get("Cache-Control") != "no-store" {
 				t.Errorf("%s: %d %v", path, w.Code, w.Header())

@@ -55,9 +55,10 @@ func (s Claims) BySecret(ctx context.Context, secretHash []byte) (Claim, error) 
 	return one(ctx, s.reader, scanClaim, selectClaims+` WHERE secret_hash = $1`, secretHash)
 }
 
-// ByToken returns the claim with this token.
-func (s Claims) ByToken(ctx context.Context, token string) (Claim, error) {
-	return one(ctx, s.reader, scanClaim, selectClaims+` WHERE token = $1`, storable(token))
+// Successors returns the pending claims that were asked for after an active claim was proven, newest first.
+func (s Claims) Successors(ctx context.Context, active Claim) ([]Claim, error) {
+	return list(ctx, s.reader, scanClaim, selectClaims+` WHERE status = 'pending' AND endpoint_id = $1 AND status_at >= $2
+		AND id > (SELECT id FROM claims WHERE token = $3) ORDER BY id DESC`, active.EndpointID, millis(active.StatusAt), active.Token)
 }
 
 // ToRecheck returns the active claims that were last checked outside a span of time.

@@ -49,6 +49,10 @@ func TestTheOldestPendingClaimsGiveWay(t *testing.T) {
 				t.Errorf("%s: %v", token, err)
 			}
 		}
+		active := must(s.Claims.BySecret(t.Context(), []byte("active")))(t)
+		if next := must(s.Claims.Successors(t.Context(), active))(t); len(next) != 8 || next[0].Token != "token19" {
+			t.Errorf("the successors are %+v", next)
+		}
 		noError(t, s.Claims.Forget(t.Context(), epoch.Add(time.Hour)))
 		if left := must(list(t.Context(), s.reader, scanClaim, selectClaims))(t); len(left) != 1 || left[0].Token != "active" {
 			t.Errorf("left: %+v", left)
@@ -60,7 +64,7 @@ func TestAnOptOutHoldsUntilItsClaimEnds(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
 		ctx, id := t.Context(), listOne(t, s, "a.example/mcp", SourceRegistry)
 		noError(t, s.Claims.Prove(ctx, pendingClaim(t, s, id, "token"), "file", epoch))
-		c := must(s.Claims.ByToken(ctx, "token"))(t)
+		c := must(s.Claims.BySecret(ctx, []byte("token")))(t)
 
 		// Neither a run that was under way, nor a new listing, nor being hastened puts it back in line.
 		lease := must(s.Schedule.TakeLease(ctx, id, epoch, epoch.Add(time.Minute)))(t)
@@ -80,7 +84,7 @@ func TestAnOptOutHoldsUntilItsClaimEnds(t *testing.T) {
 		if err := s.Claims.End(ctx, c, ClaimLapsed, later); !errors.Is(err, ErrClaimChanged) {
 			t.Fatalf("a late lapse: %v", err)
 		}
-		if c = must(s.Claims.ByToken(ctx, "token"))(t); c.DaysMissing != 0 || must(s.Claims.CatalogueAnswered(ctx, 0, epoch))(t) {
+		if c = must(s.Claims.BySecret(ctx, []byte("token")))(t); c.DaysMissing != 0 || must(s.Claims.CatalogueAnswered(ctx, 0, epoch))(t) {
 			t.Fatalf("after a late miss: %+v", c)
 		}
 

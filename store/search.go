@@ -45,7 +45,7 @@ func (s Directory) Search(ctx context.Context, query Query) ([]Hit, error) {
 		if len(hits) >= query.Limit || step.partial && len(hits) > 0 {
 			break
 		}
-		candidates, err := s.candidates(ctx, query, step, rare)
+		candidates, err := s.candidates(ctx, query, step, rare, SearchCandidates, false)
 		if err != nil {
 			return nil, err
 		}
@@ -124,15 +124,17 @@ func (s Directory) expression(step searchStep) string {
 	return strings.Join(groups, s.dialect(" OR ", " | "))
 }
 
-func (s Directory) candidates(ctx context.Context, query Query, step searchStep, rare bool) ([]candidate, error) {
-	args := bound{SearchCandidates, s.expression(step)}
-	text := `SELECT l.id, l.ref FROM `
+// candidates returns so many of a step's matches: the oldest if they must be the same each time, and else any.
+func (s Directory) candidates(ctx context.Context, query Query, step searchStep, rare bool, most int, oldest bool) ([]candidate, error) {
+	args := bound{most, s.expression(step)}
+	text, order := `SELECT l.id, l.ref FROM `, `l.id`
 	switch {
 	case step.name != "":
 		text, args[1] = text+`listings l WHERE l.status IN ('active', 'deprecated') AND l.name_key = $2`, step.name
 	case len(step.groups) == 0:
 		text += `listings l WHERE l.status IN ('active', 'deprecated') AND $2 = ''`
 	default:
+		order = s.dialect(`search.rowid`, order)
 		// OFFSET 0 keeps PostgreSQL on the index: for a LIMIT it would bet on a scan ending early.
 		text += s.dialect(`search CROSS JOIN listings l INDEXED BY listings_refs ON l.id = search.rowid WHERE search MATCH $2`,
 			`(SELECT listing_id FROM search WHERE terms @@ $2::text::tsquery OFFSET 0) found JOIN listings l ON l.id = found.listing_id WHERE TRUE`)
@@ -141,7 +143,9 @@ func (s Directory) candidates(ctx context.Context, query Query, step searchStep,
 		// This drops most matches of a common word before any row is read. The plus keeps it from driving the search.
 		text += ` AND +search.rowid IN ` + query.metBy(&args)
 	}
-	text += query.filter(&args)
+	if text += query.filter(&args); oldest {
+		text += ` ORDER BY ` + order
+	}
 	return list(ctx, s.reader, func(row scanner) (c candidate, err error) {
 		err = row.Scan(&c.id, &c.ref)
 		return c, err

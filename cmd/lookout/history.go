@@ -10,6 +10,7 @@ import (
 func newHistoryCommand(a *app) *cobra.Command {
 	var flags askFlags
 	var query report.HistoryQuery
+	var runs bool
 	cmd := &cobra.Command{
 		Use:   "history TARGET",
 		Short: "Show what has changed at a server",
@@ -20,6 +21,13 @@ and its listing. Each change is dated as the window between two runs.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query.Target = args[0]
 			return flags.ask(a, cmd, func(_ *archive, views *report.Views) error {
+				if runs {
+					list, err := views.Runs(cmd.Context(), query)
+					if err != nil {
+						return err
+					}
+					return a.printView(list, list.Subject, func(p *term.Printer) { p.Runs(list) })
+				}
 				view, err := views.History(cmd.Context(), query)
 				if err != nil {
 					return err
@@ -28,7 +36,8 @@ and its listing. Each change is dated as the window between two runs.`,
 			})
 		},
 	}
-	cmd.Flags().IntVar(&query.Limit, "limit", report.DefaultEvents, "show `N` events, at most 50")
+	cmd.Flags().IntVar(&query.Limit, "limit", report.DefaultEvents, "show `N` events, at most 50, or runs, at most 90")
+	cmd.Flags().BoolVar(&runs, "runs", false, "list every run with its id, in place of the changes")
 	cmd.Flags().StringVar(&query.Cursor, "cursor", "", "continue from this `CURSOR`, which the page before gave")
 	flags.register(a, cmd)
 	flags.registerUnabridged(cmd)

@@ -118,6 +118,18 @@ func (b *Browser) Open(address string) int {
 	return b.load("opening "+address, chromedp.Navigate(address))
 }
 
+// Reload loads the page again.
+func (b *Browser) Reload() {
+	b.t.Helper()
+	b.load("reloading", chromedp.Reload())
+}
+
+// Back goes to the page before.
+func (b *Browser) Back() {
+	b.t.Helper()
+	b.load("going back", chromedp.NavigateBack())
+}
+
 // Follow clicks a link or a button that leads to another page, and returns that page's HTTP status.
 func (b *Browser) Follow(selector string) int {
 	b.t.Helper()

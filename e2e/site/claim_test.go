@@ -22,6 +22,9 @@ func TestAMaintainerClaimsApprovesAndOptsOut(t *testing.T) {
 
 	notesToken, notesSecret := m.startClaim("acme/notes")
 	token, secret := m.startClaim("acme/tides")
+	if m.Reload(); m.Text("#token code") != token || m.Text("#secret code") != secret {
+		t.Error("a reload made another token")
+	}
 	examine(t, m.Browser, "claim-new")
 	dns.SetTXT("_lookout-claim.localhost", notesToken)
 	m.press("verify", http.StatusConflict, "1 other token, but not this claim's")
@@ -57,6 +60,12 @@ func TestAMaintainerClaimsApprovesAndOptsOut(t *testing.T) {
 	examine(t, m.Browser, "claim-active")
 
 	m.press("opt-out", http.StatusOK, "has opted out")
+	m.press("opt-in", http.StatusOK, "has ended")
+	m.Back()
+	if m.Reload(); m.Has("button[value=opt-in]") || m.Has("[role=status]") {
+		t.Errorf("Back and reload opted out again:\n%s", m.Text("main"))
+	}
+	m.press("opt-out", http.StatusOK, "has opted out")
 	examine(t, m.Browser, "claim-opted-out")
 	// This waits for the host's turn, and so for any run that was under way.
 	lookout.Exits(2, "run", "acme/tides")
@@ -78,7 +87,8 @@ func TestAMaintainerClaimsApprovesAndOptsOut(t *testing.T) {
 	m.open(tidesURL, secret, http.StatusOK)
 	m.press("verify", http.StatusOK, "the claim is active")
 	m.Click(".final input")
-	m.press("release", http.StatusOK, "remove the token")
+	m.Enter()
+	m.Shows("[role=status]", "remove the token")
 	examine(t, m.Browser, "claim-ended")
 	serving.Await("it is probed again", func() bool { return tides.RequestCount() > requests })
 }
@@ -112,7 +122,7 @@ func (m maintainer) press(action string, want int, notice string) {
 	m.t.Helper()
 	status := m.Follow("button[value=" + action + "]")
 	var address string
-	if m.Evaluate("location.href", &address); status != want || address != m.origin+"/maintainers/claim" {
+	if m.Evaluate("location.href", &address); status != want || !strings.HasPrefix(address, m.origin+"/maintainers/claim/lookout-claim-") {
 		m.t.Fatalf("%s led to %s with status %d, want %d:\n%s", action, address, status, want, m.Text("main"))
 	}
 	m.Shows("[role=alert], [role=status]", notice)

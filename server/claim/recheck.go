@@ -3,6 +3,7 @@ package claim
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -56,14 +57,21 @@ func (s *Service) recheck(ctx context.Context, c store.Claim) error {
 	if err != nil {
 		return err
 	}
-	// DNS comes first, so that a claim proven there costs the server no request.
+	successors, err := s.successors(ctx, held{c, e})
+	if err != nil {
+		return err
+	}
+	// DNS comes first, so that a claim proven there costs the server no request unless another waits on the file.
 	record := s.readRecord(ctx, u)
+	var file reading
+	if !record.holds(c.Token) || len(successors) > 0 {
+		file = s.readFile(ctx, u)
+	}
+	if i := slices.IndexFunc(successors, func(next store.Claim) bool { return file.holds(next.Token) }); i >= 0 {
+		return s.store.Claims.Prove(ctx, successors[i], inFile, s.now())
+	}
 	if record.holds(c.Token) {
 		return s.store.Claims.Prove(ctx, c, inDNS, s.now())
-	}
-	file := s.readFile(ctx, u)
-	if succeeded, err := s.proveSuccessor(ctx, e, file); succeeded || err != nil {
-		return err
 	}
 	if file.holds(c.Token) {
 		return s.store.Claims.Prove(ctx, c, inFile, s.now())
@@ -82,21 +90,14 @@ func lastPlace(proof string, record, file reading) reading {
 	return record
 }
 
-// proveSuccessor stands in for Verify, which does not fetch the file of an endpoint that has opted out.
-func (s *Service) proveSuccessor(ctx context.Context, e store.Endpoint, file reading) (bool, error) {
-	if !e.OptedOut {
-		return false, nil
+// successors are the claims that the recheck proves in place of Verify, which does not fetch the file
+// of an endpoint that has opted out. A token from before the active claim is a leftover, and not one of them.
+func (s *Service) successors(ctx context.Context, h held) ([]store.Claim, error) {
+	if !h.endpoint.OptedOut {
+		return nil, nil
 	}
-	for _, token := range file.tokens {
-		c, err := s.store.Claims.ByToken(ctx, token)
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			return false, err
-		}
-		if c.EndpointID == e.ID && c.Status == store.ClaimPending && !s.expired(c) {
-			return true, s.store.Claims.Prove(ctx, c, inFile, s.now())
-		}
-	}
-	return false, nil
+	claims, err := s.store.Claims.Successors(ctx, h.Claim)
+	return slices.DeleteFunc(claims, s.expired), err
 }
 
 // miss counts a failed recheck unless the fault may be ours.

@@ -31,6 +31,7 @@ type Status struct {
 	IntervalSeconds int64 `json:"interval_seconds" jsonschema:"The interval that applies."`
 	IntervalHours   int   `json:"interval_hours" jsonschema:"The maintainer's choice; 0 when the observatory's own applies."`
 	OptedOut        bool  `json:"opted_out"`
+	Watched         bool  `json:"watched" jsonschema:"False while Lookout probes nothing here."`
 	// Latest is what can be approved, and Baseline what is. Either is nil if there is none.
 	Latest   *ToolList `json:"latest_tools"`
 	Baseline *ToolList `json:"baseline"`
@@ -77,6 +78,7 @@ func (s *Service) status(ctx context.Context, h held) (*Status, error) {
 	status := &Status{EndpointURL: s.views.ShowURL(e.URL), Kind: e.Kind, Status: h.Status, Since: h.StatusAt, Message: advice(h),
 		Token: h.Token, DNSRecord: recordName(u), FileURL: fileURL(u),
 		IntervalSeconds: int64(cmp.Or(e.Interval, usual).Seconds()), IntervalHours: int(e.Interval.Hours()), OptedOut: e.OptedOut}
+	status.Watched = e.Watched
 	if h.Proof != "" {
 		status.Proof = &Proof{Place: h.Proof, SeenAt: h.ProofAt, FailedRechecks: h.DaysMissing + h.DaysUnread}
 	}

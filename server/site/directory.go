@@ -5,8 +5,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
@@ -17,6 +19,8 @@ type directoryPage struct {
 	Filters        []filter
 	Filtered       bool
 	Rows           []directoryRow
+	// Count says how many matches a search has. First leads back from a page past the end.
+	Count, First string
 	pager
 }
 
@@ -81,7 +85,26 @@ func (s *Site) directory(r *http.Request) (page, error) {
 		data.Rows = append(data.Rows, directoryRow{e, response(e.EndpointURL, e.Standing, &e.Facts)})
 	}
 	data.Message, data.pager = found.Message, pager{withCursor("/servers", kept, "before", found.Previous), withCursor("/servers", kept, "after", found.Next)}
+	if data.Count = countOf(found); len(data.Rows) == 0 && query.After != "" {
+		data.First = "/servers?" + kept.Encode()
+	}
 	return page{Template: "directory", Title: "Servers", Section: "/servers", Data: data}, nil
+}
+
+func countOf(d *report.Directory) string {
+	count := text.Number(d.Matches) + " matches"
+	switch {
+	case d.Matches == 0:
+		return ""
+	case d.Matches == 1:
+		return "1 match."
+	case d.MoreMatches:
+		count = "Over " + count + "; add a word or a filter to reach those past that number"
+	}
+	if d.Matches > len(d.Entries) {
+		count += ". These are " + text.Number(d.Skipped+1) + " to " + text.Number(d.Skipped+len(d.Entries))
+	}
+	return count + "."
 }
 
 // choose reads the filters, and returns what the links to other pages must keep.
@@ -96,7 +119,8 @@ func (d *directoryPage) choose(form url.Values) (url.Values, error) {
 			continue
 		}
 		if !slices.ContainsFunc(f.Options, func(o option) bool { return o.Value == f.Chosen }) {
-			if f.Name != "revision" { // the overview also links to revisions that the suite does not know
+			// The overview also links to revisions that the suite does not know.
+			if _, notADate := time.Parse(time.DateOnly, f.Chosen); f.Name != "revision" || notADate != nil {
 				return nil, report.ArgumentError("the directory has no such choice of " + f.Name + "; search again, and pick one from the list")
 			}
 			f.Options = append(f.Options, option{f.Chosen, f.Chosen})

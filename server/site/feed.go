@@ -64,7 +64,7 @@ func (s *Site) buildFeed(r *http.Request) (*atomFeed, error) {
 			return nil, err
 		}
 		if found.Subject.Status != report.Tracked {
-			return nil, problem{http.StatusNotFound, "There is no such feed", found.Subject.Explain()}
+			return nil, problem{http.StatusNotFound, "There is no such feed", "Lookout has no record of that server, or more than one. Search for it, and take the feed from its report."}
 		}
 		query.Of, home = &found, origin+"/servers/"+report.TargetPath(targetOf(found))
 		feed.ID += "?target=" + url.QueryEscape(targetOf(found))
@@ -87,7 +87,7 @@ func entryOf(origin string, o report.EventGroup) atomEntry {
 	if more := len(o.Events) - 1 + o.Omitted; more > 0 {
 		title += ", and " + text.Count(more, "more change")
 	}
-	content := []string{head.Window() + "."}
+	content := []string{o.Window() + "."}
 	for _, e := range o.Events {
 		content = append(content, "", strings.TrimSpace(headline(e)+"\n"+e.Excerpt(1000)))
 	}
@@ -96,7 +96,7 @@ func entryOf(origin string, o report.EventGroup) atomEntry {
 	}
 	return atomEntry{
 		// The id must not depend on the name by which the instance was reached.
-		ID:    uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "lookout:%d:%d:%s", head.ID, head.At.UnixMilli(), head.RunID)).URN(),
+		ID:    uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "lookout:%d:%d:%s", o.FirstID, head.At.UnixMilli(), head.RunID)).URN(),
 		Title: title, Updated: o.At().UTC(), Content: strings.Join(content, "\n"),
 		Link: atomLink{"alternate", origin + groupPath(o)},
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/mcplookout/lookout/server/claim"
 )
@@ -29,8 +30,8 @@ func maintainersPage(e entrance) page {
 	return p
 }
 
-// postedForm is the only way by which a secret comes, and it goes back only in private answers. There is
-// no cookie, and so nothing that another site's form could ride on.
+// postedForm is the only way by which a secret comes to do anything. The cookie only shows a claim,
+// so there is nothing that another site's form could ride on.
 func postedForm(r *http.Request) (url.Values, error) {
 	if r.ParseForm() != nil {
 		return nil, problem{http.StatusBadRequest, "That form cannot be read", "It is malformed. Go back and send it again."}
@@ -51,7 +52,7 @@ func (s *Site) requestClaim(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	return s.claimPage(r.Context(), claimView{Claim: status, Key: claim.Key{Target: status.EndpointURL, Secret: status.Secret}})
+	return s.toClaim(r, status, openClaim{Secret: status.Secret, New: true}, formResult{}), nil
 }
 
 func (s *Site) useClaim(r *http.Request) (page, error) {
@@ -59,19 +60,25 @@ func (s *Site) useClaim(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	ctx, view := r.Context(), claimView{Key: claim.Key{Target: form.Get("target"), Secret: form.Get("secret")}}
-	view.Claim, view.Done, err = s.act(ctx, view.Key, form)
-	if errors.As(err, &view.Refusal) {
-		// The claim is shown as it stands now, under why nothing was done.
-		view.Claim, err = s.Claims.Status(ctx, view.Key)
-	}
+	key := claim.Key{Target: form.Get("target"), Secret: strings.TrimSpace(form.Get("secret"))}
+	status, done, err := s.act(r.Context(), key, form)
+	result := formResult{Done: done}
 	if refusal, ok := errors.AsType[*claim.Refusal](err); ok {
-		return maintainersPage(entrance{Target: view.Key.Target, NotOpen: refusal}), nil
+		// The claim is shown as it stands now, under why nothing was done.
+		result = formResult{Refusal: refusal}
+		status, err = s.Claims.Status(r.Context(), key)
 	}
 	if err != nil {
-		return page{}, err
+		return notOpened(key.Target, err)
 	}
-	return s.claimPage(ctx, view)
+	return s.toClaim(r, status, openClaim{Secret: key.Secret}, result), nil
+}
+
+func notOpened(target string, err error) (page, error) {
+	if refusal, ok := errors.AsType[*claim.Refusal](err); ok {
+		return maintainersPage(entrance{Target: target, NotOpen: refusal}), nil
+	}
+	return page{}, err
 }
 
 // act does what the form's button says, and returns the words for having done it.

@@ -3,7 +3,6 @@ package site
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/report"
@@ -15,9 +14,7 @@ import (
 type claimView struct {
 	Claim *claim.Status
 	Key   claim.Key
-	// Done says what the request did, unless there is a Refusal.
-	Done    string
-	Refusal *claim.Refusal
+	formResult
 	// Handle is the target of the endpoint's report, if it has one.
 	Handle string
 
@@ -60,7 +57,7 @@ func (s *Site) claimPage(ctx context.Context, view claimView) (page, error) {
 		}
 	}
 	p := page{Template: "maintainers_claim", Title: "Your claim", Section: "/maintainers", Private: true}
-	if view.Key.Secret = strings.TrimSpace(view.Key.Secret); view.Refusal != nil {
+	if view.Refusal != nil {
 		p.Status = view.Refusal.HTTPStatus()
 	}
 	p.Data = view

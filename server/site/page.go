@@ -32,6 +32,7 @@ type page struct {
 	Private bool
 	// Redirect, if set, is a path to send the browser to instead.
 	Redirect string
+	Cookies  []*http.Cookie
 }
 
 // frame is what the layout is run on.
@@ -48,6 +49,14 @@ type problem struct {
 
 func (p problem) Error() string { return p.Message }
 
+// page shows the problem, with the way back to a listing's pages if it is about one.
+func (p problem) page(handle string) page {
+	return page{Template: "problem", Title: p.Title, Status: p.Status, Data: struct {
+		problem
+		Handle string
+	}{p, handle}}
+}
+
 // serve makes a handler of a function that builds a page.
 func (s *Site) serve(build func(*http.Request) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -61,8 +70,14 @@ func (s *Site) serve(build func(*http.Request) (page, error)) http.HandlerFunc {
 	}
 }
 
-// render writes nothing if it fails.
+// render writes no body if it fails.
 func (s *Site) render(w http.ResponseWriter, r *http.Request, p page) error {
+	for _, cookie := range p.Cookies {
+		http.SetCookie(w, cookie)
+	}
+	if p.Status != 0 || p.Private {
+		w.Header().Set("Cache-Control", "no-store")
+	}
 	if p.Redirect != "" {
 		http.Redirect(w, r, p.Redirect, http.StatusSeeOther)
 		return nil
@@ -80,9 +95,6 @@ func (s *Site) render(w http.ResponseWriter, r *http.Request, p page) error {
 	header.Set("Content-Security-Policy", policy)
 	// Under no-referrer a form is posted with "Origin: null", which is refused.
 	header.Set("Referrer-Policy", "same-origin")
-	if p.Status != 0 || p.Private {
-		header.Set("Cache-Control", "no-store")
-	}
 	w.WriteHeader(max(p.Status, http.StatusOK))
 	_, _ = body.WriteTo(w) // it fails only when the client has gone
 	return nil
@@ -101,7 +113,7 @@ func (s *Site) Fail(w http.ResponseWriter, r *http.Request, err error) {
 		}
 		shown = problem{http.StatusServiceUnavailable, "Lookout could not answer", "The fault is Lookout's own, and says nothing about any server. Try again shortly."}
 	}
-	if s.render(w, r, page{Template: "problem", Title: shown.Title, Status: shown.Status, Data: shown}) != nil {
+	if s.render(w, r, shown.page("")) != nil {
 		http.Error(w, shown.Message, shown.Status)
 	}
 }

@@ -2,6 +2,7 @@ package site
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 const (
-	runsShown     = 90
+	runsShown     = report.MaxRuns
 	eventsInBrief = 8
 	// toolBytesShown is how much of a tool list one page has.
 	toolBytesShown = 1 << 20
@@ -54,9 +55,20 @@ func (s *Site) about(section string, build func(*http.Request, report.Resolution
 		}
 		h := heading{Subject: found.Subject, Title: s.views.ShowTitle(found.Listing), Handle: targetOf(found), Origin: s.origin(r)}
 		p, err := build(r, found, h)
+		if _, ok := errors.AsType[report.ArgumentError](err); ok {
+			p, err = outdatedLink(r).page(h.Handle), nil
+		}
 		p.Section, p.Feed = section, "/feed.atom?target="+url.QueryEscape(h.Handle)
 		return p, err
 	}
+}
+
+// outdatedLink words for people what a view says to programs of a tool or a cursor that it does not have.
+func outdatedLink(r *http.Request) problem {
+	if r.URL.Query().Get("tool") != "" {
+		return problem{http.StatusNotFound, "There is no such tool", "The server's latest list has no tool of that name. If it had one, its history says when that was removed."}
+	}
+	return problem{http.StatusBadRequest, "There is no such page", "The link is mistyped, or the list has changed since it was made."}
 }
 
 func unresolved(section string, subject report.Subject) page {
@@ -77,7 +89,7 @@ type reportPage struct {
 	Interval time.Duration
 	// Flagged are those of Results that are FAILED or OBSERVED_RISK.
 	Results, Flagged []checkRow
-	Runs             *runChart
+	Runs             runsPage
 	Timeline         timeline
 }
 
@@ -92,8 +104,11 @@ type checkRow struct {
 
 func (s *Site) report(r *http.Request, found report.Resolution, h heading) (page, error) {
 	ctx, form := r.Context(), r.URL.Query()
-	if form.Get("view") == "history" {
+	switch form.Get("view") {
+	case "history":
 		return s.history(r, found, h)
+	case "runs":
+		return s.runs(r, h)
 	}
 	query := report.ReportQuery{Target: r.PathValue("target"), Tool: form.Get("tool"), Cursor: form.Get("cursor"), PageBytes: toolBytesShown}
 	view, err := s.views.Report(ctx, query)
@@ -114,12 +129,10 @@ func (s *Site) report(r *http.Request, found report.Resolution, h heading) (page
 			data.Flagged = append(data.Flagged, row)
 		}
 	}
-	runs, err := s.views.Runs(ctx, found, runsShown)
-	if err != nil {
+	if data.Runs, err = s.readRuns(r, h, ""); err != nil {
 		return page{}, err
 	}
-	data.Runs = chartRuns(runs)
-	if data.Timeline, err = s.timeline(r, found, eventsInBrief, ""); err != nil {
+	if data.Timeline, err = s.timeline(r, found, report.TimelineQuery{Events: eventsInBrief}); err != nil {
 		return page{}, err
 	}
 	if view.ObservedAt == nil {

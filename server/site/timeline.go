@@ -2,43 +2,57 @@ package site
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/mcplookout/lookout/report"
 )
 
 type timeline struct {
 	Handle string
-	Groups [][]change
+	Groups []changeGroup
 	// Older is the cursor of the events that follow.
-	Older    string
+	Older    int64
 	WhyEmpty string
 }
 
-func (s *Site) timeline(r *http.Request, found report.Resolution, limit int, cursor string) (timeline, error) {
-	history, err := s.views.History(r.Context(), report.HistoryQuery{Target: r.PathValue("target"), Limit: limit, Cursor: cursor})
-	if err != nil {
-		return timeline{}, err
+type changeGroup struct {
+	report.TimelineGroup
+	Changes []change
+}
+
+// From and To number the group's events that are shown.
+func (g changeGroup) From() int { return g.To() - len(g.Events) + 1 }
+func (g changeGroup) To() int   { return g.Total - g.Omitted }
+
+// Cursor leads to the page that begins with the group.
+func (g changeGroup) Cursor() int64 { return g.LastID + 1 }
+
+func (s *Site) timeline(r *http.Request, found report.Resolution, query report.TimelineQuery) (timeline, error) {
+	read, err := s.views.Timeline(r.Context(), found, query)
+	t, differ := timeline{Handle: targetOf(found), Older: read.Older, WhyEmpty: read.WhyEmpty}, new(report.Differ)
+	for _, group := range read.Groups {
+		changes := changesOf(differ, group.Events...)
+		for i, c := range changes {
+			changes[i].OwnWindow = c.Since != nil && c.Window() != group.Window()
+		}
+		t.Groups = append(t.Groups, changeGroup{group, changes})
 	}
-	t, differ := timeline{Handle: targetOf(found)}, new(report.Differ)
-	for _, group := range history.Groups() {
-		t.Groups = append(t.Groups, changesOf(differ, group.Events...))
-	}
-	if history.NextCursor != nil {
-		t.Older = *history.NextCursor
-	}
-	if len(t.Groups) == 0 {
-		t.WhyEmpty = strings.TrimSpace(strings.TrimPrefix(history.Message, found.Subject.Message))
-	}
-	return t, nil
+	return t, err
 }
 
 func (s *Site) history(r *http.Request, found report.Resolution, h heading) (page, error) {
 	h.Tab = "history"
-	t, err := s.timeline(r, found, report.MaxEvents, r.URL.Query().Get("cursor"))
+	form := r.URL.Query()
+	before, badCursor := strconv.ParseUint(cmp.Or(form.Get("cursor"), "0"), 10, 63)
+	skip, badSkip := strconv.ParseUint(cmp.Or(form.Get("skip"), "0"), 10, 16)
+	if badCursor != nil || badSkip != nil {
+		return page{}, report.ArgumentError("the history has no such page")
+	}
+	t, err := s.timeline(r, found, report.TimelineQuery{Events: report.MaxEvents, Before: int64(before), Skip: int(skip)})
 	return page{Template: "history", Title: "History of " + h.Name(), Data: struct {
 		Head     heading
 		Timeline timeline
@@ -49,6 +63,8 @@ func (s *Site) history(r *http.Request, found report.Resolution, h heading) (pag
 type change struct {
 	report.Event
 	Detail, JSON []piece
+	// OwnWindow is set where the event's is narrower than its group's.
+	OwnWindow bool
 }
 
 func changesOf(differ *report.Differ, events ...report.Event) (changes []change) {

@@ -14,9 +14,6 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-// maxChangeEvents bounds what one run adds to history. Both lists stay in the archive.
-const maxChangeEvents = 500
-
 // noteTools saves a complete tool list that is new, and raises an event for each change.
 func (r *Recorder) noteTools(ctx context.Context, rec *Run, memory *store.Memory, report check.Report) error {
 	list := report.Shown
@@ -48,11 +45,8 @@ func (r *Recorder) noteTools(ctx context.Context, rec *Run, memory *store.Memory
 	if err != nil {
 		return fmt.Errorf("comparing tool lists: %w", err)
 	}
-	for i, c := range comparison.Changes {
-		if i == maxChangeEvents {
-			rec.raise(store.EventChangesOmitted, allSeenAt, store.EventDetail{Summary: fmt.Sprintf("%d more changes in this run are not listed", len(comparison.Changes)-i)})
-			break
-		}
+	earlier := len(rec.Events)
+	for _, c := range comparison.Changes {
 		since := allSeenAt
 		if c.Part == "" && c.Handshake == "" { // every run that has a list has read these
 			since = before.SeenAt
@@ -62,6 +56,7 @@ func (r *Recorder) noteTools(ctx context.Context, rec *Run, memory *store.Memory
 		rec.raise(string(c.Kind), since, store.EventDetail{Part: c.Part, Handshake: c.Handshake, Tool: c.Tool, Path: c.Path, Before: was, After: is,
 			BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel, Summary: c.Summary})
 	}
+	rec.keepWeightiest(earlier, allSeenAt)
 	return nil
 }
 
