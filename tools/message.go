@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -12,6 +13,7 @@ const (
 	MaxMessage = 256 << 10
 	TooLarge   = "The request is larger than 256 KiB."
 
+	notJSON     = "The request is not JSON."
 	notAMessage = "The request is not a JSON-RPC message."
 )
 
@@ -21,6 +23,8 @@ func Unfit(message []byte) string {
 	switch refusal, _ := errors.AsType[*canon.Error](err); {
 	case err != nil && refusal.Reason == canon.TooDeep:
 		return fmt.Sprintf("The request is nested more than %d deep.", canon.MaxDepth)
+	case err != nil && !json.Valid(message):
+		return notJSON
 	case err != nil:
 		return notAMessage
 	case parsed.Kind() == canon.Array:

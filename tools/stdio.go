@@ -21,7 +21,11 @@ type Refusal struct {
 
 // Refuse returns the Refusal with this message.
 func Refuse(message string) Refusal {
-	return Refusal{Version: "2.0", Error: jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: message}}
+	refusal := Refusal{Version: "2.0", Error: jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: message}}
+	if message == notJSON {
+		refusal.Error.Code = jsonrpc.CodeParseError
+	}
+	return refusal
 }
 
 // ServeStdio serves one client until its input or the context ends. A line that the SDK would end the
@@ -33,8 +37,6 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	}
 	return nil
 }
-
-const notJSON = "The line is not JSON."
 
 // screenedLines stands between the SDK and the client.
 type screenedLines struct {
@@ -49,13 +51,9 @@ type screenedLines struct {
 func (l *screenedLines) Read(into []byte) (int, error) {
 	for len(l.passed) == 0 {
 		line, why, err := l.next()
-		refusal := Refuse(why)
-		if why == notJSON {
-			refusal.Error.Code = jsonrpc.CodeParseError
-		}
 		if why == "" {
 			l.passed = line
-		} else if _, err := l.Write(append(encoded(refusal), '\n')); err != nil {
+		} else if _, err := l.Write(append(encoded(Refuse(why)), '\n')); err != nil {
 			return 0, err
 		}
 		if err != nil && len(l.passed) == 0 {
@@ -80,8 +78,6 @@ func (l *screenedLines) next() (line []byte, why string, err error) {
 		return nil, TooLarge, err
 	case len(message) == 0:
 		return nil, "", err
-	case !json.Valid(message):
-		return nil, notJSON, err
 	case Unfit(message) != "":
 		return nil, Unfit(message), err
 	}
