@@ -55,6 +55,9 @@ type Options struct {
 	Env []string
 	// Dir is the command's working folder; "" means ours.
 	Dir string
+	// Launcher, if set, starts the server. Command and Env then only name it, and say which values
+	// are secrets.
+	Launcher Launcher
 
 	// Profile is Bare unless set.
 	Profile observation.Profile

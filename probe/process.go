@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,46 +15,61 @@ const exitTime = 200 * time.Millisecond
 
 // process is a stdio server together with all that it has started.
 type process struct {
+	*Launch
 	stdin, stdout *os.File
-	cmd           *exec.Cmd
+	stderr        *tail
 	family        family
 	exited        chan struct{}
 }
 
-func startProcess(opts Options) (*process, error) {
+func plainLaunch(opts Options) (*Launch, error) {
 	if info, err := os.Stat(opts.Dir); opts.Dir != "" && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("cannot start %q: its working folder %q does not exist", opts.Command[0], opts.Dir)
 	}
 	cmd := exec.Command(opts.Command[0], opts.Command[1:]...)
 	cmd.Dir, cmd.Env = opts.Dir, append(minimalEnvironment(), opts.Env...)
+	return &Launch{Cmd: cmd}, nil
+}
 
+func startProcess(opts Options) (*process, error) {
+	launch, err := opts.launch()
+	if err != nil {
+		return nil, err
+	}
 	// Our own pipes, since those of exec make Wait depend on grandchildren.
-	theirIn, stdin, err := os.Pipe()
-	if err != nil {
-		return nil, fmt.Errorf("making a pipe: %w", err)
-	}
-	defer theirIn.Close()
-	stdout, theirOut, err := os.Pipe()
-	if err != nil {
-		_ = stdin.Close()
-		return nil, fmt.Errorf("making a pipe: %w", err)
-	}
-	defer theirOut.Close()
-	cmd.Stdin, cmd.Stdout = theirIn, theirOut
+	theirIn, stdin, inErr := os.Pipe()
+	stdout, theirOut, outErr := os.Pipe()
+	stderr, theirErr, errErr := os.Pipe()
+	defer closeAll(theirIn, theirOut, theirErr)
 
-	p := &process{stdin: stdin, stdout: stdout, cmd: cmd, exited: make(chan struct{})}
-	if p.family, err = startFamily(cmd); err != nil {
-		_, _ = stdin.Close(), stdout.Close()
+	p := &process{Launch: launch, stdin: stdin, stdout: stdout, exited: make(chan struct{})}
+	if err = cmp.Or(inErr, outErr, errErr); err == nil {
+		p.Cmd.Stdin, p.Cmd.Stdout, p.Cmd.Stderr = theirIn, theirOut, theirErr
+		p.family, err = startFamily(p.Cmd)
+	}
+	if err != nil {
+		closeAll(stdin, stdout, stderr)
+		launch.end()
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("cannot start %q: no such program; install it or give its full path, with each argument as a word of its own", opts.Command[0])
 		}
 		return nil, fmt.Errorf("cannot start %q: %w", opts.Command[0], err)
 	}
+	p.stderr = newTail(stderr)
+	if launch.Started != nil {
+		launch.Started()
+	}
 	go func() {
-		_ = cmd.Wait()
+		_ = p.Cmd.Wait()
 		close(p.exited)
 	}()
 	return p, nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close()
+	}
 }
 
 // minimalEnvironment is what programs need to find their tools and folders, and no secret.
@@ -81,17 +97,19 @@ func (p *process) exitCode(timeout time.Duration) int {
 	if !p.waitFor(timeout) {
 		return 0
 	}
-	return p.cmd.ProcessState.ExitCode()
+	return p.Cmd.ProcessState.ExitCode()
 }
 
 // stop ends the input, then asks, then forces. Children that outlive the server are ended too.
-func (p *process) stop(timeout time.Duration) {
+// It returns the end of the server's standard error, as it was written.
+func (p *process) stop(timeout time.Duration) string {
 	_ = p.stdin.Close()
 	if !p.waitFor(min(exitTime, timeout)) && p.family.terminate() {
 		p.waitFor(timeout)
 	}
 	p.family.kill()
-	_ = p.cmd.Process.Kill() // in case it has left its family
+	_ = p.Cmd.Process.Kill() // in case it has left its family
 	<-p.exited
 	_ = p.stdout.Close()
+	return string(p.rewrite([]byte(p.stderr.close()))) + "\n" + p.end()
 }

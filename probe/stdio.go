@@ -50,14 +50,14 @@ func (p *pipes) launch() error {
 		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\xEF\xBB\xBF"))); err != nil && (!errors.Is(err, io.EOF) || !balanced(line)) {
 			return nil, err // the line was cut off
 		}
-		return line, err
+		return process.rewrite(line), err
 	})
 	return nil
 }
 
 func (p *pipes) stop() {
 	if p.process != nil {
-		p.process.stop(p.opts.Budget.Close)
+		p.record.Stderr = presentable(p.process.stop(p.opts.Budget.Close), p.opts)
 		p.feed.drain()
 		p.process = nil
 	}

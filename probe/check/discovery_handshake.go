@@ -91,6 +91,9 @@ func (e *evidence) explainNoHandshake() Result {
 			return incomplete(x, handshakeDefects(x))
 		}
 	}
+	if e.seen.Sandboxed {
+		return unverified(requestRefused, "It gave no MCP answer in the sandbox, where it may lack an argument, a key or the network.")
+	}
 	return failed(notMCP, fmt.Sprintf("No way of shaking hands drew an MCP answer: %s got %s. Check that this is the MCP endpoint itself, whose path is often /mcp or /sse.",
 		stepName(tries[0].Step), describeReply(tries[0])))
 }

@@ -84,12 +84,15 @@ func (e *evidence) failure(x exchange) Result {
 	switch x.Failure {
 	case observation.Timeout:
 		message = fmt.Sprintf("No complete answer to %s came in the time that the probe allows (%d s a run). The server may be slow, asleep or out of reach.", step, budget.Run)
+		if x.Transport == observation.Stdio {
+			message = fmt.Sprintf("No complete answer to %s came in time. Unless --timeout says otherwise, a command has %d s to start and then %d s.", step, budget.Start, budget.Run)
+		}
 	case observation.ConnectionLost:
 		message = fmt.Sprintf("The connection ended before %s was answered.", step)
 	case observation.NoAnswer:
 		message = fmt.Sprintf("The server accepted %s and did not answer it.", step)
 	case observation.ProcessExited:
-		message = fmt.Sprintf("The command ended (exit status %d) before it answered %s. Run it by hand to see why; it gets only a minimal environment here.", x.ExitCode, step)
+		message = fmt.Sprintf("The command ended (exit status %d) before it answered %s. It gets only a minimal environment here.", x.ExitCode, step)
 	case observation.TLSFailed:
 		message = "The TLS handshake failed, so no request was sent. Check that this port serves https."
 		if e.seen.TLS != nil && len(e.seen.TLS.Problems) > 0 {

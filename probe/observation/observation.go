@@ -56,12 +56,30 @@ type Observation struct {
 	Credentials bool `json:"credentials,omitempty"`
 	// Confined says that the run was to call no tool and stay on the origin.
 	Confined bool `json:"confined,omitempty"`
+	// Sandboxed says that a stdio server had no network, and none of the user's files.
+	Sandboxed bool `json:"sandboxed,omitempty"`
+	// Package is the release that was started, if the server is a package.
+	Package *Package `json:"package,omitempty"`
 	// TLS is the endpoint's certificate, or nil if none was presented.
 	TLS       *TLS       `json:"tls,omitempty"`
 	Exchanges []Exchange `json:"exchanges"`
 
 	// Bodies holds the messages and documents that the exchanges name by digest.
 	Bodies map[string][]byte `json:"-"`
+	// Stderr is the end of a stdio server's standard error, escaped and without secrets. It is for
+	// the person who ran it, and is not recorded.
+	Stderr string `json:"-"`
+}
+
+// Package is one release of a package.
+type Package struct {
+	// Ecosystem is npm, pypi or oci.
+	Ecosystem string `json:"ecosystem"`
+	Name      string `json:"name"`
+	// Version is an image's tag, or its digest if it was named by that alone.
+	Version string `json:"version"`
+	// Digest stands for the release's bytes, and is the same on every platform.
+	Digest string `json:"digest"`
 }
 
 // OfFile returns the observation of a saved tool list, given as UTF-8 in any

@@ -1,0 +1,68 @@
+package packages
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/text"
+)
+
+const (
+	// fetchTimeout bounds a resolution, and again an installation.
+	fetchTimeout  = 10 * time.Minute
+	maxToolOutput = 16 << 20
+)
+
+// toolError is npm's or uv's own failure.
+type toolError struct{ stdout, stderr string }
+
+func (e *toolError) Error() string { return quotable(e.stderr) }
+
+// runTool runs npm or uv in a folder of ours, where it finds the user's settings and no project's.
+func runTool(ctx context.Context, dir, tool string, args ...string) ([]byte, error) {
+	var stdout, stderr cappedBuffer
+	cmd := exec.CommandContext(ctx, tool, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, time.Second
+	cmd.Env = append(os.Environ(), "NO_COLOR=1", "PWD="+dir)
+	err := cmd.Run()
+	switch _, exited := errors.AsType[*exec.ExitError](err); {
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, failure(ToolMissing, "%s is not installed, or not on the PATH", tool)
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case exited:
+		return nil, &toolError{stdout.buffer.String(), stderr.buffer.String()}
+	}
+	return stdout.buffer.Bytes(), err
+}
+
+type cappedBuffer struct{ buffer bytes.Buffer }
+
+func (c *cappedBuffer) Write(data []byte) (int, error) {
+	if c.buffer.Len()+len(data) > maxToolOutput {
+		return 0, bytes.ErrTooLarge
+	}
+	return c.buffer.Write(data)
+}
+
+// quotable makes one line of a tool's message, without addresses: a private registry's may hold a token.
+func quotable(message string) string {
+	message = regexp.MustCompile(`\b[a-z+]+://[^\s'"`+"`"+`)]+`).ReplaceAllString(message, "(address)")
+	return strings.TrimRight(text.Line(strings.NewReplacer("×", "", "╰─▶", "", "├─▶", "", "│", "").Replace(message), 400), ".")
+}
+
+func containsAny(message string, phrases ...string) bool {
+	message = strings.Join(strings.Fields(message), " ")
+	for _, phrase := range phrases {
+		if strings.Contains(message, phrase) {
+			return true
+		}
+	}
+	return false
+}
