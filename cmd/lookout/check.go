@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/probe"
@@ -22,7 +21,6 @@ import (
 
 type checkFlags struct {
 	serverFlags
-	env                    []string
 	baseline, save, failOn string
 	x402                   bool
 	method                 string
@@ -31,7 +29,7 @@ type checkFlags struct {
 func newCheckCommand(a *app) *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{
-		Use:   "check [flags] URL | FILE | -- COMMAND...",
+		Use:   "check [flags] URL | FILE | PACKAGE [-- ARG...] | -- COMMAND...",
 		Short: "Run every check once on a server or a saved tool list",
 		Long: `Looks once at an MCP server, or at a saved tool list, and prints what each check found.
 It reads tools, instructions, prompts and resource templates, under each handshake that works.
@@ -39,12 +37,15 @@ The run is not signed and nothing is stored. None of the server's tools is calle
 
 A FILE holds a tools/list response, its result, an array of tools or an event stream;
 - reads standard input. A COMMAND is a stdio server, started without a shell.
+A PACKAGE is npm:NAME[@VERSION], pypi:NAME[@VERSION] or oci:IMAGE. It is fetched without running
+its code, and started in a sandbox, with no network and none of your files.
 
 Exit status: 1 if a check FAILED; else 2 if no handshake or auth challenge came, or
 --baseline or --save could not be carried out in full; else 0. With --x402: 0 for a valid
 challenge, 1 for a 402 without one, and 2 if no 402 came.`,
 		Example: `  lookout check http://127.0.0.1:3000/mcp
   lookout check https://mcp.example.com/mcp --header "Authorization: Bearer $TOKEN"
+  lookout check npm:@playwright/mcp
   lookout check --save approved.json -- node server.js
   lookout check --baseline approved.json -- node server.js
   lookout check --x402 https://api.example.com/search --method POST`,
@@ -60,7 +61,6 @@ challenge, 1 for a 402 without one, and 2 if no 402 came.`,
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringArrayVar(&flags.env, "env", nil, "give a stdio server `NAME[=value]`; NAME alone passes on your own value; repeatable")
 	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "compare with the approved tool list in `FILE`")
 	cmd.Flags().StringVar(&flags.save, "save", "", "write the tool list to `FILE`")
 	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "with `risk`, exit 1 for OBSERVED_RISK too")
@@ -72,9 +72,10 @@ challenge, 1 for a 402 without one, and 2 if no 402 came.`,
 func checkArgs(cmd *cobra.Command, args []string) error {
 	switch dash := cmd.ArgsLenAtDash(); {
 	case len(args) == 0:
-		return errors.New("name what to check: lookout check URL, lookout check FILE, or lookout check -- COMMAND")
+		return errors.New("name what to check: lookout check URL, lookout check FILE, lookout check npm:NAME, or lookout check -- COMMAND")
+	case dash == 1 && packages.IsSpec(args[0]):
 	case dash != 0 && len(args) > 1:
-		return errors.New("check takes one URL or FILE; put a stdio server's command after --, and a --header in quotes")
+		return errors.New("check takes one URL, FILE or PACKAGE; put a stdio server's command or a package's arguments after --, and a --header in quotes")
 	}
 	return nil
 }
@@ -97,7 +98,11 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 			return fmt.Errorf("--baseline: %w", err)
 		}
 	}
-	seen, err := flags.observe(ctx, args, isCommand, baseline)
+	options, err := flags.options(baseline)
+	if err != nil {
+		return err
+	}
+	seen, tree, err := a.observe(ctx, args, isCommand, options)
 	if err != nil {
 		return err
 	}
@@ -108,6 +113,7 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 		}
 	}
 	run := term.NewRun(seen, report)
+	run.Package = term.NewPackage(tree)
 	if err := a.print(run, func(w io.Writer) { term.New(w).Run(run) }); err != nil {
 		return err
 	}
@@ -132,28 +138,20 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 	return status
 }
 
-func (f checkFlags) observe(ctx context.Context, args []string, isCommand bool, baseline *toolset.List) (*observation.Observation, error) {
-	options, err := f.options(baseline)
+// observe also returns the tree of a target that is a package.
+func (a *app) observe(ctx context.Context, args []string, isCommand bool, options probe.Options) (seen *observation.Observation, tree *packages.Tree, err error) {
 	switch {
-	case err != nil:
-		return nil, err
 	case isCommand:
 		options.Command = args
-		for _, variable := range f.env {
-			if !strings.Contains(variable, "=") {
-				value, set := os.LookupEnv(variable)
-				if !set {
-					return nil, errors.New("an --env names a variable that is not set; set it, or write NAME=value")
-				}
-				variable += "=" + value
-			}
-			options.Env = append(options.Env, variable)
-		}
-		return probe.Run(ctx, options)
+		seen, err = probe.Run(ctx, options)
+	case packages.IsSpec(args[0]):
+		return a.observePackage(ctx, args[0], args[1:], options)
 	case isURL(args[0]):
-		return probeURL(ctx, args[0], options)
+		seen, err = probeURL(ctx, args[0], options)
+	default:
+		seen, err = observeFile(args[0])
 	}
-	return observeFile(args[0])
+	return seen, nil, err
 }
 
 func (f checkFlags) status(report check.Report) exitStatus {

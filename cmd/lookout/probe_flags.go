@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -27,11 +28,15 @@ var errStdinTwice = errors.New("standard input can be read only once; name a fil
 type serverFlags struct {
 	headers []string
 	profile string
+	timeout time.Duration
+	env     []string
 }
 
 func (f *serverFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.headers, "header", "H", nil, "send `'Name: value'` to the server; repeatable, never printed or stored")
 	cmd.Flags().StringVar(&f.profile, "profile", "", "client capabilities to declare: `bare|full` (default: those of the saved list, else full)")
+	cmd.Flags().StringArrayVar(&f.env, "env", nil, "give a stdio server or package `NAME[=value]`; NAME alone passes on your own value; repeatable")
+	registerTimeout(cmd, &f.timeout)
 }
 
 // options returns the probe's options, less the target. Unless a profile was asked for, it is that
@@ -47,6 +52,17 @@ func (f *serverFlags) options(saved *toolset.List) (probe.Options, error) {
 	}
 	if f.profile != "" && options.Profile != observation.Bare && options.Profile != observation.Full {
 		return options, fmt.Errorf("--profile takes bare or full, not %q", f.profile)
+	}
+	options.Budget = probe.Budget{Start: f.timeout, Run: f.timeout}
+	for _, variable := range f.env {
+		if !strings.Contains(variable, "=") {
+			value, set := os.LookupEnv(variable)
+			if !set {
+				return options, errors.New("an --env names a variable that is not set; set it, or write NAME=value")
+			}
+			variable += "=" + value
+		}
+		options.Env = append(options.Env, variable)
 	}
 	for _, header := range f.headers {
 		name, value, found := strings.Cut(header, ":")

@@ -22,10 +22,14 @@ type Comparison struct {
 	NotCompared []toolset.Gap `json:"not_compared"`
 	// InstructionsCompared is false when a file has no record of the server's instructions.
 	InstructionsCompared bool `json:"instructions_compared"`
+	// Before and After are null but for a side that is a package.
+	Before *Package `json:"package_before"`
+	After  *Package `json:"package_after"`
 }
 
 // Comparison prints the result of `lookout diff`.
 func (p *Printer) Comparison(comparison Comparison) {
+	p.releases(comparison.Before, comparison.After)
 	switch {
 	case len(comparison.Changes) > 0:
 		p.Changes(0, comparison.Changes)

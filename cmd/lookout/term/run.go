@@ -16,6 +16,10 @@ type Run struct {
 	Target     string    `json:"target"`
 	Signed     bool      `json:"signed"`
 	ObservedAt time.Time `json:"observed_at"`
+	// Package is null unless the server is one.
+	Package *Package `json:"package"`
+	// Stderr is the end of the standard error of a stdio server that gave no tool list.
+	Stderr *string `json:"stderr"`
 
 	*report.Facts
 	*report.Fingerprints
@@ -69,6 +73,9 @@ func NewRun(seen *observation.Observation, judged check.Report) Run {
 		run.Changes, run.NotCompared = c.Changes, c.Gaps
 	}
 	run.Facts, run.Fingerprints = report.FactsOf(facts)
+	if judged.Shown == nil {
+		run.Stderr = known(seen.Stderr)
+	}
 	if facts.Transport == observation.File {
 		run.ClientProfile = nil
 	}

@@ -16,6 +16,7 @@ import (
 func (p *Printer) Run(run Run) {
 	p.Heading(run.Target, Faint.Of("  one local run, not signed"))
 	p.Fields(
+		Field{"Package", run.Package.describe()},
 		Field{"Server", describeServer(run.Server)},
 		Field{"Protocol", describeProtocol(run)},
 		Field{"Offers", strings.Join(run.Capabilities, ", ")},
@@ -29,6 +30,7 @@ func (p *Printer) Run(run Run) {
 	p.Checks(run.Checks)
 	p.fingerprints(run.Fingerprints)
 	p.notes(run.Notes)
+	p.notStarted(run)
 	p.findings(run.Findings, run.list)
 	if len(run.Changes) > 0 {
 		p.Heading("Changes since the baseline")
