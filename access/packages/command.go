@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/internal/redact"
 )
 
 // Command is a package and how it is started.
@@ -34,7 +34,7 @@ type Command struct {
 
 // Recognise reads a launch command that runs a package.
 func Recognise(words []string) (Command, bool) {
-	words = unwrap(words)
+	words = Unwrap(words)
 	if len(words) < 2 {
 		return Command{}, false
 	}
@@ -63,19 +63,19 @@ func Recognise(words []string) (Command, bool) {
 	return c, true
 }
 
-// unwrap takes off a shell that only starts the command, and splits a line that was written as one string.
-func unwrap(words []string) []string {
+// Unwrap takes off a shell that only starts the command, and splits a line that was written as one string.
+func Unwrap(words []string) []string {
 	switch {
 	case len(words) == 1 && !strings.ContainsAny(words[0], "\"'`;&|<>$%()\n") && len(strings.Fields(words[0])) > 1:
-		return unwrap(strings.Fields(words[0]))
+		return Unwrap(strings.Fields(words[0]))
 	case len(words) > 2 && programName(words[0]) == "cmd":
 		at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, "/c") })
 		chained := slices.ContainsFunc(words, func(word string) bool { return strings.ContainsAny(word, "&|") && !strings.Contains(word, "://") })
 		if at > 0 && at < 4 && !chained {
-			return unwrap(words[at+1:])
+			return Unwrap(words[at+1:])
 		}
 	case len(words) == 3 && slices.Contains([]string{"sh", "bash", "zsh"}, programName(words[0])) && (words[1] == "-c" || words[1] == "-lc"):
-		return unwrap(words[2:])
+		return Unwrap(words[2:])
 	}
 	return words
 }
@@ -103,7 +103,10 @@ func (c *Command) read(words []string, known options, take func(option, value st
 				words = words[1:]
 			}
 		case !in(known.valued, option):
-			c.refuse(Unsupported, "Lookout does not know what the option %q of %s does", text.Line(option, 40), c.Runner)
+			if !redact.PlainSegment(strings.TrimPrefix(option, "--")) { // a value may be joined to it
+				option = redact.Mark
+			}
+			c.refuse(Unsupported, "Lookout does not know what the option %s of %s does", option, c.Runner)
 		case attached:
 			take(option, value)
 		case len(words) > 1:
@@ -232,17 +235,24 @@ func (c *Command) readContainer(words []string) {
 	}
 }
 
-// Pinned returns the words from which the command was recognised, changed to run only this release.
-func (c Command) Pinned(words []string, release Package) []string {
+// Pin returns the package as the command has it, and the word that would run only this release.
+func (c Command) Pin(release Package) (written, pinned string) {
 	spec := c.Spec
 	spec.Version = release.Version
-	pinned := spec.written()
 	switch {
 	case spec.Ecosystem == OCI:
-		pinned = spec.Name + "@" + release.Digest
+		if spec.Version != release.Digest {
+			spec.Version += "@" + release.Digest
+		}
 	case spec.Ecosystem == PyPI && (c.Program != "" || c.Runner == "pipx"):
-		pinned = spec.requirement()
+		return c.word, spec.requirement()
 	}
+	return c.word, spec.written()
+}
+
+// Pinned returns the words from which the command was recognised, changed to run only this release.
+func (c Command) Pinned(words []string, release Package) []string {
+	_, pinned := c.Pin(release)
 	// The same word may come earlier, as in "--name memory", or later, as the program.
 	for i, word := range words {
 		fields := []string{word}

@@ -36,9 +36,9 @@ func TestCommandsAsPeopleWriteThem(t *testing.T) {
 		{"uv tool run --from tides[cli]>=1,<2 serve", "pypi:tides[cli]>=1,<2 serve []", "uv tool run --from tides[cli]==1.2.3 serve"},
 		{"pipx run tides", "pypi:tides []", "pipx run tides==1.2.3"},
 		{"docker run -i --rm --name tides -e KEY -e A=b -v C:/x:/data:ro tides stdio", "oci:tides [stdio] [KEY A=b] [/data]",
-			"docker run -i --rm --name tides -e KEY -e A=b -v C:/x:/data:ro tides@" + digest + " stdio"},
+			"docker run -i --rm --name tides -e KEY -e A=b -v C:/x:/data:ro tides:1.2.3@" + digest + " stdio"},
 		{"podman run -i --mount type=bind,src=/x,dst=/in localhost:5000/a/tides:v1", "oci:localhost:5000/a/tides:v1 [] [] [/in]",
-			"podman run -i --mount type=bind,src=/x,dst=/in localhost:5000/a/tides@" + digest},
+			"podman run -i --mount type=bind,src=/x,dst=/in localhost:5000/a/tides:1.2.3@" + digest},
 
 		{line: "npx -y github:acme/tides", want: string(Unsupported)},
 		{line: "npx acme/tides", want: string(Unsupported)},

@@ -219,21 +219,30 @@ func (r *Resolved) installNPM(ctx context.Context, dir string) error {
 	return err
 }
 
+// programNames is a manifest's bin. One that is a single path has the name "".
+type programNames map[string]string
+
+func (p *programNames) UnmarshalJSON(data []byte) error {
+	var one string
+	if json.Unmarshal(data, &one) == nil {
+		*p = programNames{"": one}
+	} else {
+		_ = json.Unmarshal(data, (*map[string]string)(p)) // npm ignores what is malformed
+	}
+	return nil
+}
+
 // npmProgram chooses among a package's programs as npx does.
 func npmProgram(dir, name string) (string, error) {
-	var manifest struct{ Bin json.RawMessage }
+	var manifest struct{ Bin programNames }
 	if err := readJSON(filepath.Join(dir, modules, name, "package.json"), &manifest); err != nil {
 		return "", err
 	}
-	var programs map[string]string
-	if len(manifest.Bin) > 0 && manifest.Bin[0] == '"' {
-		return path.Base(name), nil
-	}
-	_ = json.Unmarshal(manifest.Bin, &programs)
+	programs := manifest.Bin
 	names := slices.Sorted(maps.Keys(programs))
 	switch {
 	case len(slices.Compact(slices.Sorted(maps.Values(programs)))) == 1:
-		return path.Base(names[0]), nil
+		return path.Base(cmp.Or(names[0], name)), nil
 	case programs[path.Base(name)] != "":
 		return path.Base(name), nil
 	}

@@ -32,9 +32,14 @@ func (j *Job) AddProject(ctx context.Context, project, stage string) error {
 	if err != nil {
 		return err
 	}
-	files, err := trackedFiles(ctx, project)
-	if err != nil {
-		return err
+	// What lies in a home folder is the user's, even if it is kept in git.
+	home, _ := os.UserHomeDir()
+	var files, built []string
+	if !within(home, given) && !within(home, project) {
+		built = []string{"node_modules", ".venv", "venv", "vendor", "dist", "build", "out", "target"}
+		if files, err = trackedFiles(ctx, project); err != nil {
+			return err
+		}
 	}
 	if script := j.namedScript(project); script != "" {
 		files = append(files, script)
@@ -66,7 +71,7 @@ func (j *Job) AddProject(ctx context.Context, project, stage string) error {
 	}
 	j.Mounts = append(j.Mounts, Mount{stage, Project})
 	for _, parent := range slices.Sorted(maps.Keys(plain)) {
-		for _, name := range []string{"node_modules", ".venv", "venv", "vendor", "dist", "build", "out", "target"} {
+		for _, name := range built {
 			if dir := path.Join(parent, name); plain[parent] && isPlain(dir) {
 				from := filepath.Join(project, dir)
 				j.Mounts = append(j.Mounts, Mount{from, path.Join(Project, dir)})

@@ -1,0 +1,217 @@
+package packages
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcplookout/lookout/internal/file"
+)
+
+const maxSettingsFile = 1 << 20
+
+// Surroundings is what a project holds that a command's runner would read. Lookout resolves without
+// it, so where it makes a difference Lookout's answer is not the client's.
+type Surroundings struct {
+	// Pins has the meaning of each such file, by its path from the project's root. They may hold secrets.
+	Pins map[string]string
+	// Copy is set if the project has its own copy of the package, whichever version the command asks for.
+	Copy bool
+
+	command Command
+	// copyVersion is "" if the copy is run whatever its version.
+	copyVersion string
+	settings    []npmSetting
+	refusal     *Error
+}
+
+type npmSetting struct{ key, value, from string }
+
+// Survey reads the folders from dir, where the client starts the command, up to the project's root.
+// env is the entry's.
+func (c Command) Survey(root, dir string, env []string) *Surroundings {
+	s := &Surroundings{Pins: map[string]string{}, command: c}
+	s.readEnv(env)
+	home, _ := os.UserHomeDir()
+	for ; dir != home; dir = filepath.Dir(dir) {
+		folder, err := filepath.Rel(root, dir)
+		if err != nil || !filepath.IsLocal(folder) {
+			break
+		}
+		s.readFolder(dir, filepath.ToSlash(folder))
+		if folder == "." {
+			break
+		}
+	}
+	return s
+}
+
+func (s *Surroundings) refuse(format string, args ...any) {
+	s.refusal = cmp.Or(s.refusal, failure(Redirected, format, args...))
+}
+
+func (s *Surroundings) readEnv(env []string) {
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		key, isNPM := strings.CutPrefix(strings.ToLower(name), "npm_config_")
+		switch name = strings.ToUpper(name); s.command.Spec.Ecosystem {
+		case NPM:
+			if isNPM {
+				s.settings = append(s.settings, npmSetting{strings.ReplaceAll(key, "_", "-"), value, "the entry's environment"})
+			}
+		case PyPI:
+			ours := strings.HasPrefix(name, "UV_") || strings.HasPrefix(name, "PIP_")
+			if ours && containsAny(name, "INDEX", "FIND_LINKS", "CONFIG_FILE", "CONSTRAINT", "OVERRIDE", "EXCLUDE", "PRERELEASE", "RESOLUTION", "TOOL_DIR") {
+				s.refuse("the entry's environment changes where its package comes from")
+			}
+		}
+	}
+}
+
+func (s *Surroundings) readFolder(dir, folder string) {
+	pin := func(name string) []string {
+		lines := settingLines(filepath.Join(dir, name))
+		if len(lines) > 0 {
+			s.Pins[path.Join(folder, name)] = strings.Join(lines, "\n")
+		}
+		return lines
+	}
+	switch s.command.Spec.Ecosystem {
+	case PyPI:
+		pin("uv.toml") // uvx does not read it, but other commands of uv do
+		for _, name := range []string{s.command.word, "__pypackages__"} {
+			// pipx prefers a script of the package's name.
+			if info, err := os.Stat(filepath.Join(dir, name)); err == nil && s.command.Runner == "pipx" && info.IsDir() == (name == "__pypackages__") {
+				s.Copy, s.Pins[path.Join(folder, name)] = true, "the project's own"
+			}
+		}
+	case NPM:
+		for _, line := range pin(".npmrc") {
+			key, value, _ := strings.Cut(line, "=")
+			key = strings.TrimSuffix(strings.Trim(key, " \t\"'"), "[]")
+			s.settings = append(s.settings, npmSetting{key, strings.Trim(value, " \t\"'"), "the project's .npmrc"})
+		}
+		own := map[string]string{"bun": "bunfig.toml", "bunx": "bunfig.toml", "yarn": ".yarnrc.yml"}[s.command.Runner]
+		if own != "" && containsAny(strings.ToLower(strings.Join(pin(own), " ")), "registry", "scopes", "yarnpath", "preload") {
+			s.refuse("the project's %s changes what %s would run", own, s.command.Runner)
+		}
+		if slices.Contains([]string{"npx", "npm", "bun", "bunx"}, s.command.Runner) {
+			s.findCopy(dir, folder)
+		}
+	}
+}
+
+// settingLines leaves out comments, and npm's logins, which differ from person to person.
+func settingLines(name string) (lines []string) {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	content, err := file.Read(name, maxSettingsFile)
+	if err != nil {
+		return []string{"userconfig=unreadable"} // it could say anything
+	}
+	for line := range strings.FieldsFuncSeq(string(content), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if line = strings.TrimSpace(line); line != "" && !strings.ContainsAny(line[:1], "#;_") && !strings.HasPrefix(line, "//") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+type npmManifest struct {
+	Name, Version                                       string
+	Bin                                                 programNames
+	Dependencies, DevDependencies, OptionalDependencies map[string]string
+}
+
+// findCopy also goes by what the project declares, so that a checkout counts the same before and
+// after npm install.
+func (s *Surroundings) findCopy(dir, folder string) {
+	name, word := s.command.Spec.Name, cmp.Or(s.command.Program, s.command.word)
+	found := func(version, pinned string) {
+		if !s.Copy {
+			s.Copy, s.copyVersion, s.Pins[path.Join(folder, modules, name)] = true, version, pinned
+		}
+	}
+	read := func(name string) (m npmManifest) {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
+			_ = readJSON(filepath.Join(dir, name), &m)
+		}
+		return m
+	}
+	project := read("package.json")
+	declared := cmp.Or(project.Dependencies[name], project.DevDependencies[name], project.OptionalDependencies[name])
+	// npx runs a program whose name is the very word that it was given, version and all.
+	_, linked := os.Lstat(filepath.Join(dir, modules, ".bin", word))
+	if project.Name == name || project.Bin[word] != "" || linked == nil && s.command.Program == "" {
+		found("", cmp.Or(declared, "the project's own"))
+	}
+	// A copy may be installed under another name.
+	manifests, _ := fs.Glob(os.DirFS(dir), modules+"*/package.json")
+	scoped, _ := fs.Glob(os.DirFS(dir), modules+"@*/*/package.json")
+	for _, manifest := range append(manifests, scoped...) {
+		if installed := read(manifest); installed.Name == name {
+			found(installed.Version, cmp.Or(declared, installed.Version))
+		}
+	}
+	if declared != "" {
+		found(pattern().npmVersion.FindString(strings.TrimLeft(declared, "^~=")), declared)
+	}
+}
+
+// Redirects says why the client may run something other than the tree, or gives nil. With a nil
+// tree it says what is known before any registry is asked, which must not hear of a private name.
+func (s *Surroundings) Redirects(ctx context.Context, store *Store, tree *Tree) error {
+	spec := s.command.Spec
+	takesAny := spec.Version == "" || !spec.Exact() && strings.ContainsAny(spec.Version[:1], "^~<>=*0123456789")
+	switch {
+	case s.refusal != nil:
+		return s.refusal
+	case s.Copy && (takesAny || s.copyVersion == "" || s.copyVersion == spec.Version || tree != nil && s.copyVersion == tree.Version):
+		return failure(Redirected, "%s would run the project's own copy of it, not the registry's", s.command.Runner)
+	}
+	for _, setting := range s.settings {
+		var differs bool
+		switch scope, scoped := strings.CutSuffix(setting.key, ":registry"); {
+		case strings.Contains(setting.key, "${"):
+			differs = true
+		case setting.key == "registry" && tree == nil, scoped && s.inScope(scope, tree):
+			differs = !store.isUsersRegistry(ctx, setting)
+		case !scoped:
+			differs = slices.Contains(strings.Fields("userconfig globalconfig prefix cache tag before min-release-age package call script-shell node-options "+
+				"offline workspace workspaces global location proxy https-proxy replace-registry-host"), setting.key)
+		}
+		if differs {
+			return failure(Redirected, "%s sets %s, which changes what %s would run", setting.from, quotable(setting.key), s.command.Runner)
+		}
+	}
+	return nil
+}
+
+func (s *Surroundings) inScope(scope string, tree *Tree) bool {
+	if tree == nil {
+		return slices.ContainsFunc(s.command.specs(), func(spec Spec) bool { return strings.HasPrefix(spec.Name, scope+"/") })
+	}
+	return slices.ContainsFunc(tree.Dependencies, func(d Dependency) bool { return strings.HasPrefix(d.Name, scope+"/") })
+}
+
+// isUsersRegistry reports whether a setting only repeats the registry that the user's own settings give.
+func (s *Store) isUsersRegistry(ctx context.Context, setting npmSetting) bool {
+	r, err := s.open(ctx, Command{})
+	if err != nil {
+		return false
+	}
+	defer r.Close()
+	for _, key := range []string{setting.key, "registry"} {
+		output, err := runTool(ctx, r.work.dir, "npm", "config", "get", "--prefix="+r.work.dir, "--json=false", "--", key)
+		if own := strings.TrimSpace(string(output)); err != nil || own != "undefined" {
+			return err == nil && strings.TrimSuffix(own, "/") == strings.TrimSuffix(setting.value, "/")
+		}
+	}
+	return false
+}
