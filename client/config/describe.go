@@ -154,9 +154,9 @@ func (r rules) local(e Entry, command node) Entry {
 
 func (d dialect) settings(n node) []Setting {
 	var settings []Setting
-	for _, member := range n.fields() {
-		if member.kind == scalar {
-			settings = append(settings, Setting{member.name, d.parse(member.text)})
+	for _, field := range n.fields() {
+		if field.kind == scalar {
+			settings = append(settings, Setting{field.name, d.parse(field.text)})
 		}
 	}
 	return settings

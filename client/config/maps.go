@@ -28,7 +28,7 @@ func (p Places) serverMaps(file File, root node) []serverMap {
 			if servers.kind != object || r.client == AnyClient && !holdsServers(servers) {
 				continue
 			}
-			servers.children = slices.DeleteFunc(slices.Clone(servers.children), func(n node) bool { return n.name == "servers" && !hasSettings(n) })
+			servers.children = slices.DeleteFunc(slices.Clone(servers.children), isMCPSetting)
 		case path == "mcp.servers" && hasSettings(servers) && slices.Contains(r.maps, "mcp"):
 			// It is a server of that name.
 			servers.children = slices.DeleteFunc(slices.Clone(servers.children), func(n node) bool { return !isServer(n) })
@@ -49,17 +49,24 @@ func (p Places) serverMaps(file File, root node) []serverMap {
 			found = append(found, serverMap{servers, skip})
 		}
 	}
-	mayBeBare := file.Client == AnyClient || strings.HasSuffix(file.Path, "mcp.json") || file.PluginRoot != "" && !isManifest(file.Path)
-	switch {
-	case len(found) > 0:
-	case mayBeBare && holdsServers(root):
-		root.children = slices.DeleteFunc(slices.Clone(root.children), func(n node) bool { return n.kind != object })
-		found = append(found, serverMap{node: root})
-	case r.client != AnyClient && r.namedLists && isServer(root):
-		name := strings.TrimSuffix(filepath.Base(file.Path), filepath.Ext(file.Path))
-		found = append(found, serverMap{node: objectOf(root, named(root, name))})
+	if len(found) == 0 {
+		return unwrapped(file, root)
 	}
 	return found
+}
+
+// unwrapped returns the map of a file that is nothing but its servers, or one server.
+func unwrapped(file File, root node) []serverMap {
+	mayBeMap := file.Client == AnyClient || strings.HasSuffix(file.Path, "mcp.json") || file.PluginRoot != "" && !isManifest(file.Path)
+	switch {
+	case mayBeMap && holdsServers(root):
+		root.children = slices.DeleteFunc(slices.Clone(root.children), func(n node) bool { return n.kind != object })
+		return []serverMap{{node: root}}
+	case file.Client != AnyClient && file.Client.rules().namedLists && isServer(root):
+		name := strings.TrimSuffix(filepath.Base(file.Path), filepath.Ext(file.Path))
+		return []serverMap{{node: objectOf(root, named(root, name))}}
+	}
+	return nil
 }
 
 // servers returns each server under its name, and false if the file's client takes no such map.
@@ -116,6 +123,14 @@ func withInputs(server, root node) node {
 		server.children = append(slices.Clip(server.children), inputs)
 	}
 	return server
+}
+
+// isMCPSetting reports whether a field of OpenCode's "mcp" is its inner map or its time limits, and no server of that name.
+func isMCPSetting(n node) bool {
+	notNumber := func(field node) bool {
+		return field.kind != scalar || field.isString || field.is(true) || field.is(false)
+	}
+	return n.name == "servers" && !hasSettings(n) || n.name == "timeout" && !slices.ContainsFunc(n.fields(), notNumber)
 }
 
 func isServer(n node) bool {

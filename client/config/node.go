@@ -120,9 +120,9 @@ func fromJSON(value hujson.Value) node {
 	switch v := value.Value.(type) {
 	case *hujson.Object:
 		n := node{kind: object, children: make([]node, len(v.Members))}
-		for i, member := range v.Members {
-			n.children[i] = fromJSON(member.Value)
-			n.children[i].name, n.children[i].offset = jsonc.Name(member), member.Name.StartOffset
+		for i, field := range v.Members {
+			n.children[i] = fromJSON(field.Value)
+			n.children[i].name, n.children[i].offset = jsonc.Name(field), field.Name.StartOffset
 		}
 		return n
 	case *hujson.Array:

@@ -66,10 +66,12 @@ func (e Entry) Public() Public {
 // Sources names, as they were written, the variables and files that the text is filled from.
 func (t Template) Sources() (names []string) {
 	for _, p := range t {
-		if p.kind == environment {
+		switch p.kind {
+		case environment:
 			names = append(names, p.name)
-		} else if p.kind == fileContent {
+		case fileContent:
 			names = append(names, filePrefix+p.name)
+		default:
 		}
 	}
 	return names
@@ -139,7 +141,10 @@ func (p part) braced() string {
 }
 
 var (
-	programPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Za-z]:\\)?(/@|[\pL\pN_.+~/\\-])*$`) })
+	programPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Za-z]:\\)?(/@|[\pL\pM\pN_.+~/\\-])*$`) })
+	windowsProgram = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^[a-z]:\\[^.:]* [^.:]*\\([\w-]+\.(?:exe|cmd|bat))$`)
+	})
 	packagePattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(@[a-z0-9][a-z0-9._-]*/)?[a-z0-9][a-z0-9._-]*((@|==)(\d+(\.[0-9a-z-]+)*|[a-z]{1,10}))?$`)
 	})
@@ -150,8 +155,12 @@ func showCommand(command []Template) (shown, name string) {
 	if len(command) == 0 {
 		return "", ""
 	}
-	// The first word may be a whole command line.
-	for _, p := range command[0] {
+	// The first word may be a whole command line, or a path in "C:\Program Files".
+	first := command[0]
+	if match := windowsProgram().FindStringSubmatch(first.String()); match != nil {
+		first = plain(match[1])
+	}
+	for _, p := range first {
 		text, _, ended := strings.Cut(strings.TrimLeft(p.text, " "), " ")
 		switch {
 		case p.kind != literal:

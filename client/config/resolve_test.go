@@ -73,6 +73,7 @@ func TestPublicShowsNamesAndNoValues(t *testing.T) {
 		`"command": "npx", "args": ["--token", "winter", "disk"]`:                "npx",
 		`"command": "npx", "args": ["https://me:winter@a.test/disk.tgz"]`:        "npx",
 		`"command": "npx -y disk --password winter"`:                             "npx disk",
+		`"command": "C:\\Program Files\\nodejs\\npx.cmd", "args": ["disk"]`:      "npx.cmd disk",
 		`"command": "KEY=a/winter disk"`:                                         "[redacted]",
 		`"command": "${BIN:-winter} winter"`:                                     "${BIN} BIN",
 		`"command": "${workspaceFolder}/bin/disk", "envFile": "Winter2026/.env"`: "${workspaceFolder}/bin/disk file:[redacted]/.env",

@@ -79,8 +79,8 @@ func serverOffsets(text []byte) map[string]int {
 			}
 		}
 		if len(path) < 2 && expression.Kind == unstable.KeyValue && expression.Value().Kind == unstable.InlineTable {
-			for members := expression.Value().Children(); members.Next(); {
-				visit(path, members.Node())
+			for fields := expression.Value().Children(); fields.Next(); {
+				visit(path, fields.Node())
 			}
 		}
 		return path

@@ -29,6 +29,9 @@ func unreadable() []string {
 func (p *project) advise(row *Server, locked *lockedServer) {
 	name := text.ShellWord(row.Name)
 	var where []string
+	if p.Folder != "" {
+		where = append(where, text.ShellWord(p.Folder))
+	}
 	if p.LockPath != "" {
 		where = append(where, "--lock", text.ShellWord(p.LockPath))
 	}

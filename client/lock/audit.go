@@ -105,8 +105,7 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 		may = consent{p.RunCommands, p.UseCredentials && (len(locked.Credentials) > 0 || !locked.seen()), locked.Credentials}
 	}
 	r := p.observe(ctx, pair, may, profile, expected)
-	needsConsent := r.obstacle != nil && (r.obstacle.reason == commandsNotRun || r.obstacle.reason == credentialsNotUsed)
-	if !approved && (needsConsent || r.access != nil && locked != nil && len(locked.Credentials) > 0) {
+	if !approved && (r.needsConsent() || r.access != nil && locked != nil && len(locked.Credentials) > 0) {
 		r = reading{obstacle: &obstacle{reason: notApproved, message: "an entry that differs from the lock is neither run nor given credentials"}}
 	}
 	r.describe(&row)

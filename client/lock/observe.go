@@ -31,6 +31,11 @@ type reading struct {
 // gated reports whether the server lists no tools without credentials.
 func (r *reading) gated() bool { return r.obstacle != nil && r.obstacle.reason == gatedReason }
 
+// needsConsent reports whether only a flag keeps the server from being contacted.
+func (r *reading) needsConsent() bool {
+	return r.obstacle != nil && (r.obstacle.reason == commandsNotRun || r.obstacle.reason == credentialsNotUsed)
+}
+
 // observe probes a server. If it is locked with credentials, those very ones are needed, since others
 // may be shown other tools.
 func (p *project) observe(ctx context.Context, pair *pair, may consent, profile observation.Profile, locked lockedServer) reading {

@@ -21,6 +21,8 @@ import (
 // Options are shared by Lock and Audit.
 type Options struct {
 	Places config.Places
+	// Folder is the project's folder as the user named it, if at all, for the commands that a report suggests.
+	Folder string
 	// Configs are read in place of the project's own.
 	Configs []string
 	// User adds the user's configs.

@@ -39,6 +39,7 @@ func (f *projectFlags) take(paths []string) (err error) {
 			dir = path
 		}
 	}
+	f.Folder = dir
 	f.Places, err = config.Here(dir)
 	return err
 }
