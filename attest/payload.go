@@ -44,7 +44,7 @@ type Run struct {
 	ObservationDigest string  `json:"observation_digest"`
 	BaselineDigest    *string `json:"baseline_digest"`
 	Checks            []Check `json:"checks"`
-	// VantageFault says that the run's silence was the observatory's own. It is left out when false.
+	// VantageFault says that the run's trouble may have been the observatory's own. It is left out when false.
 	VantageFault bool `json:"vantage_fault,omitempty"`
 }
 

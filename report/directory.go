@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -14,8 +15,9 @@ const DirectoryPage = 50
 // DirectoryQuery asks for a page of listings. With no words they are in the order of their refs.
 type DirectoryQuery struct {
 	SearchQuery
-	Kind    store.Kind
-	Outcome store.Outcome
+	Kind         store.Kind
+	Outcome      store.Outcome
+	Availability availability.State
 	// After is a Directory's Next, and Before its Previous.
 	After, Before string
 }
@@ -39,7 +41,7 @@ func (v *Views) Directory(ctx context.Context, q DirectoryQuery) (*Directory, er
 	if !slices.Contains([]store.Kind{"", store.MCP, store.X402}, q.Kind) {
 		return nil, badArgument(`kind must be "mcp" or "x402"`)
 	}
-	query.Kind, query.Outcome = q.Kind, q.Outcome
+	query.Kind, query.Outcome, query.Availability = q.Kind, q.Outcome, q.Availability
 	d, find := new(Directory), v.browse
 	if query.Text != "" {
 		find = v.searchPage

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -44,9 +45,10 @@ type Baseline struct {
 
 // EndpointLine is one more endpoint of a listing.
 type EndpointLine struct {
-	EndpointURL string     `json:"endpoint_url"`
-	ObservedAt  *time.Time `json:"observed_at"`
-	Answered    *bool      `json:"answered"`
+	EndpointURL  string              `json:"endpoint_url"`
+	ObservedAt   *time.Time          `json:"observed_at"`
+	Answered     *bool               `json:"answered"`
+	Availability *availability.State `json:"availability"`
 }
 
 const maxRelated = 10
@@ -77,7 +79,7 @@ func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
 	var e store.Endpoint
 	if len(r.Endpoints) > 0 {
 		e = r.Endpoints[0]
-		report.IntervalSeconds = int64(intervalOf(e, usual).Seconds())
+		report.IntervalSeconds = int64(e.Every(usual).Seconds())
 		if report.Baseline, err = v.baseline(ctx, e); err != nil {
 			return nil, err
 		}
@@ -121,7 +123,7 @@ func (v *Views) addRelated(ctx context.Context, report *Report, r Resolution) er
 	}
 	for _, e := range endpoints {
 		if e.ID != subject.ID {
-			report.OtherEndpoints = append(report.OtherEndpoints, EndpointLine{v.ShowURL(e.URL), knownTime(e.State.ObservedAt), answered(e.State.Outcome)})
+			report.OtherEndpoints = append(report.OtherEndpoints, EndpointLine{v.ShowURL(e.URL), knownTime(e.State.ObservedAt), answered(e.State.Outcome), known(e.State.Availability)})
 		}
 	}
 	if more := len(report.OtherEndpoints) - maxRelated; more > 0 && v.audience == Agents {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
@@ -46,6 +47,9 @@ type Event struct {
 	At      time.Time  `json:"at"`
 	RunID   string     `json:"run_id,omitempty"`
 	Summary string     `json:"summary"`
+	// Availability and Previous are set for a change of availability.
+	Availability availability.State `json:"availability,omitempty"`
+	Previous     availability.State `json:"previous_availability,omitempty"`
 	// EndpointURL is set when the event is of another endpoint than the history's own.
 	EndpointURL   string            `json:"endpoint_url,omitempty"`
 	Part          toolset.Part      `json:"part,omitempty" jsonschema:"prompts or resource_templates"`
@@ -147,6 +151,7 @@ func whyNoEvents(r Resolution) string {
 func (v *Views) Event(e store.Event) Event {
 	d := e.Detail
 	return v.Screen(Event{ID: e.ID, Kind: e.Kind, Since: knownTime(e.Since), At: e.At, RunID: e.RunID, Summary: d.Summary, Part: d.Part, Handshake: d.Handshake,
+		Availability: d.Availability, Previous: d.Previous,
 		BreaksCallers: d.BreaksCallers, AffectsModel: d.AffectsModel, Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After})
 }
 

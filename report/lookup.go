@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/store"
 )
 
 // MaxTargets is the most targets of one lookup.
@@ -176,6 +177,11 @@ func (l *Lookup) cuts() []cut {
 		each("the candidates", func(r *Result) { r.Candidates = nil }),
 		each("transport, revision, auth and tool count", func(r *Result) { r.Facts = nil }),
 		each("the messages", func(r *Result) { r.Message = "" }),
+		each("the kinds, and the status of active listings", func(r *Result) {
+			if r.Kind = ""; r.ListingStatus == store.Active {
+				r.ListingStatus = ""
+			}
+		}),
 		each("the reasons of the UNVERIFIED checks, which are not passes", func(r *Result) { r.UnverifiedReasons = nil }),
 		each("the ends of long targets and refs", func(r *Result) {
 			if r.Target = text.Cap(r.Target, maxLabel); r.Ref != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/store"
@@ -11,14 +12,15 @@ import (
 
 // Observation is the answer of request_check: one unsigned run, with no check states.
 type Observation struct {
-	Target            string     `json:"target"`
-	Status            Status     `json:"status" jsonschema:"observed, rejected or denied"`
-	Reason            Reason     `json:"reason"`
-	Message           string     `json:"message"`
-	RetryAfterSeconds int        `json:"retry_after_seconds,omitempty"`
-	Signed            bool       `json:"signed"`
-	ObservedAt        *time.Time `json:"observed_at"`
-	Repeat            bool       `json:"repeat,omitempty" jsonschema:"This is the earlier observation; nothing was sent."`
+	Target            string             `json:"target"`
+	Status            Status             `json:"status" jsonschema:"observed, rejected or denied"`
+	Reason            Reason             `json:"reason"`
+	Message           string             `json:"message"`
+	RetryAfterSeconds int                `json:"retry_after_seconds,omitempty"`
+	Signed            bool               `json:"signed"`
+	ObservedAt        *time.Time         `json:"observed_at"`
+	Repeat            bool               `json:"repeat,omitempty" jsonschema:"This is the earlier observation; nothing was sent."`
+	Availability      availability.State `json:"availability,omitempty"`
 	*Facts
 	*Fingerprints
 	*Details
@@ -39,7 +41,7 @@ type Remark struct {
 // Observation shows a run that was made on request. It reads nothing from the archive.
 // Paid is nil unless the URL asked for payment.
 func (v *Views) Observation(at time.Time, run check.Report, paid *x402.Result) Observation {
-	o := Observation{Status: Observed, ObservedAt: knownTime(at),
+	o := Observation{Status: Observed, ObservedAt: knownTime(at), Availability: run.Facts.Availability,
 		Message: "One unsigned run, without credentials. No tool was called, nothing was kept, and there is no history to compare with."}
 	o.Facts, o.Fingerprints = v.facts(run.Facts)
 	o.Details = v.details(run.Facts, run.Notes, run.Findings, nil)

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -33,8 +34,8 @@ type Overview struct {
 // Responses divides the endpoints of one kind.
 type Responses struct {
 	Watched int
-	// Open and Gated both qualified; a gated one asked for credentials.
-	Open, Gated, Responded, Silent, Unobserved int
+	// ByAvailability has under "" those that no run has told anything of.
+	ByAvailability map[availability.State]int
 }
 
 // Share is the number of endpoints that have one value.
@@ -74,6 +75,7 @@ func (v *Views) Overview(ctx context.Context) (*Overview, error) {
 
 func (v *Views) countOverview(ctx context.Context) (o *Overview, err error) {
 	o = &Overview{CountedAt: v.Now()}
+	o.MCP.ByAvailability, o.X402.ByAvailability = map[availability.State]int{}, map[availability.State]int{}
 	if o.Interval, err = v.store.Schedule.Interval(ctx); err != nil {
 		return nil, err
 	}
@@ -106,18 +108,7 @@ func (o *Overview) add(c store.StateCount) {
 		r = &o.X402
 	}
 	r.Watched += c.Endpoints
-	switch {
-	case c.Outcome == store.Qualified && c.AuthRequired:
-		r.Gated += c.Endpoints
-	case c.Outcome == store.Qualified:
-		r.Open += c.Endpoints
-	case c.Outcome == store.Responded:
-		r.Responded += c.Endpoints
-	case c.Outcome == store.Silent:
-		r.Silent += c.Endpoints
-	default:
-		r.Unobserved += c.Endpoints
-	}
+	r.ByAvailability[c.Availability] += c.Endpoints
 	if c.Outcome != store.Qualified || c.Transport == "" {
 		return
 	}

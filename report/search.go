@@ -47,6 +47,7 @@ type Entry struct {
 	Summary       string       `json:"untrusted_summary" jsonschema:"Made from the tool names, or an x402 host's paths."`
 	Standing
 	Facts
+	Earlier []string `json:"from_earlier_run,omitempty" jsonschema:"Fields that the latest run did not see."`
 }
 
 // Search returns listings by relevance and then recency. No state or score has a part in the order.
@@ -129,16 +130,15 @@ func (v *Views) entry(ctx context.Context, l store.Listing, query store.Query, u
 		entry.Summary, err = v.hostSummary(ctx, e)
 	case e.State.ObservedAt.IsZero():
 		entry.Summary = "Not probed yet."
-	case e.State.Tools.Digest == "":
-		entry.Summary = "Its tools were not seen."
 	default:
-		entry.Summary, err = v.savedSummary(ctx, e.State.Tools.Digest)
+		err = v.addLastSeen(ctx, &entry, e)
 	}
 	return entry, err
 }
 
 func passes(s store.State, q store.Query) bool {
-	return (q.Outcome == "" || s.Outcome == q.Outcome) && (q.Transport == "" || s.Transport == q.Transport) && (q.Revision == "" || s.Revision == q.Revision) &&
+	return (q.Outcome == "" || s.Outcome == q.Outcome) && (q.Availability == "" || s.Availability == q.Availability) &&
+		(q.Transport == "" || s.Transport == q.Transport) && (q.Revision == "" || s.Revision == q.Revision) &&
 		(q.AuthRequired == nil || s.AuthRequired != nil && *s.AuthRequired == *q.AuthRequired)
 }
 
@@ -185,10 +185,13 @@ func (e Entry) Remarks(now time.Time) string {
 	if e.Stale {
 		remarks = append(remarks, "stale")
 	}
-	if e.Answered != nil && !*e.Answered {
-		remarks = append(remarks, "no HTTP response")
+	if e.Availability != nil {
+		remarks = append(remarks, string(*e.Availability))
 	}
-	if e.AuthRequired != nil && *e.AuthRequired {
+	if e.VantageFaultAt != nil {
+		remarks = append(remarks, "now "+NotReachable)
+	}
+	if e.AuthRequired != nil && *e.AuthRequired && !e.FromEarlierRun("auth_required") {
 		remarks = append(remarks, "asks for credentials")
 	}
 	if e.OptedOut {

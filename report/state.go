@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/store"
 )
@@ -28,22 +29,27 @@ const (
 	ManyMeanings  Reason = "ambiguous_target"
 )
 
+// NotReachable is said of an endpoint whose trouble may be Lookout's own.
+const NotReachable = "not reachable from here"
+
 // Standing says when an endpoint of any kind was last seen.
 type Standing struct {
-	ObservedAt *time.Time `json:"observed_at"`
-	Stale      bool       `json:"stale" jsonschema:"The observation is older than twice the probe interval."`
-	RunID      string     `json:"run_id,omitempty"`
+	Availability *availability.State `json:"availability" jsonschema:"serving, needs_login, list_unreadable, not_serving, blocked or silent."`
+	ObservedAt   *time.Time          `json:"observed_at"`
+	Stale        bool                `json:"stale" jsonschema:"The observation is older than twice the probe interval."`
+	RunID        string              `json:"run_id,omitempty"`
 	// Watched is false once the endpoint is no longer probed.
 	Watched      bool       `json:"watched"`
-	OptedOut     bool       `json:"opted_out,omitempty" jsonschema:"Its maintainer wants no contact. No run is then due, so it is not stale however old it is."`
+	OptedOut     bool       `json:"opted_out,omitempty" jsonschema:"Its maintainer wants no contact. See watched."`
 	OptedOutAt   *time.Time `json:"opted_out_at,omitempty"`
 	ClaimedAt    *time.Time `json:"claimed_at,omitempty" jsonschema:"Since when a maintainer has proven control of the endpoint. No endorsement."`
 	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"When a change of the tools, or of a payee or price, was last seen."`
-	// VantageFaultAt is set when a later run is not counted, because the silence was Lookout's own.
+	// VantageFaultAt is set when a later run is not counted, because the trouble may have been Lookout's own.
 	VantageFaultAt *time.Time `json:"vantage_fault_at,omitempty"`
-	// Outcome sums the run up for a page or a badge.
-	Outcome store.Outcome `json:"-"`
 }
+
+// LeftAlone reports an opt-out that has ended the runs.
+func (s Standing) LeftAlone() bool { return s.OptedOut && !s.Watched }
 
 // Judged are the results of a run's checks, which are never counted up or combined.
 type Judged struct {
@@ -82,10 +88,13 @@ func (v *Views) state(ctx context.Context, r Resolution, usual time.Duration, al
 	e := r.Endpoints[0]
 	*s.Standing = v.standing(e, usual)
 	if s.Stale {
-		s.say("The observation is stale: runs are meant to be " + text.Span(intervalOf(e, usual)) + " apart.")
+		s.say("The observation is stale: runs are meant to be " + text.Span(e.Every(usual)) + " apart.")
 	}
 	if s.VantageFaultAt != nil {
-		s.say("The run of " + text.Moment(*s.VantageFaultAt) + " failed on Lookout's own side, and says nothing of the server.")
+		s.say("On " + text.Moment(*s.VantageFaultAt) + " it was " + NotReachable + ". The fault may be Lookout's own, so that run counts for nothing.")
+		if s.ObservedAt != nil {
+			s.say("What follows is from an earlier run.")
+		}
 	}
 	if s.ObservedAt == nil {
 		s.Reason = NotProbedYet
@@ -102,18 +111,11 @@ func (v *Views) state(ctx context.Context, r Resolution, usual time.Duration, al
 
 func (v *Views) standing(e store.Endpoint, usual time.Duration) Standing {
 	s := Standing{ObservedAt: knownTime(e.State.ObservedAt), RunID: e.State.RunID, Watched: e.Watched, OptedOut: e.OptedOut,
-		LastChangeAt: knownTime(e.State.ChangedAt), VantageFaultAt: knownTime(e.State.FaultAt), Outcome: e.State.Outcome,
+		LastChangeAt: knownTime(e.State.ChangedAt), VantageFaultAt: knownTime(e.State.FaultAt), Availability: known(e.State.Availability),
 		OptedOutAt: knownTime(e.OptedOutAt), ClaimedAt: knownTime(e.ClaimedAt)}
 	// A run that is dated far ahead was made by a wrong clock, and its age is unknown.
-	s.Stale = !e.OptedOut && s.ObservedAt != nil && v.Now().Sub(*s.ObservedAt).Abs() > 2*intervalOf(e, usual)
+	s.Stale = !e.LeftAlone() && s.ObservedAt != nil && v.Now().Sub(*s.ObservedAt).Abs() > 2*e.Every(usual)
 	return s
-}
-
-func intervalOf(e store.Endpoint, usual time.Duration) time.Duration {
-	if e.Interval > 0 {
-		return e.Interval
-	}
-	return usual
 }
 
 type decodedState struct {
@@ -176,7 +178,7 @@ func whyNoEndpoint(l store.Listing) string {
 }
 
 func whyNoRun(e store.Endpoint) string {
-	if e.Watched {
+	if e.Watched && e.State.FaultAt.IsZero() {
 		return "Nothing has been observed yet: its first run is still to come."
 	}
 	return "Nothing was ever observed."

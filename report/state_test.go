@@ -99,7 +99,7 @@ func TestStaleIsOlderThanTwiceTheEndpointsInterval(t *testing.T) {
 		o := observatory.New(t)
 		o.Watch(tides, testbed.TwoTools)
 		o.Choose(tides, false, chosen)
-		if o.Pass(2 * intervalOf(o.Endpoint(tides), store.DefaultInterval)); lookUp(t, o, tides).Stale {
+		if o.Pass(2 * o.Endpoint(tides).Every(store.DefaultInterval)); lookUp(t, o, tides).Stale {
 			t.Errorf("with an interval of %v it is stale too soon", chosen)
 		}
 		if o.Pass(time.Second); !lookUp(t, o, tides).Stale || !must(New(o.Ledger, Agents).Search(t.Context(), SearchQuery{Query: "tides"})).Results[0].Stale {
@@ -141,7 +141,7 @@ func TestAVantageFaultLeavesTheLastObservationStanding(t *testing.T) {
 	server.SetMode(testbed.Down)
 	fault := o.RunAsVantageFault(tides)
 	after, views := lookUp(t, o, tides), New(o.Ledger, Agents)
-	if wantSaid(t, after.Subject, "Lookout's own side"); after.RunID != before.RunID || !*after.Answered || after.VantageFaultAt == nil {
+	if wantSaid(t, after.Subject, NotReachable); after.RunID != before.RunID || !*after.Answered || after.VantageFaultAt == nil {
 		t.Errorf("%+v", after.Standing)
 	}
 	if a := must(views.Attestation(t.Context(), AttestationQuery{Target: tides})); a.RunID != before.RunID {
@@ -160,6 +160,7 @@ func TestWhatIsNoLongerWatchedKeepsItsRecordAndSaysSo(t *testing.T) {
 	o.Run("a/deleted")
 	o.Put(store.Listing{Ref: "a/deleted", Status: store.Deleted})
 	o.Watch("a/quiet", testbed.TwoTools)
+	o.LeaveToTheRegistry("a/quiet")
 	o.Choose("a/quiet", true, 0)
 	for target, words := range map[string]string{"a/untracked": "stopped tracking", "a/deleted": "deleted from", "a/quiet": "opted out"} {
 		r := lookUp(t, o, target)

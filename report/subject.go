@@ -134,7 +134,9 @@ func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subjec
 		return s
 	}
 	s.EndpointURL = v.ShowURL(r.Endpoints[0].URL)
-	if r.Endpoints[0].OptedOut {
+	if e := r.Endpoints[0]; e.OptedOut && e.Trusted {
+		s.say("Its maintainer opted out on " + text.Moment(e.OptedOutAt) + ". It is still probed, because the operator tracks it.")
+	} else if e.OptedOut {
 		s.say("Its maintainer opted out on " + text.Moment(r.Endpoints[0].OptedOutAt) + ", so it is no longer probed; what was seen before stays, and may no longer be so.")
 	}
 	if len(r.Endpoints) > 1 && r.Listing.Kind == store.MCP {

@@ -72,7 +72,7 @@ func (s *Service) date(ctx context.Context, sub *subject, grade *Grade) error {
 	var err error
 	grade.Stale, err = s.probesOverdue(ctx, sub)
 	switch {
-	case sub.endpoint.OptedOut:
+	case sub.endpoint.LeftAlone():
 		grade.Notes = append(grade.Notes, "Its maintainer has opted out, so it is not probed. No probe counts as missed.")
 	case !sub.endpoint.Watched:
 		grade.Notes = append(grade.Notes, "It is no longer listed, so it is not probed.")
@@ -88,7 +88,7 @@ func (s *Service) probesOverdue(ctx context.Context, sub *subject) (bool, error)
 		return false, nil
 	}
 	interval, err := s.store.Schedule.Interval(ctx)
-	return sub.now.Sub(sub.tally.LastProbe).Abs() > 2*cmp.Or(sub.endpoint.Interval, interval), err
+	return sub.now.Sub(sub.tally.LastProbe).Abs() > 2*sub.endpoint.Every(interval), err
 }
 
 // changeDays counts the days of the stability window on which the endpoint or its listing changed.

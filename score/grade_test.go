@@ -75,6 +75,7 @@ func TestOptingOutMissesNoProbe(t *testing.T) {
 	r.register(tides, store.Details{})
 	r.days(7, tides)
 	before := r.card(tides).Grade
+	r.LeaveToTheRegistry(tides)
 	r.Choose(tides, true, 0)
 	r.Pass(40 * day)
 	during := r.card(tides).Grade

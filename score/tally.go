@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/score/model"
@@ -63,7 +64,8 @@ type toolList struct {
 func (t *tally) addRun(kind store.Kind, run store.Run, excluded bool) error {
 	t.Through = store.RunCursor{ObservedAt: run.ObservedAt, Seq: run.Seq}
 	answered := run.Outcome.Answered()
-	if run.VantageFault || !answered && run.Outcome != store.Silent {
+	blocked := kind == store.MCP && run.Availability == availability.Blocked // which is about our address
+	if run.VantageFault || blocked || !answered && run.Outcome != store.Silent {
 		return nil
 	}
 	if t.LastProbe.IsZero() || store.DayOf(t.LastProbe) != store.DayOf(run.ObservedAt) {

@@ -108,8 +108,8 @@ func TestPageAPIBadgeAndToolAgree(t *testing.T) {
 		response string
 		stale    bool
 	}{
-		sample.Tides: {"Answered", false}, sample.Notes: {"Answered", false}, sample.Vault: {"Asked for credentials", false}, sample.Weather: {"Answered", false},
-		sample.Ferries: {"No response", false}, sample.Parked: {"Other response", false}, sample.Paused: {"Answered", true},
+		sample.Tides: {"serving", false}, sample.Notes: {"serving", false}, sample.Vault: {"needs_login", false}, sample.Weather: {"serving", false},
+		sample.Ferries: {"silent", false}, sample.Parked: {"not_serving", false}, sample.Paused: {"serving", true},
 	} {
 		t.Run(ref, func(t *testing.T) {
 			r, page, badge := agreed[report.Report](t, h, "get_mcp_report", "report", ref), open(t, h, "/servers/"+ref), get(t, h, "/badge/"+ref+".svg")
@@ -163,13 +163,14 @@ func TestPageAPIBadgeAndToolAgree(t *testing.T) {
 
 func TestAnOptOutShowsEverywhereAndHistoryStays(t *testing.T) {
 	w, h := sampled(t, 2)
+	w.LeaveToTheRegistry(sample.Tides)
 	w.Choose(sample.Tides, true, 0)
 	w.Pass(30 * 24 * time.Hour)
 	if r := agreed[report.Report](t, h, "get_mcp_report", "report", sample.Tides); !r.OptedOut || r.Stale {
 		t.Errorf("the API says %+v", r.Standing)
 	}
 	page := open(t, h, "/servers/"+sample.Tides)
-	shows(t, "the page", page.text("response")+page.text("interval")+page.text("runs"), "Opted out", "opted out on 3 Sep 2026", "Answered 4")
+	shows(t, "the page", page.text("response")+page.text("interval")+page.text("runs"), "Opted out", "opted out on 3 Sep 2026", "serving 4")
 	shows(t, "the badge", get(t, h, "/badge/"+sample.Tides+".svg"), "<title>lookout: opted out</title>")
 	shows(t, "the directory", open(t, h, "/servers").text("main"), "Opted out")
 }
@@ -181,7 +182,7 @@ func TestAnUnsignedRunShowsNoStates(t *testing.T) {
 	}
 	i.Watch("acme/tides", testbed.TwoTools)
 	page := open(t, i, "/servers/acme/tides")
-	if shows(t, "the page", page.text("main"), "could not sign", "Answered", "get_tide"); page.text("checks")+page.text("evidence") != "" {
+	if shows(t, "the page", page.text("main"), "could not sign", "serving", "get_tide"); page.text("checks")+page.text("evidence") != "" {
 		t.Errorf("it has states or evidence: %s", page.text("main"))
 	}
 	shows(t, "/keys", get(t, i, "/keys"), "has no key")

@@ -36,7 +36,7 @@ func BenchmarkPages(b *testing.B) {
 		_ = db.Close()
 		for _, page := range [][2]string{
 			{"overview", "/"}, {"overview counted afresh", "/"}, {"first page", "/servers"}, {"last page", "/servers?after=" + numbered(size-51)},
-			{"common filter", "/servers?response=none"}, {"rare filter", "/servers?transport=sse"}, {"unmet filter", "/servers?auth=true"},
+			{"common filter", "/servers?availability=silent"}, {"rare filter", "/servers?transport=sse"}, {"unmet filter", "/servers?auth=true"},
 			{"unmet kind", "/servers?kind=x402"}, {"search", "/servers?q=weather"}, {"search and unmet filter", "/servers?q=weather&auth=true"}, {"report", "/servers/acme/tides"},
 		} {
 			b.Run(fmt.Sprint(size, " listings/", page[0]), func(b *testing.B) {

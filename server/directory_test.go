@@ -68,7 +68,7 @@ func TestDirectoryPagesHoldEveryListingOnce(t *testing.T) {
 func TestOverviewCountsWhatTheDirectoryLists(t *testing.T) {
 	_, h := sampled(t, 4)
 	overview := open(t, h, "/")
-	shows(t, "the overview", overview.text("observed"), "7 watched Answered 4 57% Asked for credentials 1 14% Other response 1 14% No response 1 14%", "2025-11-25 4 100%")
+	shows(t, "the overview", overview.text("observed"), "7 watched serving 4 57% needs_login 1 14% list_unreadable 0 0% not_serving 1 14% blocked 0 0% silent 1 14%", "2025-11-25 4 100%")
 	bars := 0
 	for n := range overview.Descendants() {
 		if link := attribute(n, "href"); strings.HasPrefix(link, "/servers?") {

@@ -128,7 +128,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 		t.Errorf("only %d pages quote the text", quoting)
 	}
 	for _, ref := range refs {
-		shows(t, "the badge of "+ref, get(t, i, "/badge/"+url.PathEscape(ref)+".svg"), "<title>lookout: answered")
+		shows(t, "the badge of "+ref, get(t, i, "/badge/"+url.PathEscape(ref)+".svg"), "<title>lookout: serving")
 	}
 	if badge := get(t, i, "/badge/"+url.PathEscape("z"+markup)+".svg"); strings.Contains(badge, "evil") || !strings.Contains(badge, "no record") {
 		t.Errorf("the badge of an unknown target is %s", badge)

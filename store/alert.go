@@ -14,7 +14,7 @@ const (
 	alertsBeforeFirstWebhook = time.Hour
 )
 
-// Alert is one queued message: events of one endpoint that were stored together.
+// Alert is one queued message: events of one endpoint that were stored together, or an outage that may be ours.
 type Alert struct {
 	// Name is unique, and the same on every attempt.
 	Name       string
@@ -22,29 +22,54 @@ type Alert struct {
 	At         time.Time
 	// Attempts counts the one that it was taken for.
 	Attempts int
+	// Unreachable holds the endpoints that cannot be reached from here, in an alert that has no events.
+	Unreachable []int64
 
 	firstEvent, lastEvent int64
 }
 
-// announce stores events of one endpoint and one moment, and queues one alert for them all. It
-// needs no webhook to be set, since the process that has one may not be running.
+const (
+	alertColumns = `name, endpoint_id, at, attempts, first_event, last_event, unreachable`
+	isTracked    = `EXISTS (` + namingListings + ` AND l.source = 'operator')`
+	alertsWanted = `(` + isTracked + ` OR EXISTS (SELECT 1 FROM settings WHERE name = '` + alertScopeSetting + `' AND value = 'all'))`
+)
+
+func scanAlert(row scanner) (a Alert, err error) {
+	err = row.Scan(&a.Name, &a.EndpointID, timeColumn{&a.At}, &a.Attempts, &a.firstEvent, &a.lastEvent, jsonColumn{&a.Unreachable})
+	return a, err
+}
+
+func newAlertName() string { return "msg_" + rand.Text() }
+
+// announce stores events of one endpoint and one moment, and queues one alert for them all. Those
+// that want none must come first.
 func (t *tx) announce(ctx context.Context, endpointID int64, events ...Event) {
-	if len(events) == 0 {
-		return
-	}
-	ids := make([]int64, len(events))
-	for i, event := range events {
+	var ids []int64
+	for _, event := range events {
 		event.EndpointID = endpointID
-		ids[i] = t.putEvent(ctx, event)
+		if id := t.putEvent(ctx, event); !event.NoAlert {
+			ids = append(ids, id)
+		}
 	}
-	const tracked = `EXISTS (` + namingListings + ` AND l.source = 'operator')`
-	at := events[0].At
+	if ids != nil {
+		t.queueAlert(ctx, Alert{Name: newAlertName(), EndpointID: endpointID, At: events[0].At, firstEvent: ids[0], lastEvent: ids[len(ids)-1]})
+	}
+}
+
+// announceBlock queues the alert that the endpoint's latest change of availability went without.
+func (t *tx) announceBlock(ctx context.Context, endpointID int64, at time.Time) {
+	for _, id := range t.ids(ctx, `SELECT id FROM events WHERE endpoint_id = $1 AND kind = $2 ORDER BY id DESC LIMIT 1`, endpointID, EventAvailabilityChanged) {
+		t.queueAlert(ctx, Alert{Name: newAlertName(), EndpointID: endpointID, At: at, firstEvent: id, lastEvent: id})
+	}
+}
+
+// queueAlert needs no webhook to be set, since the process that has one may not be running.
+func (t *tx) queueAlert(ctx context.Context, a Alert) {
 	queued := t.change(ctx, `INSERT INTO alerts (name, endpoint_id, tracked, at, first_event, last_event)
-		SELECT $2, id, `+tracked+`, $3, $4, $5 FROM endpoints
-		WHERE id = $1 AND (`+tracked+` OR EXISTS (SELECT 1 FROM settings WHERE name = '`+alertScopeSetting+`' AND value = 'all'))`,
-		endpointID, "msg_"+rand.Text(), at.UnixMilli(), ids[0], ids[len(ids)-1])
+		SELECT $2, id, `+isTracked+`, $3, $4, $5 FROM endpoints WHERE id = $1 AND `+alertsWanted,
+		a.EndpointID, a.Name, a.At.UnixMilli(), a.firstEvent, a.lastEvent)
 	if queued > 0 {
-		t.exec(ctx, `DELETE FROM alerts WHERE at < $1`, at.Add(-alertsKept).UnixMilli())
+		t.exec(ctx, `DELETE FROM alerts WHERE at < $1`, a.At.Add(-alertsKept).UnixMilli())
 	}
 }
 
@@ -82,18 +107,15 @@ func (s Alerts) Due(ctx context.Context, now time.Time) (bool, error) {
 // it is due again when the lease ends.
 func (s Alerts) Take(ctx context.Context, now, leaseEnd time.Time) (alert Alert, err error) {
 	err = s.write(ctx, func(t *tx) {
-		alert = txOne(ctx, t, func(row scanner) (a Alert, err error) {
-			err = row.Scan(&a.Name, &a.EndpointID, timeColumn{&a.At}, &a.Attempts, &a.firstEvent, &a.lastEvent)
-			return a, err
-		}, `UPDATE alerts SET due_at = $3, attempts = attempts + 1 WHERE id = (`+nextAlert+s.dialect("", " FOR UPDATE SKIP LOCKED")+`)
-			RETURNING name, endpoint_id, at, attempts, first_event, last_event`, now.UnixMilli(), alertHorizon(now), leaseEnd.UnixMilli())
+		alert = txOne(ctx, t, scanAlert, `UPDATE alerts SET due_at = $3, attempts = attempts + 1 WHERE id = (`+nextAlert+s.dialect("", " FOR UPDATE SKIP LOCKED")+`)
+			RETURNING `+alertColumns, now.UnixMilli(), alertHorizon(now), leaseEnd.UnixMilli())
 	})
 	return alert, err
 }
 
 // Events returns an alert's events, oldest first.
 func (s Alerts) Events(ctx context.Context, a Alert) ([]Event, error) {
-	return list(ctx, s.reader, scanEvent, selectEvents+` WHERE endpoint_id = $1 AND id BETWEEN $2 AND $3 AND at = $4 ORDER BY id`,
+	return list(ctx, s.reader, scanEvent, selectEvents+` WHERE endpoint_id = $1 AND id BETWEEN $2 AND $3 AND (at = $4 OR $2 = $3) ORDER BY id`,
 		a.EndpointID, a.firstEvent, a.lastEvent, a.At.UnixMilli())
 }
 

@@ -87,6 +87,9 @@ func (t *tx) choose(ctx context.Context, e Endpoint, choices Choices, now time.T
 		event := note(EventOptedIn, now, "the opt-out ended; the time without probes counts as none missed")
 		if e.OptedOut, e.OptedOutAt = *out, (time.Time{}); e.OptedOut {
 			event, e.OptedOutAt = note(EventOptedOut, now, "the maintainer opted out; it is no longer probed, and no probe counts as missed"), now
+			if e.Trusted {
+				event.Detail.Summary = "the maintainer opted out; it is still probed, because the operator tracks it"
+			}
 		}
 		events = append(events, event)
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/rivermigrate"
@@ -17,7 +18,7 @@ import (
 )
 
 // format is the number of the last migration. Each is one file for each database, run as it stands.
-const format = 1
+const format = 2
 
 //go:embed migrations
 var migrationFiles embed.FS
@@ -40,6 +41,9 @@ func (s *database) checkFormat(ctx context.Context, q querier) error {
 		// A PostgreSQL database may hold others' tables beside ours.
 		if slices.Contains(tables, "log_head") || !s.postgres && len(tables) > 0 {
 			return errors.New("the database is not an archive of any released Lookout, and was left as it is; start a new one elsewhere")
+		}
+		if s.options.Access != Create {
+			return ErrNoArchive
 		}
 		return nil
 	}
@@ -113,6 +117,9 @@ func (s *database) migrations() ([]*goose.Migration, error) {
 			script, err := migrationFiles.ReadFile(name)
 			if err == nil {
 				_, err = tx.ExecContext(ctx, s.dialect("", `LOCK TABLE `+versionTable+`;`)+string(script))
+			}
+			if err == nil && strings.HasSuffix(name, "_availability.sql") {
+				err = fillAvailability(ctx, tx)
 			}
 			return err
 		}

@@ -16,8 +16,10 @@ import (
 // A released migration is what archives were made by. Add a line for a new one; never change a line.
 func TestMigrationsNeverChange(t *testing.T) {
 	released := map[string]string{
-		"migrations/postgres/00001_archive.sql": "70b49a6f6b70e9c3",
-		"migrations/sqlite/00001_archive.sql":   "eb3b7847b4cb4014",
+		"migrations/postgres/00001_archive.sql":      "70b49a6f6b70e9c3",
+		"migrations/sqlite/00001_archive.sql":        "eb3b7847b4cb4014",
+		"migrations/postgres/00002_availability.sql": "5f407f930232c7e6",
+		"migrations/sqlite/00002_availability.sql":   "56c168cecef0c562",
 	}
 	found := map[string]string{}
 	for _, database := range []string{"sqlite", "postgres"} {

@@ -21,6 +21,9 @@ import (
 const SQLiteFile = "archive.db"
 
 func openSQLite(ctx context.Context, options Options) (*Store, error) {
+	if options.Access != Create && !Exists(options.Dir) {
+		return nil, ErrNoArchive
+	}
 	dir, err := filepath.Abs(options.Dir)
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
@@ -64,6 +67,13 @@ func openSQLite(ctx context.Context, options Options) (*Store, error) {
 	}
 	if err != nil {
 		_ = s.Close()
+		if options.Access >= Read && Unavailable(err) {
+			readable, reading := openOnFullDisk(ctx, options, path)
+			if reading == nil {
+				return readable, nil
+			}
+			err = fmt.Errorf("%w (%v)", err, reading) //nolint:errorlint // the first cause is the one to explain
+		}
 		return nil, explainSQLite(path, err)
 	}
 	s.noteFiles(path)

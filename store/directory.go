@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mcplookout/lookout/probe/availability"
 )
 
 // bound collects the arguments of a statement that is put together from parts.
@@ -19,7 +21,7 @@ func (b *bound) add(value any) string {
 // stateFilter is the query's condition on a state s, and empty if it has none.
 func (q Query) stateFilter(args *bound) string {
 	var conditions []string
-	for _, c := range [][2]string{{"outcome", string(q.Outcome)}, {"transport", q.Transport}, {"revision", q.Revision}} {
+	for _, c := range [][2]string{{"outcome", string(q.Outcome)}, {"availability", string(q.Availability)}, {"transport", q.Transport}, {"revision", q.Revision}} {
 		if c[1] != "" {
 			conditions = append(conditions, "s."+c[0]+" = "+args.add(storable(c[1])))
 		}
@@ -91,7 +93,7 @@ type StateCount struct {
 	Kind Kind
 	// Outcome is empty for those that have had no run.
 	Outcome      Outcome
-	AuthRequired bool
+	Availability availability.State
 	Transport    string
 	Endpoints    int
 	// Latest is the time of the latest of their runs.
@@ -101,9 +103,9 @@ type StateCount struct {
 // CountStates scans every state.
 func (s Directory) CountStates(ctx context.Context) ([]StateCount, error) {
 	return list(ctx, s.reader, func(row scanner) (c StateCount, err error) {
-		err = row.Scan(&c.Kind, orZero(&c.Outcome), orZero(&c.AuthRequired), orZero(&c.Transport), &c.Endpoints, timeColumn{&c.Latest})
+		err = row.Scan(&c.Kind, orZero(&c.Outcome), orZero(&c.Availability), orZero(&c.Transport), &c.Endpoints, timeColumn{&c.Latest})
 		return c, err
-	}, `SELECT e.kind, s.outcome, s.auth_required, s.transport, count(*), max(s.observed_at)
+	}, `SELECT e.kind, s.outcome, s.availability, s.transport, count(*), max(s.observed_at)
 		FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id WHERE e.due_at IS NOT NULL GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4`)
 }
 

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/mcplookout/lookout/probe/availability"
 )
 
 func TestDirectory(t *testing.T) {
@@ -12,6 +14,9 @@ func TestDirectory(t *testing.T) {
 		see := func(e Endpoint, outcome Outcome, auth bool) {
 			commit := sampleCommit(epoch, `[]`)
 			commit.State.Outcome, commit.State.Transport, commit.State.Revision, commit.State.AuthRequired = outcome, "sse", "2024-11-05", &auth
+			if auth {
+				commit.State.Availability = availability.NeedsLogin
+			}
 			commitAt(t, s, e.ID, commit)
 		}
 		see(listed(t, s, "a/gated", "https://a.example/mcp")[0], Qualified, true)
@@ -50,7 +55,7 @@ func TestDirectory(t *testing.T) {
 
 		counts := map[string]int{}
 		for _, c := range must(s.Directory.CountStates(t.Context()))(t) {
-			counts[fmt.Sprint(c.Outcome, " ", c.AuthRequired)] += c.Endpoints
+			counts[fmt.Sprint(c.Outcome, " ", c.Availability == availability.NeedsLogin)] += c.Endpoints
 		}
 		if diff := cmp.Diff(map[string]int{"Q true": 1, "Q false": 1, "S false": 1, " false": 1}, counts); diff != "" {
 			t.Errorf("the watched endpoints' states:\n%s", diff)

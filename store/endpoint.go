@@ -24,16 +24,27 @@ type Endpoint struct {
 	Interval time.Duration
 	// BaselineID is zero when no baseline is approved.
 	BaselineID int64
-	// Watched is false when no listing names the endpoint any more, or it has opted out.
+	// Watched is false when no listing names the endpoint any more, or it has opted out and is not tracked.
 	Watched bool
 	DueAt   time.Time
 	State   State
 }
 
+// LeftAlone reports an opt-out that has ended the runs. It ends none of what the operator tracks.
+func (e Endpoint) LeftAlone() bool { return e.OptedOut && !e.Trusted }
+
+// Every returns the time between the endpoint's runs. A maintainer cannot lengthen it for what the operator tracks.
+func (e Endpoint) Every(usual time.Duration) time.Duration {
+	if e.Interval == 0 || e.Trusted && e.Interval > usual {
+		return usual
+	}
+	return e.Interval
+}
+
 const (
 	endpointColumns = `e.id, e.kind, e.url, e.host_id, e.profile, e.trusted, e.interval_ms, e.baseline_id, e.due_at,
 		e.claimed_at, e.opted_out_at, s.run_uuid, s.observed_at, s.outcome, s.transport, s.revision, s.auth_required, s.tool_count, s.changed_at, s.fault_at,
-		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary`
+		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary, s.availability, s.fault_alerted`
 	selectEndpoints = `SELECT ` + endpointColumns + ` FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id`
 )
 
@@ -45,7 +56,7 @@ func scanEndpoint(row scanner) (Endpoint, error) {
 		timeColumn{&e.ClaimedAt}, timeColumn{&e.OptedOutAt},
 		runIDColumn{&s.RunID}, timeColumn{&s.ObservedAt}, orZero(&s.Outcome), orZero(&s.Transport), orZero(&s.Revision), &s.AuthRequired, &s.ToolCount,
 		timeColumn{&s.ChangedAt}, timeColumn{&s.FaultAt}, orZero(&s.Tools.Digest), runIDColumn{&s.Tools.RunID}, timeColumn{&s.Tools.SeenAt},
-		orZero(&s.baseID), &s.bodiesKey, &s.summary)
+		orZero(&s.baseID), &s.bodiesKey, &s.summary, orZero(&s.Availability), orZero(&s.faultAlerted))
 	e.Interval = time.Duration(intervalMS) * time.Millisecond
 	e.Watched, e.OptedOut = !e.DueAt.IsZero(), !e.OptedOutAt.IsZero()
 	return e, err
@@ -93,7 +104,7 @@ const namingListings = `SELECT 1 FROM listing_endpoints le JOIN listings l ON l.
 func (t *tx) refreshEndpoint(ctx context.Context, id int64, due time.Time) {
 	hostID := t.id(ctx, `UPDATE endpoints SET
 		trusted = EXISTS (`+namingListings+` AND l.source IN ('operator', 'self')),
-		due_at = CASE WHEN opted_out_at IS NULL AND EXISTS (`+namingListings+`) THEN coalesce(due_at, $2) END
+		due_at = CASE WHEN EXISTS (`+namingListings+` AND (endpoints.opted_out_at IS NULL OR l.source IN ('operator', 'self'))) THEN coalesce(due_at, $2) END
 		WHERE id = $1 RETURNING host_id`, id, millis(due))
 	t.refreshHost(ctx, hostID)
 }

@@ -8,26 +8,28 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/toolset"
 )
 
 // The kinds of event, beside those of a tool list's changes, which carry the change's own kind.
 const (
-	EventStoppedAnswering  = "stopped_answering"
-	EventResumedAnswering  = "resumed_answering"
-	EventServerErrorsBegan = "server_errors_began"
-	EventServerErrorsEnded = "server_errors_ended"
-	EventRevisionChanged   = "protocol_revision_changed"
-	EventAuthChanged       = "auth_requirement_changed"
-	EventChangesOmitted    = "changes_omitted"
-	EventBaselineApproved  = "baseline_approved"
-	EventBaselineFailed    = "baseline_failed"
-	EventListingChanged    = "listing_changed"
-	EventClaimed           = "claimed"
-	EventClaimEnded        = "claim_ended"
-	EventIntervalChanged   = "interval_changed"
-	EventOptedOut          = "opted_out"
-	EventOptedIn           = "opted_in"
+	EventAvailabilityChanged = "availability_changed"
+	EventStoppedAnswering    = "stopped_answering"
+	EventResumedAnswering    = "resumed_answering"
+	EventServerErrorsBegan   = "server_errors_began"
+	EventServerErrorsEnded   = "server_errors_ended"
+	EventRevisionChanged     = "protocol_revision_changed"
+	EventAuthChanged         = "auth_requirement_changed"
+	EventChangesOmitted      = "changes_omitted"
+	EventBaselineApproved    = "baseline_approved"
+	EventBaselineFailed      = "baseline_failed"
+	EventListingChanged      = "listing_changed"
+	EventClaimed             = "claimed"
+	EventClaimEnded          = "claim_ended"
+	EventIntervalChanged     = "interval_changed"
+	EventOptedOut            = "opted_out"
+	EventOptedIn             = "opted_in"
 )
 
 // Event is one entry in the history of a listing or of an endpoint.
@@ -41,6 +43,8 @@ type Event struct {
 	// RunID is the run that saw it, if a run did.
 	RunID  string
 	Detail EventDetail
+	// NoAlert keeps a new event out of the alert of its run. It is not stored.
+	NoAlert bool
 }
 
 // EventDetail says what changed. Tool, Path, Before and After can hold untrusted text.
@@ -56,6 +60,11 @@ type EventDetail struct {
 	// The two labels are set for a change of the tool list alone.
 	BreaksCallers *bool `json:"breaks_callers,omitempty"`
 	AffectsModel  *bool `json:"affects_model,omitempty"`
+	// Availability and Previous are set for a change of availability, of whichever kind.
+	Availability availability.State `json:"availability,omitempty"`
+	Previous     availability.State `json:"previous,omitempty"`
+	// Recovered says that the change ends trouble that was worth an alert.
+	Recovered bool `json:"recovered,omitempty"`
 	// Summary says what happened in a few words of our own.
 	Summary string `json:"summary,omitempty"`
 }

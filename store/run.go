@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/mcplookout/lookout/probe/availability"
 )
 
 // RunHead is the part of a run that is read in bulk.
@@ -17,7 +19,9 @@ type RunHead struct {
 	EndpointID int64
 	ObservedAt time.Time
 	Outcome    Outcome
-	// VantageFault is set when the silence was ours. Such a run counts for nothing.
+	// Availability is empty for a run that says nothing of the endpoint.
+	Availability availability.State
+	// VantageFault is set when the trouble may have been ours. Such a run counts for nothing.
 	VantageFault bool
 	// LatencyMS is the median time of a request, and nil if none was timed.
 	LatencyMS *int64
@@ -48,10 +52,10 @@ func NewRunID(observedAt time.Time) string {
 	return id.String()
 }
 
-const runHeadColumns = `r.id, r.uuid, r.endpoint_id, r.observed_at, r.outcome, r.vantage_fault, r.latency_ms, r.key_id, r.unsigned_reason`
+const runHeadColumns = `r.id, r.uuid, r.endpoint_id, r.observed_at, r.outcome, r.availability, r.vantage_fault, r.latency_ms, r.key_id, r.unsigned_reason`
 
 func scanRunHead(row scanner) (h RunHead, err error) {
-	err = row.Scan(&h.Seq, runIDColumn{&h.ID}, &h.EndpointID, timeColumn{&h.ObservedAt}, &h.Outcome, &h.VantageFault, &h.LatencyMS,
+	err = row.Scan(&h.Seq, runIDColumn{&h.ID}, &h.EndpointID, timeColumn{&h.ObservedAt}, &h.Outcome, orZero(&h.Availability), &h.VantageFault, &h.LatencyMS,
 		orZero(&h.KeyID), orZero(&h.UnsignedReason))
 	return h, err
 }
@@ -65,6 +69,9 @@ func scanRun(row scanner) (run Run, err error) {
 	}
 	if run.Payload, run.Observation, err = unpackRecord(delta, base); err != nil {
 		return run, fmt.Errorf("run %s: %w", run.ID, err)
+	}
+	if run.lacksAvailability() {
+		run.Availability = availabilityOf(run)
 	}
 	return run, nil
 }
@@ -81,6 +88,6 @@ func (s Runs) ByID(ctx context.Context, endpointID int64, runID string) (Run, er
 
 // Heads returns an endpoint's latest runs, newest first.
 func (s Runs) Heads(ctx context.Context, endpointID int64, limit int) ([]RunHead, error) {
-	return list(ctx, s.reader, scanRunHead, `SELECT `+runHeadColumns+` FROM runs r
+	return s.listHeads(ctx, `SELECT `+runHeadColumns+` FROM runs r
 		WHERE r.endpoint_id = $1 ORDER BY r.observed_at DESC, r.id DESC LIMIT $2`, endpointID, limit)
 }

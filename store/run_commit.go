@@ -23,6 +23,12 @@ type Commit struct {
 	Summary     *Summary
 	HostSummary *HostSummary
 	Events      []Event
+	// StillBlocked asks for the alert that the first blocked run went without.
+	StillBlocked bool
+	// Remote says that the endpoint is on another machine.
+	Remote bool
+	// Unreachable asks, for a vantage fault, for an alert that names these endpoints.
+	Unreachable []int64
 	// Cycle is set for an x402 run.
 	Cycle *Cycle
 }
@@ -91,6 +97,7 @@ func (s Runs) writeRuns(ctx context.Context, runs []*pendingRun) error {
 	}
 	return s.write(ctx, func(t *tx) {
 		t.putBlobs(ctx, blobs)
+		t.endOutage(ctx, runs)
 		for _, p := range runs {
 			t.putRun(ctx, p)
 		}
@@ -105,15 +112,19 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) {
 		p.state.baseID = t.id(ctx, `SELECT id FROM blobs WHERE digest = $1`, base.digest[:])
 	}
 	t.insert(ctx, &run.Seq, `INSERT INTO runs
-		(endpoint_id, observed_at, latency_ms, base_id, uuid, outcome, vantage_fault, key_id, signature, unsigned_reason, record)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
+		(endpoint_id, observed_at, latency_ms, base_id, uuid, outcome, vantage_fault, key_id, signature, unsigned_reason, record, availability)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id`,
 		endpoint.ID, millis(run.ObservedAt), run.LatencyMS, p.state.baseID, runIDBytes(run.ID), string(run.Outcome), run.VantageFault,
-		nullable(run.KeyID), run.Signature, nullable(run.UnsignedReason), p.record.delta)
+		nullable(run.KeyID), run.Signature, nullable(run.UnsignedReason), p.record.delta, nullable(string(run.Availability)))
 	if run.Signed() {
 		t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf)
 			VALUES ($1, (SELECT max(id) FROM runs WHERE endpoint_id = $2 AND observed_at = $3), $4)`, int64(RunEntry), endpoint.ID, millis(run.ObservedAt), p.Leaf[:])
 	}
+	p.state.faultAlerted = run.VantageFault && (endpoint.State.faultAlerted || p.Unreachable != nil && t.alertUnreachable(ctx, p))
 	t.putState(ctx, endpoint.ID, p.state)
+	if p.StillBlocked {
+		t.announceBlock(ctx, endpoint.ID, run.ObservedAt)
+	}
 	t.announce(ctx, endpoint.ID, p.Events...)
 	if p.Cycle != nil && !run.VantageFault {
 		t.putCycle(ctx, endpoint.ID, p.Cycle)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -27,13 +28,14 @@ func (s Schedule) Interval(ctx context.Context) (time.Duration, error) {
 // whose latest run is dated in the future is due at once. No host's gap or lease ends after
 // latest.Until, and no back-off after latest.Backoff.
 func (s Schedule) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Cooldown) error {
+	const every = `(CASE WHEN trusted AND interval_ms > $2 THEN $2 ELSE coalesce(interval_ms, $2) END)` // as Endpoint.Every
 	defer s.settings.Clear()
 	return s.write(ctx, func(t *tx) {
 		t.setSetting(ctx, intervalSetting, strconv.FormatInt(interval.Milliseconds(), 10))
 		endpoints := t.change(ctx, `UPDATE endpoints SET due_at = $1 + CASE
 			WHEN EXISTS (SELECT 1 FROM states s WHERE s.endpoint_id = endpoints.id AND coalesce(s.fault_at, s.observed_at) > $1) THEN 0
-			ELSE due_at % coalesce(interval_ms, $2) END
-			WHERE due_at > $1 + coalesce(interval_ms, $2) * 3 / 2`, now.UnixMilli(), interval.Milliseconds())
+			ELSE due_at % `+every+` END
+			WHERE due_at > $1 + `+every+` * 3 / 2`, now.UnixMilli(), interval.Milliseconds())
 		least := s.dialect("min", "least")
 		hosts := t.change(ctx, `UPDATE hosts SET free_at = `+least+`(free_at, $1), backoff_until = `+least+`(backoff_until, $2)
 			WHERE free_at > $1 OR backoff_until > $2`, millis(latest.Until), millis(latest.Backoff))
@@ -81,22 +83,40 @@ func (s Schedule) Watched(ctx context.Context) ([]Slot, error) {
 	return list(ctx, s.reader, scanSlot, `SELECT id, host_id FROM endpoints WHERE due_at IS NOT NULL ORDER BY id`)
 }
 
-// ControlHosts samples watched endpoints that answered on their latest run, one for each of up to
-// most hosts. The observatory itself is never one.
-func (s Schedule) ControlHosts(ctx context.Context, most int) ([]Slot, error) {
+// ControlHost is an endpoint whose answer can show that the network works.
+type ControlHost struct {
+	Slot
+	URL string
+}
+
+// ControlHosts samples up to most hosts, each with one watched endpoint: first those whose latest run
+// qualified, and then others, which may not have been tried yet. The observatory itself is never one.
+func (s Schedule) ControlHosts(ctx context.Context, most int) (sample []ControlHost, err error) {
 	last, err := one(ctx, s.reader, column[int64], `SELECT coalesce(max(id), 0) FROM hosts`)
 	if err != nil {
 		return nil, err
 	}
-	const answering = `SELECT e.id FROM endpoints e JOIN states s ON s.endpoint_id = e.id
-		WHERE e.host_id = h.id AND e.due_at IS NOT NULL AND s.outcome IN ('Q', 'R')
-		AND NOT EXISTS (SELECT 1 FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id WHERE le.endpoint_id = e.id AND l.source = 'self')`
-	const sample = `SELECT (` + answering + ` LIMIT 1), h.id FROM hosts h WHERE h.id > $1 AND h.id <= $2 AND EXISTS (` + answering + `) ORDER BY h.id LIMIT $3`
-	start := rand.Int64N(last + 1)
-	hosts, err := list(ctx, s.reader, scanSlot, sample, start, last, most)
-	if err != nil {
-		return nil, err
+	scan := func(row scanner) (c ControlHost, err error) {
+		err = row.Scan(&c.EndpointID, &c.HostID, &c.URL)
+		return c, err
 	}
-	wrapped, err := list(ctx, s.reader, scanSlot, sample, 0, start, most-len(hosts))
-	return append(hosts, wrapped...), err
+	start := rand.Int64N(last + 1)
+	for _, outcome := range []string{`s.outcome = 'Q'`, `coalesce(s.outcome, '') <> 'Q'`} {
+		text := `SELECT c.id, h.id, c.url FROM hosts h JOIN endpoints c ON c.id = (SELECT e.id FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id
+			WHERE e.host_id = h.id AND e.due_at IS NOT NULL AND ` + outcome + ` AND NOT EXISTS
+			(SELECT 1 FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id WHERE le.endpoint_id = e.id AND l.source = 'self') LIMIT 1)
+			WHERE h.id > $1 AND h.id <= $2 ORDER BY h.id LIMIT $3`
+		for _, ids := range [][2]int64{{start, last}, {0, start}} {
+			found, err := list(ctx, s.reader, scan, text, ids[0], ids[1], most-len(sample))
+			if err != nil {
+				return nil, err
+			}
+			for _, c := range found {
+				if !slices.ContainsFunc(sample, func(taken ControlHost) bool { return taken.HostID == c.HostID }) {
+					sample = append(sample, c)
+				}
+			}
+		}
+	}
+	return sample, nil
 }

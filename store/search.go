@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/mcplookout/lookout/probe/availability"
 )
 
 // SearchCandidates is how many listings are ranked for each level of match. Of more that match
@@ -16,6 +18,7 @@ type Query struct {
 	Kind Kind
 	// A filter is met by any one endpoint of the listing, as it was last seen.
 	Outcome      Outcome
+	Availability availability.State
 	Transport    string
 	Revision     string
 	AuthRequired *bool

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 )
 
@@ -27,10 +28,11 @@ func (o Outcome) Answered() bool { return o == Qualified || o == Responded }
 
 // State is what is known of an endpoint now. It is the zero value before the first run.
 type State struct {
-	// RunID, ObservedAt and Outcome are of the latest run that was not a vantage fault.
-	RunID      string
-	ObservedAt time.Time
-	Outcome    Outcome
+	// RunID, ObservedAt, Outcome and Availability are of the latest run that was not a vantage fault.
+	RunID        string
+	ObservedAt   time.Time
+	Outcome      Outcome
+	Availability availability.State
 	// Transport, Revision, AuthRequired and ToolCount are the last that were seen, on whichever run.
 	Transport    string
 	Revision     string
@@ -46,6 +48,8 @@ type State struct {
 	summary   []byte
 	baseID    int64
 	bodiesKey []byte
+	// faultAlerted is set once an alert has named the endpoint, until a run counts again.
+	faultAlerted bool
 }
 
 // SavedTools points to a saved tool list, and to the latest run that saw it.
@@ -65,12 +69,14 @@ func (s State) Summary(into any) error {
 
 func (t *tx) putState(ctx context.Context, endpointID int64, s State) {
 	t.exec(ctx, `INSERT INTO states (endpoint_id, run_uuid, observed_at, outcome, transport, revision, auth_required, tool_count,
-			changed_at, fault_at, tools_digest, tools_uuid, tools_at, base_id, bodies_key, summary)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+			changed_at, fault_at, tools_digest, tools_uuid, tools_at, base_id, bodies_key, summary, availability, fault_alerted)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
 		ON CONFLICT (endpoint_id) DO UPDATE SET run_uuid = excluded.run_uuid, observed_at = excluded.observed_at, outcome = excluded.outcome,
 			transport = excluded.transport, revision = excluded.revision, auth_required = excluded.auth_required, tool_count = excluded.tool_count,
 			changed_at = excluded.changed_at, fault_at = excluded.fault_at, tools_digest = excluded.tools_digest, tools_uuid = excluded.tools_uuid,
-			tools_at = excluded.tools_at, base_id = excluded.base_id, bodies_key = excluded.bodies_key, summary = excluded.summary`,
+			tools_at = excluded.tools_at, base_id = excluded.base_id, bodies_key = excluded.bodies_key, summary = excluded.summary,
+			availability = excluded.availability, fault_alerted = excluded.fault_alerted`,
 		endpointID, runIDBytes(s.RunID), millis(s.ObservedAt), string(s.Outcome), nullable(s.Transport), nullable(storable(s.Revision)), s.AuthRequired, s.ToolCount,
-		millis(s.ChangedAt), millis(s.FaultAt), nullable(s.Tools.Digest), runIDBytes(s.Tools.RunID), millis(s.Tools.SeenAt), s.baseID, s.bodiesKey, s.summary)
+		millis(s.ChangedAt), millis(s.FaultAt), nullable(s.Tools.Digest), runIDBytes(s.Tools.RunID), millis(s.Tools.SeenAt), s.baseID, s.bodiesKey, s.summary,
+		nullable(string(s.Availability)), s.faultAlerted)
 }

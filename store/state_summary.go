@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -53,6 +54,10 @@ func (s *HostSummary) String() string {
 
 // Memory is what the next run is compared with. It outlasts the runs that could not tell.
 type Memory struct {
+	Availability Seen[availability.State] `json:"availability,omitzero"`
+	// Alerted is the availability as the alerts have left it.
+	Alerted availability.State `json:"alerted,omitempty"`
+	// Answering and ServerErrors say which kind of outage has yet to end.
 	Answering    Seen[bool]   `json:"answering,omitzero"`
 	ServerErrors Seen[bool]   `json:"server_errors,omitzero"`
 	AuthRequired Seen[bool]   `json:"auth_required,omitzero"`

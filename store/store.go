@@ -20,11 +20,29 @@ var ErrDamaged = errors.New("stored data is damaged (lookout fsck names the dama
 
 // Options says where the archive is.
 type Options struct {
-	// Dir is the data folder. It holds the SQLite file, and is made on first use.
+	// Dir is the data folder. It holds the SQLite file.
 	Dir string
 	// PostgresURL, when set, is used in place of the SQLite file.
 	PostgresURL string
+	Access      Access
 }
+
+// Access says what an archive is opened for.
+type Access int
+
+const (
+	// Create makes the archive if there is none. The others then give ErrNoArchive.
+	Create Access = iota
+	// Write needs an archive that can be written.
+	Write
+	// Read does too without space on the disk; writes then fail.
+	Read
+	// Copy is Read for Snapshot alone, which an archive that could not be migrated allows too.
+	Copy
+)
+
+// ErrNoArchive is returned when there is no archive, and none was to be made.
+var ErrNoArchive = errors.New("there is no archive")
 
 // Store is an open archive, in parts by subject: hand a caller the parts that it uses. It is safe
 // for concurrent use, and beside other processes.

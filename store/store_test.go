@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/probe/availability"
 )
 
 var epoch = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -73,7 +74,7 @@ func sampleCommit(at time.Time, tools string) *Commit {
 	digest := canon.Digest([]byte(tools))
 	payload := fmt.Appendf(nil, `{"observed_at":%q,"run_id":%q}`, at, id)
 	return &Commit{
-		Run: Run{RunHead: RunHead{ID: id, ObservedAt: at, Outcome: Qualified, KeyID: "0123456789abcdef"},
+		Run: Run{RunHead: RunHead{ID: id, ObservedAt: at, Outcome: Qualified, Availability: availability.Serving, KeyID: "0123456789abcdef"},
 			Payload: payload, Signature: make([]byte, 64), Observation: fmt.Appendf(nil, `{"body":%q}`, digest)},
 		Leaf:    sha256.Sum256(payload),
 		Bodies:  map[string][]byte{digest: []byte(tools)},

@@ -15,7 +15,7 @@ func (s *Server) addCheck() {
 		name:  "check_mcps",
 		title: "Look up MCP servers",
 		description: "Looks up what Lookout last observed of MCP servers or x402 endpoints, before you add, recommend, debug or pay one. " +
-			"For each target it gives the time of the observation, protocol revision, auth, fingerprints, the last change, and every check that is not VERIFIED, with its reason. " +
+			"For each target it gives the time of the observation, availability, protocol revision, auth, fingerprints, the last change, and every check that is not VERIFIED, with its reason. " +
 			"It reads the archive and contacts no server. To learn whether a server still offers what was approved, pass its surface fingerprint in known_fingerprints.",
 		arguments: []argument{
 			{name: "targets", required: true, schema: jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}, MinItems: new(1), MaxItems: new(report.MaxTargets),
@@ -69,12 +69,15 @@ func (t *summary) briefResult(r report.Result) {
 		if r.Stale {
 			parts = append(parts, "STALE")
 		}
-		if r.OptedOut {
+		if r.LeftAlone() {
 			parts = append(parts, "opted out, so NO LONGER PROBED")
 		}
 	}
-	if r.Facts != nil && r.Answered != nil && !*r.Answered {
-		parts = append(parts, "no HTTP response")
+	if r.Standing != nil && r.Availability != nil {
+		parts = append(parts, string(*r.Availability))
+	}
+	if r.Standing != nil && r.VantageFaultAt != nil {
+		parts = append(parts, "now "+report.NotReachable)
 	}
 	if r.X402 != nil {
 		if parts = append(parts, "x402: "+r.X402.String()); r.X402.PayeeChangedAt != nil {

@@ -44,7 +44,7 @@ func (t *summary) observation(o *report.Observation) {
 	if o.Repeat {
 		t.say("This is the observation from within the last minute; nothing was sent again.")
 	}
-	t.line("Observed %s: %s.", text.Dated(*o.ObservedAt, t.now), o.Phrase())
+	t.line("Observed %s: %s.", strings.TrimSuffix(text.Dated(*o.ObservedAt, t.now)+", "+string(o.Availability), ", "), o.Phrase())
 	if o.X402 != nil {
 		t.say("x402 terms, from one unpaid request. Lookout never pays, so it cannot say what a payment buys.")
 		t.resource(*o.X402)

@@ -77,6 +77,9 @@ func (t *summary) state(s report.State) {
 	if s.Stale {
 		observed += ", STALE"
 	}
+	if s.Availability != nil {
+		observed += ", " + string(*s.Availability)
+	}
 	if s.Facts != nil {
 		observed += ": " + s.Phrase()
 	}

@@ -209,7 +209,7 @@ func TestOutputSchemasAllowLaterFieldsAndValues(t *testing.T) {
 	if later, wrong := validate(`{"`, `{"later":1,"`, `"tracked"`, `"paused"`, `"VERIFIED"`, `"NEW"`), validate(`"VERIFIED"`, `1`); later != nil || wrong == nil {
 		t.Errorf("a later answer: %v; a wrong one: %v", later, wrong)
 	}
-	if size := len(must(json.Marshal(listed))); size > 26_000 {
+	if size := len(must(json.Marshal(listed))); size > 27_000 {
 		t.Errorf("the tool list takes %d bytes of every agent's context", size)
 	} else {
 		t.Logf("the tool list is %d bytes", size)

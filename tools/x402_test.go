@@ -14,7 +14,7 @@ import (
 )
 
 func (c *client) trackResource(url string) {
-	must(track.Track(c.t.Context(), c.Store, track.Request{URL: url, Name: "acme/shop", X402: true}, c.Now()))
+	must(track.Track(c.t.Context(), c.Store, track.Request{URL: url, Name: "acme/shop", X402: true, NotSecret: true}, c.Now()))
 }
 
 func (a answer) mustSay(t *testing.T, words ...string) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch/record"
 	"github.com/mcplookout/lookout/watch/track"
@@ -25,8 +26,8 @@ const (
 	year = 365 * day
 )
 
-// certified tracks a server whose certificate is valid in a span around the true time, and whose own clock is off by skew.
-func (r *rig) certified(from, until, skew time.Duration) {
+// certified tracks a remote server whose certificate is valid in a span around the true time, and whose own clock is off by skew.
+func (r *rig) certified(from, until, skew time.Duration) *testbed.Server {
 	authority, server := testbed.NewAuthority(), testbed.NewServer(r.T)
 	r.Prober = record.New(record.Options{Ledger: r.Ledger, Now: r.Now, Probe: probe.Options{Budget: endless, Roots: authority.Roots()}})
 	web := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -39,8 +40,8 @@ func (r *rig) certified(from, until, skew time.Duration) {
 	})}}
 	web.StartTLS()
 	r.Cleanup(web.Close)
-	_, err := track.Track(r.Context(), r.Store, track.Request{URL: web.URL + "/mcp"}, r.Now())
-	r.check(err)
+	r.trackAsRemote(web.URL + "/mcp")
+	return server
 }
 
 func TestOurWrongClockSpoilsNoCertificate(t *testing.T) {
@@ -49,7 +50,7 @@ func TestOurWrongClockSpoilsNoCertificate(t *testing.T) {
 			t.Run(fmt.Sprint(skew, " beside ", others), func(t *testing.T) {
 				r := newRig(t, endless)
 				r.certified(-5*time.Minute, 5*time.Minute, 0)
-				r.servers(others)
+				r.remoteServers(others)
 				r.runAll()
 				r.skew.Store(int64(skew))
 				// Before the key's time or not, the run is ours. A step of minutes back leaves cooldowns to sit out.
@@ -58,23 +59,30 @@ func TestOurWrongClockSpoilsNoCertificate(t *testing.T) {
 					t.Errorf("outcomes: %v", got)
 				}
 				r.expect("events", r.events(), nil)
+				r.expectAlerts("unreachable [1]")
+				r.expectNothingFailed(1)
 			})
 		}
 	}
 }
 
-func TestACertificateThatIsOutOfDateStillCounts(t *testing.T) {
-	for name, c := range map[string]struct {
-		theirSkew time.Duration
-		others    int
-	}{"by its host's clock too": {0, 0}, "whatever its host says": {-15 * day, 1}} {
+func TestAHostsOwnDateNeverExcusesItsCertificate(t *testing.T) {
+	for name, local := range map[string]bool{"on loopback": true, "beside a sound host": false} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, endless)
-			r.servers(c.others)
-			r.runAll()
-			r.certified(-20*day, -10*day, c.theirSkew)
-			if got := r.runAll(); got[silent] != 1 {
-				t.Errorf("outcomes: %v", got)
+			r.certified(-60*day, -30*day, -45*day)
+			if local {
+				_, err := track.Track(t.Context(), r.Store, track.Request{URL: r.remotes[r.endpoint(1).URL]}, r.Now())
+				r.check(err)
+				r.check(track.Untrack(t.Context(), r.Store, testbed.Must(r.Store.Listings.ByID(t.Context(), 1)), r.Now()))
+				r.run(r.slot(2))
+			} else {
+				r.remoteServers(1)
+				r.run(r.slot(1))
+			}
+			summary := r.results[0].Run.Summary
+			if summary == nil || (check.Report{Results: summary.Checks}).Result(check.TLSCertificate).State != check.Failed {
+				t.Errorf("got %+v", summary)
 			}
 		})
 	}

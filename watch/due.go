@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch/record"
 )
@@ -29,8 +30,10 @@ func nextSlot(url string, now time.Time, interval time.Duration) time.Time {
 }
 
 func nextDue(e store.Endpoint, run store.RunHead, now time.Time, interval time.Duration) time.Time {
-	slot := nextSlot(e.URL, now, cmp.Or(e.Interval, interval))
-	newlyUnanswered := run.Outcome == store.Silent && e.State.Outcome.Answered()
+	slot := nextSlot(e.URL, now, e.Every(interval))
+	// The operator is alerted of a block only when a second run meets it.
+	newlyBlocked := e.Trusted && run.Availability == availability.Blocked && e.State.Availability != availability.Blocked
+	newlyUnanswered := newlyBlocked || run.Outcome == store.Silent && e.State.Outcome.Answered()
 	if run.VantageFault {
 		newlyUnanswered = e.State.FaultAt.IsZero() // a long outage must not have everything run every quarter of an hour
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
 func TestAPeriodicJobThatPanicsWaitsLikeOneThatFailed(t *testing.T) {
@@ -26,17 +27,23 @@ func TestAPeriodicJobThatPanicsWaitsLikeOneThatFailed(t *testing.T) {
 	})
 }
 
-type panickingPing struct{ Prober }
+// panickingControl panics in the runs of all endpoints but the first.
+type panickingControl struct{ Prober }
 
-func (panickingPing) Ping(context.Context, store.Endpoint) (time.Time, bool) { panic("nil map") }
+func (p panickingControl) Run(ctx context.Context, e store.Endpoint) (*record.Run, error) {
+	if e.ID != 1 {
+		panic("nil map")
+	}
+	return p.Prober.Run(ctx, e)
+}
 
-func TestAPanicInAPingBlamesNobody(t *testing.T) {
+func TestAPanicInAControlRunBlamesNobody(t *testing.T) {
 	r := newRig(t, endless)
-	servers := r.servers(4)
+	servers := r.remoteServers(2)
 	r.runAll()
 	setModes(servers, testbed.Down)
-	r.Prober = panickingPing{r.Prober}
-	r.expect("outcomes", r.run(store.Slot{EndpointID: 1, HostID: r.endpoint(1).HostID}), map[string]int{notStored: 1})
+	r.Prober = panickingControl{r.Prober}
+	r.expect("outcomes", r.run(r.slot(1)), map[string]int{notStored: 1})
 }
 
 func TestAFinishedRunWaitsOutAnOutageAndIsNotMadeTwice(t *testing.T) {

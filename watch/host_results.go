@@ -1,125 +1,86 @@
 package watch
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
-const (
-	// leastSilent is the fewest hosts whose silence can be ours: two can well fail together.
-	leastSilent = 3
-	// resultLife is how long a host's result is remembered.
-	resultLife = 30 * time.Second
-	// together is how close two runs begin that count as made at the same moment.
-	together = time.Second
-)
+// resultLife is how long a host's result bears on other runs.
+const resultLife = 30 * time.Second
 
-// hostResult is the latest run or ping of a host that had been answering.
+// hostResult is how a remote host has fared lately.
 type hostResult struct {
-	answered     bool
-	began, ended time.Time
+	// soundAt is when its latest sound run began: an outage may have begun since.
+	soundAt time.Time
+	// failedAt is when its latest run ended, if that was not sound. The rest is of that run.
+	failedAt     time.Time
+	endpointID   int64
+	availability availability.State
 }
 
-// tally counts hosts.
-type tally struct{ answered, silent int }
-
-func (t *tally) add(s hostResult) {
-	if s.answered {
-		t.answered++
-	} else {
-		t.silent++
-	}
-}
-
-func (t tally) mostlySilent() bool { return t.silent >= leastSilent && t.silent > t.answered }
-
-// hostResults is how the hosts that were answering have fared lately, as this process saw it.
+// hostResults holds what this process has seen of remote hosts.
 type hostResults struct {
-	mu                 sync.Mutex
-	hosts              map[int64]hostResult
-	clocks             map[int64]reading
-	pruned, lastAnswer time.Time
-	// lastRemote is when the latest run began that a host on another machine answered.
-	lastRemote time.Time
+	mu     sync.Mutex
+	hosts  map[int64]hostResult
+	pruned time.Time
 }
 
-// reading is the time that a host gave, which is zero if it gave none.
-type reading struct{ date, at time.Time }
+func newHostResults() *hostResults { return &hostResults{hosts: map[int64]hostResult{}} }
 
-func newHostResults() *hostResults {
-	return &hostResults{hosts: map[int64]hostResult{}, clocks: map[int64]reading{}}
-}
-
-func (s *hostResults) add(e store.Endpoint, answered bool, began time.Time) {
+func (s *hostResults) add(e store.Endpoint, made *record.Run, began time.Time) {
+	if !isRemote(e.URL) {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	s.hosts[e.HostID] = hostResult{answered: answered, began: began, ended: now}
-	if answered {
-		s.lastAnswer = now
-		if isRemote(e) && began.After(s.lastRemote) {
-			s.lastRemote = began
-		}
+	if made.Sound() {
+		s.hosts[e.HostID] = hostResult{soundAt: began}
+	} else {
+		s.hosts[e.HostID] = hostResult{soundAt: s.hosts[e.HostID].soundAt, failedAt: now, endpointID: e.ID, availability: made.Run.Availability}
 	}
 	if now.Sub(s.pruned) > resultLife {
 		s.pruned = now
-		maps.DeleteFunc(s.hosts, func(_ int64, old hostResult) bool { return now.Sub(old.ended) > resultLife })
-		maps.DeleteFunc(s.clocks, func(_ int64, old reading) bool { return now.Sub(old.at) > 2*resultLife })
+		maps.DeleteFunc(s.hosts, func(_ int64, old hostResult) bool {
+			return min(now.Sub(old.soundAt), now.Sub(old.failedAt)) > 2*resultLife
+		})
 	}
 }
 
-func (s *hostResults) addClock(host int64, date time.Time) {
+// soundSince reports whether any host besides one has had a sound run since a moment.
+func (s *hostResults) soundSince(besides int64, moment time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.clocks[host] = reading{date: date, at: time.Now()}
-}
-
-// clockOf reports whether a host was asked since a moment, and the time there now if it told.
-func (s *hostResults) clockOf(host int64, since time.Time) (now time.Time, asked bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	last := s.clocks[host]
-	if asked = last.at.After(since); !asked || last.date.IsZero() {
-		return time.Time{}, asked
-	}
-	return last.date.Add(time.Since(last.at)), true
-}
-
-func (s *hostResults) remoteAnswerSince(moment time.Time) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return !s.lastRemote.Before(moment)
-}
-
-// of returns a host's result if it bears on the time since a moment. An answer from before then
-// does not: an outage may have begun in between.
-func (s *hostResults) of(host int64, since time.Time) (hostResult, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	last, found := s.hosts[host]
-	if last.answered {
-		return last, !last.began.Before(since)
-	}
-	return last, found && time.Since(last.ended) < resultLife
-}
-
-// around tallies the runs that began together with a moment.
-func (s *hostResults) around(moment time.Time) (t tally) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, last := range s.hosts {
-		if last.began.Sub(moment).Abs() <= together {
-			t.add(last)
+	for host, last := range s.hosts {
+		if host != besides && !last.soundAt.Before(moment) {
+			return true
 		}
 	}
-	return t
+	return false
 }
 
-func (s *hostResults) answeredLately() bool {
+func (s *hostResults) fails(host int64, since time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return time.Since(s.lastAnswer) < resultLife
+	return s.hosts[host].failedAt.After(since)
+}
+
+// failing returns the hosts besides one whose latest runs have failed since a moment.
+func (s *hostResults) failing(besides int64, since time.Time) (results []hostResult) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for host, last := range s.hosts {
+		if host != besides && last.failedAt.After(since) {
+			results = append(results, last)
+		}
+	}
+	slices.SortFunc(results, func(a, b hostResult) int { return cmp.Compare(a.endpointID, b.endpointID) })
+	return results
 }

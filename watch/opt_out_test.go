@@ -1,46 +1,67 @@
 package watch
 
 import (
+	"context"
 	"errors"
+	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/record"
 	"github.com/mcplookout/lookout/watch/track"
 )
 
-func TestAnEndpointThatOptedOutGetsNoRunAndNoPing(t *testing.T) {
-	r, ctx := newRig(t, probe.Budget{}), t.Context()
-	server, seller := r.servers(1)[0], testbed.NewSeller(t)
-	paid := track.Request{URL: seller.Sell("/weather", testbed.Offer{}), X402: true}
-	_, err := track.Track(ctx, r.Store, paid, r.Now())
-	r.check(err)
-	slots, err := r.Store.Schedule.Watched(ctx)
-	r.check(err)
-	r.expect("before", r.run(slots...), map[string]int{qualified: 2})
-	for _, slot := range slots {
-		c := store.Claim{EndpointID: slot.EndpointID, Token: r.endpoint(slot.EndpointID).URL, Status: store.ClaimPending, StatusAt: r.Now()}
-		r.check(r.Store.Claims.Request(ctx, c, []byte(c.Token), 1))
-		r.check(r.Store.Claims.Prove(ctx, c, "dns", r.Now()))
-		c.Status = store.ClaimActive
-		r.check(r.Store.Claims.Choose(ctx, c, store.Choices{OptedOut: new(true)}, r.Now()))
-	}
-	requests := server.RequestCount() + len(seller.Requests())
+func (r *rig) choose(id int64, choices store.Choices) {
+	c := store.Claim{EndpointID: id, Token: r.endpoint(id).URL, Status: store.ClaimPending, StatusAt: r.Now()}
+	r.check(r.Store.Claims.Request(r.Context(), c, []byte(c.Token), 1))
+	r.check(r.Store.Claims.Prove(r.Context(), c, "dns", r.Now()))
+	c.Status = store.ClaimActive
+	r.check(r.Store.Claims.Choose(r.Context(), c, choices, r.Now()))
+}
 
-	tracked, err := track.Track(ctx, r.Store, paid, r.Now())
-	if r.check(err); !tracked.OptedOut || len(r.runAll()) != 0 {
-		t.Errorf("tracked again: %+v, %v", tracked, r.outcomes())
-	}
-	r.expect("asked for by name", r.run(slots...), map[string]int{notStored: 2})
+func TestACataloguesEndpointThatOptedOutIsNotContactedUntilItIsTracked(t *testing.T) {
+	r, ctx, server := newRig(t, probe.Budget{}), t.Context(), testbed.NewServer(t)
+	listing := store.Listing{Ref: "org.example/tides", Kind: store.MCP, Source: store.SourceRegistry, Status: store.Active}
+	r.check(r.Store.Listings.Put(ctx, r.Now(), store.ListingUpdate{Listing: listing, URLs: []string{server.URL}}))
+	r.choose(1, store.Choices{OptedOut: new(true)})
+
+	r.expect("all", r.runAll(), nil)
+	r.expect("asked for by name", r.run(r.slot(1)), map[string]int{notStored: 1})
 	if err := r.results[0].Err; !errors.Is(err, errNotWatched) || !strings.Contains(err.Error(), "opted out") {
 		t.Error(err)
 	}
-	for _, sampledBefore := range slots {
-		r.check(newVantage(&r.Options, nil).hear(ctx, sampledBefore, func(int64) bool { return false }))
+	r.check(newVantage(&r.Options, new(leases), nil).contactOne(ctx, r.slot(1), func(int64) bool { return false }, func(context.Context, store.Endpoint) *record.Run {
+		t.Error("it was used as a control host")
+		return nil
+	}))
+
+	_, err := track.Track(ctx, r.Store, track.Request{URL: server.URL}, r.Now())
+	r.check(err)
+	r.expect("tracked", r.runAll(), map[string]int{qualified: 1})
+}
+
+func TestAMaintainerCannotSwitchOffTheOperatorsWatch(t *testing.T) {
+	r := newRig(t, endless)
+	server := r.servers(1)[0]
+	r.runAll()
+	_, _, err := record.Approve(t.Context(), r.Ledger, r.endpoint(1), record.Operator, r.Now())
+	r.check(err)
+	r.choose(1, store.Choices{OptedOut: new(true), Interval: new(7 * day)})
+	server.SetTools("[]")
+
+	r.expect("outcomes", r.runAll(), map[string]int{qualified: 1})
+	if events := r.events(); events[store.EventBaselineFailed] != 1 {
+		t.Errorf("events: %v", events)
 	}
-	if more := server.RequestCount() + len(seller.Requests()) - requests; more != 0 {
-		t.Errorf("%d requests after the opt-out", more)
+	if wait := time.Until(r.endpoint(1).DueAt); wait > store.DefaultInterval*3/2 {
+		t.Errorf("the next run is in %v", wait)
+	}
+	address := testbed.Must(url.Parse(r.endpoint(1).URL))
+	if !testbed.Must(r.Store.Endpoints.HostOptOuts(t.Context(), address.Hostname())).Forbids(address) {
+		t.Error("the opt-out does not bind request_check")
 	}
 }

@@ -25,6 +25,8 @@ type rig struct {
 	skew  atomic.Int64
 	hosts int
 	dir   string
+	// remotes maps the URLs of hosts that play remote ones to where they listen.
+	remotes map[string]string
 
 	mu      sync.Mutex
 	results []Result

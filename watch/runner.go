@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/limit"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch/record"
 )
@@ -21,6 +22,8 @@ const (
 	handBackTimeout = 5 * time.Second
 	// commitAttempts is for errors that are no outage of the archive.
 	commitAttempts = 3
+	// longSilence is a run during which an outage of ours can have come and gone.
+	longSilence = 2 * time.Second
 )
 
 // runner takes one lease from the probe to the commit.
@@ -40,7 +43,7 @@ type runner struct {
 func startRunner(ctx context.Context, options Options, holdFor time.Duration) (*runner, func()) {
 	options.complete()
 	r := &runner{Options: options, slots: newSlots(options.Workers), pulse: pulse{now: options.Now}, holdFor: holdFor}
-	r.vantage = newVantage(&r.Options, &r.pulse)
+	r.vantage = newVantage(&r.Options, &r.leases, &r.pulse)
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var background sync.WaitGroup
 	background.Go(func() { r.leases.keepRenewed(running, &r.Options) })
@@ -73,50 +76,47 @@ func (r *runner) probeAndCommit(ctx context.Context, lease store.Lease, reserved
 	if err != nil {
 		return nil, err
 	}
-	clockJump := r.pulse.lastClockJump()
-	made, tried, err := r.probe(ctx, e, reserved)
-	if err != nil {
-		return nil, err
+	made, lasted, err := r.observe(ctx, e, reserved)
+	// The network works now, but may not have when this run began. So a second run decides.
+	newlySilent := err == nil && made.Run.Availability == availability.Silent && e.State.Outcome.Answered()
+	if newlySilent && made.Remote && lasted > longSilence {
+		made, _, err = r.observe(ctx, e, reserved)
 	}
-	if r.pulse.lastClockJump().After(clockJump) {
-		return made, errClockJumped
-	}
-	ours, err := r.ourFault(ctx, e, made, tried)
 	if err != nil {
 		return made, err
-	}
-	if ours {
-		made.Disown(e.State)
 	}
 	return made, r.commit(ctx, lease, made, interval)
 }
 
-func (r *runner) probe(ctx context.Context, e store.Endpoint, reserved *slot) (*record.Run, *attempt, error) {
-	tried := new(attempt)
-	ctx = tried.watch(reserved.watch(ctx))
-	defer reserved.unwatch()
-	made, err := r.Prober.Run(ctx, e)
-	return made, tried, err
+// observe makes a run, and disowns it if its trouble may be of our making.
+func (r *runner) observe(ctx context.Context, e store.Endpoint, reserved *slot) (made *record.Run, lasted time.Duration, err error) {
+	clockJump := r.pulse.lastClockJump()
+	made, began, err := r.probe(ctx, e, reserved)
+	if err != nil {
+		return nil, 0, err
+	}
+	if lasted = time.Since(began); r.pulse.lastClockJump().After(clockJump) {
+		return made, lasted, errClockJumped
+	}
+	var self bool
+	if e.Trusted && !made.Run.Outcome.Answered() {
+		self, err = r.isSelf(ctx, e)
+	}
+	if made.Remote = isRemote(e.URL); !self && err == nil {
+		made.Unreachable, err = r.vantage.unreachable(ctx, e, made, began)
+	}
+	if self || made.Unreachable != nil {
+		made.Disown(e.State)
+	}
+	return made, lasted, err
 }
 
-// ourFault reports whether what a run holds against its endpoint is of our making.
-func (r *runner) ourFault(ctx context.Context, e store.Endpoint, made *record.Run, tried *attempt) (bool, error) {
-	silence := made.Run.Outcome == store.Silent && !made.Run.VantageFault
-	if silence && e.Trusted {
-		if self, err := r.isSelf(ctx, e); self || err != nil {
-			return self, err
-		}
-	}
-	r.vantage.saw(e, made.Run.RunHead, tried.began)
-	if outOfDate(made.Certificate, made.Run.ObservedAt) {
-		if wrong, err := r.vantage.clockIsWrong(ctx, e, made.Certificate); wrong || err != nil {
-			return wrong, err
-		}
-	}
-	if !silence {
-		return false, nil
-	}
-	return r.vantage.atFault(ctx, e, tried)
+func (r *runner) probe(ctx context.Context, e store.Endpoint, reserved *slot) (*record.Run, time.Time, error) {
+	began := time.Now()
+	limit.OnRestart(ctx, func() { began = time.Now() }) // what a dropped start showed of the network may no longer hold
+	defer reserved.unwatch()
+	made, err := r.Prober.Run(reserved.watch(ctx), e)
+	return made, began, err
 }
 
 // isSelf is true of the observatory's own address, which is silent whenever we do not serve there.

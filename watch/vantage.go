@@ -2,110 +2,152 @@ package watch
 
 import (
 	"context"
-	"sync"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
-// faultLife is how long a fault that was found is taken to last.
+// faultLife is how long hosts that were found failing are not asked again.
 const faultLife = 10 * time.Second
 
-// vantage tells our outage from a server's. Before a silent run is committed, it finds out how a
-// sample of the hosts that were answering is doing: from their own runs, or else by a ping.
+// vantage tells a server's outage from one that may be ours. A failure is the server's when it is on this
+// machine, or when another remote host still answers soundly: in a run of its own, or else in one that is not stored.
 type vantage struct {
-	options    *Options
-	pulse      *pulse
-	seen       *hostResults
-	hasNetwork func() bool
-	// asking lets one run ask at a time, on behalf of all that wait.
+	options *Options
+	leases  *leases
+	pulse   *pulse
+	seen    *hostResults
+	// asking lets one run at a time ask other hosts, whose answers serve all that wait. It guards the rest.
 	asking chan struct{}
-
-	mu sync.Mutex
-	// wanted is the latest start of a run that has asked, and cleared the latest that was found not ours.
-	wanted, cleared time.Time
-	faultAt         time.Time
+	// noneSoundAt is when hosts were last asked in vain.
+	noneSoundAt time.Time
+	clocks      clocks
 }
 
-func newVantage(options *Options, pulse *pulse) *vantage {
-	return &vantage{options: options, pulse: pulse, seen: newHostResults(), hasNetwork: hasNetwork, asking: make(chan struct{}, 1)}
+func newVantage(options *Options, leases *leases, pulse *pulse) *vantage {
+	return &vantage{options: options, leases: leases, pulse: pulse, seen: newHostResults(), asking: make(chan struct{}, 1)}
 }
 
-func (v *vantage) saw(e store.Endpoint, run store.RunHead, began time.Time) {
-	if run.Outcome.Answered() || e.State.Outcome.Answered() && (run.Outcome == store.Silent || run.VantageFault) {
-		v.seen.add(e, run.Outcome.Answered(), began)
+// unreachable returns nil if what a run saw can be put down to its endpoint. Otherwise it returns that
+// endpoint, and the others that fail with it.
+func (v *vantage) unreachable(ctx context.Context, e store.Endpoint, made *record.Run, began time.Time) ([]int64, error) {
+	v.seen.add(e, made, began)
+	if made.Sound() || made.Run.Availability == "" && !made.Run.VantageFault {
+		return nil, nil
 	}
+	ours := made.Run.VantageFault
+	if !ours && outOfDate(made.Certificate, made.Run.ObservedAt) {
+		var err error
+		if ours, err = v.clockIsWrong(ctx, e, made.Certificate); err != nil {
+			return nil, err
+		}
+	}
+	if isRemote(e.URL) {
+		cutOff, err := v.cutOff(ctx, e, made, began)
+		if err != nil {
+			return nil, err
+		}
+		if cutOff {
+			ids := []int64{e.ID}
+			for _, other := range v.seen.failing(e.HostID, began.Add(-faultLife)) {
+				ids = append(ids, other.endpointID)
+			}
+			return ids, nil
+		}
+	}
+	if ours {
+		return []int64{e.ID}, nil
+	}
+	return nil, nil
 }
 
-// atFault reports whether the silence of a run is ours.
-func (v *vantage) atFault(ctx context.Context, e store.Endpoint, tried *attempt) (bool, error) {
-	ours, err := v.mostAreSilent(ctx, e, tried.began)
-	if ours || err != nil || tried.reached.Load() || !isRemote(e) {
-		return ours, err
+// cutOff reports that nothing shows the network to have worked during a run that failed.
+func (v *vantage) cutOff(ctx context.Context, e store.Endpoint, made *record.Run, began time.Time) (bool, error) {
+	since, lately := began, began.Add(-resultLife)
+	if made.Run.Availability == e.State.Availability {
+		since = lately // no event hangs on this run, so it is seldom worth asking
 	}
-	return v.cutOff(ctx, e, tried.began)
+	if err := v.ask(ctx, e.HostID, since); err != nil || v.seen.soundSince(e.HostID, since) {
+		return false, err
+	}
+	others := v.seen.failing(e.HostID, began.Add(-faultLife))
+	if len(others) == 0 && v.seen.soundSince(e.HostID, lately) {
+		return false, nil // the others are cooling down after sound runs
+	}
+	// An answer under the host's own certificate is its own, unless a proxy that we trust gives it for others too.
+	certified := made.Run.Outcome.Answered() && made.Certificate != nil && len(made.Certificate.Problems) == 0
+	return !certified || slices.ContainsFunc(others, func(other hostResult) bool { return other.availability == made.Run.Availability }), nil
 }
 
-// mostAreSilent reports whether, when a run began, most hosts that had been answering were silent.
-func (v *vantage) mostAreSilent(ctx context.Context, e store.Endpoint, began time.Time) (bool, error) {
-	if !e.State.Outcome.Answered() && v.seen.answeredLately() {
-		// No event hangs on this run, so it is not worth pinging others.
-		ours, _ := v.verdict(began)
-		return ours, nil
+// ask runs other remote hosts, unless one has answered soundly since a moment. One is usually enough.
+func (v *vantage) ask(ctx context.Context, host int64, since time.Time) error {
+	if v.seen.soundSince(host, since) {
+		return nil
 	}
-	// An outage can be over by the time that a run times out. The runs that began with it then tell.
-	if time.Since(began) > 2*together && pause(ctx, together) && v.seen.around(began).mostlySilent() {
-		return true, nil
-	}
+	return v.alone(ctx, func() error {
+		if v.seen.soundSince(host, since) || time.Since(v.noneSoundAt) < faultLife && !v.seen.soundSince(host, v.noneSoundAt) {
+			return nil
+		}
+		sample, err := v.controlHosts(ctx, host)
+		if err != nil || len(sample) == 0 {
+			return err
+		}
+		settled := func(control int64) bool {
+			return v.seen.soundSince(host, since) || v.seen.fails(control, since.Add(-faultLife))
+		}
+		for _, controls := range [][]store.ControlHost{sample[:1], sample[1:]} {
+			if err := v.contactAll(ctx, controls, settled, v.tryRun); err != nil {
+				return err
+			}
+		}
+		if !v.seen.soundSince(host, since) && len(v.seen.failing(host, since.Add(-faultLife))) > 0 {
+			v.noneSoundAt = time.Now()
+			v.options.Log.Warn().Msg("no remote host answers soundly; their runs count for nothing until one does")
+		}
+		return nil
+	})
+}
 
-	v.mu.Lock()
-	if began.After(v.wanted) {
-		v.wanted = began
-	}
-	v.mu.Unlock()
+func (v *vantage) alone(ctx context.Context, work func() error) error {
 	select {
 	case v.asking <- struct{}{}:
 		defer func() { <-v.asking }()
+		return work()
 	case <-ctx.Done():
-		return false, ctx.Err()
+		return ctx.Err()
 	}
-	if ours, known := v.verdict(began); known {
-		return ours, nil
-	}
-	return v.ask(ctx)
 }
 
-func (v *vantage) verdict(began time.Time) (ours, known bool) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	ours = time.Since(v.faultAt) < faultLife
-	return ours, ours || !began.After(v.cleared)
-}
-
-func (v *vantage) ask(ctx context.Context) (bool, error) {
-	v.mu.Lock()
-	since := v.wanted
-	v.mu.Unlock()
-	sample, err := v.options.Store.Schedule.ControlHosts(ctx, controlHosts)
-	if err != nil || len(sample) < leastSilent {
-		return false, err
-	}
-
-	heard, err := v.poll(ctx, sample, since)
+// tryRun makes a run that is not stored. Nothing less tells a server from a captive portal.
+func (v *vantage) tryRun(ctx context.Context, e store.Endpoint) *record.Run {
+	// It may need memory that the runs which wait for it hold.
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	ctx, release := limit.Open(ctx)
+	defer release()
+	began := time.Now()
+	made, err := v.options.Prober.Run(ctx, e)
 	if err != nil {
-		return false, err
+		return nil // it shows nothing either way
 	}
+	v.seen.add(e, made, began)
+	return made
+}
 
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if !heard.mostlySilent() {
-		if heard.answered > 0 {
-			v.cleared = since
-		}
-		return false, nil
+// isRemote is false for an endpoint on this machine, whose answer says nothing of the network.
+func isRemote(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return false
 	}
-	v.faultAt = time.Now()
-	v.options.Log.Warn().Int("silent", heard.silent).Int("answered", heard.answered).
-		Msg("most hosts that were answering are silent; taking the fault to be ours")
-	return true, nil
+	if ip, err := netip.ParseAddr(u.Hostname()); err == nil {
+		return !ip.Unmap().IsLoopback() && !ip.IsUnspecified()
+	}
+	return !strings.HasSuffix("."+u.Hostname(), ".localhost")
 }

@@ -3,11 +3,15 @@ package watch
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/record"
 )
+
+const pingTimeout = 5 * time.Second
 
 // outOfDate reports a certificate against which nothing speaks but the time.
 func outOfDate(certificate *observation.TLS, now time.Time) bool {
@@ -20,41 +24,59 @@ func validAt(certificate *observation.TLS, at time.Time) bool {
 	return !at.Before(certificate.NotBefore) && !at.After(certificate.NotAfter)
 }
 
-// clockIsWrong reports whether a certificate is out of date only by our clock: by the Date headers
-// of most hosts that give one, it is valid. Its own host is asked first, under the run's lease.
-func (v *vantage) clockIsWrong(ctx context.Context, e store.Endpoint, certificate *observation.TLS) (bool, error) {
-	since := time.Now().Add(-resultLife)
-	if clockJump := v.pulse.lastClockJump(); clockJump.After(since) {
-		since = clockJump
-	}
-	v.ping(ctx, e)
-	if theirs, _ := v.seen.clockOf(e.HostID, since); !theirs.IsZero() && !validAt(certificate, theirs) {
-		return false, nil
-	}
+// clocks is how far the remote hosts' clocks were ahead of ours when they were last asked.
+type clocks struct {
+	askedAt time.Time
+	ahead   map[int64]time.Duration
+}
 
-	sample, err := v.options.Store.Schedule.ControlHosts(ctx, controlHosts)
-	if err != nil {
-		return false, err
-	}
-	sample = slices.DeleteFunc(sample, func(control store.Slot) bool { return control.HostID == e.HostID })
-	err = v.hearAll(ctx, sample, func(host int64) bool {
-		_, asked := v.seen.clockOf(host, since)
-		return asked
-	})
-	if err != nil {
-		return false, err
-	}
-	var valid, invalid int
-	for _, voter := range append(sample, store.Slot{HostID: e.HostID}) {
-		switch theirs, _ := v.seen.clockOf(voter.HostID, since); {
-		case validAt(certificate, theirs):
-			valid++
-		case !theirs.IsZero():
-			invalid++
+// clockIsWrong reports whether a certificate is out of date only by our clock: by the Date headers of
+// most other hosts that give one, it is valid. Its own host has no say.
+func (v *vantage) clockIsWrong(ctx context.Context, e store.Endpoint, certificate *observation.TLS) (bool, error) {
+	var votes int
+	err := v.alone(ctx, func() error {
+		if asked := v.clocks.askedAt; time.Since(asked) > resultLife || v.pulse.lastClockJump().After(asked) {
+			if err := v.readClocks(ctx, e.HostID); err != nil {
+				return err
+			}
 		}
+		for host, ahead := range v.clocks.ahead {
+			switch {
+			case host == e.HostID:
+			case validAt(certificate, v.options.Now().Add(ahead)):
+				votes++
+			default:
+				votes--
+			}
+		}
+		return nil
+	})
+	if votes > 0 {
+		v.options.Log.Error().Msg("a certificate is out of date by this machine's clock, but not by other hosts'; check the clock")
 	}
-	if valid > invalid {
-		v.options.Log.Error().Msg("a certificate is out of date by this machine's clock, but not by the hosts'; check the clock")
+	return votes > 0, err
+}
+
+func (v *vantage) readClocks(ctx context.Context, besides int64) error {
+	sample, err := v.controlHosts(ctx, besides)
+	if err != nil {
+		return err
 	}
-	return valid > invalid, nil
+	var mu sync.Mutex
+	ahead, since := map[int64]time.Duration{}, time.Now().Add(-faultLife)
+	// A host that has just failed may hold its lease while it waits for this very answer.
+	err = v.contactAll(ctx, sample, func(host int64) bool { return v.seen.fails(host, since) }, func(ctx context.Context, e store.Endpoint) *record.Run {
+		ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+		defer cancel()
+		if date, _ := v.options.Prober.Ping(ctx, e); !date.IsZero() {
+			mu.Lock()
+			defer mu.Unlock()
+			ahead[e.HostID] = date.Sub(v.options.Now())
+		}
+		return nil
+	})
+	if err == nil {
+		v.clocks = clocks{askedAt: time.Now(), ahead: ahead}
+	}
+	return err
 }

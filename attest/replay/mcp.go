@@ -84,7 +84,7 @@ func judgeMCP(encoded []byte, bodies map[string][]byte, saved []byte) (Judgement
 		}
 	}
 	report := check.Run(seen, baseline)
-	judgement := Judgement{Payload: Payload(seen, report), Outcome: report.Facts.Outcome}
+	judgement := Judgement{Payload: Payload(seen, report), Outcome: report.Facts.Outcome, Availability: report.Facts.Availability}
 	if latency := report.Facts.Latency; latency != nil {
 		judgement.LatencyMS = new(int64(latency.P50Millis))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 )
 
@@ -24,9 +25,10 @@ type runKind struct {
 type Judgement struct {
 	// Payload lacks the fields that only the signer knows.
 	Payload sign.Payload
-	// Outcome and LatencyMS, the median time of a request, are what the archive keeps beside the payload.
-	Outcome   check.Outcome
-	LatencyMS *int64
+	// The rest, with the median time of a request, is what the archive keeps beside the payload.
+	Outcome      check.Outcome
+	Availability availability.State
+	LatencyMS    *int64
 }
 
 // BodyDigests lists the bodies that the observation of a run of that payload type names.
@@ -86,6 +88,9 @@ func (r *Result) replay(bundle *Bundle) *Judgement {
 	var replayed canon.Value
 	judgement, err := kind.judge(observation, bodies, bundle.Baseline)
 	if err == nil {
+		if withdrawsResults(signed) {
+			judgement.Payload = AsVantageFault(judgement.Payload)
+		}
 		replayed, err = treeOf(judgement.Payload)
 	}
 	if err != nil {

@@ -59,5 +59,6 @@ func judgeX402(encoded []byte, bodies map[string][]byte, _ []byte) (Judgement, e
 		return Judgement{}, err
 	}
 	report := x402.Judge(seen)
-	return Judgement{Payload: X402Payload(seen, report), Outcome: report.Outcome, LatencyMS: report.LatencyMillis}, nil
+	return Judgement{Payload: X402Payload(seen, report), Outcome: report.Outcome,
+		Availability: x402.AvailabilityOf(report.Outcome, report.Results), LatencyMS: report.LatencyMillis}, nil
 }

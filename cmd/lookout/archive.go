@@ -19,7 +19,7 @@ import (
 type archiveFlags struct{ data, db string }
 
 func (f *archiveFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.data, "data", "", "the data `FOLDER`, made on first use (default: lookout in the user's data folder)")
+	cmd.Flags().StringVar(&f.data, "data", "", "the data `FOLDER` (default: lookout in the user's data folder)")
 	cmd.Flags().StringVar(&f.db, "db", "", "keep the archive in PostgreSQL at this `URL`; the keys stay in the data folder")
 }
 
@@ -53,13 +53,30 @@ func (f *archiveFlags) dataDir() (string, error) {
 
 func keysDir(dataDir string) string { return filepath.Join(dataDir, store.KeysFolder) }
 
-// with opens the archive, making it on first use, and closes it after the work.
+// with opens the archive, which must exist, and closes it after the work.
 func (f *archiveFlags) with(ctx context.Context, work func(*archive) error) error {
+	return f.open(ctx, store.Write, work)
+}
+
+// create is with for the commands that make an archive on first use.
+func (f *archiveFlags) create(ctx context.Context, work func(*archive) error) error {
+	return f.open(ctx, store.Create, work)
+}
+
+// read is with for the commands that work on a full disk.
+func (f *archiveFlags) read(ctx context.Context, work func(*archive) error) error {
+	return f.open(ctx, store.Read, work)
+}
+
+func (f *archiveFlags) open(ctx context.Context, access store.Access, work func(*archive) error) error {
 	dir, err := f.dataDir()
 	if err != nil {
 		return err
 	}
-	opened, err := store.Open(ctx, store.Options{Dir: dir, PostgresURL: f.db})
+	opened, err := store.Open(ctx, store.Options{Dir: dir, PostgresURL: f.db, Access: access})
+	if errors.Is(err, store.ErrNoArchive) {
+		return f.noArchive(dir)
+	}
 	if err != nil {
 		return err
 	}
@@ -73,14 +90,10 @@ func (f *archiveFlags) with(ctx context.Context, work func(*archive) error) erro
 	return err
 }
 
-// withExisting is for commands to which a new, empty archive could only mean a mistyped folder.
-func (f *archiveFlags) withExisting(ctx context.Context, work func(*archive) error) error {
-	dir, err := f.dataDir()
-	if err != nil {
-		return err
+func (f *archiveFlags) noArchive(dir string) error {
+	place, flag := dir, "--data"
+	if f.db != "" {
+		place, flag = "that database", "--db"
 	}
-	if f.db == "" && !store.Exists(dir) {
-		return fmt.Errorf("there is no archive in %s; name its folder with --data", dir)
-	}
-	return f.with(ctx, work)
+	return fmt.Errorf("%w in %s; name yours with %s, or start one with 'lookout track', 'sync' or 'serve'", store.ErrNoArchive, place, flag)
 }

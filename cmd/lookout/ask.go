@@ -27,7 +27,7 @@ func (f *askFlags) registerUnabridged(cmd *cobra.Command) {
 // ask opens the archive for a view. JSON is what the MCP tool of the same job gives, since
 // agents run commands too; text is for a person, and shows what is withheld from them.
 func (f *askFlags) ask(a *app, cmd *cobra.Command, work func(*archive, *report.Views) error) error {
-	return f.with(cmd.Context(), func(opened *archive) error {
+	return f.read(cmd.Context(), func(opened *archive) error {
 		audience := report.People
 		if a.json && !f.unabridged {
 			audience = report.Agents

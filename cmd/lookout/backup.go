@@ -31,7 +31,7 @@ The file holds the private keys: keep it as secret as they are. 'lookout restore
 		if info, err := os.Stat(args[0]); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
 			return fmt.Errorf("%s exists, and a backup replaces nothing; name a new file", args[0])
 		}
-		return where.withExisting(cmd.Context(), func(archive *archive) error {
+		return where.open(cmd.Context(), store.Copy, func(archive *archive) error {
 			summary, err := store.WriteBackup(cmd.Context(), archive.Store, archive.dir, args[0])
 			if err != nil {
 				return err

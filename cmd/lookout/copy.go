@@ -33,7 +33,7 @@ would see the log go back. The SQLite file is left as it is, and the keys stay i
 			return errors.New("name the database with --to postgres://USER@HOST/DATABASE")
 		}
 		ctx := cmd.Context()
-		return where.withExisting(ctx, func(from *archive) error {
+		return where.read(ctx, func(from *archive) error {
 			target, err := store.Open(ctx, store.Options{PostgresURL: to})
 			if err != nil {
 				return err

@@ -37,7 +37,7 @@ A run named by --exclude-run stays in the archive and counts toward the floor, b
 			return errors.New("--exclude-run is empty, and a correction cannot be taken back; give a run's id, or leave the flag out")
 		}
 		ctx := cmd.Context()
-		return where.withExisting(ctx, func(archive *archive) error {
+		return where.with(ctx, func(archive *archive) error {
 			target, err := archive.resolve(ctx, args[0])
 			if err != nil {
 				return err

@@ -24,7 +24,7 @@ Exit status: 0 sound, 1 damaged, 2 could not finish.`,
 		Args: takes(0, 0),
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return where.withExisting(cmd.Context(), func(archive *archive) error {
+		return where.read(cmd.Context(), func(archive *archive) error {
 			bar := a.progress("auditing", -1)
 			report, err := fsck.Run(cmd.Context(), archive.Store, archive.ledger.Ring, func(done, total int64) {
 				if total != bar.GetMax64() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -77,12 +78,15 @@ func changingKeys(a *app, cmd *cobra.Command, change func(*ring.Ring, []string) 
 		if err != nil {
 			return err
 		}
+		hasArchive := where.db != "" || store.Exists(dir)
+		if _, err := os.Stat(keysDir(dir)); errors.Is(err, os.ErrNotExist) && !hasArchive {
+			return where.noArchive(dir)
+		}
 		changed, err := change(ring.Open(keysDir(dir)), args)
 		if err != nil {
 			return err
 		}
-		hasArchive := where.db != "" || store.Exists(dir)
-		if err := a.print(changed, func(w io.Writer) { printKeyChange(w, changed, dir, hasArchive) }); err != nil || !hasArchive {
+		if err := a.print(changed, func(w io.Writer) { printKeyChange(w, changed) }); err != nil || !hasArchive {
 			return err
 		}
 		if err := adoptKeys(cmd.Context(), &where, changed); err != nil {
@@ -106,7 +110,7 @@ func adoptKeys(ctx context.Context, where *archiveFlags, changed ring.Change) er
 	})
 }
 
-func printKeyChange(w io.Writer, change ring.Change, dir string, hasArchive bool) {
+func printKeyChange(w io.Writer, change ring.Change) {
 	if change.Revoked != nil {
 		fmt.Fprintf(w, "Key %s is revoked. Nothing that it signed verifies any more.\n", change.Revoked.ID)
 	} else if change.Retired != nil {
@@ -120,9 +124,7 @@ func printKeyChange(w io.Writer, change ring.Change, dir string, hasArchive bool
 	case change.HandedOver:
 	case change.Retired != nil:
 		fmt.Fprintln(w, "The old private key could not be read, so it signed no handover: monitors will report a swapped key.")
-	case hasArchive:
-		fmt.Fprintln(w, "This is a new key ring. Earlier runs verify only with the old key document, and monitors will report a swapped key.")
 	default:
-		fmt.Fprintf(w, "No key was retired: %s had no keys and no archive. If you meant another folder, name it with --data.\n", dir)
+		fmt.Fprintln(w, "This is a new key ring. Earlier runs verify only with the old key document, and monitors will report a swapped key.")
 	}
 }

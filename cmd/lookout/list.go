@@ -11,6 +11,8 @@ import (
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/availability"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -28,6 +30,9 @@ type listRow struct {
 	ObservedAt  *time.Time   `json:"observed_at"`
 	NextDueAt   *time.Time   `json:"next_due_at"`
 	OptedOut    bool         `json:"opted_out,omitempty"`
+	// Availability is null before the first run. VantageFaultAt is set while the endpoint is not reachable from here.
+	Availability   *availability.State `json:"availability"`
+	VantageFaultAt time.Time           `json:"vantage_fault_at,omitzero"`
 	// Seen says in a few words what the latest run saw.
 	Seen string `json:"seen"`
 }
@@ -41,7 +46,7 @@ func newListCommand(a *app) *cobra.Command {
 		if !slices.Contains([]store.Source{"", store.SourceOperator, store.SourceSelf, store.SourceRegistry, store.SourceBazaar}, store.Source(source)) {
 			return fmt.Errorf("there is no source %q; use operator, self, registry or bazaar", source)
 		}
-		return where.with(cmd.Context(), func(archive *archive) error {
+		return where.read(cmd.Context(), func(archive *archive) error {
 			rows, err := listRows(cmd.Context(), archive, store.Source(source), all)
 			if err != nil {
 				return err
@@ -83,9 +88,16 @@ func listRows(ctx context.Context, archive *archive, source store.Source, all bo
 }
 
 func (row listRow) of(e store.Endpoint) listRow {
-	row.EndpointURL, row.OptedOut, row.Seen = new(e.URL), e.OptedOut, seenInBrief(e.State)
-	if summary := new(store.HostSummary); e.Kind == store.X402 && e.State.Outcome.Answered() && e.State.Summary(summary) == nil {
-		row.Seen = summary.String()
+	row.EndpointURL, row.OptedOut, row.VantageFaultAt = new(e.URL), e.OptedOut, e.State.FaultAt
+	host := new(store.HostSummary)
+	if e.Kind != store.X402 || e.State.Summary(host) != nil {
+		host = nil
+	}
+	if row.Seen = seenInBrief(e.State, host); !e.State.FaultAt.IsZero() {
+		row.Seen += "; now " + report.NotReachable
+	}
+	if e.State.Availability != "" {
+		row.Availability = &e.State.Availability
 	}
 	if !e.State.ObservedAt.IsZero() {
 		row.ObservedAt = new(e.State.ObservedAt)
@@ -97,22 +109,20 @@ func (row listRow) of(e store.Endpoint) listRow {
 	return row
 }
 
-func seenInBrief(state store.State) string {
-	switch {
+// seenInBrief begins with the availability. The summary is nil but for an x402 host.
+func seenInBrief(state store.State, host *store.HostSummary) string {
+	switch word := string(state.Availability); {
 	case state.RunID == "":
 		return "not observed yet"
-	case state.Outcome == store.Silent:
-		return "no response"
-	case state.Outcome == store.Uncounted:
+	case word == "":
 		return "could not be probed"
-	case state.Tools.RunID == state.RunID && state.ToolCount != nil && *state.ToolCount == 1:
-		return "1 tool"
+	case host != nil && state.Outcome.Answered():
+		return word + ", " + host.String()
 	case state.Tools.RunID == state.RunID && state.ToolCount != nil:
-		return text.Number(*state.ToolCount) + " tools"
-	case state.Outcome == store.Qualified && state.AuthRequired != nil && *state.AuthRequired:
-		return "asks for credentials"
+		return word + ", " + text.Count(*state.ToolCount, "tool")
+	default:
+		return word
 	}
-	return "responded"
 }
 
 func printList(p *term.Printer, rows []listRow, source string) {

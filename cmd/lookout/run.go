@@ -34,9 +34,8 @@ func newRunCommand(a *app) *cobra.Command {
 		Short: "Probe now, sign and store the run, and wait for it",
 		Long: `Probes watched endpoints now, as the schedule would, with or without a server running.
 
-Exit status: 1 if a check FAILED; else 2 if a run could not be made or stored; else 0.
-A server that does not answer is a run like any other, and so is a catalogue's address that
-is neither public nor in --allow-net.`,
+Exit status: 1 if a check FAILED; else 0 if every server showed its list or an auth challenge
+(serving, needs_login); else 2, as when a run could not be made or stored.`,
 		Example: "  lookout run acme/tides\n  lookout run --all",
 		RunE: func(cmd *cobra.Command, targets []string) error {
 			if c.all == (len(targets) > 0) {
@@ -151,7 +150,7 @@ func (c *runCommand) report(rows []runRow, views *report.Views) error {
 		return err
 	case slices.ContainsFunc(rows, func(row runRow) bool { return len(row.FailedChecks) > 0 }):
 		return exitStatus(exitFinding)
-	case slices.ContainsFunc(rows, func(row runRow) bool { return row.Error != "" }):
+	case slices.ContainsFunc(rows, func(row runRow) bool { return !row.complete }):
 		return exitStatus(exitTrouble)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
@@ -18,13 +19,15 @@ type ran struct {
 
 // runRow is how one endpoint's run went.
 type runRow struct {
-	Ref         string    `json:"ref"`
-	EndpointURL string    `json:"endpoint_url"`
-	Outcome     string    `json:"outcome"`
-	Error       string    `json:"error,omitempty"`
-	RunID       string    `json:"run_id,omitempty"`
-	ObservedAt  time.Time `json:"observed_at,omitzero"`
-	Signed      bool      `json:"signed"`
+	Ref         string `json:"ref"`
+	EndpointURL string `json:"endpoint_url"`
+	Outcome     string `json:"outcome"`
+	// Availability is null if the run says nothing of the endpoint.
+	Availability *availability.State `json:"availability"`
+	Error        string              `json:"error,omitempty"`
+	RunID        string              `json:"run_id,omitempty"`
+	ObservedAt   time.Time           `json:"observed_at,omitzero"`
+	Signed       bool                `json:"signed"`
 	// UnsignedReason says why a stored run has no signature, and so no checks.
 	UnsignedReason string     `json:"unsigned_reason,omitempty"`
 	Seen           string     `json:"seen"`
@@ -34,7 +37,9 @@ type runRow struct {
 	Checks []check.Result `json:"checks,omitempty"`
 
 	endpointID int64
-	events     []store.Event
+	// complete says that the server showed what it offers, or an auth challenge.
+	complete bool
+	events   []store.Event
 }
 
 func newRunRow(result watch.Result, inFull bool) runRow {
@@ -45,15 +50,16 @@ func newRunRow(result watch.Result, inFull bool) runRow {
 	}
 	rec := result.Run
 	row.RunID, row.ObservedAt, row.Signed, row.UnsignedReason = rec.Run.ID, rec.Run.ObservedAt, rec.Run.Signed(), rec.Run.UnsignedReason
-	row.Seen, row.EventCount = seenInBrief(rec.State), len(rec.Events)
+	row.Seen, row.EventCount = seenInBrief(rec.State, rec.HostSummary), len(rec.Events)
+	if seen := rec.Run.Availability; seen != "" {
+		row.Availability, row.complete = &seen, seen.Up() && rec.Sound()
+	}
 	if rec.Run.VantageFault {
-		row.Seen = "nothing; the fault is taken to be on our side (vantage_fault)"
+		row.Seen = report.NotReachable + "; the fault may be on our side (vantage_fault)"
+		row.complete = rec.Unreachable == nil // lookout/self, which is silent whenever no server runs
 	}
 	if inFull {
 		row.events = rec.Events
-	}
-	if rec.HostSummary != nil && rec.Run.Outcome.Answered() {
-		row.Seen = rec.HostSummary.String()
 	}
 	if summary := rec.Summary; summary != nil {
 		for _, result := range summary.Checks {

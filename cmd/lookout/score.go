@@ -45,7 +45,7 @@ listing. A score is not a probability, an audit, an endorsement or advice.
 		case len(args) == 0 && evidence != "" && list == "":
 			return a.recompute(evidence, query.Model)
 		case len(args) == 0 && evidence == "" && list != "":
-			return where.with(ctx, func(archive *archive) error { return a.showRanking(ctx, archive, list, offset, limit) })
+			return where.read(ctx, func(archive *archive) error { return a.showRanking(ctx, archive, list, offset, limit) })
 		case len(args) == 1 && evidence == "" && list == "":
 			query.Target = args[0]
 			return where.ask(a, cmd, func(archive *archive, views *report.Views) error { return a.showScore(ctx, archive, views, query) })

@@ -114,7 +114,7 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 
 	ctx := cmd.Context()
 	openAndServe := func() error {
-		return c.where.with(ctx, func(archive *archive) error {
+		return c.where.create(ctx, func(archive *archive) error {
 			o := &observatory{archive: archive, log: log, metrics: server.NewMetrics(archive.Store), demand: watch.NewDemand()}
 			log.Info().Str("version", suite.BuildVersion()).Str("role", c.role).Str("data", dir).Msg("starting")
 			return c.serve(ctx, o, listener, func(ctx context.Context) error { return c.work(ctx, o, recording, sources) })

@@ -65,7 +65,7 @@ func TestANewServerEnrichesAndRanksWhatItsRegistryLists(t *testing.T) {
 			t.Errorf("serve ended with %d", status)
 		}
 	}()
-	err := (&archiveFlags{data: data[1]}).with(ctx, func(archive *archive) error {
+	err := (&archiveFlags{data: data[1]}).create(ctx, func(archive *archive) error {
 		testbed.Eventually(t, "the listing is ranked", func() bool {
 			ranking, err := score.New(archive.Store, time.Now).Ranking(ctx, score.ListTrust, 0, 1)
 			return err == nil && len(ranking.Entries) == 1

@@ -43,7 +43,7 @@ A sync that was cut short goes on where it stopped.`,
 		if err != nil {
 			return err
 		}
-		return where.with(cmd.Context(), func(archive *archive) error {
+		return where.create(cmd.Context(), func(archive *archive) error {
 			return a.syncAll(cmd.Context(), append(sources, scoresPass()), syncing{archive: archive, log: log, full: full})
 		})
 	}

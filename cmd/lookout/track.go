@@ -13,6 +13,7 @@ import (
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch/track"
 )
 
@@ -33,7 +34,8 @@ func newTrackCommand(a *app) *cobra.Command {
 		Long: `Adds an endpoint to the schedule. A running 'lookout serve' probes it within seconds.
 
 It may be a loopback or private address. Whatever is tracked is visible to all who can reach
-this instance, so a URL that carries a credential is refused.`,
+this instance, so only a plain URL is accepted: no query, and a path of lower-case words.
+Add --not-secret for another that anyone may know.`,
 		Example: `  lookout track https://mcp.example.com/mcp --name acme/tides
   lookout track --x402 https://api.example.com/search --method POST
   lookout track --from urls.txt
@@ -55,7 +57,7 @@ this instance, so a URL that carries a credential is refused.`,
 	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `PROVIDER/NAME` (default: the URL without its scheme)")
 	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client profile, `bare|full` (default: as it is, else full)")
 	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `FILE`: one a line, or a client config")
-	cmd.Flags().BoolVar(&c.request.NotSecret, "not-secret", false, "track a URL although a part of it looks like a key")
+	cmd.Flags().BoolVar(&c.request.NotSecret, "not-secret", false, "track a URL that is not plain, since anyone may know it")
 	registerX402(cmd, &c.request.X402, &c.request.Method, "the URL is an x402 resource, or the origin of a host that has a manifest")
 	c.where.register(cmd)
 	a.jsonFlag(cmd)
@@ -63,10 +65,15 @@ this instance, so a URL that carries a credential is refused.`,
 }
 
 func (c *trackCommand) trackOne(ctx context.Context) error {
-	if _, err := track.Validate(c.request); err != nil {
+	address, err := track.Validate(c.request)
+	if err != nil {
 		return err
 	}
-	return c.where.with(ctx, func(archive *archive) error {
+	open := c.where.create
+	if !c.request.Plain(address) {
+		open = c.where.with // only an archive that tracks it already accepts it
+	}
+	err = open(ctx, func(archive *archive) error {
 		tracked, err := track.Track(ctx, archive.Store, c.request, time.Now())
 		if err != nil {
 			return err
@@ -77,11 +84,15 @@ func (c *trackCommand) trackOne(ctx context.Context) error {
 			if tracked.Already && c.request.Profile != "" {
 				p.Line(0, term.Plain.Of("Its client profile is now "+c.request.Profile+". Only lists and baselines of the same profile are compared."))
 			}
-			if !tracked.Already && !tracked.OptedOut {
+			if !tracked.Already {
 				p.Line(0, term.Faint.Of("A running 'lookout serve' probes it within seconds; 'lookout run "+tracked.Ref+"' does so now."))
 			}
 		})
 	})
+	if errors.Is(err, store.ErrNoArchive) {
+		return track.ErrNotPlain
+	}
+	return err
 }
 
 // trackedFile is what became of each entry of a file.
@@ -114,7 +125,7 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 	if len(lines) == 0 {
 		return fmt.Errorf("%s has no URL", file.Name(c.from))
 	}
-	err = c.where.with(ctx, func(archive *archive) error {
+	err = c.where.create(ctx, func(archive *archive) error {
 		batch := track.NewBatch(archive.Store, time.Now())
 		for _, line := range lines {
 			request := c.request
@@ -152,6 +163,6 @@ func printTracked(p *term.Printer, tracked track.Tracked) {
 	}
 	p.Line(0, term.Plain.Of(verb), term.Strong.Of(tracked.Ref), term.Plain.Of(" at "+cmp.Or(tracked.Resource, tracked.URL)))
 	if tracked.OptedOut {
-		p.Line(2, term.Warning.Of("Its maintainer has opted out, so it is not probed."))
+		p.Line(2, term.Warning.Of("Its maintainer has opted out. It is probed all the same, for as long as you track it."))
 	}
 }

@@ -70,7 +70,7 @@ func TestAlertsOutlastNoServerAKillAndAFailingReceiver(t *testing.T) {
 			mock.SetTools(strings.NewReplacer("Gives", "Sells", "Lists", "Mails").Replace(testbed.TwoTools))
 			run(1)
 			mock.SetMode(testbed.Down)
-			run(0)
+			run(2)
 			mock.SetMode(testbed.Open)
 			run(1)
 
@@ -84,7 +84,7 @@ func TestAlertsOutlastNoServerAKillAndAFailingReceiver(t *testing.T) {
 			second.Terminate()
 
 			secret := strings.TrimSpace(string(testbed.Must(os.ReadFile(filepath.Join(lookout.Data, "keys", "webhook-secret")))))
-			want := []string{"acme/tides: differs from its approved baseline; 2 changes", "acme/tides: stopped answering", "acme/tides: answers again"}
+			want := []string{"acme/tides: differs from its approved baseline; 2 changes", "acme/tides: is down; now silent", "acme/tides: works again; now serving"}
 			if got := verified(t, secret, hook.got()); !slices.Equal(got, want) {
 				t.Errorf("got %q, want %q", got, want)
 			}

@@ -108,6 +108,22 @@ func TestAStartOnAFullDisk(t *testing.T) {
 	r.finish(server, hosts)
 }
 
+func TestReadingAFullDisk(t *testing.T) {
+	r := newRig(t)
+	disk := r.onSmallDisk()
+	r.Run("track", r.urls[0])
+	r.Run("run", "--all")
+	disk.fill(0)
+	if out := r.Run("report", r.urls[0]); !strings.Contains(out, "get_tide") {
+		t.Errorf("lookout report printed %s", out)
+	}
+	r.Run("fsck")
+	saved, restored := filepath.Join(t.TempDir(), "backup.tar.gz"), harness.New(t)
+	r.Run("backup", saved)
+	restored.Run("restore", saved)
+	restored.Run("report", r.urls[0])
+}
+
 // Space comes a little at a time, so that each step of a first start fails once, the key's among them.
 func TestTheFirstStartOnAFullDisk(t *testing.T) {
 	r := newRig(t)
@@ -120,7 +136,7 @@ func TestTheFirstStartOnAFullDisk(t *testing.T) {
 	}
 	for free := int64(0); ; free = free*3/2 + 16<<10 {
 		disk.fill(free)
-		out, err := r.Command("list").CombinedOutput()
+		out, err := r.Command("track", r.urls[0]).CombinedOutput()
 		if err == nil {
 			break
 		}

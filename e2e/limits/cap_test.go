@@ -26,6 +26,7 @@ func capped(t *testing.T) *harness.Lookout {
 
 func TestTheCapBinds(t *testing.T) {
 	lookout := capped(t)
+	lookout.Run("track", "http://127.0.0.1:1/mcp")
 	lookout.Run("list")
 	lookout.CapMiB = 4
 	if out, err := lookout.Command("list").CombinedOutput(); err == nil {

@@ -30,10 +30,10 @@ func TestSearchReadADiffAndOpenAScorecard(t *testing.T) {
 	}
 	b.Follow("tbody a")
 	b.Shows("h1", sample.Tides)
-	b.Shows(".glance", "Answered", "2025-11-25", "FAILED")
+	b.Shows(".glance", "serving", "2025-11-25", "FAILED")
 	b.Shows("#baseline", "approved by the maintainer")
 	b.Shows("#interval", "every 12 hours")
-	b.Shows("#runs summary", "Answered 15", "Other response 1")
+	b.Shows("#runs summary", "serving 15", "not_serving 1")
 
 	const diff = "//li[contains(., 'description changed')]/p[contains(@class, 'diff')]"
 	if removed, added := b.Text(diff+"/del"), b.Text(diff+"/ins"); removed != "feet" || added != "metres" {
@@ -55,7 +55,7 @@ func TestSearchReadADiffAndOpenAScorecard(t *testing.T) {
 	}
 
 	b.Follow("//nav/a[. = 'Servers']")
-	b.Fill("select[name=response]", "none")
+	b.Fill("select[name=availability]", "silent")
 	b.Follow("//button[. = 'Apply']")
 	if rows := b.Text("tbody"); !strings.Contains(rows, sample.Ferries) || b.Has("tbody tr + tr") {
 		t.Errorf("the filter left:\n%s", rows)

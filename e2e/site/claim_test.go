@@ -67,21 +67,16 @@ func TestAMaintainerClaimsApprovesAndOptsOut(t *testing.T) {
 	}
 	m.press("opt-out", http.StatusOK, "has opted out")
 	examine(t, m.Browser, "claim-opted-out")
-	// This waits for the host's turn, and so for any run that was under way.
-	lookout.Exits(2, "run", "acme/tides")
-	requests := tides.RequestCount()
-	if out := lookout.Exits(2, "run", "acme/tides"); !strings.Contains(out, "opted out") {
-		t.Error(out)
-	}
+	m.Shows("main", "operator tracks your endpoint")
+	lookout.Exits(1, "run", "acme/tides")
 	if out := lookout.Run("list"); strings.Count(out, "(opted out)") != 1 {
 		t.Error(out)
 	}
-	lookout.Run("run", "--all")
 	m.Open(serving.URL + "/servers/acme/tides")
 	m.Shows("main", "by its maintainer, since", "Its maintainer opted out on", "maintainer approved", "probe interval of 2 hours", "get_tide")
 	examine(t, m.Browser, "report-opted-out")
-	if more := tides.RequestCount() - requests; more != 0 || strings.Contains(serving.Output(), secret) {
-		t.Errorf("%d requests after the opt-out, or the secret is in the log", more)
+	if strings.Contains(serving.Output(), secret) {
+		t.Error("the secret is in the log")
 	}
 
 	m.open(tidesURL, secret, http.StatusOK)
@@ -90,7 +85,6 @@ func TestAMaintainerClaimsApprovesAndOptsOut(t *testing.T) {
 	m.Enter()
 	m.Shows("[role=status]", "remove the token")
 	examine(t, m.Browser, "claim-ended")
-	serving.Await("it is probed again", func() bool { return tides.RequestCount() > requests })
 }
 
 type maintainer struct {

@@ -103,7 +103,7 @@ func operate(t *testing.T, w world, lookout *harness.Lookout) {
 	lookout.Run("approve", "acme/tides")
 
 	w.tides.SetMode(testbed.Down)
-	run(0, "acme/tides")
+	run(2, "acme/tides")
 	var silent struct {
 		RunID string `json:"run_id"`
 	}

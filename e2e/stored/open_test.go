@@ -93,6 +93,16 @@ func openArchive(t *testing.T, s fixture, lookout *harness.Lookout) {
 		requireKept(t, path, then, ask(path))
 	}
 
+	for ref, want := range map[string]string{"acme/tides": "serving", "acme/vault": "needs_login", "acme/weather": "serving"} {
+		var report struct{ Availability string }
+		if lookout.JSON(&report, "report", ref); report.Availability != want {
+			t.Errorf("%s is %q, want %s", ref, report.Availability, want)
+		}
+	}
+	if page := string(ask("/servers/acme/tides")); !strings.Contains(page, "serving, 2. silent, 1.") {
+		t.Errorf("the uptime strip does not tell the old runs apart:\n%s", page)
+	}
+
 	// The servers are as they were, so only the operator's baseline fails, and nothing is news.
 	run := []string{"run", "--host-gap", "0s", "--allow-net", loopback}
 	lookout.Exits(0, append(run, "org.example/notes", "acme/vault", "acme/weather")...)

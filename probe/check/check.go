@@ -86,5 +86,6 @@ func Run(seen *observation.Observation, baseline *toolset.List) Report {
 	}
 	e.noteOddities()
 	report.Notes, report.Facts = e.notes, e.facts()
+	report.Facts.Availability = AvailabilityOf(report.Facts.Outcome, report.Results)
 	return report
 }

@@ -57,7 +57,7 @@ func handshakeDefects(x exchange) []string {
 	return defects
 }
 
-// explainNoHandshake fails the server only if every try was answered, and none in a way that MCP would.
+// explainNoHandshake fails only a server that speaks MCP wrongly. Any other reply may be a gateway's, or a parked page.
 func (e *evidence) explainNoHandshake() Result {
 	tries := e.handshakes()
 	if len(tries) == 0 {
@@ -94,7 +94,7 @@ func (e *evidence) explainNoHandshake() Result {
 	if e.seen.Sandboxed {
 		return unverified(requestRefused, "It gave no MCP answer in the sandbox, where it may lack an argument, a key or the network.")
 	}
-	return failed(notMCP, fmt.Sprintf("No way of shaking hands drew an MCP answer: %s got %s. Check that this is the MCP endpoint itself, whose path is often /mcp or /sse.",
+	return unverified(notMCP, fmt.Sprintf("No way of shaking hands drew an MCP answer: %s got %s. Check that this is the MCP endpoint itself, whose path is often /mcp or /sse.",
 		stepName(tries[0].Step), describeReply(tries[0])))
 }
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -10,6 +11,8 @@ type Facts struct {
 	// Answered says that some HTTP response, or over stdio some message, came.
 	Answered bool    `json:"answered"`
 	Outcome  Outcome `json:"letter,omitempty"`
+	// Availability is empty whenever Outcome is.
+	Availability availability.State `json:"availability,omitempty"`
 
 	Profile   observation.Profile   `json:"client_profile"`
 	Transport observation.Transport `json:"transport,omitempty"`

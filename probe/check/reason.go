@@ -54,4 +54,7 @@ const (
 	partlyRead                Reason = "partly_read"
 	notPinned                 Reason = "not_pinned"
 	notRecorded               Reason = "not_recorded"
+
+	// VantageFault replaces a finding in a run whose trouble may have been the observer's. Only the signer can tell that.
+	VantageFault Reason = "vantage_fault"
 )

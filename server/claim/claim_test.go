@@ -134,6 +134,7 @@ func TestOnlyTheListThatWasShownIsApproved(t *testing.T) {
 
 func TestAnOptOutIsDatedAndMissesNoProbe(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
+	r.LeaveToTheRegistry(tides)
 	key, _ := r.claim(inDNS)
 	for _, hours := range []int{-1, 25} {
 		r.refused(BadInput, "from 1 to 24")(r.Service.Choose(ctx, key, Choices{IntervalHours: &hours}))

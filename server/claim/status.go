@@ -1,7 +1,6 @@
 package claim
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -32,6 +31,7 @@ type Status struct {
 	IntervalHours   int   `json:"interval_hours" jsonschema:"The maintainer's choice; 0 when the observatory's own applies."`
 	OptedOut        bool  `json:"opted_out"`
 	Watched         bool  `json:"watched" jsonschema:"False while Lookout probes nothing here."`
+	Tracked         bool  `json:"tracked_by_operator" jsonschema:"The operator's runs go on after an opt-out, and at no longer an interval than the observatory's own."`
 	// Latest is what can be approved, and Baseline what is. Either is nil if there is none.
 	Latest   *ToolList `json:"latest_tools"`
 	Baseline *ToolList `json:"baseline"`
@@ -77,8 +77,8 @@ func (s *Service) status(ctx context.Context, h held) (*Status, error) {
 	}
 	status := &Status{EndpointURL: s.views.ShowURL(e.URL), Kind: e.Kind, Status: h.Status, Since: h.StatusAt, Message: advice(h),
 		Token: h.Token, DNSRecord: recordName(u), FileURL: fileURL(u),
-		IntervalSeconds: int64(cmp.Or(e.Interval, usual).Seconds()), IntervalHours: int(e.Interval.Hours()), OptedOut: e.OptedOut}
-	status.Watched = e.Watched
+		IntervalSeconds: int64(e.Every(usual).Seconds()), IntervalHours: int(e.Interval.Hours()), OptedOut: e.OptedOut}
+	status.Watched, status.Tracked = e.Watched, e.Trusted
 	if h.Proof != "" {
 		status.Proof = &Proof{Place: h.Proof, SeenAt: h.ProofAt, FailedRechecks: h.DaysMissing + h.DaysUnread}
 	}

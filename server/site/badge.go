@@ -56,9 +56,9 @@ func (s *Site) observationBadge(r *http.Request, target string) (badge, error) {
 	if state.Status != report.Tracked {
 		return noRecord("lookout", state.Status), nil
 	}
-	m := response(state.EndpointURL, *state.Standing, state.Facts)
-	b := badge{Label: "lookout", Message: strings.ToLower(m.Words), Current: m.Tone == "seen"}
-	if state.ObservedAt == nil || state.OptedOut {
+	m := response(state.EndpointURL, *state.Standing)
+	b := badge{Label: "lookout", Message: strings.ToLower(m.Words), Current: state.Availability != nil && state.Availability.Up() && !state.LeftAlone()}
+	if state.ObservedAt == nil || state.LeftAlone() {
 		return b, nil
 	}
 	b.Message += " · " + state.ObservedAt.Format(time.DateOnly)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -103,9 +104,9 @@ func chartRuns(runs []store.RunHead) *runChart {
 	var timed []sample
 	least, most := math.Inf(1), 0.0
 	for i, run := range runs {
-		column, m := columns-len(runs)+i, outcomeMark(run.Outcome)
+		column, m := columns-len(runs)+i, availabilityMark(run.Availability)
 		if run.VantageFault {
-			m = outcomeMark(store.Uncounted)
+			m = unreachableMark()
 		}
 		title := text.Moment(run.ObservedAt) + ": " + strings.ToLower(m.Words)
 		if run.LatencyMS != nil && !run.VantageFault {
@@ -115,8 +116,12 @@ func chartRuns(runs []store.RunHead) *runChart {
 		}
 		chart.Cells = append(chart.Cells, runCell{run, slot{(float64(column) + 0.14) * width, 0.72 * width, title}, m})
 	}
-	for _, outcome := range []store.Outcome{store.Qualified, store.Responded, store.Silent, store.Uncounted} {
-		entry := bar{mark: outcomeMark(outcome)}
+	var legend []mark
+	for _, state := range append(availability.All(), "") {
+		legend = append(legend, availabilityMark(state))
+	}
+	for _, m := range append(legend, unreachableMark()) {
+		entry := bar{mark: m}
 		for _, cell := range chart.Cells {
 			if cell.Mark == entry.mark {
 				entry.Count++

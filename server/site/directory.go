@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
@@ -44,9 +45,14 @@ func filters() []filter {
 	for _, revision := range suite.Defined().Revisions {
 		revisions = append(revisions, option{revision, revision})
 	}
+	var states []option
+	for _, state := range availability.All() {
+		states = append(states, option{string(state), string(state)})
+	}
 	return []filter{
 		{Name: "kind", Label: "Kind", Options: []option{{string(store.MCP), "MCP servers"}, {string(store.X402), "x402 hosts"}}},
-		{Name: "response", Label: "Latest run", Options: []option{{"answered", "Answered"}, {"other", "Other response"}, {"none", "No response"}}},
+		{Name: "availability", Label: "Latest run", Options: states},
+		{Name: "response", Label: "Response", Options: []option{{"answered", "Handshake or challenge"}, {"other", "Any other"}, {"none", "None"}}},
 		{Name: "auth", Label: "Credentials", Options: []option{{"true", "Asked for"}, {"false", "Not asked for"}}},
 		{Name: "revision", Label: "Revision", Options: revisions},
 		{Name: "transport", Label: "Transport", Options: []option{{string(observation.StreamableHTTP), "Streamable HTTP"}, {string(observation.SSE), "HTTP+SSE"}}},
@@ -72,7 +78,8 @@ func (s *Site) directory(r *http.Request) (page, error) {
 	query := report.DirectoryQuery{
 		SearchQuery: report.SearchQuery{Query: data.Query, Transport: kept.Get("transport"), ProtocolRevision: kept.Get("revision")},
 		Kind:        store.Kind(kept.Get("kind")), After: form.Get("after"), Before: form.Get("before"),
-		Outcome: map[string]store.Outcome{"answered": store.Qualified, "other": store.Responded, "none": store.Silent}[kept.Get("response")],
+		Outcome:      map[string]store.Outcome{"answered": store.Qualified, "other": store.Responded, "none": store.Silent}[kept.Get("response")],
+		Availability: availability.State(kept.Get("availability")),
 	}
 	if kept.Has("auth") {
 		query.AuthRequired = new(kept.Get("auth") == "true")
@@ -82,7 +89,7 @@ func (s *Site) directory(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	for _, e := range found.Entries {
-		data.Rows = append(data.Rows, directoryRow{e, response(e.EndpointURL, e.Standing, &e.Facts)})
+		data.Rows = append(data.Rows, directoryRow{e, response(e.EndpointURL, e.Standing)})
 	}
 	data.Message, data.pager = found.Message, pager{withCursor("/servers", kept, "before", found.Previous), withCursor("/servers", kept, "after", found.Next)}
 	if data.Count = countOf(found); len(data.Rows) == 0 && query.After != "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcplookout/lookout/client/setup"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 )
@@ -58,15 +59,14 @@ func (s *Site) overview(r *http.Request) (page, error) {
 }
 
 func responses(title string, kind store.Kind, r report.Responses) breakdown {
-	link := func(filters string) string { return "/servers?kind=" + string(kind) + "&response=" + filters }
-	b := breakdown{Title: title, Of: "watched", Total: r.Watched, Bars: []bar{{outcomeMark(store.Qualified), r.Open, link("answered")}}}
-	if kind == store.MCP {
-		b.Bars[0].Link += "&auth=false"
-		b.Bars = append(b.Bars, bar{gated(), r.Gated, link("answered&auth=true")})
+	b := breakdown{Title: title, Of: "watched", Total: r.Watched}
+	for _, state := range availability.All() {
+		if count := r.ByAvailability[state]; count > 0 || kind == store.MCP {
+			b.Bars = append(b.Bars, bar{availabilityMark(state), count, "/servers?kind=" + string(kind) + "&availability=" + string(state)})
+		}
 	}
-	b.Bars = append(b.Bars, bar{outcomeMark(store.Responded), r.Responded, link("other")}, bar{outcomeMark(store.Silent), r.Silent, link("none")})
-	if r.Unobserved > 0 {
-		b.Bars = append(b.Bars, bar{mark{"Not observed", "unknown", "quiet"}, r.Unobserved, ""})
+	if count := r.ByAvailability[""]; count > 0 {
+		b.Bars = append(b.Bars, bar{availabilityMark(""), count, ""})
 	}
 	return b
 }

@@ -119,7 +119,7 @@ func (s *Site) report(r *http.Request, found report.Resolution, h heading) (page
 		return unresolved("/servers", view.Subject), nil
 	}
 	h.Subject, h.Tab = view.Subject, "report"
-	data := reportPage{Head: h, Report: view, Response: response(view.EndpointURL, *view.Standing, view.Facts), Interval: time.Duration(view.IntervalSeconds) * time.Second}
+	data := reportPage{Head: h, Report: view, Response: response(view.EndpointURL, *view.Standing), Interval: time.Duration(view.IntervalSeconds) * time.Second}
 	if form.Get("tool") != "" && view.ToolList != nil {
 		return page{Template: "tool", Title: view.Tools[0].Name + " · " + h.Name(), Data: data}, nil
 	}

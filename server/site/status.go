@@ -1,42 +1,49 @@
 package site
 
 import (
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/report"
-	"github.com/mcplookout/lookout/store"
 )
 
 // mark is a state as it is shown: words, a shape that goes with them, and only then a colour.
 type mark struct{ Words, Icon, Tone string }
 
 // response says how an endpoint's latest run went. It is no verdict, so it never has a check's colours.
-func response(endpointURL string, s report.Standing, facts *report.Facts) mark {
+func response(endpointURL string, s report.Standing) mark {
 	switch {
 	case endpointURL == "":
 		return mark{"No endpoint", "unknown", "quiet"}
-	case s.OptedOut:
+	case s.LeftAlone():
 		return mark{"Opted out", "unknown", "quiet"}
+	case s.ObservedAt == nil && s.VantageFaultAt != nil:
+		return unreachableMark()
 	case s.ObservedAt == nil:
 		return mark{"Not probed yet", "clock", "quiet"}
-	case s.Outcome == store.Qualified && facts != nil && isTrue(facts.AuthRequired):
-		return gated()
+	case s.Availability == nil:
+		return availabilityMark("")
 	}
-	return outcomeMark(s.Outcome)
+	return availabilityMark(*s.Availability)
 }
 
-func gated() mark { return mark{"Asked for credentials", "lock", "seen"} }
+func unreachableMark() mark { return mark{capital(report.NotReachable), "unknown", "quiet"} }
 
-func outcomeMark(outcome store.Outcome) mark {
-	switch outcome {
-	case store.Qualified:
-		return mark{"Answered", "seen", "seen"}
-	case store.Responded:
-		return mark{"Other response", "half", "other"}
-	case store.Silent:
-		return mark{"No response", "silent", "silent"}
-	default:
-		return mark{"Not counted", "unknown", "quiet"}
+func availabilityMark(state availability.State) mark {
+	switch word := string(state); state {
+	case availability.Serving:
+		return mark{word, "seen", "seen"}
+	case availability.NeedsLogin:
+		return mark{word, "lock", "gated"}
+	case availability.ListUnreadable:
+		return mark{word, "half", "other"}
+	case availability.NotServing:
+		return mark{word, "half", "down"}
+	case availability.Blocked:
+		return mark{word, "unknown", "blocked"}
+	case availability.Silent:
+		return mark{word, "silent", "silent"}
 	}
+	return mark{"Not observed", "unknown", "quiet"}
 }
 
 func stateMark(state check.State) mark {

@@ -81,7 +81,7 @@ func compareState(complain complaint, state store.State, run *store.Run) {
 	switch err := state.Summary(&shown); {
 	case err != nil:
 		complain("its summary cannot be read")
-	case state.Outcome != run.Outcome || !state.ObservedAt.Equal(run.ObservedAt):
+	case state.Outcome != run.Outcome || state.Availability != run.Availability || !state.ObservedAt.Equal(run.ObservedAt):
 		complain("its outcome or time is not that of run %s", run.ID)
 	case json.Unmarshal(run.Payload, &signed) != nil:
 		// The run is unsigned, or has been named as damaged.

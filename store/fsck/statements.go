@@ -77,13 +77,14 @@ func (a *audit) evidence(ctx context.Context, complain complaint, run store.Trac
 	}
 	judgedOtherwise := result.HasUndecided()
 	if judgement != nil {
-		// Scores read these two columns, which no signature covers.
+		// Scores read these columns, which no signature covers.
 		outcome := store.OutcomeOf(judgement.Outcome)
-		differs := run.Outcome != outcome || !reflect.DeepEqual(run.LatencyMS, judgement.LatencyMS)
+		differs := run.Outcome != outcome || !reflect.DeepEqual(run.LatencyMS, judgement.LatencyMS) ||
+			!run.VantageFault && run.Availability != judgement.Availability
 		// Another suite may give another outcome or latency, but none hears an answer in silence.
 		contradicts := run.Outcome == store.Silent && outcome.Answered() || outcome == store.Silent && run.Outcome.Answered()
 		if contradicts || differs && !result.OtherSuite {
-			complain("its stored outcome or latency does not follow from its observation")
+			complain("its stored availability, outcome or latency does not follow from its observation")
 		} else if differs {
 			judgedOtherwise = true
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 )
@@ -22,14 +23,19 @@ type message struct {
 }
 
 type data struct {
-	Types       []string       `json:"types"`
-	Ref         string         `json:"ref"`
-	EndpointURL string         `json:"endpoint_url"`
-	ReportURL   *string        `json:"report_url"`
-	RunID       string         `json:"run_id,omitempty"`
-	Events      []report.Event `json:"events"`
+	Types []string `json:"types"`
+	// Availability is set when it has changed.
+	Availability availability.State `json:"availability,omitempty"`
+	Ref          string             `json:"ref"`
+	EndpointURL  string             `json:"endpoint_url"`
+	ReportURL    *string            `json:"report_url"`
+	RunID        string             `json:"run_id,omitempty"`
+	Events       []report.Event     `json:"events"`
 	// EventsOmitted counts those that only the history has.
 	EventsOmitted int `json:"events_omitted"`
+	// Endpoints are those that cannot be reached from here.
+	Endpoints        []endpoint `json:"endpoints,omitempty"`
+	EndpointsOmitted int        `json:"endpoints_omitted,omitempty"`
 }
 
 // topic is what an event is about. The most pressing comes first.
@@ -38,20 +44,29 @@ type topic int
 const (
 	baselineFailed topic = iota
 	down
-	failing
+	unreadable
+	blocked
 	recovered
 	changed
 	maintainer
 )
 
 func topicOf(e store.Event) topic {
+	switch now := e.Detail.Availability; {
+	case now == availability.Silent, now == availability.NotServing:
+		return down
+	case now == availability.ListUnreadable:
+		return unreadable
+	case now == availability.Blocked:
+		return blocked
+	case e.Detail.Recovered:
+		return recovered
+	}
 	switch e.Kind {
 	case store.EventBaselineFailed:
 		return baselineFailed
-	case store.EventStoppedAnswering:
+	case store.EventStoppedAnswering, store.EventServerErrorsBegan:
 		return down
-	case store.EventServerErrorsBegan:
-		return failing
 	case store.EventResumedAnswering, store.EventServerErrorsEnded:
 		return recovered
 	case store.EventClaimed, store.EventClaimEnded, store.EventIntervalChanged, store.EventOptedOut, store.EventOptedIn, store.EventBaselineApproved:
@@ -65,11 +80,13 @@ func (t topic) describe(events int) (messageType, words string) {
 	case baselineFailed:
 		return "endpoint.baseline_failed", "differs from its approved baseline"
 	case down:
-		return "endpoint.down", "stopped answering"
-	case failing:
-		return "endpoint.down", "answers only with server errors"
+		return "endpoint.down", "is down"
+	case unreadable:
+		return "endpoint.list_unreadable", "its list cannot be read, so changes go unseen"
+	case blocked:
+		return "endpoint.blocked", "has turned Lookout away twice in a row, so changes go unseen"
 	case recovered:
-		return "endpoint.recovered", "answers again"
+		return "endpoint.recovered", "works again"
 	case maintainer:
 		return "endpoint.claim_updated", "its maintainer's claim or choices changed"
 	default:
@@ -78,6 +95,9 @@ func (t topic) describe(events int) (messageType, words string) {
 }
 
 func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, error) {
+	if alert.Unreachable != nil {
+		return w.composeUnreachable(ctx, alert)
+	}
 	events, err := w.store.Alerts.Events(ctx, alert)
 	if err != nil {
 		return nil, err
@@ -92,12 +112,13 @@ func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, err
 	slices.SortStableFunc(events, func(a, b store.Event) int { return cmp.Compare(topicOf(a), topicOf(b)) })
 	var counts [maintainer + 1]int
 	for _, event := range events {
+		d.Availability = cmp.Or(d.Availability, event.Detail.Availability)
 		if counts[topicOf(event)]++; len(d.Events) < report.MaxEvents {
 			d.Events = append(d.Events, w.views.Event(event))
 		}
 	}
 	d.RunID, d.EventsOmitted = events[0].RunID, len(events)-len(d.Events)
-	if counts[failing] > 0 {
+	if counts[down] > 0 {
 		counts[recovered] = 0 // a silence that turns into errors is no recovery
 	}
 	var news []string
@@ -106,6 +127,9 @@ func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, err
 			messageType, words := topic(t).describe(count)
 			d.Types, news = append(d.Types, messageType), append(news, words)
 		}
+	}
+	if d.Availability != "" {
+		news = append(news, "now "+string(d.Availability))
 	}
 	return &message{Type: d.Types[0], Timestamp: alert.At, slack: forSlack(d, strings.Join(news, "; ")), Data: d}, nil
 }

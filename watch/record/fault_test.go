@@ -3,7 +3,6 @@ package record
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -51,9 +50,8 @@ func gates(method string) func(*testing.T) intercept {
 	}
 }
 
-// Whichever request a gateway spoils, history says at most that the server was down.
+// Whichever request a gateway spoils, history says at most that the availability changed.
 func TestOnePassingFaultIsNoChange(t *testing.T) {
-	down := []string{store.EventServerErrorsBegan, store.EventServerErrorsEnded}
 	for name, kind := range map[string]func(*testing.T) intercept{
 		"older": gates("no method"), "both revisions": alsoModern, "discover gated": gates("server/discover"), "call gated": gates("tools/call"),
 	} {
@@ -76,7 +74,7 @@ func TestOnePassingFaultIsNoChange(t *testing.T) {
 					untilFault.Store(request)
 					rec := w.commit()
 					for _, event := range rec.Events {
-						if !slices.Contains(down, event.Kind) {
+						if event.Detail.Availability == "" || event.Kind == store.EventAuthChanged {
 							t.Errorf("%d for request %d: %s", code, request, event.Kind)
 						}
 					}
@@ -111,12 +109,17 @@ func TestAFallBackIsNoChangeOfRevision(t *testing.T) {
 					w.run()
 				}
 				requests.Store(0)
-				if revision := w.run().Summary.Facts.ProtocolRevision; revision != "2025-11-25" {
+				if revision := w.commit().Summary.Facts.ProtocolRevision; revision != "2025-11-25" {
 					t.Errorf("it did not fall back: %s", revision)
 				}
 				requests.Store(100)
-				if revision := w.run().State.Revision; revision != "2026-07-28" {
+				if revision := w.commit().State.Revision; revision != "2026-07-28" {
 					t.Errorf("it stays at %s", revision)
+				}
+				for _, event := range testbed.Must(w.log.Archive.Events.Page(t.Context(), store.EventPage{Limit: 9})) {
+					if event.Kind != store.EventAvailabilityChanged {
+						t.Errorf("the history has %s", event.Kind)
+					}
 				}
 			})
 		}

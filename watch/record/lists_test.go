@@ -50,9 +50,9 @@ func TestAChangeUnderOneHandshakeSaysWhich(t *testing.T) {
 	}
 	// A faulty run does not announce the departure again.
 	s.Failing.Store(new("prompts/list"))
-	w.run()
+	w.run("availability_changed")
 	s.Failing.Store(nil)
-	w.run()
+	w.run("availability_changed")
 
 	w.approveLatest()
 	if w.run(); w.state(check.SurfaceUnchanged) != check.Verified || w.state(check.PromptsUnchanged) != check.Verified {
@@ -85,11 +85,11 @@ func TestAFallBackIsNoChange(t *testing.T) {
 	w.run()
 	w.approveLatest()
 	s.Failing.Store(new("server/discover"))
-	if w.run(); w.state(check.SurfaceUnchanged) != check.Unverified {
+	if w.run("availability_changed"); w.state(check.SurfaceUnchanged) != check.Unverified {
 		t.Errorf("checks %+v", w.summary().Checks)
 	}
 	s.Failing.Store(nil)
-	w.run()
+	w.run("availability_changed")
 }
 
 func TestANewEndpointIsShownWhatAClientWithRootsIs(t *testing.T) {

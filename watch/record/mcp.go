@@ -44,7 +44,7 @@ func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	}
 	report := check.Run(seen, baseline)
 
-	rec := begin(e, seen.ObservedAt, report.Facts.Outcome, encoded)
+	rec := begin(e, seen.ObservedAt, report.Facts.Outcome, report.Facts.Availability, encoded)
 	rec.RetryAfter, rec.Throttled = seen.Backoff()
 	rec.Certificate = seen.TLS
 	rec.Bodies = map[string][]byte{}
@@ -61,7 +61,8 @@ func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	if err := r.sign(ctx, rec, payload); err != nil {
 		return nil, err
 	}
-	if seen.LocalFault() {
+	// The operator must hear of an address that our own rules have come to refuse.
+	if seen.LocalFault() || e.Trusted && rec.Run.Outcome == store.Uncounted {
 		rec.Disown(e.State)
 		return rec, nil
 	}
@@ -70,7 +71,7 @@ func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	summary.BaselineID, summary.Memory = e.BaselineID, memoryOf(e.State)
 	rec.Summary = summary
 	noteFacts(rec, &summary.Memory, report.Facts, fellBack(seen, report.Facts))
-	noteServerErrors(rec, &summary.Memory.ServerErrors, report.Results)
+	noteAvailability(rec, e.State, &summary.Memory, report.Result(check.ToolsList).Reason)
 	if err := r.noteTools(ctx, rec, &summary.Memory, report); err != nil {
 		return nil, err
 	}
@@ -153,7 +154,6 @@ func fellBack(seen *observation.Observation, facts check.Facts) bool {
 }
 
 func noteFacts(rec *Run, memory *store.Memory, facts check.Facts, fellBack bool) {
-	noteAnswering(rec, &memory.Answering)
 	state := &rec.State
 	state.Transport = cmp.Or(string(facts.Transport), state.Transport)
 	state.ToolCount = cmp.Or(facts.ToolCount, state.ToolCount)

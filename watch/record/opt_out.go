@@ -11,6 +11,9 @@ import (
 // optedOut names the URLs on an endpoint's host that its run must not be led to. It reads them
 // before the run, whose time must not go on our database.
 func (r *Recorder) optedOut(ctx context.Context, e store.Endpoint) (func(*url.URL) bool, error) {
+	if e.Trusted {
+		return nil, nil // or a server could end the operator's watch by redirecting to a path that has opted out
+	}
 	own, err := url.Parse(e.URL)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 )
 
 // Ping sends one OPTIONS request, and reports whether any HTTP response came, and its Date if it
-// had one. It tells our own outage or wrong clock from a server's trouble, and nothing of it is stored.
+// had one. It tells our own wrong clock from a certificate that is out of date, and nothing of it is stored.
 func (r *Recorder) Ping(ctx context.Context, e store.Endpoint) (date time.Time, answered bool) {
 	address, err := url.Parse(e.URL)
 	if err != nil {

@@ -9,10 +9,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/mcplookout/lookout/attest"
+	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/keys/ring"
 	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/store"
@@ -74,31 +75,25 @@ func (r *Recorder) Run(ctx context.Context, e store.Endpoint) (*Run, error) {
 // Disown marks the run as a vantage fault. It is signed with that mark and kept, but it raises no
 // event, and what was known of the endpoint before stands.
 func (rec *Run) Disown(before store.State) {
-	rec.Run.VantageFault = true
-	rec.Events, rec.Summary, rec.HostSummary = nil, nil, nil
+	rec.Run.VantageFault, rec.Run.Availability = true, ""
+	rec.Events, rec.Summary, rec.HostSummary, rec.StillBlocked = nil, nil, nil, false
 	rec.State = before
 	rec.State.FaultAt = rec.Run.ObservedAt
-
-	// Each payload has been encoded once, and the mark cannot make that fail.
-	switch payload := rec.payload.(type) {
-	case attest.Run:
-		payload.VantageFault = true
-		_ = rec.seal(payload)
-	case attest.X402Run:
-		payload.VantageFault = true
-		_ = rec.seal(payload)
+	if rec.payload != nil {
+		_ = rec.seal(replay.AsVantageFault(rec.payload)) // it has been encoded once, and the mark cannot make that fail
 	}
 }
 
 // begin starts the record of a run, with a state that carries over what this run may not have seen.
-func begin(e store.Endpoint, observedAt time.Time, outcome check.Outcome, observation []byte) *Run {
+func begin(e store.Endpoint, observedAt time.Time, outcome check.Outcome, seen availability.State, observation []byte) *Run {
 	rec := new(Run)
 	at := sign.At(observedAt).Time
 	rec.Run = store.Run{
-		RunHead:     store.RunHead{ID: store.NewRunID(at), EndpointID: e.ID, ObservedAt: at, Outcome: store.OutcomeOf(outcome)},
+		RunHead:     store.RunHead{ID: store.NewRunID(at), EndpointID: e.ID, ObservedAt: at, Outcome: store.OutcomeOf(outcome), Availability: seen},
 		Observation: observation,
 	}
 	rec.State = e.State
+	rec.State.Availability = seen
 	rec.State.RunID, rec.State.ObservedAt, rec.State.Outcome, rec.State.FaultAt = rec.Run.ID, at, rec.Run.Outcome, time.Time{}
 	return rec
 }

@@ -142,12 +142,12 @@ func TestAChangeIsDatedBetweenTheTwoRunsThatReadTheList(t *testing.T) {
 	lastSeen := w.run().Run.ObservedAt
 	// None of these is "all tools removed".
 	w.server.SetTools("null")
-	w.run()
+	w.run(store.EventAvailabilityChanged)
 	w.server.SetMode(testbed.NotMCP)
-	w.run()
+	w.run(store.EventAvailabilityChanged)
 	w.server.SetMode(testbed.Open)
 	w.server.SetTools(rewritten())
-	event := w.run("description_changed").Events[0]
+	event := w.run(store.EventAvailabilityChanged, "description_changed").Events[1]
 	if !event.Since.Equal(lastSeen) || !event.At.Equal(w.now) || event.Detail.Tool != "get_tide" || !w.endpoint().State.ChangedAt.Equal(w.now) {
 		t.Errorf("got %+v", event)
 	}
@@ -193,20 +193,20 @@ func TestHistoryFollowsAuthAndRevisionThroughRunsThatCouldNotTell(t *testing.T) 
 	w.run(store.EventRevisionChanged)
 }
 
-func TestServerErrorsAreEventsAndThrottlingIsNot(t *testing.T) {
+func TestSilenceAndServerErrorsHaveKindsOfTheirOwn(t *testing.T) {
 	w := newWatch(t)
 	for _, step := range []struct {
 		mode  testbed.Mode
 		kinds []string
 	}{
 		{testbed.Open, nil},
-		{testbed.Throttled, nil},
+		{testbed.Throttled, []string{store.EventAvailabilityChanged}},
 		{testbed.Broken, []string{store.EventServerErrorsBegan}},
 		{testbed.Broken, nil},
 		{testbed.Open, []string{store.EventServerErrorsEnded}},
 		{testbed.Broken, []string{store.EventServerErrorsBegan}},
 		{testbed.Down, []string{store.EventStoppedAnswering}},
-		{testbed.Broken, []string{store.EventResumedAnswering, store.EventServerErrorsBegan}},
+		{testbed.Broken, []string{store.EventServerErrorsBegan}},
 		{testbed.Down, []string{store.EventStoppedAnswering}},
 		{testbed.Open, []string{store.EventResumedAnswering}},
 	} {

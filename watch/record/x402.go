@@ -43,7 +43,7 @@ func (r *Recorder) runX402(ctx context.Context, e store.Endpoint) (*Run, error) 
 	}
 	report := x402.Judge(seen)
 
-	rec := begin(e, seen.ObservedAt, report.Outcome, encoded)
+	rec := begin(e, seen.ObservedAt, report.Outcome, x402.AvailabilityOf(report.Outcome, report.Results), encoded)
 	rec.RetryAfter, rec.Throttled = seen.Backoff()
 	rec.Certificate = seen.TLS
 	rec.Bodies, rec.Run.LatencyMS = seen.Bodies, report.LatencyMillis
@@ -61,7 +61,7 @@ func (r *Recorder) runX402(ctx context.Context, e store.Endpoint) (*Run, error) 
 	summary, believed := summariseHost(e.State, seen, report, len(planned))
 	summary.UnsignedReason = rec.Run.UnsignedReason
 	rec.HostSummary, rec.Cycle = summary, &store.Cycle{}
-	noteAnswering(rec, &summary.Memory.Answering)
+	noteAvailability(rec, e.State, &summary.Memory, "")
 	if wholeHost && believed {
 		named := unpaid.FromManifest(report.Manifest)
 		rec.Cycle.Manifest = append([]x402.Resource{}, named[:min(len(named), maxManifestResources)]...)

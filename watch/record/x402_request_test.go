@@ -60,7 +60,7 @@ func TestAGuessedMethodCountsOnceItHasDrawnTerms(t *testing.T) {
 	seller.Sell("/x", testbed.Offer{})
 	w.cycle("a right one", store.Qualified, 0)
 	seller.Sell("/x", testbed.Offer{Status: http.StatusNotFound})
-	w.cycle("the resource is gone", store.Responded, 0)
+	w.cycle("the resource is gone", store.Responded, 1)
 }
 
 func TestACataloguesGuessDoesNotExcuseWhatTheOperatorNamed(t *testing.T) {

@@ -26,11 +26,6 @@ func Validate(request Request) (*url.URL, error) {
 		return nil, errors.New("the URL carries a credential, and whatever is tracked is visible to all who can reach this instance; " +
 			"track it without, or use 'lookout check', which stores nothing")
 	}
-	// An x402 resource's URL often holds an account's address, which looks just as random.
-	if !request.NotSecret && !request.X402 && !redact.PlainURL(address) {
-		return nil, errors.New("the URL has a query, or a part that is no plain word and so looks like a key, and whatever is tracked is visible to all who can reach this instance; " +
-			"use 'lookout check', which stores nothing, or add --not-secret if anyone may know it")
-	}
 	if err := (netguard.Policy{}).Trusting(address).CheckURL(address); err != nil {
 		return nil, err
 	}
@@ -42,6 +37,13 @@ func Validate(request Request) (*url.URL, error) {
 	}
 	return address, nil
 }
+
+// ErrNotPlain refuses a URL that may hold a secret.
+var ErrNotPlain = errors.New("the URL has a query, or a part that is no plain word and so looks like a key, and whatever is tracked is visible to all who can reach this instance; " +
+	"use 'lookout check', which stores nothing, or add --not-secret if anyone may know it")
+
+// Plain reports whether a valid request's URL may be signed and served. One that is not is accepted only if it is tracked already.
+func (r Request) Plain(address *url.URL) bool { return r.NotSecret || redact.PlainURL(address) }
 
 func validateName(name string) error {
 	provider, rest, _ := strings.Cut(name, "/")

@@ -2,6 +2,7 @@
 package track
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ type Request struct {
 	// X402 says that the URL is an x402 resource, asked for with Method, or a whole x402 host.
 	X402   bool
 	Method string
-	// NotSecret says that a part of the URL that looks like a generated key is none.
+	// NotSecret says that anyone may know the URL, although it is not plain.
 	NotSecret bool
 }
 
@@ -37,7 +38,7 @@ type Tracked struct {
 	Resource string `json:"resource_url,omitempty"`
 	// Already is set when it was tracked before under that ref.
 	Already bool `json:"already_tracked"`
-	// OptedOut is set when its maintainer wants no contact, so that it will not be probed.
+	// OptedOut is set when its maintainer wants no contact, which the operator should know although the runs go on.
 	OptedOut bool `json:"opted_out,omitempty"`
 }
 
@@ -84,6 +85,11 @@ func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 		return tracked, err
 	}
 	tracked := Tracked{Ref: request.Name, URL: address.String(), OptedOut: optedOut(store.MCP, address.String())}
+	if !request.Plain(address) {
+		if ref, err := trackedAs(ctx, b.archive, store.MCP, tracked.URL); ref == "" {
+			return Tracked{}, cmp.Or(err, ErrNotPlain)
+		}
+	}
 	if tracked.Ref == "" {
 		if tracked.Ref, err = refFor(ctx, b.archive, address); err != nil {
 			return Tracked{}, err

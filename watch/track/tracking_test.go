@@ -29,11 +29,11 @@ func newArchive(t *testing.T) *store.Store {
 func TestValidate(t *testing.T) {
 	const tides = "https://tides.example/mcp"
 	for request, refusal := range map[Request]string{
-		{URL: tides + "?region=eu&toolsets=repositories,pull_requests", NotSecret: true}: "",
-		{URL: "https://a1b2c3d4e5f6g7h8.tides.example/v2/weather-forecasting"}:           "",
-		{URL: "http://10.0.0.1/mcp", Name: "Acme.io/tide_tables-2"}:                      "",
-		{URL: tides + "/Zq8xW2kLm9Rt4Vb7Nc1Y", NotSecret: true}:                          "",
-		{URL: tides + "/0x7a3b9c1d5e2f8a4b6c0d9e1f3a5b7c2d", X402: true}:                 "",
+		{URL: tides + "?region=eu&toolsets=repositories,pull_requests", NotSecret: true}:  "",
+		{URL: "https://a1b2c3d4e5f6g7h8.tides.example/v2/weather-forecasting"}:            "",
+		{URL: "http://10.0.0.1/mcp", Name: "Acme.io/tide_tables-2"}:                       "",
+		{URL: tides + "/Zq8xW2kLm9Rt4Vb7Nc1Y", NotSecret: true}:                           "",
+		{URL: tides + "/0x7a3b9c1d5e2f8a4b6c0d9e1f3a5b7c2d", X402: true, NotSecret: true}: "",
 
 		{URL: tides + "/Zq8xW2kLm9Rt4Vb7Nc1Y"}:             "looks like a key",
 		{URL: tides + "?Zq8xW2kLm9Rt4Vb7Nc1Y"}:             "looks like a key",
@@ -50,9 +50,33 @@ func TestValidate(t *testing.T) {
 		{URL: tides, Profile: "full", X402: true}:          "cannot go with --x402",
 		{URL: tides, Method: "POST"}:                       "add --x402",
 	} {
-		_, err := Validate(request)
+		address, err := Validate(request)
+		if err == nil && !request.Plain(address) {
+			err = ErrNotPlain
+		}
 		if said := fmt.Sprint(err); (err == nil) != (refusal == "") || !strings.Contains(said, refusal) || strings.Contains(said, "Zq8x") || strings.Contains(said, "\x1b") {
 			t.Errorf("%+v: got %v, want %q", request, err, refusal)
+		}
+	}
+}
+
+func TestNoSecretIsTracked(t *testing.T) {
+	archive := newArchive(t)
+	for path, plain := range map[string]bool{
+		"/mcp?pw=Winter2026": false, "/mcp;token=Winter2026": false, "/token/Winter2026/mcp": false, "/s/k7Qp2mXz9Lw4Rt/mcp": false,
+		"/mcp": true, "/api/v1/mcp": true, "/@acme/tide-tables/sse": true, "/s12": true,
+	} {
+		for _, paid := range []bool{false, true} {
+			request := Request{URL: "https://tides.example" + path, X402: paid}
+			_, err := Track(t.Context(), archive, request, time.Now())
+			if plain != (err == nil) || !plain && (!strings.Contains(err.Error(), "--not-secret") || strings.Contains(err.Error(), "Winter")) {
+				t.Errorf("%+v: %v", request, err)
+			}
+			for _, request.NotSecret = range []bool{true, false} {
+				if _, err := Track(t.Context(), archive, request, time.Now()); err != nil {
+					t.Errorf("once it is said to be no secret, %+v: %v", request, err)
+				}
+			}
 		}
 	}
 }

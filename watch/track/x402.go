@@ -56,6 +56,9 @@ func (b *Batch) addResource(ctx context.Context, request Request) (Tracked, erro
 			return tracked, nil
 		}
 	}
+	if !request.Plain(address) {
+		return Tracked{}, ErrNotPlain
+	}
 	return tracked, b.archive.Resources.Track(ctx, b.now, store.ListingUpdate{
 		Listing: store.Listing{Ref: tracked.Ref, Kind: store.X402, Source: store.SourceOperator, Status: store.Active},
 		URLs:    []string{origin},

@@ -52,6 +52,9 @@ func (p *Printer) Report(r *report.Report, now time.Time) {
 func reportFields(r *report.Report, now time.Time) (fields []Field) {
 	if r.ObservedAt != nil {
 		fields = append(fields, Field{"Observed", text.Dated(*r.ObservedAt, now)}, Field{"Run", r.RunID})
+		if a := r.Availability; a != nil {
+			fields = append(fields, Field{"Availability", string(*a) + ": " + a.Meaning()})
+		}
 		if r.Facts != nil {
 			fields = append(fields, Field{"Seen", r.Phrase()})
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -21,6 +22,7 @@ type Run struct {
 	// Stderr is the end of the standard error of a stdio server that gave no tool list.
 	Stderr *string `json:"stderr"`
 
+	Availability *availability.State `json:"availability"`
 	*report.Facts
 	*report.Fingerprints
 	AdvertisedRevisions []string             `json:"advertised_revisions"`
@@ -54,6 +56,7 @@ func NewRun(seen *observation.Observation, judged check.Report) Run {
 	run := Run{
 		Target:              seen.Target,
 		ObservedAt:          seen.ObservedAt.UTC().Truncate(time.Second),
+		Availability:        known(facts.Availability),
 		AdvertisedRevisions: facts.AdvertisedRevisions,
 		ClientProfile:       known(facts.Profile),
 		Server:              facts.Server,

@@ -92,6 +92,21 @@ func (o *Observatory) Watch(ref, tools string) *testbed.Server {
 	return server
 }
 
+// LeaveToTheRegistry leaves a listing's main endpoint watched only because the registry lists it.
+func (o *Observatory) LeaveToTheRegistry(ref string) {
+	o.t.Helper()
+	e, listed := o.Endpoint(ref), false
+	for _, l := range testbed.Must(o.Store.Listings.OfEndpoint(o.t.Context(), e.ID, 10)) {
+		if listed = listed || l.Source == store.SourceRegistry; l.Source == store.SourceOperator {
+			l.Status = store.Untracked
+			o.Put(l, e.URL)
+		}
+	}
+	if !listed {
+		o.Put(store.Listing{Ref: "org.example." + ref, Source: store.SourceRegistry}, e.URL)
+	}
+}
+
 // Endpoint returns a listing's main endpoint.
 func (o *Observatory) Endpoint(ref string) store.Endpoint {
 	o.t.Helper()
