@@ -11,7 +11,7 @@ CONCURRENT := ./probe \
 	./probe/x402/unpaid ./keys/ring ./store ./store/ledger ./score/enrich ./server/claim ./watch ./watch/alert ./watch/record \
 	./internal/contain ./internal/limit
 
-.PHONY: build dist test test-all race vet lint e2e e2e-deps fuzz soak bench bench-check ci
+.PHONY: build dist test test-all race vet lint e2e e2e-deps fuzz soak bench bench-check bench-packages ci
 
 build:
 	go build -o bin/ ./cmd/lookout
@@ -59,6 +59,10 @@ bench-check:
 	cd e2e && npm ci --no-audit --no-fund
 	cd e2e/servers/inspector && npm ci --ignore-scripts --no-audit --no-fund
 	cd e2e && CI=true go test ./servers -run - -bench Inspector -benchtime 11x
+
+# It fetches vendors' packages from your npm registry.
+bench-packages:
+	cd e2e && CI=true go test ./packages -run - -bench . -benchtime 1x -timeout 0
 
 e2e-deps:
 	bash .ci/install

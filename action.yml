@@ -20,7 +20,7 @@ inputs:
   lock:
     description: "audit: the lock file, if it is not lookout.lock."
   run-commands:
-    description: "audit: true starts the locked stdio servers. Never for a pull request from a stranger."
+    description: "audit: true starts the locked stdio servers outside the sandbox. Never for a pull request from a stranger."
     default: "false"
   use-credentials:
     description: "audit: true sends each entry's headers and variables to its origin. Never for a pull request from a stranger."
@@ -30,13 +30,16 @@ inputs:
   sarif-file:
     description: "audit: where to write SARIF for code scanning."
   target:
-    description: "check: the server's URL, or a saved tool list."
+    description: "check: the server's URL, a package such as npm:NAME, or a saved tool list."
   baseline:
     description: "check: the tool list of the last release, from lookout check --save."
   headers:
     description: "check: request headers, one 'Name: value' a line."
   profile:
     description: "check: the client profile, bare or full."
+  setup-sandbox:
+    description: "On Linux, true installs bubblewrap and, if needed, its AppArmor profile and uv. It uses sudo."
+    default: "true"
   binary:
     description: The path of a lookout binary. By default one is built from the action's own source.
 
@@ -53,6 +56,13 @@ runs:
       with:
         go-version: "1.26"
         cache: false
+    - if: runner.os == 'Linux' && inputs.setup-sandbox == 'true'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: bash "$GITHUB_ACTION_PATH/action/sandbox.sh"
+      env:
+        INPUT_LOCK: ${{ inputs.lock }}
+        INPUT_TARGET: ${{ inputs.target }}
     - id: lookout
       shell: bash
       working-directory: ${{ inputs.working-directory }}

@@ -40,7 +40,7 @@ case "$INPUT_COMMAND" in
     ;;
   check)
     case "$INPUT_TARGET" in
-      "" | -*) refuse "The input target must be a URL or a file." ;;
+      "" | -*) refuse "The input target must be a URL, a package or a file." ;;
     esac
     args+=("$INPUT_TARGET")
     option baseline "$INPUT_BASELINE"

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/netip"
 	"os"
 	"path"
 	"runtime"
@@ -20,6 +21,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/mcplookout/lookout/internal/netguard"
 )
 
 // imageConfig is how an image says that it is to be started.
@@ -38,7 +41,9 @@ func (s *Store) fetchImage(ctx context.Context, spec Spec) (*remote.Descriptor, 
 		remote.WithRetryBackoff(remote.Backoff{Duration: 300 * time.Millisecond, Steps: 2}),
 	}
 	if s.Transport == nil {
-		options = append(options, remote.WithAuthFromKeychain(authn.DefaultKeychain))
+		// A config may name a registry anywhere but at a link-local or metadata address.
+		anywhere := netguard.Policy{Allow: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
+		options = append(options, remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithTransport(anywhere.Client().Transport))
 	} else {
 		options = append(options, remote.WithTransport(s.Transport))
 	}

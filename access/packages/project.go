@@ -36,6 +36,10 @@ type npmSetting struct{ key, value, from string }
 // env is the entry's.
 func (c Command) Survey(root, dir string, env []string) *Surroundings {
 	s := &Surroundings{Pins: map[string]string{}, command: c}
+	if c.Err != nil {
+		s.refusal = c.Err
+		return s
+	}
 	s.readEnv(env)
 	home, _ := os.UserHomeDir()
 	for ; dir != home; dir = filepath.Dir(dir) {

@@ -54,7 +54,7 @@ func (c *cappedBuffer) Write(data []byte) (int, error) {
 // quotable makes one line of a tool's message, without addresses: a private registry's may hold a token.
 func quotable(message string) string {
 	message = regexp.MustCompile(`\b[a-z+]+://[^\s'"`+"`"+`)]+`).ReplaceAllString(message, "(address)")
-	return strings.TrimRight(text.Line(strings.NewReplacer("×", "", "╰─▶", "", "├─▶", "", "│", "").Replace(message), 400), ".")
+	return strings.TrimRight(text.Line(strings.NewReplacer("×", "", "╰─▶", "", "├─▶", "", "│", "", "error: ", "").Replace(message), 400), ".")
 }
 
 func containsAny(message string, phrases ...string) bool {

@@ -30,6 +30,8 @@ const (
 // consent is what may be done for an entry besides asking its address, as written, for its tools.
 type consent struct {
 	commands, credentials bool
+	// sandbox lets a command start there. lockedPackageOnly keeps commands from running a package that has changed.
+	sandbox, lockedPackageOnly bool
 	// only, if set, limits the headers and variables to those with which the lock was made.
 	only []string
 }

@@ -39,7 +39,7 @@ func (p *project) advise(row *Server, locked *lockedServer) {
 		where = append(where, "--user")
 	}
 	flags := slices.Clone(where)
-	if p.RunCommands || row.Reason == commandsNotRun {
+	if p.RunCommands || row.Reason == commandsNotRun || needsCommands(row) {
 		flags = append(flags, "--run-commands")
 	}
 	if p.UseCredentials || row.Reason == credentialsNotUsed || row.Reason == gatedReason || locked != nil && len(locked.Credentials) > 0 {

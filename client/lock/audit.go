@@ -102,13 +102,17 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 	var expected lockedServer
 	if approved {
 		expected = *locked
-		may = consent{p.RunCommands, p.UseCredentials && (len(locked.Credentials) > 0 || !locked.seen()), locked.Credentials}
+		may = consent{
+			commands: p.RunCommands, sandbox: true, lockedPackageOnly: true,
+			credentials: p.UseCredentials && (len(locked.Credentials) > 0 || !locked.seen()), only: locked.Credentials,
+		}
 	}
 	r := p.observe(ctx, pair, may, profile, expected)
-	if !approved && (r.needsConsent() || r.access != nil && locked != nil && len(locked.Credentials) > 0) {
+	if !approved && (r.needsConsent() || r.access != nil && r.tree == nil && locked != nil && len(locked.Credentials) > 0) {
 		r = reading{obstacle: &obstacle{reason: notApproved, message: "an entry that differs from the lock is neither run nor given credentials"}}
 	}
 	r.describe(&row)
+	r.describeStdio(&row, pair, expected.Resolved)
 	compare(&row, &r, locked)
 	if approved && p.UseCredentials && !may.credentials && r.access != nil && len(r.access.withheld) > 0 {
 		row.Message += "; it was locked without credentials, so run `lookout lock --use-credentials` first"
@@ -125,7 +129,7 @@ func compare(row *Server, r *reading, locked *lockedServer) {
 		return
 	}
 	changes, gaps, err := r.changesSince(locked)
-	row.Status, row.Findings = Unchanged, append(append([]Finding{}, changes...), row.Findings...)
+	row.Status, row.Findings = Unchanged, append(append([]Finding{}, append(r.packageChanges(locked), changes...)...), row.Findings...)
 	switch {
 	case r.obstacle != nil && r.obstacle.idle:
 		row.Status = Skipped
@@ -138,6 +142,7 @@ func compare(row *Server, r *reading, locked *lockedServer) {
 	default:
 		row.compared = true
 		row.markGaps(gaps)
+		r.settleStdio(row, locked)
 	}
 	if slices.ContainsFunc(row.Findings, func(f Finding) bool { return f.isDifference() }) {
 		row.Status = Changed

@@ -94,7 +94,7 @@ func carriedOver(pair *pair) []lockedServer {
 	}
 	server := *pair.locked
 	if server.Digests == nil && pair.asLocked() {
-		server.pin, server.formatOne = pair.wanted.pin(), formatOne{}
+		server.pin, server.formatOne, server.ProjectFiles = pair.wanted.pin(), formatOne{}, pair.wanted.projectFiles()
 		server.Surface, _ = valuesOf(pair.wanted, nil).RemoveJSON(server.Surface)
 	}
 	return []lockedServer{server}
@@ -137,7 +137,7 @@ func (p *project) save() (*Report, error) {
 	gate, _ := newGate([]string{onNone}, p.lock.Exceptions)
 	for _, row := range p.report.Servers {
 		for i := range row.Findings {
-			if f := &row.Findings[i]; f.isDifference() {
+			if f := &row.Findings[i]; f.isDifference() || f.Rule == dependenciesChanged {
 				f.Effect = Accepted
 			} else {
 				gate.weigh(row.Name, f)
@@ -212,8 +212,9 @@ func (p *project) lockPair(ctx context.Context, row *Server, pair *pair, request
 		}
 		elsewhere = nil
 	}
-	r := p.observe(ctx, pair, consent{commands: p.RunCommands, credentials: p.UseCredentials}, next.Profile, expected)
+	r := p.observe(ctx, pair, consent{commands: p.RunCommands, credentials: p.UseCredentials, sandbox: true}, next.Profile, expected)
 	r.describe(row)
+	r.describeStdio(row, pair, nil)
 	switch {
 	case r.surface != nil || r.gated():
 		next.Credentials, next.Gated, next.Surface = r.access.credentials, r.gated(), r.surface
@@ -228,6 +229,7 @@ func (p *project) lockPair(ctx context.Context, row *Server, pair *pair, request
 	default:
 		row.Message = "only the entry is pinned; " + row.Message
 	}
+	r.pinStdio(&next, pair)
 	describeAccepted(row, &r, pair, next)
 	return append(elsewhere, next)
 }
@@ -236,7 +238,7 @@ func (p *project) lockPair(ctx context.Context, row *Server, pair *pair, request
 func describeAccepted(row *Server, r *reading, pair *pair, next lockedServer) {
 	status, locked := Added, pair.locked
 	if locked != nil {
-		changes := locked.changesTo(pair.wanted)
+		changes := append(locked.changesTo(pair.wanted), r.packageChanges(locked)...)
 		ownCredentials := locked.Gated && next.Surface != nil && len(next.Credentials) > 0 && !slices.Equal(locked.Credentials, next.Credentials)
 		var gaps int
 		if ownCredentials {
@@ -247,7 +249,7 @@ func describeAccepted(row *Server, r *reading, pair *pair, next lockedServer) {
 		}
 		switch {
 		case len(changes) > 0, locked.Digests == nil, locked.seen() != next.seen(), locked.Profile != next.Profile, !slices.Equal(locked.Credentials, next.Credentials),
-			gaps > 0 && len(r.report.Shown.Unread()) == 0:
+			!locked.stdioPin.equal(next.stdioPin), gaps > 0 && len(r.report.Shown.Unread()) == 0:
 			status, row.Findings = Updated, slices.Insert(row.Findings, 0, changes...)
 		case r.obstacle != nil && locked.Surface != nil:
 			status = Kept

@@ -50,6 +50,7 @@ type lockedServer struct {
 	// Gated is set, in place of a surface, for a server that lists no tools without credentials.
 	Gated   bool    `json:"gated,omitempty"`
 	Surface surface `json:"surface,omitempty"`
+	stdioPin
 }
 
 // seen reports whether the lock holds more of the server than its config says.
@@ -154,6 +155,11 @@ func describeJSONError(err error, text []byte) string {
 }
 
 func (s *lockedServer) validate() error {
+	if s.Resolved != nil {
+		if err := s.Resolved.Validate(); err != nil {
+			return fmt.Errorf("its resolved package: %w", err)
+		}
+	}
 	switch {
 	case s.Digests == nil && (s.Kind != "" || s.URL == "" && len(s.Command) == 0):
 		return errors.New("it has no digests")

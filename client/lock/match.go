@@ -24,15 +24,20 @@ type wanted struct {
 	shown   pin
 	// pin is shown with the digests, which are slow by design.
 	pin func() pin
+	// plan is nil but for a stdio server, and projectFiles what stdioPin holds of its surroundings.
+	plan         func() *plan
+	projectFiles func() map[string]string
 	// identity is equal for entries that are written alike and mean the same to their clients.
 	identity string
 }
 
 func (p *project) newWanted(e config.Entry) *wanted {
 	parts, shown := partsOf(p.Places, e), shownOf(e)
+	planned := sync.OnceValue(func() *plan { return planOf(p.Places, e) })
 	return &wanted{
-		entry: e, shown: shown,
-		identity: fmt.Sprintf("%q %q %q %q %q %q %q %q", e.Name, parts, shown.Public, e.URL, e.Command, e.Skip, e.File.PluginRoot, shown.Kind),
+		entry: e, shown: shown, plan: planned,
+		projectFiles: sync.OnceValue(func() map[string]string { return p.projectFilesOf(planned()) }),
+		identity:     fmt.Sprintf("%q %q %q %q %q %q %q %q", e.Name, parts, shown.Public, e.URL, e.Command, e.Skip, e.File.PluginRoot, shown.Kind),
 		pin: sync.OnceValue(func() pin {
 			whole := shown
 			whole.Digests = digestsOf(p.lock.Salt, e.Name, parts)

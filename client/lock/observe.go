@@ -26,6 +26,8 @@ type reading struct {
 	access *access
 	at     time.Time
 	report check.Report
+
+	stdioReading
 }
 
 // gated reports whether the server lists no tools without credentials.
@@ -36,9 +38,9 @@ func (r *reading) needsConsent() bool {
 	return r.obstacle != nil && (r.obstacle.reason == commandsNotRun || r.obstacle.reason == credentialsNotUsed)
 }
 
-// observe probes a server. If it is locked with credentials, those very ones are needed, since others
-// may be shown other tools.
-func (p *project) observe(ctx context.Context, pair *pair, may consent, profile observation.Profile, locked lockedServer) reading {
+// observeDirectly probes a server, outside any sandbox. If it is locked with credentials, those very
+// ones are needed, since others may be shown other tools.
+func (p *project) observeDirectly(ctx context.Context, pair *pair, may consent, profile observation.Profile, locked lockedServer) reading {
 	a, blocked := p.access(ctx, pair.wanted, may)
 	if blocked == nil {
 		blocked = a.lacks(locked.Credentials, may)
@@ -47,10 +49,7 @@ func (p *project) observe(ctx context.Context, pair *pair, may consent, profile 
 		return reading{obstacle: blocked}
 	}
 
-	a.options.Profile, a.options.Budget = profile, p.Budget
-	if !pair.large {
-		a.options.Budget.RunBytes = smallList
-	}
+	a.options.Profile, a.options.Budget = profile, p.budget(pair)
 	seen, err := probe.Run(ctx, a.options)
 	if err != nil {
 		message := err.Error()
@@ -61,15 +60,23 @@ func (p *project) observe(ctx context.Context, pair *pair, may consent, profile 
 		}
 		return reading{obstacle: &obstacle{reason: unusableEntry, message: a.values.Remove(message)}}
 	}
-	if !pair.large && slices.ContainsFunc(seen.Exchanges, func(e observation.Exchange) bool { return e.Failure == observation.TooLarge }) {
-		pair.large = true
-		return reading{obstacle: &obstacle{message: "it is read again, alone"}}
-	}
-	r := reading{access: a, at: time.Now(), report: check.Run(seen, nil)}
-	r.interpret()
+	r := pair.read(a, seen)
 	sentAll, openedBefore := len(a.options.Header) > 0 && len(a.withheld) == 0, len(locked.Credentials) > 0 && !locked.Gated
 	if r.gated() && (sentAll || openedBefore) {
 		r.obstacle = &obstacle{reason: "credentials_refused", message: "it did not accept the credentials"}
+	}
+	return r
+}
+
+// read judges a run.
+func (p *pair) read(a *access, seen *observation.Observation) reading {
+	if !p.large && slices.ContainsFunc(seen.Exchanges, func(e observation.Exchange) bool { return e.Failure == observation.TooLarge }) {
+		p.large = true
+		return reading{obstacle: &obstacle{message: "it is read again, alone"}}
+	}
+	r := reading{access: a, at: time.Now(), report: check.Run(seen, nil)}
+	if r.interpret(); r.obstacle != nil {
+		r.stderr = a.values.Remove(seen.Stderr)
 	}
 	return r
 }

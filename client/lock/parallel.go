@@ -2,17 +2,19 @@ package lock
 
 import (
 	"context"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 )
 
 const (
 	remotesAtOnce = 8
-	// Launchers such as npx are heavy, and a slow start must not pass for a silent server.
-	commandsAtOnce = 2
 	// smallList is how many bytes a server may send while others are read beside it.
 	smallList = 1 << 20
 )
+
+// commandsAtOnce is few: npm is heavy, and a slow start must not pass for a silent server.
+func commandsAtOnce() int { return min(max(2, runtime.GOMAXPROCS(0)/2), remotesAtOnce) }
 
 // forEachPair calls visit for every pair, several at once, until ctx ends. The largest list takes
 // most of the memory, so a pair that is large is visited alone: a second time, if its first visit
@@ -28,7 +30,7 @@ func (p *project) forEachPair(ctx context.Context, visit func(i int, pair *pair)
 		}
 	}
 	var pools errgroup.Group
-	for isCommand, limit := range map[bool]int{false: remotesAtOnce, true: commandsAtOnce} {
+	for isCommand, limit := range map[bool]int{false: remotesAtOnce, true: commandsAtOnce()} {
 		pools.Go(func() error {
 			inParallel(limit, small[isCommand], func(_, i int) {
 				if ctx.Err() == nil {

@@ -105,7 +105,7 @@ func (s *lockedServer) changesTo(w *wanted) []Finding {
 			c.add(settingsChanged, "the value of a header, a variable or another setting changed")
 		}
 	}
-	return c
+	return append(c, s.projectFileChanges(w)...)
 }
 
 // changes are the differences of one entry.

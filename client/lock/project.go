@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/probe"
 )
@@ -31,6 +32,8 @@ type Options struct {
 	LockPath string
 
 	RunCommands, UseCredentials bool
+	// Packages, if set, has stdio servers read in the sandbox, and their packages pinned.
+	Packages *packages.Store
 	// DryRun leaves the lock as it is.
 	DryRun bool
 	// Budget overrides the probe's limits.

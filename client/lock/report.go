@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/check"
@@ -48,12 +49,16 @@ type Server struct {
 	Sources []Source `json:"sources"`
 	Status  Status   `json:"status"`
 	// Reason is a stable key that says why the server was not read. Message is for people.
-	Reason             string       `json:"reason,omitempty"`
-	Message            string       `json:"message"`
-	ToolCount          *int         `json:"tool_count"`
-	SurfaceFingerprint string       `json:"surface_fingerprint,omitempty"`
-	Findings           []Finding    `json:"findings"`
-	Observatory        *Observatory `json:"observatory,omitempty"`
+	Reason             string `json:"reason,omitempty"`
+	Message            string `json:"message"`
+	ToolCount          *int   `json:"tool_count"`
+	SurfaceFingerprint string `json:"surface_fingerprint,omitempty"`
+	// Package is the release that the entry would run now.
+	Package *packages.Package `json:"package,omitempty"`
+	// Stderr is the end of the standard error of a stdio server that listed no tools.
+	Stderr      string       `json:"stderr,omitempty"`
+	Findings    []Finding    `json:"findings"`
+	Observatory *Observatory `json:"observatory,omitempty"`
 
 	compared bool
 }

@@ -27,22 +27,25 @@ const (
 
 // The words of --fail-on.
 const (
-	onChange     = "change"
-	onBreaking   = "breaking"
-	onModel      = "model"
-	onConfig     = "config"
-	onPayment    = "payment"
-	onWhitespace = "whitespace"
-	onUnlocked   = "unlocked"
-	onFailed     = "failed"
-	onRisk       = "risk"
-	onServed     = "served-differently"
-	onNone       = "none"
+	onChange       = "change"
+	onBreaking     = "breaking"
+	onModel        = "model"
+	onConfig       = "config"
+	onPackage      = "package"
+	onDependencies = "dependencies"
+	onUnpinned     = "unpinned"
+	onPayment      = "payment"
+	onWhitespace   = "whitespace"
+	onUnlocked     = "unlocked"
+	onFailed       = "failed"
+	onRisk         = "risk"
+	onServed       = "served-differently"
+	onNone         = "none"
 )
 
 // FailOnChoices lists the words of Policy.FailOn.
 func FailOnChoices() []string {
-	return []string{onChange, onBreaking, onModel, onConfig, onPayment, onWhitespace, onUnlocked, onFailed, onRisk, onServed, onNone}
+	return []string{onChange, onBreaking, onModel, onConfig, onPackage, onPayment, onWhitespace, onDependencies, onUnpinned, onUnlocked, onFailed, onRisk, onServed, onNone}
 }
 
 // DefaultFailOn is any difference but one of white space, a FAILED check, and a server that is not in the lock.
@@ -79,6 +82,9 @@ func rules() []rule {
 		{addressChanged, "The server's address changed", config},
 		{commandChanged, "The launch command changed", config},
 		{settingsChanged, "The entry's settings changed", config},
+		{packageChanged, "The package has another version, or other bytes", []string{onChange, onPackage}},
+		{dependenciesChanged, "The package's dependencies changed", []string{onDependencies}},
+		{versionNotPinned, "The entry names no version of its package", []string{onUnpinned}},
 		{serverRemoved, "A locked server is in no config", config},
 		{string(x402.PayeeChanged), "The payee changed", payment},
 		{string(x402.PriceChanged), "The price changed", payment},

@@ -29,7 +29,8 @@ func newAuditCommand(a *app) *cobra.Command {
 		Use:   "audit [NAME | CONFIG | ./FOLDER]...",
 		Short: "Compare this project's MCP servers with lookout.lock",
 		Long: `Asks each server in the project's MCP client configs for its tools, and shows what differs from lookout.lock.
-With a NAME, only that server is audited. No command is run, and no header or variable is used, unless a flag says so.
+With a NAME, only that server is audited. Commands run only in a sandbox, and no header or variable
+is used, unless a flag says so.
 
 Exit status: 1 for a difference, a FAILED check or a server that is not in the lock;
 else 2 if there is no lock, a config was not read, or a server's tools were not compared; else 0.`,
@@ -42,7 +43,10 @@ else 2 if there is no lock, a config was not read, or a server's tools were not 
 				return err
 			}
 			limitMemory()
+			var done func()
+			f.project.Packages, done = a.packageStore()
 			report, err := lock.Audit(cmd.Context(), f.project.Options, f.policy)
+			done()
 			if err != nil {
 				return err
 			}

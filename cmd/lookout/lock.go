@@ -24,8 +24,9 @@ func newLockCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lock [NAME | CONFIG | ./FOLDER]...",
 		Short: "Pin what this project's MCP servers offer in lookout.lock",
-		Long: `Finds the project's MCP client configs, asks each remote server for its tools, and writes them to
+		Long: `Finds the project's MCP client configs, asks each server for its tools, and writes them to
 lookout.lock, with a digest of each entry and none of its values. Commit that file; 'lookout audit' compares with it.
+Stdio servers start in a sandbox, and their packages are pinned by version and digest.
 With a NAME, only that server's change is accepted. What cannot be read stays as it was locked.
 
 Exit status: 0 done, 2 if a config or a server's tools were not read. The lock is written all the same.`,
@@ -51,7 +52,10 @@ Exit status: 0 done, 2 if a config or a server's tools were not read. The lock i
 			case exception != (lock.Exception{}):
 				return a.except(cmd.Context(), project.Options, request.Names, exception)
 			}
+			var done func()
+			project.Packages, done = a.packageStore()
 			report, err := lock.Lock(cmd.Context(), project.Options, request)
+			done()
 			if err != nil {
 				return err
 			}

@@ -19,7 +19,8 @@ func (f *projectFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.Configs, "config", nil, "read this config `FILE` in place of the project's; repeatable")
 	flags.BoolVar(&f.User, "user", false, "also read the user's own configs")
 	flags.StringVar(&f.LockPath, "lock", "", "the lock `FILE` (default "+lock.LockName+" in the project)")
-	flags.BoolVar(&f.RunCommands, "run-commands", false, "start stdio servers; this runs code that the config names")
+	flags.BoolVar(&f.RunCommands, "run-commands", false, "start stdio servers outside the sandbox; this runs code that the config names")
+	registerTimeout(cmd, &f.Budget.Start)
 	flags.BoolVar(&f.UseCredentials, "use-credentials", false, "fill in each entry's headers and variables, and send them to its origin")
 }
 
@@ -40,6 +41,7 @@ func (f *projectFlags) take(paths []string) (err error) {
 		}
 	}
 	f.Folder = dir
+	f.Budget.Run = f.Budget.Start
 	f.Places, err = config.Here(dir)
 	return err
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/mcplookout/lookout/internal/testbed/registries"
 )
 
 func TestMain(m *testing.M) {
@@ -24,6 +26,8 @@ func TestScripts(t *testing.T) {
 			env.Setenv("CHECKS", strconv.Itoa(len(suite.Defined().Checks)))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			env.Setenv("LOOKOUT_DATA", filepath.Join(env.WorkDir, "data"))
+			// The packages that configs name here are in no registry.
+			env.Vars = append(registries.Start(t).Env(), env.Vars...)
 			return nil
 		},
 		Cmds: map[string]func(ts *testscript.TestScript, neg bool, args []string){

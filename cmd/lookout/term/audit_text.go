@@ -155,6 +155,10 @@ func findings(p *Printer, server lock.Server) {
 		}
 		all = all[count:]
 	}
+	if server.Stderr != "" {
+		p.Line(2, Plain.Of("the end of its standard error:"))
+		p.stderr(4, server.Stderr)
+	}
 	if !told {
 		p.Line(2, Plain.Of(server.Observatory.Message))
 	}
@@ -167,7 +171,7 @@ func aside(f lock.Finding) string {
 		return "Excepted: " + text.Line(f.Exception, maxText)
 	case f.Effect == lock.Noted && f.Rule == string(toolset.WhitespaceChanged):
 		return "The words are the same, so this fails only with --fail-on whitespace."
-	case f.Effect == lock.Noted && f.Check == nil:
+	case f.Effect == lock.Noted && f.Check == nil && f.Rule != "version_not_pinned":
 		return "Not chosen by --fail-on."
 	}
 	return ""

@@ -1,0 +1,53 @@
+package packages
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/internal/testbed/registries"
+)
+
+func TestWhatInAProjectChangesTheCommand(t *testing.T) {
+	registries.Need(t, "npm")
+	reg := registries.Start(t).Use(t)
+	const copied = `{"name":"tides","version":"1.0.0"}`
+	for _, c := range []struct {
+		line, file, content string
+		redirected          bool
+	}{
+		{"npx tides", ".npmrc", "save-exact=true\n@other:registry=http://127.0.0.1:9", false},
+		{"npx tides", ".npmrc", "registry=" + reg.URL + "/npm", false},
+		{"npx tides", ".npmrc", "\ufeff\"registry\" = http://127.0.0.1:9\r\n", true},
+		{"npx tides", "app/.npmrc", "node-options=--require ./x.js", true},
+		{"npx tides", ".npmrc", "${KEY}=x", true},
+		{"npx tides", "node_modules/tides/package.json", copied, true},
+		{"npx tides", "node_modules/alias/package.json", copied, true},
+		{"npx tides@^1", "package.json", `{"devDependencies":{"tides":"^1"}}`, true},
+		{"npx tides@1.0.0", "node_modules/tides/package.json", copied, true},
+		{"npx tides@2.0.0", "node_modules/tides/package.json", copied, false},
+		{"npx tides@2.0.0", "package.json", `{"bin":{"tides@2.0.0":"x.js"}}`, true},
+		{"npx tides@2.0.0", "node_modules/.bin/tides@2.0.0", "", true},
+		{"pnpm dlx tides", "node_modules/tides/package.json", copied, false},
+		{"bunx tides", "bunfig.toml", "[install]\nregistry = 'x'", true},
+		{"uvx tides", "uv.toml", "index-url = 'http://127.0.0.1:9'", false},
+		{"pipx run tides", "app/tides", "", true},
+		{"npx tides", "", "NPM_CONFIG_USERCONFIG=x", true},
+		{"uvx tides", "", "UV_INDEX_URL=x", true},
+	} {
+		root := t.TempDir()
+		var env []string
+		if c.file == "" {
+			env = strings.Fields(c.content)
+		} else {
+			testbed.Check(os.MkdirAll(filepath.Dir(filepath.Join(root, c.file)), 0o755))
+			testbed.Check(os.WriteFile(filepath.Join(root, c.file), []byte(c.content), 0o644))
+		}
+		command, _ := Recognise(words(c.line))
+		if err := command.Survey(root, filepath.Join(root, "app"), env).Redirects(t.Context(), new(Store), nil); (err != nil) != c.redirected {
+			t.Errorf("%s with %s %q: %v", c.line, c.file, c.content, err)
+		}
+	}
+}
