@@ -22,7 +22,7 @@ func TestSearchReadADiffAndOpenAScorecard(t *testing.T) {
 	origin, b := serve(t, w.Observatory), browser.Start(t)
 
 	b.Open(origin)
-	b.Shows("#changes", sample.Tides, "add_note description changed")
+	b.Shows("#changes", sample.Tides, "add_note: description changed")
 	b.Fill("input[name=q]", "spring tide")
 	b.Follow(".search button")
 	if rows := b.Text("tbody"); !strings.Contains(rows, sample.Tides) || strings.Contains(rows, sample.Notes) {
