@@ -160,6 +160,10 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 		return d.spacing(before.Text(), after.Text(), context)
 	case e.Kind == string(toolset.ToolAdded) && after.Kind() == canon.Object:
 		return newTool(after)
+	case e.Kind == string(x402.PriceChanged):
+		return nil
+	case e.Kind == string(x402.PayeeChanged):
+		return []Piece{{OldValue, text.Escape(before.Text())}, {Note, " → "}, {NewValue, text.Escape(after.Text())}}
 	case e.Kind == string(x402.OfferAdded):
 		return []Piece{{NewValue, text.Escape(after.Text())}}
 	case e.Kind == string(x402.OfferRemoved):

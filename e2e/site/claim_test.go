@@ -81,7 +81,7 @@ func TestAMaintainerClaimsApprovesAndOptsOut(t *testing.T) {
 
 	m.open(tidesURL, secret, http.StatusOK)
 	m.press("verify", http.StatusOK, "the claim is active")
-	m.Click(".final input")
+	m.Click(".final input[type=checkbox]")
 	m.Enter()
 	m.Shows("[role=status]", "remove the token")
 	examine(t, m.Browser, "claim-ended")
