@@ -9,6 +9,7 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/keys/ring"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -24,11 +25,13 @@ type RunList struct {
 
 // Run is one run in brief.
 type Run struct {
-	ID           string    `json:"run_id"`
-	ObservedAt   time.Time `json:"observed_at"`
-	VantageFault bool      `json:"vantage_fault,omitempty"`
-	LatencyMS    *int64    `json:"latency_ms"`
-	Signed       bool      `json:"signed"`
+	ID         string    `json:"run_id"`
+	ObservedAt time.Time `json:"observed_at"`
+	// Availability is nil for a run that says nothing of the server.
+	Availability *availability.State `json:"availability"`
+	VantageFault bool                `json:"vantage_fault,omitempty"`
+	LatencyMS    *int64              `json:"latency_ms"`
+	Signed       bool                `json:"signed"`
 	Caveats
 	Head store.RunHead `json:"-"`
 }
@@ -113,6 +116,9 @@ func (v *Views) showRuns(ctx context.Context, heads ...store.RunHead) ([]Run, er
 	runs := make([]Run, len(heads))
 	for i, head := range heads {
 		runs[i] = Run{ID: head.ID, ObservedAt: head.ObservedAt.UTC(), VantageFault: head.VantageFault, LatencyMS: head.LatencyMS, Signed: head.Signed(), Head: head}
+		if !head.VantageFault {
+			runs[i].Availability = known(head.Availability)
+		}
 		runs[i].Excluded = slices.ContainsFunc(corrections, func(c store.Correction) bool { return c.RunID == head.ID })
 		if at := slices.IndexFunc(document.Keys, func(k keys.Key) bool { return k.ID == head.KeyID }); at >= 0 {
 			runs[i].KeyRevokedAt = document.Keys[at].RevokedAt

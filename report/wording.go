@@ -162,9 +162,9 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 		return newTool(after)
 	case e.Kind == string(x402.PriceChanged):
 		return nil
-	case e.Kind == string(x402.PayeeChanged):
+	case e.Kind == string(x402.PayeeChanged) && before.Exists():
 		return []Piece{{OldValue, text.Escape(before.Text())}, {Note, " → "}, {NewValue, text.Escape(after.Text())}}
-	case e.Kind == string(x402.OfferAdded):
+	case e.Kind == string(x402.OfferAdded), e.Kind == string(x402.PayeeChanged):
 		return []Piece{{NewValue, text.Escape(after.Text())}}
 	case e.Kind == string(x402.OfferRemoved):
 		return []Piece{{OldValue, text.Escape(before.Text())}}

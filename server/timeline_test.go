@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/testbed"
@@ -14,6 +15,7 @@ import (
 	"github.com/mcplookout/lookout/score"
 	"github.com/mcplookout/lookout/server"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/track"
 )
 
 // values gives an attribute wherever it has these words in it.
@@ -153,4 +155,19 @@ func TestARunThatIsExcludedOrUnderARevokedKeySaysSo(t *testing.T) {
 	says(false, "revoked")
 	must(i.Ledger.Ring.Revoke(document.Keys[0].ID, i.Now()))
 	says(true, "revoked")
+}
+
+func TestBadgeListAndToolShowARange(t *testing.T) {
+	i := newInstance(t, server.Options{})
+	must(track.Track(t.Context(), i.Store, track.Request{URL: testbed.NewSeller(t).URL, Name: "acme/pay", X402: true}, i.Now()))
+	for range 8 {
+		i.Pass(24 * time.Hour)
+		i.Run("acme/pay")
+	}
+	must(score.New(i.Store, i.Now).Refresh(t.Context()))
+	const want = "D–C · 545–685"
+	for _, path := range []string{"/badge/score/acme/pay.svg", "/scores?list=x402", "/scores/acme/pay", "/api/v1/score?target=acme/pay"} {
+		shows(t, path, get(t, i, path), want)
+	}
+	shows(t, "get_score", ask(i, "/mcp", call("get_score", `{"target":"acme/pay"}`)).Body.String(), "Grade "+want, `"range":"`+want)
 }

@@ -50,12 +50,14 @@ func Compare(before, after []Terms) []Change {
 }
 
 // NewPayees gives a PayeeChanged for each currency that was not offered before, and pays someone who is not known.
+// Its Before holds the payees that are no longer named at all.
 func NewPayees(before, after []Terms, known func(Terms) bool) (changes []Change) {
 	offered := currencies(respelt(before))
+	gone := without(distinct(before, Terms.Payee), distinct(after, Terms.Payee))
 	for _, currency := range currencies(after) {
 		in := filter(after, func(t Terms) bool { return t.Currency() == currency })
 		if !slices.Contains(offered, currency) && slices.ContainsFunc(in, func(t Terms) bool { return t.NamesPayee() && !known(t) }) {
-			changes = append(changes, Change{Kind: PayeeChanged, Currency: currency, Before: distinct(before, Terms.Payee), After: distinct(in, Terms.Payee)})
+			changes = append(changes, Change{Kind: PayeeChanged, Currency: currency, Before: gone, After: distinct(in, Terms.Payee)})
 		}
 	}
 	return changes

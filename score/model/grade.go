@@ -131,7 +131,9 @@ type GradeResult struct {
 	// AtMost is set if the score would be higher with the unobserved inputs at their best.
 	AtMost *int `json:"score_at_most,omitempty"`
 	// AtLeast is set if the rest of a partial scan could show that a cut is due.
-	AtLeast    *int          `json:"score_at_least,omitempty"`
+	AtLeast *int `json:"score_at_least,omitempty"`
+	// Range is set where what was not observed could change the letter.
+	Range      string        `json:"range,omitempty" jsonschema:"If set, give it in place of grade and score."`
 	Uncapped   *int          `json:"score_before_caps,omitempty"`
 	Components []Component   `json:"components,omitempty"`
 	Caps       []Cap         `json:"caps,omitzero"`
@@ -150,16 +152,11 @@ type Component struct {
 }
 
 // Label is the result in a few characters, as a badge or a list shows it.
-// It is a range where what was not observed could change the letter.
 func (r GradeResult) Label() string {
 	if r.Score == nil {
 		return r.Grade
 	}
-	least, most := *cmp.Or(r.AtLeast, r.Score), *cmp.Or(r.AtMost, r.Score)
-	if letter(least) != letter(most) {
-		return fmt.Sprintf("%s–%s · %d–%d", letter(least), letter(most), least, most)
-	}
-	return fmt.Sprintf("%s · %d", r.Grade, *r.Score)
+	return cmp.Or(r.Range, fmt.Sprintf("%s · %d", r.Grade, *r.Score))
 }
 
 // Grade applies grade-1.0. Evidence that clears the floor must have its Measures.
@@ -219,8 +216,12 @@ func Grade(e GradeEvidence) GradeResult {
 	if most > score {
 		result.AtMost = &most
 	}
-	if least := roundHalfUp(worst); least < score {
+	least := min(roundHalfUp(worst), score)
+	if least < score {
 		result.AtLeast = &least
+	}
+	if letter(least) != letter(most) {
+		result.Range = fmt.Sprintf("%s–%s · %d–%d", letter(least), letter(most), least, most)
 	}
 	return result
 }

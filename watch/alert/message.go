@@ -109,6 +109,7 @@ func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, err
 	if err != nil {
 		return nil, err
 	}
+	store.SortByWeight(events)
 	slices.SortStableFunc(events, func(a, b store.Event) int { return cmp.Compare(topicOf(a), topicOf(b)) })
 	var counts [maintainer + 1]int
 	for _, event := range events {

@@ -81,7 +81,7 @@ func raiseChanges(rec *Run, path string, before store.ResourceObservation, terms
 
 // side is one side of a stored event.
 func side(values []string) json.RawMessage {
-	if values == nil {
+	if len(values) == 0 {
 		return nil
 	}
 	encoded, _ := json.Marshal(strings.Join(values, ", ")) // a string cannot fail

@@ -17,6 +17,9 @@ func (p *Printer) Runs(list *report.RunList) {
 	var rows [][]Span
 	for _, run := range list.Runs {
 		var remarks []string
+		if run.Availability != nil {
+			remarks = append(remarks, string(*run.Availability))
+		}
 		if run.LatencyMS != nil {
 			remarks = append(remarks, fmt.Sprint(*run.LatencyMS, " ms"))
 		}
