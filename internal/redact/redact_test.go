@@ -70,3 +70,31 @@ func TestEchoedValuesAreRemoved(t *testing.T) {
 		}
 	}
 }
+
+func TestAPasswordIsFoundInAnyPartOfAnArgument(t *testing.T) {
+	for password, arguments := range map[string][]string{
+		"Winter2026": {"-pWinter2026", "app|Winter2026", "user+Winter2026", "https://a.test/#Winter2026", "<pw>Winter2026</pw>"},
+		"Winter26":   {"Winter26", "-pWinter26", "/s/Winter26/mcp"},
+		"swordfish": {"host=db password=swordfish user=app", "--dsn=Server=db;Password=swordfish;", "--dsn=password=swordfish", "X-Api-Key: swordfish",
+			"Authorization: Bearer swordfish", `{"token":"swordfish"}`, "app:swordfish@tcp(db)/shop"},
+	} {
+		for _, argument := range arguments {
+			var values Values
+			values.AddUnknown(argument)
+			if got := values.Remove("Log in as app with " + password + "."); got != "Log in as app with REDACTED." {
+				t.Errorf("%s: got %s", argument, got)
+			}
+		}
+	}
+}
+
+func TestOrdinaryArgumentsStayInAServersText(t *testing.T) {
+	const text = "Serves readonly databases with sqlite3 and python3.12 in eu-west-1, from Documents on localhost."
+	var values Values
+	for _, argument := range []string{"--mode=readonly", "-readonly", "sqlite3", "python3.12", "eu-west-1", "~/Documents", "host=localhost kind: databases"} {
+		values.AddUnknown(argument)
+	}
+	if got := values.Remove(text); got != text {
+		t.Error(got)
+	}
+}

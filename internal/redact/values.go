@@ -69,43 +69,6 @@ func (s *Values) addBasic(value string) {
 // AddCredential adds a value that is known to be one, such as an access token.
 func (s *Values) AddCredential(value string) { s.add(value, true) }
 
-// AddNamed adds the value of an option or a variable whose name says that it is secret, even an ordinary word.
-func (s *Values) AddNamed(name, value string) {
-	if isSecretName(name) {
-		s.AddCredential(value)
-	}
-}
-
-// AddUnknown adds a value that may be or hold a secret, such as an argument or a whole URL: all of
-// it, and each piece of it, unless that is made of ordinary words.
-func (s *Values) AddUnknown(value string) {
-	pieces := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" \t\r\n/\\?&=:@,;\"'()[]{}", r) })
-	if pieces = slices.DeleteFunc(pieces, ordinary); len(pieces) > 0 {
-		s.add(value, strings.ToLower(value) != strings.ToUpper(value))
-	}
-	for _, piece := range pieces {
-		s.add(piece, false)
-		if decoded, err := url.PathUnescape(piece); err == nil {
-			s.add(decoded, false)
-		}
-	}
-	if name, assigned, ok := strings.Cut(value, "="); ok {
-		s.AddNamed(name, assigned)
-	}
-	if u, err := url.Parse(value); err == nil {
-		s.AddURL(u)
-	}
-	if at := strings.Index(value, "Basic "); at >= 0 {
-		s.addBasic(value[at:])
-	}
-}
-
-// ordinary reports whether a piece could stand in any sentence or be an option's name.
-func ordinary(piece string) bool {
-	piece = strings.TrimLeft(piece, "-.")
-	return piece == "" || PlainSegment(strings.ToLower(piece[:1])+piece[1:])
-}
-
 func isDate(text string) bool {
 	_, err := time.Parse(time.DateOnly, text)
 	return err == nil
