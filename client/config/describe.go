@@ -39,6 +39,9 @@ func describe(base Entry) []Entry {
 			base.Skip = &Skip{SkipExtension, "an extension or a bundle provides it"}
 		case r.merges && server.kind == object:
 			base.Skip = &Skip{SkipPartial, "it changes an entry of another config, and has no address or command of its own"}
+		case holdsServers(server):
+			// A client may well connect to it, so it must not pass as leading nowhere.
+			base.Skip = &Skip{SkipTransport, "its address or command is in a shape that Lookout does not know"}
 		default:
 			base.Skip = &Skip{SkipInvalid, "it has neither an address nor a command"}
 		}

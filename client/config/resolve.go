@@ -39,7 +39,8 @@ type UnresolvedError struct {
 
 func (e *UnresolvedError) Error() string { return text.Line(e.Reference, 80) + " " + e.why }
 
-// Resolved returns each text that has been resolved, and each value that was read for one.
+// Resolved returns each text that has been resolved, and each value that was read for one. Folders
+// such as the project's are left out: they are no secret, and differ from one machine to the next.
 func (r *Resolver) Resolved() []string { return r.resolved }
 
 // Reads counts the values that have been taken from variables and files.
@@ -54,15 +55,17 @@ func (r *Resolver) ForNetwork(t Template) (string, error) { return r.resolve(t, 
 func (r *Resolver) ForCommand(t Template) (string, error) { return r.resolve(t, false) }
 
 func (r *Resolver) resolve(t Template, leavesMachine bool) (string, error) {
-	var b strings.Builder
+	var b, given strings.Builder
 	for _, p := range t {
 		value, err := r.value(p, leavesMachine)
 		if err != nil {
 			return "", err
 		}
-		b.WriteString(value)
+		if b.WriteString(value); p.kind != place || value == string(filepath.Separator) {
+			given.WriteString(value)
+		}
 	}
-	r.resolved = append(r.resolved, b.String())
+	r.resolved = append(r.resolved, given.String())
 	return b.String(), nil
 }
 

@@ -109,7 +109,7 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 	}
 	r := p.observe(ctx, pair, may, profile, expected)
 	if !approved && (r.needsConsent() || r.access != nil && r.tree == nil && locked != nil && len(locked.Credentials) > 0) {
-		r = reading{obstacle: &obstacle{reason: notApproved, message: "an entry that differs from the lock is neither run nor given credentials"}}
+		r = reading{obstacle: &obstacle{reason: notApproved, message: "an entry that is new or changed is neither run nor given credentials"}}
 	}
 	r.describe(&row)
 	r.describeStdio(&row, pair, expected.Resolved)

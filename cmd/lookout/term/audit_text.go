@@ -41,7 +41,7 @@ func Lock(w io.Writer, r *lock.Report) {
 		p.Line(0, Warning.Of(note))
 	}
 	if r.ExitStatus != 0 {
-		p.Line(0, Warning.Of("Not everything was read. What was locked before is kept."))
+		p.Line(0, Warning.Of("Not everything was read."))
 	}
 	if anyFinding(r, isFailedCheck) {
 		p.Line(0, Warning.Of(failedCheckAdvice))
