@@ -18,6 +18,7 @@ var namesakes = []string{
 	"correct --evidence",
 	"history --cursor",
 	"list --all",
+	"lock --dry-run",
 	"lock --tool",
 	"lock --x402",
 	"setup --stdio",
