@@ -30,7 +30,7 @@ func TestTrackingAWatchedEndpointMakesItDueOnlyIfItsRunsWillDiffer(t *testing.T)
 		for i, step := range []struct {
 			profile string
 			due     bool
-		}{{"", true}, {"", false}, {"bare", false}, {"full", true}, {"", false}} {
+		}{{"", true}, {"", false}, {"full", false}, {"bare", true}, {"", false}} {
 			commitAt(t, s, id, sampleCommit(epoch, "[]"))
 			mine := Listing{Ref: "me/mine", Kind: MCP, Source: SourceOperator, Status: Active}
 			noError(t, s.Listings.Put(t.Context(), epoch, ListingUpdate{Listing: mine, URLs: []string{url}, Profile: step.profile}))
