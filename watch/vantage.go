@@ -13,8 +13,12 @@ import (
 	"github.com/mcplookout/lookout/watch/record"
 )
 
-// faultLife is how long hosts that were found failing are not asked again.
-const faultLife = 10 * time.Second
+const (
+	// faultLife is how long hosts that were found failing are not asked again.
+	faultLife = 10 * time.Second
+	// busyGap is the longest time between the starts of two sound runs in a busy sweep.
+	busyGap = time.Second
+)
 
 // vantage tells a server's outage from one that may be ours. A failure is the server's when it is on this
 // machine, or when another remote host still answers soundly: in a run of its own, or else in one that is not stored.
@@ -87,11 +91,15 @@ func (v *vantage) cutOff(ctx context.Context, e store.Endpoint, made *record.Run
 
 // ask runs other remote hosts, unless one has answered soundly since a moment. One is usually enough.
 func (v *vantage) ask(ctx context.Context, host int64, since time.Time) error {
-	if v.seen.soundSince(host, since) {
-		return nil
+	answered := func() bool { return v.seen.soundSince(host, since) }
+	// In a busy sweep the next sound run is a moment away, and costs nobody a request.
+	for !answered() && v.seen.soundSince(host, time.Now().Add(-busyGap)) {
+		if !pause(ctx, leasePoll) {
+			return ctx.Err()
+		}
 	}
-	return v.alone(ctx, func() error {
-		if v.seen.soundSince(host, since) || time.Since(v.noneSoundAt) < faultLife && !v.seen.soundSince(host, v.noneSoundAt) {
+	return v.alone(ctx, answered, func() error {
+		if answered() || time.Since(v.noneSoundAt) < faultLife && !v.seen.soundSince(host, v.noneSoundAt) {
 			return nil
 		}
 		sample, err := v.controlHosts(ctx, host)
@@ -99,14 +107,14 @@ func (v *vantage) ask(ctx context.Context, host int64, since time.Time) error {
 			return err
 		}
 		settled := func(control int64) bool {
-			return v.seen.soundSince(host, since) || v.seen.fails(control, since.Add(-faultLife))
+			return answered() || v.seen.fails(control, since.Add(-faultLife))
 		}
 		for _, controls := range [][]store.ControlHost{sample[:1], sample[1:]} {
 			if err := v.contactAll(ctx, controls, settled, v.tryRun); err != nil {
 				return err
 			}
 		}
-		if !v.seen.soundSince(host, since) && len(v.seen.failing(host, since.Add(-faultLife))) > 0 {
+		if !answered() && len(v.seen.failing(host, since.Add(-faultLife))) > 0 {
 			v.noneSoundAt = time.Now()
 			v.options.Log.Warn().Msg("no remote host answers soundly; their runs count for nothing until one does")
 		}
@@ -114,14 +122,19 @@ func (v *vantage) ask(ctx context.Context, host int64, since time.Time) error {
 	})
 }
 
-func (v *vantage) alone(ctx context.Context, work func() error) error {
-	select {
-	case v.asking <- struct{}{}:
-		defer func() { <-v.asking }()
-		return work()
-	case <-ctx.Done():
-		return ctx.Err()
+// alone does work while no other run asks, unless it has become needless by then.
+func (v *vantage) alone(ctx context.Context, needless func() bool, work func() error) error {
+	for !needless() {
+		select {
+		case v.asking <- struct{}{}:
+			defer func() { <-v.asking }()
+			return work()
+		case <-time.After(busyGap / 2):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
+	return nil
 }
 
 // tryRun makes a run that is not stored. Nothing less tells a server from a captive portal.

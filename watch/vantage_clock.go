@@ -34,7 +34,7 @@ type clocks struct {
 // most other hosts that give one, it is valid. Its own host has no say.
 func (v *vantage) clockIsWrong(ctx context.Context, e store.Endpoint, certificate *observation.TLS) (bool, error) {
 	var votes int
-	err := v.alone(ctx, func() error {
+	err := v.alone(ctx, func() bool { return false }, func() error {
 		if asked := v.clocks.askedAt; time.Since(asked) > resultLife || v.pulse.lastClockJump().After(asked) {
 			if err := v.readClocks(ctx, e.HostID); err != nil {
 				return err
