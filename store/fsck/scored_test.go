@@ -37,7 +37,7 @@ func TestWhatScoresReadCannotBeEdited(t *testing.T) {
 	}{
 		"a mark is removed":                  {disowned, `vantage_fault = FALSE`, "vantage_fault mark"},
 		"this suite's letter":                {own, `outcome = 'R'`, "stored outcome"},
-		"this suite's latency":               {own, `latency_ms = 99999`, "stored availability, outcome or latency"},
+		"this suite's latency":               {own, `latency_ms = 99999`, "stored outcome, latency or availability"},
 		"only the letter is derived anew":    {agreeing, `outcome = 'R'`, ""},
 		"only the latency is derived anew":   {agreeing, `latency_ms = 99999`, ""},
 		"an answer is called silence":        {differing, `outcome = 'S'`, "stored outcome"},

@@ -84,7 +84,7 @@ func (a *audit) evidence(ctx context.Context, complain complaint, run store.Trac
 		// Another suite may give another outcome or latency, but none hears an answer in silence.
 		contradicts := run.Outcome == store.Silent && outcome.Answered() || outcome == store.Silent && run.Outcome.Answered()
 		if contradicts || differs && !result.OtherSuite {
-			complain("its stored availability, outcome or latency does not follow from its observation")
+			complain("its stored outcome, latency or availability does not follow from its observation")
 		} else if differs {
 			judgedOtherwise = true
 		}
