@@ -40,6 +40,9 @@ type Options struct {
 	// Header is sent to the URL's origin only. Its values are never recorded,
 	// and are taken out of replies that echo them.
 	Header http.Header
+	// Tokens, if set, gives a bearer token that is sent as Header is, unless that has an Authorization.
+	// If the server refuses the token and a renewed one, Run fails with ErrLoginNeeded.
+	Tokens TokenSource
 	// Trusted lets the URL's origin be a loopback or private address. It is for
 	// a URL that the operator typed.
 	Trusted bool

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/internal/wire"
@@ -22,7 +21,8 @@ import (
 
 // Run probes a server once, within the budget. Whatever the server does is in
 // the observation: the error is only for unusable options (a command that cannot
-// be started among them) or a cancelled ctx. No connection or process outlives Run.
+// be started among them), a token that does not work, or a cancelled ctx. No
+// connection or process outlives Run.
 //
 // An httptrace.ClientTrace in ctx gets its DNS, connect, TLSHandshakeDone and
 // GotFirstResponseByte calls.
@@ -30,7 +30,7 @@ func Run(ctx context.Context, opts Options) (*observation.Observation, error) {
 	if err := opts.complete(); err != nil {
 		return nil, err
 	}
-	return limit.Fit(ctx, func(ctx context.Context) (*observation.Observation, error) { return attempt(ctx, opts) })
+	return runWithToken(ctx, opts)
 }
 
 func attempt(ctx context.Context, opts Options) (*observation.Observation, error) {

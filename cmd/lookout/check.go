@@ -102,7 +102,7 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 	if err != nil {
 		return err
 	}
-	seen, tree, err := a.observe(ctx, args, isCommand, options)
+	seen, tree, err := a.observe(ctx, flags.serverFlags, args, isCommand, options)
 	if err != nil {
 		return err
 	}
@@ -119,6 +119,9 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 	}
 	if report.Facts.PaymentRequired {
 		fmt.Fprintln(a.stderr, "It asks for payment. To see its x402 terms, add --x402.")
+	}
+	if seen.Challenge() != nil && !seen.Credentials && !flags.noLogin {
+		fmt.Fprintln(a.stderr, "It asks for credentials. If it has OAuth, 'lookout login URL' lets check see its tools.")
 	}
 
 	status := flags.status(report)
@@ -139,7 +142,7 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 }
 
 // observe also returns the tree of a target that is a package.
-func (a *app) observe(ctx context.Context, args []string, isCommand bool, options probe.Options) (seen *observation.Observation, tree *packages.Tree, err error) {
+func (a *app) observe(ctx context.Context, f serverFlags, args []string, isCommand bool, options probe.Options) (seen *observation.Observation, tree *packages.Tree, err error) {
 	switch {
 	case isCommand:
 		options.Command = args
@@ -147,7 +150,7 @@ func (a *app) observe(ctx context.Context, args []string, isCommand bool, option
 	case packages.IsSpec(args[0]):
 		return a.observePackage(ctx, args[0], args[1:], options)
 	case isURL(args[0]):
-		seen, err = probeURL(ctx, args[0], options)
+		seen, err = f.probeURL(ctx, args[0], options)
 	default:
 		seen, err = observeFile(args[0])
 	}

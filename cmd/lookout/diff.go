@@ -109,7 +109,7 @@ func (a *app) lists(ctx context.Context, f diffFlags, targets, args []string, re
 		if lists[i] != nil {
 			continue
 		}
-		seen, tree, err := a.observe(ctx, append([]string{target}, args...), false, options)
+		seen, tree, err := a.observe(ctx, f.serverFlags, append([]string{target}, args...), false, options)
 		if err != nil {
 			return lists, err
 		}

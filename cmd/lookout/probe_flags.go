@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/access/login"
 	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -30,6 +31,7 @@ type serverFlags struct {
 	profile string
 	timeout time.Duration
 	env     []string
+	noLogin bool
 }
 
 func (f *serverFlags) register(cmd *cobra.Command) {
@@ -37,6 +39,7 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.profile, "profile", "", "client capabilities to declare: `bare|full` (default: those of the saved list, else full)")
 	cmd.Flags().StringArrayVar(&f.env, "env", nil, "give a stdio server or package `NAME[=value]`; NAME alone passes on your own value; repeatable")
 	registerTimeout(cmd, &f.timeout)
+	cmd.Flags().BoolVar(&f.noLogin, "no-login", false, "leave a stored login out, and see what a client without one sees")
 }
 
 // options returns the probe's options, less the target. Unless a profile was asked for, it is that
@@ -79,8 +82,12 @@ func (f *serverFlags) options(saved *toolset.List) (probe.Options, error) {
 
 func isURL(target string) bool { return strings.Contains(target, "://") }
 
-func probeURL(ctx context.Context, url string, options probe.Options) (*observation.Observation, error) {
-	options.URL = url
+func (f *serverFlags) probeURL(ctx context.Context, url string, options probe.Options) (_ *observation.Observation, err error) {
+	if options.URL = url; !f.noLogin {
+		if options.Tokens, err = login.Open().Tokens(url); err != nil {
+			return nil, err
+		}
+	}
 	return probe.Run(ctx, options)
 }
 

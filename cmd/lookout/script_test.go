@@ -14,7 +14,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"lookout": main, "tides-server": tidesServer})
+	testscript.Main(m, map[string]func(){"lookout": main, "tides-server": tidesServer, "agreeing-browser": agreeingBrowser})
 }
 
 // TestScripts runs the user stories in testdata/script.
@@ -36,6 +36,7 @@ func TestScripts(t *testing.T) {
 			"bazaar":   bazaarCommand,
 			"chain":    chainCommand,
 			"mock":     mockCommand,
+			"oauth":    oauthCommand,
 			"fill":     fillCommand,
 			"registry": registryCommand,
 		},
