@@ -198,7 +198,10 @@ func (w *web) headFailure(c *connection, err error, deadline time.Time) observat
 func (w *web) connect(u *url.URL) (*connection, observation.Failure) {
 	ctx, cancel := context.WithDeadline(w.ctx, w.deadline)
 	defer cancel()
-	socket, err := w.policy.DialContext(ctx, "tcp", netguard.HostPort(u))
+	socket, err := w.policy.Dial(ctx, u)
+	if errors.Is(err, netguard.ErrProxy) && !w.discoveringAuth {
+		w.record.ProxyFault = err.Error()
+	}
 	if err != nil {
 		return nil, diagnose.Dial(err)
 	}

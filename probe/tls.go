@@ -1,16 +1,18 @@
 package probe
 
 import (
+	"cmp"
 	"crypto/tls"
 	"net/url"
 
+	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
 // secure runs the TLS handshake with ordinary verification.
 func (w *web) secure(conn *connection, u *url.URL) observation.Failure {
-	config := &tls.Config{ServerName: u.Hostname(), RootCAs: w.opts.Roots, Time: w.opts.Now, NextProtos: []string{"http/1.1"}}
+	config := &tls.Config{ServerName: u.Hostname(), RootCAs: cmp.Or(w.opts.Roots, netguard.Roots()), Time: w.opts.Now, NextProtos: []string{"http/1.1"}}
 	if !w.record.Credentials {
 		// With no secret to keep, a post-quantum key would only cost time.
 		config.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384, tls.CurveP521}

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// AuthoritiesSetting holds the certificate authorities, in PEM form, that are trusted beside the system's.
+const AuthoritiesSetting = "certificate_authorities"
+
 // Get returns a value that all processes on the archive share, or "" if it is not set.
 func (s Settings) Get(ctx context.Context, name string) (string, error) {
 	return optional(one(ctx, s.reader, column[string], `SELECT value FROM settings WHERE name = $1`, name))

@@ -264,14 +264,23 @@ func (f *flow) firstChallenge(ctx context.Context) (challenge, error) {
 	if err != nil {
 		return challenge{}, err
 	}
-	f.web = reach{netguard.Policy{Allow: f.Allow}.Trusting(f.target), private.Load() && !other.Load()}.client()
+	if seen.LocalFault() && seen.ProxyFault != "" {
+		return challenge{}, errors.New(seen.ProxyFault)
+	}
+	internal := private.Load() && !other.Load() || (netguard.Policy{}).CheckURL(f.target) != nil
+	f.web = reach{netguard.Policy{Allow: f.Allow}.Trusting(f.target), internal}.client()
 	if refusal := seen.Challenge(); refusal != nil {
 		return parseChallenge(refusal.Challenges), nil
 	}
 	if !slices.ContainsFunc(seen.Exchanges, func(x observation.Exchange) bool {
 		return x.Status >= 200 && x.Status < 300 || x.Status == http.StatusForbidden
 	}) {
-		return challenge{}, fmt.Errorf("%s did not ask for a login. %s", f.url, check.Run(seen, nil).Result(check.DiscoveryHandshake).Message)
+		report := check.Run(seen, nil)
+		why := report.Result(check.DiscoveryHandshake)
+		if certificate := report.Result(check.TLSCertificate); certificate.State == check.Failed {
+			why = certificate
+		}
+		return challenge{}, fmt.Errorf("%s did not ask for a login. %s", f.url, why.Message)
 	}
 	return challenge{}, nil // it may list more to those who log in
 }

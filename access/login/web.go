@@ -44,6 +44,7 @@ func (r reach) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	policy := r.policy
+	policy.ProxyByName = true // the certificate must match the name, whichever address the proxy finds
 	if r.internal {
 		policy = policy.Trusting(address)
 	}
@@ -52,7 +53,7 @@ func (r reach) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.Header.Set("User-Agent", netguard.UserAgent(""))
 	// Some token endpoints answer with a form unless JSON is asked for.
 	request.Header.Set("Accept", "application/json")
-	return policy.Transport().RoundTrip(request)
+	return policy.Client().Transport.RoundTrip(request)
 }
 
 // secureURL refuses an address to which secrets would travel in the clear.

@@ -82,6 +82,9 @@ func (f *archiveFlags) open(ctx context.Context, access store.Access, work func(
 	}
 	log, err := ledger.Open(ctx, opened, keysDir(dir), time.Now)
 	if err == nil {
+		err = trustKeptAuthorities(ctx, opened.Settings)
+	}
+	if err == nil {
 		err = work(&archive{Store: opened, ledger: log, dir: dir})
 	}
 	if closing := opened.Close(); closing != nil {

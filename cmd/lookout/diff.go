@@ -124,6 +124,9 @@ func (a *app) lists(ctx context.Context, f diffFlags, targets, args []string, re
 
 // whyNoList returns the message of the first step on the way to a list that did not succeed.
 func whyNoList(report check.Report) string {
+	if certificate := report.Result(check.TLSCertificate); certificate.State == check.Failed {
+		return certificate.Message
+	}
 	if handshake := report.Result(check.DiscoveryHandshake); handshake.State != check.Verified {
 		return handshake.Message
 	}

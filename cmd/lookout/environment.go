@@ -21,6 +21,10 @@ var namesakes = []string{
 	"lock --dry-run",
 	"lock --tool",
 	"lock --x402",
+	"login --allow-net",
+	"login --config",
+	"login --list",
+	"logout --config",
 	"setup --stdio",
 	"setup --user",
 }

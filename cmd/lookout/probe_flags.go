@@ -88,7 +88,11 @@ func (f *serverFlags) probeURL(ctx context.Context, url string, options probe.Op
 			return nil, err
 		}
 	}
-	return probe.Run(ctx, options)
+	seen, err := probe.Run(ctx, options)
+	if err == nil && seen.LocalFault() && seen.ProxyFault != "" {
+		return nil, errors.New(seen.ProxyFault)
+	}
+	return seen, err
 }
 
 // readListText reads a FILE argument, which may be a URL that lacks its scheme.

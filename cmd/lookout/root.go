@@ -23,7 +23,10 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 			if cmd.Name() == cobra.ShellCompRequestCmd {
 				cmd.Root().SetErr(io.Discard) // PowerShell lets cobra's debugging line through
 			}
-			return flagsFromEnvironment(cmd)
+			if err := flagsFromEnvironment(cmd); err != nil {
+				return err
+			}
+			return trustNamedAuthorities(cmd)
 		},
 	}
 	addVersion(root)
@@ -41,6 +44,7 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 	addGroup(root, "Ask the archive", newReportCommand(a), newHistoryCommand(a), newSearchCommand(a), newAttestationCommand(a), newScoreCommand(a))
 	addGroup(root, "Verify", newVerifyCommand(a), newKeysCommand(a), newMonitorCommand(a))
 	addGroup(root, "Look after the archive", newFsckCommand(a), newBackupCommand(a), newRestoreCommand(a), newCopyCommand(a))
+	addAuthorityFlag(root)
 	addCompletion(root)
 	refuseUnknownHelpTopics(root)
 	return root

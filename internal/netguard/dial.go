@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
 	"strings"
 	"syscall"
-	"time"
 )
 
-// DialContext connects to hostPort. It decides on each address just before
+// DialContext connects to hostPort, never through a proxy. It decides on each address just before
 // connecting to it, so a changed DNS answer cannot get round the policy.
 func (p Policy) DialContext(ctx context.Context, network, hostPort string) (net.Conn, error) {
 	dialer := net.Dialer{
@@ -28,28 +26,12 @@ func (p Policy) DialContext(ctx context.Context, network, hostPort string) (net.
 	return dialer.DialContext(ctx, network, hostPort)
 }
 
-// ProbeTransport is for the requests of a run, which must reach a server directly: a proxy would
-// make the connection in the guard's place, and change what is observed. All else uses Client.
-func (p Policy) ProbeTransport() *http.Transport {
-	return &http.Transport{
-		DialContext:            p.DialContext,
-		ForceAttemptHTTP2:      true,
-		TLSHandshakeTimeout:    10 * time.Second,
-		IdleConnTimeout:        30 * time.Second,
-		MaxIdleConns:           64,
-		MaxResponseHeaderBytes: 256 << 10,
-	}
-}
-
-// Client makes the HTTP client for every request that is no part of a run. It dials through the
-// policy, and ignores proxy variables. Give each request a deadline.
-func (p Policy) Client() *http.Client {
-	return &http.Client{Transport: p.ProbeTransport()}
-}
-
 // IsLocalFault reports whether a failure to connect lies with this machine (no
-// file descriptors, no route, no resolver) and so says nothing of the server.
+// file descriptors, no route, no resolver) or its proxy, and so says nothing of the server.
 func IsLocalFault(err error) bool {
+	if errors.Is(err, ErrProxy) {
+		return true
+	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		// The resolver keeps only the text of its socket's error.
 		if strings.HasSuffix(dns.Err, syscall.ECONNREFUSED.Error()) {

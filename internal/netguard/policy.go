@@ -23,8 +23,12 @@ var ErrRefused = errors.New("address refused")
 type Policy struct {
 	// Allow lists non-public ranges that any URL may lead to.
 	Allow []netip.Prefix
+	// ProxyByName gives a proxy names to resolve, as it is given a trusted one. It is not for URLs
+	// that a catalogue or a caller chose.
+	ProxyByName bool
 
-	trusted []string // host:port
+	trusted  []string // host:port
+	resolver resolver // nil for the system's
 }
 
 // Trusting returns a policy under which the origin of u, which the operator

@@ -122,7 +122,7 @@ func fixedMessage(failure observation.Failure) string {
 	case observation.AddressRefused:
 		return "The address is private, link-local, opted out or otherwise one that this run may not contact, so nothing was sent to it."
 	case observation.LocalFault:
-		return "The machine that runs the probe had no route, resolver, root certificates or free sockets. This says nothing about the server."
+		return "The machine that runs the probe had no route, resolver, root certificates or free sockets, or its proxy gave no connection. This says nothing about the server."
 	case observation.DNSFailed:
 		return "The host name did not resolve. Check its spelling and its DNS record."
 	case observation.ConnectionFailed:

@@ -37,11 +37,11 @@ func (e *evidence) describeProblem(problem observation.CertificateProblem) strin
 	case observation.NameMismatch:
 		return "The certificate does not cover this host name; get one that does."
 	case observation.SelfSigned:
-		return "The certificate is self-signed; get one from an authority that clients trust."
+		return "The certificate is self-signed; get one from an authority that clients trust, or trust this one with --ca-file."
 	case observation.IncompleteChain:
-		return "The chain is incomplete: the certificate's issuer was not sent and is not a trusted root. Serve the intermediates too (browsers fetch them, MCP clients do not); for a private authority, add its root to the machine that checks."
+		return "The chain is incomplete: the certificate's issuer was not sent and is not a trusted root. Serve the intermediates too (browsers fetch them, MCP clients do not); for a private authority, name its root with --ca-file."
 	case observation.UnknownAuthority:
-		return "The chain leads to an authority that is not trusted here; for a private one, add its root to the machine that checks."
+		return "The chain leads to an authority that is not trusted here; for a private one, or a proxy that inspects TLS, name its root with --ca-file."
 	}
 	return "The certificate did not verify; check its key usage, constraints and signature algorithm."
 }

@@ -69,6 +69,8 @@ type Observation struct {
 	// Stderr is the end of a stdio server's standard error, escaped and without secrets. It is for
 	// the person who ran it, and is not recorded.
 	Stderr string `json:"-"`
+	// ProxyFault tells the operator why their proxy gave no connection. It is not recorded.
+	ProxyFault string `json:"-"`
 }
 
 // Package is one release of a package.

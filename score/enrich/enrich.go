@@ -92,7 +92,7 @@ func New(o Options) (*Enricher, error) {
 	}
 	var problems []error
 	client := func(service, address, public string) fetch.Client {
-		var policy netguard.Policy
+		policy := netguard.Policy{ProxyByName: true}
 		if u, err := netguard.ParseURL(address); err != nil {
 			problems = append(problems, fmt.Errorf("the address for %s: %w", service, err))
 		} else if address != public {

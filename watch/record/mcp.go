@@ -63,6 +63,9 @@ func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	}
 	// The operator must hear of an address that our own rules have come to refuse.
 	if seen.LocalFault() || e.Trusted && rec.Run.Outcome == store.Uncounted {
+		if seen.ProxyFault != "" {
+			r.options.Log.Warn().Int64("endpoint", e.ID).Msg(seen.ProxyFault)
+		}
 		rec.Disown(e.State)
 		return rec, nil
 	}

@@ -41,7 +41,7 @@ func (r *Recorder) ping(ctx context.Context, address *url.URL, trusted bool, ver
 	transport := policy.ProbeTransport()
 	// Every worker may ping at once, outside the bound on the runs' memory.
 	transport.DisableKeepAlives, transport.ForceAttemptHTTP2, transport.MaxResponseHeaderBytes = true, false, 16<<10
-	transport.TLSClientConfig = &tls.Config{RootCAs: r.options.Probe.Roots, Time: func() time.Time { return verifyAt }}
+	transport.TLSClientConfig = &tls.Config{RootCAs: cmp.Or(r.options.Probe.Roots, netguard.Roots()), Time: func() time.Time { return verifyAt }}
 	request, err := http.NewRequestWithContext(ctx, http.MethodOptions, address.String(), nil)
 	if err != nil {
 		return time.Time{}, err

@@ -37,7 +37,8 @@ type Options struct {
 
 // Recorder makes runs. It is safe for concurrent use.
 type Recorder struct {
-	options Options
+	options     Options
+	authorities authorities
 }
 
 // New returns a Recorder.
@@ -66,10 +67,12 @@ type Run struct {
 
 // Run probes an endpoint once. An error means that there is no run: whatever the server does is a run.
 func (r *Recorder) Run(ctx context.Context, e store.Endpoint) (*Run, error) {
-	if e.Kind == store.X402 {
-		return r.runX402(ctx, e)
-	}
-	return r.runMCP(ctx, e)
+	return r.withAuthorities(ctx, func() (*Run, error) {
+		if e.Kind == store.X402 {
+			return r.runX402(ctx, e)
+		}
+		return r.runMCP(ctx, e)
+	})
 }
 
 // Disown marks the run as a vantage fault. It is signed with that mark and kept, but it raises no

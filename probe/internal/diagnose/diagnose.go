@@ -48,12 +48,17 @@ func Handshake(state tls.ConnectionState, err error, config *tls.Config) (*obser
 		return nil, observation.Timeout
 	case !rejected || len(rejection.UnverifiedCertificates) == 0:
 		return nil, observation.TLSFailed
-	case config.RootCAs == nil && lacksSystemRoots():
+	case config.RootCAs == netguard.Roots() && lacksAuthority(err) && lacksSystemRoots():
 		return nil, observation.LocalFault
 	}
 	outcome := describe(rejection.UnverifiedCertificates[0])
 	outcome.Problems = problems(rejection.UnverifiedCertificates, config)
 	return outcome, observation.TLSFailed
+}
+
+func lacksAuthority(err error) bool {
+	_, unknown := errors.AsType[x509.UnknownAuthorityError](err)
+	return unknown || netguard.Roots() == nil
 }
 
 // lacksSystemRoots is true in a container without CA certificates, where every server would look bad.

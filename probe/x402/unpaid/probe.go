@@ -56,8 +56,8 @@ type cycle struct {
 	limits    *suite.X402Budget
 	head      *limit.Head
 	deadline  time.Time
-	transport *http.Transport
-	guarded   *http.Transport // without the operator's trust
+	transport netguard.Transport
+	guarded   netguard.Transport // without the operator's trust
 	seen      *x402.Observation
 	// over is set once the host cannot be connected to, or has asked to be left alone.
 	over bool
@@ -72,6 +72,7 @@ func Probe(ctx context.Context, options Options) (*x402.Observation, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
+	options.Roots = cmp.Or(options.Roots, netguard.Roots())
 	return limit.Fit(ctx, func(ctx context.Context) (*x402.Observation, error) { return runCycle(ctx, options, origin) })
 }
 
@@ -105,14 +106,15 @@ func runCycle(ctx context.Context, options Options, origin *url.URL) (*x402.Obse
 	return c.seen, nil
 }
 
-func (c *cycle) newTransport(trusted bool) *http.Transport {
+func (c *cycle) newTransport(trusted bool) netguard.Transport {
 	policy := netguard.Policy{Allow: c.Allow}
 	if trusted {
 		policy = policy.Trusting(c.origin)
 	}
 	transport := policy.ProbeTransport()
+	dial := transport.DialContext
 	transport.DialContext = func(ctx context.Context, network, hostPort string) (net.Conn, error) {
-		conn, err := policy.DialContext(ctx, network, hostPort)
+		conn, err := dial(ctx, network, hostPort)
 		if err != nil {
 			return nil, err
 		}
