@@ -23,8 +23,10 @@ test:
 	go test ./...
 
 # Also the tests that are too slow for CI.
+# It needs Node 22 or later, and the Debian packages dbus and gnome-keyring.
 test-all: race
 	cd e2e/clients && npm ci --ignore-scripts --no-audit --no-fund
+	cd e2e/login && npm ci --ignore-scripts --no-audit --no-fund
 	CI=true TEST_ALL=true go test -timeout 0 ./...
 	cd e2e && CI=true TEST_ALL=true go test -count=1 -timeout 0 ./...
 

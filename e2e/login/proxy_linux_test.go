@@ -140,6 +140,7 @@ func TestARunningServerLearnsOfANewAuthority(t *testing.T) {
 	c := newCompany(t)
 	lookout := c.user(t)
 	serving := lookout.Serve()
+	serving.Await("it has made a run", func() bool { return strings.Contains(serving.Output(), "qualified") })
 	lookout.Run("track", c.server.URL, "--name", "acme/tides", "--ca-file", c.authorityPEM)
 	serving.Await("the server is read", func() bool { return c.server.RequestCount() > 0 })
 }
