@@ -9,7 +9,7 @@ func (o *Observation) Challenge() *Exchange {
 		x := &o.Exchanges[i]
 		handshake := x.Step == Discover || x.Step == OpenStream || x.Step == Initialize || x.Step == Initialized
 		switch {
-		case x.Step != List && (listed || !handshake):
+		case x.Supplementary, x.Step != List && (listed || !handshake):
 		case x.Challenged():
 			found = x
 		case x.Step == List && x.Status/100 == 2:
