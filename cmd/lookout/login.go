@@ -69,7 +69,7 @@ last time; logout forgets them. LOOKOUT_LOGINS names another folder to keep logi
 }
 
 func (a *app) login(ctx context.Context, f loginFlags, target string) (err error) {
-	if f.URL, err = loginURL(target, f.configs); err != nil {
+	if f.URL, err = loginURL(ctx, target, f.configs); err != nil {
 		return err
 	}
 	if f.Allow, err = netguard.ParseRanges(f.allowNet); err != nil {
@@ -166,7 +166,7 @@ func newLogoutCommand(a *app) *cobra.Command {
 		Short: "Forget a login, and have its tokens revoked",
 		Args:  takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			url, err := loginURL(args[0], configs)
+			url, err := loginURL(cmd.Context(), args[0], configs)
 			if err != nil {
 				return err
 			}
