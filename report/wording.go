@@ -151,6 +151,9 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 	// A side that is absent does not parse, and so is a missing value.
 	before, _ := canon.Parse(e.Before)
 	after, _ := canon.Parse(e.After)
+	if detail, ofTerms := termsDetail(x402.ChangeKind(e.Kind), before, after); ofTerms {
+		return detail
+	}
 	isText := func(v canon.Value) bool { return !v.Present() || v.Kind() == canon.String }
 	key := e.Path[strings.LastIndexByte(e.Path, '.')+1:]
 	switch {
@@ -160,14 +163,6 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 		return d.spacing(before.Text(), after.Text(), context)
 	case e.Kind == string(toolset.ToolAdded) && after.Kind() == canon.Object:
 		return newTool(after)
-	case e.Kind == string(x402.PriceChanged):
-		return nil
-	case e.Kind == string(x402.PayeeChanged) && before.Exists():
-		return []Piece{{OldValue, text.Escape(before.Text())}, {Note, " → "}, {NewValue, text.Escape(after.Text())}}
-	case e.Kind == string(x402.OfferAdded), e.Kind == string(x402.PayeeChanged):
-		return []Piece{{NewValue, text.Escape(after.Text())}}
-	case e.Kind == string(x402.OfferRemoved):
-		return []Piece{{OldValue, text.Escape(before.Text())}}
 	case !before.Exists() && after.Get("description").Text() != "":
 		rest := slices.DeleteFunc(slices.Clone(after.Fields()), func(f canon.Field) bool { return f.Key == "description" })
 		return []Piece{{NewValue, text.Escape(after.Get("description").Text())}, {Note, " "}, valuePiece(Note, canon.ObjectOf(rest))}
@@ -187,6 +182,20 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 		return d.Words(displayText(before), displayText(after), context)
 	}
 	return []Piece{valuePiece(OldValue, before), {Note, " → "}, valuePiece(NewValue, after)}
+}
+
+// termsDetail is the detail of a change of x402 terms. A price's headline says it all.
+func termsDetail(kind x402.ChangeKind, before, after canon.Value) (detail []Piece, ofTerms bool) {
+	was, is := Piece{OldValue, text.Escape(before.Text())}, Piece{NewValue, text.Escape(after.Text())}
+	switch {
+	case kind == x402.PayeeChanged && before.Exists():
+		return []Piece{was, {Note, " → "}, is}, true
+	case kind == x402.PayeeChanged, kind == x402.OfferAdded:
+		return []Piece{is}, true
+	case kind == x402.OfferRemoved:
+		return []Piece{was}, true
+	}
+	return nil, kind == x402.PriceChanged
 }
 
 func valuePiece(kind PieceKind, v canon.Value) Piece {

@@ -20,13 +20,14 @@ func TestArtifactTakesMetadataThatWasFetched(t *testing.T) {
 	// bare answers with a challenge that links nothing, and with this status under /.well-known/.
 	bare := func(status int) {
 		server.Intercept(func(w http.ResponseWriter, request testbed.Request) bool {
-			if !strings.HasPrefix(request.HTTP.URL.Path, "/.well-known/") {
+			switch {
+			case !strings.HasPrefix(request.HTTP.URL.Path, "/.well-known/"):
 				w.Header().Set("WWW-Authenticate", "Bearer")
 				w.WriteHeader(http.StatusUnauthorized)
-			} else if status != http.StatusOK {
-				w.WriteHeader(status)
-			} else {
+			case status == http.StatusOK:
 				return false
+			default:
+				w.WriteHeader(status)
 			}
 			return true
 		})

@@ -126,7 +126,8 @@ func (s *Service) currentRows(ctx context.Context, list List, offset, limit int)
 				rows = append(rows, is)
 			}
 		}
-		if len(moved.Ranked) == 0 || reading == mostReadings || s.store.Scores.Put(ctx, moved) != nil {
+		again := len(moved.Ranked) > 0 && reading < mostReadings && s.store.Scores.Put(ctx, moved) == nil
+		if !again {
 			slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(b.placing.Merit, a.placing.Merit) })
 			return rows, len(placings) - len(rows), nil
 		}

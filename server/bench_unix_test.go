@@ -32,7 +32,8 @@ func BenchmarkPages(b *testing.B) {
 		// Every endpoint gets a copy of one real state. One in ten is silent, and one in a thousand is on HTTP+SSE.
 		db := must(sql.Open("sqlite", filepath.Join(i.Dir, store.SQLiteFile)))
 		must(db.Exec(`INSERT INTO states SELECT e.id, run_uuid, observed_at, iif(e.id % 10 = 3, 'S', outcome), iif(e.id % 1000 = 7, 'sse', transport), revision, auth_required,
-			tool_count, changed_at, fault_at, tools_digest, tools_uuid, tools_at, base_id, bodies_key, summary FROM endpoints e, (SELECT * FROM states LIMIT 1) WHERE e.id > 1`))
+			tool_count, changed_at, fault_at, tools_digest, tools_uuid, tools_at, base_id, bodies_key, summary,
+			iif(e.id % 10 = 3, 'silent', availability), fault_alerted FROM endpoints e, (SELECT * FROM states LIMIT 1) WHERE e.id > 1`))
 		_ = db.Close()
 		for _, page := range [][2]string{
 			{"overview", "/"}, {"overview counted afresh", "/"}, {"first page", "/servers"}, {"last page", "/servers?after=" + numbered(size-51)},

@@ -95,9 +95,8 @@ func readEntry(entry canon.Value, version int) (terms Terms, problems, notes []R
 	}
 	require(ok, amountInvalid)
 
-	timeout := entry.Get("maxTimeoutSeconds")
-	seconds, isNumber := timeout.Float()
-	untimed := terms.Network == cloudflare && terms.Scheme == "batch-settlement" && (!timeout.Present() || isNumber && seconds == 0)
+	seconds, _ := entry.Get("maxTimeoutSeconds").Float()
+	untimed := mayBeUntimed(terms, entry.Get("maxTimeoutSeconds"))
 	require(seconds > 0 || untimed, timeoutInvalid)
 	if version == 1 {
 		require(entry.Get("resource").Text() != "", resourceMissing)
@@ -121,6 +120,12 @@ func readEntry(entry canon.Value, version int) (terms Terms, problems, notes []R
 		notes = append(notes, signingDomainMissing)
 	}
 	return terms, nil, notes
+}
+
+// mayBeUntimed reports a timeout that is absent or zero, in the one scheme that allows it.
+func mayBeUntimed(terms Terms, timeout canon.Value) bool {
+	seconds, isNumber := timeout.Float()
+	return terms.Network == cloudflare && terms.Scheme == "batch-settlement" && (!timeout.Present() || isNumber && seconds == 0)
 }
 
 func atomicAmount(sent string) (string, bool) {
