@@ -30,15 +30,16 @@ func (t *tx) alertUnreachable(ctx context.Context, p *pendingRun) bool {
 	if name := newAlertName(); t.change(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`, outageSetting, name) > 0 {
 		t.queueAlert(ctx, Alert{Name: name, EndpointID: id, At: p.Run.ObservedAt})
 	}
-	for _, alert := range txList(ctx, t, scanAlert, `SELECT `+alertColumns+` FROM alerts
-		WHERE name = (SELECT value FROM settings WHERE name = $1)`+t.forUpdate(), outageSetting) {
-		for _, id := range p.Unreachable {
-			if len(alert.Unreachable) < mostUnreachable && !slices.Contains(alert.Unreachable, id) {
-				alert.Unreachable = append(alert.Unreachable, id)
-			}
-		}
-		t.exec(ctx, `UPDATE alerts SET unreachable = $2 WHERE name = $1`, alert.Name, t.pack(alert.Unreachable))
-		return slices.Contains(alert.Unreachable, id)
+	waiting := txList(ctx, t, scanAlert, `SELECT `+alertColumns+` FROM alerts WHERE name = (SELECT value FROM settings WHERE name = $1)`+t.forUpdate(), outageSetting)
+	if len(waiting) == 0 {
+		return false
 	}
-	return false
+	named := waiting[0].Unreachable
+	for _, other := range p.Unreachable {
+		if len(named) < mostUnreachable && !slices.Contains(named, other) {
+			named = append(named, other)
+		}
+	}
+	t.exec(ctx, `UPDATE alerts SET unreachable = $2 WHERE name = $1`, waiting[0].Name, t.pack(named))
+	return slices.Contains(named, id)
 }
