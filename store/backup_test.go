@@ -2,7 +2,9 @@ package store_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -58,10 +60,15 @@ func TestADamagedBackupRestoresNothing(t *testing.T) {
 		data[at] ^= 0x10
 		return data
 	}
+	// Some bits of a compressed stream can flip without changing what it holds.
+	middle := len(whole) / 2
+	for intact(flipped(middle)) {
+		middle++
+	}
 	for name, data := range map[string][]byte{
 		"empty":          nil,
 		"cut short":      whole[:len(whole)/2],
-		"a flipped bit":  flipped(len(whole) / 2),
+		"a flipped bit":  flipped(middle),
 		"a bad checksum": flipped(len(whole) - 6),
 		"no archive":     store.TarOf("keys/keys.json"),
 		"a way out":      store.TarOf(store.SQLiteFile, "keys/../../out"),
@@ -73,4 +80,9 @@ func TestADamagedBackupRestoresNothing(t *testing.T) {
 			t.Errorf("%s: %v, leaving %v", name, err, left)
 		}
 	}
+}
+
+func intact(zipped []byte) bool {
+	_, err := io.Copy(io.Discard, testbed.Must(gzip.NewReader(bytes.NewReader(zipped))))
+	return err == nil
 }

@@ -28,6 +28,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - uses: astral-sh/setup-uv@v6
       - name: Trust the checkout, which another user owns
         run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run

@@ -122,7 +122,7 @@ func trackedTargets(cmd *cobra.Command, prefix string) []string {
 	ctx, cancel := context.WithTimeout(cmd.Context(), targetsTimeout)
 	defer cancel()
 	refs, _ := store.TrackedRefs(ctx, store.Options{Dir: dir, PostgresURL: where.db}, prefix, mostTargets)
-	// A ref can come from a stranger's URL, and the shells' scripts expand what they are offered.
+	// A ref can come from an untrusted URL, and the shells' scripts expand what they are offered.
 	inert := regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/:-]*$`)
 	return slices.DeleteFunc(refs, func(ref string) bool { return !inert.MatchString(ref) })
 }

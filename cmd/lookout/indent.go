@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 )
 
-// maxIndented is the most that indenting may make of a JSON text. A stranger's deep nesting would
+// maxIndented is the most that indenting may make of a JSON text. A server's deep nesting would
 // otherwise grow a hundredfold.
 const maxIndented = maxListFile
 

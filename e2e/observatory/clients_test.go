@@ -128,7 +128,7 @@ func TestAClientCanLaunchItOverStdio(t *testing.T) {
 	for _, revision := range []string{legacy, modern} {
 		t.Run(revision, func(t *testing.T) {
 			cmd := lookout.Command("serve", "--stdio", "--allow-requests-to", "127.0.0.1/32")
-			// With this much patience the client sends no signal: the end of input must stop the server.
+			// With so long a timeout the client sends no signal: the end of input must stop the server.
 			connected, got := goClient(t, &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Hour}, revision, calls)
 			got.require(t, revision, calls)
 			if err := connected.Close(); err != nil || !cmd.ProcessState.Success() {
