@@ -66,18 +66,26 @@ func Recognise(words []string) (Command, bool) {
 // Unwrap takes off a shell that only starts the command, and splits a line that was written as one string.
 func Unwrap(words []string) []string {
 	switch {
-	case len(words) == 1 && !strings.ContainsAny(words[0], "\"'`;&|<>$%()\n") && len(strings.Fields(words[0])) > 1:
+	case len(words) == 1 && isPlainLine(words[0]) && len(strings.Fields(words[0])) > 1:
 		return Unwrap(strings.Fields(words[0]))
 	case len(words) > 2 && programName(words[0]) == "cmd":
 		at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, "/c") })
-		chained := slices.ContainsFunc(words, func(word string) bool { return strings.ContainsAny(word, "&|") && !strings.Contains(word, "://") })
-		if at > 0 && at < 4 && !chained {
+		chained := slices.ContainsFunc(words, func(word string) bool { return strings.ContainsAny(word, "&|") })
+		if at > 0 && at < 4 && at < len(words)-1 && !chained {
 			return Unwrap(words[at+1:])
 		}
 	case len(words) == 3 && slices.Contains([]string{"sh", "bash", "zsh"}, programName(words[0])) && (words[1] == "-c" || words[1] == "-lc"):
-		return Unwrap(words[2:])
+		if line := strings.TrimPrefix(words[2], "exec "); isPlainLine(line) {
+			return Unwrap(strings.Fields(line))
+		}
 	}
 	return words
+}
+
+// isPlainLine reports whether a shell would do no more with a line than split it.
+func isPlainLine(line string) bool {
+	fields := strings.Fields(line)
+	return len(fields) > 0 && !strings.Contains(fields[0], "=") && !strings.ContainsAny(line, "\"'`;&|<>$%()*\n")
 }
 
 func programName(word string) string {

@@ -1,7 +1,9 @@
 package packages
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -75,6 +77,17 @@ func TestCommandsAsPeopleWriteThem(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", c.line, got, c.want)
+		}
+	}
+}
+
+func TestOnlyAShellThatAddsNothingIsTakenOff(t *testing.T) {
+	for line, want := range map[string]string{
+		"sh -c exec·node·a.js": "node a.js", "cmd /c node a.js": "node a.js",
+		"sh -c cd·x·&&·node·a.js": "", "sh -c A=1·node·a.js": "", "sh -c ·": "", "cmd /d /c": "", "cmd /c node http://a&b": "",
+	} {
+		if got := Unwrap(words(line)); !slices.Equal(got, words(cmp.Or(want, line))) {
+			t.Errorf("%s: got %q", line, got)
 		}
 	}
 }

@@ -147,15 +147,18 @@ func (r *Resolved) fetch(ctx context.Context, draft string) (err error) {
 func limitDisk(ctx context.Context, files string, limit int64) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
-		for ticks := time.Tick(2 * time.Second); ; {
+		// Measuring takes at most a twentieth of the time.
+		for pause := 2 * time.Second; ; {
 			select {
 			case <-ctx.Done():
 				return
-			case <-ticks:
-				if _, size, _ := digestFiles(filepath.Dir(filepath.Dir(files)), false); size > 3*limit {
-					cancel(errTooLarge(limit))
-				}
+			case <-time.After(pause):
 			}
+			began := time.Now()
+			if _, size, _ := digestFiles(filepath.Dir(filepath.Dir(files)), false); size > 3*limit {
+				cancel(errTooLarge(limit))
+			}
+			pause = max(pause, 20*time.Since(began))
 		}
 	}()
 	return ctx, func() { cancel(nil) }

@@ -78,7 +78,7 @@ func (s *Store) ObserveCommand(ctx context.Context, command []string, start Star
 	if _, err := os.Stat(filepath.Join(start.Project, "package.json")); err == nil && start.Project != "" {
 		_, _ = job.AddRuntime("node")
 	}
-	s.say("Starting %s", text.Line(filepath.Base(command[0]), 80))
+	s.say("Starting a command in the sandbox")
 	return s.observe(ctx, job, start)
 }
 

@@ -3,6 +3,7 @@
 package packages
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -61,9 +62,10 @@ func project(b *testing.B, all []vendor) string {
 	return dir
 }
 
+// newLookout has an empty cache, unless LOOKOUT_CACHE names one.
 func newLookout(b *testing.B) *harness.Lookout {
 	lookout := harness.New(b)
-	lookout.Env = []string{"LOOKOUT_CACHE=" + b.TempDir()}
+	lookout.Env = []string{"LOOKOUT_CACHE=" + cmp.Or(os.Getenv("LOOKOUT_CACHE"), b.TempDir())}
 	return lookout
 }
 
@@ -116,10 +118,10 @@ func byNPX(b *testing.B, lookout *harness.Lookout) func(spec string) *exec.Cmd {
 func BenchmarkBesideNPX(b *testing.B) {
 	lookout, eight := newLookout(b), vendors()[:8]
 	dir, npx := project(b, eight), byNPX(b, lookout)
-	timed(b, lookout.Command("lock", dir, "--timeout", "2m"))
 	for _, v := range eight {
 		npx(v.spec)
 	}
+	timed(b, lookout.Command("lock", dir, "--timeout", "2m"))
 	figures := map[string][]float64{}
 	measure := func(name string, commands ...*exec.Cmd) {
 		var wall, processor float64
