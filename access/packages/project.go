@@ -212,7 +212,7 @@ func (s *Store) isUsersRegistry(ctx context.Context, setting npmSetting) bool {
 	}
 	defer r.Close()
 	for _, key := range []string{setting.key, "registry"} {
-		output, err := runTool(ctx, r.work.dir, "npm", "config", "get", "--prefix="+r.work.dir, "--json=false", "--", key)
+		output, err := runTool(ctx, r.work.dir, nil, "npm", "config", "get", "--prefix="+r.work.dir, "--json=false", "--", key)
 		if own := strings.TrimSpace(string(output)); err != nil || own != "undefined" {
 			return err == nil && strings.TrimSuffix(own, "/") == strings.TrimSuffix(setting.value, "/")
 		}

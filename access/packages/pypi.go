@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,39 @@ func (r *Resolved) uv(ctx context.Context, args ...string) ([]byte, error) {
 	if err := os.WriteFile(filepath.Join(r.work.dir, "uv.toml"), nil, 0o600); err != nil {
 		return nil, err
 	}
-	return runTool(ctx, r.work.dir, "uv", append(args, "--cache-dir", filepath.Join(r.work.dir, "uv"), "--no-progress")...)
+	var indexes []string
+	if r.command.Runner == "pipx" {
+		indexes = pipIndexes()
+	}
+	return runTool(ctx, r.work.dir, indexes, "uv", append(args, "--cache-dir", filepath.Join(r.work.dir, "uv"), "--no-progress")...)
+}
+
+// pipIndexes returns the user's settings for pip, which pipx follows and uv does not read, as uv's variables.
+func pipIndexes() (env []string) {
+	home, _ := os.UserHomeDir()
+	own, _ := os.UserConfigDir()
+	settings := map[string]string{}
+	for _, name := range []string{
+		"/etc/pip.conf", filepath.Join(home, ".pip", "pip.conf"), filepath.Join(home, ".config", "pip", "pip.conf"),
+		filepath.Join(own, "pip", "pip.conf"), filepath.Join(own, "pip", "pip.ini"), os.Getenv("PIP_CONFIG_FILE"),
+	} {
+		key := ""
+		for _, line := range settingLines(name) {
+			if at := strings.IndexAny(line, "=:"); at > 0 && !strings.HasPrefix(line[at:], "://") {
+				key = strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(line[:at]), "-", "_"))
+				settings[key] = line[at+1:]
+			} else if line[0] != '[' { // a value can go on over several lines
+				settings[key] += " " + line
+			}
+		}
+	}
+	for pip, uv := range map[string]string{"INDEX_URL": "UV_DEFAULT_INDEX", "EXTRA_INDEX_URL": "UV_INDEX"} {
+		if value := strings.TrimSpace(cmp.Or(os.Getenv("PIP_"+pip), settings[pip])); value != "" {
+			// pip takes the highest version of any index.
+			env = append(env, uv+"="+value, "UV_INDEX_STRATEGY=unsafe-best-match")
+		}
+	}
+	return env
 }
 
 func uvFailure(err error) error {

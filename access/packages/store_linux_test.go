@@ -194,6 +194,19 @@ func TestPythonPackages(t *testing.T) {
 	}
 }
 
+func TestPipxFollowsPipsIndex(t *testing.T) {
+	reg, private := start(t, "uv"), registries.Start(t)
+	reg.PublishWheel(registries.Wheel{Name: "tides", Version: "1.0"})
+	private.PublishWheel(registries.Wheel{Name: "tides", Version: "2.0"})
+	settings := filepath.Join(t.TempDir(), "pip.conf")
+	testbed.Check(os.WriteFile(settings, []byte("[global]\nextra-index-url =\n    "+private.URL+"/simple/\n"), 0o600))
+	t.Setenv("PIP_CONFIG_FILE", settings)
+	t.Setenv("PIP_EXTRA_INDEX_URL", "")
+	if pipx, uvx := resolve(t, new(Store), "pipx run tides").Tree, resolve(t, new(Store), "uvx tides").Tree; pipx.Version != "2.0" || uvx.Version != "1.0" {
+		t.Errorf("pipx would run %s, and uvx %s", pipx.Ref(), uvx.Ref())
+	}
+}
+
 func TestImages(t *testing.T) {
 	reg := start(t)
 	outside := t.TempDir()

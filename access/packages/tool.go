@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,11 +26,12 @@ type toolError struct{ stdout, stderr string }
 func (e *toolError) Error() string { return quotable(e.stderr) }
 
 // runTool runs npm or uv in a folder of ours, where it finds the user's settings and no project's.
-func runTool(ctx context.Context, dir, tool string, args ...string) ([]byte, error) {
+// The user's variables win over the defaults.
+func runTool(ctx context.Context, dir string, defaults []string, tool string, args ...string) ([]byte, error) {
 	var stdout, stderr cappedBuffer
 	cmd := exec.CommandContext(ctx, tool, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, time.Second
-	cmd.Env = append(os.Environ(), "NO_COLOR=1", "PWD="+dir)
+	cmd.Env = slices.Concat(defaults, os.Environ(), []string{"NO_COLOR=1", "PWD=" + dir})
 	err := cmd.Run()
 	switch _, exited := errors.AsType[*exec.ExitError](err); {
 	case errors.Is(err, exec.ErrNotFound):

@@ -69,6 +69,18 @@ func (t *Tree) all() []Dependency {
 // Sum is a digest of the whole tree.
 func (t *Tree) Sum() string { return sum(t) }
 
+// Same reports whether two trees hold the same bytes. Versions of npm lay out and describe one tree differently.
+func (t *Tree) Same(other *Tree) bool {
+	releases := func(t *Tree) (all []string) {
+		for _, d := range t.Dependencies {
+			all = append(all, d.Name+" "+d.Version+" "+d.Digest)
+		}
+		slices.Sort(all)
+		return slices.Compact(all)
+	}
+	return t == other || t != nil && other != nil && t.Package == other.Package && slices.Equal(releases(t), releases(other))
+}
+
 func sum(value any) string {
 	encoded, _ := json.Marshal(value) // only our own plain types come here
 	return canon.Digest(encoded)

@@ -157,7 +157,7 @@ func (s *stdioRun) inSandbox(ctx context.Context, expected lockedServer) reading
 
 // holds reports whether the lock has all that this very tree showed.
 func (s *lockedServer) holds(tree *packages.Tree, profile observation.Profile) bool {
-	if s.Resolved == nil || s.Surface == nil || s.Stale || s.Profile != profile || s.Resolved.Sum() != tree.Sum() {
+	if s.Resolved == nil || s.Surface == nil || s.Stale || s.Profile != profile || !s.Resolved.Same(tree) {
 		return false
 	}
 	list, err := listOf(s.Surface)

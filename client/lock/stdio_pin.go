@@ -65,6 +65,10 @@ func (r *reading) pinStdio(next *lockedServer, pair *pair) {
 	if locked == nil || pair.wanted.shown.Kind != kindStdio {
 		return
 	}
+	// Another machine's npm must not rewrite the lock for the same tree.
+	if r.tree.Same(locked.Resolved) {
+		next.Resolved = locked.Resolved
+	}
 	// What was approved stays so while the registry cannot be asked.
 	if reason := packages.ReasonOf(r.unresolved); r.tree == nil && pair.wanted.plan() != nil && pair.upgraded() &&
 		reason != packages.Redirected && (reason != packages.Unsupported || r.surface == nil) {
@@ -72,16 +76,14 @@ func (r *reading) pinStdio(next *lockedServer, pair *pair) {
 	}
 	if r.surface == nil && next.Surface != nil {
 		next.Sandboxed = locked.Sandboxed
-		next.Stale = next.Resolved != nil && (locked.Stale || !pair.asLocked() || !sameTree(next.Resolved, locked.Resolved))
+		next.Stale = next.Resolved != nil && (locked.Stale || !pair.asLocked() || !next.Resolved.Same(locked.Resolved))
 	} else if r.tree == nil && next.Resolved != nil {
 		next.Stale = true
 	}
 }
 
-func sameTree(a, b *packages.Tree) bool { return a == b || a != nil && b != nil && a.Sum() == b.Sum() }
-
 func (s stdioPin) equal(other stdioPin) bool {
-	return s.Sandboxed == other.Sandboxed && s.Stale == other.Stale && sameTree(s.Resolved, other.Resolved)
+	return s.Sandboxed == other.Sandboxed && s.Stale == other.Stale && s.Resolved.Same(other.Resolved)
 }
 
 // packageChanges compares what the entry would run now with what is locked.

@@ -77,7 +77,7 @@ func (l *Lookout) Command(args ...string) *exec.Cmd {
 			cmd.Env = append(cmd.Env, pair)
 		}
 	}
-	cmd.Env = append(append(cmd.Env, "LOOKOUT_DATA="+l.Data, "LOOKOUT_DB="+l.DB), l.Env...)
+	cmd.Env = append(append(cmd.Env, "LOOKOUT_DATA="+l.Data, "LOOKOUT_DB="+l.DB, "LOOKOUT_CACHE="+l.Data+"-cache"), l.Env...)
 	return cmd
 }
 
