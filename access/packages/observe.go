@@ -70,8 +70,12 @@ func (s *Store) ObserveCommand(ctx context.Context, command []string, start Star
 	case filepath.IsAbs(program):
 		job.AddProgram(program)
 	case !strings.Contains(program, "/"):
-		// It may be among the project's dependencies; if it is nowhere, the sandbox says so.
-		if found, err := job.AddRuntime(program); err == nil && filepath.Base(found) != program {
+		found, err := job.AddRuntime(program)
+		switch _, missing := os.Lstat(filepath.Join(start.Project, strings.TrimPrefix(job.Path[0], sandbox.Project), program)); {
+		case start.Project != "" && missing == nil: // it is among the project's dependencies
+		case err != nil:
+			return nil, failure(ToolMissing, "its program is not installed, or not on the PATH")
+		case filepath.Base(found) != program:
 			job.Command[0] = found
 		}
 	}
