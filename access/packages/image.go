@@ -42,7 +42,7 @@ func (s *Store) fetchImage(ctx context.Context, spec Spec) (*remote.Descriptor, 
 	}
 	if s.Transport == nil {
 		// A config may name a registry anywhere but at a link-local or metadata address.
-		anywhere := netguard.Policy{Allow: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
+		anywhere := netguard.Policy{ProxyByName: true, Allow: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
 		options = append(options, remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithTransport(anywhere.Client().Transport))
 	} else {
 		options = append(options, remote.WithTransport(s.Transport))

@@ -34,6 +34,8 @@ type consent struct {
 	sandbox, lockedPackageOnly bool
 	// only, if set, limits the headers and variables to those with which the lock was made.
 	only []string
+	// login needs no flag, since its token goes only to the URL that the user logged in to.
+	login bool
 }
 
 func (c consent) covers(name string) bool {

@@ -42,7 +42,7 @@ func (p *project) advise(row *Server, locked *lockedServer) {
 	if p.RunCommands || row.Reason == commandsNotRun || needsCommands(row) {
 		flags = append(flags, "--run-commands")
 	}
-	if p.UseCredentials || row.Reason == credentialsNotUsed || row.Reason == gatedReason || locked != nil && len(locked.Credentials) > 0 {
+	if p.UseCredentials || row.Reason == credentialsNotUsed || row.Reason == gatedReason && row.hasCredentials || locked != nil && len(locked.flagCredentials()) > 0 {
 		flags = append(flags, "--use-credentials")
 	}
 	verb := "lock"
@@ -54,6 +54,9 @@ func (p *project) advise(row *Server, locked *lockedServer) {
 			f.ExcuseWith = strings.Join(slices.Concat([]string{"lookout lock", name}, where, []string{"--except", notCompared, "--reason TEXT"}), " ")
 			if !slices.Contains(unreadable(), row.Reason) {
 				f.ReadWith = strings.Join(append([]string{"lookout", verb, name}, flags...), " ")
+			}
+			if row.Reason == loginNeeded || row.Reason == gatedReason && !row.hasCredentials {
+				f.ReadWith = "lookout login " + name + " && " + f.ReadWith
 			}
 		}
 	}

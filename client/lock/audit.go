@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mcplookout/lookout/client/policy"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -15,6 +16,8 @@ type Policy struct {
 	// FailOn has words of FailOnChoices; none means DefaultFailOn.
 	FailOn      []string
 	Observatory ObservatoryOptions
+	// Allowed, if set, fails every server that is not on it, whatever the lock and FailOn say.
+	Allowed *policy.List
 }
 
 // Audit compares the project's servers with its lock. The error is for unusable options, an
@@ -38,6 +41,10 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
+	forbidden, err := p.withdrawForbidden(ctx, policy.Allowed, policy.Names)
+	if err != nil {
+		return nil, err
+	}
 
 	rows := make([]Server, len(p.pairs)+len(p.lock.Payments))
 	p.forEachPair(ctx, func(i int, pair *pair) {
@@ -56,7 +63,7 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 			gate.weigh(row.Name, &row.Findings[i])
 		}
 	}
-	p.report.Servers, p.report.UnusedExceptions = rows, gate.unused()
+	p.report.Servers, p.report.UnusedExceptions = append(rows, forbidden...), gate.unused()
 	p.report.LockMissing = p.lock.text == nil
 	p.noteFormatOne()
 	p.report.settle()
@@ -104,7 +111,8 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 		expected = *locked
 		may = consent{
 			commands: p.RunCommands, sandbox: true, lockedPackageOnly: true,
-			credentials: p.UseCredentials && (len(locked.Credentials) > 0 || !locked.seen()), only: locked.Credentials,
+			credentials: p.UseCredentials && (len(locked.flagCredentials()) > 0 || !locked.seen()), only: locked.Credentials,
+			login: locked.usesLogin() || !locked.seen(),
 		}
 	}
 	r := p.observe(ctx, pair, may, profile, expected)

@@ -110,7 +110,7 @@ func TestWhatWasNotReadIsNotCompared(t *testing.T) {
 		t.Error("no lock was written")
 	}
 	for _, report := range []*Report{b.lock(2), b.audit(2)} {
-		for i, read := range []string{"lookout lock gated --use-credentials", "lookout lock 'local one' --run-commands", ""} {
+		for i, read := range []string{"lookout login gated && lookout lock gated", "lookout lock 'local one' --run-commands", ""} {
 			row := report.Servers[i]
 			if f := row.Findings[len(row.Findings)-1]; row.Status != NotCompared || f.ReadWith != read || !strings.Contains(f.ExcuseWith, "--except not_compared") {
 				t.Errorf("%+v", row)

@@ -105,6 +105,9 @@ func Except(ctx context.Context, options Options, exception Exception) (*Report,
 	if _, known := ruleOf(exception.Rule); !known {
 		return nil, fmt.Errorf("the exception for %q names the rule %q, which does not exist; `lookout audit --json` gives each finding's rule", exception.Server, exception.Rule)
 	}
+	if exception.Rule == notAllowed {
+		return nil, errPolicyException
+	}
 	if err := exception.validate(); err != nil {
 		return nil, err
 	}
@@ -212,7 +215,15 @@ func (p *project) lockPair(ctx context.Context, row *Server, pair *pair, request
 		}
 		elsewhere = nil
 	}
-	r := p.observe(ctx, pair, consent{commands: p.RunCommands, credentials: p.UseCredentials, sandbox: true}, next.Profile, expected)
+	may := consent{commands: p.RunCommands, credentials: p.UseCredentials, sandbox: true, login: true}
+	r := p.observe(ctx, pair, may, next.Profile, expected)
+	// A server that is named is accepted as it is, which may be without the login that it once wanted.
+	if r.obstacle != nil && r.obstacle.reason == loginNeeded && len(request.Names) > 0 {
+		may.login = false
+		if open := p.observe(ctx, pair, may, next.Profile, lockedServer{Credentials: expected.flagCredentials()}); open.surface != nil {
+			r = open
+		}
+	}
 	r.describe(row)
 	r.describeStdio(row, pair, nil)
 	switch {

@@ -45,7 +45,7 @@ type lockedServer struct {
 	pin
 	formatOne
 	Profile observation.Profile `json:"profile"`
-	// Credentials names the parts of the entry that --use-credentials filled in.
+	// Credentials names the parts of the entry that --use-credentials filled in, and a login.
 	Credentials []string `json:"credentials,omitempty"`
 	// Gated is set, in place of a surface, for a server that lists no tools without credentials.
 	Gated   bool    `json:"gated,omitempty"`

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,7 +44,7 @@ func (r *reading) needsConsent() bool {
 func (p *project) observeDirectly(ctx context.Context, pair *pair, may consent, profile observation.Profile, locked lockedServer) reading {
 	a, blocked := p.access(ctx, pair.wanted, may)
 	if blocked == nil {
-		blocked = a.lacks(locked.Credentials, may)
+		blocked = cmp.Or(a.lacks(locked.flagCredentials(), may), p.addLogin(a, may, locked))
 	}
 	if blocked != nil {
 		return reading{obstacle: blocked}
@@ -51,6 +52,9 @@ func (p *project) observeDirectly(ctx context.Context, pair *pair, may consent, 
 
 	a.options.Profile, a.options.Budget = profile, p.budget(pair)
 	seen, err := probe.Run(ctx, a.options)
+	if err != nil && a.options.Tokens != nil {
+		return reading{obstacle: a.tokenObstacle(err)}
+	}
 	if err != nil {
 		message := err.Error()
 		if len(a.options.Command) > 0 {
@@ -61,6 +65,9 @@ func (p *project) observeDirectly(ctx context.Context, pair *pair, may consent, 
 		return reading{obstacle: &obstacle{reason: unusableEntry, message: a.values.Remove(message)}}
 	}
 	r := pair.read(a, seen)
+	if r.obstacle != nil && seen.LocalFault() && seen.ProxyFault != "" {
+		r.obstacle.message = seen.ProxyFault
+	}
 	sentAll, openedBefore := len(a.options.Header) > 0 && len(a.withheld) == 0, len(locked.Credentials) > 0 && !locked.Gated
 	if r.gated() && (sentAll || openedBefore) {
 		r.obstacle = &obstacle{reason: "credentials_refused", message: "it did not accept the credentials"}
@@ -108,7 +115,7 @@ func (r *reading) interpret() {
 	case gated != nil && *gated:
 		r.obstacle = &obstacle{reason: gatedReason, message: "gated: it lists no tools without credentials"}
 		if len(r.access.withheld) == 0 {
-			r.obstacle.message += ", and its entry has no header for them"
+			r.obstacle.message += ", and there is neither a login nor a header for it"
 		}
 	default:
 		cause := r.report.Result(check.ToolsList)
@@ -141,6 +148,7 @@ func (r *reading) describe(row *Server) {
 		}
 	}
 	if r.access != nil && len(r.access.withheld) > 0 {
+		row.hasCredentials = true
 		row.Message += " (not sent: " + strings.Join(r.access.withheld, ", ") + ")"
 	}
 	for _, note := range r.report.Notes {

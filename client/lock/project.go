@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/mcplookout/lookout/access/login"
 	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/probe"
@@ -32,6 +33,8 @@ type Options struct {
 	LockPath string
 
 	RunCommands, UseCredentials bool
+	// Logins, if set, open the servers that the user has logged in to.
+	Logins *login.Store
 	// Packages, if set, has stdio servers read in the sandbox, and their packages pinned.
 	Packages *packages.Store
 	// DryRun leaves the lock as it is.
@@ -56,6 +59,13 @@ func (o Options) lockPath() string {
 	return cmp.Or(o.LockPath, filepath.Join(o.Places.Project, LockName))
 }
 
+func newProject(options Options, lock *lockFile) *project {
+	return &project{Options: options, lock: lock, read: map[string]bool{}, report: &Report{
+		Lock: options.Places.File(options.lockPath()).Name, Configs: []string{}, Notes: []string{},
+		Problems: []config.Problem{}, Servers: []Server{}, UnusedExceptions: []Exception{}, Ignored: []Ignored{},
+	}}
+}
+
 // open reads the lock, adds the ignores to it, and reads the configs.
 func open(ctx context.Context, options Options, ignores ...Ignore) (*project, error) {
 	lock, err := readLock(options.lockPath())
@@ -68,10 +78,7 @@ func open(ctx context.Context, options Options, ignores ...Ignore) (*project, er
 			return nil, err
 		}
 	}
-	p := &project{Options: options, lock: lock, read: map[string]bool{}, report: &Report{
-		Lock: options.Places.File(options.lockPath()).Name, Configs: []string{}, Notes: []string{},
-		Problems: []config.Problem{}, Servers: []Server{}, UnusedExceptions: []Exception{}, Ignored: []Ignored{},
-	}}
+	p := newProject(options, lock)
 	all, err := p.readConfigs(p.files(ctx))
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err

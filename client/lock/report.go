@@ -18,6 +18,8 @@ type Report struct {
 	Lock string `json:"lock"`
 	// LockMissing says that there is no lock: none to compare with, or none was written.
 	LockMissing bool `json:"lock_missing,omitempty"`
+	// PolicyOnly says that the entries were held to a policy's list, and not compared with the lock.
+	PolicyOnly bool `json:"policy_only,omitempty"`
 	// Written says that Lock changed the file.
 	Written bool `json:"written"`
 	// WouldWrite says that it would have, but for a dry run.
@@ -61,6 +63,8 @@ type Server struct {
 	Observatory *Observatory `json:"observatory,omitempty"`
 
 	compared bool
+	// hasCredentials says that the entry has some of its own, which were not sent.
+	hasCredentials bool
 }
 
 // Source is a line of a config, or of the lock.
@@ -74,7 +78,8 @@ func (s Source) String() string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
 // Status says how a server stands to the lock.
 type Status string
 
-// The statuses. Added, Updated and Kept come only from Lock; Changed only from Audit.
+// The statuses. Added, Updated and Kept come only from Lock; Changed only from Audit; the last
+// two only with a policy's list.
 const (
 	Unchanged   Status = "unchanged"
 	Changed     Status = "changed"
@@ -85,6 +90,8 @@ const (
 	Added       Status = "added"
 	Updated     Status = "updated"
 	Kept        Status = "kept"
+	NotAllowed  Status = "not_allowed"
+	Allowed     Status = "allowed"
 )
 
 // Words returns the status for a sentence.
@@ -142,7 +149,7 @@ func (r *Report) Tally() string {
 		counts[server.Status]++
 	}
 	var parts []string
-	for _, status := range []Status{Added, Updated, Unchanged, Changed, Kept, NotLocked, NotCompared, Removed, Skipped} {
+	for _, status := range []Status{Added, Updated, Unchanged, Changed, Kept, NotLocked, NotCompared, Removed, Allowed, NotAllowed, Skipped} {
 		if counts[status] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status.Words()))
 		}
@@ -158,6 +165,9 @@ func (r *Report) Tally() string {
 
 // Outcome says in a sentence what an audit's exit status means.
 func (r *Report) Outcome() string {
+	if r.PolicyOnly {
+		return [...]string{"The policy is met", "The policy is not met", "The policy was not applied to all"}[r.ExitStatus] + ": " + r.Tally() + "."
+	}
 	outcome := [...]string{"The audit passed", "The audit failed", "The audit is incomplete"}[r.ExitStatus] + ": " + r.Tally()
 	if r.LockMissing {
 		outcome += "; the lock file does not exist"

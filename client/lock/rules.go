@@ -21,6 +21,7 @@ const (
 	authChanged       = "auth_requirement_changed"
 	notLocked         = "not_locked"
 	notCompared       = "not_compared"
+	notAllowed        = "not_allowed"
 	servedDifferently = "served_differently"
 	observatoryFailed = "observatory_failed"
 )
@@ -92,6 +93,7 @@ func rules() []rule {
 		{string(x402.OfferRemoved), "A way to pay was removed", payment},
 		{notLocked, "A server is not in the lock", []string{onUnlocked}},
 		{servedDifferently, "An observatory was served another tool list", []string{onServed}},
+		{notAllowed, "The policy does not allow a server", nil},
 		{notCompared, "A server was not compared", nil},
 		{observatoryFailed, "The observatory's record could not be read or verified", nil},
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/client/lock"
+	"github.com/mcplookout/lookout/client/policy"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/internal/netguard"
@@ -21,6 +24,8 @@ type auditFlags struct {
 	policy                                lock.Policy
 	format, sarifFile, markdownFile, keys string
 	share                                 []string
+	policyFile                            string
+	policyOnly                            bool
 }
 
 func newAuditCommand(a *app) *cobra.Command {
@@ -45,7 +50,7 @@ else 2 if there is no lock, a config was not read, or a server's tools were not 
 			limitMemory()
 			var done func()
 			f.project.Packages, done = a.packageStore()
-			report, err := lock.Audit(cmd.Context(), f.project.Options, f.policy)
+			report, err := f.audit(cmd.Context())
 			done()
 			if err != nil {
 				return err
@@ -59,6 +64,8 @@ else 2 if there is no lock, a config was not read, or a server's tools were not 
 	f.project.register(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.policy.FailOn, "fail-on", lock.DefaultFailOn(), "what gives exit status 1: "+strings.Join(lock.FailOnChoices(), ", "))
+	flags.StringVar(&f.policyFile, "policy", "", "fail every server that the list of URLs and packages in `FILE` does not allow")
+	flags.BoolVar(&f.policyOnly, "policy-only", false, "apply --policy and nothing else: no lock is needed, and no server is contacted")
 	flags.StringVar(&f.format, "format", "text", "what is printed: `text|json|markdown|sarif`")
 	flags.StringVar(&f.sarifFile, "sarif", "", "also write SARIF to `FILE`")
 	flags.StringVar(&f.markdownFile, "markdown", "", "also write Markdown to `FILE`")
@@ -90,6 +97,21 @@ func (f *auditFlags) complete(args []string, asJSON bool) error {
 		f.policy.Observatory.Keys, err = readKeyDocument(f.keys)
 	}
 	return err
+}
+
+func (f *auditFlags) audit(ctx context.Context) (_ *lock.Report, err error) {
+	if f.policyFile != "" {
+		if f.policy.Allowed, err = policy.Read(f.policyFile); err != nil {
+			return nil, fmt.Errorf("--policy: %w", err)
+		}
+	}
+	switch {
+	case !f.policyOnly:
+		return lock.Audit(ctx, f.project.Options, f.policy)
+	case f.policyFile == "":
+		return nil, errors.New("--policy-only needs --policy FILE")
+	}
+	return lock.Apply(ctx, f.project.Options, f.policy.Allowed, f.policy.Names)
 }
 
 func (f *auditFlags) write(a *app, report *lock.Report) error {

@@ -18,7 +18,7 @@ import (
 // authorizers holds the running authorization servers by mockKey.
 var authorizers sync.Map
 
-// oauthCommand is "oauth [-env NAME] start|expire|revoke|unseen". start puts a mock behind a login, and
+// oauthCommand is "oauth [-env NAME] start|expire|revoke|end|unseen". start puts a mock behind a login, and
 // sets $BROWSER to one that agrees, and $CLIENT and $SECRET to a machine's credentials. unseen fails if a
 // token is in the last command's output, or in a file of the script's outside the token store.
 func oauthCommand(ts *testscript.TestScript, _ bool, args []string) {
@@ -42,10 +42,12 @@ func oauthCommand(ts *testscript.TestScript, _ bool, args []string) {
 		server.ExpireTokens()
 	case "revoke":
 		server.RevokeAll()
+	case "end":
+		mockServer(ts, *variable).Intercept(nil)
 	case "unseen":
 		ts.Check(findSecrets(ts, server.Secrets()))
 	default:
-		ts.Fatalf("usage: oauth [-env NAME] start|expire|revoke|unseen")
+		ts.Fatalf("usage: oauth [-env NAME] start|expire|revoke|end|unseen")
 	}
 }
 

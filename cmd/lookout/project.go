@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/access/login"
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/client/lock"
 )
@@ -42,6 +43,7 @@ func (f *projectFlags) take(paths []string) (err error) {
 	}
 	f.Folder = dir
 	f.Budget.Run = f.Budget.Start
+	f.Logins = login.Open()
 	f.Places, err = config.Here(dir)
 	return err
 }

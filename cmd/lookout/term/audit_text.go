@@ -102,7 +102,7 @@ func statusStyle(server lock.Server) Style {
 	switch {
 	case server.Has(lock.Fails):
 		return Bad
-	case server.Status == lock.Unchanged, server.Status == lock.Added:
+	case server.Status == lock.Unchanged, server.Status == lock.Added, server.Status == lock.Allowed:
 		return Good
 	case server.Status == lock.Skipped:
 		return Faint
