@@ -60,6 +60,8 @@ type lockedResource struct {
 	URL     string       `json:"url"`
 	Method  string       `json:"method"`
 	Accepts []x402.Terms `json:"accepts"`
+	// FormatOne is set until terms that were locked in format 1 are locked anew.
+	FormatOne bool `json:"format_1,omitempty"`
 }
 
 // readLock returns an empty lock if there is no file.
@@ -115,6 +117,9 @@ func parseLock(text []byte) (*lockFile, error) {
 	}
 	if len(lock.Salt) != saltSize && (lock.FormatVersion > 1 || lock.Salt != nil) {
 		return nil, fmt.Errorf("its salt is not %d bytes in base64; %s", saltSize, remedy)
+	}
+	for i := range lock.Payments {
+		lock.Payments[i].FormatOne = lock.Payments[i].FormatOne || lock.FormatVersion == 1
 	}
 	if len(lock.Ignored) > maxIgnores {
 		return nil, errTooManyIgnores

@@ -17,28 +17,33 @@ import (
 )
 
 // readTerms asks a resource for its terms, without paying, and describes them in a new row.
-func (p *project) readTerms(ctx context.Context, resource lockedResource) (row Server, terms []x402.Terms) {
+// Held are those terms as the resource's format would hold them.
+func (p *project) readTerms(ctx context.Context, resource lockedResource) (row Server, terms, held []x402.Terms) {
 	row = Server{
 		Name: resource.URL, Kind: "x402", Target: resource.URL, Findings: []Finding{},
 		Sources: []Source{{p.report.Lock, p.lock.lineOf("url", resource.URL)}},
 	}
-	result, err := unpaid.RunOne(ctx, resource.URL, resource.Method, netguard.UserAgent(""))
-	switch {
-	case err != nil:
+	seen, err := unpaid.ProbeOne(ctx, resource.URL, resource.Method, netguard.UserAgent(""))
+	if err != nil {
 		row.Reason, row.Message = "unusable_entry", err.Error()
-		return row, nil
-	case !result.Valid():
+		return row, nil, nil
+	}
+	result := x402.Judge(seen).Results[0]
+	if !result.Valid() {
 		row.Reason, row.Message = string(result.Reason), result.Reason.Message()
-		return row, nil
+		return row, nil, nil
 	}
 	terms = slices.Compact(slices.SortedFunc(slices.Values(result.Accepts), func(a, b x402.Terms) int {
-		return slices.Compare([]string{a.Network, a.Asset, a.Scheme, a.PayTo, a.Amount}, []string{b.Network, b.Asset, b.Scheme, b.PayTo, b.Amount})
+		return slices.Compare([]string{a.Network, a.Asset, a.Scheme, a.PayTo, a.Amount, a.Issuer, a.Tag}, []string{b.Network, b.Asset, b.Scheme, b.PayTo, b.Amount, b.Issuer, b.Tag})
 	}))
 	row.Message = report.TermsOf(terms[0]).String()
 	if len(terms) > 1 {
 		row.Message += ", and " + text.Count(len(terms)-1, "other offer")
 	}
-	return row, terms
+	if resource.FormatOne {
+		return row, terms, x402.FormatOneTerms(seen.Attempts[0], seen.Bodies)
+	}
+	return row, terms, terms
 }
 
 func changedTerms(before, after []x402.Terms) []Finding {
@@ -51,13 +56,16 @@ func changedTerms(before, after []x402.Terms) []Finding {
 }
 
 func (p *project) auditResource(ctx context.Context, locked lockedResource) Server {
-	row, terms := p.readTerms(ctx, locked)
+	row, terms, held := p.readTerms(ctx, locked)
 	if terms == nil {
 		row.mark(NotCompared, notCompared, row.Message)
 		return row
 	}
-	if row.Status, row.Findings = Unchanged, changedTerms(locked.Accepts, terms); len(row.Findings) > 0 {
+	if row.Status, row.Findings = Unchanged, changedTerms(locked.Accepts, held); len(row.Findings) > 0 {
 		row.Status = Changed
+	}
+	if len(x402.Compare(held, terms)) > 0 {
+		row.Message += "; " + formatOneTermsNote
 	}
 	return row
 }
@@ -114,7 +122,7 @@ func (p *project) addResources(request Request) (urls []string, err error) {
 }
 
 func (p *project) lockResource(ctx context.Context, resource *lockedResource) Server {
-	row, terms := p.readTerms(ctx, *resource)
+	row, terms, held := p.readTerms(ctx, *resource)
 	switch isNew := resource.Accepts == nil; {
 	case terms == nil && isNew:
 		row.mark(NotLocked, notCompared, row.Message)
@@ -125,10 +133,10 @@ func (p *project) lockResource(ctx context.Context, resource *lockedResource) Se
 	case isNew:
 		row.Status = Added
 	default:
-		if row.Status, row.Findings = Unchanged, changedTerms(resource.Accepts, terms); len(row.Findings) > 0 {
+		if row.Status, row.Findings = Unchanged, changedTerms(resource.Accepts, held); len(row.Findings) > 0 {
 			row.Status = Updated
 		}
 	}
-	resource.Accepts = terms
+	resource.Accepts, resource.FormatOne = terms, false
 	return row
 }

@@ -50,6 +50,11 @@ const (
 
 // readEntry validates one entry of accepts without regard to its neighbours.
 func readEntry(entry canon.Value, version int) (terms Terms, problems, notes []Reason) {
+	return readEntryBy(entry, version, true)
+}
+
+// readEntryBy leaves out XRPL's and Cloudflare's own rules unless ownRules is set.
+func readEntryBy(entry canon.Value, version int, ownRules bool) (terms Terms, problems, notes []Reason) {
 	if entry.Kind() != canon.Object {
 		return Terms{}, []Reason{entryNotObject}, nil
 	}
@@ -82,7 +87,7 @@ func readEntry(entry canon.Value, version int) (terms Terms, problems, notes []R
 		amountField = otherField
 	}
 	terms.Amount, ok = atomicAmount(entry.Get(amountField).Text())
-	if IsXRPL(terms.Network) {
+	if ownRules && IsXRPL(terms.Network) {
 		extra := entry.Get("extra")
 		if terms.Asset != xrp {
 			terms.Amount, ok = decimalAmount(entry.Get(amountField).Text())
@@ -96,7 +101,7 @@ func readEntry(entry canon.Value, version int) (terms Terms, problems, notes []R
 	require(ok, amountInvalid)
 
 	seconds, _ := entry.Get("maxTimeoutSeconds").Float()
-	untimed := mayBeUntimed(terms, entry.Get("maxTimeoutSeconds"))
+	untimed := ownRules && mayBeUntimed(terms, entry.Get("maxTimeoutSeconds"))
 	require(seconds > 0 || untimed, timeoutInvalid)
 	if version == 1 {
 		require(entry.Get("resource").Text() != "", resourceMissing)

@@ -191,18 +191,23 @@ func (c *cycle) withoutTrust() *cycle {
 
 // RunOne asks once for a resource that a user named, whose origin may therefore be loopback or private.
 func RunOne(ctx context.Context, rawURL, method, userAgent string) (x402.Result, error) {
-	resource, u, err := ParseResource(rawURL, method)
-	if err != nil {
-		return x402.Result{}, err
-	}
-	seen, err := Probe(ctx, Options{
-		Origin: netguard.Origin(u), Resources: []x402.Resource{resource}, SkipManifest: true,
-		Trusted: true, UserAgent: userAgent,
-	})
+	seen, err := ProbeOne(ctx, rawURL, method, userAgent)
 	if err != nil {
 		return x402.Result{}, err
 	}
 	return x402.Judge(seen).Results[0], nil
+}
+
+// ProbeOne returns the observation that RunOne judges.
+func ProbeOne(ctx context.Context, rawURL, method, userAgent string) (*x402.Observation, error) {
+	resource, u, err := ParseResource(rawURL, method)
+	if err != nil {
+		return nil, err
+	}
+	return Probe(ctx, Options{
+		Origin: netguard.Origin(u), Resources: []x402.Resource{resource}, SkipManifest: true,
+		Trusted: true, UserAgent: userAgent,
+	})
 }
 
 // FromManifest returns those of a manifest's resources that can be probed.
