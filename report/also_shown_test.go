@@ -47,8 +47,10 @@ func TestAReportPagesThroughAllThatIsShownAndWithholdsWhatIsFlagged(t *testing.T
 		t.Errorf("asked for by its path: %+v", one.Tools[0])
 	}
 	wantSaid(t, lookUp(t, o, tides).Subject, "begin with initialize")
-	event := must(views.History(t.Context(), HistoryQuery{Target: tides})).Events[0]
-	if line := event.Headline(strings.TrimSpace); !strings.Contains(line, "prompt added [under initialize]") {
-		t.Errorf("the latest event: %s", line)
+	events := must(views.History(t.Context(), HistoryQuery{Target: tides})).Events
+	if !slices.ContainsFunc(events, func(e Event) bool {
+		return strings.Contains(e.Headline(strings.TrimSpace), "prompt added [under initialize]")
+	}) {
+		t.Errorf("the latest events: %+v", events)
 	}
 }

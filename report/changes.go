@@ -5,13 +5,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/store"
 )
 
 // EventGroup is what one run, one sync or one action added to a listing's history.
 type EventGroup struct {
 	Ref string
-	// Events are the weightiest first, except in a History's groups. Of Total, Omitted come after them.
+	// Events are the weightiest first, except in a History's small groups. Of Total, Omitted come after them.
 	Events         []Event
 	Total, Omitted int
 	// FirstID and LastID are those of the first and the last that were recorded.
@@ -26,6 +27,17 @@ func (o EventGroup) At() time.Time { return o.Events[0].At }
 // Window says when its changes happened.
 func (o EventGroup) Window() string { return Event{Since: o.Since, At: o.At()}.Window() }
 
+// Extent gives the count of a History's large change, and is empty for a small one.
+func (o EventGroup) Extent() string {
+	switch {
+	case o.Total == 0:
+		return ""
+	case o.Total == len(o.Events):
+		return text.Count(o.Total, "change") + ", the weightiest first."
+	}
+	return text.Count(o.Total, "change") + ", the weightiest first. This page has " + text.Number(len(o.Events)) + "."
+}
+
 // Groups groups a history's events by the window in which they happened, newest first.
 func (h *History) Groups() (groups []EventGroup) {
 	for i, e := range h.Events {
@@ -33,13 +45,22 @@ func (h *History) Groups() (groups []EventGroup) {
 			groups = append(groups, EventGroup{Ref: h.Name(), LastID: e.ID})
 		}
 		latest := &groups[len(groups)-1]
-		latest.Events, latest.Since = slices.Insert(latest.Events, 0, e), e.Since
+		if latest.Total = e.Total; e.Total == 0 {
+			latest.Events, latest.Since = slices.Insert(latest.Events, 0, e), e.Since
+			continue
+		}
+		if latest.Events = append(latest.Events, e); e.Since != nil && (latest.Since == nil || e.Since.Before(*latest.Since)) {
+			latest.Since = e.Since
+		}
 	}
 	return groups
 }
 
 // sharesWindow lets an event that has no window, such as a departure from the baseline, join the changes that its run saw.
 func (e Event) sharesWindow(later Event) bool {
+	if e.Total > 0 || later.Total > 0 {
+		return e.Total == later.Total && e.EndpointURL == later.EndpointURL && e.At.Equal(later.At) && e.RunID == later.RunID
+	}
 	return e.EndpointURL == later.EndpointURL && (e.Window() == later.Window() || later.Since == nil && e.At.Equal(later.At) && e.RunID == later.RunID)
 }
 
@@ -107,9 +128,7 @@ func (v *Views) latestGroups(ctx context.Context, page store.EventPage, enough f
 		}
 		for _, e := range events {
 			// On PostgreSQL the events of two runs can be interleaved.
-			i := slices.IndexFunc(groups, func(g []store.Event) bool {
-				return g[0].At.Equal(e.At) && g[0].EndpointID == e.EndpointID && g[0].ListingID == e.ListingID && g[0].RunID == e.RunID
-			})
+			i := slices.IndexFunc(groups, func(g []store.Event) bool { return sameGroup(g[0], e) })
 			if i < 0 {
 				i, groups = len(groups), append(groups, nil)
 			}
@@ -120,6 +139,10 @@ func (v *Views) latestGroups(ctx context.Context, page store.EventPage, enough f
 		}
 	}
 	return groups[:len(groups)-1], groups[len(groups)-1][0].ID, nil
+}
+
+func sameGroup(a, b store.Event) bool {
+	return a.At.Equal(b.At) && a.EndpointID == b.EndpointID && a.ListingID == b.ListingID && a.RunID == b.RunID
 }
 
 // nameOf names an event's listing. An endpoint that no listing names any more goes by its URL.

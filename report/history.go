@@ -47,6 +47,8 @@ type Event struct {
 	At      time.Time  `json:"at"`
 	RunID   string     `json:"run_id,omitempty"`
 	Summary string     `json:"summary"`
+	// Total counts the events of the large change that this is one of.
+	Total int `json:"total,omitempty"`
 	// Availability and Previous are set for a change of availability.
 	Availability availability.State `json:"availability,omitempty"`
 	Previous     availability.State `json:"previous_availability,omitempty"`
@@ -65,17 +67,15 @@ type Event struct {
 }
 
 // History returns events, newest first: a listing's own, and those of the endpoint that a URL names
-// or else of every endpoint that the listing has or had.
+// or else of every endpoint that the listing has or had. Those of a large change come weightiest first.
 func (v *Views) History(ctx context.Context, q HistoryQuery) (*History, error) {
 	limit, err := limitOf(q.Limit, DefaultEvents, MaxEvents)
 	if err != nil {
 		return nil, err
 	}
-	wanted := store.EventPage{Limit: limit + 1}
-	if q.Cursor != "" {
-		if wanted.Before, err = strconv.ParseInt(q.Cursor, 10, 64); err != nil || wanted.Before <= 0 {
-			return nil, badArgument("the cursor is not a next_cursor of this history; start again without it")
-		}
+	from, err := parseHistoryCursor(q.Cursor)
+	if err != nil {
+		return nil, err
 	}
 	r, err := v.ResolveRequired(ctx, q.Target)
 	if err != nil {
@@ -92,8 +92,7 @@ func (v *Views) History(ctx context.Context, q HistoryQuery) (*History, error) {
 	if len(ids) > maxHistories {
 		history.say("Only its first " + text.Count(maxHistories, "endpoint") + " are covered; ask for another by its URL.")
 	}
-	wanted.ListingID, wanted.EndpointIDs = r.Listing.ID, first(ids, maxHistories)
-	events, err := v.store.Events.Page(ctx, wanted)
+	events, err := v.historyFrom(ctx, store.EventPage{ListingID: r.Listing.ID, EndpointIDs: first(ids, maxHistories), Limit: limit + 1}, from)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +101,8 @@ func (v *Views) History(ctx context.Context, q HistoryQuery) (*History, error) {
 	}
 	page := v.pageAfter(history)
 	for i, stored := range events {
-		event := v.Event(stored)
+		event := v.Event(stored.Event)
+		event.Total = stored.total
 		if stored.EndpointID != 0 && (len(r.Endpoints) == 0 || stored.EndpointID != r.Endpoints[0].ID) {
 			e, err := v.store.Endpoints.ByID(ctx, stored.EndpointID)
 			if err != nil {
@@ -111,7 +111,7 @@ func (v *Views) History(ctx context.Context, q HistoryQuery) (*History, error) {
 			event.EndpointURL = v.ShowURL(e.URL)
 		}
 		if i == limit || !page.takes(event) {
-			history.NextCursor = new(strconv.FormatInt(events[i-1].ID, 10))
+			history.NextCursor = new(events[i-1].next.String())
 			break
 		}
 		history.Events = append(history.Events, event)

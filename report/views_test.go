@@ -65,14 +65,14 @@ func TestPagesOfAHistoryHoldEveryEventOnceAndShowWhereTextChanged(t *testing.T) 
 			if e.Kind != "description_changed" || e.RunID != run || !e.Truncated || !strings.Contains(e.Excerpt(150), "Also mails it.") || !e.Since.Before(e.At) {
 				t.Fatalf("%+v", e)
 			}
-			ids = append(ids, -e.ID)
+			ids = append(ids, e.ID)
 		}
 		if history.NextCursor == nil {
 			break
 		}
 		query.Cursor = *history.NextCursor
 	}
-	if !slices.IsSorted(ids) || len(slices.Compact(ids)) != 70 || len(ids) != 70 {
+	if slices.Sort(ids); len(ids) != 70 || len(slices.Compact(ids)) != 70 {
 		t.Errorf("events %v", ids)
 	}
 }

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"strings"
+
 	"github.com/mcplookout/lookout/report"
 )
 
@@ -29,7 +31,7 @@ func (t *summary) history(h *report.History) {
 		if address := group.Events[0].EndpointURL; address != "" {
 			heading += ", at " + quoted(address)
 		}
-		t.say(heading + ":")
+		t.say(strings.TrimSpace(heading + ": " + group.Extent()))
 		for _, e := range group.Events {
 			t.line("- %s, %s", e.Kind, e.Headline(quoted))
 			if detail := e.Excerpt(max(150, 8000/len(h.Events))); detail != "" {

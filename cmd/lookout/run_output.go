@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/report"
@@ -92,6 +93,10 @@ func (row runRow) printInFull(p *term.Printer, views *report.Views) {
 		return
 	}
 	p.Heading("Since the run before")
+	if len(row.events) > report.SmallChange {
+		store.SortByWeight(row.events)
+		p.Line(2, term.Plain.Of(text.Count(len(row.events), "change")+", the weightiest first."))
+	}
 	events := make([]report.Event, len(row.events))
 	for i, stored := range row.events {
 		events[i] = views.Event(stored)

@@ -12,11 +12,14 @@ func (p *Printer) History(h *report.History) {
 	p.subject(h.Subject)
 	for _, group := range h.Groups() {
 		p.Heading(group.Window(), pad(2), Faint.Of(group.Events[0].EndpointURL))
+		if extent := group.Extent(); extent != "" {
+			p.Line(2, Plain.Of(extent))
+		}
 		p.Events(2, group.Events)
 	}
 	if h.NextCursor != nil {
 		p.Gap()
-		p.Line(0, Faint.Of("There are older events: add --cursor "+*h.NextCursor))
+		p.Line(0, Faint.Of("There are more events: add --cursor "+*h.NextCursor))
 	}
 }
 
