@@ -56,7 +56,7 @@ func (v *Views) Attestation(ctx context.Context, q AttestationQuery) (*Attestati
 		return a, nil
 	case runID != "":
 	case len(r.Endpoints) == 0:
-		return a.lacks(NoEndpoint, whyNoEndpoint(r.Listing)), nil
+		return a.lacks(NoEndpoint, whyNoEndpoint(r)), nil
 	case r.Endpoints[0].State.RunID == "":
 		return a.lacks(NotProbedYet, whyNoRun(r.Endpoints[0])), nil
 	default:

@@ -136,7 +136,7 @@ func (v *Views) endpointIDs(ctx context.Context, r Resolution) (ids []int64, err
 
 func whyNoEvents(r Resolution) string {
 	if len(r.Endpoints) == 0 {
-		return whyNoEndpoint(r.Listing)
+		return whyNoEndpoint(r)
 	}
 	switch state := r.Endpoints[0].State; {
 	case state.ObservedAt.IsZero():

@@ -17,11 +17,18 @@ type Listing struct {
 	Version       string       `json:"untrusted_version,omitempty"`
 	StatusMessage string       `json:"untrusted_status_message,omitempty"`
 	// The URLs are as declared: they may have any scheme.
-	WebsiteURL    string          `json:"untrusted_website_url,omitempty"`
-	RepositoryURL string          `json:"untrusted_repository_url,omitempty"`
-	Remotes       []store.Remote  `json:"untrusted_remotes,omitempty"`
-	Packages      []store.Package `json:"untrusted_packages,omitempty"`
-	Findings      []Finding       `json:"hygiene_findings,omitempty"`
+	WebsiteURL    string         `json:"untrusted_website_url,omitempty"`
+	RepositoryURL string         `json:"untrusted_repository_url,omitempty"`
+	Remotes       []store.Remote `json:"untrusted_remotes,omitempty"`
+	Packages      []Package      `json:"untrusted_packages,omitempty"`
+	Findings      []Finding      `json:"hygiene_findings,omitempty"`
+}
+
+// Package is one that a listing declares.
+type Package struct {
+	Registry   string `json:"registry"`
+	Identifier string `json:"identifier"`
+	Version    string `json:"version,omitempty"`
 }
 
 func (v *Views) listing(l store.Listing) *Listing {
@@ -42,7 +49,7 @@ func (v *Views) listing(l store.Listing) *Listing {
 		listing.Remotes = append(listing.Remotes, store.Remote{Type: s.line("remotes", r.Type, maxLabel), URL: s.url("remotes", r.URL), NotProbed: oneLine(r.NotProbed, maxBrief)})
 	}
 	for _, p := range first(d.Packages, v.either(maxRelated, 100)) {
-		listing.Packages = append(listing.Packages, store.Package{Registry: s.line("packages", p.Registry, maxLabel),
+		listing.Packages = append(listing.Packages, Package{Registry: s.line("packages", p.Registry, maxLabel),
 			Identifier: s.name("packages", p.Identifier, maxRef), Version: s.line("packages", p.Version, maxLabel)})
 	}
 	listing.Findings = first(s.findings, maxRelated)

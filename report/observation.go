@@ -21,6 +21,7 @@ type Observation struct {
 	ObservedAt        *time.Time         `json:"observed_at"`
 	Repeat            bool               `json:"repeat,omitempty" jsonschema:"This is the earlier observation; nothing was sent."`
 	Availability      availability.State `json:"availability,omitempty"`
+	Package           *Release           `json:"package,omitempty"`
 	*Facts
 	*Fingerprints
 	*Details

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -35,6 +36,7 @@ const (
 	ByFormerURL Way = "former_url" // which no listing names any more
 	ByDomain    Way = "domain"
 	ByName      Way = "name"
+	ByPackage   Way = "package"
 )
 
 // Resolution is what a target means in the archive. Listing and Endpoints are raw: show Subject instead.
@@ -47,6 +49,9 @@ type Resolution struct {
 	Endpoints []store.Endpoint
 	// Resources is set when a URL named some of an x402 host's.
 	Resources []store.Resource
+
+	// asked is the package that the target names, if it names one.
+	asked packages.Command
 }
 
 // Err explains a target that is unknown or ambiguous, for a command that needs just one meaning.
@@ -68,13 +73,17 @@ type matches struct {
 	more bool
 }
 
-// Resolve finds what a target means: a ref, a URL, a domain or a bare name, tried in that order.
+// Resolve finds what a target means: a ref, a URL, a domain, a bare name or a package, tried in that order.
 // It never picks one of several meanings. An unknown or ambiguous target is no error.
 func (v *Views) Resolve(ctx context.Context, target string) (Resolution, error) {
 	t := readTarget(target)
 	var m matches
 	if t.text != "" && len(t.text) <= maxTargetBytes {
-		for _, try := range []func(context.Context, typed) (matches, error){v.byRef, v.byAddress, v.byResource, v.byDomain, v.byName} {
+		ways := []func(context.Context, typed) (matches, error){v.byRef, v.byAddress, v.byResource, v.byDomain, v.byName, v.byPackageName}
+		if t.isPackage {
+			ways = append(ways[:0], v.byPackage)
+		}
+		for _, try := range ways {
 			next, err := try(ctx, t)
 			if err != nil {
 				return Resolution{}, err
@@ -90,7 +99,10 @@ func (v *Views) Resolve(ctx context.Context, target string) (Resolution, error) 
 	if len(m.found) == 0 || m.near || !m.agree() {
 		return Resolution{Subject: v.unresolved(target, t, m)}, nil
 	}
-	r := Resolution{Listing: m.found[0].Listing, Resources: m.resources}
+	r := Resolution{Listing: m.found[0].Listing, Resources: m.resources, asked: t.command}
+	if m.way == ByPackage && !t.isPackage {
+		r.asked.Spec = packages.Readings(t.text)[0]
+	}
 	var err error
 	if r.Endpoints, err = v.endpointsOf(ctx, m); err != nil {
 		return Resolution{}, err
@@ -104,12 +116,15 @@ func (m matches) agree() bool {
 	head := m.found[0]
 	oneListing := !slices.ContainsFunc(m.found, func(o store.Match) bool { return o.Listing.ID != head.Listing.ID })
 	oneEndpoint := head.EndpointID != 0 && !slices.ContainsFunc(m.found, func(o store.Match) bool { return o.EndpointID != head.EndpointID })
-	return !m.more && (oneEndpoint || oneListing && m.way != ByURL)
+	return !m.more && (oneEndpoint || oneListing && m.way != ByURL && (m.way != ByPackage || !slices.ContainsFunc(m.found, func(o store.Match) bool { return o.EndpointID != 0 })))
 }
 
 func (v *Views) endpointsOf(ctx context.Context, m matches) ([]store.Endpoint, error) {
 	head := m.found[0]
-	if m.way == ByURL {
+	if m.way == ByPackage && head.EndpointID == 0 {
+		return nil, nil // what its listing's address shows need not be what the package does
+	}
+	if m.way == ByURL || m.way == ByPackage {
 		e, err := v.store.Endpoints.ByID(ctx, head.EndpointID)
 		return []store.Endpoint{e}, err
 	}

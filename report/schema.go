@@ -19,6 +19,7 @@ func SchemaOf[View any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[View](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value."},
 		reflect.TypeFor[replay.Body]():     {Types: []string{"null", "string", "object"}, Description: "Exact bytes: text, or an object with the field base64."},
+		reflect.TypeFor[Release]():         {Type: "object"},
 		reflect.TypeFor[[]byte]():          {Type: "string", Description: "Base64."},
 		reflect.TypeFor[x402.Reason]():     {Types: []string{"null", "string"}},
 		reflect.TypeFor[[]x402.Reason]():   {Types: []string{"null", "array"}, Items: &jsonschema.Schema{Type: "string"}},

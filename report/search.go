@@ -56,7 +56,7 @@ func (v *Views) Search(ctx context.Context, q SearchQuery) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	hits, err := v.store.Directory.Search(ctx, query)
+	hits, err := v.search(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -105,8 +105,8 @@ func (q SearchQuery) read() (query store.Query, err error) {
 	switch {
 	case len(query.Text) > maxQueryBytes:
 		return query, badArgument("query is longer than %d bytes; give a few words", maxQueryBytes)
-	case query.Transport != "" && query.Transport != string(observation.StreamableHTTP) && query.Transport != string(observation.SSE):
-		return query, badArgument(`transport must be "streamable-http" or "sse"`)
+	case query.Transport != "" && query.Transport != string(observation.StreamableHTTP) && query.Transport != string(observation.SSE) && query.Transport != string(observation.Stdio):
+		return query, badArgument(`transport must be "streamable-http", "sse" or "stdio"`)
 	case query.Revision != "" && notADate != nil:
 		return query, badArgument("protocol_revision must be a date such as 2025-11-25")
 	}
@@ -181,6 +181,12 @@ func (e Entry) Remarks(now time.Time) string {
 	var remarks []string
 	if e.ObservedAt != nil {
 		remarks = append(remarks, "observed "+text.Ago(*e.ObservedAt, now))
+	}
+	if e.Package != nil && e.Package.Version != "" {
+		remarks = append(remarks, "release "+text.Quote(e.Package.Version, maxLabel))
+	}
+	if e.Package != nil && e.Package.Problem != "" {
+		remarks = append(remarks, e.Package.Problem)
 	}
 	if e.Stale {
 		remarks = append(remarks, "stale")

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -46,6 +47,7 @@ type Standing struct {
 	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"When a change of the tools, or of a payee or price, was last seen."`
 	// VantageFaultAt is set when a later run is not counted, because the trouble may have been Lookout's own.
 	VantageFaultAt *time.Time `json:"vantage_fault_at,omitempty"`
+	Package        *Release   `json:"package,omitempty"`
 }
 
 // LeftAlone reports an opt-out that has ended the runs.
@@ -82,11 +84,14 @@ func (v *Views) state(ctx context.Context, r Resolution, usual time.Duration, al
 	}
 	if len(r.Endpoints) == 0 {
 		s.Reason = NoEndpoint
-		s.say(whyNoEndpoint(r.Listing))
+		s.say(whyNoEndpoint(r))
 		return s, nil
 	}
 	e := r.Endpoints[0]
 	*s.Standing = v.standing(e, usual)
+	if e.IsPackage() {
+		s.explainPackage(e, r.asked)
+	}
 	if s.Stale {
 		s.say("The observation is stale: runs are meant to be " + text.Span(e.Every(usual)) + " apart.")
 	}
@@ -114,7 +119,10 @@ func (v *Views) standing(e store.Endpoint, usual time.Duration) Standing {
 		LastChangeAt: knownTime(e.State.ChangedAt), VantageFaultAt: knownTime(e.State.FaultAt), Availability: known(e.State.Availability),
 		OptedOutAt: knownTime(e.OptedOutAt), ClaimedAt: knownTime(e.ClaimedAt)}
 	// A run that is dated far ahead was made by a wrong clock, and its age is unknown.
-	s.Stale = !e.LeftAlone() && s.ObservedAt != nil && v.Now().Sub(*s.ObservedAt).Abs() > 2*e.Every(usual)
+	if e.IsPackage() {
+		s.Package = v.releaseOf(e)
+	}
+	s.Stale = !e.LeftAlone() && s.ObservedAt != nil && v.Now().Sub(cmp.Or(e.Package.CheckedAt, *s.ObservedAt)).Abs() > 2*e.Every(usual)
 	return s
 }
 
@@ -167,18 +175,18 @@ func withoutVerified(results []check.Result) []check.Result {
 	return slices.DeleteFunc(results, func(c check.Result) bool { return c.State == check.Verified })
 }
 
-func whyNoEndpoint(l store.Listing) string {
-	switch {
-	case len(l.Details.Remotes) > 0:
+func whyNoEndpoint(r Resolution) string {
+	switch l := r.Listing; {
+	case len(l.Details.Remotes) > 0 && r.asked.Spec.Name == "":
 		return "Nothing was observed: no address that the listing gives can be probed, as when it is a template."
 	case len(l.Details.Packages) > 0:
-		return "Nothing was observed: the listing is a package with no remote endpoint, and Lookout runs no packages."
+		return "Nothing was observed: this Lookout does not watch the package. 'lookout check' lists one in a sandbox."
 	}
 	return "Nothing was observed: the listing names no endpoint."
 }
 
 func whyNoRun(e store.Endpoint) string {
-	if e.Watched && e.State.FaultAt.IsZero() {
+	if e.Watched && e.State.FaultAt.IsZero() && e.Package.Problem.Value == "" {
 		return "Nothing has been observed yet: its first run is still to come."
 	}
 	return "Nothing was ever observed."

@@ -16,7 +16,7 @@ type Subject struct {
 	Target      string     `json:"target"`
 	Status      Status     `json:"status" jsonschema:"tracked, unknown or ambiguous"`
 	Ref         *string    `json:"ref" jsonschema:"The listing's name. Untrusted text."`
-	Resolution  *Way       `json:"resolution" jsonschema:"ref, url, former_url, domain or name"`
+	Resolution  *Way       `json:"resolution" jsonschema:"ref, url, former_url, domain, name or package"`
 	Kind        store.Kind `json:"kind,omitempty"`
 	EndpointURL string     `json:"endpoint_url,omitempty" jsonschema:"The endpoint that the answer is about. Untrusted text."`
 	// ListingStatus is not the endpoint's: another listing may keep it watched.
@@ -89,6 +89,12 @@ func (v *Views) unresolved(target string, t typed, m matches) Subject {
 		s.say("The target is empty. Give a ref, a URL, a domain or a name.")
 	case len(t.text) > maxTargetBytes:
 		s.say("The target is too long to be a ref, a URL, a domain or a name.")
+	case t.command.Err != nil:
+		s.say("It cannot be looked up: " + t.command.Err.Message + ".")
+	case t.isPackage && v.audience == People:
+		s.say("Lookout has no record of that package, which says nothing about it. Look at it once with 'lookout check', or watch it with 'lookout track'.")
+	case t.isPackage:
+		s.say("Lookout has no record of that package, which says nothing about it. Try search_mcps or, if the person agrees, request_check.")
 	case t.hasScheme && t.address == nil:
 		s.say("It cannot be looked up: " + t.unusable.Error() + ".")
 	default:
@@ -124,6 +130,8 @@ func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subjec
 		s.say("The listing named this URL formerly, and no longer does. Look up its ref for what it names now.")
 	case m.way == ByDomain:
 		s.say("Matched by domain: this is the only server that Lookout knows there.")
+	case m.way == ByPackage && len(r.Endpoints) == 0:
+		s.say("The listing declares that package. Look up its ref for any address that it has.")
 	case m.way == ByName:
 		s.say("Matched by name alone: check that the ref is the publisher that is meant.")
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/internal/canon/invisible"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/redact"
@@ -22,10 +23,16 @@ type typed struct {
 	address       *url.URL
 	unusable      error
 	hadCredential bool
+	// command is set for text that can only mean a package.
+	command   packages.Command
+	isPackage bool
 }
 
 func readTarget(target string) typed {
 	t := typed{text: tidy(target)}
+	if t.command, t.isPackage = packages.Typed(t.text); t.isPackage {
+		return t
+	}
 	t.hasScheme = strings.Contains(t.text, "://")
 	full := t.text
 	if !t.hasScheme {

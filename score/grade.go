@@ -88,7 +88,7 @@ func (s *Service) probesOverdue(ctx context.Context, sub *subject) (bool, error)
 		return false, nil
 	}
 	interval, err := s.store.Schedule.Interval(ctx)
-	return sub.now.Sub(sub.tally.LastProbe).Abs() > 2*sub.endpoint.Every(interval), err
+	return sub.now.Sub(cmp.Or(sub.endpoint.Package.CheckedAt, sub.tally.LastProbe)).Abs() > 2*sub.endpoint.Every(interval), err
 }
 
 // changeDays counts the days of the stability window on which the endpoint or its listing changed.

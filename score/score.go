@@ -68,7 +68,7 @@ func (c Card) WhyNoModel() string {
 	if c.Grade != nil || c.Trust != nil {
 		return ""
 	}
-	return "The model does not apply: a grade takes an endpoint to probe, and a trust score an entry in a registry."
+	return "The model does not apply: a grade takes a remote endpoint to probe, and a trust score an entry in a registry."
 }
 
 // Grade is grade-1.0's result, with where its evidence came from. Below the floor it has no Provenance.
@@ -135,7 +135,7 @@ func (s *Service) compute(ctx context.Context, listing store.Listing, endpoints 
 	for i := range card.Corrections {
 		s.screenNames(&card.Corrections[i].Ref)
 	}
-	if models.Grade && subject.endpoint != nil {
+	if models.Grade && subject.endpoint != nil && !subject.endpoint.IsPackage() { // a package has no uptime
 		if card.Grade, err = s.grade(ctx, subject); err != nil {
 			return nil, card, err
 		}

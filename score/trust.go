@@ -20,8 +20,12 @@ func (s *Service) trust(ctx context.Context, sub *subject) (trust *Trust, err er
 	}
 
 	switch {
+	case sub.endpoint == nil && len(sub.listing.Details.Packages) > 0:
+		trust.Lack("the listing has no endpoint to probe", "--packages", model.DimensionMaintenance, model.DimensionCurrency)
 	case sub.endpoint == nil:
 		trust.Lack("the listing has no endpoint to probe", "", model.DimensionMaintenance, model.DimensionCurrency)
+	case t.ToolLists < 2 && sub.endpoint.IsPackage():
+		trust.Lack("fewer than two of its releases have been listed", "", model.DimensionMaintenance)
 	case t.ToolLists < 2:
 		trust.Lack("its tool list has not been read in full twice", "", model.DimensionMaintenance)
 	default:

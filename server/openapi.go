@@ -73,7 +73,7 @@ func operations() []operation {
 			textParameter("model", "One model. By default, both.", model.GradeVersion, model.TrustVersion)),
 		view[report.Search]("search", "Listings by relevance and then recency, as search_mcps gives them.",
 			textParameter("query", "Words of a name, an address, a tool's name or a description. It may be left out if a filter is given."),
-			textParameter("transport", "The transport that was last seen.", "streamable-http", "sse"),
+			textParameter("transport", "The transport that was last seen.", "streamable-http", "sse", "stdio"),
 			textParameter("protocol_revision", "The revision that was last seen, such as 2025-11-25."),
 			parameter("auth_required", "Whether it last asked for credentials.", object{"type": "boolean"}),
 			limitParameter(report.DefaultHits, report.MaxHits)),

@@ -100,6 +100,9 @@ func (s *server) addPublicRoutes() {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	r = r.WithContext(limit.WithCaller(r.Context(), s.clientAddress(r)))
+	if !fromThisMachine(r) {
+		r = r.WithContext(tools.Distant(r.Context()))
+	}
 	if s.Observe == nil {
 		s.mux.ServeHTTP(w, r)
 		return

@@ -28,6 +28,7 @@ type Endpoint struct {
 	Watched bool
 	DueAt   time.Time
 	State   State
+	Package PackageState
 }
 
 // LeftAlone reports an opt-out that has ended the runs. It ends none of what the operator tracks.
@@ -44,7 +45,7 @@ func (e Endpoint) Every(usual time.Duration) time.Duration {
 const (
 	endpointColumns = `e.id, e.kind, e.url, e.host_id, e.profile, e.trusted, e.interval_ms, e.baseline_id, e.due_at,
 		e.claimed_at, e.opted_out_at, s.run_uuid, s.observed_at, s.outcome, s.transport, s.revision, s.auth_required, s.tool_count, s.changed_at, s.fault_at,
-		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary, s.availability, s.fault_alerted`
+		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary, s.availability, s.fault_alerted, e.package`
 	selectEndpoints = `SELECT ` + endpointColumns + ` FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id`
 )
 
@@ -56,7 +57,7 @@ func scanEndpoint(row scanner) (Endpoint, error) {
 		timeColumn{&e.ClaimedAt}, timeColumn{&e.OptedOutAt},
 		runIDColumn{&s.RunID}, timeColumn{&s.ObservedAt}, orZero(&s.Outcome), orZero(&s.Transport), orZero(&s.Revision), &s.AuthRequired, &s.ToolCount,
 		timeColumn{&s.ChangedAt}, timeColumn{&s.FaultAt}, orZero(&s.Tools.Digest), runIDColumn{&s.Tools.RunID}, timeColumn{&s.Tools.SeenAt},
-		orZero(&s.baseID), &s.bodiesKey, &s.summary, orZero(&s.Availability), orZero(&s.faultAlerted))
+		orZero(&s.baseID), &s.bodiesKey, &s.summary, orZero(&s.Availability), orZero(&s.faultAlerted), jsonColumn{&e.Package})
 	e.Interval = time.Duration(intervalMS) * time.Millisecond
 	e.Watched, e.OptedOut = !e.DueAt.IsZero(), !e.OptedOutAt.IsZero()
 	return e, err
@@ -83,14 +84,18 @@ func (s Endpoints) Page(ctx context.Context, after int64, limit int) ([]Endpoint
 }
 
 func (t *tx) putEndpoint(ctx context.Context, kind Kind, address, profile string) int64 {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		t.fail(err)
-		return 0
+	host := packageHost(address)
+	if !isPackage(address) {
+		parsed, err := url.Parse(address)
+		if err != nil {
+			t.fail(err)
+			return 0
+		}
+		host = hostKey(parsed.Hostname())
 	}
 	// The idle update returns the id, and locks the host before its endpoint as a run's commit does.
 	hostID := t.id(ctx, `INSERT INTO hosts (name) VALUES ($1)
-		ON CONFLICT (name) DO UPDATE SET free_at = hosts.free_at RETURNING id`, hostKey(parsed.Hostname()))
+		ON CONFLICT (name) DO UPDATE SET free_at = hosts.free_at RETURNING id`, host)
 	return t.id(ctx, `INSERT INTO endpoints (kind, url, address_key, host_id, profile) VALUES ($1, $2, $3, $4, coalesce($5, 'full'))
 		ON CONFLICT (url, kind) DO UPDATE SET profile = coalesce($5, endpoints.profile) RETURNING id`,
 		string(kind), address, addressKey(address), hostID, nullable(profile))

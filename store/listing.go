@@ -87,6 +87,19 @@ type Package struct {
 	Registry   string `json:"registry"`
 	Identifier string `json:"identifier"`
 	Version    string `json:"version,omitempty"`
+	// Host is an image's registry, where the listing names it apart.
+	Host      string     `json:"host,omitempty"`
+	Arguments []string   `json:"arguments,omitempty"`
+	Variables []Variable `json:"variables,omitempty"`
+	// NotStarted says why the package is no endpoint.
+	NotStarted string `json:"not_started,omitempty"`
+}
+
+// Variable is one that a package is started with. Without a value it gets a placeholder.
+type Variable struct {
+	Name     string `json:"name"`
+	Value    string `json:"value,omitempty"`
+	Optional bool   `json:"optional,omitempty"`
 }
 
 const listingColumns = `l.id, l.ref, l.kind, l.source, l.status, l.first_seen_at, l.details`

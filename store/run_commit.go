@@ -31,6 +31,8 @@ type Commit struct {
 	Unreachable []int64
 	// Cycle is set for an x402 run.
 	Cycle *Cycle
+	// Package is set for a package, whose commit need not have a run.
+	Package *PackageState
 }
 
 // pendingRun is a commit with all its compression done, so that the transaction stays short.
@@ -47,6 +49,9 @@ type pendingRun struct {
 // Commit stores a run with its events, the endpoint's state and next due time, and its place in
 // the log's queue, and ends the lease: all of it or none. It gives ErrLeaseLost if that has run out.
 func (s Runs) Commit(ctx context.Context, lease Lease, commit *Commit, cooldown Cooldown, due time.Time) error {
+	if !commit.HasRun() {
+		return s.commitWithoutRun(ctx, lease, commit, cooldown, due)
+	}
 	before := lease.Endpoint.State
 	p := &pendingRun{Commit: commit, lease: lease, cooldown: cooldown, due: due, state: commit.State}
 	p.record = packRecord(before.baseID, lease.base, commit.Run.Payload, commit.Run.Observation)
@@ -122,6 +127,7 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) {
 	}
 	p.state.faultAlerted = run.VantageFault && (endpoint.State.faultAlerted || p.Unreachable != nil && t.alertUnreachable(ctx, p))
 	t.putState(ctx, endpoint.ID, p.state)
+	t.putPackage(ctx, endpoint.ID, p.Package)
 	if p.StillBlocked {
 		t.announceBlock(ctx, endpoint.ID, run.ObservedAt)
 	}

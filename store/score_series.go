@@ -130,7 +130,7 @@ func scanRevisionCount(row scanner) (c RevisionCount, err error) {
 // CountRevisions counts the watched MCP endpoints whose latest run qualified, by revision. It scans every state.
 func (s Scores) CountRevisions(ctx context.Context, today Day) ([]RevisionCount, error) {
 	return list(ctx, s.reader, scanRevisionCount, `SELECT CAST($1 AS BIGINT), s.revision, count(*) FROM states s JOIN endpoints e ON e.id = s.endpoint_id
-		WHERE e.kind = 'mcp' AND e.due_at IS NOT NULL AND s.outcome = 'Q' AND s.revision IS NOT NULL GROUP BY s.revision ORDER BY s.revision`, int64(today))
+		WHERE e.kind = 'mcp' AND e.package IS NULL AND e.due_at IS NOT NULL AND s.outcome = 'Q' AND s.revision IS NOT NULL GROUP BY s.revision ORDER BY s.revision`, int64(today))
 }
 
 // PutRevisions stores a day's counts, in place of any from earlier that day.

@@ -14,8 +14,10 @@ const SearchCandidates = 200
 
 // Query is a search. Without text it finds the listings that pass its filters.
 type Query struct {
-	Text string
-	Kind Kind
+	// Whole leaves out the listings that have only some of the words.
+	Whole bool
+	Text  string
+	Kind  Kind
 	// A filter is met by any one endpoint of the listing, as it was last seen.
 	Outcome      Outcome
 	Availability availability.State
@@ -45,7 +47,7 @@ func (s Directory) Search(ctx context.Context, query Query) ([]Hit, error) {
 	}
 	var hits []Hit
 	for _, step := range searchSteps(query.Text, wanted) {
-		if len(hits) >= query.Limit || step.partial && len(hits) > 0 {
+		if len(hits) >= query.Limit || step.partial && (len(hits) > 0 || query.Whole) {
 			break
 		}
 		candidates, err := s.candidates(ctx, query, step, rare, SearchCandidates, false)

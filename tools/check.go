@@ -19,7 +19,7 @@ func (s *Server) addCheck() {
 			"It reads the archive and contacts no server. To learn whether a server still offers what was approved, pass its surface fingerprint in known_fingerprints.",
 		arguments: []argument{
 			{name: "targets", required: true, schema: jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}, MinItems: new(1), MaxItems: new(report.MaxTargets),
-				Description: "Refs such as io.github.acme/tides, endpoint URLs, domains or bare names."}},
+				Description: "Refs such as io.github.acme/tides, endpoint URLs, domains, bare names, or packages such as @acme/tides."}},
 			stringArgument("detail", "summary is the default; full adds the VERIFIED checks, TLS, latency, notes and findings.", "summary", "full"),
 			{name: "known_fingerprints", schema: jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{Type: "string"},
 				Description: "Maps a target to one of its three fingerprints, which is compared literally. Prefer the surface fingerprint: only it moves when a description is rewritten."}},
@@ -78,6 +78,9 @@ func (t *summary) briefResult(r report.Result) {
 	}
 	if r.Standing != nil && r.VantageFaultAt != nil {
 		parts = append(parts, "now "+report.NotReachable)
+	}
+	if r.Standing != nil && r.Package != nil {
+		parts = append(parts, strings.TrimSpace("release "+quoted(r.Package.Version)+" "+r.Package.Problem))
 	}
 	if r.X402 != nil {
 		if parts = append(parts, "x402: "+r.X402.String()); r.X402.PayeeChangedAt != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/internal/contain"
 	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/netguard"
@@ -42,6 +43,7 @@ type ObserverOptions struct {
 	// Allow lists the non-public ranges that a caller may have probed.
 	Allow     []netip.Prefix
 	PublicURL string
+	Packages  *packages.Confined
 	// PerCaller and InAll are the daily quotas; zero means the default.
 	PerCaller, InAll int
 }
@@ -85,6 +87,9 @@ func (o *Observer) Observe(ctx context.Context, target string) (*report.Observat
 
 func (o *Observer) observe(ctx context.Context, target string) (report.Observation, error) {
 	u, rejection := o.vet(target)
+	if command, is := packages.Typed(target); is {
+		u, rejection = o.vetPackage(ctx, target, command)
+	}
 	if u == nil {
 		return rejection, nil
 	}
@@ -161,10 +166,14 @@ func (o *Observer) run(ctx context.Context, u *url.URL, optOuts store.HostOptOut
 		close(shared.done)
 	}()
 	defer contain.Panic(&shared.err)
-	ctx, cancel := context.WithTimeout(ctx, runTimeout)
-	defer cancel()
 	ctx, release := limit.Open(ctx)
 	defer release()
+	if u.Scheme == packageScheme {
+		shared.observation, shared.err = o.probePackage(ctx, u.Opaque)
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
+	defer cancel()
 	if shared.observation, shared.err = o.probe(ctx, u, optOuts); errors.Is(shared.err, context.DeadlineExceeded) {
 		shared.observation, shared.err = denied("busy", "", repeatWithin), nil
 		shared.observation.Message = "This Lookout has no memory free for so large a reply just now. That says nothing about the server. Ask again in a minute."

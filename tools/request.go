@@ -15,7 +15,7 @@ type requestQuery struct {
 }
 
 func (s *Server) addRequestCheck() {
-	observer := NewObserver(ObserverOptions{Endpoints: s.options.Store.Endpoints, Views: s.Views, Allow: s.options.AllowRequestsTo, PublicURL: s.options.PublicURL})
+	observer := NewObserver(ObserverOptions{Endpoints: s.options.Store.Endpoints, Views: s.Views, Allow: s.options.AllowRequestsTo, PublicURL: s.options.PublicURL, Packages: s.options.Packages})
 	add(s, tool[requestQuery, report.Observation]{
 		name:  "request_check",
 		title: "Have Lookout look at a URL now",
@@ -23,7 +23,7 @@ func (s *Server) addRequestCheck() {
 			"Gives one unsigned observation: what was seen (tool count, revision, fingerprints, auth, TLS, hygiene findings, x402 terms) and what could not be, with no check states. " +
 			"It stays on that origin, calls no tool and keeps nothing. It has quotas. A repeat within 60 seconds gets the earlier answer.",
 		arguments: []argument{{name: "target", required: true,
-			schema: jsonschema.Schema{Type: "string", Description: "The endpoint's full http or https URL. One that holds a key or a token is rejected."}}},
+			schema: jsonschema.Schema{Type: "string", Description: "A full URL that holds no key, or on a private Lookout a package: npm:NAME, or its command."}}},
 		detailed:       []string{"noticed", "not_seen"},
 		contactsOthers: true,
 		answer: func(ctx context.Context, q requestQuery) (*report.Observation, error) {
@@ -45,6 +45,9 @@ func (t *summary) observation(o *report.Observation) {
 		t.say("This is the observation from within the last minute; nothing was sent again.")
 	}
 	t.line("Observed %s: %s.", strings.TrimSuffix(text.Dated(*o.ObservedAt, t.now)+", "+string(o.Availability), ", "), o.Phrase())
+	if p := o.Package; p != nil {
+		t.line("Release %s of %s.", quoted(p.Version), quoted(p.Name))
+	}
 	if o.X402 != nil {
 		t.say("x402 terms, from one unpaid request. Lookout never pays, so it cannot say what a payment buys.")
 		t.resource(*o.X402)

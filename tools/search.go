@@ -15,7 +15,7 @@ func (s *Server) addSearch() {
 			"Results are in order of relevance and then recency, so the order is no recommendation; look one up with check_mcps. It reads the archive and contacts no server.",
 		arguments: []argument{
 			stringArgument("query", "A few words, such as a name or what the server should do."),
-			stringArgument("transport", "Only servers last seen on this transport.", "streamable-http", "sse"),
+			stringArgument("transport", "Only servers last seen on this transport.", "streamable-http", "sse", "stdio"),
 			stringArgument("protocol_revision", "Only servers last seen to speak this revision, such as 2025-11-25."),
 			{name: "auth_required", schema: jsonschema.Schema{Type: "boolean", Description: "Only servers that did, or did not, require sign-in."}},
 			limitArgument(report.DefaultHits, report.MaxHits),

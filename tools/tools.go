@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/keys/ring"
@@ -25,6 +26,8 @@ type Options struct {
 	PublicURL string
 	// AllowRequestsTo lists the non-public ranges that request_check may contact.
 	AllowRequestsTo []netip.Prefix
+	// Packages, if set, lets request_check start packages. It is for an instance that only its own user can reach.
+	Packages *packages.Confined
 	// Now is time.Now if nil.
 	Now func() time.Time
 	Log zerolog.Logger

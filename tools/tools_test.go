@@ -166,7 +166,7 @@ func TestABadArgumentIsAToolErrorThatSaysWhatToDo(t *testing.T) {
 		{"get_mcp_history", args{"target": "tides", "limit": 1.5}, "whole number"},
 		{"get_attestation", args{"target": 7}, "target must be a string"},
 		{"search_mcps", args{}, "query is missing"},
-		{"search_mcps", args{"query": "a", "transport": "grpc"}, `"streamable-http" or "sse"`},
+		{"search_mcps", args{"query": "a", "transport": "grpc"}, `"streamable-http", "sse" or "stdio"`},
 		{"search_mcps", args{"query": "a", "protocol_revision": "new"}, "a date"},
 		{"search_mcps", args{"query": "a", "auth_required": "no"}, "true or false"},
 		{"request_check", args{}, "target is missing"},

@@ -131,7 +131,7 @@ func (f *probeProducer) work(ctx context.Context, _ *river.Job[probeBatch]) erro
 	}
 	var runs sync.WaitGroup
 	for i := range leases {
-		runs.Go(func() { _ = f.run(ctx, &leases[i]) }) // it is reported
+		runs.Go(func() { _, _ = f.run(ctx, &leases[i]) }) // it is reported
 	}
 	runs.Wait()
 	return nil

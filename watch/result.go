@@ -21,11 +21,14 @@ const (
 	uncounted    = "uncounted"
 	vantageFault = "vantage_fault"
 	notStored    = "not_stored"
+	// A package that has no new release, and one that could not be fetched.
+	unchanged = "unchanged"
+	unread    = "unread"
 )
 
 // Outcomes lists every value of Result.Outcome.
 func Outcomes() []string {
-	return []string{qualified, responded, silent, uncounted, vantageFault, notStored}
+	return []string{qualified, responded, silent, uncounted, vantageFault, notStored, unchanged, unread}
 }
 
 // Outcome names how the lease ended.
@@ -33,6 +36,10 @@ func (r Result) Outcome() string {
 	switch {
 	case r.Err != nil:
 		return notStored
+	case r.Run.Unread != nil:
+		return unread
+	case !r.Run.HasRun():
+		return unchanged
 	case r.Run.Run.VantageFault:
 		return vantageFault
 	case r.Run.Run.Outcome == store.Qualified:

@@ -58,7 +58,8 @@ func RunNow(ctx context.Context, options Options, slots []store.Slot) error {
 func (r *runner) runHost(ctx context.Context, endpoints []int64) error {
 	var once sync.Once
 	var cooldown time.Duration
-	for _, id := range endpoints {
+	for again := false; len(endpoints) > 0; again = false {
+		id := endpoints[0]
 		mention := func(wait time.Duration) { once.Do(func() { r.mention(ctx, id, wait) }) }
 		if cooldown > quietWait {
 			mention(cooldown)
@@ -68,7 +69,8 @@ func (r *runner) runHost(ctx context.Context, endpoints []int64) error {
 		switch cooldown = 0; {
 		case err == nil:
 			r.leases.hold(&lease, time.Now())
-			cooldown, err = r.HostGap, r.run(ctx, &lease)
+			cooldown = r.HostGap
+			again, err = r.run(ctx, &lease)
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case !store.Unavailable(err):
@@ -78,6 +80,9 @@ func (r *runner) runHost(ctx context.Context, endpoints []int64) error {
 		}
 		if store.Unavailable(err) {
 			return err
+		}
+		if !again {
+			endpoints = endpoints[1:]
 		}
 	}
 	return nil

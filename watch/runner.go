@@ -51,8 +51,8 @@ func startRunner(ctx context.Context, options Options, holdFor time.Duration) (*
 	return r, func() { cancel(); background.Wait() }
 }
 
-// run uses up one reserved slot and ends the lease, with a run or without.
-func (r *runner) run(ctx context.Context, held *store.Lease) error {
+// run uses up one reserved slot and ends the lease, with a run or without. It reports a package that has a newer release.
+func (r *runner) run(ctx context.Context, held *store.Lease) (again bool, _ error) {
 	lease := *held
 	reserved := &slot{slots: r.slots}
 	defer reserved.release()
@@ -66,7 +66,7 @@ func (r *runner) run(ctx context.Context, held *store.Lease) error {
 		made = nil
 	}
 	r.Report(Result{Endpoint: lease.Endpoint, Run: made, Err: err})
-	return err
+	return made != nil && made.Again, err
 }
 
 func (r *runner) probeAndCommit(ctx context.Context, lease store.Lease, reserved *slot) (made *record.Run, err error) {
@@ -131,6 +131,12 @@ func (r *runner) commit(ctx context.Context, lease store.Lease, made *record.Run
 	for attempt := 1; ; attempt++ {
 		now := r.Now()
 		due := nextDue(lease.Endpoint, made.Run.RunHead, now, interval)
+		if early := now.Add(made.Wait); made.Wait > 0 && early.Before(due) {
+			due = early
+		}
+		if made.Again {
+			due = now
+		}
 		err := r.Store.Runs.Commit(context.WithoutCancel(ctx), lease, &made.Commit, cooldownAfter(made, now, r.HostGap), due)
 		outage := store.Unavailable(err) && time.Since(began) < r.holdFor
 		if err == nil || errors.Is(err, store.ErrLeaseLost) || !outage && attempt >= commitAttempts {

@@ -45,6 +45,9 @@ func (s *Store) fetchImage(ctx context.Context, spec Spec) (*remote.Descriptor, 
 		anywhere := netguard.Policy{ProxyByName: true, Allow: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
 		options = append(options, remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithTransport(anywhere.Client().Transport))
 	} else {
+		if s.confined != nil && s.confined.trusted {
+			options = append(options, remote.WithAuthFromKeychain(authn.DefaultKeychain))
+		}
 		options = append(options, remote.WithTransport(s.Transport))
 	}
 	found, err := remote.Get(ref, options...)

@@ -56,7 +56,7 @@ func (o *oneOrMany) UnmarshalJSON(data []byte) error {
 // npm overrides those of the user's settings that would run code or change the tree's form. Its cache
 // is new, since with an old one npm answers for a registry that is down.
 func (r *Resolved) npm(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	output, err := runTool(ctx, dir, nil, "npm", append(args,
+	output, err := r.store.runNPM(ctx, dir, append(args,
 		"--prefix="+dir, "--cache="+filepath.Join(r.work.dir, "npm"), "--json", "--loglevel=error", "--logs-max=0",
 		"--ignore-scripts", "--git="+filepath.Join(dir, "no-git"), "--allow-git=none", "--allow-file=none", "--allow-directory=none",
 		"--global=false", "--location=project", "--dry-run=false", "--offline=false", "--package-lock", "--lockfile-version=3", "--install-strategy=hoisted",

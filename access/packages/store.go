@@ -47,6 +47,8 @@ type Store struct {
 	Transport http.RoundTripper
 	// Progress, if set, is told of each slow step as it begins, perhaps from several goroutines.
 	Progress func(step string)
+
+	confined *confinement
 }
 
 func (s *Store) path(parts ...string) string {

@@ -28,10 +28,14 @@ func (e *toolError) Error() string { return quotable(e.stderr) }
 // runTool runs npm or uv in a folder of ours, where it finds the user's settings and no project's.
 // The user's variables win over the defaults.
 func runTool(ctx context.Context, dir string, defaults []string, tool string, args ...string) ([]byte, error) {
+	return runToolWith(ctx, slices.Concat(defaults, os.Environ()), dir, tool, args...)
+}
+
+func runToolWith(ctx context.Context, env []string, dir, tool string, args ...string) ([]byte, error) {
 	var stdout, stderr cappedBuffer
 	cmd := exec.CommandContext(ctx, tool, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, time.Second
-	cmd.Env = slices.Concat(defaults, os.Environ(), []string{"NO_COLOR=1", "PWD=" + dir})
+	cmd.Env = slices.Concat(env, []string{"NO_COLOR=1", "PWD=" + dir})
 	err := cmd.Run()
 	switch _, exited := errors.AsType[*exec.ExitError](err); {
 	case errors.Is(err, exec.ErrNotFound):

@@ -27,6 +27,7 @@ var namesakes = []string{
 	"logout --config",
 	"setup --stdio",
 	"setup --user",
+	"track --env",
 }
 
 // flagPath names a flag with its command, as in "keys rotate --data".

@@ -22,9 +22,11 @@ type probingFlags struct {
 	allowNet  []string
 	vantage   string
 	publicURL string
+	packages  packageFlags
 }
 
 func (f *probingFlags) register(cmd *cobra.Command) {
+	f.packages.register(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&f.workers, "workers", watch.DefaultWorkers, "the `N` runs that go on at once, not counting those that wait on a silent host")
 	flags.DurationVar(&f.hostGap, "host-gap", watch.DefaultHostGap, "the `DURATION` of the pause between two runs on one host")
@@ -40,6 +42,9 @@ func (f *probingFlags) recorderOptions() (record.Options, error) {
 		return record.Options{}, errors.New("--workers must be at least 1")
 	case f.hostGap < 0:
 		return record.Options{}, errors.New("--host-gap cannot be negative")
+	}
+	if err := f.packages.parse(); err != nil {
+		return record.Options{}, err
 	}
 	allow, err := netguard.ParseRanges(f.allowNet)
 	if err != nil {
@@ -59,6 +64,6 @@ func (f *probingFlags) recorderOptions() (record.Options, error) {
 }
 
 func (f *probingFlags) scheduleOptions(recording record.Options, archive *archive, log zerolog.Logger) watch.Options {
-	recording.Ledger, recording.Log = archive.ledger, log
+	recording.Ledger, recording.Log, recording.Packages = archive.ledger, log, f.packages.open(archive)
 	return watch.Options{Store: archive.Store, Ledger: archive.ledger, Prober: record.New(recording), Workers: f.workers, HostGap: f.hostGap, Log: log}
 }

@@ -128,7 +128,7 @@ func nameRows(ctx context.Context, archive *archive, rows []runRow, refs map[int
 			rows[i].Ref = listings[0].Ref
 		}
 	}
-	slices.SortFunc(rows, func(a, b runRow) int {
+	slices.SortStableFunc(rows, func(a, b runRow) int {
 		return cmp.Or(cmp.Compare(a.Ref, b.Ref), cmp.Compare(a.EndpointURL, b.EndpointURL))
 	})
 	return nil

@@ -5,13 +5,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
 type ran struct {
@@ -37,6 +40,10 @@ type runRow struct {
 	// Checks are left out of a sweep, which may be of a million endpoints.
 	Checks []check.Result `json:"checks,omitempty"`
 
+	// Package is the release that the run is of. Without a new one, that is the run before.
+	Package *observation.Package `json:"package,omitempty"`
+
+	stderr     string
 	endpointID int64
 	// complete says that the server showed what it offers, or an auth challenge.
 	complete bool
@@ -50,7 +57,14 @@ func newRunRow(result watch.Result, inFull bool) runRow {
 		return row
 	}
 	rec := result.Run
-	row.RunID, row.ObservedAt, row.Signed, row.UnsignedReason = rec.Run.ID, rec.Run.ObservedAt, rec.Run.Signed(), rec.Run.UnsignedReason
+	if rec.Unread != nil {
+		row.Error, row.Seen = rec.Unread.Error(), "no run: "+rec.Unread.Error()
+		return row
+	}
+	if !rec.HasRun() {
+		rec = standingRun(rec)
+	}
+	row.RunID, row.ObservedAt, row.Signed, row.UnsignedReason = rec.Run.ID, rec.Run.ObservedAt, rec.Run.UnsignedReason == "", rec.Run.UnsignedReason
 	row.Seen, row.EventCount = seenInBrief(rec.State, rec.HostSummary), len(rec.Events)
 	if seen := rec.Run.Availability; seen != "" {
 		row.Availability, row.complete = &seen, seen.Up() && rec.Sound()
@@ -58,6 +72,15 @@ func newRunRow(result watch.Result, inFull bool) runRow {
 	if rec.Run.VantageFault {
 		row.Seen = report.NotReachable + "; the fault may be on our side (vantage_fault)"
 		row.complete = rec.Unreachable == nil // lookout/self, which is silent whenever no server runs
+	}
+	if p := rec.Package; p != nil {
+		row.Package, row.stderr = &p.Release, rec.Stderr
+		if p.Failures > 0 {
+			row.Seen = packages.NoList.Meaning()
+		}
+		if row.Seen = text.Line(p.Release.Version, 80) + ": " + row.Seen; !result.Run.HasRun() {
+			row.Seen = "no new release; " + row.Seen
+		}
 	}
 	if inFull {
 		row.events = rec.Events
@@ -75,8 +98,21 @@ func newRunRow(result watch.Result, inFull bool) runRow {
 	return row
 }
 
+// standingRun puts a package's latest run in place of the one that was not needed, so that what FAILED then still does.
+func standingRun(visit *record.Run) *record.Run {
+	rec, state := *visit, visit.State
+	rec.Run.RunHead = store.RunHead{ID: state.RunID, ObservedAt: state.ObservedAt, Outcome: state.Outcome, Availability: state.Availability}
+	rec.Summary = new(store.Summary)
+	_ = state.Summary(rec.Summary) // a state that cannot be read gets a new run
+	return &rec
+}
+
 func (row runRow) printInFull(p *term.Printer, views *report.Views) {
-	p.Heading(row.Ref, term.Faint.Of("  "+row.EndpointURL))
+	address := "  " + row.EndpointURL
+	if row.EndpointURL == row.Ref {
+		address = ""
+	}
+	p.Heading(row.Ref, term.Faint.Of(address))
 	run := row.RunID
 	switch {
 	case row.Signed:
@@ -85,6 +121,12 @@ func (row runRow) printInFull(p *term.Printer, views *report.Views) {
 		run += ", unsigned and so without checks: " + row.UnsignedReason
 	}
 	p.Fields(term.Field{Label: "seen", Value: row.Seen}, term.Field{Label: "run", Value: run})
+	if row.stderr != "" {
+		p.Heading("The end of its standard error")
+		for line := range strings.SplitSeq(row.stderr, "\n") {
+			p.Line(2, term.Faint.Of(line))
+		}
+	}
 	if len(row.Checks) > 0 {
 		p.Gap()
 		p.Checks(row.Checks)

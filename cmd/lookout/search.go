@@ -34,7 +34,7 @@ func newSearchCommand(a *app) *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&query.Transport, "transport", "", "only servers last seen on this transport: `streamable-http|sse`")
+	cmd.Flags().StringVar(&query.Transport, "transport", "", "only servers last seen on this transport: `streamable-http|sse|stdio`")
 	cmd.Flags().StringVar(&query.ProtocolRevision, "protocol-revision", "", "only servers last seen to speak this `REVISION`")
 	cmd.Flags().BoolVar(&authRequired, "auth-required", false, "only servers that ask for credentials; with =false, only those that do not")
 	cmd.Flags().IntVar(&query.Limit, "limit", report.DefaultHits, "show `N` results, at most 25")

@@ -11,11 +11,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcplookout/lookout/access/sandbox"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/server"
 	"github.com/mcplookout/lookout/tools"
 	"github.com/mcplookout/lookout/watch"
 	"github.com/mcplookout/lookout/watch/record"
+	"github.com/mcplookout/lookout/watch/source/catalogue"
 )
 
 // The roles that a process can have.
@@ -136,8 +138,12 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 // serve runs this process's parts until the context or one of them ends.
 func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.TCPListener, work func(context.Context) error) error {
 	var answers *tools.Server
-	if c.role != roleWorker {
-		answers = tools.New(c.web.toolOptions(o, c.probing.publicURL))
+	if cache := c.probing.packages.open(o.archive); c.role != roleWorker {
+		options := c.web.toolOptions(o, c.probing.publicURL)
+		if c.stdio || c.private(listener.Addr()) {
+			options.Packages = cache
+		}
+		answers = tools.New(options)
 	}
 	if listener != nil && answers != nil {
 		if err := c.announce(ctx, o, listener.Addr()); err != nil {
@@ -178,6 +184,16 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.
 }
 
 func (c *serveCommand) work(ctx context.Context, o *observatory, recording record.Options, sources []*source) (err error) {
+	if c.from.registry != "" {
+		if err := catalogue.WatchPackages(ctx, o.Store, c.from.packages, time.Now()); err != nil {
+			return err
+		}
+	}
+	if c.from.packages {
+		if err := sandbox.Check(); err != nil {
+			o.log.Warn().Err(err).Msg("no package can be listed")
+		}
+	}
 	options := c.probing.scheduleOptions(recording, o.archive, o.log)
 	options.Interval, options.Busy, options.Paused = c.interval, o.demand.Busy, o.metrics.Paused
 	options.PeriodicJobs = append(sourceJobs(sources, o.archive, o.log), c.web.claimService(o, c.probing.publicURL).PeriodicJob())
@@ -199,14 +215,14 @@ func logRun(log zerolog.Logger, result watch.Result) {
 	level := zerolog.DebugLevel
 	switch {
 	case errors.Is(result.Err, context.Canceled):
-	case result.Err != nil:
+	case result.Err != nil, result.Run.Unread != nil && result.Endpoint.Package.Problem != result.Run.Package.Problem:
 		level = zerolog.WarnLevel
 	case result.Endpoint.Trusted || len(result.Run.Events) > 0:
 		level = zerolog.InfoLevel
 	}
 	event := log.WithLevel(level).Str("endpoint", result.Endpoint.URL).Str("outcome", result.Outcome()).Err(result.Err)
 	if result.Run != nil {
-		event.Str("run_id", result.Run.Run.ID).Int("events", len(result.Run.Events))
+		event.Str("run_id", result.Run.Run.ID).Int("events", len(result.Run.Events)).AnErr("cause", result.Run.Unread)
 	}
 	event.Msg("run")
 }

@@ -14,13 +14,18 @@ import (
 	"github.com/mcplookout/lookout/watch/source/registry"
 )
 
-func registrySource(flag string) (*source, error) {
+func registrySource(flag string, packages bool) (*source, error) {
 	address, err := registry.Address(flag)
 	if err != nil {
 		return nil, err
 	}
 	client := registry.New(address, sourceClient(address))
 	return &source{name: "registry", every: time.Hour, sync: func(ctx context.Context, with syncing) (syncResult, error) {
+		if packages {
+			if err := catalogue.WatchPackages(ctx, with.archive.Store, true, time.Now()); err != nil {
+				return nil, err
+			}
+		}
 		summary, err := catalogue.Sync(ctx, catalogue.Options{
 			Store: with.archive.Store, Registry: client, Full: with.full, Now: time.Now, Progress: with.progress,
 		})

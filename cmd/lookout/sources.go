@@ -21,6 +21,7 @@ import (
 type sourceFlags struct {
 	registry, bazaar, baseRPC string
 	enrich                    enrichFlags
+	packages                  bool
 }
 
 // source is a source that is switched on.
@@ -49,6 +50,7 @@ type syncResult interface{ writeText(w io.Writer) }
 func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.registry, "registry", "", "list the servers of an MCP registry: official, or its `URL`")
+	flags.BoolVar(&f.packages, "packages", false, "watch the registry's package-only listings too: each release is started in a sandbox")
 	flags.StringVar(&f.bazaar, "bazaar", "", "list the hosts of an x402 catalogue: coinbase, or its `URL`")
 	flags.StringVar(&f.baseRPC, "base-rpc", "", "count the USDC that reaches x402 payees, through the Base JSON-RPC provider at this `URL`; never logged or stored")
 	f.enrich.register(cmd)
@@ -58,7 +60,9 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 func (f *sourceFlags) sources() (on []*source, err error) {
 	add := func(s *source, unusable error) { on, err = append(on, s), errors.Join(err, unusable) }
 	if f.registry != "" {
-		add(registrySource(f.registry))
+		add(registrySource(f.registry, f.packages))
+	} else if f.packages {
+		err = errors.New("--packages needs --registry; to watch one package, use 'lookout track npm:NAME'")
 	}
 	if f.bazaar != "" {
 		add(bazaarSource(f.bazaar))

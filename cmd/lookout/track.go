@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/access/sandbox"
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
@@ -23,25 +24,37 @@ type trackCommand struct {
 	*app
 	where   archiveFlags
 	request track.Request
+	start   track.Start
 	from    string
 }
 
 func newTrackCommand(a *app) *cobra.Command {
 	c := &trackCommand{app: a}
 	cmd := &cobra.Command{
-		Use:   "track URL",
-		Short: "Watch an endpoint on the schedule",
+		Use:   "track URL | PACKAGE [-- ARG...]",
+		Short: "Watch an endpoint or a package on the schedule",
 		Long: `Adds an endpoint to the schedule. A running 'lookout serve' probes it within seconds.
 
 It may be a loopback or private address. Whatever is tracked is visible to all who can reach
 this instance, so only a plain URL is accepted: no query, and a path of lower-case words.
-Add --not-secret for another that anyone may know.`,
+Add --not-secret for another that anyone may know.
+
+A package is npm:NAME, pypi:NAME or oci:IMAGE. Each new release is started once, in a sandbox.`,
 		Example: `  lookout track https://mcp.example.com/mcp --name acme/tides
+  lookout track npm:@playwright/mcp
   lookout track --x402 https://api.example.com/search --method POST
   lookout track --from urls.txt
   lookout track --from .mcp.json`,
-		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash > 0 && dash < len(args) {
+				args, c.start.Args = args[:dash], args[dash:]
+			}
+			if c.start.Args != nil || c.start.Env != nil {
+				c.request.Start = &c.start
+			}
+			if err := takes(0, 1)(cmd, args); err != nil {
+				return err
+			}
 			switch {
 			case (len(args) == 0) == (c.from == ""):
 				return errors.New("give either a URL or --from FILE")
@@ -57,6 +70,7 @@ Add --not-secret for another that anyone may know.`,
 	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `PROVIDER/NAME` (default: the URL without its scheme)")
 	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client profile, `bare|full` (default: as it is, else full)")
 	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `FILE`: one a line, or a client config")
+	cmd.Flags().StringArrayVar(&c.start.Env, "env", nil, "give a package `NAME[=value]`; NAME alone gets a placeholder; repeatable")
 	cmd.Flags().BoolVar(&c.request.NotSecret, "not-secret", false, "track a URL that is not plain, since anyone may know it")
 	registerX402(cmd, &c.request.X402, &c.request.Method, "the URL is an x402 resource, or the origin of a host that has a manifest")
 	c.where.register(cmd)
@@ -65,15 +79,20 @@ Add --not-secret for another that anyone may know.`,
 }
 
 func (c *trackCommand) trackOne(ctx context.Context) error {
-	address, err := track.Validate(c.request)
-	if err != nil {
-		return err
-	}
 	open := c.where.create
-	if !c.request.Plain(address) {
+	if c.request.IsPackage() {
+		if _, err := track.ValidatePackage(c.request); err != nil {
+			return err
+		}
+		if err := sandbox.Check(); err != nil {
+			term.New(c.stderr).Line(0, term.Warning.Of("This machine cannot list it: "+err.Error()))
+		}
+	} else if address, err := track.Validate(c.request); err != nil {
+		return err
+	} else if !c.request.Plain(address) {
 		open = c.where.with // only an archive that tracks it already accepts it
 	}
-	err = open(ctx, func(archive *archive) error {
+	err := open(ctx, func(archive *archive) error {
 		tracked, err := track.Track(ctx, archive.Store, c.request, time.Now())
 		if err != nil {
 			return err
@@ -161,7 +180,11 @@ func printTracked(p *term.Printer, tracked track.Tracked) {
 	if tracked.Already {
 		verb = "Already tracking "
 	}
-	p.Line(0, term.Plain.Of(verb), term.Strong.Of(tracked.Ref), term.Plain.Of(" at "+cmp.Or(tracked.Resource, tracked.URL)))
+	at := " at " + cmp.Or(tracked.Resource, tracked.URL)
+	if tracked.Ref == tracked.URL {
+		at = ""
+	}
+	p.Line(0, term.Plain.Of(verb), term.Strong.Of(tracked.Ref), term.Plain.Of(at))
 	if tracked.OptedOut {
 		p.Line(2, term.Warning.Of("Its maintainer has opted out. It is probed all the same, for as long as you track it."))
 	}

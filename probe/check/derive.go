@@ -69,7 +69,7 @@ func (e *evidence) outcome() Outcome {
 	switch {
 	case challenged, e.list != nil, e.attempt != nil && e.attempt.revision() != "":
 		return Qualifying
-	case e.seen.LocalFault(), e.seen.Refused():
+	case e.seen.LocalFault(), e.seen.Refused(), e.seen.Sandboxed:
 		return ""
 	case e.seen.Answered():
 		return Responded

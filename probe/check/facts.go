@@ -61,7 +61,7 @@ type View struct {
 }
 
 // Outcome sums up how an endpoint responded. It is empty for a saved file, and
-// for a run that our own machine or address policy cut short.
+// for a run that our own machine, address policy or sandbox cut short.
 type Outcome string
 
 // The outcomes.

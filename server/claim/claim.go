@@ -134,6 +134,8 @@ func (s *Service) resolve(ctx context.Context, target string) (store.Endpoint, e
 		return store.Endpoint{}, refuse(BadInput, "That can mean more than one endpoint. Give the full URL or the name of yours.", r.Subject.Candidates...)
 	case len(r.Endpoints) == 0:
 		return store.Endpoint{}, refuse(BadInput, "That listing has no endpoint that Lookout probes, so there is nothing to claim.")
+	case r.Endpoints[0].IsPackage():
+		return store.Endpoint{}, refuse(BadInput, "That is a package, which has no address whose control could be proven.")
 	case len(r.Endpoints) > 1:
 		several := refuse(BadInput, "That listing has several endpoints, and a claim is for one. Give its URL.")
 		for _, e := range r.Endpoints[:min(len(r.Endpoints), 10)] {

@@ -18,6 +18,9 @@ type runsPage struct {
 	byID   map[string]report.Run
 }
 
+// OfPackage reports runs that are of a package's releases.
+func (p runsPage) OfPackage() bool { return store.Endpoint{URL: p.Head.EndpointURL}.IsPackage() }
+
 // Caveats are those of one of the page's runs.
 func (p runsPage) Caveats(runID string) report.Caveats { return p.byID[runID].Caveats }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/attest/sign"
@@ -145,9 +146,13 @@ func sameTime(payload canon.Value, stored time.Time) bool {
 	return err == nil && signed.UnixMilli() == stored.UnixMilli()
 }
 
-// sameURL allows for a payload's having no query values.
+// sameURL allows for a payload's having no query values, and for its naming a package's release.
 func sameURL(payload canon.Value, stored string) bool {
 	signed := payload.Get("endpoint_url").Text()
+	if watched, err := packages.Parse(stored); err == nil {
+		release, err := packages.Parse(signed)
+		return err == nil && release.Whole() == watched.Whole()
+	}
 	parsed, err := netguard.ParseURL(stored)
 	return signed == stored || err == nil && signed == redact.RecordedURL(parsed)
 }

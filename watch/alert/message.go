@@ -65,9 +65,11 @@ func topicOf(e store.Event) topic {
 	switch e.Kind {
 	case store.EventBaselineFailed:
 		return baselineFailed
+	case store.EventReleaseUnread:
+		return unreadable
 	case store.EventStoppedAnswering, store.EventServerErrorsBegan:
 		return down
-	case store.EventResumedAnswering, store.EventServerErrorsEnded:
+	case store.EventResumedAnswering, store.EventServerErrorsEnded, store.EventReleaseRead:
 		return recovered
 	case store.EventClaimed, store.EventClaimEnded, store.EventIntervalChanged, store.EventOptedOut, store.EventOptedIn, store.EventBaselineApproved:
 		return maintainer

@@ -29,6 +29,11 @@ func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.judge(ctx, e, seen)
+}
+
+// judge makes the signed run of an observation.
+func (r *Recorder) judge(ctx context.Context, e store.Endpoint, seen *observation.Observation) (*Run, error) {
 	judged, err := limit.Judge(ctx)
 	if err != nil {
 		return nil, err
@@ -62,7 +67,7 @@ func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 		return nil, err
 	}
 	// The operator must hear of an address that our own rules have come to refuse.
-	if seen.LocalFault() || e.Trusted && rec.Run.Outcome == store.Uncounted {
+	if seen.LocalFault() || e.Trusted && !e.IsPackage() && rec.Run.Outcome == store.Uncounted {
 		if seen.ProxyFault != "" {
 			r.options.Log.Warn().Int64("endpoint", e.ID).Msg(seen.ProxyFault)
 		}

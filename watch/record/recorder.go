@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/attest/sign"
 	"github.com/mcplookout/lookout/keys/ring"
@@ -29,6 +30,8 @@ type Options struct {
 	Ledger ledger.Log
 	// Probe holds what all runs share: the allowed ranges, the public URL, the roots and the budget.
 	Probe probe.Options
+	// Packages is the cache from which packages are started.
+	Packages *packages.Confined
 	// Vantage is stated in every payload.
 	Vantage string
 	Now     func() time.Time
@@ -60,6 +63,13 @@ type Run struct {
 	// Certificate is nil if the endpoint showed none.
 	Certificate *observation.TLS
 
+	// The next four are a package's. Again says that a newer release waits, and Wait that the next attempt comes early.
+	Again bool
+	Wait  time.Duration
+	// Unread is why there is no run, and Stderr what a release that gave no list last wrote. Neither is stored.
+	Unread error
+	Stderr string
+
 	// signer and payload let a run that is disowned later be signed again. They are nil for an unsigned run.
 	signer  *ring.Signer
 	payload sign.Payload
@@ -67,6 +77,9 @@ type Run struct {
 
 // Run probes an endpoint once. An error means that there is no run: whatever the server does is a run.
 func (r *Recorder) Run(ctx context.Context, e store.Endpoint) (*Run, error) {
+	if e.IsPackage() {
+		return r.runPackage(ctx, e)
+	}
 	return r.withAuthorities(ctx, func() (*Run, error) {
 		if e.Kind == store.X402 {
 			return r.runX402(ctx, e)

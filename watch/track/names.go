@@ -29,13 +29,20 @@ func Validate(request Request) (*url.URL, error) {
 	if err := (netguard.Policy{}).Trusting(address).CheckURL(address); err != nil {
 		return nil, err
 	}
+	if request.Start != nil {
+		return nil, errors.New("arguments and --env are for a package, and cannot go with a URL")
+	}
+	return address, validateChoices(request)
+}
+
+func validateChoices(request Request) error {
 	if profile := observation.Profile(cmp.Or(request.Profile, "bare")); profile != observation.Bare && profile != observation.Full {
-		return nil, fmt.Errorf("there is no client profile %q; use bare or full", profile)
+		return fmt.Errorf("there is no client profile %q; use bare or full", profile)
 	}
 	if request.Name != "" {
-		return address, validateName(request.Name)
+		return validateName(request.Name)
 	}
-	return address, nil
+	return nil
 }
 
 // ErrNotPlain refuses a URL that may hold a secret.

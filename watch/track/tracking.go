@@ -28,6 +28,8 @@ type Request struct {
 	Method string
 	// NotSecret says that anyone may know the URL, although it is not plain.
 	NotSecret bool
+	// Start, if set, is what a package is started with.
+	Start *Start
 }
 
 // Tracked is the outcome of tracking one endpoint.
@@ -68,6 +70,9 @@ func NewBatch(archive *store.Store, now time.Time) *Batch {
 
 // Add checks a request and adds it to the batch. An error concerns that request alone.
 func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
+	if request.IsPackage() {
+		return b.addPackage(ctx, request)
+	}
 	address, err := Validate(request)
 	if err != nil {
 		return Tracked{}, err

@@ -59,6 +59,9 @@ func reportFields(r *report.Report, now time.Time) (fields []Field) {
 			fields = append(fields, Field{"Seen", r.Phrase()})
 		}
 	}
+	if p := r.Package; p != nil && p.CheckedAt != nil {
+		fields = append(fields, Field{"Release", p.Version + ", " + p.Digest}, Field{"Last offered", text.Dated(*p.CheckedAt, now)})
+	}
 	if d := r.Details; d != nil {
 		fields = append(fields, Field{"Server", strings.TrimSpace(d.ServerName + " " + d.ServerVersion)}, Field{"Context", describeCost(d.ContextCost)})
 	}

@@ -61,10 +61,10 @@ func (s *syncer) compare(ctx context.Context, v *versions, named *store.SeenList
 		named.Unchanged = append(named.Unchanged, old.ID)
 	case old.Ref == "":
 		s.summary.Added++
-		named.Updates = append(named.Updates, update(current, nil))
+		named.Updates = append(named.Updates, update(current, nil, s.packages))
 	case s.state.Watermark.IsZero() && !old.FirstSeenAt.Before(s.state.Pass.Began):
 		// Still new in this pass, from a registry that does not keep a name's versions together.
-		named.Updates = append(named.Updates, update(current, nil))
+		named.Updates = append(named.Updates, update(current, nil, s.packages))
 	default:
 		events := changes(seen, current, s.Now())
 		if current.Status == store.Deleted && old.Status != store.Deleted {
@@ -72,7 +72,7 @@ func (s *syncer) compare(ctx context.Context, v *versions, named *store.SeenList
 		} else if len(events) > 0 {
 			s.summary.Changed++
 		}
-		named.Updates = append(named.Updates, update(current, events))
+		named.Updates = append(named.Updates, update(current, events, s.packages))
 	}
 	return nil
 }
@@ -172,7 +172,7 @@ func hasPlaceholder(url string) bool {
 }
 
 // update gives a listing its endpoints, Streamable HTTP before the older transport.
-func update(l store.Listing, events []store.Event) store.ListingUpdate {
+func update(l store.Listing, events []store.Event, packages bool) store.ListingUpdate {
 	var urls []string
 	for _, older := range [...]bool{false, true} {
 		for _, remote := range l.Details.Remotes {
@@ -183,6 +183,9 @@ func update(l store.Listing, events []store.Event) store.ListingUpdate {
 				urls = append(urls, u.String())
 			}
 		}
+	}
+	if spec := packageOf(l); packages && spec != "" {
+		urls = []string{spec}
 	}
 	return store.ListingUpdate{Listing: l, URLs: urls, Events: events}
 }

@@ -61,6 +61,8 @@ type syncer struct {
 	Options
 	state   state
 	summary Summary
+	// packages says that a listing which has only packages is watched.
+	packages bool
 }
 
 // Sync reads what has changed in the registry, or all of it the first time and once a day. What it
@@ -69,6 +71,9 @@ func Sync(ctx context.Context, options Options) (Summary, error) {
 	s := &syncer{Options: options, summary: Summary{Registry: options.Registry.String(), Skipped: map[string]int{}}}
 	var err error
 	if s.state, err = loadState(ctx, s.Store.Settings, s.summary.Registry); err != nil {
+		return s.summary, err
+	}
+	if s.packages, err = watchesPackages(ctx, s.Store.Settings); err != nil {
 		return s.summary, err
 	}
 	s.plan()
@@ -216,7 +221,7 @@ func (s *syncer) markGone(ctx context.Context) error {
 		for _, seen := range absent {
 			gone := seen.Listing
 			gone.Status, after = store.Gone, gone.ID
-			updates = append(updates, update(gone, changes(seen, gone, s.Now())))
+			updates = append(updates, update(gone, changes(seen, gone, s.Now()), s.packages))
 		}
 		if err := s.Store.Listings.Put(ctx, s.Now(), updates...); err != nil {
 			return err

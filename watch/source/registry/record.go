@@ -94,11 +94,11 @@ func readRecord(data []byte) Record {
 		})
 	}
 	for _, p := range r.objects(server.Get("packages")) {
-		record.Details.Packages = append(record.Details.Packages, store.Package{
+		record.Details.Packages = append(record.Details.Packages, withStart(store.Package{
 			Registry:   r.text(field(p, "registryType", "registry_type"), maxShort),
 			Identifier: r.text(p.Get("identifier"), maxLong),
 			Version:    r.text(p.Get("version"), maxShort),
-		})
+		}, p))
 	}
 	if r.bad {
 		return Record{Name: name, Defect: BadField}
