@@ -20,7 +20,8 @@ type formatOne struct {
 const formatOneNote = "The lock has entries of format 1. Not pinned yet: the values of their headers and variables, " +
 	"their " + redact.Mark + " parts, their other keys, and their prompts. `lookout lock` pins them."
 
-const formatOneTermsNote = "not pinned until the next `lookout lock`: XRPL's issuers, tags and decimal amounts, and offers without a timeout"
+// notInFormatOne is what format 1 did not hold of x402 terms.
+const notInFormatOne = "XRPL's issuers, tags and decimal amounts, and offers without a timeout"
 
 func (s *lockedServer) formatOneChangesTo(w *wanted) []Finding {
 	var c changes

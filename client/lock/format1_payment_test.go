@@ -32,7 +32,7 @@ func TestFormatOneTermsAreComparedOnWhatTheyHold(t *testing.T) {
 			b.audit(1)
 		}
 		sell(offers)
-		if said := b.audit(0).Servers[0].Message; !strings.Contains(said, formatOneTermsNote) {
+		if said := b.audit(0).Servers[0].Message; !strings.Contains(said, notInFormatOne) {
 			t.Error(said)
 		}
 	}
@@ -45,7 +45,9 @@ func TestFormatOneTermsAreComparedOnWhatTheyHold(t *testing.T) {
 	}
 	holds()
 
-	b.lock(0)
+	if row := b.lock(0).Servers[0]; row.Status != Updated || len(row.Findings) > 0 {
+		t.Errorf("what is pinned for the first time gives %+v", row)
+	}
 	b.audit(0)
 	sell(strings.Replace(offers, `"destinationTag":7`, `"destinationTag":8`, 1))
 	b.audit(1)

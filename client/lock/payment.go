@@ -65,7 +65,7 @@ func (p *project) auditResource(ctx context.Context, locked lockedResource) Serv
 		row.Status = Changed
 	}
 	if len(x402.Compare(held, terms)) > 0 {
-		row.Message += "; " + formatOneTermsNote
+		row.Message += "; not pinned until the next `lookout lock`: " + notInFormatOne
 	}
 	return row
 }
@@ -135,6 +135,9 @@ func (p *project) lockResource(ctx context.Context, resource *lockedResource) Se
 	default:
 		if row.Status, row.Findings = Unchanged, changedTerms(resource.Accepts, held); len(row.Findings) > 0 {
 			row.Status = Updated
+		}
+		if len(x402.Compare(held, terms)) > 0 {
+			row.Status, row.Message = Updated, row.Message+"; pinned for the first time: "+notInFormatOne
 		}
 	}
 	resource.Accepts, resource.FormatOne = terms, false
