@@ -18,7 +18,7 @@ func TestAnEventInPlainText(t *testing.T) {
 		`"a": description changed [affects model] | … word word word [-feet-]{+metres+}`: EventOf(toolset.Change{Kind: toolset.DescriptionChanged, Tool: "a",
 			Path: "description", Summary: "description changed", AffectsModel: true, Before: side(`"` + long + `feet"`), After: side(`"` + long + `metres"`)}),
 		`"a": tool removed | `: EventOf(toolset.Change{Kind: toolset.ToolRemoved, Tool: "a", Summary: "tool removed", Before: side(`{"name":"a"}`)}),
-		`names another payee at "GET /a.properties.b" | "0xa" → "0xa, 0xb"`: {Kind: "payee_changed", Path: "GET /a.properties.b",
+		`names another payee at "GET /a.properties.b" | 0xa → 0xa, 0xb`: {Kind: "payee_changed", Path: "GET /a.properties.b",
 			Summary: "names another payee", Before: side(`"0xa"`), After: side(`"0xa, 0xb"`)},
 		`answers again | `: {Kind: "resumed_answering", Summary: "answers again", Before: side("false"), After: side("true")},
 	} {

@@ -50,6 +50,7 @@ func TestRunsAndRequestsAreCounted(t *testing.T) {
 		{Outcome: store.Qualified},
 		{Outcome: store.Silent, KeyID: "key", VantageFault: true},
 	} {
+		head.ID = "run"
 		m.Run(watch.Result{Run: &record.Run{Commit: store.Commit{Run: store.Run{RunHead: head}}}})
 	}
 	m.Run(watch.Result{Err: errors.New("the disk is full")})

@@ -66,7 +66,7 @@ func choicesOf(cmd *cobra.Command, flag *pflag.Flag) []string {
 		"diff --fail-on":  "breaking",
 		"--bazaar":        "coinbase",
 		"--format":        "text json markdown sarif",
-		"--list":          "mcp x402 trust",
+		"score --list":    "mcp x402 trust",
 		"--log-level":     "debug info warn error",
 		"--method":        "GET POST",
 		"--model":         "grade-1.0 trust-m1",

@@ -16,7 +16,9 @@ func nextSteps(r *lock.Report) []string {
 	var steps []string
 	if r.LockMissing {
 		steps = append(steps, "`lookout lock` writes one; commit it, and check the path if you gave `--lock`.")
-	} else if anyFinding(r, func(f lock.Finding) bool { return f.Effect == lock.Fails && f.Check == nil && f.Rule != string(lock.NotAllowed) }) {
+	} else if anyFinding(r, func(f lock.Finding) bool {
+		return f.Effect == lock.Fails && f.Check == nil && f.Rule != string(lock.NotAllowed)
+	}) {
 		steps = append(steps, "After review, `lookout lock NAME` accepts one server as it is now, and `lookout lock` all of them.")
 	}
 	if anyFinding(r, func(f lock.Finding) bool { return f.Effect == lock.Fails && isFailedCheck(f) }) {
