@@ -9,11 +9,12 @@ const (
 	TypeX402Run    = "application/vnd.lookout.x402-run+json;version=1"
 	TypeApproval   = "application/vnd.lookout.approval+json;version=1"
 	TypeCorrection = "application/vnd.lookout.correction+json;version=1"
+	TypeBacktest   = "application/vnd.lookout.backtest+json;version=1"
 )
 
 // knownTypes are the payload types that verify: Lookout's, and MCP Checkup's.
 var knownTypes = [...]string{
-	TypeRun, TypeX402Run, TypeApproval, TypeCorrection,
+	TypeRun, TypeX402Run, TypeApproval, TypeCorrection, TypeBacktest,
 	"application/vnd.mcpcheckup.attestation+json;version=0.1",
 	"application/vnd.mcpcheckup.attestation+json;version=0.2",
 	"application/vnd.mcpcheckup.attestation+json;version=0.3",

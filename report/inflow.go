@@ -23,9 +23,10 @@ type Inflow struct {
 	Scanned       *store.BlockRange `json:"scanned"`
 	Complete      bool              `json:"complete" jsonschema:"Every payee was scanned over the whole 30 days."`
 	SharedWith    int               `json:"hosts_sharing_a_payee"`
+	Funding       *Funding          `json:"from_wallets_it_paid" jsonschema:"Null until the payees' outflow is scanned."`
 	// Payees holds the first of PayeeCount.
-	Payees     []store.Payee `json:"payees"`
-	PayeeCount int           `json:"payee_count"`
+	Payees     []Payee `json:"payees"`
+	PayeeCount int     `json:"payee_count"`
 }
 
 func (v *Views) inflow(ctx context.Context, endpointID int64) (*Inflow, error) {
@@ -34,7 +35,10 @@ func (v *Views) inflow(ctx context.Context, endpointID int64) (*Inflow, error) {
 		return nil, err
 	}
 	inflow := &Inflow{Scanned: stored.Scanned, Complete: stored.Complete, SharedWith: stored.SharedWith,
-		Payees: append([]store.Payee{}, first(stored.Payees, v.either(5, 100))...), PayeeCount: len(stored.Payees)}
+		Payees: []Payee{}, PayeeCount: len(stored.Payees)}
+	for _, payee := range first(stored.Payees, v.either(5, 100)) {
+		inflow.Payees = append(inflow.Payees, Payee{Payee: payee})
+	}
 	switch {
 	case len(stored.Payees) == 0:
 		inflow.Reason, inflow.Message = "no_base_payee", "No valid challenge has named a payee on Base, the one network on which inflow is counted."
@@ -46,6 +50,9 @@ func (v *Views) inflow(ctx context.Context, endpointID int64) (*Inflow, error) {
 		if stored.Payers > 0 {
 			inflow.TopPayerShare = new(math.Round(1e4*stored.TopPayerShare()) / 1e4)
 			inflow.Message += fmt.Sprintf(" The largest sent %.0f%%.", 100*stored.TopPayerShare())
+		}
+		if err := v.addFunding(ctx, endpointID, inflow); err != nil {
+			return nil, err
 		}
 		if !stored.Complete {
 			inflow.Message += " A part of the 30 days was not scanned for some payee, and is unknown."

@@ -35,6 +35,9 @@ func (s *Service) Lookup(ctx context.Context, views *report.Views, q Query) (*An
 	if r.Subject.Status == report.Tracked {
 		answer.Card, err = s.cardAt(ctx, r.Listing, r.Endpoints, models)
 	}
+	if err == nil && answer.Grade != nil {
+		err = s.addOutcomes(ctx, r.Listing, answer.Grade)
+	}
 	if views.Abridges() {
 		answer.fit()
 	}

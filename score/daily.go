@@ -32,7 +32,7 @@ type Pass struct {
 }
 
 // Refresh makes one pass over all listings: it records the revision population, each listing's
-// score for the day and the coverage, and renews the ranked lists. A listing that cannot be scored
+// score for the day and the coverage, and renews the ranked lists and the cohorts. A listing that cannot be scored
 // leaves the lists, and does not stop the others.
 func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 	if err := s.takeCensus(ctx); err != nil {
@@ -70,6 +70,9 @@ func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 			return Pass{}, fmt.Errorf("storing the coverage: %w", err)
 		}
 	}
+	if err := s.refreshCohorts(ctx); err != nil {
+		return Pass{}, fmt.Errorf("estimating the cohorts' survival: %w", err)
+	}
 	pass.Grade, pass.Trust = coveragePoint(graded), coveragePoint(trusted)
 	return pass, nil
 }
@@ -98,8 +101,8 @@ func (s *Service) addToBatch(ctx context.Context, batch *store.ScoreBatch, listi
 	}
 	batch.Tallies = append(batch.Tallies, sub.encodedTally()...)
 	batch.Ranked = append(batch.Ranked, listing.ID)
-	if listing.Status == store.Untracked {
-		return Card{}, nil
+	if err := s.keep(ctx, batch, sub); err != nil || listing.Status == store.Untracked {
+		return Card{}, err
 	}
 	ranked, err := s.belongsOnLists(ctx, sub)
 	if err != nil {
@@ -107,7 +110,7 @@ func (s *Service) addToBatch(ctx context.Context, batch *store.ScoreBatch, listi
 	}
 	day := store.DayOf(sub.now)
 	if card.gradeScored() {
-		score := store.DayScore{ListingID: listing.ID, Day: day, Score: *card.Grade.Score, Grade: card.Grade.Grade}
+		score := store.DayScore{ListingID: listing.ID, Day: day, Score: *card.Grade.Score, Grade: card.Grade.Grade, At: sub.now}
 		batch.Daily = append(batch.Daily, store.ModelScore{DayScore: score, Model: model.GradeVersion})
 		if ranked {
 			batch.Placings = append(batch.Placings, store.Placing{DayScore: score, List: List(listing.Kind).key(), Merit: score.Score})
@@ -118,7 +121,7 @@ func (s *Service) addToBatch(ctx context.Context, batch *store.ScoreBatch, listi
 	}
 	// A grade shows a delisting by its cap. Trust has none, so a delisted entry leaves that list.
 	if card.trustScored() && listing.Status.Listed() {
-		score := store.DayScore{ListingID: listing.ID, Day: day, Score: *card.Trust.Score, Depth: card.Trust.Depth}
+		score := store.DayScore{ListingID: listing.ID, Day: day, Score: *card.Trust.Score, Depth: card.Trust.Depth, At: sub.now}
 		batch.Daily = append(batch.Daily, store.ModelScore{DayScore: score, Model: model.TrustVersion})
 		batch.Placings = append(batch.Placings, store.Placing{DayScore: score, List: ListTrust.key(), Merit: trustMerit(score)})
 	}

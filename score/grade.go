@@ -14,11 +14,7 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-const (
-	sourceArchive = "archive"
-	// listingEventsRead is far more than the ten days of change that use up all stability.
-	listingEventsRead = 500
-)
+const sourceArchive = "archive"
 
 func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
 	t := &sub.tally
@@ -34,7 +30,7 @@ func (s *Service) grade(ctx context.Context, sub *subject) (*Grade, error) {
 
 	evidence.Measures = &model.Measures{
 		EverQualified: t.EverQualified, Recent: t.Recent, SurvivalDays: enrich.WholeDays(t.FirstSuccess, t.LastSuccess),
-		Gone: sub.listing.Status == store.Deleted || sub.listing.Status == store.Gone,
+		Gone: delisted(sub.listing.Status),
 	}
 	if t.Recent == "" {
 		grade.GradeResult = model.Grade(evidence)
@@ -93,17 +89,15 @@ func (s *Service) probesOverdue(ctx context.Context, sub *subject) (bool, error)
 
 // changeDays counts the days of the stability window on which the endpoint or its listing changed.
 func (s *Service) changeDays(ctx context.Context, sub *subject) (int, error) {
-	events, err := s.store.Events.Page(ctx, store.EventPage{ListingID: sub.listing.ID, Limit: listingEventsRead})
 	today, days := store.DayOf(sub.now), map[store.Day]bool{}
+	events, err := s.store.Events.ListingChanges(ctx, sub.listing.ID, (today - model.StabilityDays).End(), sub.now)
 	add := func(day store.Day) {
 		if day > today-model.StabilityDays && day <= today {
 			days[day] = true
 		}
 	}
 	for _, event := range events {
-		if event.Kind == store.EventListingChanged {
-			add(store.DayOf(event.At))
-		}
+		add(store.DayOf(event.At))
 	}
 	for _, day := range sub.tally.ChangeDays {
 		add(day)

@@ -159,7 +159,7 @@ func TestInflowIsUnknownUntilScanned(t *testing.T) {
 	window.From.Number = 50
 	err := r.Store.Inflows.SaveScan(ctx, []string{payee}, window, []store.Transfer{
 		{Transaction: "a", Block: 60, Payer: "p", Payee: payee, Units: 1_500_000}, {Transaction: "b", Block: 70, Payer: "q", Payee: payee, Units: 500_000},
-	})
+	}, nil)
 	grade := r.card("acme/one").Grade
 	if e := grade.Evidence; err != nil || e.InflowUSDC != 2 || e.Payers != 2 || e.TopPayerShare != 0.75 || !e.WalletShared {
 		t.Errorf("%v, %+v", err, e.Measures)
@@ -171,7 +171,7 @@ func TestInflowIsUnknownUntilScanned(t *testing.T) {
 		t.Errorf("a partial scan: %+v", grade)
 	}
 	window.From.Number = 1
-	if err := r.Store.Inflows.SaveScan(ctx, []string{payee}, window, nil); err != nil {
+	if err := r.Store.Inflows.SaveScan(ctx, []string{payee}, window, nil, nil); err != nil {
 		t.Fatal(err)
 	}
 	window.To = store.Block{Number: 95, Time: r.Now().Add(5 * time.Minute)}

@@ -3,7 +3,6 @@ package score
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/mcplookout/lookout/score/enrich"
 	"github.com/mcplookout/lookout/score/entity"
 	"github.com/mcplookout/lookout/score/model"
-	"github.com/mcplookout/lookout/store"
 )
 
 const (
@@ -29,15 +27,16 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 		sources.Cite(enrich.Record{Source: sourceArchive, At: changed.At, RunID: changed.RunID, Says: "a payee changed"})
 	}
 
-	var host store.HostSummary
-	if err := sub.endpoint.State.Summary(&host); err != nil && !errors.Is(err, store.ErrNotFound) {
+	host, err := s.host(ctx, sub)
+	if err != nil {
 		return err
 	}
+	sub.host = host
 	site := entity.SiteOf(enrich.HostOf(*sub.endpoint))
 	m.Identity = signals(map[string]bool{
 		model.SignalNamespace: host.ManifestListsResource,
-		model.SignalDomain:    site.Domain != "" && host.TLS != nil && len(host.TLS.Problems) == 0,
-		model.SignalDocs:      host.Website != "" || sub.listing.Details.WebsiteURL != "",
+		model.SignalDomain:    site.Domain != "" && host.TLSValid,
+		model.SignalDocs:      host.Website || sub.listing.Details.WebsiteURL != "",
 		model.SignalArtifact:  host.Manifest == x402.ManifestWellFormed,
 	})
 	if cmp.Or(host.Manifest, x402.ManifestUnseen) == x402.ManifestUnseen {
@@ -45,17 +44,11 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 		sources.Lack("Lookout has had no answer that it could read from /.well-known/x402", "", "identity")
 	}
 
-	counts, err := s.store.Resources.Count(ctx, sub.endpoint.ID)
-	if err != nil {
-		return err
-	}
-	if m.TermsValid = counts.Valid > 0; !m.TermsValid && counts.Unread > 0 {
+	if m.TermsValid = host.TermsValid; !m.TermsValid && host.Unread > 0 {
 		m.Unobserved = append(m.Unobserved, model.UnobservedTerms)
-		sources.Lack("Lookout could not read the terms of "+text.Count(counts.Unread, "resource")+"; the host's report says why", "", "terms_valid")
+		sources.Lack("Lookout could not read the terms of "+text.Count(host.Unread, "resource")+"; the host's report says why", "", "terms_valid")
 	}
-	if err := s.measureInflow(ctx, sub, m, sources); err != nil {
-		return err
-	}
+	measureInflow(sub, m, sources)
 
 	switch m.SharedPlatform = site.Platform != ""; {
 	case m.SharedPlatform:
@@ -63,21 +56,19 @@ func (s *Service) measureHost(ctx context.Context, sub *subject, m *model.Measur
 	case site.Domain == "":
 		sources.Lack("the host has no domain", "", "age_days")
 	default:
-		err = enrich.Facts{Scores: s.store.Scores, Now: sub.now, Provenance: sources}.DomainAge(ctx, site.Domain, m)
+		err = enrich.Facts{Scores: s.store.Scores, Now: sub.now, Past: s.past != nil, Provenance: sources}.DomainAge(ctx, site.Domain, m)
 	}
 	return err
 }
 
 // measureInflow marks the inflow as unobserved unless all of the 30 days were scanned.
-func (s *Service) measureInflow(ctx context.Context, sub *subject, m *model.Measures, sources *enrich.Provenance) error {
+func measureInflow(sub *subject, m *model.Measures, sources *enrich.Provenance) {
 	const input, flag = "inflow_usdc", "--base-rpc"
-	inflow, err := s.store.Inflows.Of(ctx, sub.endpoint.ID)
-	m.WalletShared = inflow.SharedWith > 0
+	inflow := sub.host
+	m.WalletShared = inflow.WalletShared
 	unobserved := true
 	switch scanned := inflow.Scanned; {
-	case err != nil:
-		return err
-	case len(inflow.Payees) == 0:
+	case !inflow.HasPayee:
 		unobserved = m.TermsValid || slices.Contains(m.Unobserved, model.UnobservedTerms)
 		sources.Lack("no payee of the host is known on Base, the one chain that is read", "", input)
 	case scanned == nil:
@@ -85,7 +76,7 @@ func (s *Service) measureInflow(ctx context.Context, sub *subject, m *model.Meas
 	case sub.now.Sub(scanned.To.Time) > inflowExpiry:
 		sources.Lack("the latest scan of Base ended over 30 days ago, so its inflow is unknown", flag, input)
 	default:
-		m.InflowUSDC, m.Payers, m.TopPayerShare = float64(inflow.Units)/unitsPerUSDC, inflow.Payers, inflow.TopPayerShare()
+		m.InflowUSDC, m.Payers, m.TopPayerShare = float64(inflow.Units)/unitsPerUSDC, inflow.Payers, inflow.TopPayerShare
 		says := fmt.Sprintf("observed inflow in blocks %d to %d, from %s on", scanned.From.Number, scanned.To.Number, scanned.From.Time.UTC().Format(time.RFC3339))
 		if unobserved = !inflow.Complete; unobserved {
 			says += "; the rest of the 30 days is not scanned yet"
@@ -95,5 +86,4 @@ func (s *Service) measureInflow(ctx context.Context, sub *subject, m *model.Meas
 	if unobserved {
 		m.Unobserved = append(m.Unobserved, model.UnobservedInflow)
 	}
-	return nil
 }

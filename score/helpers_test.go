@@ -32,7 +32,8 @@ func TestOnPostgreSQL(t *testing.T) {
 		"server": TestEvidenceOfAServer, "domain": TestAHostsDomainAndManifest, "inflow": TestInflowIsUnknownUntilScanned,
 		"trust": TestTrustFromAllItsSources, "lists": TestListsHistoryAndCoverage,
 		"exclusion": TestExcludingAStrayListTakesAwayBothChanges, "corrections": TestCorrectionsAreSignedAndLogged,
-		"names": TestACorrectionReachesEveryNameOfAHost,
+		"names": TestACorrectionReachesEveryNameOfAHost, "past": TestEveryDaysScoreIsComputedAgainAsItWas,
+		"backtest": TestEachQuarterHasOneSignedBacktest,
 	} {
 		t.Run(name, test)
 	}
@@ -109,12 +110,6 @@ func (r *rig) enrich(idle map[string]int, packages map[string]testbed.DepsDevPac
 func (r *rig) invent(ref, letters string, summary *store.HostSummary) {
 	for _, letter := range letters {
 		r.Pass(day)
-		ctx, now := r.t.Context(), r.Now()
-		lease := must(r.Store.Schedule.TakeLease(ctx, r.Endpoint(ref).ID, now, now))
-		head := store.RunHead{ID: store.NewRunID(now), ObservedAt: now, Outcome: store.Outcome(letter)}
-		commit := &store.Commit{Run: store.Run{RunHead: head}, State: store.State{RunID: head.ID, ObservedAt: now, Outcome: head.Outcome}, HostSummary: summary}
-		if err := r.Store.Runs.Commit(ctx, lease, commit, store.Cooldown{}, now); err != nil {
-			r.t.Fatal(err)
-		}
+		r.Invent(r.Endpoint(ref).ID, store.Outcome(letter), summary)
 	}
 }

@@ -99,7 +99,7 @@ func (p population) declining(revision string) bool {
 func (s *Service) currentPopulation(ctx context.Context, now time.Time) (population, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if now.Sub(s.population.read).Abs() < populationLife && s.population.today.Endpoints > 0 {
+	if s.past != nil || now.Sub(s.population.read).Abs() < populationLife && s.population.today.Endpoints > 0 {
 		return s.population, nil
 	}
 	today := store.DayOf(now)
@@ -110,12 +110,18 @@ func (s *Service) currentPopulation(ctx context.Context, now time.Time) (populat
 	if err != nil {
 		return population{}, err
 	}
-	before, err := s.store.Scores.RevisionsBetween(ctx, today-model.DeclineDays-declineSlack, today-model.DeclineDays)
-	if err != nil {
-		return population{}, err
+	err = s.setPopulation(ctx, now, counts)
+	return s.population, err
+}
+
+// setPopulation takes the latest of the counts, and the census to compare them with.
+func (s *Service) setPopulation(ctx context.Context, now time.Time, counts []store.RevisionCount) error {
+	then := store.DayOf(now) - model.DeclineDays
+	before, err := s.store.Scores.RevisionsBetween(ctx, then-declineSlack, then)
+	if err == nil {
+		s.population = population{read: now, today: latestCensus(counts), earlier: latestCensus(before)}
 	}
-	s.population = population{read: now, today: latestCensus(counts), earlier: latestCensus(before)}
-	return s.population, nil
+	return err
 }
 
 func latestCensus(counts []store.RevisionCount) Census {
@@ -131,6 +137,9 @@ func (s *Service) takeCensus(ctx context.Context) error {
 	counts, err := s.store.Scores.CountRevisions(ctx, today)
 	if err == nil {
 		err = s.store.Scores.PutRevisions(ctx, today, counts)
+	}
+	if err == nil {
+		err = s.store.Scores.Put(ctx, store.ScoreBatch{History: []store.DatedRecord{dated(keptPopulation, "", s.now(), counts)}})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -25,6 +25,8 @@ type Service struct {
 	now   func() time.Time
 	// screen makes untrusted names and addresses fit for agents, and so for anyone.
 	screen *report.Views
+	// past is set only while an earlier day's score is computed again.
+	past *past
 
 	mu         sync.Mutex
 	population population
@@ -82,6 +84,10 @@ type Grade struct {
 	ObservedAt *time.Time `json:"observed_at"`
 	Stale      bool       `json:"stale"`
 	Notes      []string   `json:"notes,omitempty"`
+	// Backtest and Cohort say what happened to listings like this one, where enough is known.
+	Backtest *Calibration `json:"backtest,omitempty"`
+	Cohort   *Place       `json:"cohort,omitempty"`
+	Replayed *Replayed    `json:"replayed,omitempty"`
 	enrich.Provenance
 }
 
@@ -97,7 +103,8 @@ type Trust struct {
 	// Resolution is nil for a listing that names no repository on GitHub.
 	Resolution *entity.Resolution `json:"resolution"`
 	// Stale says that a newer probe is overdue, or the renewal of a lookup that it cites.
-	Stale bool `json:"stale"`
+	Stale    bool      `json:"stale"`
+	Replayed *Replayed `json:"replayed,omitempty"`
 	enrich.Provenance
 }
 

@@ -25,6 +25,8 @@ type subject struct {
 	spare       bool
 	corrections []store.Correction
 	tally       tally
+	// host is what the grade of an x402 host read, if it cleared the floor.
+	host *hostRecord
 	// folded counts the runs and events that the saved tally lacked.
 	folded int
 }
@@ -34,16 +36,24 @@ type subject struct {
 func (s *Service) gather(ctx context.Context, listing store.Listing, endpoints []store.Endpoint) (sub *subject, err error) {
 	sub = &subject{listing: listing, now: s.now()}
 	if len(endpoints) == 0 {
-		sub.corrections, err = s.store.Corrections.Of(ctx, listing.ID, 0)
+		sub.corrections, err = s.correctionsOf(ctx, listing.ID, 0)
 		return sub, err
 	}
 	answering := slices.IndexFunc(endpoints, func(e store.Endpoint) bool { return e.State.Outcome == store.Qualified })
 	sub.endpoint, sub.spare = &endpoints[max(answering, 0)], answering > 0
-	if sub.corrections, err = s.store.Corrections.Of(ctx, listing.ID, sub.endpoint.ID); err != nil {
+	if sub.corrections, err = s.correctionsOf(ctx, listing.ID, sub.endpoint.ID); err != nil {
 		return nil, err
 	}
 	return sub, s.fold(ctx, sub)
 }
+
+func (s *Service) correctionsOf(ctx context.Context, listingID, endpointID int64) ([]store.Correction, error) {
+	corrections, err := s.store.Corrections.Of(ctx, listingID, endpointID)
+	return slices.DeleteFunc(corrections, func(c store.Correction) bool { return s.later(c.Signed.At) }), err
+}
+
+// later reports what was not known yet, when an earlier day is computed again.
+func (s *Service) later(at time.Time) bool { return s.past != nil && at.After(s.now()) }
 
 // endpointsOf returns a listing's endpoints. A delisted one keeps the address that it had.
 func (s *Service) endpointsOf(ctx context.Context, listing store.Listing) ([]store.Endpoint, error) {
@@ -72,7 +82,7 @@ func (s *Service) fold(ctx context.Context, sub *subject) error {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	if json.Unmarshal(saved, t) != nil || t.Format != tallyFormat || t.Exclusions != len(excluded) || t.Through.ObservedAt.After(sub.now) {
+	if s.past != nil || json.Unmarshal(saved, t) != nil || t.Format != tallyFormat || t.Exclusions != len(excluded) || t.Through.ObservedAt.After(sub.now) {
 		*t = tally{Format: tallyFormat, Exclusions: len(excluded)}
 	}
 
@@ -94,7 +104,7 @@ func (s *Service) fold(ctx context.Context, sub *subject) error {
 			return err
 		}
 		for _, event := range events {
-			t.addEvent(event, excluded[event.RunID])
+			t.addEvent(event, excluded[event.RunID] || s.later(event.At))
 		}
 		sub.folded, more = sub.folded+len(events), len(events) == foldPage
 	}

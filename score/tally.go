@@ -16,7 +16,7 @@ import (
 )
 
 // tallyFormat must be raised whenever a tally's meaning changes, so that saved ones are made again.
-const tallyFormat = 2
+const tallyFormat = 3
 
 // tally is what an endpoint's runs and events add up to. Its size does not grow with their number.
 type tally struct {
@@ -37,7 +37,9 @@ type tally struct {
 	LastSuccess   time.Time   `json:"last_success,omitzero"`
 	EverQualified bool        `json:"ever_qualified,omitempty"`
 	ChangeDays    []store.Day `json:"change_days,omitempty"`
-	PayeeChanged  seenBy      `json:"payee_changed,omitzero"`
+	// DownSince is the first probe after the latest that qualified, and zero while that is the latest.
+	DownSince    time.Time `json:"down_since,omitzero"`
+	PayeeChanged seenBy    `json:"payee_changed,omitzero"`
 
 	// What the latest run that could tell showed of an MCP server. An outage takes none of it away.
 	TLSValid     bool     `json:"tls_valid,omitempty"`
@@ -61,13 +63,18 @@ type toolList struct {
 	Surface string `json:"surface"`
 }
 
+// counts reports whether a run says anything of the server, for a grade and a backtest alike.
+func counts(kind store.Kind, run store.RunHead) bool {
+	blocked := kind == store.MCP && run.Availability == availability.Blocked // which is about our address
+	return !run.VantageFault && !blocked && (run.Outcome.Answered() || run.Outcome == store.Silent)
+}
+
 func (t *tally) addRun(kind store.Kind, run store.Run, excluded bool) error {
 	t.Through = store.RunCursor{ObservedAt: run.ObservedAt, Seq: run.Seq}
-	answered := run.Outcome.Answered()
-	blocked := kind == store.MCP && run.Availability == availability.Blocked // which is about our address
-	if run.VantageFault || blocked || !answered && run.Outcome != store.Silent {
+	if !counts(kind, run.RunHead) {
 		return nil
 	}
+	answered := run.Outcome.Answered()
 	if t.LastProbe.IsZero() || store.DayOf(t.LastProbe) != store.DayOf(run.ObservedAt) {
 		t.ArchiveDays++
 	}
@@ -84,7 +91,9 @@ func (t *tally) addRun(kind store.Kind, run store.Run, excluded bool) error {
 	if answered {
 		t.FirstSuccess, t.LastSuccess = cmp.Or(t.FirstSuccess, run.ObservedAt), run.ObservedAt
 	}
-	t.EverQualified = t.EverQualified || run.Outcome == store.Qualified
+	if t.DownSince = cmp.Or(t.DownSince, run.ObservedAt); run.Outcome == store.Qualified {
+		t.EverQualified, t.DownSince = true, time.Time{}
+	}
 	if kind != store.MCP || !run.Signed() {
 		return nil
 	}

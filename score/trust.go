@@ -14,7 +14,7 @@ func (s *Service) trust(ctx context.Context, sub *subject) (trust *Trust, err er
 	trust = &Trust{}
 	t := &sub.tally
 	evidence := model.TrustEvidence{ToolLists: t.ToolLists}
-	facts := enrich.Facts{Scores: s.store.Scores, Now: sub.now, Provenance: &trust.Provenance}
+	facts := enrich.Facts{Scores: s.store.Scores, Now: sub.now, Past: s.past != nil, Provenance: &trust.Provenance}
 	if trust.Resolution, err = facts.Listing(ctx, sub.listing, &evidence); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/score/enrich"
 	"github.com/mcplookout/lookout/score/model"
+	"github.com/mcplookout/lookout/store"
 )
 
 // Wording is one model's result in words. The terminal, get_score and the scorecard only lay it out.
@@ -49,10 +50,19 @@ func (g Grade) Wording(now time.Time) Wording {
 	if g.Score != nil && *g.Uncapped != *g.Score {
 		w.Notes = append(w.Notes, fmt.Sprintf("Before caps the score is %d.", *g.Uncapped))
 	}
+	if g.Replayed != nil {
+		w.Notes, now = append(w.Notes, g.Replayed.note(g.Score)), g.Replayed.At
+	}
 	if g.ObservedAt != nil {
 		w.Notes = append(w.Notes, "Last probed "+text.Dated(*g.ObservedAt, now)+", at "+text.Quote(g.Endpoint, 400)+".")
 	}
 	w.Notes = append(w.Notes, g.Notes...)
+	if g.Backtest != nil {
+		w.Notes = append(w.Notes, g.Backtest.note(store.Kind(g.Kind)))
+	}
+	if g.Cohort != nil {
+		w.Notes = append(w.Notes, g.Cohort.note(store.Kind(g.Kind)))
+	}
 	return w
 }
 
@@ -71,6 +81,9 @@ func (t Trust) Wording() Wording {
 			value = "known"
 		}
 		w.Working = append(w.Working, Row{d.Name, value, d.Basis})
+	}
+	if t.Replayed != nil {
+		w.Notes = append(w.Notes, t.Replayed.note(t.Score))
 	}
 	if r := t.Resolution; r != nil {
 		note := fmt.Sprintf("Joined to the repository %s by the %s method, with %s confidence; ownership: %s.",

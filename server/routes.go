@@ -42,6 +42,8 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 		{"GET /api/v1/attestation", api(s.view(s.attestation))},
 		{"GET /api/v1/bundle", api(s.view(s.bundle))},
 		{"GET /api/v1/score", api(s.view(s.score))},
+		{"GET /api/v1/backtest", api(s.view(s.backtest))},
+		{"GET /api/v1/cohorts", api(s.view(s.cohorts))},
 		{"GET /api/v1/search", api(s.view(s.search))},
 		{"POST /api/v1/claims", api(claimRoute(s, http.StatusCreated, s.requestClaim))},
 		{"GET /api/v1/claims", api(s.keyedRoute(s.Claims.Status))},
@@ -56,6 +58,7 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 		{"GET /schemas/x402-run.v1.json", static(payloadSchema(attest.TypeX402Run))},
 		{"GET /schemas/approval.v1.json", static(payloadSchema(attest.TypeApproval))},
 		{"GET /schemas/correction.v1.json", static(payloadSchema(attest.TypeCorrection))},
+		{"GET /schemas/backtest.v1.json", static(payloadSchema(attest.TypeBacktest))},
 
 		{"GET /log/checkpoint", log(checkpoint)},
 		{"GET /log/leaves", log(s.leaves)},

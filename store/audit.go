@@ -104,7 +104,7 @@ func (s Audit) Runs(ctx context.Context) iter.Seq2[Audited[TracedRun], error] {
 type TracedAction struct {
 	Action Action
 	LogTrace
-	// Applied is whether a baseline or a correction refers to it.
+	// Applied is whether a baseline, a correction or a backtest refers to it.
 	Applied bool
 	// Target and ExcludedRunID are the ref and the run under which a correction is filed.
 	Target, ExcludedRunID string
@@ -118,7 +118,7 @@ func (s Audit) Actions(ctx context.Context) iter.Seq2[Audited[TracedAction], err
 			&t.Applied, orZero(&t.Target), runIDColumn{&t.ExcludedRunID})
 		return t, err
 	}, `SELECT a.id, a.at, a.payload_type, a.payload, a.key_id, a.signature, `+traceColumns(ActionEntry, "a.id")+`,
-			c.action_id IS NOT NULL OR a.id IN (SELECT action_id FROM baselines), t.ref, c.run_uuid
+			c.action_id IS NOT NULL OR a.id IN (SELECT action_id FROM baselines UNION ALL SELECT action_id FROM backtests), t.ref, c.run_uuid
 		FROM actions a LEFT JOIN corrections c ON c.action_id = a.id LEFT JOIN listings t ON t.id = c.listing_id`+traceJoin(ActionEntry, "a.id")+` WHERE a.id > $1 AND a.id <= $2 ORDER BY a.id LIMIT $3`)
 }
 

@@ -79,6 +79,7 @@ func (s Inflows) BeginScan(ctx context.Context, window BlockRange) (payees []Pay
 	first := window.From
 	err = s.write(ctx, func(t *tx) {
 		t.exec(ctx, `DELETE FROM transfers WHERE payee IN (SELECT payee FROM scans) AND block < $1`, first.Number)
+		t.exec(ctx, `DELETE FROM outflows WHERE block < $1`, first.Number)
 		t.exec(ctx, `DELETE FROM scans WHERE to_block < $1`, first.Number)
 		t.exec(ctx, `UPDATE scans SET from_block = $1, from_at = $2 WHERE from_block < $1`, first.Number, millis(first.Time))
 		payees = txList(ctx, t, scanPayee, scansOf(declaredPayees+` WHERE e.due_at IS NOT NULL AND `+isCurrent))
@@ -87,9 +88,9 @@ func (s Inflows) BeginScan(ctx context.Context, window BlockRange) (payees []Pay
 	return payees, err
 }
 
-// SaveScan stores all the transfers to the payees in a range, and that the range was scanned. A range
+// SaveScan stores all the transfers to and from the payees in a range, and that it was scanned. A range
 // that touches a payee's extends it, and a later one that leaves a gap replaces it. Saving twice changes nothing.
-func (s Inflows) SaveScan(ctx context.Context, payees []string, scanned BlockRange, transfers []Transfer) error {
+func (s Inflows) SaveScan(ctx context.Context, payees []string, scanned BlockRange, transfers, outflows []Transfer) error {
 	const (
 		takeFrom = `excluded.from_block > scans.to_block + 1 OR excluded.from_block < scans.from_block`
 		takeTo   = `excluded.to_block > scans.to_block`
@@ -98,6 +99,9 @@ func (s Inflows) SaveScan(ctx context.Context, payees []string, scanned BlockRan
 		for _, transfer := range transfers {
 			t.exec(ctx, `INSERT INTO transfers (payee, block, tx_hash, log_index, payer, units) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 				transfer.Payee, transfer.Block, transfer.Transaction, transfer.LogIndex, transfer.Payer, transfer.Units)
+		}
+		for _, sent := range outflows {
+			t.exec(ctx, `INSERT INTO outflows (payee, recipient, block) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, sent.Payer, sent.Payee, sent.Block)
 		}
 		for _, payee := range payees {
 			t.exec(ctx, `INSERT INTO scans (payee, from_block, from_at, to_block, to_at) VALUES ($1, $2, $3, $4, $5)

@@ -134,7 +134,7 @@ func TestInflowCountsOnlyWhatWasScanned(t *testing.T) {
 		declare("http://shop.example", "a")
 		declare("https://other.example", "b")
 		save := func(from, to int64) {
-			noError(t, s.Inflows.SaveScan(ctx, []string{"a"}, blocks(from, to), []Transfer{{Transaction: "t", Block: from, Payer: fmt.Sprint(from), Payee: "a", Units: from}}))
+			noError(t, s.Inflows.SaveScan(ctx, []string{"a"}, blocks(from, to), []Transfer{{Transaction: "t", Block: from, Payer: fmt.Sprint(from), Payee: "a", Units: from}}, nil))
 		}
 		expect := func(from, to int64, want Inflow) {
 			t.Helper()

@@ -42,7 +42,7 @@ func (t *tx) putTally(ctx context.Context, tally EncodedTally) {
 		ON CONFLICT (endpoint_id) DO UPDATE SET data = excluded.data`, tally.EndpointID, tally.Data)
 }
 
-// ScoreRecord is something that enrichment found out, as JSON.
+// ScoreRecord is something that enrichment or a pass found out, as JSON.
 type ScoreRecord struct {
 	Kind, Name string
 	Data       []byte
@@ -64,12 +64,7 @@ func (s Scores) Records(ctx context.Context, kind, after string, limit int) ([]S
 		WHERE kind = $1 AND name > $2 ORDER BY name LIMIT $3`, kind, after, limit)
 }
 
-// PutRecords adds or replaces records, in one transaction.
-func (s Scores) PutRecords(ctx context.Context, records ...ScoreRecord) error {
-	return s.write(ctx, func(t *tx) {
-		for _, r := range records {
-			t.exec(ctx, `INSERT INTO score_records (kind, name, data) VALUES ($1, $2, $3)
-				ON CONFLICT (kind, name) DO UPDATE SET data = excluded.data`, r.Kind, storable(r.Name), r.Data)
-		}
-	})
+func (t *tx) putRecord(ctx context.Context, r ScoreRecord) {
+	t.exec(ctx, `INSERT INTO score_records (kind, name, data) VALUES ($1, $2, $3)
+		ON CONFLICT (kind, name) DO UPDATE SET data = excluded.data`, r.Kind, storable(r.Name), r.Data)
 }

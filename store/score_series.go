@@ -13,8 +13,20 @@ const secondsADay = 24 * 60 * 60
 // DayOf returns the UTC day of a time.
 func DayOf(t time.Time) Day { return Day(t.Unix() / secondsADay) }
 
+// ParseDay reads YYYY-MM-DD.
+func ParseDay(text string) (Day, error) {
+	t, err := time.Parse(time.DateOnly, text)
+	return DayOf(t), err
+}
+
+// Start is the day's first moment.
+func (d Day) Start() time.Time { return time.Unix(int64(d)*secondsADay, 0).UTC() }
+
+// End is its last moment that the archive can tell from the next day's first.
+func (d Day) End() time.Time { return (d + 1).Start().Add(-time.Millisecond) }
+
 // String writes the day as YYYY-MM-DD.
-func (d Day) String() string { return time.Unix(int64(d)*secondsADay, 0).UTC().Format(time.DateOnly) }
+func (d Day) String() string { return d.Start().Format(time.DateOnly) }
 
 // DayScore is a listing's score on one day, with its grade or its depth.
 type DayScore struct {
@@ -23,6 +35,8 @@ type DayScore struct {
 	Score     int
 	Grade     string
 	Depth     int
+	// At is when a daily score was computed. It is zero on a ranked list, and for a score of 0.1.0.
+	At time.Time
 }
 
 // ModelScore is a score under a model's version.
@@ -46,6 +60,9 @@ type ScoreBatch struct {
 	// The listings named in Ranked leave every list, and then the Placings enter theirs.
 	Ranked   []int64
 	Placings []Placing
+	// Records replace those of their names, and History is added to what is kept.
+	Records []ScoreRecord
+	History []DatedRecord
 }
 
 // Put stores a batch in one transaction.
@@ -54,9 +71,15 @@ func (s Scores) Put(ctx context.Context, batch ScoreBatch) error {
 		for _, tally := range batch.Tallies {
 			t.putTally(ctx, tally)
 		}
+		for _, r := range batch.Records {
+			t.putRecord(ctx, r)
+		}
+		for _, r := range batch.History {
+			t.keep(ctx, r)
+		}
 		for _, d := range batch.Daily {
-			t.exec(ctx, `INSERT INTO score_days (listing_id, model, day, score, grade, depth) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-				d.ListingID, d.Model, int64(d.Day), d.Score, nullable(d.Grade), nullable(int64(d.Depth)))
+			t.exec(ctx, `INSERT INTO score_days (listing_id, model, day, score, grade, depth, at) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+				d.ListingID, d.Model, int64(d.Day), d.Score, nullable(d.Grade), nullable(int64(d.Depth)), millis(d.At))
 		}
 		for _, id := range batch.Ranked {
 			t.exec(ctx, `DELETE FROM score_ranks WHERE listing_id = $1`, id)
@@ -75,7 +98,12 @@ func scanDayScore(row scanner) (d DayScore, err error) {
 
 // Days returns a listing's scores under one model from one day to another, oldest first.
 func (s Scores) Days(ctx context.Context, listingID int64, model string, from, to Day) ([]DayScore, error) {
-	return list(ctx, s.reader, scanDayScore, `SELECT listing_id, day, score, grade, depth FROM score_days
+	return list(ctx, s.reader, func(row scanner) (DayScore, error) {
+		var at time.Time
+		d, err := scanDayScore(followedBy(row, timeColumn{&at}))
+		d.At = at
+		return d, err
+	}, `SELECT listing_id, day, score, grade, depth, at FROM score_days
 		WHERE listing_id = $1 AND model = $2 AND day BETWEEN $3 AND $4 ORDER BY day`, listingID, model, int64(from), int64(to))
 }
 
@@ -117,9 +145,9 @@ func (s Scores) CoverageBetween(ctx context.Context, model string, from, to Day)
 
 // RevisionCount is how many endpoints spoke a protocol revision on a day.
 type RevisionCount struct {
-	Day       Day
-	Revision  string
-	Endpoints int
+	Day       Day    `json:"day"`
+	Revision  string `json:"revision"`
+	Endpoints int    `json:"endpoints"`
 }
 
 func scanRevisionCount(row scanner) (c RevisionCount, err error) {

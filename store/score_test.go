@@ -54,14 +54,14 @@ func TestDailyScoresStayAndListsMove(t *testing.T) {
 		ctx, today := t.Context(), DayOf(epoch)
 		e := listed(t, s, "acme/a", "https://a.example/")[0]
 		listed(t, s, "acme/b")
-		early, late, other := DayScore{1, today, 700, "B", 0}, DayScore{1, today, 399, "E", 0}, DayScore{2, today, 80, "", 2}
+		early, late, other := DayScore{1, today, 700, "B", 0, epoch}, DayScore{1, today, 399, "E", 0, time.Time{}}, DayScore{2, today, 80, "", 2, time.Time{}}
 		for _, d := range []DayScore{early, late} {
 			noError(t, s.Scores.Put(ctx, ScoreBatch{
 				Tallies: []EncodedTally{{e.ID, []byte(d.Grade)}}, Daily: []ModelScore{{d, "m"}}, Ranked: []int64{1, 2},
 				Placings: []Placing{{d, "list", d.Score}, {other, "list", 500}},
 			}))
 			noError(t, s.Scores.PutCoverage(ctx, Coverage{"m", today, d.Score, 1000}))
-			noError(t, s.Scores.PutRecords(ctx, ScoreRecord{"kind", "a\x00", []byte(d.Grade)}, ScoreRecord{"kind", "B", []byte("b")}))
+			noError(t, s.Scores.Put(ctx, ScoreBatch{Records: []ScoreRecord{{"kind", "a\x00", []byte(d.Grade)}, {"kind", "B", []byte("b")}}}))
 		}
 		sameAs(t, []DayScore{early}, must(s.Scores.Days(ctx, 1, "m", today, today))(t))
 		sameAs(t, nil, must(s.Scores.Days(ctx, 1, "m", 0, today-1))(t))

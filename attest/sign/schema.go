@@ -16,6 +16,7 @@ func Schema(payloadType string) []byte {
 		attest.TypeX402Run:    "x402-run",
 		attest.TypeApproval:   "approval",
 		attest.TypeCorrection: "correction",
+		attest.TypeBacktest:   "backtest",
 	}[payloadType]
 	schema, _ := schemas.ReadFile("schema/" + name + ".json")
 	return schema

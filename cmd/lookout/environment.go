@@ -15,6 +15,7 @@ import (
 // the short variable: LOOKOUT_BUNDLE, set for verify, must not make attestation overwrite that file.
 var namesakes = []string{
 	"attestation --bundle",
+	"backtest --from",
 	"correct --evidence",
 	"history --cursor",
 	"list --all",

@@ -41,7 +41,8 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 	addGroup(root, "Guard a project", newLockCommand(a), newAuditCommand(a), newSetupCommand(a))
 	addGroup(root, "Run an observatory", newServeCommand(a), newTrackCommand(a), newUntrackCommand(a), newListCommand(a),
 		newRunCommand(a), newApproveCommand(a), newSyncCommand(a), newCorrectCommand(a))
-	addGroup(root, "Ask the archive", newReportCommand(a), newHistoryCommand(a), newSearchCommand(a), newAttestationCommand(a), newScoreCommand(a))
+	addGroup(root, "Ask the archive", newReportCommand(a), newHistoryCommand(a), newSearchCommand(a), newAttestationCommand(a), newScoreCommand(a),
+		newBacktestCommand(a))
 	addGroup(root, "Verify", newVerifyCommand(a), newKeysCommand(a), newMonitorCommand(a))
 	addGroup(root, "Look after the archive", newFsckCommand(a), newBackupCommand(a), newRestoreCommand(a), newCopyCommand(a))
 	addAuthorityFlag(root)

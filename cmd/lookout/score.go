@@ -22,10 +22,10 @@ const maxEvidenceFile = 1 << 20
 
 func newScoreCommand(a *app) *cobra.Command {
 	var (
-		where          askFlags
-		query          score.Query
-		evidence, list string
-		limit, offset  int
+		where              askFlags
+		query              score.Query
+		evidence, list, at string
+		limit, offset      int
 	)
 	cmd := &cobra.Command{
 		Use:   "score TARGET | --evidence FILE | --list LIST",
@@ -36,23 +36,32 @@ listing. A score is not a probability, an audit, an endorsement or advice.
 --evidence needs no archive. It takes a result's "evidence" object, the result, or a whole answer.`,
 		Example: `  lookout score io.github.acme/tides
   lookout score io.github.acme/tides --json | lookout score --evidence -
+  lookout score io.github.acme/tides --at 2026-09-30
   lookout score --list x402`,
 		Args: takes(0, 1),
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		switch {
+		case cmd.Flags().Changed("at") && len(args) == 0:
+			return errors.New("--at needs a target, and goes with neither --evidence nor --list")
 		case len(args) == 0 && evidence != "" && list == "":
 			return a.recompute(evidence, query.Model)
 		case len(args) == 0 && evidence == "" && list != "":
 			return where.read(ctx, func(archive *archive) error { return a.showRanking(ctx, archive, list, offset, limit) })
 		case len(args) == 1 && evidence == "" && list == "":
 			query.Target = args[0]
+			if cmd.Flags().Changed("at") {
+				return where.ask(a, cmd, func(archive *archive, views *report.Views) error {
+					return a.showPastScore(ctx, archive, views, query, at)
+				})
+			}
 			return where.ask(a, cmd, func(archive *archive, views *report.Views) error { return a.showScore(ctx, archive, views, query) })
 		}
 		return fmt.Errorf("give one of a target, --evidence and --list; usage: %s", cmd.UseLine())
 	}
 	cmd.Flags().StringVar(&query.Model, "model", "", "show only this `MODEL`: grade-1.0 or trust-m1")
+	cmd.Flags().StringVar(&at, "at", "", "compute the score of a past `DATE` (YYYY-MM-DD, UTC) again, from what was known then")
 	cmd.Flags().StringVar(&evidence, "evidence", "", "compute from the evidence in this `FILE`, or - for standard input")
 	cmd.Flags().StringVar(&list, "list", "", "show a ranked `LIST`: mcp, x402 or trust")
 	cmd.Flags().IntVar(&limit, "limit", 25, "how many entries of the list to show, at most 100")
@@ -68,6 +77,18 @@ func (a *app) showScore(ctx context.Context, archive *archive, views *report.Vie
 		return err
 	}
 	return a.printView(answer, answer.Subject, func(p *term.Printer) { p.Scorecard(answer, views.Now()) })
+}
+
+func (a *app) showPastScore(ctx context.Context, archive *archive, views *report.Views, query score.Query, at string) error {
+	day, err := store.ParseDay(at)
+	if err != nil {
+		return fmt.Errorf("--at takes a date such as 2026-09-30, not %+.40q", at)
+	}
+	answer, err := score.New(archive.Store, time.Now).LookupAt(ctx, views, query, day)
+	if err != nil {
+		return err
+	}
+	return a.printView(answer, answer.Subject, func(p *term.Printer) { p.Scorecard(answer, answer.ComputedAt) })
 }
 
 func (a *app) showRanking(ctx context.Context, archive *archive, name string, offset, limit int) error {

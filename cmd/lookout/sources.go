@@ -79,7 +79,7 @@ func (f *sourceFlags) sources() (on []*source, err error) {
 // sourceJobs makes the sources, and the scoring that they feed, periodic work for serve.
 func sourceJobs(sources []*source, archive *archive, log zerolog.Logger) []watch.PeriodicJob {
 	var jobs []watch.PeriodicJob
-	for _, s := range append(slices.Clip(sources), scoresPass()) {
+	for _, s := range append(slices.Clip(sources), scoresPass(), backtestPublisher()) {
 		with := syncing{archive: archive, log: log.With().Str("source", s.name).Logger(), progress: func(int, int) {}}
 		jobs = append(jobs, watch.PeriodicJob{Name: s.name, Every: s.every, Work: func(ctx context.Context) error {
 			for _, earlier := range sources {

@@ -131,6 +131,7 @@ func printVerification(w io.Writer, result *replay.Result) {
 	p.Line(0, term.Good.Of("Verified."), term.Plain.Of(" The observatory did sign this; that is no verdict on the server."))
 	p.Fields(
 		term.Field{Label: "about", Value: payload.Get("endpoint_url").Text() + payload.Get("target").Text()},
+		term.Field{Label: "backtest", Value: payload.Get("quarter").Text()},
 		term.Field{Label: "at", Value: payload.Get("observed_at").Text()},
 		term.Field{Label: "run", Value: payload.Get("run_id").Text()},
 		term.Field{Label: "surface", Value: payload.Get("surface_fingerprint").Text()},

@@ -96,6 +96,9 @@ func TestEveryPageFitsWideAndNarrow(t *testing.T) {
 		visit{"ambiguous", "/servers/tides", 300},
 		visit{"unknown", "/servers/nobody/nothing", 404},
 		visit{"lost", "/nowhere", 404})
+	fleet := sample.Backtested(t)
+	look(serve(t, fleet.Observatory), visit{"backtest", "/scores/backtest", 200}, visit{"cohorts", "/scores/cohorts", 200},
+		visit{"scorecard-backtested", "/scores/" + fleet.Members[1].Ref, 200})
 	look(empty, visit{"empty-overview", "/", 200}, visit{"empty-directory", "/servers", 200}, visit{"empty-ranking", "/scores", 200},
 		visit{"empty-corrections", "/corrections", 200}, visit{"empty-keys", "/keys", 200})
 }

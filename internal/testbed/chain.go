@@ -56,12 +56,12 @@ type logFilter struct {
 	Topics             [3]json.RawMessage
 }
 
-func (call chainCall) filter() (from, to int64, recipients string) {
+func (call chainCall) filter() (from, to int64, senders, recipients string) {
 	var filter logFilter
 	_ = json.Unmarshal(call.Params[0], &filter)
 	from, _ = strconv.ParseInt(filter.FromBlock, 0, 64)
 	to, _ = strconv.ParseInt(filter.ToBlock, 0, 64)
-	return from, to, string(filter.Topics[2])
+	return from, to, string(filter.Topics[1]), string(filter.Topics[2])
 }
 
 func (c *Chain) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -83,10 +83,11 @@ func (c *Chain) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`, call.ID, result)
 }
 
-func (c *Chain) logs(from, to int64, recipients string) string {
+func (c *Chain) logs(from, to int64, senders, recipients string) string {
+	matches := func(topic, address string) bool { return topic == "null" || strings.Contains(topic, address[2:]) }
 	var logs []string
 	for i, p := range c.payments {
-		if p.Block >= from && p.Block <= to && strings.Contains(recipients, p.To[2:]) {
+		if p.Block >= from && p.Block <= to && matches(senders, p.From) && matches(recipients, p.To) {
 			logs = append(logs, fmt.Sprintf(`{"address":%q,"data":"0x%064x","blockNumber":"%#x","transactionHash":"0x%064x","logIndex":"0x0",`+
 				`"topics":["0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef","0x%064s","0x%064s"]}`,
 				BaseUSDC, p.Units, p.Block, i, p.From[2:], p.To[2:]))

@@ -57,7 +57,7 @@ type Provider struct {
 	// Oldest is the first block whose logs are served without an archive plan.
 	Oldest int64
 
-	// LogCalls counts the calls of eth_getLogs, and BlocksServed the blocks of those that were answered.
+	// LogCalls counts the calls of eth_getLogs, and BlocksServed the blocks of those for inflow that were answered.
 	LogCalls, BlocksServed atomic.Int64
 	calls                  atomic.Int64
 }
@@ -80,7 +80,7 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	from, to, _ := call.filter()
+	from, to, _, recipients := call.filter()
 	r.Header.Del("Accept-Encoding") // so that the logs can be counted
 	answer := httptest.NewRecorder()
 	p.Node.ServeHTTP(answer, r)
@@ -92,7 +92,9 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.MaxLogs > 0 && bytes.Count(answer.Body.Bytes(), []byte(`"logIndex"`)) > p.MaxLogs:
 		refuse(p.Refusal)
 	default:
-		p.BlocksServed.Add(to - from + 1)
+		if recipients != "null" {
+			p.BlocksServed.Add(to - from + 1)
+		}
 		_, _ = answer.Body.WriteTo(w)
 	}
 }

@@ -22,6 +22,17 @@ func Number(n int) string {
 	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
 }
 
+// Percent shows a share of 0 to 1. It never rounds a part to none or to all.
+func Percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.01:
+		return "<1%"
+	case share > 0.99 && share < 1:
+		return ">99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}
+
 // Estimate rounds a count to two significant digits: "about 12,000".
 func Estimate(n int) string {
 	unit := 1

@@ -84,7 +84,7 @@ func (w *world) evidence(ref string) (e model.TrustEvidence, sources Provenance)
 	w.Helper()
 	listing, err := w.Store.Listings.ByRef(w.Context(), ref)
 	w.check(err)
-	_, err = Facts{w.Store.Scores, w.Now(), &sources}.Listing(w.Context(), listing, &e)
+	_, err = Facts{Scores: w.Store.Scores, Now: w.Now(), Provenance: &sources}.Listing(w.Context(), listing, &e)
 	w.check(err)
 	return e, sources
 }
@@ -276,7 +276,7 @@ func TestDomainAge(t *testing.T) {
 		t.Helper()
 		var sources Provenance
 		var m model.Measures
-		w.check(Facts{w.Store.Scores, w.Now(), &sources}.DomainAge(t.Context(), domain, &m))
+		w.check(Facts{Scores: w.Store.Scores, Now: w.Now(), Provenance: &sources}.DomainAge(t.Context(), domain, &m))
 		got := fmt.Sprint(sources.Unknown)
 		if m.AgeDays != nil {
 			got = fmt.Sprint(*m.AgeDays, " days")

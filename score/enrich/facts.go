@@ -69,12 +69,18 @@ func (p *Provenance) Lack(reason, flag string, inputs ...string) {
 type Facts struct {
 	Scores store.Scores
 	Now    time.Time
+	// Past reads the records as they stood at Now, from their history.
+	Past bool
 	*Provenance
 }
 
 // lackRecord explains why there is no current record.
 func (f Facts) lackRecord(ctx context.Context, service string, l lookupState, inputs ...string) error {
-	standing, err := services.get(ctx, f.Scores, service)
+	if f.Past && l.FetchedAt.IsZero() {
+		f.Lack("no answer from "+service+" is on record for that day", "", inputs...)
+		return nil
+	}
+	standing, err := services.known(ctx, f, service)
 	reason := service + " has not been asked yet"
 	switch {
 	case l.Problem != "":
@@ -93,7 +99,7 @@ func (f Facts) lackRecord(ctx context.Context, service string, l lookupState, in
 // DomainAge fills in the days since a domain was registered, or that we have failed to ask.
 func (f Facts) DomainAge(ctx context.Context, domain string, m *model.Measures) error {
 	const input = "age_days"
-	record, err := domains.get(ctx, f.Scores, domain)
+	record, err := domains.known(ctx, f, domain)
 	switch {
 	case err != nil:
 		return err
@@ -113,7 +119,7 @@ func (f Facts) DomainAge(ctx context.Context, domain string, m *model.Measures) 
 // listing was joined to a repository, and nil if it names none.
 func (f Facts) Listing(ctx context.Context, listing store.Listing, e *model.TrustEvidence) (*entity.Resolution, error) {
 	s := subjectOf(listing)
-	l, err := links.get(ctx, f.Scores, listing.Ref)
+	l, err := links.known(ctx, f, listing.Ref)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +141,7 @@ func (f Facts) repository(ctx context.Context, s subject, l link, e *model.Trust
 		f.Lack("the listing names no repository on GitHub", "", input)
 		return nil, nil
 	}
-	record, err := repositories.get(ctx, f.Scores, s.Repository.Key())
+	record, err := repositories.known(ctx, f, s.Repository.Key())
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +192,7 @@ func (f Facts) usage(ctx context.Context, s subject, l link, e *model.TrustEvide
 		return nil
 	}
 	id := cmp.Or(l.Package, l.Disowned, s.packages[0])
-	record, err := packages.get(ctx, f.Scores, string(id))
+	record, err := packages.known(ctx, f, string(id))
 	switch {
 	case err != nil:
 		return err

@@ -78,13 +78,13 @@ func (k *knowledge) relink(ctx context.Context, archive *store.Store, now time.T
 			changed[s.Ref] = l
 		}
 		if len(changed) == pageSize {
-			if err := links.put(ctx, archive.Scores, changed); err != nil {
+			if err := links.put(ctx, archive.Scores, now, changed); err != nil {
 				return err
 			}
 			clear(changed)
 		}
 	}
-	return links.put(ctx, archive.Scores, changed)
+	return links.put(ctx, archive.Scores, now, changed)
 }
 
 // soleClaimants returns the test for a listing whose repository no other names, under any of its names.

@@ -39,7 +39,7 @@ func saver[T any, P dated[T]](r *round, t table[T], records map[string]T) func(c
 			P(&record).postpone(problem, r.Now().Add(retryAfter))
 			records[name] = record
 		}
-		return t.put(ctx, r.Store.Scores, map[string]T{name: record})
+		return t.put(ctx, r.Store.Scores, r.Now(), map[string]T{name: record})
 	}
 }
 

@@ -62,7 +62,7 @@ func (l *pool) run(ctx context.Context, names []string, e lookup) error {
 			return err
 		}
 	}
-	return services.put(ctx, l.Store.Scores, map[string]serviceRecord{l.Service: {At: l.Now(), Problem: l.Problem}})
+	return services.put(ctx, l.Store.Scores, l.Now(), map[string]serviceRecord{l.Service: {At: l.Now(), Problem: l.Problem}})
 }
 
 // server names one of the service's servers, or for "" its main one.
@@ -144,7 +144,7 @@ func (l *pool) close(ctx context.Context, server string, cause error) error {
 		l.Log.Warn().Err(cause).Str("service", l.Service).Msg("leaving a service alone for this round")
 	}
 	l.closed[server], l.Problem = true, standing.Problem
-	return services.put(ctx, l.Store.Scores, map[string]serviceRecord{server: standing})
+	return services.put(ctx, l.Store.Scores, l.Now(), map[string]serviceRecord{server: standing})
 }
 
 // describe words a failure for public answers, which must not show the operator's addresses.

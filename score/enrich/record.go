@@ -150,15 +150,3 @@ func (t table[T]) decode(stored store.ScoreRecord) (record T, err error) {
 	}
 	return record, nil
 }
-
-func (t table[T]) put(ctx context.Context, scores store.Scores, records map[string]T) error {
-	var encoded []store.ScoreRecord
-	for name, record := range records {
-		data, err := json.Marshal(record)
-		if err != nil {
-			return err
-		}
-		encoded = append(encoded, store.ScoreRecord{Kind: string(t), Name: name, Data: data})
-	}
-	return scores.PutRecords(ctx, encoded...)
-}

@@ -212,7 +212,7 @@ func Grade(e GradeEvidence) GradeResult {
 			score, most = min(score, rule.Limit), min(most, rule.Limit)
 		}
 	}
-	result.Score, result.Grade = &score, letter(score)
+	result.Score, result.Grade = &score, Letter(score)
 	if most > score {
 		result.AtMost = &most
 	}
@@ -220,8 +220,8 @@ func Grade(e GradeEvidence) GradeResult {
 	if least < score {
 		result.AtLeast = &least
 	}
-	if letter(least) != letter(most) {
-		result.Range = fmt.Sprintf("%s–%s · %d–%d", letter(least), letter(most), least, most)
+	if Letter(least) != Letter(most) {
+		result.Range = fmt.Sprintf("%s–%s · %d–%d", Letter(least), Letter(most), least, most)
 	}
 	return result
 }
@@ -247,7 +247,8 @@ func confidence(successful int) string {
 	return "high"
 }
 
-func letter(score int) string {
+// Letter is the grade of a score from 0 to 1000.
+func Letter(score int) string {
 	all := bands()
 	return all[slices.IndexFunc(all, func(b Band) bool { return score >= b.From })].Grade
 }

@@ -118,7 +118,7 @@ func TestFloorAndConfidence(t *testing.T) {
 
 func TestBands(t *testing.T) {
 	for score, want := range map[int]string{1000: "A", 850: "A", 849: "B", 700: "B", 699: "C", 550: "C", 549: "D", 400: "D", 399: "E", 0: "E"} {
-		if got := letter(score); got != want {
+		if got := Letter(score); got != want {
 			t.Errorf("%d is %s, want %s", score, got, want)
 		}
 	}

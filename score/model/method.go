@@ -190,10 +190,8 @@ func Describe() Method {
 			"Nothing can buy, hasten or hide a rating.",
 		},
 		NotModelled: []string{
-			"Where payers' funds come from.",
-			"How long comparable services survive (cohort survival).",
 			"Whether a paid request is delivered.",
-			"Calibration: no score has been compared with later outcomes.",
+			"Where payers' funds came from, how long comparable listings last, and how earlier grades fared. They are shown, and change no score.",
 		},
 		Appeal: []string{"the listing", "the statement to be recorded", "the evidence for it", "an address for the reply"},
 	}

@@ -2,7 +2,6 @@ package site
 
 import (
 	"encoding/json"
-	"fmt"
 	"html/template"
 	"net/mail"
 	"net/url"
@@ -35,7 +34,7 @@ func functions(now func() time.Time) template.FuncMap {
 		"brief":       func(content string) string { return text.Line(content, 280) },
 		"float":       func(value float64) float64 { return value }, // printf would show a pointer's address
 		"estimate":    text.Estimate,
-		"percent":     percent,
+		"percent":     text.Percent,
 		"mebibytes":   func(bytes int) int { return bytes >> 20 },
 		"contactLink": contactLink,
 		"badgePath":   badgePath,
@@ -50,17 +49,6 @@ func functions(now func() time.Time) template.FuncMap {
 }
 
 func date(t time.Time) string { return t.UTC().Format("2 Jan 2006") }
-
-// percent shows a share of 0 to 1. It never rounds a part to none or to all.
-func percent(share float64) string {
-	switch {
-	case share > 0 && share < 0.01:
-		return "<1%"
-	case share > 0.99 && share < 1:
-		return ">99%"
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
-}
 
 // contactLink is empty for a contact that is neither a web address nor an e-mail address.
 func contactLink(contact string) string {

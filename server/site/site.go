@@ -56,6 +56,8 @@ func (s *Site) Routes() []Route {
 		{Pattern: "GET /servers", Handler: s.serve(s.directory)},
 		{Pattern: "GET /servers/{target...}", Handler: s.serve(s.about("/servers", s.report))},
 		{Pattern: "GET /scores", Handler: s.serve(s.ranking)},
+		{Pattern: "GET /scores/backtest", Handler: s.serve(s.backtest)},
+		{Pattern: "GET /scores/cohorts", Handler: s.serve(s.cohorts)},
 		{Pattern: "GET /scores/{target...}", Handler: s.serve(s.about("/scores", s.scorecard))},
 		{Pattern: "GET /corrections", Handler: s.serve(s.corrections)},
 		{Pattern: "GET /corrections/{file}", Handler: s.correctionEnvelope},

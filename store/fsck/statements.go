@@ -105,7 +105,7 @@ func (a *audit) action(_ context.Context, row store.Audited[store.TracedAction])
 	a.statement(complain, attest.Statement{Type: action.PayloadType, Payload: action.Payload, KeyID: action.KeyID, Signature: action.Signature}, row.Value.LogTrace)
 	switch payload, _ := canon.Parse(action.Payload); {
 	case !row.Value.Applied:
-		complain("it is signed, and its baseline or correction is missing")
+		complain("it is signed, and its baseline, correction or backtest is missing")
 	case !sameTime(payload, action.At) || payload.Get("target").Text() != row.Value.Target || payload.Get("excluded_run_id").Text() != row.Value.ExcludedRunID:
 		complain("it is filed under another time, target or excluded run than was signed")
 	}

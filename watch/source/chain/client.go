@@ -1,4 +1,4 @@
-// Package chain counts the USDC that reaches declared payees on Base. It only reads.
+// Package chain counts the USDC that reaches declared payees on Base, and notes whom they send it to. It only reads.
 package chain
 
 import (

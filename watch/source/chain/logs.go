@@ -43,16 +43,34 @@ type logEntry struct {
 	Removed         bool
 }
 
-// transfers returns the payments to the payees in the blocks from and to, both included.
-func (c *Client) transfers(ctx context.Context, payees []string, from, to int64) ([]store.Transfer, error) {
+// The places of a transfer's two parties among its topics.
+const (
+	sender    = 1
+	recipient = 2
+)
+
+// flows are the payments to some payees, and from them.
+type flows struct{ in, out []store.Transfer }
+
+// flows takes two calls, since a filter cannot ask for one topic or another.
+func (c *Client) flows(ctx context.Context, payees []string, piece blocks) (found flows, err error) {
+	if found.in, err = c.transfers(ctx, payees, recipient, piece.from, piece.to); err == nil {
+		found.out, err = c.transfers(ctx, payees, sender, piece.from, piece.to)
+	}
+	return found, err
+}
+
+// transfers returns the payments with a payee as one party, in the blocks from and to, both included.
+func (c *Client) transfers(ctx context.Context, payees []string, party int, from, to int64) ([]store.Transfer, error) {
 	var found []store.Transfer
 	for some := range slices.Chunk(payees, payeesPerCall) {
-		recipients := make([]common.Hash, len(some))
+		wallets := make([]common.Hash, len(some))
 		for i, payee := range some {
-			recipients[i] = common.HexToHash(payee)
+			wallets[i] = common.HexToHash(payee)
 		}
 		var entries []logEntry
-		query := filter{usdc, hexutil.Uint64(from), hexutil.Uint64(to), [3]any{transferTopic, nil, recipients}}
+		query := filter{usdc, hexutil.Uint64(from), hexutil.Uint64(to), [3]any{transferTopic}}
+		query.Topics[party] = wallets
 		if err := c.call(ctx, &entries, "eth_getLogs", query); err != nil {
 			return nil, err
 		}
@@ -61,7 +79,7 @@ func (c *Client) transfers(ctx context.Context, payees []string, from, to int64)
 		}
 		for _, entry := range entries {
 			transfer, ok := entry.payment()
-			if ok && transfer.Block >= from && transfer.Block <= to && slices.Contains(recipients, entry.Topics[2]) {
+			if ok && transfer.Block >= from && transfer.Block <= to && slices.Contains(wallets, entry.Topics[party]) {
 				found = append(found, transfer)
 			}
 		}
@@ -74,7 +92,7 @@ func (e logEntry) payment() (store.Transfer, bool) {
 	if e.Removed || e.Address != common.HexToAddress(usdc) || len(e.Topics) != 3 || e.Topics[0] != common.HexToHash(transferTopic) {
 		return store.Transfer{}, false
 	}
-	payer, payee, units := e.Topics[1], e.Topics[2], new(big.Int).SetBytes(e.Data)
+	payer, payee, units := e.Topics[sender], e.Topics[recipient], new(big.Int).SetBytes(e.Data)
 	if payer == (common.Hash{}) || payer == payee || !units.IsInt64() || units.Int64() < dustFloor || units.Int64() > implausibleUnits {
 		return store.Transfer{}, false
 	}
@@ -87,13 +105,13 @@ func (e logEntry) payment() (store.Transfer, bool) {
 
 // nextPiece reads as many blocks as the provider will give from one end of what is left.
 // It halves the range on a refusal; the ranges that providers suggest are not reliable.
-func (c *Client) nextPiece(ctx context.Context, payees []string, left blocks, backwards bool) (blocks, []store.Transfer, error) {
+func (c *Client) nextPiece(ctx context.Context, payees []string, left blocks, backwards bool) (blocks, flows, error) {
 	for span := c.span; ; {
 		piece := blocks{left.from, min(left.to, left.from+span-1)}
 		if backwards {
 			piece = blocks{max(left.from, left.to-span+1), left.to}
 		}
-		found, err := c.transfers(ctx, payees, piece.from, piece.to)
+		found, err := c.flows(ctx, payees, piece)
 		if err == nil {
 			if c.successes++; c.successes >= widenAfter {
 				c.span, c.successes = min(2*c.span, widestSpan), 0
@@ -106,7 +124,7 @@ func (c *Client) nextPiece(ctx context.Context, payees []string, left blocks, ba
 			c.span, c.successes = span, 0
 		case span > 0 && remedy == stayShallow && backwards: // the newer half may still be served
 		default:
-			return blocks{}, nil, err
+			return blocks{}, flows{}, err
 		}
 	}
 }

@@ -162,14 +162,14 @@ func (s *scan) groupBy(position func(blocks) (block int64, wanted bool)) (map[in
 func (s *scan) read(ctx context.Context, payees []string, left blocks, backwards bool) error {
 	for pieces := 1; left.size() > 0; pieces = min(2*pieces, mostPiecesPerSave) {
 		done := blocks{left.to + 1, left.from - 1}
-		var transfers []store.Transfer
+		var held flows
 		var failure error
-		for n := 0; n < pieces && left.size() > 0 && len(transfers) < mostTransfersHeld; n++ {
+		for n := 0; n < pieces && left.size() > 0 && len(held.in)+len(held.out) < mostTransfersHeld; n++ {
 			piece, found, err := s.client.nextPiece(ctx, payees, left, backwards)
 			if failure = err; err != nil {
 				break
 			}
-			transfers = append(transfers, found...)
+			held = flows{append(held.in, found.in...), append(held.out, found.out...)}
 			done = blocks{min(done.from, piece.from), max(done.to, piece.to)}
 			if backwards {
 				left.to = piece.from - 1
@@ -178,7 +178,7 @@ func (s *scan) read(ctx context.Context, payees []string, left blocks, backwards
 			}
 		}
 		if done.size() > 0 {
-			if err := s.save(ctx, payees, done, transfers); err != nil && failure == nil {
+			if err := s.save(ctx, payees, done, held); err != nil && failure == nil {
 				return err
 			}
 		}
@@ -189,7 +189,7 @@ func (s *scan) read(ctx context.Context, payees []string, left blocks, backwards
 	return nil
 }
 
-func (s *scan) save(ctx context.Context, payees []string, done blocks, transfers []store.Transfer) (err error) {
+func (s *scan) save(ctx context.Context, payees []string, done blocks, found flows) (err error) {
 	var saved store.BlockRange
 	if saved.From, err = s.client.block(ctx, rpc.BlockNumber(done.from)); err != nil {
 		return err
@@ -197,10 +197,10 @@ func (s *scan) save(ctx context.Context, payees []string, done blocks, transfers
 	if saved.To, err = s.client.block(ctx, rpc.BlockNumber(done.to)); err != nil {
 		return err
 	}
-	if err := s.inflows.SaveScan(ctx, payees, saved, transfers); err != nil {
+	if err := s.inflows.SaveScan(ctx, payees, saved, found.in, found.out); err != nil {
 		return err
 	}
-	s.summary.Transfers += len(transfers)
+	s.summary.Transfers += len(found.in)
 	for _, payee := range payees {
 		s.scanned[payee] = blocks{min(s.scanned[payee].from, done.from), max(s.scanned[payee].to, done.to)}
 	}

@@ -1,0 +1,32 @@
+-- What it takes to compute a past day's score again, and to hold scores to what happened next.
+
+-- When the day's score was computed. It is null in rows from before this migration.
+ALTER TABLE score_days ADD COLUMN at BIGINT;
+
+-- Each state of a score's input that the other tables overwrite.
+CREATE TABLE score_history (
+    kind TEXT COLLATE "C" NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    at   BIGINT NOT NULL,
+    data BYTEA, -- JSON; null where a lookup gave the same answer as the one before
+    PRIMARY KEY (kind, name, at)
+);
+INSERT INTO score_history (kind, name, at, data)
+    SELECT kind, name, 1000 * CAST(floor(extract(epoch FROM now())) AS BIGINT), data FROM score_records WHERE kind <> 'service';
+
+CREATE TABLE backtests (
+    quarter   TEXT COLLATE "C" PRIMARY KEY,
+    action_id BIGINT NOT NULL REFERENCES actions
+);
+
+-- The wallets that a payee sent USDC to. Like transfers, it keeps only the window.
+CREATE TABLE outflows (
+    payee     TEXT COLLATE "C" NOT NULL,
+    recipient TEXT COLLATE "C" NOT NULL,
+    block     BIGINT NOT NULL,
+    PRIMARY KEY (payee, recipient, block)
+);
+
+-- Blocks before this one may have been scanned for inflow alone.
+ALTER TABLE scans ADD COLUMN outflows_from BIGINT NOT NULL DEFAULT 0;
+UPDATE scans SET outflows_from = to_block + 1;
