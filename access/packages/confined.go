@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -50,6 +51,10 @@ type confinement struct {
 	policy netguard.Policy
 	// trusted is set for a package that the operator named, which may need the operator's logins.
 	trusted bool
+	// npmOptions keep any other package's dependencies from the registries of scopes, which are often private.
+	npmOptions []string
+	// registries are the user's own npm registries, as host:port.
+	registries []string
 }
 
 // With waits for a free slot, and gives work a store for one package. Allow lists the non-public
@@ -62,17 +67,22 @@ func (c *Confined) With(ctx context.Context, spec Spec, trusted bool, allow []ne
 		return ctx.Err()
 	}
 	store, policy := c.store, netguard.Policy{Allow: allow}
+	var npmOptions, own []string
 	switch spec.Ecosystem {
 	case NPM:
 		registries, err := c.npmRegistries(ctx)
 		if err != nil {
 			return err
 		}
-		if scope, _, scoped := strings.Cut(spec.Name, "/"); scoped && !trusted && registries[strings.ToLower(scope)] != nil {
+		if scope, _, scoped := strings.Cut(spec.Name, "/"); scoped && !trusted && registries[scope] != nil {
 			return failure(Redirected, "its scope has a registry of its own in npm's settings here, which is used only for what the operator tracks")
 		}
-		for _, registry := range registries {
-			policy = policy.Trusting(registry)
+		for scope, registry := range registries {
+			if trusted || scope == "" {
+				policy, own = policy.Trusting(registry), append(own, netguard.HostPort(registry))
+			} else {
+				npmOptions = append(npmOptions, "--"+scope+":registry="+cmp.Or(registries[""], &url.URL{}).String())
+			}
 		}
 	case OCI:
 		if ref, err := name.ParseReference(spec.written()); err == nil && trusted {
@@ -83,7 +93,7 @@ func (c *Confined) With(ctx context.Context, spec Spec, trusted bool, allow []ne
 	client := policy.Client()
 	defer client.CloseIdleConnections()
 	var refused atomic.Bool
-	store.confined, store.Transport = &confinement{policy, trusted}, notingRefusals{client.Transport, &refused}
+	store.confined, store.Transport = &confinement{policy, trusted, npmOptions, own}, notingRefusals{client.Transport, &refused}
 	err := work(&store)
 	if err != nil && refused.Load() {
 		return errAddressRefused()
@@ -133,7 +143,7 @@ func (c *Confined) npmRegistries(ctx context.Context) (map[string]*url.URL, erro
 		var address string
 		if scope, found := strings.CutSuffix(":"+key, ":registry"); found && json.Unmarshal(value, &address) == nil {
 			if registry, err := url.Parse(address); err == nil {
-				c.npm[strings.ToLower(strings.TrimPrefix(scope, ":"))] = registry
+				c.npm[strings.TrimPrefix(scope, ":")] = registry
 			}
 		}
 	}
@@ -152,24 +162,31 @@ func (s *Store) runNPM(ctx context.Context, dir string, args ...string) ([]byte,
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p := &proxy{policy: s.confined.policy, transport: s.Transport}
+	client := s.confined.policy.Client()
+	defer client.CloseIdleConnections()
+	p := &proxy{policy: s.confined.policy, transport: client.Transport}
 	server := &http.Server{Handler: p, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
 	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
+	args = append(args, s.confined.npmOptions...)
 	address := "http://" + listener.Addr().String()
 	// npm heeds NO_PROXY, in any letter case, whatever --noproxy says.
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(strings.ToLower(pair), "no_proxy=") })
 	output, err := runToolWith(ctx, env, dir, "npm", append(args, "--proxy="+address, "--https-proxy="+address, "--noproxy=none.invalid")...)
-	if err != nil && p.refused.Load() {
-		return nil, errAddressRefused()
+	switch refused := p.refused.Load(); {
+	case err == nil || refused == nil:
+		return output, err
+	case slices.Contains(s.confined.registries, *refused): // which is no doing of the package's
+		return nil, failure(RegistryUnavailable, "the registry in npm's settings is at a reserved address; allow its range with --allow-net")
 	}
-	return output, err
+	return nil, errAddressRefused()
 }
 
 type proxy struct {
 	policy    netguard.Policy
 	transport http.RoundTripper
-	refused   atomic.Bool
+	// refused is a host:port that the policy did not allow.
+	refused atomic.Pointer[string]
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -196,9 +213,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(near, far)
 }
 
-func (p *proxy) fail(w http.ResponseWriter, _ *http.Request, err error) {
+func (p *proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if errors.Is(err, netguard.ErrRefused) {
-		p.refused.Store(true)
+		p.refused.Store(new(netguard.HostPort(r.URL)))
 	}
 	w.WriteHeader(http.StatusBadGateway)
 }

@@ -108,11 +108,7 @@ func standingRun(visit *record.Run) *record.Run {
 }
 
 func (row runRow) printInFull(p *term.Printer, views *report.Views) {
-	address := "  " + row.EndpointURL
-	if row.EndpointURL == row.Ref {
-		address = ""
-	}
-	p.Heading(row.Ref, term.Faint.Of(address))
+	p.Named(row.Ref, row.EndpointURL)
 	run := row.RunID
 	switch {
 	case row.Signed:

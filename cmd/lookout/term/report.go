@@ -12,9 +12,17 @@ import (
 	"github.com/mcplookout/lookout/report"
 )
 
+// Named is a heading of a ref and its endpoint. A package's are often the same.
+func (p *Printer) Named(ref, endpointURL string) {
+	if ref == endpointURL {
+		endpointURL = ""
+	}
+	p.Heading(ref, pad(2), Faint.Of(endpointURL))
+}
+
 // subject opens a view with its ref and endpoint, and whatever else must be known of them.
 func (p *Printer) subject(s report.Subject) {
-	p.Heading(s.Name(), pad(2), Faint.Of(s.EndpointURL))
+	p.Named(s.Name(), s.EndpointURL)
 	if s.Message != "" {
 		p.Line(2, Warning.Of(s.Message))
 	}

@@ -29,7 +29,7 @@ func (p *Printer) Search(s *report.Search, now time.Time) {
 		p.Line(0, Plain.Of(s.Message))
 	}
 	for _, e := range s.Results {
-		p.Heading(e.Ref, pad(2), Faint.Of(e.EndpointURL))
+		p.Named(e.Ref, e.EndpointURL)
 		p.Line(2, Plain.Of(e.Summary))
 		if remarks := e.Remarks(now); remarks != "" {
 			p.Line(2, Faint.Of(remarks))
