@@ -25,6 +25,8 @@ inputs:
   use-credentials:
     description: "audit: true sends each entry's headers and variables to its origin. Never for a pull request from a stranger."
     default: "false"
+  policy:
+    description: "audit: a file of allowed URLs and packages, from a place that the project cannot edit."
   observatory:
     description: "audit: the URL of an observatory whose signed record is compared."
   sarif-file:
@@ -75,6 +77,7 @@ runs:
         INPUT_LOCK: ${{ inputs.lock }}
         INPUT_RUN_COMMANDS: ${{ inputs.run-commands }}
         INPUT_USE_CREDENTIALS: ${{ inputs.use-credentials }}
+        INPUT_POLICY: ${{ inputs.policy }}
         INPUT_OBSERVATORY: ${{ inputs.observatory }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_TARGET: ${{ inputs.target }}

@@ -33,6 +33,7 @@ case "$INPUT_COMMAND" in
     option lock "$INPUT_LOCK"
     switch run-commands "$INPUT_RUN_COMMANDS"
     switch use-credentials "$INPUT_USE_CREDENTIALS"
+    option policy "$INPUT_POLICY"
     option observatory "$INPUT_OBSERVATORY"
     option sarif "$INPUT_SARIF_FILE"
     # Neither an old report nor a link that came with the checkout may stand there.

@@ -79,7 +79,10 @@ func TestOnlyTheAwaitedAnswerCounts(t *testing.T) {
 	r := newRig(t)
 	r.login(Request{Approve: func(ctx context.Context, approval *Approval) error {
 		redirect := testbed.Must(url.Parse(approval.URL)).Query().Get("redirect_uri")
-		response := testbed.Must(http.Get(redirect + "?code=stray&state=other"))
+		response, err := http.Get(redirect + "?code=stray&state=other")
+		if err != nil {
+			return err
+		}
 		if response.Body.Close(); response.StatusCode != http.StatusBadRequest {
 			t.Errorf("a stray answer got %s", response.Status)
 		}

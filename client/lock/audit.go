@@ -63,7 +63,7 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 			gate.weigh(row.Name, &row.Findings[i])
 		}
 	}
-	p.report.Servers, p.report.UnusedExceptions = append(rows, forbidden...), gate.unused()
+	p.report.Servers, p.report.UnusedExceptions = append(p.report.Servers, slices.Concat(rows, forbidden)...), gate.unused()
 	p.report.LockMissing = p.lock.text == nil
 	p.noteFormatOne()
 	p.report.settle()
@@ -112,7 +112,7 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 		may = consent{
 			commands: p.RunCommands, sandbox: true, lockedPackageOnly: true,
 			credentials: p.UseCredentials && (len(locked.flagCredentials()) > 0 || !locked.seen()), only: locked.Credentials,
-			login: locked.usesLogin() || !locked.seen(),
+			login: locked.auditsWithLogin(),
 		}
 	}
 	r := p.observe(ctx, pair, may, profile, expected)

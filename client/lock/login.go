@@ -18,6 +18,9 @@ const (
 
 func (s *lockedServer) usesLogin() bool { return slices.Contains(s.Credentials, loginCredential) }
 
+// auditsWithLogin is false for a server that was seen without one, since it may list more to a login.
+func (s *lockedServer) auditsWithLogin() bool { return s.usesLogin() || !s.seen() }
+
 // flagCredentials are those that need --use-credentials.
 func (s *lockedServer) flagCredentials() []string {
 	return slices.DeleteFunc(slices.Clone(s.Credentials), func(name string) bool { return name == loginCredential })

@@ -40,7 +40,7 @@ func Read(name string) (*List, error) {
 		return nil, err
 	}
 	list, number, rules := new(List), 0, 0
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
 		number++
 		words := strings.Fields(line)
 		if at := slices.IndexFunc(words, func(word string) bool { return word[0] == '#' }); at >= 0 {
@@ -87,7 +87,7 @@ func (l *List) add(rule string) error {
 		l.urls = append(l.urls, pattern)
 		return err
 	}
-	return errors.New("a line holds one URL, or starts with npm:, pypi:, oci:, command:, extension: or ignore:")
+	return errors.New("a line holds one URL, or has npm:, pypi:, oci:, command:, extension: or ignore: at its start")
 }
 
 // Ignores reports whether the policy leaves a file out of the search of a checkout.

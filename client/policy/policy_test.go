@@ -21,7 +21,7 @@ func write(t *testing.T, dir, name, text string) string {
 
 var (
 	digest = "sha256:" + strings.Repeat("ab", 32)
-	rules  = "\ufeff# Reviewed servers\r\n" + `
+	rules  = "\ufeff# Reviewed servers\rnpm:mcp-remote\r\n" + `
 https://tides.example/mcp   # the only one of theirs
 https://notes.example/mcp?*
 https://*.corp.example/tools/*
@@ -30,7 +30,6 @@ http://localhost:*/mcp
 ${WIKI_URL}/mcp
 npm:@acme/*
 npm:tides@1.2.3
-npm:mcp-remote
 pypi:Tide_Tables
 oci:mcp/*
 oci:ghcr.io/acme/tides@` + digest + `

@@ -155,7 +155,7 @@ func TestTheActionsInputsStayText(t *testing.T) {
 	t.Parallel()
 	dir, _ := lockedProject(t, harness.New(t))
 	const odd = `x"; touch made; echo "$(touch made) --run-commands`
-	for _, input := range []string{"command", "fail-on", "servers", "configs", "run-commands", "use-credentials", "observatory"} {
+	for _, input := range []string{"command", "fail-on", "servers", "configs", "run-commands", "use-credentials", "policy", "observatory"} {
 		runAction(t, dir, map[string]string{"binary": harness.Binary(t), input: odd}).expect(t, 2, "")
 	}
 	for _, input := range []string{"target", "baseline", "headers", "profile"} {
