@@ -20,8 +20,8 @@ func TestMigrationsNeverChange(t *testing.T) {
 		"migrations/sqlite/00001_archive.sql":        "eb3b7847b4cb4014",
 		"migrations/postgres/00002_availability.sql": "5f407f930232c7e6",
 		"migrations/sqlite/00002_availability.sql":   "56c168cecef0c562",
-		"migrations/postgres/00003_outcomes.sql":     "1d21ea00e98473d3",
-		"migrations/sqlite/00003_outcomes.sql":       "5f7520217e41991d",
+		"migrations/postgres/00004_outcomes.sql":     "1d21ea00e98473d3",
+		"migrations/sqlite/00004_outcomes.sql":       "5f7520217e41991d",
 	}
 	found := map[string]string{}
 	for _, database := range []string{"sqlite", "postgres"} {
