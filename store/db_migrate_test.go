@@ -20,6 +20,8 @@ func TestMigrationsNeverChange(t *testing.T) {
 		"migrations/sqlite/00001_archive.sql":        "eb3b7847b4cb4014",
 		"migrations/postgres/00002_availability.sql": "5f407f930232c7e6",
 		"migrations/sqlite/00002_availability.sql":   "56c168cecef0c562",
+		"migrations/postgres/00003_packages.sql":     "0494dc674831b8a7",
+		"migrations/sqlite/00003_packages.sql":       "8e7fc3cc0f6715b5",
 		"migrations/postgres/00004_outcomes.sql":     "1d21ea00e98473d3",
 		"migrations/sqlite/00004_outcomes.sql":       "5f7520217e41991d",
 	}
