@@ -19,8 +19,9 @@ build:
 dist:
 	go run ./cmd/dist $(PLATFORMS)
 
+# Many tests wait, so more packages run at once than there are cores.
 test:
-	go test ./...
+	go test -p 4 ./...
 
 # Also the tests that are too slow for CI.
 # It needs Node 22 or later, and the Debian packages dbus and gnome-keyring.
@@ -47,7 +48,7 @@ $(LINT): .ci/lint/go.mod
 	cd .ci/lint && go build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
 e2e:
-	cd e2e && go test -count=1 ./...
+	cd e2e && go test -p 4 -count=1 ./...
 
 fuzz:
 	bash .ci/fuzz $(FUZZTIME)

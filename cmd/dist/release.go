@@ -29,7 +29,8 @@ func identify() (release, error) {
 	head, headErr := output(exec.Command("git", "log", "-1", "--no-show-signature", "--format=%H %ct"))
 	changes, changesErr := output(exec.Command("git", "status", "--porcelain", "--untracked-files=normal"))
 	// These folders are embedded or shipped whole, whatever git ignores.
-	ignored, ignoredErr := output(exec.Command("git", "ls-files", "--others", "--ignored", "--exclude-standard", "docs", "internal", "probe", "toolset"))
+	ignored, ignoredErr := output(exec.Command("git", "ls-files", "--others", "--ignored", "--exclude-standard",
+		"attest", "docs", "internal", "probe", "server", "store", "toolset"))
 	tags, tagsErr := output(exec.Command("git", "tag", "--points-at", "HEAD", "--list", "v[0-9]*"))
 	if err := errors.Join(headErr, changesErr, ignoredErr, tagsErr); err != nil {
 		return r, err

@@ -56,7 +56,7 @@ func trackFleet(t *testing.T, lookout *harness.Lookout) {
 	if err := os.WriteFile(file, []byte(strings.Join(urls, "\n")), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	lookout.Run("track", "--from", file)
+	lookout.Run("track", "--from", file, "--not-secret")
 }
 
 func get(t *testing.T, url string) (int, string) {

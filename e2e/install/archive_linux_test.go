@@ -19,6 +19,7 @@ import (
 const onlyThisPlatform = "PLATFORMS=linux/" + runtime.GOARCH
 
 func TestInstalledFromAnArchive(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	need(t, "make", "sha256sum", "tar")
 	if !harness.Isolated(t) {

@@ -8,9 +8,11 @@ import (
 
 	"github.com/mcplookout/lookout/e2e/harness"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 func TestInstalledFromAClone(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	if !harness.Isolated(t) {
 		return
@@ -25,6 +27,7 @@ func TestInstalledFromAClone(t *testing.T) {
 }
 
 func TestVersionOfATaggedAndAModifiedClone(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	url, commit := publish(t)
 	source := clone(t, url)

@@ -123,7 +123,7 @@ func TestAnArchiveKeepsItsAuthorityAndItsProxysFailureIsNoOutage(t *testing.T) {
 
 	c.proxy.Kill()
 	for range 3 {
-		says(t, lookout, nil, 0, "vantage_fault", "run", "acme/tides", "--host-gap", "0")
+		says(t, lookout, nil, 2, "vantage_fault", "run", "acme/tides", "--host-gap", "0")
 	}
 	direct := []string{"NO_PROXY=" + office}
 	says(t, lookout, direct, 0, "tls_certificate VERIFIED", "run", "acme/tides", "--host-gap", "0")

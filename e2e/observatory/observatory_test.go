@@ -45,7 +45,7 @@ func TestTheReferenceServerIsSignedSoonAfterItIsTracked(t *testing.T) {
 	lookout.Run("track", reference.URL+"/mcp", "--name", "mcp/everything")
 
 	report := awaitReport(server, "mcp/everything", signed)
-	report.RequireSound(t, 13)
+	report.RequireSound(t, 17) // what a client with every capability is shown
 	statement := testbed.Must(attest.Verify(*latestRun(server, "mcp/everything").Envelope, servedKeys(server)))
 	var payload struct {
 		ObservedAt time.Time `json:"observed_at"`

@@ -87,7 +87,7 @@ func TestGitReproducesTheSuiteDigest(t *testing.T) {
 	cmd.Dir, cmd.Stderr, cmd.Env = testbed.Root(), t.Output(), append(os.Environ(), "suite_commit="+payload.Commit)
 	if payload.Commit == "" {
 		t.Log("the build knows no commit, so the working tree goes into a scratch repository")
-		script = "git init -q; git add " + paths + "; suite_commit=$(git write-tree); " + script
+		script = "git init -q; git add checks.json internal/canon probe toolset; suite_commit=$(git write-tree); " + script
 		cmd.Env = append(cmd.Env, "GIT_DIR="+t.TempDir(), "GIT_WORK_TREE="+cmd.Dir)
 	}
 	cmd.Stdin = strings.NewReader(script)
