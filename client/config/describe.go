@@ -31,7 +31,7 @@ func describe(base Entry) []Entry {
 		entries = append(entries, remote)
 	}
 	if useLocal {
-		entries = append(entries, seeThroughBridge(local))
+		entries = append(entries, seeThroughBridge(seeThroughGuard(local)))
 	}
 	if entries == nil {
 		switch {

@@ -37,6 +37,9 @@ type Entry struct {
 	EnvFile Template
 	Dir     Template
 
+	// Guard is set if the client starts `lookout guard`. The fields above are then the guarded server's.
+	Guard *Guard
+
 	// Skip says why no client would connect to the entry as it stands, or why we cannot.
 	Skip *Skip
 

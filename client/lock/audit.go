@@ -49,6 +49,8 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 	rows := make([]Server, len(p.pairs)+len(p.lock.Payments))
 	p.forEachPair(ctx, func(i int, pair *pair) {
 		rows[i] = p.auditPair(ctx, pair, observatory)
+		p.auditWithheld(&rows[i], pair)
+		p.noteGuarded(&rows[i], pair)
 		p.abridge(&rows[i])
 		p.advise(&rows[i], pair.locked)
 	})
@@ -118,6 +120,9 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 	r := p.observe(ctx, pair, may, profile, expected)
 	if !approved && (r.needsConsent() || r.access != nil && r.tree == nil && locked != nil && len(locked.Credentials) > 0) {
 		r = reading{obstacle: &obstacle{reason: notApproved, message: "an entry that is new or changed is neither run nor given credentials"}}
+	}
+	if approved {
+		row.Findings = append(row.Findings, p.heldBack(&r, pair)...)
 	}
 	r.describe(&row)
 	r.describeStdio(&row, pair, expected.Resolved)

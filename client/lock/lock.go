@@ -158,6 +158,7 @@ func (p *project) save() (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.forgetAccepted()
 	p.report.Written, p.report.WouldWrite = differs && !p.DryRun, differs && p.DryRun
 	return p.report, nil
 }
@@ -242,6 +243,8 @@ func (p *project) lockPair(ctx context.Context, row *Server, pair *pair, request
 	}
 	r.pinStdio(&next, pair)
 	describeAccepted(row, &r, pair, next)
+	p.lockViews(row, pair, &next, len(request.Names) > 0)
+	p.noteGuarded(row, pair)
 	return append(elsewhere, next)
 }
 

@@ -50,6 +50,8 @@ type lockedServer struct {
 	// Gated is set, in place of a surface, for a server that lists no tools without credentials.
 	Gated   bool    `json:"gated,omitempty"`
 	Surface surface `json:"surface,omitempty"`
+	// Views has what the guard was shown beside the surface, and a person then accepted.
+	Views []surface `json:"further_views,omitempty"`
 	stdioPin
 }
 
@@ -160,6 +162,11 @@ func describeJSONError(err error, text []byte) string {
 }
 
 func (s *lockedServer) validate() error {
+	for _, view := range s.Views {
+		if _, err := listOf(view); err != nil {
+			return fmt.Errorf("a further view: %w", err)
+		}
+	}
 	if s.Resolved != nil {
 		if err := s.Resolved.Validate(); err != nil {
 			return fmt.Errorf("its resolved package: %w", err)

@@ -30,6 +30,7 @@ type pin struct {
 	Kind string `json:"kind,omitempty"`
 	config.Public
 	Disabled bool `json:"disabled,omitempty"`
+	Guarded  bool `json:"guarded,omitempty"`
 	// Digests is nil for a server that is still as format 1 had it.
 	Digests *digests `json:"digests,omitempty"`
 }
@@ -44,6 +45,7 @@ type digests struct {
 // shownOf returns an entry's pin without its digests.
 func shownOf(entry config.Entry) pin {
 	shown := pin{Kind: kindNone, Public: entry.Public(), Disabled: entry.Skip != nil && entry.Skip.Reason == config.SkipDisabled}
+	shown.Guarded = entry.Guard != nil
 	if entry.Remote() {
 		shown.Kind = kindRemote
 	} else if entry.Command != nil {
@@ -89,6 +91,9 @@ func (s *lockedServer) changesTo(w *wanted) []Finding {
 	}
 	was, is := s.pin, w.pin()
 	var c changes
+	if was.Guarded && !is.Guarded {
+		c.add(commandChanged, "the guard was removed")
+	}
 	if !c.compare(addressChanged, "the address changed", was.URL, is.URL) && was.Digests.Address != is.Digests.Address {
 		c.add(addressChanged, "the address changed in a part that the lock does not show")
 	}

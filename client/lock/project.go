@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/mcplookout/lookout/access/login"
@@ -53,6 +54,8 @@ type project struct {
 	pairs []*pair
 	// details is how much of maxDetails the report has used.
 	details atomic.Int64
+	// accepted has each Withheld that the lock has taken in.
+	accepted sync.Map
 }
 
 func (o Options) lockPath() string {

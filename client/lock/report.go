@@ -55,6 +55,8 @@ type Server struct {
 	Message            string `json:"message"`
 	ToolCount          *int   `json:"tool_count"`
 	SurfaceFingerprint string `json:"surface_fingerprint,omitempty"`
+	// Guarded says that the entry starts a guard that reads this lock.
+	Guarded bool `json:"guarded,omitempty"`
 	// Package is the release that the entry would run now.
 	Package *packages.Package `json:"package,omitempty"`
 	// Stderr is the end of the standard error of a stdio server that listed no tools.
@@ -107,6 +109,8 @@ type Finding struct {
 	Change *toolset.Change `json:"change,omitempty"`
 	Check  *check.Result   `json:"check,omitempty"`
 	Effect Effect          `json:"effect"`
+	// Withheld says that a guard on this machine kept the change from its client.
+	Withheld bool `json:"withheld,omitempty"`
 	// Exception is the written reason for which the finding passes.
 	Exception string `json:"exception,omitempty"`
 	// ReadWith and ExcuseWith are the commands that would read, and excuse, what was not compared.

@@ -85,6 +85,7 @@ func rules() []rule {
 		{settingsChanged, "The entry's settings changed", config},
 		{packageChanged, "The package has another version, or other bytes", []string{onChange, onPackage}},
 		{dependenciesChanged, "The package's dependencies changed", []string{onDependencies}},
+		{newerRelease, "A guarded package has another release", nil},
 		{versionNotPinned, "The entry names no version of its package", []string{onUnpinned}},
 		{serverRemoved, "A locked server is in no config", config},
 		{string(x402.PayeeChanged), "The payee changed", payment},

@@ -17,6 +17,7 @@ var namesakes = []string{
 	"attestation --bundle",
 	"backtest --from",
 	"correct --evidence",
+	"guard --url",
 	"history --cursor",
 	"list --all",
 	"lock --dry-run",

@@ -1,0 +1,264 @@
+package guard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+const (
+	maxEntries, maxPages, maxResources = 5000, 1000, 100_000
+	maxOpenListings                    = 16
+	listTimeout                        = time.Minute
+)
+
+// kind is one of the three lists.
+type kind struct {
+	part               toolset.Part
+	method, capability string
+}
+
+var kinds = []kind{{toolset.Tools, "tools/list", "tools"}, {toolset.Prompts, "prompts/list", "prompts"}, {toolset.Templates, "resources/templates/list", "resources"}}
+
+// list is what is known of one of the server's lists.
+type list struct {
+	kind
+	// latest is the last listing that was read to its end. It holds while its epoch is the list's.
+	latest *listing
+	epoch  int
+	// open has the listings that have further pages, by cursor.
+	open map[string]*listing
+	// listing is held while the guard reads the list for itself.
+	listing chan struct{}
+}
+
+// listing is a list from its first page on. It does not change once it has been stored.
+type listing struct {
+	handshake toolset.Handshake
+	epoch     int
+	entries   []entry
+	// refused has every name, and is true if any entry of that name was withheld.
+	refused map[string]bool
+	// err is why the guard could not read the list.
+	err error
+}
+
+type entry struct {
+	name, uriTemplate string
+	compared, schema  json.RawMessage
+	withheld          bool
+}
+
+// page returns a page of a list with only the entries that pass, and only their compared fields.
+func (s *session) page(l *list, r *request, result object) (json.RawMessage, error) {
+	var sent []json.RawMessage
+	if err := json.Unmarshal(result[l.part.Key()], &sent); err != nil {
+		return nil, errors.New("the server's reply holds no list")
+	}
+	read := &listing{handshake: r.handshake, epoch: r.epoch, refused: map[string]bool{}}
+	before, whole := l.open[string(r.cursor)], !present(r.cursor)
+	if !whole && before != nil {
+		read.epoch, read.entries, read.refused, whole = before.epoch, slices.Clone(before.entries), maps.Clone(before.refused), true
+	}
+	first := len(read.entries)
+	if first+len(sent) > maxEntries {
+		return nil, fmt.Errorf("the server lists more than the limit of %d entries", maxEntries)
+	}
+	shown := make([]json.RawMessage, len(sent))
+	for i, raw := range sent {
+		var e entry
+		e, shown[i] = s.judge(r.handshake, l.part, raw)
+		read.entries, read.refused[e.name] = append(read.entries, e), read.refused[e.name] || e.withheld
+	}
+	// A call gives only a name, so a name is withheld with any of its entries.
+	passed, withholds := []json.RawMessage{}, false
+	for i, e := range read.entries[first:] {
+		if withholds = withholds || e.withheld; !e.withheld && (!read.refused[e.name] || l.part == toolset.Templates) {
+			passed = append(passed, shown[i])
+		}
+	}
+
+	next := result["nextCursor"]
+	ended := stringOf(next) == ""
+	if whole && present(next) {
+		if len(l.open) >= maxOpenListings {
+			clear(l.open)
+		}
+		l.open[string(encode(stringOf(next)))], l.open[string(next)] = read, read
+	}
+	if whole && ended {
+		l.latest = read
+	} else if withholds {
+		l.latest = nil
+	}
+	if withholds || whole && ended {
+		var compared []json.RawMessage
+		for _, e := range read.entries {
+			if e.withheld && e.compared != nil {
+				compared = append(compared, e.compared)
+			}
+		}
+		s.keep(r.handshake, l.part, compared)
+	}
+	result = result.only("nextCursor", "resultType", "ttlMs", "cacheScope")
+	result[l.part.Key()] = encode(passed)
+	return encode(result), nil
+}
+
+func (s *session) judge(h toolset.Handshake, part toolset.Part, raw []byte) (e entry, shown json.RawMessage) {
+	fields := objectOf(raw).only(part.Fields()...)
+	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return !present(value) })
+	// What is judged is the very text that is shown. Clients differ on a key that repeats within a field.
+	shown = encode(fields)
+	e = entry{name: stringOf(fields["name"]), uriTemplate: stringOf(fields["uriTemplate"]), schema: fields["inputSchema"]}
+	compared, passes := s.approval.Judge(h, part, e.name, shown)
+	if value, err := canon.Parse(shown); err != nil {
+		passes = false
+	} else if _, repeats := value.RepeatedKey(); repeats {
+		passes = false
+	}
+	if !passes {
+		e.compared, e.withheld = compared, true
+	}
+	return e, shown
+}
+
+// keep leaves what was withheld for `lookout audit`.
+func (s *session) keep(h toolset.Handshake, part toolset.Part, compared []json.RawMessage) {
+	if len(compared) > 0 {
+		fmt.Fprintf(s.Log, "lookout: withheld what differs from the lock (%s: %d); %s\n", strings.ReplaceAll(string(part), "_", " "), len(compared), s.review())
+	}
+	if err := s.withheld.Keep(h, part, compared); err != nil {
+		fmt.Fprintln(s.Log, "lookout: what was withheld could not be kept for review:", err)
+	}
+}
+
+func (s *session) review() string {
+	return "the person can review it with `lookout audit " + text.ShellWord(s.Name) + "`"
+}
+
+// subjectOf returns the list that a request draws on, if any, and the name or URI that it gives.
+func subjectOf(method string, params object) (toolset.Part, string) {
+	switch method {
+	case "tools/call":
+		return toolset.Tools, stringOf(params["name"])
+	case "prompts/get":
+		return toolset.Prompts, stringOf(params["name"])
+	case "resources/read", "resources/subscribe":
+		return toolset.Templates, stringOf(params["uri"])
+	case "completion/complete":
+		if ref := objectOf(params["ref"]); stringOf(ref["type"]) == "ref/prompt" {
+			return toolset.Prompts, stringOf(ref["name"])
+		}
+		return toolset.Templates, stringOf(objectOf(params["ref"])["uri"])
+	}
+	return "", ""
+}
+
+// current is nil unless the list has been read whole since it, or the lock, last changed.
+func (s *session) current(part toolset.Part, h toolset.Handshake) *listing {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l := s.lists[part]; l.latest != nil && l.latest.epoch == l.epoch && l.latest.handshake == h {
+		return l.latest
+	}
+	return nil
+}
+
+// relist reads a list for the guard itself, in the revision of the request whose _meta it is given.
+func (s *session) relist(ctx context.Context, part toolset.Part, h toolset.Handshake, meta object) *listing {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	l, unread := s.lists[part], &listing{err: errors.New("the server's list could not be read, so the call was not sent")}
+	select {
+	case l.listing <- struct{}{}:
+		defer func() { <-l.listing }()
+	case <-ctx.Done():
+		return unread
+	}
+	if listed := s.current(part, h); listed != nil {
+		return listed
+	}
+	params := object{}
+	if h == toolset.Modern {
+		params["_meta"] = encode(meta.only(metaPrefix+"protocolVersion", metaPrefix+"clientCapabilities", metaPrefix+"clientInfo"))
+	}
+	for range maxPages {
+		result := objectOf(objectOf(s.ask(ctx, l.method, params))["result"])
+		if result == nil {
+			break
+		}
+		if params["cursor"] = result["nextCursor"]; stringOf(params["cursor"]) != "" {
+			continue
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		// It may have changed again meanwhile; the next call then reads it again.
+		if l.latest != nil && l.latest.handshake == h {
+			return l.latest
+		}
+		break
+	}
+	return unread
+}
+
+// admit passes a request on, unless what it names is withheld or was never listed.
+func (s *session) admit(m message, part toolset.Part, listed *listing) {
+	s.mu.Lock()
+	revoked, isResource := s.revoked, s.resources[m.name]
+	s.mu.Unlock()
+	refused, known := listed.refused[m.name]
+	if part == toolset.Templates {
+		// Resources themselves are not pinned, and many servers that have some list no templates.
+		refused, known = !isResource && listed.withholdsURI(m.name), true
+	}
+	switch {
+	case revoked != nil:
+		s.fail(m.id, codeInternal, revoked.Error())
+	case refused:
+		s.fail(m.id, codeInvalidParams, "the definition of this "+part.Noun()+" changed since it was approved, or is new, so the call was not sent; "+s.review())
+	case !known && listed.err != nil:
+		s.fail(m.id, codeInternal, listed.err.Error())
+	case !known:
+		s.fail(m.id, codeInvalidParams, "the server lists no "+part.Noun()+" of this name, so the call was not sent; if its definition changed, "+s.review())
+	case s.awaits(m.id):
+		if at := slices.IndexFunc(listed.entries, func(e entry) bool { return e.name == m.name }); at >= 0 {
+			m.schema = listed.entries[at].schema
+		}
+		s.toServer(m)
+	}
+}
+
+// withholdsURI reports whether the URI fits a template that is withheld, and none that is not.
+func (l *listing) withholdsURI(uri string) bool {
+	fits := func(withheld bool) bool {
+		return slices.ContainsFunc(l.entries, func(e entry) bool { return e.withheld == withheld && fitsTemplate(e.uriTemplate, uri) })
+	}
+	return fits(true) && !fits(false)
+}
+
+// fitsTemplate lets only the expressions of RFC 6570 that can write a slash match one.
+func fitsTemplate(template, uri string) bool {
+	pattern := "(?s)^"
+	for rest := template; rest != ""; {
+		literal, expression, found := strings.Cut(rest, "{")
+		expression, rest, _ = strings.Cut(expression, "}")
+		if pattern += regexp.QuoteMeta(literal); found && strings.ContainsAny(expression, "+#/*") {
+			pattern += ".*"
+		} else if found {
+			pattern += "[^/]*"
+		}
+	}
+	fits, _ := regexp.MatchString(pattern+"$", uri)
+	return fits || template == uri
+}

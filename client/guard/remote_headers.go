@@ -1,0 +1,44 @@
+package guard
+
+import (
+	"bytes"
+	"encoding/base64"
+	"net/http"
+	"strings"
+)
+
+// mirror adds the headers in which 2026-07-28 repeats parts of a request. A client on stdio sends none.
+func mirror(header http.Header, m message) {
+	header.Set("Mcp-Protocol-Version", m.revision)
+	header.Set("Mcp-Method", m.method)
+	if m.method == "tools/call" || m.method == "prompts/get" || m.method == "resources/read" {
+		header.Set("Mcp-Name", headerValue(m.name))
+	}
+	if m.method == "tools/call" && bytes.Contains(m.schema, []byte("x-mcp-header")) {
+		mirrorArguments(header, objectOf(m.schema), objectOf(objectOf(m.params)["arguments"]))
+	}
+}
+
+func mirrorArguments(header http.Header, schema, arguments object) {
+	for key, raw := range objectOf(schema["properties"]) {
+		property, value := objectOf(raw), arguments[key]
+		switch name := stringOf(property["x-mcp-header"]); {
+		case !present(value):
+		case name == "":
+			mirrorArguments(header, property, objectOf(value))
+		case value[0] == '"':
+			header.Set("Mcp-Param-"+name, headerValue(stringOf(value)))
+		default:
+			header.Set("Mcp-Param-"+name, headerValue(string(value)))
+		}
+	}
+}
+
+func headerValue(text string) string {
+	const opening, closing = "=?base64?", "?="
+	if text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) &&
+		(!strings.HasPrefix(text, opening) || !strings.HasSuffix(text, closing)) {
+		return text
+	}
+	return opening + base64.StdEncoding.EncodeToString([]byte(text)) + closing
+}

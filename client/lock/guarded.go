@@ -1,0 +1,50 @@
+package lock
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/mcplookout/lookout/client/config"
+)
+
+const newerRelease = "newer_release"
+
+// guards reports whether the entry starts a guard that reads this lock.
+func (p *project) guards(e config.Entry) bool {
+	if e.Guard == nil {
+		return false
+	}
+	own, _ := filepath.Abs(p.lockPath())
+	if e.Guard.Lock.Empty() {
+		return own == Find(p.Places)
+	}
+	named, err := config.NewResolver(p.Places, e.File, false).Dir(e.Guard.Lock)
+	return err == nil && named == own
+}
+
+// heldBack replaces the reading of a guarded package with the locked tree, which is what runs whatever
+// the registry has. It returns what to note of the registry.
+func (p *project) heldBack(r *reading, pair *pair) []Finding {
+	locked := pair.locked
+	if r.tree == nil || locked.Resolved == nil || locked.Surface == nil || locked.Stale || !p.guards(pair.wanted.entry) {
+		return nil
+	}
+	notes := r.packageChanges(locked)
+	switch diff := r.tree.Since(locked.Resolved); {
+	case diff.Release:
+		notes = []Finding{{Rule: newerRelease, Before: locked.Resolved.Ref(), After: r.tree.Ref(),
+			Message: "there is another release; the guard runs the locked one until `lookout lock` is given this server's name"}}
+	case diff.Bytes, len(diff.Dependencies) == 0, len(locked.Resolved.InstallScripts()) > 0:
+		return nil
+	}
+	*r = notStarted(&access{values: valuesOf(pair.wanted, nil)}, *locked)
+	r.tree = locked.Resolved
+	return notes
+}
+
+// noteGuarded drops the warning that a new release would run unreviewed, which none does behind a guard.
+func (p *project) noteGuarded(row *Server, pair *pair) {
+	if row.Guarded = pair.wanted != nil && p.guards(pair.wanted.entry); row.Guarded {
+		row.Findings = slices.DeleteFunc(row.Findings, func(f Finding) bool { return f.Rule == versionNotPinned })
+	}
+}
