@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/client/config"
@@ -96,11 +95,13 @@ func Approve(places config.Places, path string, launch Launch) (*Approval, error
 
 // lockedAs returns the server that an entry is, unchanged, or nil.
 func (p *project) lockedAs(w *wanted) *lockedServer {
-	for _, sameConfig := range []bool{true, false} {
-		for i := range p.lock.Servers {
-			if locked := &p.lock.Servers[i]; locked.Name == w.entry.Name && slices.Contains(locked.Configs, w.entry.File.Name) == sameConfig && p.verified(locked, w) {
-				return locked
-			}
+	isOwn := func(s lockedServer) bool {
+		return s.Name == w.entry.Name && slices.Contains(s.Configs, w.entry.File.Name)
+	}
+	hasOwn := slices.ContainsFunc(p.lock.Servers, isOwn)
+	for i := range p.lock.Servers {
+		if locked := &p.lock.Servers[i]; locked.Name == w.entry.Name && isOwn(*locked) == hasOwn && p.verified(locked, w) {
+			return locked
 		}
 	}
 	return nil

@@ -50,6 +50,7 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 	p.forEachPair(ctx, func(i int, pair *pair) {
 		rows[i] = p.auditPair(ctx, pair, observatory)
 		p.auditWithheld(&rows[i], pair)
+		p.auditUnguarded(&rows[i], pair)
 		p.noteGuarded(&rows[i], pair)
 		p.abridge(&rows[i])
 		p.advise(&rows[i], pair.locked)

@@ -7,7 +7,7 @@ import (
 	"github.com/mcplookout/lookout/client/config"
 )
 
-const newerRelease = "newer_release"
+const newerRelease, guardRemoved = "newer_release", "the guard was removed"
 
 // guards reports whether the entry starts a guard that reads this lock.
 func (p *project) guards(e config.Entry) bool {
@@ -40,6 +40,20 @@ func (p *project) heldBack(r *reading, pair *pair) []Finding {
 	*r = notStarted(&access{values: valuesOf(pair.wanted, nil)}, *locked)
 	r.tree = locked.Resolved
 	return notes
+}
+
+// auditUnguarded fails a config that lost its guard, even if it now equals another config's entry.
+func (p *project) auditUnguarded(row *Server, pair *pair) {
+	if pair.wanted == nil || pair.wanted.shown.Guarded || pair.locked != nil && pair.locked.Guarded {
+		return
+	}
+	for _, other := range p.pairs {
+		if other.wanted == nil && other.locked.Name == pair.name() && other.locked.Guarded &&
+			slices.ContainsFunc(pair.wanted.configs(), func(name string) bool { return slices.Contains(other.locked.Configs, name) }) {
+			row.mark(Changed, commandChanged, guardRemoved)
+			return
+		}
+	}
 }
 
 // noteGuarded drops the warning that a new release would run unreviewed, which none does behind a guard.

@@ -92,7 +92,7 @@ func (s *lockedServer) changesTo(w *wanted) []Finding {
 	was, is := s.pin, w.pin()
 	var c changes
 	if was.Guarded && !is.Guarded {
-		c.add(commandChanged, "the guard was removed")
+		c.add(commandChanged, guardRemoved)
 	}
 	if !c.compare(addressChanged, "the address changed", was.URL, is.URL) && was.Digests.Address != is.Digests.Address {
 		c.add(addressChanged, "the address changed in a part that the lock does not show")

@@ -38,7 +38,9 @@ func serverMap(client config.Client) string {
 
 // jsonEntry returns Lookout's entry. An empty url stands for `lookout serve --stdio`.
 func jsonEntry(client config.Client, url string) string {
-	if url == "" {
+	if url == "" && client == config.OpenCode {
+		return `{"type":"local","command":["lookout","serve","--stdio"]}`
+	} else if url == "" {
 		return `{"type":"stdio","command":"lookout","args":["serve","--stdio"]}`
 	}
 	forms := map[config.Client]string{

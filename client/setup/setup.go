@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -14,7 +15,28 @@ import (
 )
 
 // Clients lists what can be set up.
-func Clients() []string { return []string{"claude-code", "cursor", "vscode", "codex", "agents-md"} }
+func Clients() []string {
+	return []string{"claude-code", "cursor", "vscode", "codex", gemini, "opencode", "agents-md"}
+}
+
+// gemini is what people call Gemini CLI. Its name in package config is taken too.
+const gemini = "gemini"
+
+func clientOf(client string) config.Client {
+	if client == gemini {
+		return config.Gemini
+	}
+	return config.Client(client)
+}
+
+// openCodeConfig prefers the file that is there.
+func openCodeConfig(dir string) string {
+	path := filepath.Join(dir, "opencode.json")
+	if _, err := os.Stat(path + "c"); err == nil {
+		return path + "c"
+	}
+	return path
+}
 
 // Options say where Lookout is and whose files are changed.
 type Options struct {
@@ -64,6 +86,10 @@ func layoutOf(client string, o Options) (layout, error) {
 		return layout{in(".vscode/mcp.json"), in(".github/copilot-instructions.md"), "", ""}, nil
 	case "codex":
 		return layout{in(".codex/config.toml"), in("AGENTS.md"), "", "Codex reads a project's config only if the project is trusted."}, nil
+	case gemini, string(config.Gemini):
+		return layout{in(".gemini/settings.json"), in("GEMINI.md"), "", "Gemini CLI reads a project's settings only if its folder is trusted."}, nil
+	case "opencode":
+		return layout{config: openCodeConfig(o.Places.Project), instruction: in("AGENTS.md")}, nil
 	case "agents-md":
 		return layout{instruction: in("AGENTS.md"),
 			note: "AGENTS.md holds no server entry: add " + cmp.Or(o.address(), "`lookout serve --stdio`") + " to your agent's MCP servers."}, nil
@@ -85,8 +111,14 @@ func userLayout(client string, p config.Places) (layout, error) {
 		return layout{config: filepath.Join(p.AppData(), "Code", "User", "mcp.json"), note: perProject}, nil
 	case "codex":
 		return layout{config: filepath.Join(p.CodexHome(), "config.toml"), instruction: filepath.Join(p.CodexHome(), "AGENTS.md")}, nil
+	case gemini, string(config.Gemini):
+		dir := filepath.Join(cmp.Or(p.Getenv("GEMINI_CLI_HOME"), p.Home), ".gemini")
+		return layout{config: filepath.Join(dir, "settings.json"), instruction: filepath.Join(dir, "GEMINI.md")}, nil
+	case "opencode":
+		dir := filepath.Join(cmp.Or(p.Getenv("XDG_CONFIG_HOME"), filepath.Join(p.Home, ".config")), "opencode")
+		return layout{config: openCodeConfig(dir), instruction: filepath.Join(dir, "AGENTS.md")}, nil
 	}
-	return layout{}, fmt.Errorf("cannot set up %q for the user; choose one of claude-code, cursor, vscode, codex", client)
+	return layout{}, fmt.Errorf("cannot set up %q for the user; choose one of claude-code, cursor, vscode, codex, gemini, opencode", client)
 }
 
 // ConfigPath returns the config that Run would edit, or "" if there is none.
@@ -106,7 +138,7 @@ func Run(client string, o Options) (Result, error) {
 	}
 	result := Result{Client: client, DryRun: o.DryRun, Notes: []string{}}
 	if l.config != "" {
-		file := config.File{Path: l.config, Name: o.Places.Name(l.config), Client: config.Client(client)}
+		file := config.File{Path: l.config, Name: o.Places.Name(l.config), Client: clientOf(client)}
 		edit, err := plan(l.config, "server entry", o, withEntry(file, o))
 		if err != nil {
 			return Result{}, err
@@ -118,6 +150,13 @@ func Run(client string, o Options) (Result, error) {
 	}
 	if l.instruction != "" {
 		edit, err := plan(l.instruction, "instruction", o, withInstruction(l.header))
+		if err != nil {
+			return Result{}, err
+		}
+		result.Files = append(result.Files, edit)
+	}
+	if clientOf(client) == config.ClaudeCode {
+		edit, err := plan(hookSettings(o), "hook", o, withHook)
 		if err != nil {
 			return Result{}, err
 		}

@@ -1,6 +1,8 @@
 package setup
 
 import (
+	"strings"
+
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/internal/jsonc"
 	"github.com/mcplookout/lookout/internal/text"
@@ -41,7 +43,7 @@ func Snippets(url string) []Snippet {
 		}
 		snippet := Snippet{Title: c.title, File: c.file, Config: cfg}
 		if _, err := layoutOf(string(c.client), Options{}); err == nil {
-			snippet.Command = "lookout setup " + string(c.client) + " --url " + text.ShellWord(url)
+			snippet.Command = "lookout setup " + strings.TrimSuffix(string(c.client), "-cli") + " --url " + text.ShellWord(url)
 		}
 		snippets = append(snippets, snippet)
 	}

@@ -18,13 +18,16 @@ import (
 
 func newSetupCommand(a *app) *cobra.Command {
 	var options setup.Options
+	var guarded, unguarded bool
 	cmd := &cobra.Command{
 		Use:   "setup " + strings.Join(setup.Clients(), "|"),
 		Short: "Add Lookout and its preflight instruction to an agent",
 		Long: `Adds Lookout's server entry to a client's config in this project, and the instruction that
 makes the agent look a server up before it adds, recommends or debugs it.
 The rest of each file stays as it is, and running it again changes nothing.
-If the project has a lookout.lock, the entry is added to it.`,
+If the project has a lookout.lock, the entry is added to it.
+
+With --guard it instead puts the client's locked entries behind 'lookout guard', and --no-guard restores them.`,
 		Example: `  lookout setup claude-code --dry-run
   lookout setup cursor --url https://lookout.example.com/mcp
   lookout setup codex --stdio --user`,
@@ -34,7 +37,12 @@ If the project has a lookout.lock, the entry is added to it.`,
 			if options.Places, err = config.Here("."); err != nil {
 				return err
 			}
-			result, err := setUp(cmd.Context(), strings.ToLower(args[0]), options)
+			var result setup.Result
+			if client := strings.ToLower(args[0]); guarded || unguarded {
+				result, err = setUpGuard(cmd.Context(), client, options, guarded)
+			} else {
+				result, err = setUp(cmd.Context(), client, options)
+			}
 			if err != nil {
 				return err
 			}
@@ -46,6 +54,9 @@ If the project has a lookout.lock, the entry is added to it.`,
 	flags.BoolVar(&options.Stdio, "stdio", false, "have the client launch 'lookout serve --stdio', with no daemon")
 	flags.BoolVar(&options.User, "user", false, "change the user's files, not the project's")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the changes and write nothing")
+	flags.BoolVar(&guarded, "guard", false, "put the client's locked entries behind 'lookout guard'")
+	flags.BoolVar(&unguarded, "no-guard", false, "restore the entries that --guard wrapped")
+	cmd.MarkFlagsMutuallyExclusive("guard", "no-guard")
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -1,0 +1,51 @@
+package setup
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/mcplookout/lookout/client/config"
+)
+
+func TestRewrapRestoresEveryByte(t *testing.T) {
+	for client, texts := range map[config.Client][]string{
+		config.ClaudeCode: {
+			`{"mcpServers": {"a": {"command": "npx", "args": ["-y", "a"], "env": {"K": "${K}"}}}}`,
+			"{\n\t// ours\n\t\"mcpServers\": {\n\t\t\"a\": {\n\t\t\t\"args\": [\n\t\t\t\t\"x\" // why\n\t\t\t],\n\t\t\t\"command\": \"node\"\n\t\t}\n\t}\n}\n",
+			"{\"mcpServers\": {\"a\": {\n  \"command\": \"server\"\n}}}",
+			"{\"mcpServers\": {\"a\": {\n  \"type\": \"sse\",\n  \"url\": \"${U:-https://a.example}/sse\",\n  \"headers\": {\"X-Api-Key\": \"${K}\"}\n}}}",
+		},
+		config.Cursor: {`{"mcpServers":{"a":{"url":"https://a.example/mcp"}}}`},
+		config.VSCode: {`{"servers": {"a": {"type": "http", "url": "https://a.example/mcp", "headers": {"Authorization": "Bearer ${input:t}"},},},}`},
+		config.Gemini: {`{"mcpServers": {"a": {"httpUrl": "https://a.example/mcp", "timeout": 5}}}`},
+		config.OpenCode: {
+			`{"mcp": {"a": {"type": "local", "command": ["npx", "-y", "a"]}}}`,
+			`{"mcp": {"a": {"type": "remote", "url": "https://a.example/mcp", "headers": {"K": "{env:K}"}}}}`,
+		},
+		config.Codex: {
+			"[mcp_servers.a] # ours\ncommand = 'npx'\nargs = [ # why\n  \"-y\",\n  'a', # it\n]\n[mcp_servers.a.env]\nK = '1'\n",
+			"[mcp_servers]\na = {command = \"server\", enabled = true}\n",
+			"[mcp_servers.a]\nurl = \"https://a.example/mcp\"\nbearer_token_env_var = \"T\"\n\n[mcp_servers.a.http_headers]\nX-Team = \"blue\"\n",
+		},
+	} {
+		for _, text := range texts {
+			for _, text := range []string{text, strings.ReplaceAll(text, "\n", "\r\n")} {
+				file := config.File{Path: "config", Name: "config", Client: client}
+				wrapped, err := rewrap(text, file, "a", Options{})
+				if err != nil || !strings.Contains(wrapped, `"guard"`) {
+					t.Errorf("wrapping %s: %v", text, err)
+				} else if restored, err := rewrap(wrapped, file, "a", Options{}); restored != text {
+					t.Errorf("%s\nwrapped as %s\ncame back as %s (%v)", text, wrapped, restored, err)
+				}
+			}
+		}
+	}
+}
+
+func TestHookJoinsOthers(t *testing.T) {
+	const other = `{"matcher": "Bash", "hooks": []}`
+	once, err := withHook(`{"hooks": {"PreToolUse": [` + other + `]}}`)
+	if twice, _ := withHook(once); err != nil || twice != once || once != `{"hooks": {"PreToolUse": [`+hookGroup+", "+other+`]}}` {
+		t.Error(once, err)
+	}
+}
