@@ -20,7 +20,7 @@ import (
 	"github.com/mcplookout/lookout/probe"
 )
 
-const patience = time.Minute
+const patience = 30 * time.Second
 
 // bench is a project whose one server, tides, is locked.
 type bench struct {

@@ -224,14 +224,14 @@ func (s *session) admit(m message, part toolset.Part, listed *listing) {
 	}
 	switch {
 	case revoked != nil:
-		s.fail(m.id, codeInternal, revoked.Error())
+		s.fail(m.open, codeInternal, revoked.Error())
 	case refused:
-		s.fail(m.id, codeInvalidParams, "the definition of this "+part.Noun()+" changed since it was approved, or is new, so the call was not sent; "+s.review())
+		s.fail(m.open, codeInvalidParams, "the definition of this "+part.Noun()+" changed since it was approved, or is new, so the call was not sent; "+s.review())
 	case !known && listed.err != nil:
-		s.fail(m.id, codeInternal, listed.err.Error())
+		s.fail(m.open, codeInternal, listed.err.Error())
 	case !known:
-		s.fail(m.id, codeInvalidParams, "the server lists no "+part.Noun()+" of this name, so the call was not sent; if its definition changed, "+s.review())
-	case s.awaits(m.id):
+		s.fail(m.open, codeInvalidParams, "the server lists no "+part.Noun()+" of this name, so the call was not sent; if its definition changed, "+s.review())
+	case s.awaits(m.open):
 		if at := slices.IndexFunc(listed.entries, func(e entry) bool { return e.name == m.name }); at >= 0 {
 			m.schema = listed.entries[at].schema
 		}

@@ -59,6 +59,8 @@ type message struct {
 	// name and revision are those in a client's params. schema is the input schema of a tool that is called.
 	name, revision string
 	schema         json.RawMessage
+	// open is a client's request, as the session has it.
+	open *request
 	// retried is set on a request that is sent again in a new session.
 	retried bool
 }

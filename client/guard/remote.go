@@ -109,8 +109,8 @@ func (r *remote) report(m message, err error) {
 	case err == nil, r.ctx.Err() != nil:
 	case !m.isRequest():
 		fmt.Fprintln(r.Log, "lookout: a message was not delivered:", text.Line(err.Error(), 300))
-	case !r.outlasts(m.id):
-		r.fail(m.id, codeInternal, text.Line(err.Error(), 300))
+	case r.awaits(m.open) && !r.outlasts(m.id):
+		r.fail(m.open, codeInternal, text.Line(err.Error(), 300))
 	}
 }
 
@@ -181,9 +181,9 @@ func (r *remote) exchange(ctx context.Context, m message, mayRenew bool) error {
 			return err
 		}
 		// What is called may have changed with the session.
-		if request := r.take(m.id); request != nil {
+		if r.withdraw(m.open) {
 			m.retried = true
-			r.request(r.ctx, m, request.reply)
+			r.request(r.ctx, m, m.open.reply)
 		}
 		return nil
 	}
@@ -208,7 +208,7 @@ func (r *remote) relay(ctx context.Context, m message, response *http.Response, 
 		}
 		deliver(body)
 	}
-	if r.awaits(m.id) {
+	if r.awaits(m.open) {
 		return errors.New("the server's reply ended with no answer")
 	}
 	return nil
@@ -269,11 +269,12 @@ func (r *remote) renew(ctx context.Context, expired string) error {
 		return nil
 	}
 	id := encode("lookout-renew-" + expired)
-	r.mu.Lock()
-	r.pending[keyOf(id)] = &request{id: id, reply: func([]byte) {}}
-	r.mu.Unlock()
-	defer r.take(id)
 	opening, _ := parse(call(id, "initialize", params))
+	opening.open = &request{id: id, reply: func([]byte) {}}
+	r.mu.Lock()
+	r.pending[keyOf(id)] = opening.open
+	r.mu.Unlock()
+	defer r.withdraw(opening.open)
 	if err := r.initialize(ctx, opening); err != nil {
 		return err
 	}

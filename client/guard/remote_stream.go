@@ -56,9 +56,9 @@ func (r *remote) follow(ctx context.Context, m message, body io.Reader, deliver 
 		if isMessage(event) {
 			deliver([]byte(event.Data))
 		}
-		return r.awaits(m.id)
+		return r.awaits(m.open)
 	}
-	for last := events(body, "", handle); last != "" && m.revision == "" && r.awaits(m.id) && pause(ctx, reconnectTime); {
+	for last := events(body, "", handle); last != "" && m.revision == "" && r.awaits(m.open) && pause(ctx, reconnectTime); {
 		resumed, _ := r.stream(ctx, last)
 		if resumed == nil {
 			return

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -136,7 +137,7 @@ func (s *session) request(ctx context.Context, m message, reply func([]byte)) {
 	if m.revision != "" && m.method != "initialize" || m.method == "server/discover" {
 		r.handshake = toolset.Modern
 	}
-	if m.method == "subscriptions/listen" {
+	if m.open = r; m.method == "subscriptions/listen" {
 		r.asked = objectOf(params["notifications"])
 	}
 	s.mu.Lock()
@@ -187,27 +188,35 @@ func (s *session) take(id []byte) *request {
 	return r
 }
 
-func (s *session) awaits(id []byte) bool {
+// awaits tells a request from a later one with the same id.
+func (s *session) awaits(r *request) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.pending[keyOf(id)] != nil
+	return s.pending[keyOf(r.id)] == r
 }
 
-func (s *session) fail(id []byte, code int, why string) {
-	if r := s.take(id); r != nil {
+// withdraw closes a request, and reports whether it was open.
+func (s *session) withdraw(r *request) (open bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if open = s.pending[keyOf(r.id)] == r; open {
+		delete(s.pending, keyOf(r.id))
+	}
+	return open
+}
+
+func (s *session) fail(r *request, code int, why string) {
+	if s.withdraw(r) {
 		r.reply(failure(r.id, code, "Lookout's guard: "+why))
 	}
 }
 
 func (s *session) failAll(why string) {
 	s.mu.Lock()
-	var ids [][]byte
-	for _, r := range s.pending {
-		ids = append(ids, r.id)
-	}
+	open := slices.Collect(maps.Values(s.pending))
 	s.mu.Unlock()
-	for _, id := range ids {
-		s.fail(id, codeInternal, why)
+	for _, r := range open {
+		s.fail(r, codeInternal, why)
 	}
 }
 
