@@ -55,7 +55,13 @@ const maxRelated = 10
 
 // Report returns one page of a target's report. Unless they ask for pages, people get the whole tool list.
 func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
-	r, err := v.ResolveRequired(ctx, q.Target)
+	project, unread := v.project(ctx)
+	local, ask := inProject(project, q.Target)
+	resolve := v.ResolveRequired
+	if local != nil {
+		resolve = v.Resolve // A script has nothing to ask the archive for.
+	}
+	r, err := resolve(ctx, ask)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +70,8 @@ func (v *Views) Report(ctx context.Context, q ReportQuery) (*Report, error) {
 		return nil, err
 	}
 	report := new(Report)
-	if report.State, err = v.state(ctx, r, usual, true); err != nil || report.Status != Tracked {
+	report.State, err = v.state(ctx, r, usual, true)
+	if report.addLocal(q.Target, local, unread); err != nil || report.Status != Tracked {
 		return report, err
 	}
 	if report.X402 != nil {

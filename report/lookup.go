@@ -49,8 +49,10 @@ func (v *Views) Lookup(ctx context.Context, q LookupQuery) (*Lookup, error) {
 		return nil, err
 	}
 	lookup := &Lookup{Results: make([]Result, len(q.Targets))}
+	project, unread := v.project(ctx)
 	for i, target := range q.Targets {
-		r, err := v.Resolve(ctx, target)
+		local, ask := inProject(project, target)
+		r, err := v.Resolve(ctx, ask)
 		if err != nil {
 			return nil, err
 		}
@@ -58,6 +60,7 @@ func (v *Views) Lookup(ctx context.Context, q LookupQuery) (*Lookup, error) {
 		if result.State, err = v.state(ctx, r, usual, q.Detail == "full"); err != nil {
 			return nil, err
 		}
+		result.addLocal(target, local, unread)
 		if fingerprint, given := fingerprints[target]; given && result.Status == Tracked {
 			result.compare(fingerprint)
 		}

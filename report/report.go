@@ -6,6 +6,7 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -27,6 +28,9 @@ const (
 
 // Views reads one archive for one audience. It is safe for concurrent use.
 type Views struct {
+	// Project, if set before the first use, gives the servers of the caller's own project.
+	Project func(context.Context) ([]Local, error)
+
 	store    *store.Store
 	log      ledger.Log
 	audience Audience

@@ -14,7 +14,7 @@ const maxCandidates = 5
 // Subject opens every view: what was asked for, and what it was taken to mean.
 type Subject struct {
 	Target      string     `json:"target"`
-	Status      Status     `json:"status" jsonschema:"tracked, unknown or ambiguous"`
+	Status      Status     `json:"status" jsonschema:"tracked, unknown, ambiguous or local"`
 	Ref         *string    `json:"ref" jsonschema:"The listing's name. Untrusted text."`
 	Resolution  *Way       `json:"resolution" jsonschema:"ref, url, former_url, domain, name or package"`
 	Kind        store.Kind `json:"kind,omitempty"`
@@ -98,7 +98,7 @@ func (v *Views) unresolved(target string, t typed, m matches) Subject {
 	case t.hasScheme && t.address == nil:
 		s.say("It cannot be looked up: " + t.unusable.Error() + ".")
 	default:
-		s.say("Lookout has no record of it, which says nothing about the server. " + v.nextStep())
+		s.say("Lookout has no record of it, which says nothing about the server. " + v.nextStep(t))
 		if len(m.found) > 0 {
 			s.say("The candidates are only similar.")
 		}
@@ -109,11 +109,15 @@ func (v *Views) unresolved(target string, t typed, m matches) Subject {
 	return s
 }
 
-func (v *Views) nextStep() string {
+func (v *Views) nextStep(t typed) string {
+	if t.isPackage {
+		return "'lookout check' with this package reads it once in a sandbox, and 'lookout track' watches it."
+	}
 	if v.audience == People {
 		return "Search for it, look at its URL once with 'lookout check', or watch it with 'lookout track'."
 	}
-	return "Try search_mcps or, if the person agrees, request_check with its full URL."
+	return "Try search_mcps or, if the person agrees, request_check with its full URL. " +
+		"For a private address, a login or a command, they can run 'lookout check', or 'lookout lock' in its project."
 }
 
 func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subject {

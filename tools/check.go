@@ -40,8 +40,8 @@ func (t *summary) lookup(l *report.Lookup) {
 			t.briefResult(r)
 			continue
 		}
-		t.state(r.State)
 		t.say(comparison(r))
+		t.state(r.State)
 		t.line("")
 	}
 	if len(l.Results) > toldInFull {
@@ -97,5 +97,5 @@ func (t *summary) briefResult(r report.Result) {
 			}
 		}
 	}
-	t.say(strings.TrimSpace(text.Quote(r.Target, 80) + ": " + joined(parts) + ". " + comparison(r)))
+	t.say(strings.TrimSpace(text.Quote(r.Target, 80) + ": " + strings.TrimSpace(approved(r.State)+" "+joined(parts)) + ". " + comparison(r)))
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,6 +71,10 @@ func (t *summary) subject(s report.Subject) bool {
 }
 
 func (t *summary) state(s report.State) {
+	t.say(approved(s))
+	if l := s.Local; l != nil {
+		t.line("In this project: %s, in %s, for %s.", quoted(l.Name), quoted(l.Config), quoted(cmp.Or(l.Package, l.Target)))
+	}
 	if !t.subject(s.Subject) || s.Standing == nil || s.ObservedAt == nil {
 		return
 	}

@@ -173,6 +173,7 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.
 		defer stop()
 		switch {
 		case c.stdio:
+			answers.Views.Project = projectServers
 			return answers.ServeStdio(listening, c.stdin, c.stdout)
 		case listener != nil:
 			return c.web.serve(listening, o, lend(listener), answers, c.probing.publicURL)
