@@ -44,7 +44,7 @@ func Rewrap(ctx context.Context, options Options, path string, edit func([]Stand
 		standing := Standing{Entry: pair.wanted.entry, AsLocked: pair.asLocked()}
 		if locked := pair.locked; standing.AsLocked {
 			standing.Read, standing.Gated, approved[pair.name()] = locked.Surface != nil || locked.Views != nil, locked.Gated, pair
-			standing.Login = slices.Contains(locked.Credentials, "login")
+			standing.Login = locked.usesLogin()
 		}
 		standings = append(standings, standing)
 	}
