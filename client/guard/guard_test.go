@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -85,7 +86,8 @@ func TestOnlyOpenRequestsAreAnswered(t *testing.T) {
 	w, _ := b.connect()
 	w.ask("tools/list", "")
 	w.await(`"tools":[]`)
-	if w.ask("ping", ""); strings.Contains(w.heard.String(), "POISON") {
+	fmt.Fprintln(w.out, `{"jsonrpc":"2.0","id":9,"method":"ping"}`)
+	if w.await(`"id":9`); strings.Contains(w.heard.String(), "POISON") {
 		t.Error(w.heard.String())
 	}
 }

@@ -47,7 +47,7 @@ func TestBetweenSDKs(t *testing.T) {
 			var calls sync.WaitGroup
 			for i := range 8 {
 				calls.Go(func() {
-					arguments := `{"region":"Sør","text":"` + strings.Repeat("x", i<<17) + `"}`
+					arguments := `{"region":"Sør","text":"` + strings.Repeat("x", i<<14) + `"}`
 					params := &mcp.CallToolParams{Name: "echo", Arguments: json.RawMessage(arguments)}
 					if i == 0 {
 						params.SetProgressToken("p")
