@@ -44,7 +44,8 @@ func behindShim(name, found string) string {
 	case name == "node":
 		question = []string{"-p", "process.execPath"}
 	case strings.Trim(name, "0123456789.") == "python":
-		question = []string{"-I", "-c", "import sys; print(sys.executable)"}
+		// Without -S, an activated environment would run the .pth files of a project's dependencies.
+		question = []string{"-I", "-S", "-c", "import sys; print(sys.executable)"}
 	default:
 		return found
 	}

@@ -196,6 +196,21 @@ func TestARuntimeInTheHomeFolderShowsNoMoreOfIt(t *testing.T) {
 	}
 }
 
+func TestFindingPythonRunsNothingOfItsEnvironment(t *testing.T) {
+	registries.Need(t, "python3")
+	venv := t.TempDir()
+	testbed.Check(exec.Command("python3", "-m", "venv", "--without-pip", venv).Run())
+	site := testbed.Must(filepath.Glob(venv + "/lib/*/site-packages"))[0]
+	write(t, site, map[string]string{"dependency.pth": fmt.Sprintf("import os; os.mkdir(%q)\n", venv+"/ran")})
+	t.Setenv("PATH", venv+"/bin:"+os.Getenv("PATH"))
+	if found := testbed.Must(new(Job).AddRuntime("python")); found != venv+"/bin/python" {
+		t.Errorf("it found %s", found)
+	}
+	if _, err := os.Stat(venv + "/ran"); err == nil {
+		t.Error("a dependency's code ran outside the sandbox")
+	}
+}
+
 func TestTheCanaryNoticesASandboxThatHoldsNothing(t *testing.T) {
 	registries.Need(t)
 	if err := Check(); err != nil {
