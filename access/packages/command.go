@@ -19,7 +19,8 @@ type Command struct {
 	Program string
 	Args    []string
 
-	// Env, Dir and Volumes are a container's. A variable without "=" is passed on from the entry.
+	// Env is what the runner sets; a container's variable without "=" is passed on from the entry.
+	// Dir and Volumes are a container's.
 	Env, Volumes []string
 	Dir          string
 
@@ -156,8 +157,11 @@ func (c *Command) readNPM(words []string) {
 		valued:      "-p --package --loglevel --reporter --node-options",
 		redirecting: "--registry --userconfig --globalconfig --prefix --cache --tag --before",
 	}, func(option, value string) {
-		if option == "-p" || option == "--package" {
+		switch option {
+		case "-p", "--package":
 			named = append(named, value)
+		case "--node-options":
+			c.Env = []string{"NODE_OPTIONS=" + value}
 		}
 	})
 	if len(rest) == 0 {
@@ -224,6 +228,10 @@ func (c *Command) readContainer(words []string) {
 			c.Env = append(c.Env, value)
 		case "-w", "--workdir":
 			c.Dir = value
+		case "--pull":
+			if value == "never" {
+				c.refuse(Redirected, "with --pull never it runs this machine's own image, not the registry's")
+			}
 		case "--entrypoint":
 			c.Program = value
 		case "-v", "--volume", "--tmpfs":

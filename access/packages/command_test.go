@@ -52,6 +52,7 @@ func TestCommandsAsPeopleWriteThem(t *testing.T) {
 		{line: "uvx --from git+https://example.com/x tides", want: string(Unsupported)},
 		{line: "npx --registry http://127.0.0.1 tides", want: string(Redirected)},
 		{line: "uvx --index-url=http://127.0.0.1 tides", want: string(Redirected)},
+		{line: "docker run -i --pull=never tides", want: string(Redirected)},
 		{line: "node server.js"}, {line: "npm run mcp"}, {line: "uv run server.py"}, {line: "docker exec -i x y"}, {line: "cmd /c npx a & evil"}, {line: "sh -c npx·a;evil"},
 	} {
 		command, ok := Recognise(words(c.line))
@@ -114,6 +115,22 @@ func TestATreeCannotCarryOptionsOrPaths(t *testing.T) {
 		if err := c.tree.Validate(); (err == nil) != c.valid {
 			t.Errorf("%+v: %v", c.with, err)
 		}
+	}
+}
+
+func TestAFailureDoesNotNameTheRegistry(t *testing.T) {
+	err := npmFailure(&toolError{stdout: `{"error":{"code":"ENOTFOUND","summary":"request to https://npm.corp.invalid/a failed, reason: getaddrinfo ENOTFOUND npm.corp.invalid"}}`})
+	if ReasonOf(err) != RegistryUnavailable || strings.Contains(err.Error(), "corp") || !strings.Contains(err.Error(), "ENOTFOUND") {
+		t.Errorf("got %v (%s)", err, ReasonOf(err))
+	}
+}
+
+func TestARunnerIsGivenTheUsersRegistryAndNoLogin(t *testing.T) {
+	t.Setenv("UV_INDEX", "own=http://me:secret@127.0.0.1/a http://secret@127.0.0.1/b")
+	t.Setenv("UV_INDEX_OWN_PASSWORD", "secret")
+	env := Command{Spec: Spec{Ecosystem: PyPI}}.RegistryEnv()
+	if !slices.Contains(env, "UV_INDEX=own=http://127.0.0.1/a http://127.0.0.1/b") || strings.Contains(fmt.Sprint(env), "secret") {
+		t.Errorf("got %q", env)
 	}
 }
 

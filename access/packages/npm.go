@@ -83,8 +83,11 @@ func npmFailure(failed *toolError) error {
 		return errForeignDependency()
 	case code == "EBADPLATFORM":
 		return failure(Unsupported, "it is not made for this platform (npm: %s)", said)
-	case len(code) == 4 && strings.ContainsAny(code[1:2], "45"), containsAny(code, "ECONN", "TIME", "ENOTFOUND", "EAI_", "UNREACH", "CERT", "SOCKET", "FETCH", "ENEEDAUTH"):
+	case len(code) == 4 && strings.ContainsAny(code[1:2], "45"), code == "ENEEDAUTH":
 		return failure(RegistryUnavailable, "the registry did not answer, or refused (npm: %s)", said)
+	// npm's sentence for these has the registry's host, outside any URL.
+	case containsAny(code, "ECONN", "TIME", "ENOTFOUND", "EAI_", "UNREACH", "CERT", "SOCKET", "FETCH"):
+		return failure(RegistryUnavailable, "the registry did not answer, or refused (npm: %s)", quotable(code))
 	}
 	return failure(NotInstalled, "npm failed: %s", said)
 }

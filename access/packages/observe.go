@@ -115,7 +115,7 @@ func (r *Resolved) job(start Start) (sandbox.Job, error) {
 	}
 	job := sandbox.Job{
 		Command: append([]string{path.Join(sandbox.Package, r.programs(), program)}, r.command.Args...),
-		Env:     start.Env, Dir: start.Dir, Folders: start.Folders,
+		Env:     slices.Concat(start.Env, r.command.Env), Dir: start.Dir, Folders: start.Folders,
 		Path:   []string{path.Join(sandbox.Package, r.programs())},
 		Mounts: []sandbox.Mount{{From: files, To: sandbox.Package}},
 	}
@@ -216,7 +216,7 @@ func (r *Resolved) Unconfined(ctx context.Context, env []string) (*exec.Cmd, err
 		return nil, errNoProgram(nil)
 	}
 	cmd := exec.Command(program, r.command.Args...)
-	cmd.Env = append(slices.Clone(env), "PATH="+programs+string(os.PathListSeparator)+cmp.Or(valueOf(env, "PATH"), os.Getenv("PATH")))
+	cmd.Env = append(slices.Concat(env, r.command.Env), "PATH="+programs+string(os.PathListSeparator)+cmp.Or(valueOf(env, "PATH"), os.Getenv("PATH")))
 	if r.Tree.Ecosystem == PyPI { // bytecode among the files would alter them
 		cmd.Env = append(cmd.Env, "PYTHONPYCACHEPREFIX="+filepath.Join(r.installed.dir, "bytecode"))
 	}

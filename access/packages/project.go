@@ -62,11 +62,13 @@ func (s *Surroundings) refuse(format string, args ...any) {
 func (s *Surroundings) readEnv(env []string) {
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
-		key, isNPM := strings.CutPrefix(strings.ToLower(name), "npm_config_")
+		key, isNPM := strings.CutPrefix(strings.TrimPrefix(strings.ToLower(name), "p"), "npm_config_") // or pnpm's
 		switch name = strings.ToUpper(name); s.command.Spec.Ecosystem {
 		case NPM:
 			if isNPM {
 				s.settings = append(s.settings, npmSetting{strings.ReplaceAll(key, "_", "-"), value, "the entry's environment"})
+			} else if (strings.HasPrefix(name, "YARN_") || strings.HasPrefix(name, "BUN_")) && containsAny(name, "REGISTRY", "RC_FILENAME", "YARN_PATH") {
+				s.refuse("the entry's environment changes where its package comes from")
 			}
 		case PyPI:
 			ours := strings.HasPrefix(name, "UV_") || strings.HasPrefix(name, "PIP_")
@@ -104,10 +106,20 @@ func (s *Surroundings) readFolder(dir, folder string) {
 		if own != "" && containsAny(strings.ToLower(strings.Join(pin(own), " ")), "registry", "scopes", "yarnpath", "preload") {
 			s.refuse("the project's %s changes what %s would run", own, s.command.Runner)
 		}
+		// It is not pinned, since most of it is the project's own business.
+		if strings.HasPrefix(s.command.Runner, "pnp") && slices.ContainsFunc(settingLines(filepath.Join(dir, "pnpm-workspace.yaml")), namesRegistry) {
+			s.refuse("the project's pnpm-workspace.yaml changes what %s would run", s.command.Runner)
+		}
 		if slices.Contains([]string{"npx", "npm", "bun", "bunx"}, s.command.Runner) {
 			s.findCopy(dir, folder)
 		}
 	}
+}
+
+func namesRegistry(yamlLine string) bool {
+	key, _, _ := strings.Cut(yamlLine, ":")
+	key = strings.Trim(key, ` "'`)
+	return key == "registry" || key == "registries"
 }
 
 // settingLines leaves out comments, and npm's logins, which differ from person to person.

@@ -35,6 +35,11 @@ func TestWhatInAProjectChangesTheCommand(t *testing.T) {
 		{"uvx tides", "uv.toml", "index-url = 'http://127.0.0.1:9'", false},
 		{"pipx run tides", "app/tides", "", true},
 		{"npx tides", "", "NPM_CONFIG_USERCONFIG=x", true},
+		{"pnpm dlx tides", "", "pnpm_config_registry=http://127.0.0.1:9", true},
+		{"pnpm dlx tides", "pnpm-workspace.yaml", "registries:\n  default: http://127.0.0.1:9", true},
+		{"pnpm dlx tides", "pnpm-workspace.yaml", "packages:\n  - registry", false},
+		{"yarn dlx tides", "", "YARN_NPM_REGISTRY_SERVER=http://127.0.0.1:9", true},
+		{"bunx tides", "", "BUN_CONFIG_REGISTRY=http://127.0.0.1:9", true},
 		{"uvx tides", "", "UV_INDEX_URL=x", true},
 	} {
 		root := t.TempDir()

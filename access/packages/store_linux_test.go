@@ -87,25 +87,25 @@ func TestAnNPMTreeIsInstalledAgainAsItWasResolved(t *testing.T) {
 		{
 			Name: "tides", Version: "1.0.0", Files: map[string]string{"node_modules/in/package.json": `{"name":"in","version":"1.0.0"}`, "node_modules/in/index.js": "module.exports = 'in'"},
 			Main: registries.NodeServer(`[require('a'), require('@s/b'), require('alias'), require('in'), require('fs').existsSync(__dirname + '/../mac'),
-				require('child_process').execSync('tool').toString().trim(), process.argv[2]].join()`),
+				require('child_process').execSync('tool').toString().trim(), process.argv[2], process.noDeprecation].join()`),
 			Manifest: `"dependencies":{"a":"^2","@s/b":"1","alias":"npm:a@1","in":"1","tool":"1"},"bundleDependencies":["in"],"optionalDependencies":{"mac":"1"}`,
 		},
 	} {
 		reg.PublishNPM(p)
 	}
-	r := resolve(t, new(Store), "npx -y tides x")
+	r := resolve(t, new(Store), "npx -y --node-options=--no-deprecation tides x")
 	if !slices.ContainsFunc(r.Tree.Dependencies, func(d Dependency) bool { return d.Name == "mac" }) || !slices.Equal(r.Tree.InstallScripts(), []string{"@s/b"}) {
 		t.Errorf("the tree is %+v", r.Tree)
 	}
 	reg.PublishNPM(registries.NPM{Name: "a", Version: "2.1.0", Main: "module.exports = 'later'"})
 	locked := relock(t, r)
-	wantDescription(t, locked, "a2,a1,a1,in,false,tool,x")
+	wantDescription(t, locked, "a2,a1,a1,in,false,tool,x,true")
 	if _, err := os.Stat(ran); err == nil {
 		t.Error("the install script ran")
 	}
 	cmd := testbed.Must(locked.Unconfined(t.Context(), nil))
 	cmd.Stdin = strings.NewReader(`{"id":1,"method":"tools/list"}` + "\n")
-	if output, err := cmd.Output(); !bytes.Contains(output, []byte("a2,a1,a1,in,false,tool,x")) {
+	if output, err := cmd.Output(); !bytes.Contains(output, []byte("a2,a1,a1,in,false,tool,x,true")) {
 		t.Errorf("outside the sandbox it gave %s, %v", output, err)
 	}
 	if diff := resolve(t, new(Store), "npx tides").Tree.Since(r.Tree); diff.Release || diff.Bytes || !slices.Equal(diff.Dependencies, []string{"a 1.0.0, 2.0.0 → 1.0.0, 2.1.0"}) {

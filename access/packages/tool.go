@@ -48,6 +48,22 @@ func runToolWith(ctx context.Context, env []string, dir, tool string, args ...st
 	return stdout.buffer.Bytes(), err
 }
 
+// RegistryEnv returns those of the user's variables that say where the command's package comes from,
+// less any login. A runner that is started without them would run the public package of that name.
+func (c Command) RegistryEnv() (env []string) {
+	names := map[string]string{
+		NPM:  `npm_config_(.*registry|userconfig|globalconfig)`,
+		PyPI: `(uv|pip)_(index|(default|no)_index|(extra_)?index_url|index_strategy|find_links|config_file)|xdg_config_home`,
+	}[c.Spec.Ecosystem]
+	wanted, login := regexp.MustCompile(`(?i)^(`+names+`)=.`), regexp.MustCompile(`://[^/\s]*@`)
+	for _, pair := range os.Environ() {
+		if names != "" && wanted.MatchString(pair) {
+			env = append(env, login.ReplaceAllString(pair, "://"))
+		}
+	}
+	return env
+}
+
 type cappedBuffer struct{ buffer bytes.Buffer }
 
 func (c *cappedBuffer) Write(data []byte) (int, error) {

@@ -182,6 +182,30 @@ func (t *Tree) Since(before *Tree) Difference {
 	return diff
 }
 
+// Compared returns the trees to compare for a command. With several --package options any of them
+// may be the server, so one that has changed stands for the whole.
+func (c Command) Compared(before, now *Tree) (was, is *Tree) {
+	if c.Spec.Ecosystem != NPM || before.Package != now.Package {
+		return before, now
+	}
+	for _, spec := range c.With {
+		if was, is := before.only(spec.Name), now.only(spec.Name); was != nil && is != nil && was.Package != is.Package {
+			return was, is
+		}
+	}
+	return before, now
+}
+
+// only returns the dependency at the top of an npm tree that has the name, or nil.
+func (t *Tree) only(name string) *Tree {
+	for _, d := range t.Dependencies {
+		if d.path() == name {
+			return &Tree{Package: Package{Ecosystem: t.Ecosystem, Name: d.Name, Version: d.Version, Digest: d.Digest}, InstallScript: d.InstallScript}
+		}
+	}
+	return nil
+}
+
 // hasNewBytes is false for a Python release that has only lost files, as on a mirror of some platforms.
 func hasNewBytes(now, before Dependency) bool {
 	return digestKind(now.Digest) == digestKind(before.Digest) &&

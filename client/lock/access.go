@@ -30,8 +30,9 @@ const (
 // consent is what may be done for an entry besides asking its address, as written, for its tools.
 type consent struct {
 	commands, credentials bool
-	// sandbox lets a command start there. lockedPackageOnly keeps commands from running a package that has changed.
-	sandbox, lockedPackageOnly bool
+	// sandbox lets a command start there. auditing keeps commands from running a package that has changed,
+	// and has one that was locked outside the sandbox read again.
+	sandbox, auditing bool
 	// only, if set, limits the headers and variables to those with which the lock was made.
 	only []string
 	// login needs no flag, since its token goes only to the URL that the user logged in to.

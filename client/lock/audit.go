@@ -113,7 +113,7 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 	if approved {
 		expected = *locked
 		may = consent{
-			commands: p.RunCommands, sandbox: true, lockedPackageOnly: true,
+			commands: p.RunCommands, sandbox: true, auditing: true,
 			credentials: p.UseCredentials && (len(locked.flagCredentials()) > 0 || !locked.seen()), only: locked.Credentials,
 			login: locked.auditsWithLogin(),
 		}

@@ -50,6 +50,9 @@ func (p *project) observeDirectly(ctx context.Context, pair *pair, may consent, 
 		return reading{obstacle: blocked}
 	}
 
+	if plan := pair.wanted.plan(); plan != nil && plan.command != nil {
+		a.options.Env = append(plan.command.RegistryEnv(), a.options.Env...)
+	}
 	a.options.Profile, a.options.Budget = profile, p.budget(pair)
 	seen, err := probe.Run(ctx, a.options)
 	if err != nil && a.options.Tokens != nil {

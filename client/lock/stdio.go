@@ -17,6 +17,7 @@ type stdioReading struct {
 	// tree is what a package's entry would run now, and unresolved why that is not known.
 	tree       *packages.Tree
 	unresolved error
+	command    *packages.Command
 	// skipped says that it was not started, since its tree is the locked one.
 	sandboxed, skipped bool
 	stderr             string
@@ -36,17 +37,17 @@ func (p *project) observe(ctx context.Context, pair *pair, may consent, profile 
 
 	var r reading
 	switch locked := pair.locked; {
-	case may.commands && !(may.lockedPackageOnly && s.otherPackage(unresolved)):
+	case may.commands && !(may.auditing && s.otherPackage(unresolved)):
 		r = p.observeDirectly(ctx, pair, may, profile, expected)
 	case unresolved != nil:
 		r = s.blocked(unresolved)
 	case len(expected.Credentials) > 0 && !s.otherPackage(nil):
 		r.obstacle = &obstacle{reason: commandsNotRun, message: "it was locked with credentials (" + strings.Join(locked.Credentials, ", ") + "), which the sandbox is not given"}
 	default:
-		r = s.inSandbox(ctx, expected)
+		r = s.inSandbox(ctx, expected, may.auditing)
 	}
 	if s.resolved != nil {
-		r.tree = s.resolved.Tree
+		r.tree, r.command = s.resolved.Tree, plan.command
 	}
 	r.unresolved = unresolved
 	return r
@@ -115,7 +116,8 @@ func (s *stdioRun) otherPackage(unresolved error) bool {
 	if s.resolved == nil {
 		return unresolved != nil
 	}
-	diff := s.resolved.Tree.Since(s.pair.locked.Resolved)
+	was, is := s.plan.command.Compared(s.pair.locked.Resolved, s.resolved.Tree)
+	diff := is.Since(was)
 	return diff.Release || diff.Bytes
 }
 
@@ -123,20 +125,25 @@ func (s *stdioRun) blocked(err error) reading {
 	return reading{obstacle: &obstacle{reason: string(packages.ReasonOf(err)), message: valuesOf(s.pair.wanted, nil).Remove(err.Error())}}
 }
 
-func (s *stdioRun) inSandbox(ctx context.Context, expected lockedServer) reading {
+func (s *stdioRun) inSandbox(ctx context.Context, expected lockedServer, auditing bool) reading {
 	a := &access{values: valuesOf(s.pair.wanted, nil)}
 	var seen *observation.Observation
 	var err error
 	if s.resolved == nil {
 		seen, err = s.Packages.ObserveCommand(ctx, s.plan.words, s.start)
 	} else {
-		// An earlier listing has the results of every check, but cannot vouch for what was read outside.
+		// An earlier listing has the results of every check. Tools that were read outside may have come
+		// from the network, so the tree does not vouch for them: lock keeps them, and audit reads them if it can.
 		seen = s.resolved.Earlier(s.start)
-		if (seen == nil || !expected.Sandboxed) && s.start.Project == "" && expected.holds(s.resolved.Tree, s.start.Options.Profile) {
+		asLocked := s.start.Project == "" && expected.holds(s.resolved.Tree, s.start.Options.Profile)
+		if asLocked && (expected.Sandboxed && seen == nil || !expected.Sandboxed && !auditing) {
 			return notStarted(a, expected)
 		}
 		if seen == nil {
 			seen, err = s.resolved.Observe(ctx, s.start)
+		}
+		if asLocked && packages.ReasonOf(err) == packages.NoSandbox {
+			return notStarted(a, expected)
 		}
 	}
 	if err != nil {

@@ -92,6 +92,7 @@ func (r *reading) packageChanges(locked *lockedServer) (c changes) {
 	if was == nil || is == nil {
 		return nil
 	}
+	was, is = r.command.Compared(was, is)
 	diff := is.Since(was)
 	gained := ""
 	if len(diff.InstallScripts) > 0 {
@@ -150,6 +151,9 @@ func (r *reading) settleStdio(row *Server, locked *lockedServer) {
 	case r.sandboxed && !locked.Sandboxed && !otherPackage && slices.ContainsFunc(row.Findings, isTools):
 		row.Findings, row.compared = slices.DeleteFunc(row.Findings, isTools), false
 		unsettled(viewsDiffer, "it was locked outside the sandbox, and shows other tools inside it")
+	// This still fails: it is what the client is shown, and a server could behave only in the sandbox.
+	case !r.sandboxed && locked.Sandboxed && slices.ContainsFunc(row.Findings, isTools):
+		row.Message += " (it was locked in the sandbox and now read outside, where it may always have differed; lock it with --run-commands to compare alike)"
 	case r.tree != nil && locked.Resolved == nil:
 		row.Message += " (its package is not pinned yet)"
 	case r.tree != nil && r.tree.Since(locked.Resolved).Incomparable:
