@@ -2,19 +2,10 @@
 package limits
 
 import (
-	"flag"
 	"testing"
 
 	"github.com/mcplookout/lookout/e2e/harness"
 )
-
-var slow = flag.Bool("slow", false, "add the cases that take minutes")
-
-func onlyIfSlow(t *testing.T) {
-	if !*slow {
-		t.Skip("it runs with -slow")
-	}
-}
 
 // capped returns a Lookout whose commands die if they ask for more than 512 MiB.
 func capped(t *testing.T) *harness.Lookout {

@@ -187,7 +187,7 @@ func TestLocksPastTheirLimits(t *testing.T) {
 }
 
 func TestServersThatEachHaveTheLargestList(t *testing.T) {
-	onlyIfSlow(t)
+	testbed.Slow(t)
 	p := newFilesProject(t)
 	url, set := filesPaged(t)
 	p.write(".mcp.json", filesServers(40, `"s#":{"url":"`+url+`"}`))
@@ -205,7 +205,7 @@ func TestServersThatEachHaveTheLargestList(t *testing.T) {
 }
 
 func TestTheLargestLockIsReadBack(t *testing.T) {
-	onlyIfSlow(t)
+	testbed.Slow(t)
 	p := newFilesProject(t)
 	url, set := filesPaged(t)
 	p.write(".mcp.json", filesServers(1, `"s":{"url":"`+url+`"}`))
@@ -219,6 +219,7 @@ func TestTheLargestLockIsReadBack(t *testing.T) {
 }
 
 func TestTheLargestBundleIsReadBack(t *testing.T) {
+	testbed.Slow(t)
 	p := newFilesProject(t)
 	url, set := filesPaged(t)
 	p.Run("track", url, "--name", "acme/large")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/costly"
 )
 
@@ -26,7 +27,7 @@ func TestTheCostliestListsAreCheckedAndCompared(t *testing.T) {
 	formats := map[string][]string{"wide object": {"--json"}, "control characters": nil, "nested containers": {"--json"}, "reference cycles": nil}
 	for _, shape := range costly.Shapes() {
 		format, usually := formats[shape.Name]
-		if !usually && !*slow {
+		if !usually && !testbed.All() {
 			continue
 		}
 		t.Run(shape.Name, func(t *testing.T) {

@@ -79,7 +79,7 @@ func TestACrowdOfLargeReplies(t *testing.T) {
 
 // Judging them all would take minutes, so the test ends once two of the largest lists are stored.
 func TestServeAmongHundredsOfTheLargestLists(t *testing.T) {
-	onlyIfSlow(t)
+	testbed.Slow(t)
 	lookout, largest := capped(t), replyLargest("a")
 	var urls []string
 	add := func(hosts int, list reply) []string {

@@ -113,7 +113,7 @@ func TestABazaarPastItsLimits(t *testing.T) {
 	}
 	heavy := `,"extensions":{"bazaar":{"info":{"input":{"queryParams":{` + strings.Join(examples, ",") + `}}}}}`
 	sourceSays(t, lookout, 2, "over 200000 resources or 64 MiB", "sync", "--bazaar", endless(3000, heavy))
-	if *slow { // it stores 200,000 resources
+	if testbed.All() { // it stores 200,000 resources
 		sourceSays(t, lookout, 2, "over 200000 resources or 64 MiB", "sync", "--bazaar", endless(25_000, `,"description":"`+strings.Repeat("a", 280)+`"`))
 	}
 }
@@ -176,7 +176,7 @@ func TestAFileOfURLsPastItsLimits(t *testing.T) {
 	track(2, "over 100000 URLs", strings.Repeat("a\n", 8<<20))
 	track(2, "line 1, is not tracked", "http://127.0.0.1:1/"+strings.Repeat("a/", 8<<20-10))
 	track(0, "127.0.0.1:1/last", strings.Repeat("\n", 16<<20-100)+"http://127.0.0.1:1/last")
-	if *slow { // it stores 100,000 listings
+	if testbed.All() { // it stores 100,000 listings
 		var urls strings.Builder
 		for i := range 100_000 {
 			fmt.Fprintf(&urls, "http://127.0.0.1:1/%s%d\n", strings.Repeat("a/", 70), i)

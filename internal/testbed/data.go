@@ -48,7 +48,10 @@ func Missing(t testing.TB, prerequisite string) {
 // Slow skips a test that takes too long for CI, unless make test-all runs it.
 func Slow(t testing.TB) {
 	t.Helper()
-	if os.Getenv("TEST_ALL") != "true" {
+	if !All() {
 		t.Skip("slow: make test-all runs it")
 	}
 }
+
+// All reports whether make test-all is running.
+func All() bool { return os.Getenv("TEST_ALL") == "true" }

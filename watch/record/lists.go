@@ -15,7 +15,7 @@ import (
 )
 
 // noteTools saves a complete tool list that is new, and raises an event for each change.
-func (r *Recorder) noteTools(ctx context.Context, rec *Run, memory *store.Memory, report check.Report) error {
+func (r *Recorder) noteTools(ctx context.Context, rec *Run, memory *store.Memory, report check.Report, savedList listReader) error {
 	list := report.Shown
 	if list == nil || list.Fingerprints().Surface.Digest == "" {
 		return nil
@@ -32,7 +32,7 @@ func (r *Recorder) noteTools(ctx context.Context, rec *Run, memory *store.Memory
 		return nil
 	}
 
-	old, err := r.savedList(ctx, cmp.Or(filledBefore.Value, before.Digest))
+	old, err := savedList(ctx, cmp.Or(filledBefore.Value, before.Digest))
 	// A list that knows no handshake may have outlived the server's tools, and when they went is unknown.
 	if old == nil || old.Profile() != list.Profile() || report.List == nil && old.Handshake() == "" {
 		return err

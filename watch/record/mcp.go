@@ -80,7 +80,14 @@ func (r *Recorder) judge(ctx context.Context, e store.Endpoint, seen *observatio
 	rec.Summary = summary
 	noteFacts(rec, &summary.Memory, report.Facts, fellBack(seen, report.Facts))
 	noteAvailability(rec, e.State, &summary.Memory, report.Result(check.ToolsList).Reason)
-	if err := r.noteTools(ctx, rec, &summary.Memory, report); err != nil {
+	// The list before a change is often the baseline, and a second copy of a large one takes much memory.
+	earlier := func(ctx context.Context, digest string) (*toolset.List, error) {
+		if baseline != nil && digest == *baselineDigest {
+			return baseline, nil
+		}
+		return r.savedList(ctx, digest)
+	}
+	if err := r.noteTools(ctx, rec, &summary.Memory, report, earlier); err != nil {
 		return nil, err
 	}
 	noteBaseline(rec, summary, report, baseline)
@@ -101,6 +108,8 @@ func (r *Recorder) baseline(ctx context.Context, e store.Endpoint) (*toolset.Lis
 	}
 	return list, &approved.Digest, nil
 }
+
+type listReader func(ctx context.Context, digest string) (*toolset.List, error)
 
 // savedList gives nil for a list that the archive has lost. The run then goes on without the
 // comparison: damage on our side must not stop the watch, or read as the server's change.
