@@ -45,8 +45,8 @@ func simulateYear(t *testing.T, hazards [sample.Classes]float64) backtest.Result
 	}
 	for class := range hazards {
 		t.Logf("class %d: %.0f of %.0f failed, and its hazard gives %.1f", class, failed[class], rows[class], expected[class])
-		if rows[class] < 80 || math.Abs(failed[class]-expected[class]) > 3*math.Sqrt(variance[class]) {
-			t.Errorf("class %d is over three standard deviations off", class)
+		if rows[class] < 80 || math.Abs(failed[class]-expected[class]) > math.Sqrt(variance[class]) {
+			t.Errorf("class %d is over a standard deviation off", class)
 		}
 	}
 
@@ -57,8 +57,8 @@ func simulateYear(t *testing.T, hazards [sample.Classes]float64) backtest.Result
 			want += (math.Exp(-hazard*float64(day-1)) + math.Exp(-hazard*float64(day-1-backtest.FinalDays))) / (2 * sample.Classes)
 		}
 		got, _ := cohort.At(day)
-		if t.Logf("day %d: %.3f survive, and the hazards give %.3f", day, got, want); math.Abs(got-want) > 3*math.Sqrt(want*(1-want)/size) {
-			t.Errorf("day %d is over three standard deviations off", day)
+		if t.Logf("day %d: %.3f survive, and the hazards give %.3f", day, got, want); math.Abs(got-want) > math.Sqrt(want*(1-want)/size) {
+			t.Errorf("day %d is over a standard deviation off", day)
 		}
 	}
 	result := followed.Result()

@@ -2,7 +2,7 @@ package sample
 
 import (
 	"fmt"
-	"math/rand/v2"
+	"math"
 	"testing"
 	"time"
 
@@ -32,22 +32,22 @@ type Fleet struct {
 	Members []Member
 
 	t      testing.TB
-	random *rand.Rand
 	rounds int
 }
 
 // NewFleet returns one without members.
 func NewFleet(t testing.TB) *Fleet {
 	o := observatory.New(t)
-	return &Fleet{Observatory: o, Scores: score.New(o.Store, o.Now), t: t, random: rand.New(rand.NewPCG(22, 2))}
+	return &Fleet{Observatory: o, Scores: score.New(o.Store, o.Now), t: t}
 }
 
 // List adds members to the registry, of each class in turn. A class's hazard is its rate of death a day.
+// Lifetimes are its evenly spaced quantiles, so that a small fleet shows its hazards without luck.
 func (f *Fleet) List(n int, hazards [Classes]float64) {
-	for range n {
+	for k := range n {
 		i := len(f.Members)
 		m := Member{Ref: fmt.Sprintf("com.fleet%d/server", i), Class: i % Classes, Delisted: i%2 == 0}
-		m.Dies = store.DayOf(f.Now()) + 1 + store.Day(f.random.ExpFloat64()/hazards[m.Class])
+		m.Dies = store.DayOf(f.Now()) + 1 + store.Day(-math.Log((float64(k)+0.5)/float64(n))/hazards[m.Class])
 		listing, host := store.Listing{Ref: m.Ref, Source: store.SourceRegistry}, fmt.Sprintf("host%d.example", i)
 		if m.Class == 0 {
 			listing.Details = store.Details{WebsiteURL: "https://" + host, PublishedAt: f.Now()}
