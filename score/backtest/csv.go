@@ -160,6 +160,7 @@ func (s *Sample) add(r *record) error {
 	r.require(row.Kind == store.MCP || row.Kind == store.X402, "kind", "mcp or x402")
 	r.require(err == nil, "day", "a date such as 2026-09-30")
 	row.Score, row.Failed = int(r.number("score", 1000, true, "a whole number from 0 to 1000")), r.bit("failed")
+	r.require(r.cell("score") != "1,000" && r.cell("score") != "1.000", "score", "written as 1000 or 1, since it could be either")
 	if r.has("uptime") {
 		row.Uptime = new(r.number("uptime", 1, false, "a share from 0 to 1"))
 	}

@@ -61,19 +61,21 @@ func TestAFileAsSpreadsheetsSaveIt(t *testing.T) {
 func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 	const head = "ref,kind,day,score,failed,horizon_days\na/a,mcp,2026-09-01,900,0,30\n"
 	for text, want := range map[string]string{
-		"":                                   "it is empty",
-		"ref,kind,day,score\n":               "no column failed",
-		"ref,kind,day,score,failed,score\n":  `"score" twice`,
-		head + "a/b,mcp,2026-09-01,900\n":    "line 3: wrong number of fields",
-		head + ",mcp,2026-09-01,9,0,30":      "line 3: ref is",
-		head + "a/b,http,2026-09-01,9,0,30":  "line 3: kind is",
-		head + "a/b,mcp,9/1/2026,9,0,30":     "line 3: day is",
-		head + "a/b,mcp,2026-09-01,NaN,0,30": "line 3: score is",
-		head + "a/b,mcp,2026-09-01,1001,0,":  "line 3: score is",
-		head + "a/b,mcp,2026-09-01,-1,0,":    "line 3: score is",
-		head + "a/b,mcp,2026-09-01,9,2,30":   "line 3: failed is",
-		head + "a/b,mcp,2026-09-01,9,,30":    "line 3: failed is",
-		head + "a/b,mcp,2026-09-01,9,0,90":   "line 3: horizon_days is",
+		"":                                     "it is empty",
+		"ref,kind,day,score\n":                 "no column failed",
+		"ref,kind,day,score,failed,score\n":    `"score" twice`,
+		head + "a/b,mcp,2026-09-01,900\n":      "line 3: wrong number of fields",
+		head + ",mcp,2026-09-01,9,0,30":        "line 3: ref is",
+		head + "a/b,http,2026-09-01,9,0,30":    "line 3: kind is",
+		head + "a/b,mcp,9/1/2026,9,0,30":       "line 3: day is",
+		head + "a/b,mcp,2026-09-01,NaN,0,30":   "line 3: score is",
+		head + "a/b,mcp,2026-09-01,1001,0,":    "line 3: score is",
+		head + `a/b,mcp,2026-09-01,"1,000",0,`: "line 3: score is",
+		head + "a/b,mcp,2026-09-01,1.000,0,":   "line 3: score is",
+		head + "a/b,mcp,2026-09-01,-1,0,":      "line 3: score is",
+		head + "a/b,mcp,2026-09-01,9,2,30":     "line 3: failed is",
+		head + "a/b,mcp,2026-09-01,9,,30":      "line 3: failed is",
+		head + "a/b,mcp,2026-09-01,9,0,90":     "line 3: horizon_days is",
 	} {
 		if _, err := ParseCSV([]byte(text), 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
