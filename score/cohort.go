@@ -110,7 +110,7 @@ func (s *Service) lifeOf(ctx context.Context, listing store.Listing) (life *back
 	}
 	sub, err := s.gather(ctx, listing, endpoints)
 	if err == nil {
-		member, err = s.belongsOnLists(ctx, sub)
+		member, err = s.hasOutcomes(ctx, listing, sub.endpoint.ID)
 	}
 	if err != nil || !member {
 		return nil, false, err

@@ -1,8 +1,10 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -35,7 +37,7 @@ func (s *Service) follow(ctx context.Context, follower *backtest.Follower, listi
 	if err != nil || len(endpoints) == 0 {
 		return err
 	}
-	if stands, err := s.belongsOnLists(ctx, &subject{listing: listing, endpoint: &endpoints[0]}); err != nil || !stands {
+	if stands, err := s.hasOutcomes(ctx, listing, endpoints[0].ID); err != nil || !stands {
 		return err
 	}
 	if len(grades) == 0 {
@@ -61,8 +63,12 @@ func (s *Service) follow(ctx context.Context, follower *backtest.Follower, listi
 	return follower.Follow(backtest.History{
 		Ref: listing.Ref, Kind: listing.Kind, Grades: grades, Gone: delistings.covers, StoppedAt: stoppedAt(listing, endpoints),
 		Probes: func(from, to time.Time) ([][]backtest.Probe, error) {
-			probes := make([][]backtest.Probe, len(endpoints))
-			for i, e := range endpoints {
+			scored, err := s.scoredBetween(ctx, listing, endpoints, from, to)
+			if err != nil {
+				return nil, err
+			}
+			probes := make([][]backtest.Probe, len(scored))
+			for i, e := range scored {
 				runs, err := s.store.Runs.HeadsBetween(ctx, e.ID, from, to)
 				if err != nil {
 					return nil, err
@@ -74,6 +80,48 @@ func (s *Service) follow(ctx context.Context, follower *backtest.Follower, listi
 			return probes, nil
 		},
 	})
+}
+
+// hasOutcomes is belongsOnLists for the backtest and the cohorts. The catalogue's listing stands for an
+// x402 host even once it is gone, or its failure would be lost.
+func (s *Service) hasOutcomes(ctx context.Context, listing store.Listing, endpointID int64) (bool, error) {
+	if listing.Kind != store.X402 {
+		return listing.Source != store.SourceSelf, nil
+	}
+	names, err := s.store.Listings.OfEndpoint(ctx, endpointID, mostNames)
+	stands := slices.IndexFunc(names, func(l store.Listing) bool { return l.Source == store.SourceBazaar })
+	if stands < 0 {
+		stands = max(0, slices.IndexFunc(names, func(l store.Listing) bool { return l.Status.Listed() }))
+	}
+	return len(names) == 0 || names[stands].ID == listing.ID, err
+}
+
+// scoredBetween keeps the endpoints that the listing was scored by from one time to another: one that it
+// had left, or did not name yet, may have been answering for another listing. Version 0.1.0 kept no record, so there all count.
+func (s *Service) scoredBetween(ctx context.Context, listing store.Listing, endpoints []store.Endpoint, from, to time.Time) ([]store.Endpoint, error) {
+	scored := map[int64]bool{}
+	for at := to; !at.Before(from); {
+		stored, err := s.store.Scores.RecordAt(ctx, keptListing, listing.Ref, at)
+		if errors.Is(err, store.ErrNotFound) {
+			break
+		}
+		var kept listingRecord
+		if err := cmp.Or(err, decodeRecord(stored.ScoreRecord, &kept)); err != nil {
+			return nil, err
+		}
+		scored[kept.EndpointID], at = true, stored.At.Add(-time.Millisecond)
+	}
+	if len(scored) == 0 {
+		return endpoints, nil
+	}
+	// A pass notes one endpoint, and a spare that is named beside it may have answered between passes.
+	named, err := s.store.Endpoints.OfListing(ctx, listing.ID)
+	if slices.ContainsFunc(named, func(e store.Endpoint) bool { return scored[e.ID] }) {
+		for _, e := range named {
+			scored[e.ID] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(endpoints), func(e store.Endpoint) bool { return !scored[e.ID] }), err
 }
 
 // everyEndpointOf returns the endpoints that a listing names and then those that it named: to move is not to fail.

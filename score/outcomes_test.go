@@ -73,6 +73,56 @@ func TestWhatFollowedAGrade(t *testing.T) {
 	}
 }
 
+func TestAnAddressCountsOnlyWhileTheListingNamesIt(t *testing.T) {
+	r := newRig(t)
+	const gateway, dead = "https://gateway.example/", "https://dead.example/"
+	live := func(days int, addresses map[string]string) {
+		for ref, address := range addresses {
+			r.Put(store.Listing{Ref: ref}, address)
+		}
+		for range days {
+			r.Invent(r.Endpoint("a/stays").ID, store.Qualified, nil)
+			r.Invent(r.Endpoint("a/dead").ID, store.Responded, nil)
+			r.refresh()
+			r.Pass(day)
+		}
+	}
+	r.Put(store.Listing{Ref: "a/has-a-spare"}, dead, "https://spare.example/")
+	live(8, map[string]string{"a/stays": gateway, "a/leaves": gateway, "a/dead": dead, "a/joins-later": dead})
+	live(5, map[string]string{"a/leaves": dead})
+	for _, outcome := range []store.Outcome{store.Qualified, store.Silent} { // between two passes
+		r.Invent(must(r.Store.Endpoints.OfListing(t.Context(), r.listing("a/has-a-spare").ID))[1].ID, outcome, nil)
+		r.Pass(time.Minute)
+	}
+	live(4, nil)
+	live(1, map[string]string{"a/joins-later": gateway})
+	got := map[string]string{}
+	for _, row := range must(r.Follow(t.Context(), 10)).Rows {
+		got[row.Ref] = fmt.Sprint("uptime ", *row.Uptime, ", failed ", row.Failed)
+	}
+	if diff := cmp.Diff(map[string]string{
+		"a/stays": "uptime 1, failed false", "a/leaves": "uptime 1, failed true",
+		"a/dead": "uptime 0, failed true", "a/joins-later": "uptime 0, failed true", "a/has-a-spare": "uptime 0, failed false",
+	}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestADelistedHostWithTwoNamesFailsOnce(t *testing.T) {
+	r := newRig(t)
+	const origin, listed = "https://pay.example/", "x402/pay.example"
+	r.Put(store.Listing{Ref: "acme/pay", Kind: store.X402}, origin)
+	r.Put(store.Listing{Ref: listed, Kind: store.X402, Source: store.SourceBazaar}, origin)
+	r.play(map[string]string{listed: "QQQQQQQ" + "QQQQQQQQQx"})
+	for _, story := range []string{"..", "u."} {
+		r.play(map[string]string{"acme/pay": story})
+		sample, cohort := must(r.Follow(t.Context(), 10)), must(r.Cohorts(t.Context())).Cohorts[0]
+		if rows := sample.Rows; len(rows) != 1 || rows[0].Ref != listed || !rows[0].Failed || sample.LeftOut != (backtest.LeftOut{}) || cohort.Members != 1 || cohort.Failed != 1 {
+			t.Errorf("after %q: %+v, %+v", story, sample, cohort)
+		}
+	}
+}
+
 func TestEachQuarterHasOneSignedBacktest(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	publish := func() Published {
