@@ -43,6 +43,8 @@ type Options struct {
 	// Tokens, if set, gives a bearer token that is sent as Header is, unless that has an Authorization.
 	// If the server refuses the token and a renewed one, Run fails with ErrLoginNeeded.
 	Tokens TokenSource
+	// Secrets are values within the URL or a header. They too are taken out of the record.
+	Secrets []string
 	// Trusted lets the URL's origin be a loopback or private address. It is for
 	// a URL that the operator typed.
 	Trusted bool

@@ -49,6 +49,12 @@ func (r *run) overHTTP() error {
 	}
 	r.secrets.AddHeader(r.opts.Header)
 	r.secrets.AddURL(target)
+	for _, secret := range r.opts.Secrets {
+		r.secrets.AddCredential(secret)
+		if decoded, err := url.PathUnescape(secret); err == nil {
+			r.secrets.AddCredential(decoded)
+		}
+	}
 	target.User = nil
 
 	w := &web{run: r, target: target, address: target, policy: netguard.Policy{Allow: r.opts.Allow}, trace: httptrace.ContextClientTrace(r.ctx)}

@@ -24,8 +24,10 @@ type Attestation struct {
 	RunID      string     `json:"run_id,omitempty"`
 	ObservedAt *time.Time `json:"observed_at"`
 	// VantageFault is set when the run's silence was Lookout's own.
-	VantageFault bool             `json:"vantage_fault,omitempty"`
-	Envelope     *attest.Envelope `json:"envelope"`
+	VantageFault bool `json:"vantage_fault,omitempty"`
+	// Credentials is set when the run was made with some.
+	Credentials bool             `json:"credentials,omitempty"`
+	Envelope    *attest.Envelope `json:"envelope"`
 	Caveats
 	// Proof is nil while the run is queued for the log.
 	Proof  *attest.Proof `json:"proof"`
@@ -70,7 +72,7 @@ func (v *Views) Attestation(ctx context.Context, q AttestationQuery) (*Attestati
 	if err != nil {
 		return nil, err
 	}
-	a.Endpoint, a.Run = e, run
+	a.Endpoint, a.Run, a.Credentials = e, run, e.Credentials != nil
 	a.RunID, a.ObservedAt, a.VantageFault, a.EndpointURL = run.ID, &run.ObservedAt, run.VantageFault, v.ShowURL(e.URL)
 	if run.VantageFault {
 		a.say("This run failed on Lookout's own side, and says nothing of the server.")

@@ -52,6 +52,9 @@ type keptOverview struct {
 // Overview returns counts that are shared between callers: do not change them.
 func (v *Views) Overview(ctx context.Context) (*Overview, error) {
 	kept := &v.overview
+	if store.IsPublic(ctx) {
+		kept = &v.publicOverview
+	}
 	if !kept.counting.TryLock() {
 		if latest := kept.latest.Load(); latest != nil {
 			return latest, nil

@@ -37,8 +37,8 @@ type Views struct {
 	// summaries holds what search says of a tool list, by the list's digest.
 	summaries *lru.Cache[string, string]
 	// states holds decoded states by endpoint: decoding is the dearest step of a lookup, and a few servers draw most.
-	states   *lru.Cache[int64, decodedState]
-	overview keptOverview
+	states                   *lru.Cache[int64, decodedState]
+	overview, publicOverview keptOverview
 }
 
 // New returns the views of a log's archive, by the log's clock.

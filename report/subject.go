@@ -126,7 +126,10 @@ func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subjec
 		s.Target = targetLine(target) // It is public already.
 	}
 	if t.hadCredential {
-		s.say(credentialLeftOut + " Lookout sees the endpoint without credentials.")
+		s.say(credentialLeftOut)
+	}
+	if len(r.Endpoints) > 0 {
+		s.sayHowItIsRead(r.Endpoints[0], t.hadCredential)
 	}
 	switch {
 	case m.found[0].Former:
@@ -155,6 +158,17 @@ func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subjec
 		s.say("The listing has " + text.Count(len(r.Endpoints), "endpoint") + ". This is the first; look another up by its URL.")
 	}
 	return s
+}
+
+func (s *Subject) sayHowItIsRead(e store.Endpoint, askedWithCredential bool) {
+	switch {
+	case e.CredentialFault != "":
+		s.say("The operator's credentials for it do not work, so it is not being read; the operator must log in again or renew them.")
+	case e.Credentials != nil:
+		s.say("It is read with the operator's credentials; others may be shown other tools.")
+	case askedWithCredential:
+		s.say("Lookout sees the endpoint without credentials.")
+	}
 }
 
 func standingOf(status store.Status) string {

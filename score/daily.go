@@ -52,11 +52,16 @@ func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 		page.After = listings[len(listings)-1].Ref
 		var batch store.ScoreBatch
 		for _, listing := range listings {
-			ranked, err := s.addToBatch(ctx, &batch, listing)
+			// What is kept with a public listing, or counted for all, must owe nothing to what is private.
+			reading, err := s.store.Listings.Audience(ctx, listing)
+			if err != nil {
+				return Pass{}, err
+			}
+			ranked, err := s.addToBatch(reading, &batch, listing)
 			if err != nil {
 				pass.FirstFailure, pass.Failed = cmp.Or(pass.FirstFailure, err.Error()), pass.Failed+1
 				batch.Ranked = append(batch.Ranked, listing.ID)
-			} else if listing.Status.Listed() {
+			} else if listing.Status.Listed() && store.IsPublic(reading) {
 				tallyCoverage(&graded, ranked.Grade != nil, ranked.gradeScored())
 				tallyCoverage(&trusted, ranked.Trust != nil, ranked.trustScored())
 			}
@@ -70,7 +75,7 @@ func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 			return Pass{}, fmt.Errorf("storing the coverage: %w", err)
 		}
 	}
-	if err := s.refreshCohorts(ctx); err != nil {
+	if err := s.refreshCohorts(store.AsPublic(ctx)); err != nil {
 		return Pass{}, fmt.Errorf("estimating the cohorts' survival: %w", err)
 	}
 	pass.Grade, pass.Trust = coveragePoint(graded), coveragePoint(trusted)

@@ -105,7 +105,7 @@ func (s *Service) currentPopulation(ctx context.Context, now time.Time) (populat
 	today := store.DayOf(now)
 	counts, err := s.store.Scores.RevisionsBetween(ctx, today-1, today)
 	if err == nil && len(counts) == 0 {
-		counts, err = s.store.Scores.CountRevisions(ctx, today)
+		counts, err = s.store.Scores.CountRevisions(store.AsPublic(ctx), today)
 	}
 	if err != nil {
 		return population{}, err
@@ -134,7 +134,7 @@ func latestCensus(counts []store.RevisionCount) Census {
 // takeCensus records today's revisions.
 func (s *Service) takeCensus(ctx context.Context) error {
 	today := store.DayOf(s.now())
-	counts, err := s.store.Scores.CountRevisions(ctx, today)
+	counts, err := s.store.Scores.CountRevisions(store.AsPublic(ctx), today)
 	if err == nil {
 		err = s.store.Scores.PutRevisions(ctx, today, counts)
 	}

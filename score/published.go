@@ -54,7 +54,7 @@ func (s *Service) PublishBacktest(ctx context.Context, log ledger.Log) error {
 	if _, err := s.store.Scores.Backtest(ctx, quarter); !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	sample, err := s.Follow(ctx, backtest.DefaultHorizon)
+	sample, err := s.Follow(store.AsPublic(ctx), backtest.DefaultHorizon)
 	if err != nil {
 		return err
 	}

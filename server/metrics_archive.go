@@ -12,7 +12,10 @@ import (
 const scrapeTimeout = 5 * time.Second
 
 // archiveCollector reports the figures that all processes on an archive share.
-type archiveCollector struct{ archive *store.Store }
+type archiveCollector struct {
+	archive *store.Store
+	public  bool
+}
 
 // Describe names nothing, which lets the set of figures depend on what could be read.
 func (archiveCollector) Describe(chan<- *prometheus.Desc) {}
@@ -20,6 +23,9 @@ func (archiveCollector) Describe(chan<- *prometheus.Desc) {}
 func (c archiveCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
+	if c.public {
+		ctx = store.AsPublic(ctx)
+	}
 	up := 1.0
 	if c.collect(ctx, out) != nil {
 		up = 0
@@ -52,6 +58,9 @@ func (c archiveCollector) collect(ctx context.Context, out chan<- prometheus.Met
 	out <- gauge("log_size", "Leaves in the transparency log.", float64(head.Size), nil)
 	out <- gauge("log_queue_depth", "Signed statements that are not in the log yet.", float64(queued), nil)
 
+	if err := c.collectTracked(ctx, out); err != nil {
+		return err
+	}
 	jobs, err := c.archive.Jobs.Periodic(ctx)
 	for _, job := range jobs {
 		if !job.DoneAt.IsZero() {

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/mcplookout/lookout/store"
 )
 
 func healthy(w http.ResponseWriter, _ *http.Request) {
@@ -25,9 +27,8 @@ func (s *server) ready(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
-	// A reverse proxy on this machine makes every client look local, and so does a rebound name.
-	local := fromThisMachine(r) && s.PublicURL == nil && s.hosts.accept(r.Host)
-	if s.Metrics == nil || !local && !s.PublicMetrics {
+	w.Header().Set("Cache-Control", "no-store")
+	if s.Metrics == nil || store.IsPublic(r.Context()) && !s.PublicMetrics {
 		http.Error(w, "Metrics are not public on this instance.", http.StatusNotFound)
 		return
 	}

@@ -60,6 +60,7 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 		{"GET /schemas/correction.v1.json", static(payloadSchema(attest.TypeCorrection))},
 		{"GET /schemas/backtest.v1.json", static(payloadSchema(attest.TypeBacktest))},
 
+		{"GET /schemas/config.v1.json", static(s.view(s.configSchema))},
 		{"GET /log/checkpoint", log(checkpoint)},
 		{"GET /log/leaves", log(s.leaves)},
 		{"GET /log/inclusion", log(s.inclusion)},

@@ -24,6 +24,7 @@ func (s *server) built(pool *limit.Pool, fail func(http.ResponseWriter, *http.Re
 			defer contain.Panic(&err)
 			build(answer, r.WithContext(ctx))
 			answer.tag(r)
+			keepFromSharedCaches(ctx, answer.header)
 			held, err := s.transfers.Hold(ctx, answer.size)
 			if err == nil {
 				release = held

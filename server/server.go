@@ -36,6 +36,10 @@ type Options struct {
 	// PublicURL is the address under which others reach the instance. Its host is accepted as a
 	// request's Host, beside localhost, this machine's name and any IP address.
 	PublicURL *url.URL
+	// Private asks every client for a token, on all but the health routes.
+	Private bool
+	// ConfigSchema is the JSON Schema of serve's config file.
+	ConfigSchema []byte
 	// Contact is how to reach the operator: an e-mail address or an http(s) URL. The pages show it.
 	Contact string
 	// RateLimit is the requests a minute that one client may make to /mcp and the API, and 0 is no limit.
@@ -44,8 +48,7 @@ type Options struct {
 	// TrustedProxies are the peers whose forwarded headers count.
 	TrustedProxies []netip.Prefix
 
-	// Metrics, if set, is served at /metrics. Unless PublicMetrics is set, it answers only direct
-	// loopback clients of an instance with no public URL.
+	// Metrics, if set, is served at /metrics. Unless PublicMetrics is set, it answers only the operator.
 	Metrics       http.Handler
 	PublicMetrics bool
 	// Observe, if set, is told of each request. The route is one of a fixed few, such as "/mcp".
@@ -103,11 +106,12 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !fromThisMachine(r) {
 		r = r.WithContext(tools.Distant(r.Context()))
 	}
-	if s.Observe == nil {
-		s.mux.ServeHTTP(w, r)
-		return
-	}
 	began, recorder := time.Now(), &statusRecorder{ResponseWriter: w, status: http.StatusOK}
-	s.mux.ServeHTTP(recorder, r)
-	s.Observe(routeOf(r.Pattern), recorder.status, time.Since(began))
+	if admitted := s.admit(recorder, r); admitted != nil {
+		r = admitted
+		s.mux.ServeHTTP(recorder, r)
+	}
+	if s.Observe != nil {
+		s.Observe(routeOf(r.Pattern), recorder.status, time.Since(began))
+	}
 }

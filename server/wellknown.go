@@ -10,6 +10,10 @@ import (
 
 func (s *server) keyDocument(context.Context, url.Values) (any, error) { return s.Keys.Document() }
 
+func (s *server) configSchema(context.Context, url.Values) (any, error) {
+	return verbatim{"application/schema+json", s.ConfigSchema}, nil
+}
+
 func payloadSchema(payloadType string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/schema+json")

@@ -24,18 +24,20 @@ type Alert struct {
 	Attempts int
 	// Unreachable holds the endpoints that cannot be reached from here, in an alert that has no events.
 	Unreachable []int64
+	// Notice is set in the other kind of alert that has none.
+	Notice *Notice
 
 	firstEvent, lastEvent int64
 }
 
 const (
-	alertColumns = `name, endpoint_id, at, attempts, first_event, last_event, unreachable`
+	alertColumns = `name, endpoint_id, at, attempts, first_event, last_event, unreachable, notice`
 	isTracked    = `EXISTS (` + namingListings + ` AND l.source = 'operator')`
 	alertsWanted = `(` + isTracked + ` OR EXISTS (SELECT 1 FROM settings WHERE name = '` + alertScopeSetting + `' AND value = 'all'))`
 )
 
 func scanAlert(row scanner) (a Alert, err error) {
-	err = row.Scan(&a.Name, &a.EndpointID, timeColumn{&a.At}, &a.Attempts, &a.firstEvent, &a.lastEvent, jsonColumn{&a.Unreachable})
+	err = row.Scan(&a.Name, &a.EndpointID, timeColumn{&a.At}, &a.Attempts, &a.firstEvent, &a.lastEvent, jsonColumn{&a.Unreachable}, jsonColumn{&a.Notice})
 	return a, err
 }
 

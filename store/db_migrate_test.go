@@ -24,6 +24,8 @@ func TestMigrationsNeverChange(t *testing.T) {
 		"migrations/sqlite/00003_packages.sql":       "8e7fc3cc0f6715b5",
 		"migrations/postgres/00004_outcomes.sql":     "1d21ea00e98473d3",
 		"migrations/sqlite/00004_outcomes.sql":       "5f7520217e41991d",
+		"migrations/postgres/00005_private.sql":      "5431cea540c28b95",
+		"migrations/sqlite/00005_private.sql":        "c1b2ce339c1226d9",
 	}
 	found := map[string]string{}
 	for _, database := range []string{"sqlite", "postgres"} {

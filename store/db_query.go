@@ -66,6 +66,7 @@ type pool struct {
 	// cache is false when the driver has its own.
 	cache    bool
 	prepared sync.Map // text to *sql.Stmt
+	public   *publicReads
 }
 
 // lookup returns the statement if it is cached.
@@ -87,7 +88,12 @@ func (p *pool) prepare(ctx context.Context, text string) {
 	}
 }
 
-func (p *pool) query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
+func (p *pool) query(ctx context.Context, text string, args ...any) (_ *sql.Rows, err error) {
+	if IsPublic(ctx) {
+		if text, err = p.public.rewrite(ctx, text); err != nil {
+			return nil, err
+		}
+	}
 	p.prepare(ctx, text)
 	if statement := p.lookup(text); statement != nil {
 		return statement.QueryContext(ctx, args...)

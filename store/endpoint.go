@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"time"
@@ -29,6 +30,17 @@ type Endpoint struct {
 	DueAt   time.Time
 	State   State
 	Package PackageState
+
+	// Private is set when only the operator may see it.
+	Private bool
+	Network Network
+	// Credentials are nil unless it is read with some. CredentialFault says why they do not work, while they do not.
+	Credentials     *Credentials
+	CredentialFault string
+	// TrackedInterval is the operator's choice for this endpoint, if there is one.
+	TrackedInterval time.Duration
+	// CertificateExpiring is set once that has been alerted.
+	CertificateExpiring bool
 }
 
 // LeftAlone reports an opt-out that has ended the runs. It ends none of what the operator tracks.
@@ -36,6 +48,7 @@ func (e Endpoint) LeftAlone() bool { return e.OptedOut && !e.Trusted }
 
 // Every returns the time between the endpoint's runs. A maintainer cannot lengthen it for what the operator tracks.
 func (e Endpoint) Every(usual time.Duration) time.Duration {
+	usual = cmp.Or(e.TrackedInterval, usual)
 	if e.Interval == 0 || e.Trusted && e.Interval > usual {
 		return usual
 	}
@@ -45,19 +58,22 @@ func (e Endpoint) Every(usual time.Duration) time.Duration {
 const (
 	endpointColumns = `e.id, e.kind, e.url, e.host_id, e.profile, e.trusted, e.interval_ms, e.baseline_id, e.due_at,
 		e.claimed_at, e.opted_out_at, s.run_uuid, s.observed_at, s.outcome, s.transport, s.revision, s.auth_required, s.tool_count, s.changed_at, s.fault_at,
-		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary, s.availability, s.fault_alerted, e.package`
+		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary, s.availability, s.fault_alerted, e.package,
+		e.network, e.credentials, e.credential_fault, e.tracked_interval_ms, e.certificate_expiring, EXISTS (SELECT 1 FROM private_endpoints p WHERE p.id = e.id)`
 	selectEndpoints = `SELECT ` + endpointColumns + ` FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id`
 )
 
 func scanEndpoint(row scanner) (Endpoint, error) {
 	var e Endpoint
-	var intervalMS int64
+	var intervalMS, trackedMS int64
 	s := &e.State
 	err := row.Scan(&e.ID, &e.Kind, &e.URL, &e.HostID, &e.Profile, &e.Trusted, orZero(&intervalMS), orZero(&e.BaselineID), timeColumn{&e.DueAt},
 		timeColumn{&e.ClaimedAt}, timeColumn{&e.OptedOutAt},
 		runIDColumn{&s.RunID}, timeColumn{&s.ObservedAt}, orZero(&s.Outcome), orZero(&s.Transport), orZero(&s.Revision), &s.AuthRequired, &s.ToolCount,
 		timeColumn{&s.ChangedAt}, timeColumn{&s.FaultAt}, orZero(&s.Tools.Digest), runIDColumn{&s.Tools.RunID}, timeColumn{&s.Tools.SeenAt},
-		orZero(&s.baseID), &s.bodiesKey, &s.summary, orZero(&s.Availability), orZero(&s.faultAlerted), jsonColumn{&e.Package})
+		orZero(&s.baseID), &s.bodiesKey, &s.summary, orZero(&s.Availability), orZero(&s.faultAlerted), jsonColumn{&e.Package},
+		orZero(&e.Network), jsonColumn{&e.Credentials}, orZero(&e.CredentialFault), orZero(&trackedMS), &e.CertificateExpiring, &e.Private)
+	e.TrackedInterval = time.Duration(trackedMS) * time.Millisecond
 	e.Interval = time.Duration(intervalMS) * time.Millisecond
 	e.Watched, e.OptedOut = !e.DueAt.IsZero(), !e.OptedOutAt.IsZero()
 	return e, err
@@ -83,7 +99,7 @@ func (s Endpoints) Page(ctx context.Context, after int64, limit int) ([]Endpoint
 	return list(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.id > $1 ORDER BY e.id LIMIT $2`, after, limit)
 }
 
-func (t *tx) putEndpoint(ctx context.Context, kind Kind, address, profile string) int64 {
+func (t *tx) putEndpoint(ctx context.Context, kind Kind, address, identity, profile string) int64 {
 	host := packageHost(address)
 	if !isPackage(address) {
 		parsed, err := url.Parse(address)
@@ -96,9 +112,9 @@ func (t *tx) putEndpoint(ctx context.Context, kind Kind, address, profile string
 	// The idle update returns the id, and locks the host before its endpoint as a run's commit does.
 	hostID := t.id(ctx, `INSERT INTO hosts (name) VALUES ($1)
 		ON CONFLICT (name) DO UPDATE SET free_at = hosts.free_at RETURNING id`, host)
-	return t.id(ctx, `INSERT INTO endpoints (kind, url, address_key, host_id, profile) VALUES ($1, $2, $3, $4, coalesce($5, 'full'))
-		ON CONFLICT (url, kind) DO UPDATE SET profile = coalesce($5, endpoints.profile) RETURNING id`,
-		string(kind), address, addressKey(address), hostID, nullable(profile))
+	return t.id(ctx, `INSERT INTO endpoints (kind, url, address_key, host_id, profile, identity) VALUES ($1, $2, $3, $4, coalesce($5, 'full'), $6)
+		ON CONFLICT (identity, kind) DO UPDATE SET profile = coalesce($5, endpoints.profile) RETURNING id`,
+		string(kind), address, addressKey(address), hostID, nullable(profile), identity)
 }
 
 const namingListings = `SELECT 1 FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id

@@ -21,6 +21,9 @@ type ListingUpdate struct {
 	Profile string
 	// Events say what changed; they are given the listing's id.
 	Events []Event
+	// Tracking, if set, replaces the operator's choices. Network, if set, is where the endpoints are.
+	Tracking *Tracking
+	Network  Network
 }
 
 // Put stores listings in one transaction. A new endpoint is due at once.
@@ -51,16 +54,18 @@ func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate
 	}
 	l.ID = ids[0]
 	touched := t.linkEndpoints(ctx, now, l, update)
+	t.refreshPrivacy(ctx, l.ID, l.Source == SourceOperator)
 	for _, event := range update.Events {
 		event.ListingID = l.ID
 		t.putEvent(ctx, event)
 	}
 	if l.Kind != X402 || len(update.URLs) == 0 {
-		if t.index(ctx, l); l.Kind != X402 {
+		if t.index(ctx, l); l.Kind != X402 && l.Source != SourceOperator {
 			return l.ID
 		}
 	}
 	// All the names of a host are found by its resources, and which of those count can just have changed.
+	// So can who may see an endpoint that the operator names.
 	for _, id := range touched {
 		t.indexListingsOf(ctx, id)
 	}
@@ -71,13 +76,21 @@ func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate
 func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update ListingUpdate) []int64 {
 	touched := t.ids(ctx, `UPDATE listing_endpoints SET position = NULL
 		WHERE listing_id = $1 AND position IS NOT NULL RETURNING endpoint_id`, l.ID)
+	credentials := t.putTracking(ctx, l, update.Tracking)
 	for position, url := range update.URLs {
+		key := identity(url, l.Ref, credentials)
 		if l.Source == SourceOperator && l.Status.Listed() {
-			t.hastenIfProbedOtherwise(ctx, l.Kind, url, update.Profile)
+			t.hastenIfProbedOtherwise(ctx, l.Kind, key, update.Profile)
 		}
-		id := t.putEndpoint(ctx, l.Kind, url, update.Profile)
+		id := t.putEndpoint(ctx, l.Kind, url, key, update.Profile)
 		t.exec(ctx, `INSERT INTO listing_endpoints (listing_id, endpoint_id, position) VALUES ($1, $2, $3)
 			ON CONFLICT (listing_id, endpoint_id) DO UPDATE SET position = coalesce(listing_endpoints.position, excluded.position)`, l.ID, id, position)
+		if credentials != nil {
+			t.putCredentials(ctx, id, credentials)
+		}
+		if update.Network != "" {
+			t.setNetwork(ctx, id, update.Network)
+		}
 		touched = append(touched, id)
 	}
 	// What the operator has just asked for goes ahead of any backlog.
@@ -89,15 +102,18 @@ func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update
 	touched = slices.Compact(touched)
 	for _, id := range touched {
 		t.refreshEndpoint(ctx, id, due)
+		if l.Source == SourceOperator {
+			t.refreshInterval(ctx, id)
+		}
 	}
 	return touched
 }
 
 // hastenIfProbedOtherwise puts an endpoint that is watched already first in line, if the operator's
 // tracking it gives it trust or another profile.
-func (t *tx) hastenIfProbedOtherwise(ctx context.Context, kind Kind, url, profile string) {
-	ids := t.ids(ctx, `SELECT id FROM endpoints WHERE url = $1 AND kind = $2 AND (NOT trusted OR profile <> coalesce($3, profile))`,
-		url, string(kind), nullable(profile))
+func (t *tx) hastenIfProbedOtherwise(ctx context.Context, kind Kind, identity, profile string) {
+	ids := t.ids(ctx, `SELECT id FROM endpoints WHERE identity = $1 AND kind = $2 AND (NOT trusted OR profile <> coalesce($3, profile))`,
+		identity, string(kind), nullable(profile))
 	if len(ids) > 0 {
 		t.hasten(ctx, ids[0], time.UnixMilli(0))
 	}

@@ -86,7 +86,7 @@ func scanResource(row scanner) (r Resource, err error) {
 
 // X402Host returns the x402 endpoint at an origin.
 func (s Endpoints) X402Host(ctx context.Context, origin string) (Endpoint, error) {
-	return one(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.url = $1 AND e.kind = $2`, storable(origin), string(X402))
+	return one(ctx, s.reader, scanEndpoint, selectEndpoints+` WHERE e.identity = $1 AND e.kind = $2`, storable(origin), string(X402))
 }
 
 // Page returns a page of a host's resources in the order in which they became known, those that nobody names any more last.

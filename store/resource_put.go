@@ -48,7 +48,7 @@ func (s Resources) putHost(ctx context.Context, now time.Time, host ListingUpdat
 		return errors.New("a listing of an x402 host has exactly one URL")
 	}
 	return s.write(ctx, func(t *tx) {
-		putResources(t, t.putEndpoint(ctx, X402, host.URLs[0], ""))
+		putResources(t, t.putEndpoint(ctx, X402, host.URLs[0], host.URLs[0], ""))
 		t.putListing(ctx, now, host)
 	})
 }

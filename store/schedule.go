@@ -28,7 +28,8 @@ func (s Schedule) Interval(ctx context.Context) (time.Duration, error) {
 // whose latest run is dated in the future is due at once. No host's gap or lease ends after
 // latest.Until, and no back-off after latest.Backoff.
 func (s Schedule) Reschedule(ctx context.Context, now time.Time, interval time.Duration, latest Cooldown) error {
-	const every = `(CASE WHEN trusted AND interval_ms > $2 THEN $2 ELSE coalesce(interval_ms, $2) END)` // as Endpoint.Every
+	const usual = `coalesce(tracked_interval_ms, $2)`
+	const every = `(CASE WHEN trusted AND interval_ms > ` + usual + ` THEN ` + usual + ` ELSE coalesce(interval_ms, ` + usual + `) END)` // as Endpoint.Every
 	defer s.settings.Clear()
 	return s.write(ctx, func(t *tx) {
 		t.setSetting(ctx, intervalSetting, strconv.FormatInt(interval.Milliseconds(), 10))
@@ -103,7 +104,7 @@ func (s Schedule) ControlHosts(ctx context.Context, most int) (sample []ControlH
 	start := rand.Int64N(last + 1)
 	for _, outcome := range []string{`s.outcome = 'Q'`, `coalesce(s.outcome, '') <> 'Q'`} {
 		text := `SELECT c.id, h.id, c.url FROM hosts h JOIN endpoints c ON c.id = (SELECT e.id FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id
-			WHERE e.host_id = h.id AND e.due_at IS NOT NULL AND ` + outcome + ` AND NOT EXISTS
+			WHERE e.host_id = h.id AND e.due_at IS NOT NULL AND e.credential_fault IS NULL AND ` + outcome + ` AND NOT EXISTS
 			(SELECT 1 FROM listing_endpoints le JOIN listings l ON l.id = le.listing_id WHERE le.endpoint_id = e.id AND l.source = 'self') LIMIT 1)
 			WHERE h.id > $1 AND h.id <= $2 ORDER BY h.id LIMIT $3`
 		for _, ids := range [][2]int64{{start, last}, {0, start}} {

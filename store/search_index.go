@@ -78,6 +78,9 @@ func (t *tx) document(ctx context.Context, l Listing) *document {
 	t.fail(err)
 	var tools []toolset.Tool
 	for _, e := range endpoints {
+		if t.hidesFrom(ctx, l, e) {
+			continue
+		}
 		d.add(addressKey(e.URL), levelTopic)
 		if e.Kind == X402 {
 			t.addResources(ctx, d, e.ID)

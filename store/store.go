@@ -66,6 +66,7 @@ type Store struct {
 	Scores      Scores
 	Settings    Settings
 	Audit       Audit
+	Tokens      Tokens
 }
 
 type (
@@ -105,13 +106,16 @@ type (
 	Settings struct{ *database }
 	// Audit has the reads behind fsck.
 	Audit struct{ *database }
+	// Tokens show their holders what is private.
+	Tokens struct{ *database }
 )
 
 func newStore(d *database) *Store {
+	d.reader.public = &publicReads{database: d}
 	return &Store{
 		d, Listings{d}, Directory{d}, Endpoints{d}, Runs{d}, Blobs{d}, Events{d},
 		Baselines{d}, Corrections{d}, Schedule{d}, Jobs{d}, Log{d}, Alerts{d},
-		Claims{d}, Resources{d}, Inflows{d}, Scores{d}, Settings{d}, Audit{d},
+		Claims{d}, Resources{d}, Inflows{d}, Scores{d}, Settings{d}, Audit{d}, Tokens{d},
 	}
 }
 

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -162,7 +163,8 @@ func (r *runner) handBack(ctx context.Context, lease store.Lease, made *record.R
 	defer cancel()
 	var due time.Time
 	if !passing {
-		due = now.Add(earlyRerun)
+		interval, _ := r.Store.Schedule.Interval(ctx) // without it, the longer wait will do
+		due = now.Add(min(earlyRerun, lease.Endpoint.Every(cmp.Or(interval, earlyRerun))))
 	}
 	_ = r.Store.Schedule.EndLease(ctx, lease, cooldownAfter(made, now, r.HostGap), due)
 }

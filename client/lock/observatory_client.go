@@ -30,6 +30,8 @@ const maxAnswer = 1 << 20
 type ObservatoryOptions struct {
 	// URL is empty for none.
 	URL string
+	// Token, if set, is sent to it.
+	Token string
 	// Keys is its key document. By default the one that it serves is used.
 	Keys *keys.Document
 	// Share lists private ranges whose servers may be named to it.
@@ -59,7 +61,7 @@ func newObservatoryClient(options ObservatoryOptions) (*observatoryClient, error
 	base.Path, base.RawPath, base.RawQuery = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/"), "/mcp"), "", ""
 	options.MaxAge = cmp.Or(options.MaxAge, DefaultMaxAge)
 	return &observatoryClient{ObservatoryOptions: options, base: base, client: fetch.Client{
-		HTTP: netguard.Policy{}.Trusting(base).Client(), Attempts: 3, Backoff: 250 * time.Millisecond,
+		HTTP: fetch.ObservatoryClient(base, options.Token), Attempts: 3, Backoff: 250 * time.Millisecond,
 	}}, nil
 }
 
@@ -126,8 +128,10 @@ func (c *observatoryClient) signedRun(ctx context.Context, target, runID string)
 	var answer struct {
 		Envelope *attest.Envelope `json:"envelope"`
 		Proof    *attest.Proof    `json:"proof"`
+		// What is shown to credentials says nothing of what we are shown without them.
+		Credentials bool `json:"credentials"`
 	}
-	if err := response.JSON(&answer); err != nil || answer.Envelope == nil {
+	if err := response.JSON(&answer); err != nil || answer.Envelope == nil || answer.Credentials {
 		return nil, err
 	}
 	statement, err := attest.Verify(*answer.Envelope, document)

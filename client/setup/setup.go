@@ -45,6 +45,8 @@ type Options struct {
 	URL string
 	// Stdio makes the client launch `lookout serve --stdio`.
 	Stdio bool
+	// TokenEnv names the variable from which the client takes a token for Lookout.
+	TokenEnv string
 	// User changes the user's files instead of the project's.
 	User bool
 	// DryRun writes nothing.
@@ -136,10 +138,13 @@ func Run(client string, o Options) (Result, error) {
 	if o.URL, err = mcpURL(o); err != nil {
 		return Result{}, err
 	}
+	if err := checkTokenVariable(o); err != nil {
+		return Result{}, err
+	}
 	result := Result{Client: client, DryRun: o.DryRun, Notes: []string{}}
 	if l.config != "" {
 		file := config.File{Path: l.config, Name: o.Places.Name(l.config), Client: clientOf(client)}
-		edit, err := plan(l.config, "server entry", o, withEntry(file, o))
+		edit, err := plan(l.config, "server entry", o, withToken(file, o, withEntry(file, o)))
 		if err != nil {
 			return Result{}, err
 		}
@@ -161,6 +166,9 @@ func Run(client string, o Options) (Result, error) {
 			return Result{}, err
 		}
 		result.Files = append(result.Files, edit)
+	}
+	if o.TokenEnv != "" {
+		result.Notes = append(result.Notes, "Start the agent with "+o.TokenEnv+" set to a token from `lookout token create NAME`.")
 	}
 	if l.note != "" {
 		result.Notes = append(result.Notes, l.note)

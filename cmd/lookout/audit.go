@@ -70,6 +70,7 @@ else 2 if there is no lock, a config was not read, or a server's tools were not 
 	flags.StringVar(&f.sarifFile, "sarif", "", "also write SARIF to `FILE`")
 	flags.StringVar(&f.markdownFile, "markdown", "", "also write Markdown to `FILE`")
 	flags.StringVar(&f.policy.Observatory.URL, "observatory", "", "compare with the signed record of the observatory at `URL`")
+	flags.StringVar(&f.policy.Observatory.Token, "token", "", "give the observatory this `TOKEN`; better set as LOOKOUT_TOKEN")
 	flags.StringVar(&f.keys, "keys", "", "verify the observatory with the key document in `FILE`, not the one that it serves")
 	flags.DurationVar(&f.policy.Observatory.MaxAge, "max-age", lock.DefaultMaxAge, "a differing record older than this `DURATION` tells nothing")
 	flags.StringSliceVar(&f.share, "share-net", nil, "let servers in this private `CIDR` be named to the observatory")

@@ -27,9 +27,12 @@ var namesakes = []string{
 	"login --config",
 	"login --list",
 	"logout --config",
+	"serve --config",
 	"setup --stdio",
 	"setup --user",
 	"track --env",
+	"track --header",
+	"track --no-login",
 }
 
 // flagPath names a flag with its command, as in "keys rotate --data".

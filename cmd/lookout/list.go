@@ -30,6 +30,9 @@ type listRow struct {
 	ObservedAt  *time.Time   `json:"observed_at"`
 	NextDueAt   *time.Time   `json:"next_due_at"`
 	OptedOut    bool         `json:"opted_out,omitempty"`
+	// Private is set when only the operator sees the endpoint. LoginNeeded says why its credentials do not work.
+	Private     bool   `json:"private"`
+	LoginNeeded string `json:"login_needed,omitempty"`
 	// Availability is null before the first run. VantageFaultAt is set while the endpoint is not reachable from here.
 	Availability   *availability.State `json:"availability"`
 	VantageFaultAt time.Time           `json:"vantage_fault_at,omitzero"`
@@ -96,6 +99,9 @@ func (row listRow) of(e store.Endpoint) listRow {
 	if row.Seen = seenInBrief(e.State, host); !e.State.FaultAt.IsZero() {
 		row.Seen += "; now " + report.NotReachable
 	}
+	if row.Private, row.LoginNeeded = e.Private, e.CredentialFault; row.LoginNeeded != "" {
+		row.Seen += "; now its credentials do not work"
+	}
 	if e.State.Availability != "" {
 		row.Availability = &e.State.Availability
 	}
@@ -145,6 +151,9 @@ func printList(p *term.Printer, rows []listRow, source string) {
 		}
 		if row.Status != store.Active {
 			url += " (" + string(row.Status) + ")"
+		}
+		if row.Private {
+			url += " (private)"
 		}
 		if row.OptedOut {
 			url += " (opted out)"

@@ -21,7 +21,7 @@ import (
 
 func newMonitorCommand(a *app) *cobra.Command {
 	var where archiveFlags
-	var keysFile string
+	var keysFile, token string
 	options := monitor.Options{Now: time.Now}
 	cmd := &cobra.Command{
 		Use:   "monitor URL",
@@ -44,7 +44,7 @@ Exit status: 0 consistent, 1 a fork, a rollback or a swapped key, 2 could not te
 		}
 		options.URL = strings.TrimSuffix(strings.TrimRight(address.String(), "/"), "/mcp")
 		options.Client = &fetch.Client{
-			HTTP: netguard.Policy{}.Trusting(address).Client(), UserAgent: "Lookout-Monitor/" + suite.BuildVersion(),
+			HTTP: fetch.ObservatoryClient(address, token), UserAgent: "Lookout-Monitor/" + suite.BuildVersion(),
 			Attempts: 3, Backoff: 500 * time.Millisecond, MaxWait: time.Minute,
 		}
 		if options.StateFile, err = monitorState(&where, options.StateFile, options.URL); err != nil {
@@ -68,6 +68,7 @@ Exit status: 0 consistent, 1 a fork, a rollback or a swapped key, 2 could not te
 	flags.StringVar(&where.data, "data", "", "the data `FOLDER`, whose monitor folder keeps the memory (default: lookout in the user's data folder)")
 	flags.StringVar(&options.StateFile, "state", "", "keep the memory in this `FILE` instead")
 	flags.StringVar(&keysFile, "keys", "", "at the first look, pin the key document in this `FILE` rather than the one that is served")
+	flags.StringVar(&token, "token", "", "give the observatory this `TOKEN`; better set as LOOKOUT_TOKEN")
 	flags.BoolVar(&options.Accept, "accept", false, "remember what is served now despite any finding, as after a restore that the operator announced")
 	a.jsonFlag(cmd)
 	return cmd

@@ -9,6 +9,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/access/login"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/watch"
@@ -65,5 +66,6 @@ func (f *probingFlags) recorderOptions() (record.Options, error) {
 
 func (f *probingFlags) scheduleOptions(recording record.Options, archive *archive, log zerolog.Logger) watch.Options {
 	recording.Ledger, recording.Log, recording.Packages = archive.ledger, log, f.packages.open(archive)
+	recording.Logins = login.Open()
 	return watch.Options{Store: archive.Store, Ledger: archive.ledger, Prober: record.New(recording), Workers: f.workers, HostGap: f.hostGap, Log: log}
 }

@@ -40,7 +40,7 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 	addGroup(root, "Look now", newCheckCommand(a), newDiffCommand(a), newLoginCommand(a), newLogoutCommand(a))
 	addGroup(root, "Guard a project", newLockCommand(a), newAuditCommand(a), newGuardCommand(a), newHookCommand(a), newSetupCommand(a))
 	addGroup(root, "Run an observatory", newServeCommand(a), newTrackCommand(a), newUntrackCommand(a), newListCommand(a),
-		newRunCommand(a), newApproveCommand(a), newSyncCommand(a), newCorrectCommand(a))
+		newRunCommand(a), newApproveCommand(a), newSyncCommand(a), newCorrectCommand(a), newTokenCommand(a))
 	addGroup(root, "Ask the archive", newReportCommand(a), newHistoryCommand(a), newSearchCommand(a), newAttestationCommand(a), newScoreCommand(a),
 		newBacktestCommand(a))
 	addGroup(root, "Verify", newVerifyCommand(a), newKeysCommand(a), newMonitorCommand(a))

@@ -63,6 +63,9 @@ func (c *runCommand) run(ctx context.Context, targets []string) error {
 	}
 	tradeMemoryForSpeed()
 	return c.where.with(ctx, func(archive *archive) error {
+		if err := followLogins(ctx, archive, log); err != nil {
+			return err
+		}
 		slots, refs, err := c.choose(ctx, archive, targets)
 		if err != nil {
 			return err

@@ -38,6 +38,8 @@ type serveCommand struct {
 	role     string
 	interval time.Duration
 	stdio    bool
+	// configured is nil without --config.
+	configured *configured
 }
 
 // observatory is what a serving process runs on.
@@ -54,7 +56,14 @@ func (o *observatory) noteRequest(route string, status int, took time.Duration) 
 }
 
 func newServeCommand(a *app) *cobra.Command {
+	_, cmd := newServe(a)
+	return cmd
+}
+
+func newServe(a *app) (*serveCommand, *cobra.Command) {
 	c := &serveCommand{app: a}
+	var config string
+	var printSchema bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Probe on a schedule, sign each run, and answer over MCP",
@@ -65,18 +74,29 @@ until you track one or switch a source on.`,
   lookout serve --registry official --listen :8377 --public-url https://lookout.example.com
   lookout serve --db postgres://lookout@db.internal/lookout --role worker`,
 		Args: takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case printSchema:
+				_, err := a.stdout.Write(configSchema(cmd.Flags()))
+				return err
+			case config != "":
+				return serveConfigured(a, cmd, config)
+			}
+			return c.run(cmd)
+		},
 	}
 	cmd.Flags().StringVar(&c.role, "role", roleAll, "what this process does: `all|api|worker`; api only answers, and worker only probes")
 	cmd.Flags().DurationVar(&c.interval, "interval", 0, "the `DURATION` between two runs of an endpoint, such as 30m; the archive keeps it (default: as last given, at first 12h)")
 	cmd.Flags().BoolVar(&c.stdio, "stdio", false, "serve the tools to the client that launched this process, and listen nowhere")
+	cmd.Flags().StringVar(&config, "config", "", "track the servers, and take the flags, that this YAML `FILE` declares, and follow its changes")
+	cmd.Flags().BoolVar(&printSchema, "config-schema", false, "print that file's JSON Schema, and do not serve")
 	c.web.register(cmd)
 	c.alerts.register(cmd)
 	c.probing.register(cmd)
 	c.from.register(cmd)
 	c.logging.register(cmd, zerolog.InfoLevel)
 	c.where.register(cmd)
-	return cmd
+	return c, cmd
 }
 
 func (c *serveCommand) validate(cmd *cobra.Command) error {
@@ -91,11 +111,17 @@ func (c *serveCommand) validate(cmd *cobra.Command) error {
 	return nil
 }
 
-func (c *serveCommand) run(cmd *cobra.Command) error {
+// parse checks the flags, before anything is opened.
+func (c *serveCommand) parse(cmd *cobra.Command) (record.Options, []*source, zerolog.Logger, error) {
 	recording, recordingErr := c.probing.recorderOptions()
 	sources, sourcesErr := c.from.sources()
 	log, logErr := c.logging.logger(c.stderr)
-	if err := errors.Join(c.validate(cmd), recordingErr, sourcesErr, logErr, c.web.parse(cmd), c.alerts.parse()); err != nil {
+	return recording, sources, log, errors.Join(c.validate(cmd), recordingErr, sourcesErr, logErr, c.web.parse(cmd), c.alerts.parse())
+}
+
+func (c *serveCommand) run(cmd *cobra.Command) error {
+	recording, sources, log, err := c.parse(cmd)
+	if err != nil {
 		return err
 	}
 	// Several workers can share a machine, so one listens only where it is told to.
@@ -137,6 +163,11 @@ func (c *serveCommand) run(cmd *cobra.Command) error {
 
 // serve runs this process's parts until the context or one of them ends.
 func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.TCPListener, work func(context.Context) error) error {
+	if c.configured != nil {
+		if err := c.configured.apply(ctx, o); err != nil {
+			return err
+		}
+	}
 	var answers *tools.Server
 	if cache := c.probing.packages.open(o.archive); c.role != roleWorker {
 		options := c.web.toolOptions(o, c.probing.publicURL)
@@ -157,6 +188,16 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var parts errgroup.Group
+	if c.configured != nil {
+		parts.Go(func() error {
+			defer stop()
+			return c.configured.follow(ctx, c.app, o, c.stdio)
+		})
+	}
+	if c.role != roleAPI {
+		parts.Go(func() error { locateTracked(ctx, o); return nil })
+		parts.Go(func() error { watchLogins(ctx, o); return nil })
+	}
 	parts.Go(func() error {
 		defer stop()
 		return untilGone(ctx, o.Store)

@@ -40,13 +40,15 @@ func (f *webFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.requestableRanges, "allow-requests-to", nil, "a non-public `CIDR` range that callers may have Lookout contact")
 	flags.StringVar(&f.claimDNS, "claim-dns", "", "the `IP[:PORT]` of the DNS server to ask for claims' TXT records (default: the system's)")
 	flags.StringVar(&f.server.Contact, "contact", "", "the operator's e-mail `ADDRESS` or web page, which the site gives for appeals and questions about the probe")
-	flags.BoolVar(&f.server.PublicMetrics, "public-metrics", false, "serve /metrics to every client (default: only to this machine, and to none with --public-url)")
+	flags.BoolVar(&f.server.Private, "private", false, "ask every client for a token, on all but /healthz and /readyz")
+	flags.BoolVar(&f.server.PublicMetrics, "public-metrics", false, "serve /metrics to every client (default: only to those who see what is private)")
 }
 
 func (f *webFlags) parse(cmd *cobra.Command) (err error) {
 	if f.rateLimit < 0 {
 		return errors.New("--rate-limit cannot be negative; 0 means no limit")
 	}
+	f.server.ConfigSchema = configSchema(cmd.Flags())
 	if cmd.Flags().Changed("rate-limit") {
 		f.server.RateLimit = &f.rateLimit
 	}
@@ -110,7 +112,11 @@ func (c *serveCommand) announce(ctx context.Context, o *observatory, listening n
 		return fmt.Errorf("tracking %s: %w", track.SelfRef, err)
 	}
 	o.log.Info().Stringer("address", listening).Msg("listening")
-	_, err := fmt.Fprintf(c.stdout, "Lookout is serving at %s. To let Claude Code ask it:\n\n  %s\n\n", origin, setup.ClaudeAddLine(origin+"/mcp"))
+	add := setup.ClaudeAddLine(origin + "/mcp")
+	if c.web.server.Private {
+		add += ` --header 'Authorization: Bearer ${LOOKOUT_TOKEN}'`
+	}
+	_, err := fmt.Fprintf(c.stdout, "Lookout is serving at %s. To let Claude Code ask it:\n\n  %s\n\n%s\n\n", origin, add, c.whoSeesWhat(listening))
 	return err
 }
 

@@ -51,6 +51,7 @@ With --guard it instead puts the client's locked entries behind 'lookout guard',
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.URL, "url", "", "the observatory's MCP `URL` (default "+setup.DefaultURL+")")
+	flags.StringVar(&options.TokenEnv, "token-env", "", "have the client send the observatory the token in this `VARIABLE`, such as LOOKOUT_TOKEN")
 	flags.BoolVar(&options.Stdio, "stdio", false, "have the client launch 'lookout serve --stdio', with no daemon")
 	flags.BoolVar(&options.User, "user", false, "change the user's files, not the project's")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the changes and write nothing")

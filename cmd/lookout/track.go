@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcplookout/lookout/access/login"
 	"github.com/mcplookout/lookout/access/sandbox"
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
@@ -22,10 +23,11 @@ const maxTrackFile = config.MaxSize
 
 type trackCommand struct {
 	*app
-	where   archiveFlags
-	request track.Request
-	start   track.Start
-	from    string
+	where           archiveFlags
+	request         track.Request
+	start           track.Start
+	from            string
+	public, noLogin bool
 }
 
 func newTrackCommand(a *app) *cobra.Command {
@@ -35,13 +37,14 @@ func newTrackCommand(a *app) *cobra.Command {
 		Short: "Watch an endpoint or a package on the schedule",
 		Long: `Adds an endpoint to the schedule. A running 'lookout serve' probes it within seconds.
 
-It may be a loopback or private address. Whatever is tracked is visible to all who can reach
-this instance, so only a plain URL is accepted: no query, and a path of lower-case words.
-Add --not-secret for another that anyone may know.
+One that is read with a login or headers, or is at a non-public address, is private: only the
+operator sees it. No secret is stored: write ${NAME} for a variable of the process that probes,
+or ${file:PATH}, in a header or the URL. What is written out must be plain lower-case words.
 
 A package is npm:NAME, pypi:NAME or oci:IMAGE. Each new release is started once, in a sandbox.`,
 		Example: `  lookout track https://mcp.example.com/mcp --name acme/tides
   lookout track npm:@playwright/mcp
+  lookout track https://mcp.corp.example/mcp --header 'Authorization: Bearer ${TOKEN}'
   lookout track --x402 https://api.example.com/search --method POST
   lookout track --from urls.txt
   lookout track --from .mcp.json`,
@@ -55,12 +58,20 @@ A package is npm:NAME, pypi:NAME or oci:IMAGE. Each new release is started once,
 			if err := takes(0, 1)(cmd, args); err != nil {
 				return err
 			}
+			if c.request.Logins = login.Open(); cmd.Flags().Changed("public") {
+				c.request.Public = &c.public
+			}
+			if c.noLogin {
+				c.request.Login = new(false)
+			}
 			switch {
 			case (len(args) == 0) == (c.from == ""):
 				return errors.New("give either a URL or --from FILE")
 			case c.from == "":
 				c.request.URL = args[0]
 				return c.trackOne(cmd.Context())
+			case c.request.Headers != nil:
+				return errors.New("--header is for one URL, and cannot go with --from; 'lookout serve --config' declares many")
 			case c.request.Name != "":
 				return errors.New("--name is for one URL, and cannot go with --from")
 			}
@@ -71,7 +82,10 @@ A package is npm:NAME, pypi:NAME or oci:IMAGE. Each new release is started once,
 	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client profile, `bare|full` (default: as it is, else full)")
 	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `FILE`: one a line, or a client config")
 	cmd.Flags().StringArrayVar(&c.start.Env, "env", nil, "give a package `NAME[=value]`; NAME alone gets a placeholder; repeatable")
-	cmd.Flags().BoolVar(&c.request.NotSecret, "not-secret", false, "track a URL that is not plain, since anyone may know it")
+	cmd.Flags().BoolVar(&c.request.NotSecret, "not-secret", false, "track a URL or a header that is not plain, since anyone may know it")
+	cmd.Flags().StringArrayVarP(&c.request.Headers, "header", "H", nil, "send `'Name: value'` on each run, with ${NAME} or ${file:PATH} for a secret; repeatable")
+	cmd.Flags().BoolVar(&c.public, "public", false, "show it to everyone, even if it is read with credentials or is at a non-public address")
+	cmd.Flags().BoolVar(&c.noLogin, "no-login", false, "never use a login for it")
 	registerX402(cmd, &c.request.X402, &c.request.Method, "the URL is an x402 resource, or the origin of a host that has a manifest")
 	c.where.register(cmd)
 	a.jsonFlag(cmd)
@@ -97,9 +111,14 @@ func (c *trackCommand) trackOne(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return c.print(tracked, func(w io.Writer) {
+		private, err := isPrivate(ctx, archive, tracked.Ref)
+		if err != nil {
+			return err
+		}
+		return c.print(trackedOne{tracked, private}, func(w io.Writer) {
 			p := term.New(w)
 			printTracked(p, tracked)
+			printPrivacy(p, tracked, private)
 			if tracked.Already && c.request.Profile != "" {
 				p.Line(0, term.Plain.Of("Its client profile is now "+c.request.Profile+". Only lists and baselines of the same profile are compared."))
 			}
@@ -116,9 +135,10 @@ func (c *trackCommand) trackOne(ctx context.Context) error {
 
 // trackedFile is what became of each entry of a file.
 type trackedFile struct {
-	Tracked []track.Tracked `json:"tracked"`
-	Refused []refusedLine   `json:"refused"`
-	Skipped []skippedEntry  `json:"skipped,omitempty"`
+	Tracked []track.Tracked  `json:"tracked"`
+	Refused []refusedLine    `json:"refused"`
+	Skipped []skippedEntry   `json:"skipped,omitempty"`
+	LeftOut []leftOutHeaders `json:"headers_left_out,omitempty"`
 }
 
 type refusedLine struct {
@@ -141,6 +161,12 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 	for _, skipped := range result.Skipped {
 		problems.Line(0, term.Plain.Of(fmt.Sprintf("Skipped %s (line %d): %s", skipped.Name, skipped.Line, skipped.Reason)))
 	}
+	for _, line := range lines {
+		if line.LeftOut != nil {
+			result.LeftOut = append(result.LeftOut, leftOutHeaders{line.Number, line.Name, line.LeftOut})
+			problems.Line(0, term.Plain.Of(result.LeftOut[len(result.LeftOut)-1].String()))
+		}
+	}
 	if len(lines) == 0 {
 		return fmt.Errorf("%s has no URL", file.Name(c.from))
 	}
@@ -148,7 +174,7 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 		batch := track.NewBatch(archive.Store, time.Now())
 		for _, line := range lines {
 			request := c.request
-			request.URL = line.URL
+			request.URL, request.Label = line.URL, line.Name
 			if tracked, err := batch.Add(ctx, request); err == nil {
 				result.Tracked = append(result.Tracked, tracked)
 			} else {

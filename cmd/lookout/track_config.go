@@ -35,7 +35,7 @@ func isConfig(path, text string) bool {
 }
 
 // urlsOfConfig returns the remote servers of a client config. It reads no variable and takes no header,
-// since whatever is tracked is visible to all.
+// or a config could have any of the operator's secrets sent anywhere.
 func urlsOfConfig(path string, text []byte) (lines []track.Line, skipped []skippedEntry, err error) {
 	places, err := config.Here(".")
 	if err != nil {
@@ -49,7 +49,7 @@ func urlsOfConfig(path string, text []byte) (lines []track.Line, skipped []skipp
 		if url, err := publicURL(places, entry); err != nil {
 			skipped = append(skipped, skippedEntry{entry.Line, entry.Name, err.Error()})
 		} else {
-			lines = append(lines, track.Line{Number: entry.Line, URL: url})
+			lines = append(lines, track.Line{Number: entry.Line, URL: url, Name: entry.Name, LeftOut: headerNames(entry)})
 		}
 	}
 	return lines, skipped, err
@@ -65,7 +65,7 @@ func publicURL(places config.Places, entry config.Entry) (string, error) {
 	url, err := config.NewResolver(places, entry.File, false).ForNetwork(entry.URL)
 	switch {
 	case err != nil:
-		return "", errors.New("its URL has a variable")
+		return "", errors.New("its URL has a variable; to have that read on each run, track the URL itself, within single quotes")
 	case redact.URL(url) != url:
 		return "", errors.New("its URL seems to hold a secret; if it does not, track it with --not-secret")
 	}

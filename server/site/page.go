@@ -39,6 +39,7 @@ type page struct {
 type frame struct {
 	page
 	Style, Contact string
+	SignedIn       bool
 }
 
 // problem is an error that is the visitor's to read.
@@ -87,7 +88,7 @@ func (s *Site) render(w http.ResponseWriter, r *http.Request, p page) error {
 		return err
 	}
 	var body bytes.Buffer
-	if err := parsed.Execute(&body, frame{page: p, Style: stylePath(), Contact: s.Contact}); err != nil {
+	if err := parsed.Execute(&body, frame{page: p, Style: stylePath(), Contact: s.Contact, SignedIn: IsSignedIn(r.Context())}); err != nil {
 		return err
 	}
 	header := w.Header()

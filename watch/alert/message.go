@@ -31,6 +31,8 @@ type data struct {
 	ReportURL    *string            `json:"report_url"`
 	RunID        string             `json:"run_id,omitempty"`
 	Events       []report.Event     `json:"events"`
+	// Summary stands in the place of events, for what is no change of the server's.
+	Summary string `json:"summary,omitempty"`
 	// EventsOmitted counts those that only the history has.
 	EventsOmitted int `json:"events_omitted"`
 	// Endpoints are those that cannot be reached from here.
@@ -97,6 +99,9 @@ func (t topic) describe(events int) (messageType, words string) {
 }
 
 func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, error) {
+	if alert.Notice != nil {
+		return w.composeNotice(ctx, alert)
+	}
 	if alert.Unreachable != nil {
 		return w.composeUnreachable(ctx, alert)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/limit"
-	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/store"
@@ -25,7 +24,7 @@ func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	}
 	options := r.options.Probe
 	options.URL, options.Trusted, options.Profile, options.Avoid = e.URL, e.Trusted, observation.Profile(e.Profile), avoid
-	seen, err := probe.Run(ctx, options)
+	seen, err := r.observe(ctx, e, options)
 	if err != nil {
 		return nil, err
 	}

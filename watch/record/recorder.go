@@ -5,6 +5,7 @@ package record
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -32,6 +33,8 @@ type Options struct {
 	Probe probe.Options
 	// Packages is the cache from which packages are started.
 	Packages *packages.Confined
+	// Logins, if set, has the tokens of the endpoints that are read with a login.
+	Logins Logins
 	// Vantage is stated in every payload.
 	Vantage string
 	Now     func() time.Time
@@ -80,12 +83,16 @@ func (r *Recorder) Run(ctx context.Context, e store.Endpoint) (*Run, error) {
 	if e.IsPackage() {
 		return r.runPackage(ctx, e)
 	}
-	return r.withAuthorities(ctx, func() (*Run, error) {
+	rec, err := r.withAuthorities(ctx, func() (*Run, error) {
 		if e.Kind == store.X402 {
 			return r.runX402(ctx, e)
 		}
 		return r.runMCP(ctx, e)
 	})
+	if err != nil || !e.Trusted {
+		return rec, err
+	}
+	return rec, errors.Join(r.noteNetwork(ctx, e, rec), r.noteCertificate(ctx, e, rec))
 }
 
 // Disown marks the run as a vantage fault. It is signed with that mark and kept, but it raises no

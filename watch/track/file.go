@@ -12,6 +12,9 @@ const maxURLs = 100_000
 type Line struct {
 	Number int
 	URL    string
+	// Name and LeftOut are the name and the headers of a client config's entry.
+	Name    string
+	LeftOut []string
 }
 
 // ReadLines reads one URL a line. It passes over blank lines and # comments, and over the quotes and

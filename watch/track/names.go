@@ -22,9 +22,12 @@ func Validate(request Request) (*url.URL, error) {
 	if err != nil {
 		return nil, err
 	}
-	if redact.HasCredential(address) {
-		return nil, errors.New("the URL carries a credential, and whatever is tracked is visible to all who can reach this instance; " +
-			"track it without, or use 'lookout check', which stores nothing")
+	if _, err := request.credentials(); err != nil {
+		return nil, err
+	}
+	if redact.HasCredential(request.literal(address)) {
+		return nil, errors.New("the URL carries a credential, which would be stored; " +
+			"write ${NAME} in its place, within single quotes, or use 'lookout check', which stores nothing")
 	}
 	if err := (netguard.Policy{}).Trusting(address).CheckURL(address); err != nil {
 		return nil, err
@@ -46,11 +49,13 @@ func validateChoices(request Request) error {
 }
 
 // ErrNotPlain refuses a URL that may hold a secret.
-var ErrNotPlain = errors.New("the URL has a query, or a part that is no plain word and so looks like a key, and whatever is tracked is visible to all who can reach this instance; " +
+var ErrNotPlain = errors.New("the URL has a query, or a part that is no plain word and so looks like a key, which would be stored; write ${NAME} in its place, within single quotes, " +
 	"use 'lookout check', which stores nothing, or add --not-secret if anyone may know it")
 
 // Plain reports whether a valid request's URL may be signed and served. One that is not is accepted only if it is tracked already.
-func (r Request) Plain(address *url.URL) bool { return r.NotSecret || redact.PlainURL(address) }
+func (r Request) Plain(address *url.URL) bool {
+	return r.NotSecret || redact.PlainURL(r.literal(address))
+}
 
 func validateName(name string) error {
 	provider, rest, _ := strings.Cut(name, "/")

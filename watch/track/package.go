@@ -43,6 +43,8 @@ func ValidatePackage(request Request) (update store.ListingUpdate, err error) {
 		p.Variables, words = append(p.Variables, store.Variable{Name: name, Value: value}), append(words, value)
 	}
 	switch {
+	case request.Headers != nil || request.Login != nil && *request.Login:
+		return update, errors.New("headers and logins are for a URL, and cannot go with a package")
 	case command.Err != nil:
 		return update, command.Err
 	case command.Program != "" || command.With != nil || command.Python != "":
@@ -76,16 +78,22 @@ func (b *Batch) addPackage(ctx context.Context, request Request) (Tracked, error
 	switch {
 	case err != nil:
 		return Tracked{}, err
+	case request.Declared && b.replaces(ctx, Request{Name: known, Declared: true}):
+		known = "" // the file has renamed it, or still names it so
 	case known != "" && request.Name != "" && known != request.Name:
 		// Each name could ask for other arguments.
 		return Tracked{}, fmt.Errorf("%s is tracked as %s; untrack that first", tracked.URL, known)
 	}
 	tracked.Ref = cmp.Or(known, tracked.Ref)
 	update.Listing.Ref = tracked.Ref
-	if tracked.Already, err = holds(ctx, b.archive, store.MCP, tracked); err != nil {
+	if tracked.Already, err = holds(ctx, b.archive, store.MCP, tracked); err != nil && !b.replaces(ctx, request) {
 		return Tracked{}, err
 	}
-	if tracked.Already {
+	if update.Tracking, err = b.choices(ctx, request, &tracked); err != nil {
+		return Tracked{}, err
+	}
+	update.Network, b.urls[tracked.Ref] = store.Internet, tracked.URL
+	if tracked.Already && !request.Declared {
 		return tracked, restart(ctx, b.archive, update, b.now)
 	}
 	b.updates = append(b.updates, update)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/watch/record"
 )
 
 // SelfRef is the listing under which an observatory watches itself.
@@ -30,6 +31,18 @@ type Request struct {
 	NotSecret bool
 	// Start, if set, is what a package is started with.
 	Start *Start
+	// Label, in want of a name, is what a client's config calls it.
+	Label string
+	// Headers are of the form "Name: value". They and the URL can have references, whose files' paths start in Dir.
+	Headers []string
+	Dir     string
+	// Login requires or forbids a login. If it is nil, one is used if Logins has it.
+	Login  *bool
+	Logins record.Logins
+	// Public, Interval and Declared are as in store.Tracking. Nil and zero leave one as it is.
+	Public   *bool
+	Interval time.Duration
+	Declared bool
 }
 
 // Tracked is the outcome of tracking one endpoint.
@@ -42,6 +55,8 @@ type Tracked struct {
 	Already bool `json:"already_tracked"`
 	// OptedOut is set when its maintainer wants no contact, which the operator should know although the runs go on.
 	OptedOut bool `json:"opted_out,omitempty"`
+	// Credentials are references, and hold no secret.
+	Credentials *store.Credentials `json:"credentials,omitempty"`
 }
 
 // Track lists an endpoint. If it is new it is due at once.
@@ -95,6 +110,11 @@ func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 			return Tracked{}, cmp.Or(err, ErrNotPlain)
 		}
 	}
+	if tracked.Ref == "" && request.Label != "" {
+		if tracked.Ref, err = b.labelled(ctx, request.Label, address); err != nil {
+			return Tracked{}, err
+		}
+	}
 	if tracked.Ref == "" {
 		if tracked.Ref, err = refFor(ctx, b.archive, address); err != nil {
 			return Tracked{}, err
@@ -106,13 +126,17 @@ func (b *Batch) Add(ctx context.Context, request Request) (Tracked, error) {
 		}
 		return tracked, nil
 	}
-	if tracked.Already, err = holds(ctx, b.archive, store.MCP, tracked); err != nil {
+	if tracked.Already, err = holds(ctx, b.archive, store.MCP, tracked); err != nil && !b.replaces(ctx, request) {
+		return Tracked{}, err
+	}
+	chosen, err := b.choices(ctx, request, &tracked)
+	if err != nil {
 		return Tracked{}, err
 	}
 	b.urls[tracked.Ref] = tracked.URL
 	b.updates = append(b.updates, store.ListingUpdate{
 		Listing: store.Listing{Ref: tracked.Ref, Kind: store.MCP, Source: store.SourceOperator, Status: store.Active},
-		URLs:    []string{tracked.URL}, Profile: request.Profile,
+		URLs:    []string{tracked.URL}, Profile: request.Profile, Tracking: chosen, Network: networkOf(address),
 	})
 	return tracked, nil
 }

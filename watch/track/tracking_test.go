@@ -28,7 +28,7 @@ func newArchive(t *testing.T) *store.Store {
 
 func TestValidate(t *testing.T) {
 	const tides = "https://tides.example/mcp"
-	for request, refusal := range map[Request]string{
+	for request, refusal := range map[*Request]string{
 		{URL: tides + "?region=eu&toolsets=repositories,pull_requests", NotSecret: true}:  "",
 		{URL: "https://a1b2c3d4e5f6g7h8.tides.example/v2/weather-forecasting"}:            "",
 		{URL: "http://10.0.0.1/mcp", Name: "Acme.io/tide_tables-2"}:                       "",
@@ -50,7 +50,7 @@ func TestValidate(t *testing.T) {
 		{URL: tides, Profile: "full", X402: true}:          "cannot go with --x402",
 		{URL: tides, Method: "POST"}:                       "add --x402",
 	} {
-		address, err := Validate(request)
+		address, err := Validate(*request)
 		if err == nil && !request.Plain(address) {
 			err = ErrNotPlain
 		}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/reference"
 	"github.com/mcplookout/lookout/probe/x402/unpaid"
 	"github.com/mcplookout/lookout/store"
 )
@@ -18,6 +19,9 @@ func parse(request Request) (*url.URL, error) {
 	switch {
 	case request.X402 && request.Profile != "":
 		return nil, errors.New("--profile is for MCP servers, and cannot go with --x402")
+	case reference.In(request.URL):
+		shown, _, err := withoutReferences(request.URL)
+		return shown, err
 	case request.X402:
 		_, address, err := unpaid.ParseResource(request.URL, request.Method)
 		return address, err
@@ -52,15 +56,19 @@ func (b *Batch) addResource(ctx context.Context, request Request) (Tracked, erro
 			return Tracked{}, err
 		}
 		stored, err := b.archive.Resources.ByRequest(ctx, e.ID, resource)
-		if tracked.Already = err == nil && stored.Tracked && stored.WholeHost == resource.MethodGuessed; tracked.Already {
+		if tracked.Already = err == nil && stored.Tracked && stored.WholeHost == resource.MethodGuessed; tracked.Already && request.Public == nil {
 			return tracked, nil
 		}
 	}
-	if !request.Plain(address) {
+	if !tracked.Already && !request.Plain(address) {
 		return Tracked{}, ErrNotPlain
+	}
+	chosen, err := b.choices(ctx, request, &Tracked{Ref: tracked.Ref, Already: hostTracked})
+	if err != nil {
+		return Tracked{}, err
 	}
 	return tracked, b.archive.Resources.Track(ctx, b.now, store.ListingUpdate{
 		Listing: store.Listing{Ref: tracked.Ref, Kind: store.X402, Source: store.SourceOperator, Status: store.Active},
-		URLs:    []string{origin},
+		URLs:    []string{origin}, Tracking: chosen, Network: networkOf(address),
 	}, resource)
 }

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/reference"
+	"github.com/mcplookout/lookout/watch/track"
+)
+
+type trackedOne struct {
+	track.Tracked
+	Private bool `json:"private"`
+}
+
+// isPrivate looks up the address of what has just been tracked, if that is what decides.
+func isPrivate(ctx context.Context, archive *archive, ref string) (bool, error) {
+	tracked, err := archive.Listings.TrackedAs(ctx, ref)
+	if err != nil || !tracked.Private {
+		return false, err
+	}
+	if err := track.Locate(ctx, archive.Store, tracked); err != nil {
+		return false, err
+	}
+	tracked, err = archive.Listings.TrackedAs(ctx, ref)
+	return tracked.Private, err
+}
+
+func printPrivacy(p *term.Printer, tracked track.Tracked, private bool) {
+	why := "its address is not known to be public"
+	if c := tracked.Credentials; c != nil {
+		if why = "it is read with credentials"; c.Login {
+			why = "it is read with your login"
+		}
+		if _, _, err := reference.Expand(c.URL + strings.Join(c.Headers, " ")); err != nil {
+			p.Line(0, term.Warning.Of("The process that probes it must be able to read its credentials. Here, "+err.Error()+"."))
+		}
+	}
+	if private {
+		p.Line(0, term.Plain.Of("It is private, since "+why+". --public shows it to all who can reach this instance."))
+	} else if tracked.Credentials != nil {
+		p.Line(0, term.Warning.Of("It is public: all who can reach this instance see what your credentials are shown."))
+	}
+}
+
+// leftOutHeaders are those of a client config's entry that is tracked without them.
+type leftOutHeaders struct {
+	Line    int      `json:"line"`
+	Name    string   `json:"name"`
+	Headers []string `json:"headers"`
+}
+
+func (h leftOutHeaders) String() string {
+	return fmt.Sprintf("Left out the headers of %s (line %d): %s. Add them with 'lookout track URL --header'.", h.Name, h.Line, strings.Join(h.Headers, ", "))
+}
+
+func headerNames(entry config.Entry) (names []string) {
+	for _, header := range entry.Headers {
+		names = append(names, header.Name)
+	}
+	if entry.HeadersHelper != "" || entry.HeadersFile != nil {
+		names = append(names, "those from a command or a file")
+	}
+	return names
+}
