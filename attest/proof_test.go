@@ -34,7 +34,7 @@ func TestProofs(t *testing.T) {
 		stored = append(stored, value(tlog.StoredHashes(size-1, last[:], stored))...)
 		head := attest.Checkpoint{Origin: "lookout/test", Size: size, Root: value(tlog.TreeHash(size, stored))}
 		for i := range size {
-			proof := sign.NewProof(i, size, value(tlog.ProveRecord(size, i, stored)), value(sign.SignCheckpoint(signer, head)))
+			proof := sign.NewProof(i, size, value(tlog.ProveRecord(size, i, stored)), value(sign.Checkpoint(signer, head)))
 			if got, err := proof.Verify(statement(i), document); err != nil || got != head {
 				t.Fatalf("leaf %d of %d: %v, %v", i, size, got, err)
 			}
@@ -66,8 +66,8 @@ func TestRefusedCheckpoints(t *testing.T) {
 	signer, document := fixture(t)
 	unlisted, _ := fixture(t)
 	head := attest.Checkpoint{Origin: "lookout/test", Size: 12}
-	signed := string(value(sign.SignCheckpoint(signer, head)))
-	_, witness, _ := strings.Cut(string(value(sign.SignCheckpoint(unlisted, head))), "\n\n")
+	signed := string(value(sign.Checkpoint(signer, head)))
+	_, witness, _ := strings.Cut(string(value(sign.Checkpoint(unlisted, head))), "\n\n")
 	if got, err := attest.OpenCheckpoint([]byte(signed+witness), document); err != nil || got != head {
 		t.Errorf("with a witness: %v, %v", got, err)
 	}
@@ -81,7 +81,7 @@ func TestRefusedCheckpoints(t *testing.T) {
 	refused(strings.Replace(signed, "\n12\n", "\n13\n", 1), "did not sign this text")
 	refused(strings.Replace(signed, "\n12\n", "\n012\n", 1), "its lines are not")
 	refused(strings.Replace(signed, "\n12\n", "\n9223372036854775807\n", 1), "its lines are not")
-	refused(string(value(sign.SignCheckpoint(unlisted, head))), "no key of the key document")
+	refused(string(value(sign.Checkpoint(unlisted, head))), "no key of the key document")
 	document.Keys[0].RevokedAt = &start
 	refused(signed, "which is revoked")
 }

@@ -71,7 +71,7 @@ func (s *State) explainPackage(e store.Endpoint, asked packages.Command) {
 // byPackage is for a target that can only be a package.
 func (v *Views) byPackage(ctx context.Context, t typed) (matches, error) {
 	if t.command.Err != nil {
-		return matches{}, nil
+		return matches{}, nil //nolint:nilerr // a package that cannot be pinned is unknown, which is an answer
 	}
 	return v.matchPackages(ctx, t.command.Spec)
 }

@@ -173,15 +173,19 @@ func (d *Differ) Detail(e Event, context int) []Piece {
 	case slices.Contains([]string{"description", "title", "instructions"}, key) && isText(before) && isText(after):
 		return d.Words(before.Text(), after.Text(), context)
 	case key == "enum" && before.Kind() == canon.Array && after.Kind() == canon.Array:
-		lost := onlyIn("lost ", OldValue, before, after)
-		if lost == nil {
-			return onlyIn("gained ", NewValue, after, before)
-		}
-		return append(lost, onlyIn("; gained ", NewValue, after, before)...)
+		return enumDetail(before, after)
 	case min(len(before.Raw()), len(after.Raw())) > longValue && before.Kind() == after.Kind():
 		return d.Words(displayText(before), displayText(after), context)
 	}
 	return []Piece{valuePiece(OldValue, before), {Note, " → "}, valuePiece(NewValue, after)}
+}
+
+func enumDetail(before, after canon.Value) []Piece {
+	lost := onlyIn("lost ", OldValue, before, after)
+	if lost == nil {
+		return onlyIn("gained ", NewValue, after, before)
+	}
+	return append(lost, onlyIn("; gained ", NewValue, after, before)...)
 }
 
 // termsDetail is the detail of a change of x402 terms. A price's headline says it all.

@@ -164,7 +164,7 @@ type Place struct {
 // place adds to a grade its listing's place in a cohort that is large enough.
 func (s *Service) place(ctx context.Context, listing store.Listing, grade *Grade) error {
 	cohort := cohortOf(listing)
-	if _, err := s.readRecord(ctx, recordCohort, cohort.name(), &cohort); err != nil || cohort.Members < LeastMembers {
+	if err := s.readRecord(ctx, recordCohort, cohort.name(), &cohort); err != nil || cohort.Members < LeastMembers {
 		return err
 	}
 	life, _, err := s.lifeOf(ctx, listing)

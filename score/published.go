@@ -82,7 +82,7 @@ func (s *Service) Backtest(ctx context.Context, log ledger.Log, quarter string) 
 		return published, report.ArgumentError(fmt.Sprintf("no backtest was published in %+.20q; leave the quarter out for the latest", quarter))
 	case none:
 		published.Missing = "This observatory has not looked at its history yet."
-		_, err = s.readRecord(ctx, recordUnpublished, "", &published.Missing)
+		err = s.readRecord(ctx, recordUnpublished, "", &published.Missing)
 		return published, err
 	case err != nil:
 		return published, err
@@ -106,13 +106,13 @@ func statementOf(stored store.Backtest) (statement *Statement, err error) {
 	return statement, nil
 }
 
-// readRecord reads the latest record of a name, and reports whether there is one.
-func (s *Service) readRecord(ctx context.Context, kind, name string, into any) (found bool, err error) {
+// readRecord reads the latest record of a name, if there is one.
+func (s *Service) readRecord(ctx context.Context, kind, name string, into any) error {
 	stored, err := s.store.Scores.Record(ctx, kind, name)
 	if errors.Is(err, store.ErrNotFound) {
-		return false, nil
+		return nil
 	}
-	return true, cmp.Or(err, decodeRecord(stored, into))
+	return cmp.Or(err, decodeRecord(stored, into))
 }
 
 // Calibration is how the listings of one kind and grade fared in the latest published backtest.

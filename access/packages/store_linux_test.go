@@ -37,9 +37,9 @@ func resolve(t *testing.T, store *Store, line string) *Resolved {
 	return r
 }
 
-func wantDescription(t *testing.T, r *Resolved, want string, env ...string) {
+func wantDescription(t *testing.T, r *Resolved, want string) {
 	t.Helper()
-	seen, err := r.Observe(t.Context(), Start{Env: env})
+	seen, err := r.Observe(t.Context(), Start{})
 	if err != nil {
 		t.Error(err)
 	} else if list := check.Run(seen, nil).List; list == nil {

@@ -163,7 +163,7 @@ func signAgain(s *observatory.Station, bundle *replay.Bundle, payload sign.Paylo
 	statement := testbed.Must(sign.Sign(signer, payload))
 	leaf := sign.NewLeaf(statement.Type, statement.Payload)
 	head := attest.Checkpoint{Origin: "other", Size: 1, Root: tlog.RecordHash(leaf[:])}
-	bundle.Envelope, bundle.Proof = sign.Envelope(statement), new(sign.NewProof(0, 1, nil, testbed.Must(sign.SignCheckpoint(signer, head))))
+	bundle.Envelope, bundle.Proof = sign.Envelope(statement), new(sign.NewProof(0, 1, nil, testbed.Must(sign.Checkpoint(signer, head))))
 }
 
 // rawPayload is one that this build's types cannot hold.

@@ -30,8 +30,8 @@ func NewProof(index, treeSize int64, path tlog.RecordProof, checkpoint []byte) a
 	return proof
 }
 
-// SignCheckpoint returns a checkpoint as a signed note.
-func SignCheckpoint(signer *ring.Signer, c attest.Checkpoint) ([]byte, error) {
+// Checkpoint returns a checkpoint as a signed note.
+func Checkpoint(signer *ring.Signer, c attest.Checkpoint) ([]byte, error) {
 	encoded, err := note.NewEd25519VerifierKey(c.Origin, signer.Key().Public())
 	if err != nil {
 		return nil, err

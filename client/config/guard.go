@@ -35,10 +35,12 @@ func seeThroughGuard(e Entry) Entry {
 		if words[at].String() == "--" {
 			inner.Command, guard.Words = words[at+1:], at+1
 			break
-		} else if !strings.HasPrefix(option, "--") {
+		}
+		if !strings.HasPrefix(option, "--") {
 			names = append(names, words[at].String())
 			continue
-		} else if !joined && at+1 < len(words) {
+		}
+		if !joined && at+1 < len(words) {
 			at++
 			text = words[at].String()
 		}
@@ -86,14 +88,14 @@ func (t Template) Matches(text string) bool {
 	if t.String() == text {
 		return true
 	}
-	pattern := "(?s)^"
+	var pattern strings.Builder
 	for _, p := range t {
 		if p.kind == literal || p.kind == foreign {
-			pattern += regexp.QuoteMeta(p.text)
+			pattern.WriteString(regexp.QuoteMeta(p.text))
 		} else {
-			pattern += ".*"
+			pattern.WriteString(".*")
 		}
 	}
-	matched, _ := regexp.MatchString(pattern+"$", text)
+	matched, _ := regexp.MatchString("(?s)^"+pattern.String()+"$", text)
 	return matched
 }

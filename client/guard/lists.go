@@ -249,16 +249,16 @@ func (l *listing) withholdsURI(uri string) bool {
 
 // fitsTemplate lets only the expressions of RFC 6570 that can write a slash match one.
 func fitsTemplate(template, uri string) bool {
-	pattern := "(?s)^"
+	var pattern strings.Builder
 	for rest := template; rest != ""; {
 		literal, expression, found := strings.Cut(rest, "{")
 		expression, rest, _ = strings.Cut(expression, "}")
-		if pattern += regexp.QuoteMeta(literal); found && strings.ContainsAny(expression, "+#/*") {
-			pattern += ".*"
+		if pattern.WriteString(regexp.QuoteMeta(literal)); found && strings.ContainsAny(expression, "+#/*") {
+			pattern.WriteString(".*")
 		} else if found {
-			pattern += "[^/]*"
+			pattern.WriteString("[^/]*")
 		}
 	}
-	fits, _ := regexp.MatchString(pattern+"$", uri)
+	fits, _ := regexp.MatchString("(?s)^"+pattern.String()+"$", uri)
 	return fits || template == uri
 }

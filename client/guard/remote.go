@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -121,11 +122,8 @@ func (r *remote) do(ctx context.Context, method, address string, body []byte, he
 		if err != nil {
 			return nil, err
 		}
-		for _, given := range []http.Header{r.Header, header} {
-			for name, values := range given {
-				request.Header[name] = values
-			}
-		}
+		maps.Copy(request.Header, r.Header)
+		maps.Copy(request.Header, header)
 		token := ""
 		if r.Tokens != nil && r.Header.Get("Authorization") == "" {
 			if token, err = r.Tokens.Token(ctx, refused); err != nil {

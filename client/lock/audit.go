@@ -111,12 +111,7 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 	approved := locked != nil && len(row.Findings) == 0
 	var expected lockedServer
 	if approved {
-		expected = *locked
-		may = consent{
-			commands: p.RunCommands, sandbox: true, auditing: true,
-			credentials: p.UseCredentials && (len(locked.flagCredentials()) > 0 || !locked.seen()), only: locked.Credentials,
-			login: locked.auditsWithLogin(),
-		}
+		expected, may = *locked, p.auditConsent(locked)
 	}
 	r := p.observe(ctx, pair, may, profile, expected)
 	if !approved && (r.needsConsent() || r.access != nil && r.tree == nil && locked != nil && len(locked.Credentials) > 0) {
@@ -135,6 +130,15 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 		observatory.compare(ctx, &row, w, &r, func(profile observation.Profile) reading { return p.observe(ctx, pair, may, profile, expected) })
 	}
 	return row
+}
+
+// auditConsent is what an entry that equals its pin may use.
+func (p *project) auditConsent(locked *lockedServer) consent {
+	return consent{
+		commands: p.RunCommands, sandbox: true, auditing: true,
+		credentials: p.UseCredentials && (len(locked.flagCredentials()) > 0 || !locked.seen()), only: locked.Credentials,
+		login: locked.auditsWithLogin(),
+	}
 }
 
 func compare(row *Server, r *reading, locked *lockedServer) {

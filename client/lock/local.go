@@ -45,7 +45,7 @@ func Local(ctx context.Context, places config.Places) ([]report.Local, error) {
 				spec := plan.command.Spec
 				written := spec.String()
 				spec.Version = ""
-				server.Aliases = []string{written, spec.String(), spec.Name, strings.TrimPrefix(written, string(spec.Ecosystem)+":"), server.Package}
+				server.Aliases = []string{written, spec.String(), spec.Name, strings.TrimPrefix(written, spec.Ecosystem+":"), server.Package}
 			}
 		}
 		servers = append(servers, server)

@@ -263,7 +263,7 @@ func describeAccepted(row *Server, r *reading, pair *pair, next lockedServer) {
 		}
 		switch {
 		case len(changes) > 0, locked.Digests == nil, locked.seen() != next.seen(), locked.Profile != next.Profile, !slices.Equal(locked.Credentials, next.Credentials),
-			!locked.stdioPin.equal(next.stdioPin), gaps > 0 && len(r.report.Shown.Unread()) == 0:
+			!locked.equal(next.stdioPin), gaps > 0 && len(r.report.Shown.Unread()) == 0:
 			status, row.Findings = Updated, slices.Insert(row.Findings, 0, changes...)
 		case r.obstacle != nil && locked.Surface != nil:
 			status = Kept

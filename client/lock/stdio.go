@@ -37,7 +37,7 @@ func (p *project) observe(ctx context.Context, pair *pair, may consent, profile 
 
 	var r reading
 	switch locked := pair.locked; {
-	case may.commands && !(may.auditing && s.otherPackage(unresolved)):
+	case may.commands && (!may.auditing || !s.otherPackage(unresolved)):
 		r = p.observeDirectly(ctx, pair, may, profile, expected)
 	case unresolved != nil:
 		r = s.blocked(unresolved)

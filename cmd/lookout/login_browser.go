@@ -38,7 +38,7 @@ func (a *app) approver(noBrowser bool) func(context.Context, *login.Approval) er
 			fmt.Fprintf(a.stderr, "\nOpening your browser at:\n\n%s\n\n", approval.URL)
 			err := openBrowser(approval.URL)
 			if err == nil || ctx.Err() != nil {
-				return nil
+				return nil //nolint:nilerr // the login has ended, and says how
 			}
 			fmt.Fprintf(a.stderr, "No browser opened (%v), so open the address yourself.\n", err)
 		}

@@ -105,7 +105,8 @@ func TestServeListsARegistrysPackageAndAlertsOnItsNextRelease(t *testing.T) {
 	defer func() { stop(); <-served }()
 	origin := regexp.MustCompile(`http://[\d.]+:\d+`).FindString(testbed.Must(bufio.NewReader(said).ReadString('\n')))
 	shows := func(path, want string) bool {
-		response := testbed.Must(http.Get(origin + path))
+		response, err := http.Get(origin + path)
+		testbed.Check(err)
 		defer response.Body.Close()
 		return bytes.Contains(testbed.Must(io.ReadAll(response.Body)), []byte(want))
 	}

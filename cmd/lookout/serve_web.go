@@ -108,7 +108,7 @@ func (c *serveCommand) announce(ctx context.Context, o *observatory, listening n
 			self = public // the workers may be on other machines
 		}
 	}
-	if err := track.TrackSelf(ctx, o.Store, self+"/mcp", time.Now()); err != nil {
+	if err := track.Self(ctx, o.Store, self+"/mcp", time.Now()); err != nil {
 		return fmt.Errorf("tracking %s: %w", track.SelfRef, err)
 	}
 	o.log.Info().Stringer("address", listening).Msg("listening")

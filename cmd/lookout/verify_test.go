@@ -43,7 +43,7 @@ func TestABundleOfAnotherReleaseIsNotAccused(t *testing.T) {
 		leaf := sign.NewLeaf(statement.Type, statement.Payload)
 		head := attest.Checkpoint{Origin: "older", Size: 1, Root: tlog.RecordHash(leaf[:])}
 		bundle := s.BundleOf(stored)
-		bundle.Envelope, bundle.Proof = sign.Envelope(statement), new(sign.NewProof(0, 1, nil, testbed.Must(sign.SignCheckpoint(signer, head))))
+		bundle.Envelope, bundle.Proof = sign.Envelope(statement), new(sign.NewProof(0, 1, nil, testbed.Must(sign.Checkpoint(signer, head))))
 
 		var out strings.Builder
 		status := run(t.Context(), &app{stdout: &out, stderr: &out}, []string{"verify", "--keys", save(s.Keys()), "--bundle", save(bundle)})

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -86,7 +87,8 @@ func startProvider(t *testing.T, lifetime time.Duration) provider {
 }
 
 func (p provider) counts(t *testing.T) (counts struct{ Refreshed, Revoked int }) {
-	response := testbed.Must(http.Get(p.origin + "/counts"))
+	response, err := http.Get(p.origin + "/counts")
+	testbed.Check(err)
 	defer response.Body.Close()
 	if err := json.NewDecoder(response.Body).Decode(&counts); err != nil {
 		t.Fatal(err)
@@ -157,7 +159,8 @@ func TestAPastedRedirect(t *testing.T) {
 	keyboard := testbed.Must(cmd.StdinPipe())
 	login := harness.Start(t, cmd)
 	request := testbed.Must(http.NewRequest(http.MethodGet, awaitPage(login), nil))
-	response := testbed.Must(http.DefaultTransport.RoundTrip(request))
+	response, err := http.DefaultTransport.RoundTrip(request)
+	testbed.Check(err)
 	defer response.Body.Close()
 	fmt.Fprintf(keyboard, "oops\r\n%s\r\n", response.Header.Get("Location"))
 	if status := login.Wait(); status != 0 {
@@ -194,7 +197,7 @@ func TestGNOMEKeyring(t *testing.T) {
 
 	server, lookout := testbed.NewServer(t), harness.New(t)
 	oauth := testbed.NewOAuth(server)
-	lookout.Env = append(session, "LOOKOUT_LOGINS="+filepath.Join(home, "logins"), "LOOKOUT_CLIENT_SECRET="+testbed.ClientSecret)
+	lookout.Env = append(slices.Clone(session), "LOOKOUT_LOGINS="+filepath.Join(home, "logins"), "LOOKOUT_CLIENT_SECRET="+testbed.ClientSecret)
 	lookout.Run("login", server.URL, "--client-credentials", "--client-id", testbed.ClientID)
 	oauth.ExpireTokens()
 	listsTools(t, lookout, server.URL)

@@ -40,12 +40,10 @@ func awaitPort(p *harness.Process, port string) {
 }
 
 // startNode runs a server's script until it listens on the port.
-func startNode(t *testing.T, port string, env []string, script string, args ...string) *harness.Process {
+func startNode(t *testing.T, port string, env []string, script string, args ...string) {
 	cmd := harness.Node(t, script, args...)
 	cmd.Env = append(cmd.Env, env...)
-	p := harness.Start(t, cmd)
-	awaitPort(p, port)
-	return p
+	awaitPort(harness.Start(t, cmd), port)
 }
 
 // awaitPage returns the address that a running login has printed.

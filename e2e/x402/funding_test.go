@@ -32,7 +32,9 @@ func TestCircularFundingIsFound(t *testing.T) {
 	lookout.Run("track", "--x402", testbed.NewSeller(t).URL, "--name", "acme/shop")
 	lookout.Run("run", "--all")
 	lookout.Run("sync", "--base-rpc", serve(t, &testbed.Provider{Node: base.proxy(), Refusal: testbed.RangeRefusals()["alchemy"], MaxBlocks: 10}))
-	var answer struct{ X402 struct{ Inflow report.Inflow } }
+	var answer struct {
+		X402 struct{ Inflow report.Inflow }
+	}
 	lookout.JSON(&answer, "report", "acme/shop")
 	inflow := answer.X402.Inflow
 	for _, f := range []*report.Funding{inflow.Funding, inflow.Payees[0].Funding} {

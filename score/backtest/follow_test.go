@@ -34,8 +34,9 @@ func lived(ref string, score int, days string) History {
 	return h
 }
 
-func followed(horizon, days int, histories ...History) Sample {
-	f := NewFollower(horizon, firstDay+store.Day(days))
+// followed has a horizon of ten days.
+func followed(days int, histories ...History) Sample {
+	f := NewFollower(10, firstDay+store.Day(days))
 	for _, h := range histories {
 		if err := f.Follow(h); err != nil {
 			panic(err)
@@ -63,7 +64,7 @@ func TestWhatEachWindowGives(t *testing.T) {
 		"Qxxxxxxxxxx" + "xxxxxxxxxxx": "0 failed",
 		"QSSSSSSSSSS" + "SSQQQQQ" + "QQQQQQQQQQQ": "0 failed 18 survived",
 	} {
-		sample, got := followed(10, len(days), lived("a/a", 500, days)), ""
+		sample, got := followed(len(days), lived("a/a", 500, days)), ""
 		for _, row := range sample.Rows {
 			got += fmt.Sprint(int(row.Day-firstDay), map[bool]string{false: " survived ", true: " failed "}[row.Failed])
 		}
@@ -77,14 +78,14 @@ func TestAListingThatWasLetGoIsLeftOutWhateverItShowed(t *testing.T) {
 	for _, days := range []string{"QQQQSSS...............", "QQQQQQQ..............."} {
 		h := lived("a/a", 500, days)
 		h.StoppedAt = (firstDay + 6).Start()
-		if sample := followed(10, len(days), h); len(sample.Rows) != 0 || sample.LeftOut != (LeftOut{StoppedWatching: 1}) {
+		if sample := followed(len(days), h); len(sample.Rows) != 0 || sample.LeftOut != (LeftOut{StoppedWatching: 1}) {
 			t.Errorf("%s: %+v", days, sample)
 		}
 	}
 }
 
 func TestOurOutageDoesNotLeaveOnlyTheDelisted(t *testing.T) {
-	sample := followed(10, 11, lived("a/a", 500, "QQQQ???????"), lived("a/b", 500, "QQxxxxxxxxx"))
+	sample := followed(11, lived("a/a", 500, "QQQQ???????"), lived("a/b", 500, "QQxxxxxxxxx"))
 	if len(sample.Rows) != 0 || sample.LeftOut.NotSeen != 2 {
 		t.Errorf("%+v", sample)
 	}
@@ -93,17 +94,17 @@ func TestOurOutageDoesNotLeaveOnlyTheDelisted(t *testing.T) {
 func TestUptimeEndsWithTheGrade(t *testing.T) {
 	h := lived("a/a", 500, "Q?QQS"+"QQQQQQQQQQ")
 	h.Grades = h.Grades[4:]
-	if row := followed(10, 15, h).Rows[0]; *row.Uptime != 0.75 || *row.Answering {
+	if row := followed(15, h).Rows[0]; *row.Uptime != 0.75 || *row.Answering {
 		t.Errorf("uptime %v, answering %v", *row.Uptime, *row.Answering)
 	}
 }
 
 func TestItSaysWhenThereCanBeEnough(t *testing.T) {
-	r := followed(10, 4, lived("a/a", 500, "QQQQ")).Result()
+	r := followed(4, lived("a/a", 500, "QQQQ")).Result()
 	if r.AUC != nil || r.N != 0 || r.EnoughOn != (firstDay+11).String() || !strings.Contains(r.Missing, r.EnoughOn) {
 		t.Errorf("%+v", r)
 	}
-	if r := followed(10, 0).Result(); r.EnoughOn != (firstDay + 17).String() {
+	if r := followed(0).Result(); r.EnoughOn != (firstDay + 17).String() {
 		t.Errorf("with no grade yet: %+v", r)
 	}
 }

@@ -53,7 +53,7 @@ func (l Log) Advance(ctx context.Context) error {
 		return err
 	}
 	// Ed25519 is deterministic, so the same bytes mean the same key.
-	if again, err := sign.SignCheckpoint(signer, last); err != nil || queued == 0 && bytes.Equal(again, head.Checkpoint) {
+	if again, err := sign.Checkpoint(signer, last); err != nil || queued == 0 && bytes.Equal(again, head.Checkpoint) {
 		return err
 	}
 	// Signing on top of damaged hashes would publish a fork, which no restore could take back.
@@ -69,7 +69,7 @@ func (l Log) Advance(ctx context.Context) error {
 		if err != nil {
 			return nil, err
 		}
-		return sign.SignCheckpoint(signer, attest.Checkpoint{Origin: last.Origin, Size: tree.N, Root: tree.Hash})
+		return sign.Checkpoint(signer, attest.Checkpoint{Origin: last.Origin, Size: tree.N, Root: tree.Hash})
 	})
 }
 

@@ -202,9 +202,9 @@ func releaseChange(was, is store.PackageState) (summary string) {
 
 // announce tells history once of a trouble, and for "" of its end.
 func (rec *Run) announce(trouble string) {
-	switch {
-	case trouble == rec.Package.Announced:
-	case trouble == "":
+	switch trouble {
+	case rec.Package.Announced:
+	case "":
 		rec.raise(store.EventReleaseRead, time.Time{}, store.EventDetail{Summary: "it can be read again"})
 	default:
 		rec.raise(store.EventReleaseUnread, time.Time{}, store.EventDetail{Summary: fmt.Sprintf("%s (%s)", packages.Reason(trouble).Meaning(), trouble)})

@@ -180,8 +180,8 @@ func holds(ctx context.Context, archive *store.Store, kind store.Kind, want Trac
 	return true, nil
 }
 
-// TrackSelf points the observatory's own listing at its address.
-func TrackSelf(ctx context.Context, archive *store.Store, address string, now time.Time) error {
+// Self points the observatory's own listing at its address.
+func Self(ctx context.Context, archive *store.Store, address string, now time.Time) error {
 	normal, err := netguard.ParseURL(address)
 	if err != nil {
 		return err

@@ -138,7 +138,7 @@ func TestABatchKeepsWhatItCanAndSeesItsOwnNames(t *testing.T) {
 func TestSelfFollowsTheObservatorysAddress(t *testing.T) {
 	archive := newArchive(t)
 	for _, address := range []string{"http://127.0.0.1:1/mcp", "http://127.0.0.1:2/mcp"} {
-		if err := TrackSelf(t.Context(), archive, address, now); err != nil {
+		if err := Self(t.Context(), archive, address, now); err != nil {
 			t.Fatal(err)
 		}
 	}

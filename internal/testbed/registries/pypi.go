@@ -35,11 +35,11 @@ func (r *Registries) PublishWheel(p Wheel) {
 	module, tag := strings.ReplaceAll(p.Name, "-", "_"), cmp.Or(p.Tag, "py3-none-any")
 	stem := module + "-" + p.Version
 	name, info := stem+"-"+tag+".whl", stem+".dist-info/"
-	metadata := fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\nRequires-Python: %s\n", p.Name, p.Version, cmp.Or(p.Python, ">=3.8"))
+	metadata := fmt.Appendf(nil, "Metadata-Version: 2.1\nName: %s\nVersion: %s\nRequires-Python: %s\n", p.Name, p.Version, cmp.Or(p.Python, ">=3.8"))
 	for _, requirement := range p.Requires {
-		metadata += "Requires-Dist: " + requirement + "\n"
+		metadata = fmt.Appendf(metadata, "Requires-Dist: %s\n", requirement)
 	}
-	files := map[string]string{module + ".py": p.Main, info + "METADATA": metadata, info + "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: " + tag + "\n"}
+	files := map[string]string{module + ".py": p.Main, info + "METADATA": string(metadata), info + "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: " + tag + "\n"}
 	if strings.Contains(p.Main, "def main") {
 		files[info+"entry_points.txt"] = "[console_scripts]\n" + p.Name + " = " + module + ":main\n"
 	}
