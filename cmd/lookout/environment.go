@@ -17,6 +17,8 @@ var namesakes = []string{
 	"attestation --bundle",
 	"backtest --from",
 	"correct --evidence",
+	"guard --lock",
+	"guard --transport",
 	"guard --url",
 	"history --cursor",
 	"list --all",

@@ -2,10 +2,8 @@ package record
 
 import (
 	"context"
-	"net/url"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/store"
 )
@@ -13,27 +11,12 @@ import (
 // certificateWarning is how long before a certificate expires the operator is alerted.
 const certificateWarning = 14 * 24 * time.Hour
 
-// NetworkOf says where a URL is, or gives "" if its name does not resolve. A package is in a public registry.
-func NetworkOf(ctx context.Context, address string) store.Network {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return store.Internet
-	}
-	switch internal, known := netguard.LookUpInternal(ctx, u.Hostname()); {
-	case internal:
-		return store.Internal
-	case known:
-		return store.Internet
-	}
-	return ""
-}
-
 // noteNetwork comes before a run is stored, so that what a non-public address showed is never public.
 func (r *Recorder) noteNetwork(ctx context.Context, e store.Endpoint, rec *Run) error {
 	if e.Network == store.Internal {
 		return nil
 	}
-	network := NetworkOf(ctx, e.URL)
+	network := store.NetworkOf(ctx, e.URL)
 	if network == "" && e.Network == "" && rec.Run.Outcome.Answered() {
 		network = store.Internal // only a proxy knows the name
 	}

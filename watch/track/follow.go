@@ -8,13 +8,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcplookout/lookout/internal/reference"
+	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/store"
-	"github.com/mcplookout/lookout/watch/record"
 )
+
+// Logins gives the tokens for a URL, or nil if there is no login for it.
+type Logins interface {
+	Tokens(url string) (probe.TokenSource, error)
+}
 
 // followLogin adds the login for a URL to a listing's credentials, or takes out one that is not wanted.
 // A logout takes none out: a watch must not go blind without a word.
-func followLogin(chosen *store.Tracking, address string, logins record.Logins) error {
+func followLogin(chosen *store.Tracking, address string, logins Logins) error {
 	var c store.Credentials
 	if chosen.Credentials != nil {
 		c = *chosen.Credentials
@@ -39,7 +44,7 @@ func followLogin(chosen *store.Tracking, address string, logins record.Logins) e
 
 // FollowLogins gives each tracked server that has come to have a login an endpoint of its own, which
 // is read with that login. It returns their refs.
-func FollowLogins(ctx context.Context, archive *store.Store, logins record.Logins, now time.Time) (refs []string, err error) {
+func FollowLogins(ctx context.Context, archive *store.Store, logins Logins, now time.Time) (refs []string, err error) {
 	all, err := archive.Listings.Tracked(ctx)
 	if err != nil {
 		return nil, err
@@ -73,7 +78,7 @@ func Locate(ctx context.Context, archive *store.Store, tracked ...store.Tracked)
 	for _, t := range tracked {
 		if e := t.Endpoint; e.Network == "" && e.Credentials == nil && ctx.Err() == nil {
 			lookups.Go(func() error {
-				if network := record.NetworkOf(ctx, e.URL); network != "" {
+				if network := store.NetworkOf(ctx, e.URL); network != "" {
 					return archive.Endpoints.SetNetwork(ctx, e.ID, network)
 				}
 				return nil

@@ -11,7 +11,6 @@ import (
 
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/store"
-	"github.com/mcplookout/lookout/watch/record"
 )
 
 // SelfRef is the listing under which an observatory watches itself.
@@ -38,7 +37,7 @@ type Request struct {
 	Dir     string
 	// Login requires or forbids a login. If it is nil, one is used if Logins has it.
 	Login  *bool
-	Logins record.Logins
+	Logins Logins
 	// Public, Interval and Declared are as in store.Tracking. Nil and zero leave one as it is.
 	Public   *bool
 	Interval time.Duration

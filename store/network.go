@@ -1,0 +1,23 @@
+package store
+
+import (
+	"context"
+	"net/url"
+
+	"github.com/mcplookout/lookout/internal/netguard"
+)
+
+// NetworkOf says where a URL is, or gives "" if its name does not resolve. A package is in a public registry.
+func NetworkOf(ctx context.Context, address string) Network {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return Internet
+	}
+	switch internal, known := netguard.LookUpInternal(ctx, u.Hostname()); {
+	case internal:
+		return Internal
+	case known:
+		return Internet
+	}
+	return ""
+}
