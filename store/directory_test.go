@@ -66,7 +66,7 @@ func TestDirectory(t *testing.T) {
 
 		// With many more states that meet them, the same filters take the other plan.
 		noError(t, s.exec(t.Context(), `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
-			INSERT INTO endpoints (kind, url, address_key, host_id) SELECT 'mcp', 'unlisted' || i, '', (SELECT min(id) FROM hosts) FROM n`, 2*fewStates))
+			INSERT INTO endpoints (kind, url, identity, address_key, host_id) SELECT 'mcp', 'unlisted' || i, 'unlisted' || i, '', (SELECT min(id) FROM hosts) FROM n`, 2*fewStates))
 		noError(t, s.exec(t.Context(), `INSERT INTO states (endpoint_id, outcome, transport, revision, auth_required, base_id, bodies_key)
 			SELECT id, CASE id % 2 WHEN 0 THEN 'Q' ELSE 'S' END, 'sse', '2024-11-05', FALSE, 0, '' FROM endpoints WHERE address_key = ''`))
 		if must(s.Directory.rarelyMet(t.Context(), Query{Outcome: Silent}))(t) {

@@ -97,7 +97,7 @@ func TestDamageIsNamed(t *testing.T) {
 			{`UPDATE actions SET payload = $1`, `action 1: its payload is not the one that leaf 2 holds`},
 			{`UPDATE baselines SET digest = (SELECT tools_digest FROM states)`, `baseline .*: it is not what its approval signed`},
 			{`DELETE FROM baselines`, `state .*: its baseline, number 1, is missing`},
-			{`DELETE FROM corrections`, `action 2: it is signed, and its baseline or correction is missing`},
+			{`DELETE FROM corrections`, `action 2: it is signed, and its baseline, correction or backtest is missing`},
 			{`UPDATE corrections SET run_uuid = (SELECT uuid FROM runs WHERE id = 3)`, `action 2: it is filed under another`},
 			{`UPDATE states SET summary = $1`, `state .*: its summary cannot be read`},
 			{`UPDATE states SET (run_uuid, observed_at) = (SELECT uuid, observed_at FROM runs WHERE id = 1)`, `state .*: it shows other states or fingerprints than run RUN1`},
