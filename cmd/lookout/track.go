@@ -15,6 +15,7 @@ import (
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/internal/reference"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch/track"
 )
@@ -175,7 +176,9 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 		for _, line := range lines {
 			request := c.request
 			request.URL, request.Label = line.URL, line.Name
-			if tracked, err := batch.Add(ctx, request); err == nil {
+			if reference.In(line.URL) { // or a list from anyone could have any of the operator's secrets sent anywhere
+				result.Refused = append(result.Refused, refusedLine{Line: line.Number, Reason: errHasVariable.Error()})
+			} else if tracked, err := batch.Add(ctx, request); err == nil {
 				result.Tracked = append(result.Tracked, tracked)
 			} else {
 				result.Refused = append(result.Refused, refusedLine{Line: line.Number, Reason: err.Error()})

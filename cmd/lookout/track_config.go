@@ -55,6 +55,8 @@ func urlsOfConfig(path string, text []byte) (lines []track.Line, skipped []skipp
 	return lines, skipped, err
 }
 
+var errHasVariable = errors.New("its URL has a variable; to have that read on each run, track the URL itself, within single quotes")
+
 func publicURL(places config.Places, entry config.Entry) (string, error) {
 	switch {
 	case entry.Skip != nil:
@@ -65,7 +67,7 @@ func publicURL(places config.Places, entry config.Entry) (string, error) {
 	url, err := config.NewResolver(places, entry.File, false).ForNetwork(entry.URL)
 	switch {
 	case err != nil:
-		return "", errors.New("its URL has a variable; to have that read on each run, track the URL itself, within single quotes")
+		return "", errHasVariable
 	case redact.URL(url) != url:
 		return "", errors.New("its URL seems to hold a secret; if it does not, track it with --not-secret")
 	}
