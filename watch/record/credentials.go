@@ -12,6 +12,7 @@ import (
 	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/reference"
 	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/store"
 )
@@ -24,13 +25,10 @@ type Logins interface {
 // unusable is trouble with credentials that only a person can mend.
 type unusable struct{ error }
 
-// observe probes an endpoint with its credentials, if it has any. Those that do not work give no
-// observation, since that would say nothing of the server, and one alert.
-func (r *Recorder) observe(ctx context.Context, e store.Endpoint, options probe.Options) (*observation.Observation, error) {
-	if e.Credentials == nil {
-		return probe.Run(ctx, options)
-	}
-	seen, err := r.observeWithCredentials(ctx, e, options)
+// runWithCredentials makes no run of credentials that do not work, since that would say nothing
+// of the server, and one alert.
+func (r *Recorder) runWithCredentials(ctx context.Context, e store.Endpoint, options probe.Options) (*Run, error) {
+	rec, err := r.tryCredentials(ctx, e, options)
 	var fault string
 	if _, mendable := errors.AsType[unusable](err); mendable || errors.Is(err, probe.ErrLoginNeeded) {
 		fault = err.Error()
@@ -40,10 +38,10 @@ func (r *Recorder) observe(ctx context.Context, e store.Endpoint, options probe.
 	if fault != e.CredentialFault {
 		err = errors.Join(err, r.options.Ledger.Archive.Endpoints.SetCredentialFault(ctx, e.ID, fault, r.options.Now()))
 	}
-	return seen, err
+	return rec, err
 }
 
-func (r *Recorder) observeWithCredentials(ctx context.Context, e store.Endpoint, options probe.Options) (*observation.Observation, error) {
+func (r *Recorder) tryCredentials(ctx context.Context, e store.Endpoint, options probe.Options) (*Run, error) {
 	stored, err := netguard.ParseURL(e.URL)
 	if err != nil {
 		return nil, err
@@ -68,11 +66,26 @@ func (r *Recorder) observeWithCredentials(ctx context.Context, e store.Endpoint,
 	if err != nil {
 		return nil, err
 	}
-	if options.Secrets != nil && seen.Challenge() != nil {
+	seen.Target = redact.RecordedURL(stored) // a value can be too short for the probe to take out
+	rec, err := r.judge(ctx, e, seen)
+	if err == nil && (options.Secrets != nil || options.Tokens != nil) && refusesCredentials(seen, rec.Run.Availability) {
 		return nil, fmt.Errorf("%s refuses the credentials that it is tracked with; renew them, or %w", e.URL, probe.ErrLoginNeeded)
 	}
-	seen.Target = redact.RecordedURL(stored) // a value can be too short for the probe to take out
-	return seen, nil
+	return rec, err
+}
+
+// refusesCredentials takes more than a challenge: many servers answer a dead key with a bare 403,
+// or with an error that speaks of it. A firewall's page and a demand for payment are no such refusal.
+func refusesCredentials(seen *observation.Observation, state availability.State) bool {
+	replied := func(status int) bool {
+		return slices.ContainsFunc(seen.Exchanges, func(x observation.Exchange) bool {
+			return x.Status == status && !x.Step.IsMetadata() && x.Content != observation.HTML && !x.Has(observation.BotChallenge)
+		})
+	}
+	_, throttled := seen.Backoff()
+	return seen.Challenge() != nil ||
+		state == availability.NeedsLogin && !replied(http.StatusPaymentRequired) ||
+		state == availability.Blocked && !throttled && replied(http.StatusForbidden)
 }
 
 // expand reads the references afresh, so that a secret can be rotated without a restart.

@@ -11,6 +11,7 @@ import (
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/limit"
+	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/store"
@@ -24,7 +25,10 @@ func (r *Recorder) runMCP(ctx context.Context, e store.Endpoint) (*Run, error) {
 	}
 	options := r.options.Probe
 	options.URL, options.Trusted, options.Profile, options.Avoid = e.URL, e.Trusted, observation.Profile(e.Profile), avoid
-	seen, err := r.observe(ctx, e, options)
+	if e.Credentials != nil {
+		return r.runWithCredentials(ctx, e, options)
+	}
+	seen, err := probe.Run(ctx, options)
 	if err != nil {
 		return nil, err
 	}
