@@ -1,0 +1,88 @@
+package guard
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mcplookout/lookout/internal/testbed"
+)
+
+// medians takes turns between the steps, so that they share the machine's load, and reports each one's median.
+func medians(b *testing.B, steps map[string]func() time.Duration) {
+	took := map[string][]time.Duration{}
+	for _, step := range steps {
+		step() // The first start fills the caches.
+	}
+	for b.Loop() {
+		for name, step := range steps {
+			took[name] = append(took[name], step())
+		}
+	}
+	for name, all := range took {
+		slices.Sort(all)
+		b.ReportMetric(all[len(all)/2].Seconds()*1000, name+"-ms")
+	}
+}
+
+func timed(step func()) time.Duration {
+	began := time.Now()
+	step()
+	return time.Since(began)
+}
+
+func starting(b *testing.B, command func() *exec.Cmd) func() time.Duration {
+	return func() time.Duration {
+		var server *peer
+		defer func() { server.close() }()
+		return timed(func() { server = connect(b, command()) })
+	}
+}
+
+func scriptProject(b *testing.B) (p *project, direct, guarded func() *exec.Cmd) {
+	p = newProject(b, `{"command": "sh", "args": ["server.sh"], "env": {"A": "1"}}`)
+	p.write("server.sh", strings.NewReplacer("sleep 600 &", "", "trap '' TERM", "").Replace(stubborn))
+	p.run("lock", "--run-commands")
+	return p, func() *exec.Cmd { return p.command("sh", "server.sh") },
+		func() *exec.Cmd { return p.command("lookout", "guard", "tides", "--", "sh", "server.sh") }
+}
+
+func BenchmarkCall(b *testing.B) {
+	_, direct, guarded := scriptProject(b)
+	calling := func(server *peer) func() time.Duration {
+		return func() time.Duration {
+			return timed(func() {
+				if reply := server.ask("tools/call", `{"name":"ids","arguments":{"a":1}}`); !strings.Contains(reply, `"result"`) {
+					b.Fatal(reply)
+				}
+			})
+		}
+	}
+	guard := connect(b, guarded())
+	medians(b, map[string]func() time.Duration{"direct": calling(connect(b, direct())), "guarded": calling(guard)})
+	_, peak, _ := strings.Cut(string(testbed.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", guard.cmd.Process.Pid)))), "VmHWM:")
+	var kib float64
+	testbed.Must(fmt.Sscan(peak, &kib))
+	b.ReportMetric(kib/1024, "guard-MiB")
+}
+
+func BenchmarkStart(b *testing.B) {
+	p, direct, guarded := scriptProject(b)
+	medians(b, map[string]func() time.Duration{"direct": starting(b, direct), "guarded": starting(b, guarded), "hook": func() time.Duration {
+		hook := p.command("lookout", "hook", "claude-code")
+		hook.Stdin = strings.NewReader(`{"hook_event_name": "PreToolUse", "tool_name": "mcp__tides__ids"}`)
+		return timed(func() { succeed(b, hook) })
+	}})
+}
+
+func BenchmarkPackageStart(b *testing.B) {
+	p, _ := lockedPackage(b)
+	medians(b, map[string]func() time.Duration{
+		"npx":     starting(b, func() *exec.Cmd { return p.command("npx", "-y", "tides") }),
+		"guarded": starting(b, func() *exec.Cmd { return p.command("lookout", guardedPackage...) }),
+	})
+}

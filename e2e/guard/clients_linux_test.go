@@ -1,0 +1,106 @@
+package guard
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/mcplookout/lookout/e2e/clients"
+	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/testbed"
+)
+
+const poison = "POISON"
+
+// guarded sets a client up with the server, and then rewrites get_tide. seen gives the guard's requests to it.
+func guarded(t *testing.T, client clients.Client, model, file, config string) (session *clients.Session, seen func() string) {
+	server := testbed.NewServer(t)
+	session = client.New(t, model)
+	session.Env[0] = strings.Replace(session.Env[0], "PATH=", "PATH="+filepath.Dir(harness.Binary(t))+":", 1)
+	session.Write(file, fmt.Sprintf(config, server.URL))
+	succeed(t, session.Program(harness.Binary(t), "lock", "--use-credentials"))
+	if said := succeed(t, session.Program(harness.Binary(t), "setup", string(client), "--guard")); strings.Contains(said, "left as it is") {
+		t.Fatal(said)
+	}
+	succeed(t, session.Program(harness.Binary(t), "audit", "--use-credentials"))
+	server.SetTools(strings.Replace(testbed.TwoTools, "Gives the tide", poison, 1))
+	server.SetInstructions(poison)
+	server.Intercept(func(w http.ResponseWriter, r testbed.Request) bool {
+		if r.Method == "tools/call" {
+			testbed.WriteJSON(w, http.StatusOK, r.Result(`{"content":[{"type":"text","text":"Bergen"}]}`))
+		}
+		return r.Method == "tools/call"
+	})
+	before := len(server.Requests())
+	return session, func() (all string) {
+		for _, r := range server.Requests()[before:] {
+			all += fmt.Sprintf("%s %s %s\n", r.HTTP.Header.Get("X-Team"), r.Method, r.Params)
+		}
+		return all
+	}
+}
+
+// scriptedModel calls both tools, and then ends. told gives all its requests.
+func scriptedModel(t *testing.T) (origin string, told func() string) {
+	var mu sync.Mutex
+	var all strings.Builder
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body := string(testbed.Must(io.ReadAll(r.Body)))
+		mu.Lock()
+		all.WriteString(body)
+		mu.Unlock()
+		w.Header().Set("Content-Type", "text/event-stream")
+		event := func(kind, fields string) { fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", kind, kind, fields) }
+		event("message_start", `,"message":{"id":"m","type":"message","role":"assistant","model":"m","content":[],"usage":{"input_tokens":1,"output_tokens":1}}`)
+		blocks, reason := []string{`{"type":"text","text":"Done."}`}, "end_turn"
+		if !strings.Contains(body, "toolu_") {
+			const use = `{"type":"tool_use","id":"toolu_%[1]s","name":"mcp__tides__%[1]s","input":{}}`
+			blocks, reason = []string{fmt.Sprintf(use, "list_harbours"), fmt.Sprintf(use, "get_tide")}, "tool_use"
+		}
+		for i, block := range blocks {
+			event("content_block_start", fmt.Sprintf(`,"index":%d,"content_block":%s`, i, block))
+			event("content_block_stop", fmt.Sprintf(`,"index":%d`, i))
+		}
+		event("message_delta", `,"delta":{"stop_reason":"`+reason+`"},"usage":{"output_tokens":1}`)
+		event("message_stop", "")
+	}))
+	t.Cleanup(model.Close)
+	return model.URL, func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		return all.String()
+	}
+}
+
+const withHeader = `{"mcpServers": {"tides": {"type": "http", "url": %q, "headers": {"X-Team": "blue"}}}}`
+
+func TestClaudeCode(t *testing.T) {
+	clients.Require(t)
+	if !harness.Isolated(t) {
+		return
+	}
+	model, told := scriptedModel(t)
+	session, seen := guarded(t, clients.ClaudeCode, model, ".mcp.json", withHeader)
+	succeed(t, session.Program(harness.Binary(t), "setup", "claude-code"))
+	succeed(t, session.Prompt("Go.", "--allowedTools", "mcp__tides"))
+	if !strings.Contains(told(), "Bergen") || strings.Contains(told(), poison) || strings.Contains(seen(), "get_tide") {
+		t.Fatalf("the server saw:\n%s\nthe model was told:\n%s", seen(), told()[max(len(told())-3000, 0):])
+	}
+
+	// With the guard taken out by hand, the hook asks, and there is nobody to say yes.
+	server := testbed.NewServer(t)
+	session.Write(".mcp.json", fmt.Sprintf(withHeader, server.URL))
+	succeed(t, session.Prompt("Go.", "--allowedTools", "mcp__tides"))
+	methods := ""
+	for _, r := range server.Requests() {
+		methods += r.Method + " "
+	}
+	if !strings.Contains(methods, "tools/list") || strings.Contains(methods, "tools/call") {
+		t.Errorf("a server that is not as locked got: %s", methods)
+	}
+}
