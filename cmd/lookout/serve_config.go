@@ -143,8 +143,10 @@ func (f *configured) set(flags *pflag.FlagSet, given track.Flag) error {
 		if err != nil {
 			return err
 		}
-		if slices.Contains(pathFlags, given.Name) && !filepath.IsAbs(value) && value != noAuthorities {
-			value = filepath.Join(dir, value)
+		if slices.Contains(pathFlags, given.Name) && value != noAuthorities {
+			if value, err = reference.Path(value, dir); err != nil {
+				return err
+			}
 		}
 		if given.Name == "ca-file" && value != noAuthorities {
 			if _, err := readAuthorities(value); err != nil {

@@ -34,18 +34,23 @@ func Anchor(text, dir string) (anchored string, err error) {
 		if path == "" {
 			return reference
 		}
-		from, failed := dir, error(nil)
-		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-			path = rest
-			from, failed = os.UserHomeDir()
-		}
-		if failed == nil && !filepath.IsAbs(path) {
-			path, failed = filepath.Abs(filepath.Join(from, path))
-		}
+		path, failed := Path(path, dir)
 		err = errors.Join(err, failed)
 		return "${file:" + path + "}"
 	})
 	return anchored, err
+}
+
+// Path makes a path absolute. One that begins with ~/ starts in the home folder, and another relative one in dir.
+func Path(path, dir string) (_ string, err error) {
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		path = rest
+		dir, err = os.UserHomeDir()
+	}
+	if err != nil || filepath.IsAbs(path) {
+		return path, err
+	}
+	return filepath.Abs(filepath.Join(dir, path))
 }
 
 // Expand returns anchored text with each reference's present value, and those values. An empty one is an error.
