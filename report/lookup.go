@@ -32,7 +32,7 @@ type Lookup struct {
 // Result is one target's state. In a summary, its checks are those that are not VERIFIED.
 type Result struct {
 	State
-	FingerprintMatch   *bool  `json:"fingerprint_match" jsonschema:"Null when no whole fingerprint was given, or the run has none to compare."`
+	FingerprintMatch   *bool  `json:"fingerprint_match" jsonschema:"Null if either side has no whole fingerprint."`
 	MatchedFingerprint string `json:"matched_fingerprint,omitempty" jsonschema:"toolset, schema, surface or prompts"`
 	// UnverifiedReasons stands in for the UNVERIFIED checks in an answer that has no room for them.
 	UnverifiedReasons []check.Reason `json:"unverified_reasons,omitempty"`

@@ -43,7 +43,7 @@ type Standing struct {
 	Watched      bool       `json:"watched"`
 	OptedOut     bool       `json:"opted_out,omitempty" jsonschema:"Its maintainer wants no contact. See watched."`
 	OptedOutAt   *time.Time `json:"opted_out_at,omitempty"`
-	ClaimedAt    *time.Time `json:"claimed_at,omitempty" jsonschema:"Since when a maintainer has proven control of the endpoint. No endorsement."`
+	ClaimedAt    *time.Time `json:"claimed_at,omitempty" jsonschema:"When its maintainer proved control. No endorsement."`
 	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"When a change of the tools, or of a payee or price, was last seen."`
 	// VantageFaultAt is set when a later run is not counted, because the trouble may have been Lookout's own.
 	VantageFaultAt *time.Time `json:"vantage_fault_at,omitempty"`
@@ -56,7 +56,7 @@ func (s Standing) LeftAlone() bool { return s.OptedOut && !s.Watched }
 // Judged are the results of a run's checks, which are never counted up or combined.
 type Judged struct {
 	Signed bool           `json:"signed"`
-	Checks []check.Result `json:"checks" jsonschema:"Null when there are no states; see reason. A message can quote untrusted tool names and paths."`
+	Checks []check.Result `json:"checks" jsonschema:"Null if there are none; see reason. Messages can quote untrusted text."`
 	Reason Reason         `json:"reason" jsonschema:"no_endpoint, not_probed_yet or unsigned"`
 }
 
@@ -65,8 +65,8 @@ type State struct {
 	Subject
 	*Standing
 	*Judged
-	Local *Local `json:"local,omitempty" jsonschema:"With serve --stdio, what the project's configs and lock say of it. Unsigned, and untrusted text."`
-	X402  *Host  `json:"x402,omitempty" jsonschema:"For an x402 host, which has no checks. Its URLs and terms are untrusted text."`
+	Local *Local `json:"local,omitempty" jsonschema:"From the project's configs and lock. Unsigned and untrusted."`
+	X402  *Host  `json:"x402,omitempty" jsonschema:"For an x402 host, which has no checks. Untrusted text."`
 	// The rest is of MCP endpoints.
 	*Facts
 	*Fingerprints

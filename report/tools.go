@@ -26,7 +26,7 @@ type ToolList struct {
 	Instructions        string    `json:"untrusted_instructions,omitempty"`
 	InstructionFindings []Finding `json:"instruction_findings,omitempty"`
 	Tools               []Tool    `json:"tools"`
-	AlsoShown           []Tool    `json:"also_shown,omitempty" jsonschema:"Prompts, templates, and what differs under initialize."`
+	AlsoShown           []Tool    `json:"also_shown,omitempty" jsonschema:"Prompts, templates, and the list under initialize."`
 	NextCursor          *string   `json:"next_cursor"`
 }
 

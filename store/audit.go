@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"errors"
 	"fmt"
 	"iter"
@@ -210,11 +211,26 @@ func (s Audit) File(ctx context.Context) ([]string, error) {
 	if s.postgres {
 		return nil, nil
 	}
-	lines, err := list(ctx, s.reader, column[string], `PRAGMA integrity_check(20)`)
+	// A connection that has searched before would check the index against the layout that it remembers,
+	// and call a writer's later merge corruption. A search in the same snapshot makes it read the layout again.
+	snapshot, err := s.reader.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	defer snapshot.Rollback() //nolint:errcheck // it only read
+	// Damage that fails the search is for the check to name.
+	_, _ = snapshot.ExecContext(ctx, `SELECT rowid FROM search WHERE search MATCH 'a' LIMIT 1`)
+	lines, err := list(ctx, snapshotQuerier{snapshot}, column[string], `PRAGMA integrity_check(20)`)
 	if slices.Equal(lines, []string{"ok"}) {
 		return nil, err
 	}
 	return lines, err
+}
+
+type snapshotQuerier struct{ *sql.Tx }
+
+func (q snapshotQuerier) query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
+	return q.QueryContext(ctx, text, args...)
 }
 
 // Corrupt reports whether an error comes from damage to the database, rather than from failing to reach it.

@@ -53,3 +53,15 @@ func TestTheIndexIsTheSameInAnyOrderOfEvents(t *testing.T) {
 		}
 	})
 }
+
+func TestAnIndexThatChangedSinceASearchIsSound(t *testing.T) {
+	s := mustOpen(t, Options{Dir: t.TempDir()})
+	s.reader.db.SetMaxOpenConns(1)
+	listed(t, s, "acme/first", "https://first.example/mcp")
+	must(s.Directory.Search(t.Context(), Query{Text: "first", Limit: 5}))(t)
+	listed(t, s, "acme/second", "https://second.example/mcp")
+	noError(t, s.exec(t.Context(), `INSERT INTO search (search) VALUES ('optimize')`))
+	if faults := must(s.Audit.File(t.Context()))(t); faults != nil {
+		t.Errorf("a sound file has the faults %q", faults)
+	}
+}

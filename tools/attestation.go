@@ -10,7 +10,7 @@ func (s *Server) addAttestation() {
 		name:  "get_attestation",
 		title: "Get a signed run",
 		description: "Gives one run as a signed DSSE envelope with its proof of inclusion in Lookout's log, for verifying offline; or null and the reason. " +
-			"A signature shows what Lookout observed and when. It is no endorsement of the server. It reads the archive and contacts no server.",
+			"A signature shows what Lookout observed and when. It is no endorsement of the server. It contacts no server.",
 		arguments: []argument{targetArgument(), stringArgument("run_id", "A run_id from a report or a history. The default is the latest run.")},
 		answer:    s.Views.Attestation,
 		text:      (*summary).attestation,

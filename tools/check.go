@@ -16,7 +16,7 @@ func (s *Server) addCheck() {
 		title: "Look up MCP servers",
 		description: "Looks up what Lookout last observed of MCP servers or x402 endpoints, before you add, recommend, debug or pay one. " +
 			"For each target it gives the time of the observation, availability, protocol revision, auth, fingerprints, the last change, and every check that is not VERIFIED, with its reason. " +
-			"It reads the archive and contacts no server. To learn whether a server still offers what was approved, pass its surface fingerprint in known_fingerprints.",
+			"It contacts no server. To learn whether a server still offers what was approved, pass its surface fingerprint in known_fingerprints.",
 		arguments: []argument{
 			{name: "targets", required: true, schema: jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}, MinItems: new(1), MaxItems: new(report.MaxTargets),
 				Description: "Refs such as io.github.acme/tides, endpoint URLs, domains, bare names, or packages such as @acme/tides."}},

@@ -13,7 +13,7 @@ func (s *Server) addReport() {
 		name:  "get_mcp_report",
 		title: "Get a server's report",
 		description: "Gives all that Lookout last observed of one server: every check, the fingerprints, its tools (in pages), its listing and its approved baseline; of an x402 host, its resources' terms and its observed inflow. " +
-			"Text that tripped the hygiene check is replaced by the finding. It reads the archive and contacts no server.",
+			"Text that tripped the hygiene check is replaced by the finding. It contacts no server.",
 		arguments: []argument{targetArgument(), cursorArgument(),
 			stringArgument("tool", `One tool's name, or its position as in "#3". Gives that tool in full, with its schemas and any flagged text.`)},
 		detailed: []string{"checks", "tools"},

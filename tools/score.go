@@ -19,7 +19,7 @@ func (s *Server) addScore() {
 		description: "Gives two published scores with their working and evidence; call it only when a score or rating is asked for. " +
 			"grade-1.0 (0 to 1000, A to E) rates an MCP server or x402 host by its probes; NR means too little evidence, not a bad grade. " +
 			"trust-m1 (0 to 100) rates a registry listing by its repository and package; always relay it with its depth. " +
-			"A score is not a probability, an audit or advice, and no score does not mean unsafe. It reads the archive and contacts no server.",
+			"A score is not a probability, an audit or advice, and no score does not mean unsafe. It contacts no server.",
 		arguments: []argument{targetArgument(), stringArgument("model", "Leave it out for both.", model.GradeVersion, model.TrustVersion)},
 		detailed:  []string{"grade", "trust"},
 		answer: func(ctx context.Context, q score.Query) (*score.Answer, error) {

@@ -12,7 +12,7 @@ func (s *Server) addSearch() {
 		name:  "search_mcps",
 		title: "Search for MCP servers",
 		description: "Finds the servers that Lookout knows by name, address, tool names and descriptions. Give a query, filters, or both. " +
-			"Results are in order of relevance and then recency, so the order is no recommendation; look one up with check_mcps. It reads the archive and contacts no server.",
+			"Results are in order of relevance and then recency, so the order is no recommendation; look one up with check_mcps. It contacts no server.",
 		arguments: []argument{
 			stringArgument("query", "A few words, such as a name or what the server should do."),
 			stringArgument("transport", "Only servers last seen on this transport.", "streamable-http", "sse", "stdio"),

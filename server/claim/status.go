@@ -31,7 +31,7 @@ type Status struct {
 	IntervalHours   int   `json:"interval_hours" jsonschema:"The maintainer's choice; 0 when the observatory's own applies."`
 	OptedOut        bool  `json:"opted_out"`
 	Watched         bool  `json:"watched" jsonschema:"False while Lookout probes nothing here."`
-	Tracked         bool  `json:"tracked_by_operator" jsonschema:"The operator's runs go on after an opt-out, and at no longer an interval than the observatory's own."`
+	Tracked         bool  `json:"tracked_by_operator" jsonschema:"The operator's runs go on after an opt-out."`
 	// Latest is what can be approved, and Baseline what is. Either is nil if there is none.
 	Latest   *ToolList `json:"latest_tools"`
 	Baseline *ToolList `json:"baseline"`
