@@ -71,6 +71,9 @@ func newRunRow(result watch.Result, inFull bool) runRow {
 	}
 	if rec.Run.VantageFault {
 		row.Seen = report.NotReachable + "; the fault may be on our side (vantage_fault)"
+		if rec.Certificate != nil && len(rec.Certificate.Problems) > 0 {
+			row.Seen += "; its certificate did not verify, and a private authority needs --ca-file"
+		}
 		row.complete = rec.Unreachable == nil // lookout/self, which is silent whenever no server runs
 	}
 	if p := rec.Package; p != nil {

@@ -130,7 +130,8 @@ func TestAnArchiveKeepsItsAuthorityAndItsProxysFailureIsNoOutage(t *testing.T) {
 	if history := lookout.Run("history", "acme/tides", "--json"); strings.Contains(history, "answering") {
 		t.Errorf("the history has an outage:\n%s", history)
 	}
-	says(t, lookout, direct, 1, "--ca-file", "run", "acme/tides", "--host-gap", "0", "--ca-file", "none")
+	// A lone host's untrusted certificate could be a captive portal's, so nothing is FAILED.
+	says(t, lookout, direct, 2, "--ca-file", "run", "acme/tides", "--host-gap", "0", "--ca-file", "none")
 }
 
 func TestARunningServerLearnsOfANewAuthority(t *testing.T) {
