@@ -114,7 +114,7 @@ func TestSlowClientsHoldUpNeitherOthersNorTheProbe(t *testing.T) {
 	}
 	clientsWant(t, clientsAsk(t, "", serve.URL+"/servers", ""), "200")
 
-	lookout.Run("track", testbed.NewServer(t).URL, "--name", "acme/tides")
+	lookout.Run("track", testbed.NewServer(t).URL, "--name", "acme/tides", "--public")
 	var report harness.Report
 	serve.Await("the endpoint is probed", func() bool {
 		report = harness.GetJSON[harness.Report]("%s/api/v1/report?target=acme/tides", serve.URL)
@@ -130,7 +130,7 @@ func TestSlowClientsHoldUpNeitherOthersNorTheProbe(t *testing.T) {
 func TestAFloodOfAddressesFreesNobodyAndLocksNobodyOut(t *testing.T) {
 	t.Parallel()
 	lookout, watched := capped(t), testbed.NewServer(t)
-	lookout.Run("track", watched.URL, "--name", "acme/tides")
+	lookout.Run("track", watched.URL, "--name", "acme/tides", "--public")
 	serve := lookout.Serve("--role", "api", "--rate-limit", "12", "--trusted-proxy", "127.0.0.1/32", "--allow-requests-to", "127.0.0.0/8")
 	address := func(i int) string {
 		if i%2 == 0 {
@@ -262,7 +262,7 @@ func clientsHugeServer(t *testing.T) *testbed.Server {
 func TestManyExpensiveRequestsAtOnce(t *testing.T) {
 	t.Parallel()
 	lookout := capped(t)
-	lookout.Run("track", clientsHugeServer(t).URL, "--name", "acme/huge")
+	lookout.Run("track", clientsHugeServer(t).URL, "--name", "acme/huge", "--public")
 	lookout.Run("run", "acme/huge")
 	lookout.Run("approve", "acme/huge")
 	lookout.Run("run", "acme/huge") // so that the bundle has the baseline too

@@ -170,7 +170,7 @@ func TestAFileOfURLsPastItsLimits(t *testing.T) {
 	lookout, file := capped(t), filepath.Join(t.TempDir(), "urls.txt")
 	track := func(status int, want, text string) {
 		testbed.Check(os.WriteFile(file, []byte(text), 0o600))
-		sourceSays(t, lookout, status, want, "track", "--json", "--from", file)
+		sourceSays(t, lookout, status, want, "track", "--json", "--not-secret", "--from", file)
 	}
 	track(2, "16 MiB", strings.Repeat("\n", 16<<20+1))
 	track(2, "over 100000 URLs", strings.Repeat("a\n", 8<<20))
