@@ -19,9 +19,9 @@ build:
 dist:
 	go run ./cmd/dist $(PLATFORMS)
 
-# Many tests wait, so more packages run at once than there are cores.
+# Many tests wait, so more packages run at once than there are cores. Vetting has its own target.
 test:
-	go test -p 4 ./...
+	go test -p 4 -vet=off ./...
 
 # Also the tests that are too slow for CI.
 # It needs Node 22 or later, and the Debian packages dbus and gnome-keyring.
@@ -34,6 +34,9 @@ test-all: race
 race:
 	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race $(CONCURRENT)
 	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race ./server -run 'Client|Connections|Flood|Bodies|Hangs'
+
+# The compiler and the linter otherwise spend a third of their time collecting garbage. Tests must not inherit this.
+vet lint $(LINT): export GOGC := 400
 
 vet:
 	go vet ./...
@@ -48,7 +51,7 @@ $(LINT): .ci/lint/go.mod
 	cd .ci/lint && go build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
 e2e:
-	cd e2e && go test -p 4 -count=1 ./...
+	cd e2e && go test -p 4 -vet=off -count=1 ./...
 
 fuzz:
 	bash .ci/fuzz $(FUZZTIME)

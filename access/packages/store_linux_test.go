@@ -114,6 +114,7 @@ func TestAnNPMTreeIsInstalledAgainAsItWasResolved(t *testing.T) {
 }
 
 func TestWhatNPMCannotFetchSafelyIsRefused(t *testing.T) {
+	testbed.Slow(t)
 	reg := start(t, "npm")
 	for name, dependency := range map[string]string{"git": "git+" + reg.URL + "/x.git", "url": reg.URL + "/npm/tides/-/tides-1.0.0.tgz", "file": "file:" + t.TempDir()} {
 		reg.PublishNPM(registries.NPM{Name: "by-" + name, Version: "1.0.0", Manifest: `"dependencies":{"tides":"` + dependency + `"}`})
@@ -133,6 +134,7 @@ func TestWhatNPMCannotFetchSafelyIsRefused(t *testing.T) {
 }
 
 func TestAResolutionIsReusedOnlyAsTheRegistryAllows(t *testing.T) {
+	testbed.Slow(t)
 	reg := start(t, "npm")
 	reg.PublishNPM(registries.NPM{Name: "tides", Version: "1.0.0"})
 	requests := func() int64 {
@@ -154,6 +156,7 @@ func TestAResolutionIsReusedOnlyAsTheRegistryAllows(t *testing.T) {
 }
 
 func TestPythonPackages(t *testing.T) {
+	testbed.Slow(t)
 	reg := start(t, "uv")
 	ran := filepath.Join(t.TempDir(), "ran")
 	touch := fmt.Sprintf("import os; os.system('touch %s 2>/dev/null')\n", ran)
@@ -195,6 +198,7 @@ func TestPythonPackages(t *testing.T) {
 }
 
 func TestPipxFollowsPipsIndex(t *testing.T) {
+	testbed.Slow(t)
 	reg, private := start(t, "uv"), registries.Start(t)
 	reg.PublishWheel(registries.Wheel{Name: "tides", Version: "1.0"})
 	private.PublishWheel(registries.Wheel{Name: "tides", Version: "2.0"})

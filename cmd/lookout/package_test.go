@@ -10,12 +10,14 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/registries"
 )
 
 // TestPackageScripts runs the user stories in testdata/packages, each with registries of its own.
 // $IMAGES is the image registry's host.
 func TestPackageScripts(t *testing.T) {
+	testbed.Slow(t)
 	registries.Need(t, "npm", "uv", "git")
 	if runtime.GOOS != "linux" {
 		t.Skip("images start only on Linux")

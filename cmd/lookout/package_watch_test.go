@@ -25,6 +25,7 @@ import (
 // TestReleaseScripts runs the user stories in testdata/releases. Those of images run on both databases.
 // No request may reach $PRIVATE, a loopback address that is none of the registries'.
 func TestReleaseScripts(t *testing.T) {
+	testbed.Slow(t)
 	registries.Need(t, "npm", "uv")
 	if runtime.GOOS != "linux" {
 		t.Skip("images start only on Linux")

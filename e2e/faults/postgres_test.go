@@ -78,6 +78,7 @@ func TestPostgresIsAwayAtTheStartAndCrashesLater(t *testing.T) {
 }
 
 func TestPostgresHangsDuringSweeps(t *testing.T) {
+	testbed.Slow(t)
 	r := newRig(t)
 	frozen := r.behindFreezer()
 	server := r.sweep()
@@ -89,6 +90,7 @@ func TestPostgresHangsDuringSweeps(t *testing.T) {
 }
 
 func TestPostgresHangsAtTheStart(t *testing.T) {
+	testbed.Slow(t)
 	r := newRig(t)
 	frozen := r.behindFreezer()
 	r.track()
@@ -101,6 +103,7 @@ func TestPostgresHangsAtTheStart(t *testing.T) {
 }
 
 func TestSIGTERMWhilePostgresHangs(t *testing.T) {
+	testbed.Slow(t)
 	r := newRig(t)
 	frozen := r.behindFreezer()
 	server := r.sweep()

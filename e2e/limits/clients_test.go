@@ -260,6 +260,7 @@ func clientsHugeServer(t *testing.T) *testbed.Server {
 }
 
 func TestManyExpensiveRequestsAtOnce(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	lookout := capped(t)
 	lookout.Run("track", clientsHugeServer(t).URL, "--name", "acme/huge", "--public")

@@ -24,6 +24,7 @@ func listsFile(t *testing.T, content []byte) string {
 
 // With a baseline, check does all that diff does, and more.
 func TestTheCostliestListsAreCheckedAndCompared(t *testing.T) {
+	testbed.Slow(t)
 	formats := map[string][]string{"wide object": {"--json"}, "control characters": nil, "nested containers": {"--json"}, "reference cycles": nil}
 	for _, shape := range costly.Shapes() {
 		format, usually := formats[shape.Name]

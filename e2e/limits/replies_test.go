@@ -160,6 +160,7 @@ func replyStored(t *testing.T, lookout *harness.Lookout, refs []string) []replyR
 }
 
 func TestRepliesOverHTTP(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	lookout, cases := capped(t), replyCases()
 	names, urls, refs := slices.Sorted(maps.Keys(cases)), map[string]string{}, []string{}
@@ -178,6 +179,7 @@ func TestRepliesOverHTTP(t *testing.T) {
 }
 
 func TestRepliesOverStdio(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	lookout, dir := capped(t), t.TempDir()
 	// The probe's ids count from 1: discover, initialize, tools/list.
@@ -207,6 +209,7 @@ func TestRepliesOverStdio(t *testing.T) {
 }
 
 func TestRepliesOfX402Hosts(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	lookout := capped(t)
 	challenge := func(accepts string) reply {

@@ -70,6 +70,7 @@ func sourceStocked(t *testing.T) *harness.Lookout {
 }
 
 func TestARegistryPastItsLimits(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	lookout := sourceStocked(t)
 	for want, address := range map[string]string{
@@ -86,6 +87,7 @@ func TestARegistryPastItsLimits(t *testing.T) {
 }
 
 func TestABazaarPastItsLimits(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	// The catalogue has no end. It has few hosts, since storing is not what is tested.
 	endless := func(perPage int, fields string) string {
@@ -166,6 +168,7 @@ func TestEnrichmentPastItsLimits(t *testing.T) {
 }
 
 func TestAFileOfURLsPastItsLimits(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	lookout, file := capped(t), filepath.Join(t.TempDir(), "urls.txt")
 	track := func(status int, want, text string) {

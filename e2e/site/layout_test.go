@@ -42,6 +42,7 @@ const flaws = `[
 ].filter(Boolean)`
 
 func TestEveryPageFitsWideAndNarrow(t *testing.T) {
+	testbed.Slow(t)
 	w, days := sample.New(t), 8
 	if *shots != "" {
 		if err := os.MkdirAll(*shots, 0o750); err != nil {
