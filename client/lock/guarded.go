@@ -37,8 +37,9 @@ func (p *project) heldBack(r *reading, pair *pair) []Finding {
 	case diff.Bytes, len(diff.Dependencies) == 0, len(locked.Resolved.InstallScripts()) > 0:
 		return nil
 	}
+	command := r.command
 	*r = notStarted(&access{values: valuesOf(pair.wanted, nil)}, *locked)
-	r.tree = locked.Resolved
+	r.tree, r.command = locked.Resolved, command
 	return notes
 }
 
