@@ -26,6 +26,8 @@ func TestMigrationsNeverChange(t *testing.T) {
 		"migrations/sqlite/00004_outcomes.sql":       "5f7520217e41991d",
 		"migrations/postgres/00005_private.sql":      "5431cea540c28b95",
 		"migrations/sqlite/00005_private.sql":        "c1b2ce339c1226d9",
+		"migrations/postgres/00006_retention.sql":    "4ae224fcd944def1",
+		"migrations/sqlite/00006_retention.sql":      "87f6684465ead0f8",
 	}
 	found := map[string]string{}
 	for _, database := range []string{"sqlite", "postgres"} {
