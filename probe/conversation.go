@@ -147,7 +147,7 @@ func (r *run) ask(m message) *reply {
 	rep := r.begin(m.step)
 	rep.ID, rep.Revision, rep.Round = m.id, m.offer, m.round
 	if m.step.IsList() {
-		budget := pageBudget{m.step, r.supplementary && r.revision != wire.Modern, m.round > 0}
+		budget := r.pagesOf(m.step, m.round)
 		if r.pages[budget]++; r.pages[budget] > r.limits.Pages {
 			rep.Failure = observation.TooManyPages
 			return rep

@@ -24,6 +24,25 @@ type reading struct {
 	wire.Listing
 	step observation.Step
 	last *reply
+	cost spending
+}
+
+// spending is a share of the run's budget.
+type spending struct{ values, read, kept, pages int }
+
+func (r *run) spent(pages pageBudget) spending {
+	return spending{r.values, r.opts.Budget.RunBytes - int(r.bytesLeft.Load()), r.keptBytes, r.pages[pages]}
+}
+
+func (s spending) less(earlier spending) spending {
+	return spending{s.values - earlier.values, s.read - earlier.read, s.kept - earlier.kept, s.pages - earlier.pages}
+}
+
+// affords reports whether a list could be read again at the same cost.
+func (r *run) affords(l *reading) bool {
+	bytes := r.opts.Budget.RunBytes
+	left := spending{r.limits.Values, bytes, bytes, r.limits.Pages}.less(r.spent(r.pagesOf(l.step, 1))).less(l.cost)
+	return min(left.values, left.read, left.kept, left.pages) >= 0 && time.Until(r.deadline) >= 2*maxSettling
 }
 
 func (l *reading) complete() bool { return l.Progress == wire.Complete && l.last.Failure == "" }
@@ -32,6 +51,10 @@ func (l *reading) complete() bool { return l.Progress == wire.Complete && l.last
 type pageBudget struct {
 	step                 observation.Step
 	supplementary, again bool
+}
+
+func (r *run) pagesOf(step observation.Step, round int) pageBudget {
+	return pageBudget{step, r.supplementary && r.revision != wire.Modern, round > 0}
 }
 
 // inventory reads the lists and makes the reserved call. It returns the last reply about tools.
@@ -75,6 +98,8 @@ func (r *run) list(step observation.Step, handshake *reply, round int) *reading 
 	l := &reading{Listing: wire.NewListing(step), step: step}
 	mayRetry := handshake.Step == observation.Initialize && handshake.answer.DeclaresTools() && step == observation.List
 	delete(r.announced, step)
+	pages := r.pagesOf(step, round)
+	defer func(before spending) { l.cost = r.spent(pages).less(before) }(r.spent(pages))
 	for {
 		m := r.listMessage(step, l.Cursor)
 		m.round = round
@@ -119,9 +144,9 @@ func (r *run) awaitSettled(l *reading, handshake *reply) {
 		if r.settleBy.IsZero() {
 			r.settleBy = time.Now().Add(maxSettling)
 		}
-		// A reading that the run has no time to finish would cost it the list.
+		// A reading that the run cannot finish would cost it the list.
 		left := time.Until(r.settleBy)
-		if left <= 0 || r.over() || time.Until(r.deadline) < 2*maxSettling || !r.pause(min(wait, left)) {
+		if left <= 0 || r.over() || !r.affords(l) || !r.pause(min(wait, left)) {
 			return
 		}
 		recorded := len(r.replies)
@@ -129,7 +154,7 @@ func (r *run) awaitSettled(l *reading, handshake *reply) {
 		again := r.list(l.step, handshake, l.last.Round+1)
 		r.lastID, r.lastRelistID = r.lastRelistID, r.lastID
 		if again.complete() && slices.Equal(sortedTexts(again.Items), sortedTexts(l.Items)) {
-			r.forget(recorded)
+			r.forget(again, recorded)
 			unsettled = awaitsTools()
 		} else {
 			*l = *again
@@ -147,8 +172,12 @@ func sortedTexts(entries []canon.Value) []string {
 	return texts
 }
 
-// forget drops the replies from a position on, and the bodies that only they name.
-func (r *run) forget(from int) {
+// forget drops a repeated reading, whose replies begin at from, and the bodies that only they name.
+// Asking again was our choice, so it costs the server none of the budget.
+func (r *run) forget(l *reading, from int) {
+	r.values, r.keptBytes = r.values-l.cost.values, r.keptBytes-l.cost.kept
+	r.bytesLeft.Add(int64(l.cost.read))
+	r.pages[r.pagesOf(l.step, 1)] -= l.cost.pages
 	for _, dropped := range r.replies[from:] {
 		if !slices.ContainsFunc(r.replies[:from], func(kept *reply) bool { return kept.Body == dropped.Body }) {
 			delete(r.record.Bodies, dropped.Body)

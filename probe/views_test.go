@@ -2,6 +2,7 @@ package probe_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -170,6 +171,32 @@ func TestAListThatStaysEmptyIsRecordedOnce(t *testing.T) {
 	wantSameRecord(t, o, lookAt(t, s))
 	if n := sent(s, "tools/list"); n < 4 || n > 10 {
 		t.Errorf("two runs listed %d times", n)
+	}
+}
+
+func TestListingAgainCostsTheServerNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		padding string
+		pages   int
+	}{
+		"a fifth of the values":  {"[" + strings.Repeat("0,", 200_000) + "0]", 1},
+		"most of the values":     {"[" + strings.Repeat("0,", 600_000) + "0]", 1},
+		"a quarter of the bytes": {`"` + strings.Repeat("x", 4_000_000) + `"`, 1},
+		"most of the bytes":      {`"` + strings.Repeat("x", 4_000_000) + `"`, 3},
+		"most of the pages":      {"0", 30},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := testbed.NewServer(t)
+			on(s, "tools/list", func(w http.ResponseWriter, r testbed.Request) {
+				next := ""
+				if n := sent(s, "tools/list"); n%c.pages != 0 {
+					next = fmt.Sprintf(`"nextCursor":"%d",`, n%c.pages)
+				}
+				testbed.WriteJSON(w, http.StatusOK, r.Result(`{"tools":[],`+next+`"more":`+c.padding+`}`))
+			})
+			lookAt(t, s).want(check.ToolsList, "").want(check.ErrorTaxonomy, "")
+		})
 	}
 }
 

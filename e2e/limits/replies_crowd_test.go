@@ -46,7 +46,7 @@ func TestACrowdOfLargeReplies(t *testing.T) {
 	add(1, largest, "000 tools")
 	add(100, replyEncoded("gzip", replyGzipBomb), "")
 	add(40, replyHeaders(255), "0 tools")
-	add(40, replyResult(`{"tools":`+testbed.TwoTools+`,"more":[`, strings.Repeat("0,", 200_000), "0]}"), "2 tools")
+	add(40, replyResult(`{"tools":[],"more":[`, strings.Repeat("0,", 200_000), "0]}"), "0 tools")
 	add(40, replyResult(`{"tools":`, testbed.TwoTools, "}"), "2 tools")
 
 	// The largest has a baseline and an earlier list, and differs from both in every tool.
