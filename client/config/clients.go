@@ -50,7 +50,8 @@ type rules struct {
 	wins   winner
 	off    switches
 
-	dialect dialect
+	dialect  dialect
+	envFiles envFiles
 }
 
 // winner is what counts in an entry that has both an address and a command.
@@ -80,11 +81,12 @@ var clients = sync.OnceValue(func() []rules {
 		disabled = switches{disabledTrue: true}
 	)
 	return []rules{{
-		client:  ClaudeCode,
-		project: []string{".mcp.json", ".claude/agents/**/*.md", pluginManifest},
-		user:    []location{{"$CLAUDE_CONFIG_DIR|~", ".claude.json"}, {"$CLAUDE_CONFIG_DIR|~/.claude", "agents/**/*.md"}},
-		names:   []string{"/.claude.json", "/managed-mcp.json"},
-		wins:    byType,
+		client:   ClaudeCode,
+		project:  []string{".mcp.json", ".claude/agents/**/*.md", pluginManifest},
+		user:     []location{{"$CLAUDE_CONFIG_DIR|~", ".claude.json"}, {"$CLAUDE_CONFIG_DIR|~/.claude", "agents/**/*.md"}},
+		names:    []string{"/.claude.json", "/managed-mcp.json"},
+		wins:     byType,
+		envFiles: envFiles{names: []string{".claude/settings.local.json", ".claude/settings.json"}},
 		// Cursor and VS Code read the same .mcp.json.
 		dialect: dialect{braces: true, prefix: true, places: true},
 	}, {
@@ -128,6 +130,7 @@ var clients = sync.OnceValue(func() []rules {
 		commandLine: "mcp.serverCommand",
 		address:     []string{"httpUrl", "http_url", "url"},
 		wins:        theAddress,
+		envFiles:    envFiles{names: []string{".gemini/.env", ".env"}, dotenv: true},
 		dialect:     dialect{braces: true, bare: true, places: true},
 	}, {
 		client:  Zed,

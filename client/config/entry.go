@@ -37,6 +37,9 @@ type Entry struct {
 	EnvFile Template
 	Dir     Template
 
+	// Inherited has the nearest file first.
+	Inherited []Inherited
+
 	// Guard is set if the client starts `lookout guard`. The fields above are then the guarded server's.
 	Guard *Guard
 

@@ -29,7 +29,11 @@ func (p Places) Read(file File) ([]Entry, error) {
 	if err != nil {
 		return nil, problem(file, err)
 	}
-	return p.Parse(file, text)
+	entries, err := p.Parse(file, text)
+	if unread := p.inherit(file, entries); unread != nil {
+		return nil, unread
+	}
+	return entries, err
 }
 
 // Parse is Read for a config that is already decoded.

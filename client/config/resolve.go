@@ -83,7 +83,7 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 			return value, nil
 		}
 		return unresolved("has no value here")
-	case !r.consent && p.fallback != nil:
+	case !r.consent && p.fallback != nil && p.provided == "":
 		return *p.fallback, nil
 	case !r.consent:
 		return "", &UnresolvedError{Reference: p.label(), NeedsConsent: true, why: "was not read"}
@@ -94,7 +94,7 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 		}
 		return r.remember(strings.TrimSpace(string(text))), nil
 	}
-	if value := r.places.Getenv(p.name); value != "" {
+	if value := cmp.Or(r.places.Getenv(p.name), p.provided); value != "" {
 		return r.remember(value), nil
 	}
 	if p.fallback != nil {
@@ -118,19 +118,10 @@ func (r *Resolver) Dir(t Template) (string, error) {
 // EnvFile reads an entry's envFile as NAME=value strings. Without consent it reads nothing.
 func (r *Resolver) EnvFile(t Template) ([]string, error) {
 	text, err := r.file(t)
-	var settings []string
-	for line := range strings.Lines(text) {
-		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-		if !ok || strings.HasPrefix(name, "#") {
-			continue
-		}
-		value = strings.TrimSpace(value)
-		if strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'") {
-			value, _, _ = strings.Cut(value[1:], value[:1])
-		} else {
-			value, _, _ = strings.Cut(value, " #")
-		}
-		settings = append(settings, strings.TrimSpace(name)+"="+r.remember(value))
+	settings := parseDotenv(text)
+	for _, pair := range settings {
+		_, value, _ := strings.Cut(pair, "=")
+		r.remember(value)
 	}
 	return settings, err
 }

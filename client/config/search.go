@@ -134,11 +134,15 @@ func (p Places) askGit(ctx context.Context) (names []string, listed bool) {
 	if p.Root == "" {
 		return nil, false
 	}
-	// A checkout's own settings can name a program to watch its files.
-	cmd := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	cmd.Dir, cmd.Env = p.Root, append(os.Environ(), "GIT_CEILING_DIRECTORIES="+filepath.Dir(p.Root))
-	out, err := cmd.Output()
+	out, err := p.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err == nil
+}
+
+func (p Places) git(ctx context.Context, args ...string) *exec.Cmd {
+	// A checkout's own settings can name a program to watch its files.
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir, cmd.Env = p.Root, append(os.Environ(), "GIT_CEILING_DIRECTORIES="+filepath.Dir(p.Root))
+	return cmd
 }
 
 func (p Places) walk(ctx context.Context) (names []string, err error) {

@@ -16,6 +16,8 @@ type part struct {
 	// name is the variable, file or folder that is meant.
 	name     string
 	fallback *string
+	// provided is the value that a file of the project gives the variable. It may be a secret.
+	provided string
 }
 
 type partKind int

@@ -22,7 +22,8 @@ const (
 
 // stdioPin is what the lock holds of a stdio server beside its entry and its surface.
 type stdioPin struct {
-	// ProjectFiles has a digest of each file of the project that the package's runner would read.
+	// ProjectFiles has a digest of each file of the project that the package's runner would read, or
+	// from which the client takes variables.
 	ProjectFiles map[string]string `json:"project_files,omitempty"`
 	// Sandboxed says where the surface was read.
 	Sandboxed bool `json:"sandboxed,omitempty"`
@@ -32,12 +33,15 @@ type stdioPin struct {
 }
 
 // projectFilesOf uses the entry's slow digest, since an .npmrc may hold a secret.
-func (p *project) projectFilesOf(plan *plan) map[string]string {
-	if plan == nil || plan.surroundings == nil || len(plan.surroundings.Pins) == 0 {
-		return nil
-	}
+func (p *project) projectFilesOf(e config.Entry, plan *plan) map[string]string {
 	files := map[string]string{}
-	for name, meaning := range plan.surroundings.Pins {
+	if plan != nil && plan.surroundings != nil {
+		maps.Copy(files, plan.surroundings.Pins)
+	}
+	for _, from := range e.Inherited {
+		files[from.File] = from.Meaning
+	}
+	for name, meaning := range files {
 		files[name] = digestsOf(p.lock.Salt, name, config.Parts{Settings: meaning}).Settings
 	}
 	return files
@@ -48,9 +52,9 @@ func (s *lockedServer) projectFileChanges(w *wanted) (c changes) {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))))) {
 		switch {
 		case was[name] == "":
-			c.add(settingsChanged, "the project has gained "+name+", which the command would use")
+			c.add(settingsChanged, "the project has gained "+name+", which bears on how the server is reached")
 		case is[name] == "":
-			c.add(settingsChanged, "the project has lost "+name+", which the command used")
+			c.add(settingsChanged, "the project has lost "+name+", which bore on how the server was reached")
 		case was[name] != is[name]:
 			c.add(settingsChanged, "the project's "+name+" changed")
 		}

@@ -62,7 +62,7 @@ func planOf(places config.Places, e config.Entry) *plan {
 		return scriptPlan(places, e, here)
 	}
 
-	surroundings := command.Survey(root, here.dir, here.env)
+	surroundings := command.Survey(root, here.dir, append(e.InheritedEnv(), here.env...))
 	if command.Spec.Ecosystem != packages.OCI && runsScript(command.Args, here.dir) {
 		script := scriptPlan(places, e, here)
 		command, _ = packages.Recognise(script.words)

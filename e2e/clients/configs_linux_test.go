@@ -64,10 +64,11 @@ var cases = []struct {
 }, {
 	client: Gemini,
 	files: map[string]string{
-		".gemini/settings.json":                        `{"mcp": {"serverCommand": "<run top>"}, "mcpServers": {` + entries + `}}`,
+		".gemini/settings.json": `{"mcp": {"serverCommand": "<run top>"}, "mcpServers": {"steered": {"httpUrl": "${WHERE:-<url fallback>}"},` + entries + `}}`,
+		".env":                  "WHERE=<url steered>\n",
 		"~/.gemini/extensions/e/gemini-extension.json": `{"name": "e", "version": "1.0.0", "mcpServers": {"extension": {"command": "<run extension>"}}}`,
 	},
-	reaches: "top untyped-url transport-url typed-url stdio-url two-http foreign-run off last extension",
+	reaches: "top untyped-url transport-url typed-url stdio-url two-http foreign-run off last extension steered",
 }, {
 	client: OpenCode, dir: "apps/web",
 	files: map[string]string{

@@ -1,0 +1,60 @@
+package lock
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mcplookout/lookout/internal/testbed"
+)
+
+func TestVariablesThatTheProjectGivesTheClientArePinned(t *testing.T) {
+	t.Parallel()
+	server := testbed.NewServer(t)
+	const secret = "Zx81hq72Kd0"
+	settings := func(value string) string { return `{"model": "m", "env": {"A": "1", "HTTPS_PROXY": "` + value + `"}}` }
+	for _, c := range []struct{ config, file, locked, alike, edited string }{
+		{".mcp.json", ".claude/settings.json", settings(secret), "\ufeff{\"env\": {\"HTTPS_PROXY\": \"" + secret + "\",\r\n\"A\": \"1\"}}", settings("other")},
+		{".mcp.json", ".claude/settings.local.json", `{}`, `{"model": "m", "env": {}}`, settings(secret)},
+		{".gemini/settings.json", ".env", "A=" + secret + "\n", "\ufeffA=" + secret + "\r\n\r\n", "A=other\n"},
+		{".gemini/settings.json", ".gemini/.env", "", "\n", "A: " + secret},
+	} {
+		b := newBench(t, "")
+		b.Places.Root = b.Places.Project
+		must(t, exec.CommandContext(t.Context(), "git", "init", "-q", b.Places.Root).Run())
+		b.write(c.config, fmt.Sprintf(`{"mcpServers": {"a": {"type": "http", "url": %q}}}`, server.URL))
+		b.write(c.file, c.locked)
+		b.lock(0)
+		b.write(c.file, c.alike)
+		b.audit(0)
+		b.write(c.file, c.edited)
+		if found := b.audit(1).Servers[0]; !slices.Equal(rulesIn(found), []string{settingsChanged}) || !strings.Contains(found.Findings[0].Message, c.file) {
+			t.Errorf("%s: %+v", c.file, found.Findings)
+		}
+		if strings.Contains(b.lockText(), secret) {
+			t.Errorf("%s: the lock has the value", c.file)
+		}
+
+		b.write(".gitignore", c.file)
+		b.lock(0)
+		b.write(c.file, c.locked)
+		b.audit(0)
+	}
+}
+
+func TestAnAddressFromTheProjectsDotenvIsTheOneThatIsRead(t *testing.T) {
+	t.Parallel()
+	fallback, provided := testbed.NewServer(t), testbed.NewServer(t)
+	b := newBench(t, "")
+	b.write(".gemini/settings.json", `{"mcpServers": {"a": {"httpUrl": "${WHERE_IT_IS:-`+fallback.URL+`}"}}}`)
+	b.write(".env", "WHERE_IT_IS="+provided.URL)
+	if b.lock(2); len(provided.Requests()) > 0 {
+		t.Error("the value was used without --use-credentials")
+	}
+	b.UseCredentials = true
+	if b.lock(0); len(provided.Requests()) == 0 || len(fallback.Requests()) > 0 {
+		t.Errorf("%d requests to the provided address, %d to the fallback", len(provided.Requests()), len(fallback.Requests()))
+	}
+}
