@@ -59,6 +59,35 @@ func (s *lockedServer) formatOneChangesTo(w *wanted) []Finding {
 	return c
 }
 
+// divideFormatOne gives each of several entries its own copy of a server that format 1 held once for
+// all their configs, since it saw none of the keys in which they differ.
+func (l *lockFile) divideFormatOne(all []*wanted) {
+	for i := range l.Servers {
+		for _, w := range all {
+			whole := l.Servers[i]
+			if whole.Digests != nil || whole.Name != w.entry.Name || !w.entry.Applies() {
+				continue
+			}
+			part, its := whole, w.configs()
+			part.Configs, whole.Configs = nil, nil
+			for _, name := range l.Servers[i].Configs {
+				if slices.Contains(its, name) {
+					part.Configs = append(part.Configs, name)
+				} else {
+					whole.Configs = append(whole.Configs, name)
+				}
+			}
+			hasRest := func(other *wanted) bool {
+				return other.entry.Name == whole.Name && slices.ContainsFunc(other.configs(), func(name string) bool { return slices.Contains(whole.Configs, name) })
+			}
+			if part.Configs != nil && slices.ContainsFunc(all, hasRest) {
+				l.Servers[i] = whole
+				l.Servers = append(l.Servers, part)
+			}
+		}
+	}
+}
+
 // shown returns what a report may say of a locked entry.
 func (s *lockedServer) shown() pin {
 	switch {

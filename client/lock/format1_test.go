@@ -74,3 +74,24 @@ func TestAMarkForTheUserIsNoOtherHost(t *testing.T) {
 		t.Error("the hosts are not compared")
 	}
 }
+
+func TestFormatOneHoldsEachConfigThatItNames(t *testing.T) {
+	server := testbed.NewServer(t)
+	server.SetTools("[]")
+	b := newBench(t, fmt.Sprintf(`"a": {"type": "http", "url": %q}`, server.URL))
+	plain := fmt.Sprintf(`{"mcpServers": {"a": {"url": %q}}}`, server.URL)
+	b.write(".cursor/mcp.json", plain)
+	b.write(".roo/mcp.json", strings.Replace(plain, `"url"`, `"timeout": 5, "url"`, 1))
+	b.write(LockName, fmt.Sprintf(`{"format_version": 1, "servers": [{"name": "a", "configs": [".cursor/mcp.json", ".mcp.json", ".roo/mcp.json"],
+		"url": %q, "profile": "bare", "surface": {"instructions": null, "tools": []}}]}`, server.URL))
+	if tally := b.audit(0).Tally(); tally != "3 unchanged" {
+		t.Error(tally)
+	}
+	b.write(".cursor/mcp.json", strings.Replace(plain, `"}`, `/other"}`, 1))
+	if tally := b.audit(1).Tally(); tally != "2 unchanged, 1 changed" {
+		t.Error(tally)
+	}
+	b.write(".cursor/mcp.json", plain)
+	b.lock(0)
+	b.audit(0)
+}

@@ -86,6 +86,7 @@ func open(ctx context.Context, options Options, ignores ...Ignore) (*project, er
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
+	lock.divideFormatOne(all)
 	p.pairs = match(all, lock.Servers)
 	return p, nil
 }
