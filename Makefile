@@ -5,7 +5,6 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 FUZZTIME ?= 1m
 SOAKTIME ?= 15m
-LINT := $(CURDIR)/bin/golangci-lint
 # The packages that share most state between goroutines. The others add many minutes under the detector.
 CONCURRENT := ./probe \
 	./probe/x402/unpaid ./keys/ring ./store ./store/ledger ./score/enrich ./server/claim ./watch ./watch/alert ./watch/record \
@@ -36,19 +35,15 @@ race:
 	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race ./server -run 'Client|Connections|Flood|Bodies|Hangs'
 
 # The compiler and the linter otherwise spend a third of their time collecting garbage. Tests must not inherit this.
-vet lint $(LINT): export GOGC := 400
+vet lint: export GOGC := 400
 
 vet:
 	go vet ./...
 	cd e2e && go vet ./...
 
-lint: $(LINT)
-	$(LINT) run ./...
-	cd e2e && $(LINT) run ./...
-
-# The linter has a module of its own, which keeps its dependencies out of ours.
-$(LINT): .ci/lint/go.mod
-	cd .ci/lint && go build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+lint:
+	golangci-lint run ./...
+	cd e2e && golangci-lint run ./...
 
 e2e:
 	cd e2e && go test -p 4 -vet=off -count=1 ./...

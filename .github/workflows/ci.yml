@@ -29,6 +29,10 @@ jobs:
         with:
           node-version: 22
       - uses: astral-sh/setup-uv@v6
+      - uses: golangci/golangci-lint-action@v9
+        with:
+          version: v2.12.2
+          install-only: true
       - name: Trust the checkout, which another user owns
         run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run
