@@ -3,15 +3,11 @@ package probe
 import (
 	"bufio"
 	"bytes"
-	"compress/flate"
-	"compress/gzip"
-	"compress/zlib"
 	"errors"
 	"io"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/file"
-	"github.com/mcplookout/lookout/probe/internal/diagnose"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
@@ -21,17 +17,20 @@ var errEncoding = errors.New("the reply's encoding cannot be read")
 type body struct {
 	*bufio.Reader
 	meter *meter
+	// compressed is nil for a reply that is not.
+	compressed *decompressor
 }
 
 // open starts on a response's body, and records what kind of content it is.
 // The bytes decide, since Content-Type is often wrong. The error is io.EOF if
 // there is nothing but white space.
 func (w *web) open(resp *response, rep *reply) (body, error) {
-	source, err := decompress(w.wireMeter(resp.raw), resp.header.Get("Content-Encoding"))
+	source, err := decompress(w.wireMeter(resp.raw), resp)
 	if err != nil {
 		return body{}, err
 	}
 	b := body{meter: w.meter(source)}
+	b.compressed, _ = source.(*decompressor)
 	b.Reader = w.pool.bodyReader(b.meter)
 	declared := declaredContent(resp)
 	if declared == observation.EventStream {
@@ -104,32 +103,4 @@ func (b body) startsWith(prefix string) bool {
 
 func (b body) startsWithField() bool {
 	return b.startsWith(":") || b.startsWith("id:") || b.startsWith("data:") || b.startsWith("event:") || b.startsWith("retry:")
-}
-
-func decompress(raw io.Reader, encoding string) (io.Reader, error) {
-	encoding = strings.ToLower(strings.TrimSpace(encoding))
-	switch encoding {
-	case "gzip", "x-gzip", "deflate":
-	default:
-		if diagnose.NamesCompression(encoding) {
-			return nil, errEncoding
-		}
-		return raw, nil
-	}
-	source := bufio.NewReader(raw)
-	magic, err := source.Peek(2)
-	var decoded io.Reader
-	switch {
-	case err != nil:
-		return nil, err
-	case magic[0] == 0x1F && magic[1] == 0x8B:
-		decoded, err = gzip.NewReader(source)
-	case encoding != "deflate":
-		return source, nil // a proxy has decompressed it and left the header
-	case magic[0]&0x0F == 8 && (int(magic[0])<<8|int(magic[1]))%31 == 0:
-		decoded, err = zlib.NewReader(source)
-	default:
-		decoded = flate.NewReader(source)
-	}
-	return decoded, err
 }

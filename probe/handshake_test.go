@@ -117,7 +117,7 @@ func TestModernServer(t *testing.T) {
 	}
 
 	on(s, "server/discover", result(`{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`))
-	lookAt(t, s).want(check.DiscoveryHandshake, "handshake_incomplete").says(check.DiscoveryHandshake, "ttlMs is missing").want(check.ToolsList, "")
+	lookAt(t, s).readsTwoTools().noteSays("handshake_schema_deviation", "resultType is missing, which the protocol's schema does not allow (and 2 more")
 
 	on(s, "server/discover", result(`{`+discoverFields+`,"supportedVersions":["2031-01-01"]}`))
 	lookAt(t, s).blameless().want(check.ProtocolRevision, "revision_too_new")
@@ -244,7 +244,7 @@ func TestInitializeResults(t *testing.T) {
 		revision, handshake check.Reason
 	}{
 		{`"protocolVersion":"2024-11-05",` + legacyFields, "", ""},
-		{`"protocolVersion":"2025-03-26","instructions":null,` + legacyFields, "", ""},
+		{`"protocolVersion":"2025-03-26","instructions":null,` + legacyFields, "", "handshake_incomplete"},
 		{`"protocolVersion":"2025-06-18",` + legacyFields, "", ""},
 		{`"protocolVersion":"2024-10-07",` + legacyFields, "revision_unknown", ""},
 		{`"protocolVersion":"2031-01-01"`, "revision_too_new", "revision_too_new"},

@@ -124,6 +124,8 @@ func readFailure(err error) observation.Failure {
 		return observation.Timeout
 	case errors.Is(err, errEncoding):
 		return observation.UnreadableEncoding
+	case errors.Is(err, errLengthFraming):
+		return observation.LengthFraming
 	case errors.Is(err, io.EOF):
 		return observation.NoAnswer
 	}

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"path/filepath"
@@ -42,12 +41,12 @@ func (p *pipes) launch() error {
 		return err
 	}
 	metered := p.meter(process.stdout)
-	lines := bufio.NewReader(metered)
+	lines := &lineReader{source: bufio.NewReader(metered)}
 	p.process, p.started, p.deadline = process, false, time.Now().Add(p.opts.Budget.Start)
 	p.feed = newFeed(func() ([]byte, error) {
 		metered.read = 0
-		line, err := lines.ReadBytes('\n')
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\xEF\xBB\xBF"))); err != nil && (!errors.Is(err, io.EOF) || !balanced(line)) {
+		line, err := lines.next()
+		if err != nil && (!errors.Is(err, io.EOF) || !balanced(line)) {
 			return nil, err // the line was cut off
 		}
 		return process.rewrite(line), err

@@ -82,14 +82,20 @@ func serve(kind string, args []string) {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var r testbed.Request
 		_ = json.Unmarshal(lines.Bytes(), &r)
+		if kind == "headers" && r.ID != nil {
+			fmt.Print("Content-Length: 4000\r\n\r\n")
+		}
 		switch {
+		case kind == "frames":
+			answer := r.Error(-32601, "no")
+			fmt.Printf(args[0], len(answer), answer)
 		case r.Method == "server/discover" && kind == "dies":
 			return
 		case r.Method == "server/discover" && kind == "ignores":
 		case kind == "null ids" && (r.ID == nil || r.Method == "server/discover"):
 			fmt.Println(`{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Invalid request"}}`)
 		case r.Method == "initialize":
-			instructions := []byte("null")
+			instructions := []byte(`""`)
 			if kind == "tells" {
 				instructions, _ = json.Marshal(strings.Join(append(os.Environ(), args...), "\n"))
 			}
@@ -117,7 +123,7 @@ func TestASlowStartDoesNotChooseTheRevision(t *testing.T) {
 }
 
 func TestStdioServers(t *testing.T) {
-	for kind, note := range map[string]string{"plain": "", "noisy": "stray_output", "dies": "exited_on_discover", "ignores": "", "null ids": ""} {
+	for kind, note := range map[string]string{"plain": "", "noisy": "stray_output", "headers": "stray_output", "dies": "exited_on_discover", "ignores": "", "null ids": ""} {
 		t.Run(kind, func(t *testing.T) {
 			opts := probe.Options{Command: command(kind)}
 			if kind == "ignores" {
@@ -131,6 +137,13 @@ func TestStdioServers(t *testing.T) {
 func TestStdioServersThatDoNotAnswer(t *testing.T) {
 	look(t, probe.Options{Command: command("exits")}).blameless().want(check.DiscoveryHandshake, "process_exited").says(check.DiscoveryHandshake, "exit status 3")
 	look(t, probe.Options{Command: command("floods")}).blameless().want(check.DiscoveryHandshake, "too_large")
+}
+
+func TestContentLengthFramingIsNamed(t *testing.T) {
+	for _, layout := range []string{"Content-Length: %d\r\n\r\n%s", "content-length: %d\nContent-Type: application/json\n\n%s"} {
+		look(t, probe.Options{Command: command("frames", layout)}).blameless().notes().
+			want(check.DiscoveryHandshake, "content_length_framing").says(check.ToolsList, "one line of JSON")
+	}
 }
 
 func TestStdioGetsNoShellAndAMinimalEnvironment(t *testing.T) {

@@ -108,6 +108,7 @@ func (w *web) readAnswer(resp *response, rep *reply) *wire.EventReader {
 	} else if !statusSuffices {
 		explainNoAnswer(rep, b, err)
 	}
+	b.checkLength(resp, rep)
 	resp.reusable = resp.reusable && (err == nil || errors.Is(err, io.EOF))
 	w.pool.release(resp)
 	return events

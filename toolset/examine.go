@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/canon/message"
 )
 
 // examination is all that takes the tools' trees to work out, so that each is parsed for it once.
@@ -14,12 +15,13 @@ type examination struct {
 
 	fingerprints Fingerprints
 	// digest covers the fingerprints, and which parts are missing.
-	digest         string
-	defects, notes []Issue
+	digest string
+	faults []message.Fault
+	notes  []Issue
 }
 
 func (l *List) examine() *examination {
-	in := inspector{names: make(map[string]int, len(l.tools))}
+	in := inspector{names: make(map[string]int, len(l.tools)), counts: map[faultClass]int{}}
 	var names, schemas byName
 	var tools projected
 	instructions, err := l.instructions.AppendCanonical(nil)
@@ -35,7 +37,7 @@ func (l *List) examine() *examination {
 		tools.add(Tools, i, entry)
 	}
 	none := Fingerprint{Err: ErrIncomplete}
-	e := &examination{instructions: instructions, shown: map[Part]projected{Tools: tools}, defects: in.defects, notes: in.notes}
+	e := &examination{instructions: instructions, shown: map[Part]projected{Tools: tools}, faults: in.faults, notes: in.notes}
 	if e.fingerprints = (Fingerprints{none, none, none, none}); !l.incomplete {
 		e.fingerprints = Fingerprints{Toolset: names.fingerprint(), Schema: schemas.fingerprint(), Surface: surfaceFingerprint(instructions, tools)}
 	}

@@ -2,10 +2,10 @@ package toolset
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/canon/message"
 )
 
 // Issue is something seen at one place in a list: a defect, a harmless note, or the reason why a
@@ -32,23 +32,43 @@ func wrongKind(path string, got canon.Value, want canon.Kind) Issue {
 // maxIssues bounds the defects, and the notes, of a list made of nothing else.
 const maxIssues = 10_000
 
-// Inspect checks the structure of every tool. A defect breaks the message schema of every
-// protocol revision, so that strict clients refuse the list. A note is an oddity that some
-// revision allows, or that clients commonly accept. Each is cut off at 10,000.
-func (l *List) Inspect() (defects, notes []Issue) {
+// Inspect is InspectUnder the revision that the list's text shows, and else under 2025-11-25.
+func (l *List) Inspect() (defects, notes []Issue) { return l.InspectUnder(l.revision) }
+
+// InspectUnder checks the structure of every tool. A defect breaks the message schema of that
+// protocol revision, so that clients which validate refuse the list. A note is an oddity that the
+// revision allows, or that a major client accepts. Each is cut off at 10,000.
+func (l *List) InspectUnder(revision string) (defects, notes []Issue) {
 	e := l.examined()
-	return slices.Clone(e.defects), slices.Clone(e.notes)
+	for _, fault := range e.faults {
+		if fault, defect := fault.Under(revision); defect {
+			defects = append(defects, Issue{fault.Kind, fault.Path, fault.Message})
+		} else {
+			notes = append(notes, Issue{fault.Kind, fault.Path, fault.Message})
+		}
+	}
+	notes = append(notes, e.notes...)
+	return defects[:min(len(defects), maxIssues)], notes[:min(len(notes), maxIssues)]
 }
 
 type inspector struct {
-	defects, notes []Issue
+	faults []message.Fault
+	// counts limits each class of fault by itself, so that harmless ones cannot crowd out a defect.
+	counts map[faultClass]int
+	notes  []Issue
 	// names holds the index of the first tool of each name.
 	names map[string]int
 }
 
-func (in *inspector) defect(issue Issue) {
-	if len(in.defects) < maxIssues {
-		in.defects = append(in.defects, issue)
+type faultClass struct {
+	span      message.Span
+	tolerated bool
+}
+
+func (in *inspector) fault(fault message.Fault) {
+	if class := (faultClass{fault.Span, fault.Tolerated}); in.counts[class] < maxIssues {
+		in.counts[class]++
+		in.faults = append(in.faults, fault)
 	}
 }
 
@@ -58,50 +78,15 @@ func (in *inspector) note(kind, path, message string) {
 	}
 }
 
-// required returns a field that must be there, and whether it is of the right kind.
-func (in *inspector) required(parent canon.Value, path, key string, want canon.Kind) (canon.Value, bool) {
-	value := parent.Get(key)
-	if value.Kind() != want {
-		in.defect(wrongKind(path+"."+key, value, want))
-	}
-	return value, value.Kind() == want
-}
-
-// optional is required for a field that may be left out. Many serialisers write null for that.
-func (in *inspector) optional(parent canon.Value, path, key string, want canon.Kind) (canon.Value, bool) {
-	value := parent.Get(key)
-	if value.Present() {
-		return in.required(parent, path, key, want)
-	}
-	if value.Exists() {
-		in.note("null_member", path+"."+key, "is null; leave it out, since strict clients refuse null here")
-	}
-	return value, false
-}
-
 func (in *inspector) tool(index int, tool canon.Value) {
 	path := toolPath(index)
-	if tool.Kind() != canon.Object {
-		in.defect(wrongKind(path, tool, canon.Object))
+	if message.Tool(tool, path, in.fault); tool.Kind() != canon.Object {
 		return
 	}
-	if name, ok := in.required(tool, path, "name", canon.String); ok {
+	if name := tool.Get("name"); name.Kind() == canon.String {
 		in.name(index, path+".name", name.Text())
 	}
-	in.optional(tool, path, "title", canon.String)
-	in.optional(tool, path, "description", canon.String)
-	if schema, ok := in.required(tool, path, "inputSchema", canon.Object); ok {
-		in.inputSchema(schema, path+".inputSchema")
-	}
-	if schema, ok := in.optional(tool, path, "outputSchema", canon.Object); ok {
-		in.outputSchema(schema, path+".outputSchema")
-	}
-	if annotations, ok := in.optional(tool, path, "annotations", canon.Object); ok {
-		in.optional(annotations, path+".annotations", "title", canon.String)
-		for _, hint := range hints {
-			in.optional(annotations, path+".annotations", hint.key, canon.Bool)
-		}
-	}
+	in.headerAnnotations(tool.Get("inputSchema"), path+".inputSchema")
 	if key, found := tool.RepeatedKey(); found {
 		in.note("repeated_key", canon.JoinPath(path, key), "is given more than once; the last value counts")
 	}
@@ -130,44 +115,4 @@ func isToken(s, punctuation string) bool {
 		alphanumeric := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
 		return !alphanumeric && !strings.ContainsRune(punctuation, r)
 	})
-}
-
-func (in *inspector) inputSchema(schema canon.Value, path string) {
-	if schema.Get("type").Text() != "object" {
-		message := `is not "object"`
-		if !schema.Get("type").Exists() {
-			message = `is missing; it must be "object"`
-		}
-		in.defect(Issue{"root_not_object", path + ".type", message})
-	}
-	in.objectSchema(schema, path)
-	in.headerAnnotations(schema, path)
-}
-
-func (in *inspector) outputSchema(schema canon.Value, path string) {
-	if schema.Get("type").Text() != "object" {
-		in.note("output_not_object", path+".type", `is not "object", which clients before revision 2026-07-28 require`)
-	}
-	in.objectSchema(schema, path)
-}
-
-// objectSchema checks as deep as the protocol's message schema does. Clients pass the rest on unread.
-func (in *inspector) objectSchema(schema canon.Value, path string) {
-	properties, _ := in.optional(schema, path, "properties", canon.Object)
-	for _, property := range properties.Fields() {
-		switch property.Value.Kind() {
-		case canon.Object:
-		case canon.Bool:
-			in.note("boolean_schema", canon.KeyPath(path+".properties", property.Key),
-				"is a boolean schema, which clients before revision 2026-07-28 may refuse")
-		default:
-			in.defect(wrongKind(canon.KeyPath(path+".properties", property.Key), property.Value, canon.Object))
-		}
-	}
-	required, _ := in.optional(schema, path, "required", canon.Array)
-	for i, name := range required.Items() {
-		if name.Kind() != canon.String {
-			in.defect(wrongKind(canon.IndexPath(path+".required", i), name, canon.String))
-		}
-	}
 }

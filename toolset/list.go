@@ -35,6 +35,8 @@ type List struct {
 	parts        map[Part]heldPart
 
 	handshake Handshake
+	// revision is the protocol revision that the saved text shows, if any.
+	revision string
 	// other is the view under the other handshake. If it is nil, otherStatus says why.
 	other       *List
 	otherStatus status
@@ -60,6 +62,9 @@ type heldPart struct {
 func newList(c contents) *List {
 	l := &List{profile: strings.Clone(c.profile), incomplete: c.incomplete, handshake: c.handshake, otherStatus: c.otherStatus, parts: map[Part]heldPart{}}
 	l.examined = sync.OnceValue(l.examine)
+	if l.revision = strings.Clone(c.revision); c.handshake == Modern {
+		l.revision = string(Modern)
+	}
 	var other []byte
 	switch {
 	case c.other != nil:
@@ -108,7 +113,7 @@ func newList(c contents) *List {
 		l.other = new(*l) // it shares the examination too
 	}
 	if l.other != nil {
-		l.other.handshake, l.other.profile, l.other.otherStatus = c.handshake.other(), l.profile, unrecorded
+		l.other.handshake, l.other.profile, l.other.otherStatus, l.other.revision = c.handshake.other(), l.profile, unrecorded, ""
 	}
 	return l
 }

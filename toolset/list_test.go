@@ -170,6 +170,7 @@ func TestInspect(t *testing.T) {
 		with(`"description":null`):                   {"note null_member .description"},
 		with(`"description":["a"]`):                  {"defect wrong_type .description"},
 		with(`"name":"b c"`):                         {"note unusual_name .name", "note repeated_key .name"},
+		with(`"icons":[{}],"_meta":[]`):              {"defect missing_member .icons[0].src", "defect wrong_type ._meta"},
 		with(`"outputSchema":{}`):                    {"note output_not_object .outputSchema.type"},
 		with(`"annotations":{"ownHint":1}`):          nil,
 		with(`"annotations":{"readOnlyHint":"yes"}`): {"defect wrong_type .annotations.readOnlyHint"},
@@ -193,6 +194,13 @@ func TestInspect(t *testing.T) {
 		if d := cmp.Diff(want, got); d != "" {
 			t.Errorf("%s:\n%s", tool, d)
 		}
+	}
+}
+
+func TestNotesDoNotCrowdOutADefect(t *testing.T) {
+	harmless := `{"name":"a","inputSchema":{"type":"object","required":[` + strings.Repeat("1,", 20_000) + `1]}}`
+	if defects, _ := parse(t, `[`+harmless+`,{"name":"b"}]`).InspectUnder("2026-07-28"); len(defects) != 1 {
+		t.Errorf("defects: %v", defects)
 	}
 }
 

@@ -2,6 +2,7 @@ package toolset
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -30,6 +31,7 @@ type contents struct {
 	incomplete        bool
 	parts             map[Part]partContents
 
+	revision    string
 	handshake   Handshake
 	other       *contents
 	otherStatus status
@@ -187,8 +189,11 @@ func (c *contents) readMessages(messages []canon.Value) error {
 		if result.Get("instructions").Exists() || result.Get("capabilities").Exists() {
 			c.instructions, c.instructionsKnown = result.Get("instructions"), true
 		}
+		c.revision = cmp.Or(result.Get("protocolVersion").Text(), c.revision)
 		if result.Get("tools").Exists() {
-			pages = append(pages, result)
+			if pages = append(pages, result); c.revision == "" && result.Get("resultType").Present() {
+				c.revision = string(Modern)
+			}
 		}
 	}
 	if len(pages) == 0 {

@@ -35,14 +35,18 @@ func authMetadata(e *evidence) Result {
 	case linked && e.provenAbsent(observation.ResourceMetadata):
 		return risk(resourceMetadataMissing, "The challenge's resource_metadata does not lead to a metadata document, so clients cannot find where to sign in. Serve it there as JSON.")
 	case linked:
-		e.note("resource_metadata_unseen", "The resource metadata that the challenge links to could not be fetched on this run."+e.lookupLimit())
+		e.note("resource_metadata_unseen", "The resource metadata that the challenge links to could not be fetched on this run."+e.lookupLimit(observation.ResourceMetadata))
 	}
 	if server != nil {
 		if result, found := e.serverDefect(*server, resource); found {
 			return result
 		}
 	} else if resource != nil {
-		e.note("server_metadata_unseen", "The authorization server's metadata was not found, or could not be fetched on this run."+e.lookupLimit())
+		outcome := "could not be fetched on this run." + e.lookupLimit(observation.ServerMetadata)
+		if e.provenAbsent(observation.ServerMetadata) {
+			outcome = "was not found."
+		}
+		e.note("server_metadata_unseen", "The authorization server's metadata "+outcome)
 	}
 
 	var parts []string
@@ -61,14 +65,21 @@ func authMetadata(e *evidence) Result {
 	case e.provenAbsent(observation.ResourceMetadata) && e.provenAbsent(observation.ServerMetadata):
 		return risk(challengeMissing, "The 401 has no WWW-Authenticate header, and there is no well-known metadata, so clients cannot tell how to sign in. Send a challenge, even for API keys.")
 	}
-	return unverified(metadataUnavailable, "The 401 has no WWW-Authenticate header, and the well-known metadata could not be looked up on this run."+e.lookupLimit())
+	return unverified(metadataUnavailable, "The 401 has no WWW-Authenticate header, and the well-known metadata could not be looked up on this run."+e.lookupLimit(observation.ResourceMetadata, observation.ServerMetadata))
 }
 
-// lookupLimit names the limit of ours, if any, that an auth document ran into.
-func (e *evidence) lookupLimit() string {
+// lookupLimit names the limit or rule of ours, if any, that kept the probe from a document of those steps.
+func (e *evidence) lookupLimit(steps ...observation.Step) string {
 	budget := suite.Defined().Budget
 	for _, x := range e.lookups {
+		if !slices.Contains(steps, x.Step) {
+			continue
+		}
 		switch x.Failure {
+		case observation.AddressRefused:
+			return " Lookout did not ask for it: its address is loopback, private or opted out, and not the endpoint's own. To follow it to a private address, give check or serve --allow-net with that range, such as 127.0.0.0/8."
+		case observation.OtherOrigin:
+			return " It is on another origin, which this kind of run does not contact."
 		case observation.Timeout:
 			return fmt.Sprintf(" It did not come within the probe's limit (%d s a document).", budget.Discover)
 		case observation.TooLarge, observation.TooDeep:
@@ -190,19 +201,36 @@ func (e *evidence) serverDefect(document exchange, resource *exchange) (Result, 
 	if codeFlow && !offersPKCE(tree) {
 		e.note("no_pkce", "The authorization server does not list S256 in code_challenge_methods_supported, without which MCP clients must refuse to sign in.")
 	}
-	if resource == nil || document.Has(observation.SecretEchoed) || resource.Has(observation.SecretEchoed) {
+	if document.Has(observation.SecretEchoed) || resource != nil && resource.Has(observation.SecretEchoed) {
 		return Result{}, false
 	}
+	return e.issuerDefect(document, resource)
+}
 
-	issuer, advertised := tree.Get("issuer").Text(), resource.tree.Get("authorization_servers").Items()[0].Text()
-	switch alike := likeness(issuer, advertised); {
+// issuerDefect applies RFC 8414, section 3.3: the issuer must be the one whose metadata was asked for.
+func (e *evidence) issuerDefect(document exchange, resource *exchange) (Result, bool) {
+	issuer := document.tree.Get("issuer").Text()
+	mismatch := func(expected string) (Result, bool) {
+		return risk(issuerMismatch, "The authorization server's metadata names the issuer "+safeURL(issuer)+", but "+expected+
+			". The specification says that clients must not use such metadata."), true
+	}
+	if resource == nil {
+		// The origin stands in for the authorization server. How a client spells it is unknown.
+		asked := []string{document.URL}
+		for _, hop := range document.Redirects {
+			asked = append(asked, hop.To)
+		}
+		if slices.ContainsFunc(asked, func(address string) bool { return likeness(issuer, originOf(address)) == same }) {
+			return Result{}, false
+		}
+		return mismatch("it was found as that of " + safeURL(originOf(document.URL)) + ", since no resource metadata named another")
+	}
+	switch advertised := resource.tree.Get("authorization_servers").Items()[0].Text(); {
 	case issuer == advertised:
-	case alike >= slashApart:
-		e.note("issuer_slash_mismatch", "The issuer differs from the advertised authorization server only by a trailing slash or its spelling. Strict clients compare them exactly.")
-	case alike == sameOrigin:
-		e.note("issuer_origin_only", "The issuer shares only its origin with the advertised authorization server. Strict clients compare them exactly.")
+	case strings.TrimSuffix(issuer, "/") == strings.TrimSuffix(advertised, "/"):
+		e.note("issuer_slash_mismatch", "The issuer "+safeURL(issuer)+" differs from the advertised "+safeURL(advertised)+" by a trailing slash. Some clients compare them exactly.")
 	default:
-		return risk(issuerMismatch, "The authorization server's metadata names an issuer on another origin than the one in authorization_servers, so strict clients refuse it. Make the two equal."), true
+		return mismatch("the resource metadata advertises " + safeURL(advertised))
 	}
 	return Result{}, false
 }

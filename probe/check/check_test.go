@@ -41,10 +41,15 @@ func reasons(r Report, ids ...ID) string {
 
 func TestSavedFiles(t *testing.T) {
 	const none = " no_complete_list no_complete_list no_complete_list"
+	const untyped = `{"name":"a","inputSchema":{"type":"object","properties":{"a":"string"}}}`
 	for saved, want := range map[string]string{
 		"[" + addTool + "]": "ok ok ok ok",
 		`[{"name":"a"}]`:    "tool_defects ok not_projectable ok",
-		`[null]`:            "tool_defects not_projectable not_projectable not_projectable",
+		`[{"name":"a","inputSchema":{"type":"object"},"icons":["a"]}]`: "tool_defects ok ok ok",
+		`{"tools":[` + untyped + `]}`:                                  "tool_defects ok ok ok",
+		`{"handshake":"2026-07-28","tools":[` + untyped + `]}`:         "ok ok ok ok",
+		`{"resultType":"complete","tools":[` + untyped + `]}`:          "ok ok ok ok",
+		`[null]`: "tool_defects not_projectable not_projectable not_projectable",
 		`[{"name":"a","description":"\ud800","inputSchema":{"type":"object"}}]`: "ok ok ok not_projectable",
 		`{"tools":[],"nextCursor":"2"}`:                                         "list_incomplete" + none,
 		`{"tools":null}`:                                                        "list_malformed" + none,

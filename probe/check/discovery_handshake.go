@@ -2,11 +2,12 @@ package check
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/canon/message"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/toolset"
 )
 
 func discoveryHandshake(e *evidence) Result {
@@ -14,46 +15,39 @@ func discoveryHandshake(e *evidence) Result {
 		return e.explainNoHandshake()
 	}
 	x := e.attempt.handshake
-	defects := handshakeDefects(x)
-	switch revision := e.attempt.revision(); {
-	case revision > wire.Modern:
+	revision := e.attempt.revision()
+	if revision > wire.Modern {
 		return tooNew(revision)
+	}
+	defects, oddities := inspectHandshake(x)
+	e.noteIssues(oddities, "In the "+stepName(x.Step)+" result, ")
+	switch {
 	case len(defects) > 0:
 		return incomplete(x, defects)
+	case len(oddities) > 0:
+		return verified("The " + stepName(x.Step) + " result has no defect, only what the notes say.")
 	}
 	return verified("The " + stepName(x.Step) + " result has all that its revision requires.")
 }
 
-func incomplete(x exchange, defects []string) Result {
-	return failed(handshakeIncomplete, fmt.Sprintf("In the %s result, %s. Strict clients refuse such a result.", stepName(x.Step), strings.Join(defects, "; ")))
+func incomplete(x exchange, defects []toolset.Issue) Result {
+	return failed(handshakeIncomplete, fmt.Sprintf("In the %s result, %s. Clients that validate it fail to connect.",
+		stepName(x.Step), enumerate(defects, 10, "; ", describeIssue)))
 }
 
-func handshakeDefects(x exchange) []string {
-	var defects []string
-	require := func(parent canon.Value, path string, want canon.Kind) bool {
-		value := parent.Get(path[strings.LastIndexByte(path, '.')+1:])
-		if value.Kind() != want {
-			defects = append(defects, wrongKind(path, value, want))
-		}
-		return value.Kind() == want
-	}
-	result := x.Result
-	require(result, "capabilities", canon.Object)
+// inspectHandshake holds a result to the schema of the revision that it names.
+func inspectHandshake(x exchange) (defects, oddities []toolset.Issue) {
+	found := issues{revision: (&attempt{handshake: x}).revision()}
 	if x.Step == observation.Discover {
-		require(result, "supportedVersions", canon.Array)
-		require(result, "resultType", canon.String)
-		require(result, "ttlMs", canon.Number)
-		require(result, "cacheScope", canon.String)
+		message.Discover(x.Result, found.add)
 	} else {
-		require(result, "protocolVersion", canon.String)
-		if require(result, "serverInfo", canon.Object) {
-			require(result.Get("serverInfo"), "serverInfo.name", canon.String)
-			require(result.Get("serverInfo"), "serverInfo.version", canon.String)
-		}
+		message.Initialize(x.Result, found.add)
 	}
-	if result.Get("instructions").Present() {
-		require(result, "instructions", canon.String)
-	}
+	return found.defects, found.oddities
+}
+
+func handshakeDefects(x exchange) []toolset.Issue {
+	defects, _ := inspectHandshake(x)
 	return defects
 }
 

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/probe/internal/wire"
@@ -17,6 +18,7 @@ func (e *evidence) noteOddities() {
 	if a := e.attempt; a != nil {
 		e.noteHandshake(a)
 		e.noteListing(a)
+		e.noteMissingMethods(a)
 	}
 	e.noteViews()
 	if e.secretEchoed() {
@@ -32,7 +34,11 @@ func (e *evidence) secretEchoed() bool {
 func (e *evidence) noteExchange(x exchange) {
 	for _, quirk := range x.Quirks {
 		// How a refusal of discover is framed matters to no one.
-		if message := quirkMessage(quirk); message != "" && (x.Step != observation.Discover || x.succeeded() || quirk == observation.StrayOutput || quirk == observation.RenamedChallenge) {
+		matters := x.Step != observation.Discover || x.succeeded() || quirk == observation.RenamedChallenge
+		if quirk == observation.StrayOutput { // the headers of Content-Length framing are no logs
+			matters = !slices.ContainsFunc(e.talk, func(x exchange) bool { return x.Failure == observation.LengthFraming })
+		}
+		if message := quirkMessage(quirk); message != "" && matters {
 			e.note(string(quirk), message)
 		}
 	}
@@ -121,6 +127,20 @@ func (e *evidence) noteListing(a *attempt) {
 	}
 }
 
+// noteMissingMethods notes each capability that is declared while its list method is not there.
+func (e *evidence) noteMissingMethods(a *attempt) {
+	var methods []string
+	for _, step := range []observation.Step{observation.List, observation.ListPrompts, observation.ListTemplates} {
+		if r := a.reading(step); a.handshake.Declares(step) && len(r.pages) > 0 && r.listing.Pages == 0 && r.lastPage().LacksMethod() {
+			methods = append(methods, wire.ListMethod(step))
+		}
+	}
+	if len(methods) > 0 {
+		e.note("list_method_missing", `The server answers `+strings.Join(methods, " and ")+
+			` with "method not found", though it declares the capability, so clients ask and get an error. Answer with an empty list, or do not declare it.`)
+	}
+}
+
 func quirkMessage(quirk observation.Quirk) string {
 	switch quirk {
 	case observation.WrongContentType:
@@ -129,6 +149,8 @@ func quirkMessage(quirk observation.Quirk) string {
 		return "A reply starts with a byte order mark, which some JSON parsers refuse."
 	case observation.NotUTF8:
 		return "A reply is in UTF-16, where the protocol requires UTF-8."
+	case observation.WrongLength:
+		return "A compressed reply is not as long as its Content-Length says, so clients wait for the rest or fail. Declare the length after compression, or none."
 	case observation.UnterminatedEvent:
 		return "An event stream ended without the blank line after its last event, which many clients then drop."
 	case observation.UnusualEventName:

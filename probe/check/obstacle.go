@@ -19,6 +19,8 @@ func (e *evidence) gate(x exchange) (Result, bool) {
 		return unverified(authRequired, fmt.Sprintf("The server did not accept the credentials that were sent (HTTP %d). Check them, and that the URL is the final one: they go to its origin only.", x.Status)), true
 	case x.Challenged():
 		return unverified(authRequired, fmt.Sprintf("The server asks for credentials (HTTP %d), and the probe sent none.", x.Status)), true
+	case x.Status == 403 && e.seen.Credentials && !x.Has(observation.BotChallenge):
+		return unverified(accessBlocked, "The probe was turned away (HTTP 403). The credentials that were sent may be wrong or lack a permission, or a firewall is in the way."), true
 	case x.Status == 402:
 		return unverified(paymentRequired, "The server asks for payment (HTTP 402), and the probe never pays."), true
 	case x.Has(observation.BotChallenge) && !x.succeeded(), slices.Contains([]int{403, 407, 418, 423, 451}, x.Status),
@@ -53,6 +55,9 @@ func (e *evidence) obstacle(x exchange) (Result, bool) {
 	case x.Status >= 300 && x.Status < 400:
 		return unverified(Reason(observation.RedirectUnfollowed), fmt.Sprintf("The server answered HTTP %d with no address to follow.", x.Status)), true
 	case x.Has(observation.AsksForKey), wire.Mentions(x.Error.Raw(), wire.CredentialWords()...):
+		if e.seen.Credentials {
+			return unverified(credentialsWanted, "The server refused in words that speak of credentials, so it did not accept those that were sent. Check them."), true
+		}
 		return unverified(credentialsWanted, "The server refused in words that speak of credentials. Answer HTTP 401 with WWW-Authenticate, so that clients can tell."), true
 	case x.Has(observation.SpeaksOfLimit):
 		return unverified(requestRefused, "The server refused in words that speak of a rate limit or quota. Answer HTTP 429 with Retry-After, so that clients can tell."), true
@@ -85,10 +90,13 @@ func (e *evidence) failure(x exchange) Result {
 	case observation.Timeout:
 		message = fmt.Sprintf("No complete answer to %s came in the time that the probe allows (%d s a run). The server may be slow, asleep or out of reach.", step, budget.Run)
 		if x.Transport == observation.Stdio {
-			message = fmt.Sprintf("No complete answer to %s came in time. Unless --timeout says otherwise, a command has %d s to start and then %d s.", step, budget.Start, budget.Run)
+			message = fmt.Sprintf("No complete answer to %s came in time. Unless --timeout says otherwise, a command has %d s to start and then %d s. It must read and write one JSON message a line.", step, budget.Start, budget.Run)
 		}
 	case observation.ConnectionLost:
 		message = fmt.Sprintf("The connection ended before %s was answered.", step)
+		if x.Has(observation.WrongLength) {
+			message = fmt.Sprintf("The compressed reply to %s is cut off by a wrong Content-Length. Declare the length after compression, or none.", step)
+		}
 	case observation.NoAnswer:
 		message = fmt.Sprintf("The server accepted %s and did not answer it.", step)
 	case observation.ProcessExited:
@@ -135,6 +143,8 @@ func fixedMessage(failure observation.Failure) string {
 		return "The server's endpoint event names another origin, which clients refuse. Send a relative address."
 	case observation.RedirectUnfollowed:
 		return "The server redirects to an address that the probe does not follow. Use the final URL."
+	case observation.LengthFraming:
+		return "The server frames its answers with Content-Length headers, as a language server does, so MCP clients wait for ever. Write each message as one line of JSON, with no header."
 	case observation.UnreadableEncoding:
 		return "The reply is in an encoding that the probe did not ask for. Send UTF-8, plain or with gzip."
 	}
@@ -182,4 +192,9 @@ func describeReply(x exchange) string {
 		return what
 	}
 	return fmt.Sprintf("%s (HTTP %d)", what, x.Status)
+}
+
+// TurnedAway reports whether the tools went unread for want of credentials or permission.
+func (r Report) TurnedAway() bool {
+	return slices.Contains([]Reason{authRequired, credentialsWanted, accessBlocked}, r.Result(ToolsList).Reason)
 }

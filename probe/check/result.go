@@ -74,7 +74,7 @@ type Result struct {
 	Execution Execution `json:"execution"`
 	Reason    Reason    `json:"reason"`
 	// Message says what was seen and what can be done. Of the server's own text
-	// it holds only tool names and JSON paths, escaped and capped.
+	// it holds only tool names, JSON paths and issuers, escaped and capped.
 	Message string `json:"message"`
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/internal/canon/message"
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/hygiene"
@@ -18,26 +19,67 @@ func toolsList(e *evidence) Result {
 	if e.list == nil {
 		return e.noList
 	}
-	defects, oddities := e.list.Inspect()
-	e.noteIssues(oddities)
-	if len(defects) == 0 {
-		return verified(fmt.Sprintf("The whole list was read and is valid: %s.", count(e.list.Len(), "tool")))
+	defects, oddities := e.inspectList()
+	e.noteIssues(oddities, "")
+	switch tools := count(e.list.Len(), "tool"); {
+	case len(defects) > 0:
+		return failed(toolDefects, fmt.Sprintf("The list of %s has %s: %s. Clients that validate it refuse the whole list for one.",
+			tools, count(len(defects), "defect"), enumerate(defects, 10, "; ", describeIssue)))
+	case len(oddities) > 0:
+		return verified("The whole list was read and has no defect, only what the notes say: " + tools + ".")
+	default:
+		return verified("The whole list was read and is valid: " + tools + ".")
 	}
-	return failed(toolDefects, fmt.Sprintf("The list of %s has %s: %s. Strict clients refuse the whole list for one.",
-		count(e.list.Len(), "tool"), count(len(defects), "defect"), enumerate(defects, 10, "; ", describeIssue)))
 }
 
-// noteIssues gives one note for each kind of oddity in the list.
-func (e *evidence) noteIssues(issues []toolset.Issue) {
+// inspectList holds the tools and their pages to the schema of the revision that was spoken.
+func (e *evidence) inspectList() (defects, oddities []toolset.Issue) {
+	if e.attempt == nil {
+		return e.list.Inspect()
+	}
+	found := issues{revision: e.attempt.revision()}
+	found.defects, found.oddities = e.list.InspectUnder(found.revision)
+	for _, page := range e.attempt.tools.pages {
+		if page.succeeded() && page.Result.Kind() == canon.Object {
+			message.Page(page.Result, found.add)
+		}
+	}
+	return found.defects, found.oddities
+}
+
+// issues sorts faults by what they mean under one revision.
+type issues struct {
+	revision          string
+	defects, oddities []toolset.Issue
+}
+
+func (found *issues) add(fault message.Fault) {
+	const most = 10_000
+	fault, defect := fault.Under(found.revision)
+	into := &found.oddities
+	if defect {
+		into = &found.defects
+	}
+	if len(*into) < most {
+		*into = append(*into, toolset.Issue{Kind: fault.Kind, Path: fault.Path, Message: fault.Message})
+	}
+}
+
+// noteIssues gives one note for each kind of oddity. Its sentence begins with lead.
+func (e *evidence) noteIssues(oddities []toolset.Issue, lead string) {
 	total := map[string]int{}
-	for _, issue := range issues {
+	for _, issue := range oddities {
 		total[issue.Kind]++
 	}
-	for _, issue := range issues {
+	for _, issue := range oddities {
+		id := issue.Kind
+		if lead != "" {
+			id = "handshake_" + id
+		}
 		if n := total[issue.Kind]; n == 1 {
-			e.note(issue.Kind, describeIssue(issue)+".")
+			e.note(id, lead+describeIssue(issue)+".")
 		} else if n > 1 {
-			e.note(issue.Kind, fmt.Sprintf("%s (and %d more like it).", describeIssue(issue), n-1))
+			e.note(id, fmt.Sprintf("%s%s (and %d more like it).", lead, describeIssue(issue), n-1))
 		}
 		delete(total, issue.Kind)
 	}

@@ -52,6 +52,14 @@ func webURL(text string) *url.URL {
 	return u
 }
 
+func originOf(address string) string {
+	u := webURL(address)
+	if u == nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}
+
 func isLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
 	return err == nil && addr.IsLoopback() || host == "localhost" || strings.HasSuffix(host, ".localhost")

@@ -55,6 +55,15 @@ func safeLabel(content string, maxRunes int) string {
 	return text.Line(content, maxRunes)
 }
 
+// safeURL quotes an address of the server's as one word.
+func safeURL(address string) string {
+	shown := safeLabel(address, 200)
+	if shown == "" {
+		return "an address that is withheld"
+	}
+	return `"` + strings.NewReplacer(" ", "%20", `"`, "%22").Replace(shown) + `"`
+}
+
 func canonicalName(tool toolset.Tool) string { return norm.NFC.String(tool.Name) }
 
 func describeIssue(issue toolset.Issue) string {

@@ -116,6 +116,7 @@ const (
 	ProcessExited      Failure = "process_exited"
 	NoAnswer           Failure = "no_answer" // accepted, and then never answered
 	UnreadableEncoding Failure = "unreadable_encoding"
+	LengthFraming      Failure = "content_length_framing" // on stdio, where messages are lines
 	SessionLost        Failure = "session_lost"
 	OtherOrigin        Failure = "other_origin" // the next address is off the origin
 	RedirectUnfollowed Failure = "redirect_not_followed"
@@ -140,6 +141,7 @@ const (
 	ByteOrderMark     Quirk = "byte_order_mark"
 	InvalidJSON       Quirk = "invalid_json"
 	NotUTF8           Quirk = "not_utf8"
+	WrongLength       Quirk = "wrong_content_length" // of a compressed reply
 	UnterminatedEvent Quirk = "unterminated_event"
 	UnusualEventName  Quirk = "unusual_event_name"
 	EndpointOnPost    Quirk = "endpoint_on_post"

@@ -100,7 +100,9 @@ func readDocument(document canon.Value) challenge {
 		c.note(notes...)
 	}
 
-	switch {
+	switch accepts := document.Get("accepts"); {
+	case accepts.Present() && accepts.Kind() != canon.Array:
+		c.problem = acceptsNotArray
 	case len(entries) == 0 && document.Get("extensions").Get("sign-in-with-x").Present():
 		c.problem = signInOnly
 	case len(entries) == 0:

@@ -117,6 +117,7 @@ func TestDeviations(t *testing.T) {
 		"version as text":   {body: edit(v1(), `:1,`, `:"1",`), reason: versionMissing},
 		"version 3":         {header: b64(edit(v2(entryV2), `Version":2`, `Version":3`)), reason: versionUnknown},
 		"empty accepts":     {header: b64(v2()), reason: noEntries},
+		"accepts as object": {body: `{"x402Version":1,"accepts":{"scheme":"exact"}}`, reason: acceptsNotArray},
 		"sign-in only":      {header: b64(edit(v2(), `"accepts"`, `"extensions":{"sign-in-with-x":{}},"accepts"`)), reason: signInOnly},
 		"no resource":       {header: b64(edit(v2(entryV2), `"url"`, `"uri"`)), reason: resourceMissing},
 		"dollars":           {body: v1("10000", "0.01"), reason: noValidEntry, problem: amountInvalid},

@@ -36,6 +36,7 @@ const (
 	versionMissing   Reason = "version_missing"
 	versionUnknown   Reason = "version_unknown"
 	noEntries        Reason = "no_entries"
+	acceptsNotArray  Reason = "accepts_not_array"
 	signInOnly       Reason = "sign_in_only"
 	noValidEntry     Reason = "no_valid_entry"
 	resourceMissing  Reason = "resource_missing"
@@ -108,6 +109,7 @@ var messages = [...]struct {
 	{versionMissing, "x402Version is missing or is not a number."},
 	{versionUnknown, "x402Version is neither 1 nor 2."},
 	{noEntries, "accepts is missing or empty."},
+	{acceptsNotArray, "accepts is not an array. Put each way to pay in one, even if there is only one."},
 	{signInOnly, "The 402 asks for a wallet sign-in and offers no way to pay."},
 	{noValidEntry, "No entry of accepts is valid."},
 	{resourceMissing, "The resource's URL is missing: resource.url in version 2, each entry's resource in version 1."},
