@@ -76,6 +76,6 @@ func (o *Observer) probePackage(ctx context.Context, target string) (report.Obse
 	defer judged()
 	observed := views.Observation(seen.ObservedAt, check.Run(seen, nil), nil)
 	observed.Package = views.Release(*seen.Package)
-	observed.Message += " The package ran in a sandbox, with no network, files or keys."
+	observed.Message += " The public package of that name ran in a sandbox, with no network, files or keys."
 	return detached(observed)
 }

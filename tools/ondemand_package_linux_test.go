@@ -18,9 +18,9 @@ func TestOnlyAPrivateInstanceStartsAPackageOnRequest(t *testing.T) {
 	published, target := reg.Requests.Load(), "docker run -i --rm "+reg.Image("tides:1")
 	shared := ObserverOptions{Endpoints: o.Store.Endpoints, Views: report.New(o.Ledger, report.Agents), Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
 	private := shared
-	private.Packages = packages.NewConfined(t.TempDir(), 0)
+	private.Packages = packages.NewConfined(t.TempDir(), 0, packages.Mirrors{})
 	guarded, small := private, private
-	guarded.Allow, small.Packages = nil, packages.NewConfined(t.TempDir(), 1<<16)
+	guarded.Allow, small.Packages = nil, packages.NewConfined(t.TempDir(), 1<<16, packages.Mirrors{})
 
 	rejects := func(seen *report.Observation, want report.Reason) {
 		t.Helper()

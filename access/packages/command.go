@@ -31,6 +31,8 @@ type Command struct {
 
 	// word is the package as the command has it.
 	word string
+	// pulls says that the engine asks the registry even if it has an image of that name.
+	pulls bool
 }
 
 // Recognise reads a launch command that runs a package.
@@ -229,7 +231,7 @@ func (c *Command) readContainer(words []string) {
 		case "-w", "--workdir":
 			c.Dir = value
 		case "--pull":
-			if value == "never" {
+			if c.pulls = value == "always"; value == "never" {
 				c.refuse(Redirected, "with --pull never it runs this machine's own image, not the registry's")
 			}
 		case "--entrypoint":

@@ -3,7 +3,6 @@ package packages
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net"
@@ -12,10 +11,10 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,31 +30,34 @@ const AddressRefused Reason = "address_refused"
 const maxAtOnce = 4
 
 // Confined is the cache of an observatory. No package makes it contact an address that netguard
-// refuses, apart from the registries in the user's own settings. It is safe for concurrent use.
+// refuses, apart from the registries that the operator chose. It is safe for concurrent use.
 type Confined struct {
-	store Store
-	slots chan struct{}
-
-	mu sync.Mutex
-	// npm holds the user's registries by scope, once they are known; "" is the usual one.
-	npm map[string]*url.URL
+	store   Store
+	mirrors Mirrors
+	slots   chan struct{}
 }
 
+// Mirrors stand in for the public registries, and hold nothing private. "" means the public one.
+type Mirrors struct{ NPM, PyPI string }
+
 // NewConfined returns the cache in a folder, with a disk budget.
-func NewConfined(dir string, maxBytes int64) *Confined {
-	return &Confined{store: Store{Dir: dir, MaxBytes: maxBytes}, slots: make(chan struct{}, min(maxAtOnce, max(2, runtime.NumCPU())))}
+func NewConfined(dir string, maxBytes int64, mirrors Mirrors) *Confined {
+	return &Confined{store: Store{Dir: dir, MaxBytes: maxBytes}, mirrors: mirrors, slots: make(chan struct{}, min(maxAtOnce, max(2, runtime.NumCPU())))}
 }
 
 // confinement is what one package may reach.
 type confinement struct {
 	policy netguard.Policy
-	// trusted is set for a package that the operator named, which may need the operator's logins.
+	// trusted is set for a package that the operator named. Any other is fetched without the operator's
+	// registries and logins: they may lead to private packages, whose tools would then be published.
 	trusted bool
-	// npmOptions keep any other package's dependencies from the registries of scopes, which are often private.
-	npmOptions []string
-	// registries are the user's own npm registries, as host:port.
+	mirrors Mirrors
+	// registries are the npm registries that the operator chose, as host:port.
 	registries []string
 }
+
+// publicOnly reports whether the user's own settings are withheld.
+func (s *Store) publicOnly() bool { return s.confined != nil && !s.confined.trusted }
 
 // With waits for a free slot, and gives work a store for one package. Allow lists the non-public
 // ranges that it may lead to. A trusted package's own registry may be private too.
@@ -66,22 +68,17 @@ func (c *Confined) With(ctx context.Context, spec Spec, trusted bool, allow []ne
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	store, policy := c.store, netguard.Policy{Allow: allow}
-	var npmOptions, own []string
+	store, policy := c.store.Batch(), netguard.Policy{Allow: allow}
+	var own []string
 	switch spec.Ecosystem {
 	case NPM:
-		registries, err := c.npmRegistries(ctx)
+		registries, err := c.npmRegistries(ctx, store, spec, trusted)
 		if err != nil {
 			return err
 		}
-		if scope, _, scoped := strings.Cut(spec.Name, "/"); scoped && !trusted && registries[scope] != nil {
-			return failure(Redirected, "its scope has a registry of its own in npm's settings here, which is used only for what the operator tracks")
-		}
-		for scope, registry := range registries {
-			if trusted || scope == "" {
+		for _, address := range registries {
+			if registry, err := url.Parse(address); err == nil && registry.Host != "" {
 				policy, own = policy.Trusting(registry), append(own, netguard.HostPort(registry))
-			} else {
-				npmOptions = append(npmOptions, "--"+scope+":registry="+cmp.Or(registries[""], &url.URL{}).String())
 			}
 		}
 	case OCI:
@@ -93,8 +90,8 @@ func (c *Confined) With(ctx context.Context, spec Spec, trusted bool, allow []ne
 	client := policy.Client()
 	defer client.CloseIdleConnections()
 	var refused atomic.Bool
-	store.confined, store.Transport = &confinement{policy, trusted, npmOptions, own}, notingRefusals{client.Transport, &refused}
-	err := work(&store)
+	store.confined, store.Transport = &confinement{policy, trusted, c.mirrors, own}, notingRefusals{client.Transport, &refused}
+	err := work(store)
 	if err != nil && refused.Load() {
 		return errAddressRefused()
 	}
@@ -119,42 +116,59 @@ func (n notingRefusals) RoundTrip(request *http.Request) (*http.Response, error)
 	return response, err
 }
 
-func (c *Confined) npmRegistries(ctx context.Context) (map[string]*url.URL, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.npm != nil {
-		return c.npm, nil
-	}
-	work, err := c.store.newWork(ctx)
-	if err != nil {
+func (c *Confined) npmRegistries(ctx context.Context, store *Store, spec Spec, trusted bool) ([]string, error) {
+	settings, err := store.npmSettings(ctx)
+	switch {
+	case err != nil:
 		return nil, err
+	case !trusted && settings.scopeRegistry(spec.Name) != "":
+		return nil, failure(Redirected, "its scope has a registry of its own in npm's settings here, which is used only for what the operator tracks")
+	case !trusted:
+		return []string{cmp.Or(c.mirrors.NPM, settings.Registry)}, nil
 	}
-	defer work.discard()
-	output, err := runTool(ctx, work.dir, nil, "npm", "config", "list", "--json", "--prefix="+work.dir, "--logs-max=0", "--no-update-notifier")
-	var settings map[string]json.RawMessage
-	if err == nil {
-		err = json.Unmarshal(output, &settings)
-	}
-	if err != nil {
-		return nil, err
-	}
-	c.npm = map[string]*url.URL{}
-	for key, value := range settings {
-		var address string
-		if scope, found := strings.CutSuffix(":"+key, ":registry"); found && json.Unmarshal(value, &address) == nil {
-			if registry, err := url.Parse(address); err == nil {
-				c.npm[strings.TrimPrefix(scope, ":")] = registry
-			}
+	registries := []string{settings.registry("")}
+	for key, address := range settings.values {
+		if strings.HasSuffix(key, ":registry") {
+			registries = append(registries, address)
 		}
 	}
-	return c.npm, nil
+	return registries, nil
+}
+
+// environWithout leaves out the variables whose names, in any letter case, start with one of the prefixes.
+func environWithout(prefixes ...string) []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(pair), prefix) })
+	})
+}
+
+// publicUV is the environment of a uv that has none of the user's indexes and logins.
+func (r *Resolved) publicUV() []string {
+	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return strings.HasPrefix(strings.ToUpper(pair), "UV_") && !containsAny(pair[:strings.IndexByte(pair+"=", '=')], "UV_PYTHON", "UV_HTTP_", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS")
+	})
+	if env = append(env, "UV_NO_CONFIG=1", "NETRC="+os.DevNull, "UV_CREDENTIALS_DIR="+r.work.dir); r.store.confined.mirrors.PyPI != "" {
+		env = append(env, "UV_DEFAULT_INDEX="+r.store.confined.mirrors.PyPI)
+	}
+	return env
 }
 
 // runNPM sends a confined npm through a proxy that dials as the policy allows: npm fetches a
 // dependency that is a URL before Lookout can refuse it.
-func (s *Store) runNPM(ctx context.Context, dir string, args ...string) ([]byte, error) {
+func (r *Resolved) runNPM(ctx context.Context, settings *npmSettings, dir string, args ...string) ([]byte, error) {
+	s := r.store
+	// npm would look for its global settings under the --prefix that it is given.
+	if !s.publicOnly() {
+		args = append(args, "--globalconfig="+settings.GlobalConfig)
+	}
 	if s.confined == nil {
 		return runTool(ctx, dir, nil, "npm", args...)
+	}
+	// npm heeds NO_PROXY, in any letter case, whatever --noproxy says.
+	env := environWithout("no_proxy=")
+	if s.publicOnly() {
+		env = append(environWithout("no_proxy=", "npm_config_"), "npm_config_registry="+s.confined.mirrors.NPM, "npm_config_cafile="+settings.values["cafile"])
+		args = append(args, "--userconfig="+filepath.Join(r.work.dir, "no-user"), "--globalconfig="+filepath.Join(r.work.dir, "no-global"))
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -168,16 +182,13 @@ func (s *Store) runNPM(ctx context.Context, dir string, args ...string) ([]byte,
 	server := &http.Server{Handler: p, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
 	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
-	args = append(args, s.confined.npmOptions...)
 	address := "http://" + listener.Addr().String()
-	// npm heeds NO_PROXY, in any letter case, whatever --noproxy says.
-	env := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(strings.ToLower(pair), "no_proxy=") })
 	output, err := runToolWith(ctx, env, dir, "npm", append(args, "--proxy="+address, "--https-proxy="+address, "--noproxy=none.invalid")...)
 	switch refused := p.refused.Load(); {
 	case err == nil || refused == nil:
 		return output, err
 	case slices.Contains(s.confined.registries, *refused): // which is no doing of the package's
-		return nil, failure(RegistryUnavailable, "the registry in npm's settings is at a reserved address; allow its range with --allow-net")
+		return nil, failure(RegistryUnavailable, "npm's registry is at a reserved address; allow its range with --allow-net")
 	}
 	return nil, errAddressRefused()
 }

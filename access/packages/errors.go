@@ -18,7 +18,9 @@ const (
 	// with an option whose effect is not known.
 	Unsupported Reason = "package_unsupported"
 	// Redirected is a command that the project or the entry sends to another registry or a local copy.
-	Redirected     Reason = "package_redirected"
+	Redirected Reason = "package_redirected"
+	// Overridden is a command that runs another package on this machine than it does elsewhere.
+	Overridden     Reason = "package_overridden"
 	DigestMismatch Reason = "digest_mismatch"
 	NotInstalled   Reason = "package_not_installed"
 	ToolMissing    Reason = "runtime_missing"

@@ -31,6 +31,11 @@ type imageConfig struct {
 	Dir                  string
 }
 
+// anywhere lets the user's settings or a config name a registry at any but a link-local or metadata address.
+func anywhere() netguard.Policy {
+	return netguard.Policy{ProxyByName: true, Allow: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
+}
+
 func (s *Store) fetchImage(ctx context.Context, spec Spec) (*remote.Descriptor, error) {
 	ref, err := name.ParseReference(spec.written())
 	if err != nil {
@@ -41,9 +46,7 @@ func (s *Store) fetchImage(ctx context.Context, spec Spec) (*remote.Descriptor, 
 		remote.WithRetryBackoff(remote.Backoff{Duration: 300 * time.Millisecond, Steps: 2}),
 	}
 	if s.Transport == nil {
-		// A config may name a registry anywhere but at a link-local or metadata address.
-		anywhere := netguard.Policy{ProxyByName: true, Allow: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
-		options = append(options, remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithTransport(anywhere.Client().Transport))
+		options = append(options, remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithTransport(anywhere().Client().Transport))
 	} else {
 		if s.confined != nil && s.confined.trusted {
 			options = append(options, remote.WithAuthFromKeychain(authn.DefaultKeychain))

@@ -33,6 +33,7 @@ type npmEntry struct {
 	Extraneous           bool              `json:"extraneous,omitempty"`
 	Dev                  bool              `json:"dev,omitempty"`
 	Optional             bool              `json:"optional,omitempty"`
+	HasShrinkwrap        bool              `json:"hasShrinkwrap,omitempty"`
 	HasInstallScript     bool              `json:"hasInstallScript,omitempty"`
 	OS                   oneOrMany         `json:"os,omitempty"`
 	CPU                  oneOrMany         `json:"cpu,omitempty"`
@@ -56,19 +57,24 @@ func (o *oneOrMany) UnmarshalJSON(data []byte) error {
 // npm overrides those of the user's settings that would run code or change the tree's form. Its cache
 // is new, since with an old one npm answers for a registry that is down.
 func (r *Resolved) npm(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	output, err := r.store.runNPM(ctx, dir, append(args,
+	settings, err := r.npmSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	output, err := r.runNPM(ctx, settings, dir, append(args,
 		"--prefix="+dir, "--cache="+filepath.Join(r.work.dir, "npm"), "--json", "--loglevel=error", "--logs-max=0",
 		"--ignore-scripts", "--git="+filepath.Join(dir, "no-git"), "--allow-git=none", "--allow-file=none", "--allow-directory=none",
 		"--global=false", "--location=project", "--dry-run=false", "--offline=false", "--package-lock", "--lockfile-version=3", "--install-strategy=hoisted",
 		"--include=optional", "--include=peer", "--bin-links", "--engine-strict=false", "--no-audit", "--no-fund", "--no-update-notifier",
 		"--fetch-retries=1", "--fetch-retry-mintimeout=300", "--fetch-retry-maxtimeout=300")...)
-	if failed, ok := errors.AsType[*toolError](err); ok {
-		return nil, npmFailure(failed)
-	}
-	return output, err
+	return output, npmFailure(err)
 }
 
-func npmFailure(failed *toolError) error {
+func npmFailure(err error) error {
+	failed, ok := errors.AsType[*toolError](err)
+	if !ok {
+		return err
+	}
 	var answer struct {
 		Error struct{ Code, Summary string }
 	}
@@ -96,23 +102,23 @@ func errForeignDependency() *Error {
 	return failure(Unsupported, "it depends on a git repository, a URL or a file, which Lookout does not fetch")
 }
 
-func (r *Resolved) resolveNPM(ctx context.Context) (*Tree, error) {
+func (r *Resolved) resolveNPM(ctx context.Context) (tree *Tree, lock npmLock, err error) {
 	root := npmEntry{Dependencies: map[string]string{}}
 	for _, spec := range r.command.specs() {
 		root.Dependencies[spec.Name] = cmp.Or(spec.Version, "*")
 	}
 	dir := r.work.dir
 	if err := writeJSON(filepath.Join(dir, "package.json"), root); err != nil {
-		return nil, err
+		return nil, lock, err
 	}
 	if _, err := r.npm(ctx, dir, "install", "--package-lock-only", "--save"); err != nil {
-		return nil, err
+		return nil, lock, err
 	}
-	var lock npmLock
 	if err := readJSON(filepath.Join(dir, "package-lock.json"), &lock); err != nil {
-		return nil, err
+		return nil, lock, err
 	}
-	return lock.tree(r.command.Spec.Name)
+	tree, err = lock.tree(r.command.Spec.Name)
+	return tree, lock, err
 }
 
 func (l npmLock) tree(name string) (*Tree, error) {

@@ -70,6 +70,10 @@ func (s *Surroundings) readEnv(env []string) {
 			} else if (strings.HasPrefix(name, "YARN_") || strings.HasPrefix(name, "BUN_")) && containsAny(name, "REGISTRY", "RC_FILENAME", "YARN_PATH") {
 				s.refuse("the entry's environment changes where its package comes from")
 			}
+		case OCI:
+			if !s.command.Spec.Exact() && slices.Contains([]string{"DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST", "CONTAINER_CONNECTION"}, name) && value != os.Getenv(name) {
+				s.refuse("the entry's %s names an engine that may have its own image of that name; name the image by its digest", name)
+			}
 		case PyPI:
 			ours := strings.HasPrefix(name, "UV_") || strings.HasPrefix(name, "PIP_")
 			if ours && containsAny(name, "INDEX", "FIND_LINKS", "CONFIG_FILE", "CONSTRAINT", "OVERRIDE", "EXCLUDE", "PRERELEASE", "RESOLUTION", "TOOL_DIR") {
@@ -122,21 +126,31 @@ func namesRegistry(yamlLine string) bool {
 	return key == "registry" || key == "registries"
 }
 
-// settingLines leaves out comments, and npm's logins, which differ from person to person.
-func settingLines(name string) (lines []string) {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return nil
+// readSettings gives nothing for what is not a file.
+func readSettings(name string) ([]byte, error) {
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+		return file.Read(name, maxSettingsFile)
 	}
-	content, err := file.Read(name, maxSettingsFile)
+	return nil, nil
+}
+
+// fileLines leaves out comments.
+func fileLines(name string) (lines []string) {
+	content, err := readSettings(name)
 	if err != nil {
 		return []string{"userconfig=unreadable"} // it could say anything
 	}
 	for line := range strings.FieldsFuncSeq(string(content), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line != "" && !strings.ContainsAny(line[:1], "#;_") && !strings.HasPrefix(line, "//") {
+		if line = strings.TrimSpace(line); line != "" && !strings.ContainsAny(line[:1], "#;") {
 			lines = append(lines, line)
 		}
 	}
 	return lines
+}
+
+// settingLines also leaves out npm's logins, which differ from person to person.
+func settingLines(name string) []string {
+	return slices.DeleteFunc(fileLines(name), func(line string) bool { return line[0] == '_' || strings.HasPrefix(line, "//") })
 }
 
 type npmManifest struct {
@@ -183,12 +197,15 @@ func (s *Surroundings) findCopy(dir, folder string) {
 // Redirects says why the client may run something other than the tree, or gives nil. With a nil
 // tree it says what is known before any registry is asked, which must not hear of a private name.
 func (s *Surroundings) Redirects(ctx context.Context, store *Store, tree *Tree) error {
+	return s.redirects(ctx, store.npmSettings, tree)
+}
+
+func (s *Surroundings) redirects(ctx context.Context, users func(context.Context) (*npmSettings, error), tree *Tree) error {
 	spec := s.command.Spec
-	takesAny := spec.Version == "" || !spec.Exact() && strings.ContainsAny(spec.Version[:1], "^~<>=*0123456789")
 	switch {
 	case s.refusal != nil:
 		return s.refusal
-	case s.Copy && (takesAny || s.copyVersion == "" || s.copyVersion == spec.Version || tree != nil && s.copyVersion == tree.Version):
+	case s.Copy && (spec.takesAny() || s.copyVersion == "" || s.copyVersion == spec.Version || tree != nil && s.copyVersion == tree.Version):
 		return failure(Redirected, "%s would run the project's own copy of it, not the registry's", s.command.Runner)
 	}
 	for _, setting := range s.settings {
@@ -197,7 +214,9 @@ func (s *Surroundings) Redirects(ctx context.Context, store *Store, tree *Tree) 
 		case strings.Contains(setting.key, "${"):
 			differs = true
 		case setting.key == "registry" && tree == nil, scoped && s.inScope(scope, tree):
-			differs = !store.isUsersRegistry(ctx, setting)
+			// The setting may only repeat what npm is told.
+			own, err := users(ctx)
+			differs = err != nil || own.registry(scope) != strings.TrimRight(setting.value, "/")
 		case !scoped:
 			differs = slices.Contains(strings.Fields("userconfig globalconfig prefix cache tag before min-release-age package call script-shell node-options "+
 				"offline workspace workspaces global location proxy https-proxy replace-registry-host"), setting.key)
@@ -216,18 +235,11 @@ func (s *Surroundings) inScope(scope string, tree *Tree) bool {
 	return slices.ContainsFunc(tree.Dependencies, func(d Dependency) bool { return strings.HasPrefix(d.Name, scope+"/") })
 }
 
-// isUsersRegistry reports whether a setting only repeats the registry that the user's own settings give.
-func (s *Store) isUsersRegistry(ctx context.Context, setting npmSetting) bool {
+func (s *Store) npmSettings(ctx context.Context) (*npmSettings, error) {
 	r, err := s.open(ctx, Command{})
 	if err != nil {
-		return false
+		return nil, err
 	}
 	defer r.Close()
-	for _, key := range []string{setting.key, "registry"} {
-		output, err := runTool(ctx, r.work.dir, nil, "npm", "config", "get", "--prefix="+r.work.dir, "--json=false", "--", key)
-		if own := strings.TrimSpace(string(output)); err != nil || own != "undefined" {
-			return err == nil && strings.TrimSuffix(own, "/") == strings.TrimSuffix(setting.value, "/")
-		}
-	}
-	return false
+	return r.npmSettings(ctx)
 }

@@ -24,11 +24,15 @@ func (r *Resolved) uv(ctx context.Context, args ...string) ([]byte, error) {
 	if err := os.WriteFile(filepath.Join(r.work.dir, "uv.toml"), nil, 0o600); err != nil {
 		return nil, err
 	}
+	args = append(args, "--cache-dir", filepath.Join(r.work.dir, "uv"), "--no-progress")
+	if r.store.publicOnly() {
+		return runToolWith(ctx, r.publicUV(), r.work.dir, "uv", args...)
+	}
 	var indexes []string
 	if r.command.Runner == "pipx" {
 		indexes = pipIndexes()
 	}
-	return runTool(ctx, r.work.dir, indexes, "uv", append(args, "--cache-dir", filepath.Join(r.work.dir, "uv"), "--no-progress")...)
+	return runTool(ctx, r.work.dir, indexes, "uv", args...)
 }
 
 // pipIndexes returns the user's settings for pip, which pipx follows and uv does not read, as uv's variables.

@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 )
@@ -12,6 +13,7 @@ type Resolved struct {
 	store   *Store
 	command Command
 	work    *held
+	batch   *batch
 	// installed is nil until the tree is needed.
 	installed *installed
 }
@@ -35,19 +37,27 @@ func (s *Store) Resolve(ctx context.Context, command Command) (*Resolved, error)
 		return nil, err
 	}
 	s.say("Resolving %s", command.Spec)
-	ctx, cancel := withFetchTimeout(ctx)
-	defer cancel()
-	resolve := map[string]func(context.Context) (*Tree, error){NPM: r.resolveNPMOrReuse, PyPI: r.resolvePyPI, OCI: r.resolveImage}
-	if r.Tree, err = resolve[command.Spec.Ecosystem](ctx); err == nil {
-		if invalid := r.Tree.Validate(); invalid != nil {
-			err = failure(Unsupported, "it cannot be pinned: %v", invalid)
-		}
-	}
-	if err != nil {
+	if err := r.resolve(ctx); err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
+}
+
+func (r *Resolved) resolve(ctx context.Context) (err error) {
+	ctx, cancel := withFetchTimeout(ctx)
+	defer cancel()
+	if err := r.overridden(ctx, nil); err != nil {
+		return err
+	}
+	resolve := map[string]func(context.Context) (*Tree, error){NPM: r.resolveNPMOrReuse, PyPI: r.resolvePyPI, OCI: r.resolveImage}
+	if r.Tree, err = resolve[r.command.Spec.Ecosystem](ctx); err != nil {
+		return err
+	}
+	if err := r.Tree.Validate(); err != nil {
+		return failure(Unsupported, "it cannot be pinned: %v", err)
+	}
+	return r.overridden(ctx, r.Tree)
 }
 
 // Locked gives a command the tree that a lock holds, and asks no registry.
@@ -67,7 +77,7 @@ func (s *Store) open(ctx context.Context, command Command) (*Resolved, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Resolved{store: s, command: command, work: work}, nil
+	return &Resolved{store: s, command: command, work: work, batch: cmp.Or(s.batch, new(batch))}, nil
 }
 
 func withFetchTimeout(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -143,6 +143,11 @@ func (s Spec) Exact() bool {
 	return strings.Contains(s.Version, "sha256:")
 }
 
+// takesAny reports whether npx may be content with a copy of any version. A tag has it ask the registry.
+func (s Spec) takesAny() bool {
+	return s.Version == "" || !s.Exact() && strings.ContainsAny(s.Version[:1], "^~<>=*0123456789")
+}
+
 // String gives what Parse reads.
 func (s Spec) String() string { return s.Ecosystem + ":" + s.written() }
 

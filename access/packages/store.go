@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -49,6 +50,24 @@ type Store struct {
 	Progress func(step string)
 
 	confined *confinement
+	batch    *batch
+}
+
+// batch is what several resolutions need to learn only once.
+type batch struct {
+	mu        sync.Mutex
+	settings  *npmSettings
+	transport http.RoundTripper
+	// packuments has for each one a function that reports whether the registry still gives it.
+	packuments sync.Map
+}
+
+// Batch returns the store for one pass over many packages, which share most of their dependencies.
+// It asks about each of those once, so it is not for keeping.
+func (s *Store) Batch() *Store {
+	batched := *s
+	batched.batch = new(batch)
+	return &batched
 }
 
 func (s *Store) path(parts ...string) string {

@@ -133,28 +133,6 @@ func TestWhatNPMCannotFetchSafelyIsRefused(t *testing.T) {
 	all.Wait()
 }
 
-func TestAResolutionIsReusedOnlyAsTheRegistryAllows(t *testing.T) {
-	testbed.Slow(t)
-	reg := start(t, "npm")
-	reg.PublishNPM(registries.NPM{Name: "tides", Version: "1.0.0"})
-	requests := func() int64 {
-		before := reg.Requests.Load()
-		resolve(t, new(Store), "npx tides")
-		return reg.Requests.Load() - before
-	}
-	requests()
-	reg.AllowCaching()
-	if asked, askedAgain := requests(), requests(); asked == 0 || askedAgain != 0 {
-		t.Errorf("it made %d requests, and then %d", asked, askedAgain)
-	}
-	other := registries.Start(t)
-	other.PublishNPM(registries.NPM{Name: "tides", Version: "2.0.0"})
-	t.Setenv("npm_config_registry", other.URL+"/npm/")
-	if got := resolve(t, new(Store), "npx tides").Tree.Version; got != "2.0.0" {
-		t.Errorf("with another registry it resolved to %s", got)
-	}
-}
-
 func TestPythonPackages(t *testing.T) {
 	testbed.Slow(t)
 	reg := start(t, "uv")

@@ -63,6 +63,9 @@ func (o Options) lockPath() string {
 }
 
 func newProject(options Options, lock *lockFile) *project {
+	if options.Packages != nil {
+		options.Packages = options.Packages.Batch()
+	}
 	return &project{Options: options, lock: lock, read: map[string]bool{}, report: &Report{
 		Lock: options.Places.File(options.lockPath()).Name, Configs: []string{}, Notes: []string{},
 		Problems: []config.Problem{}, Servers: []Server{}, UnusedExceptions: []Exception{}, Ignored: []Ignored{},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 
@@ -18,13 +19,16 @@ const leastPackageDisk = 1 << 20
 
 // packageFlags say where an observatory keeps packages, for serve and run alike.
 type packageFlags struct {
-	disk  string
-	bytes int64
-	cache *packages.Confined
+	disk    string
+	bytes   int64
+	mirrors packages.Mirrors
+	cache   *packages.Confined
 }
 
 func (f *packageFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.disk, "packages-disk", humanize.IBytes(packages.DefaultMaxBytes), "the `SIZE` of the disk budget for installed packages")
+	cmd.Flags().StringVar(&f.mirrors.NPM, "npm-mirror", "", "fetch listed and requested npm packages from this `URL`, which must hold nothing private (default: the public registry)")
+	cmd.Flags().StringVar(&f.mirrors.PyPI, "pypi-mirror", "", "fetch listed and requested Python packages from this `URL`, which must hold nothing private (default: the public index)")
 }
 
 func (f *packageFlags) parse() error {
@@ -36,6 +40,11 @@ func (f *packageFlags) parse() error {
 		return errors.New("--packages-disk must be at least 1MiB")
 	}
 	f.bytes = int64(size)
+	for flag, mirror := range map[string]string{"--npm-mirror": f.mirrors.NPM, "--pypi-mirror": f.mirrors.PyPI} {
+		if address, err := url.Parse(mirror); mirror != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+			return fmt.Errorf("%s must be a URL that starts with https:// or http://", flag)
+		}
+	}
 	return nil
 }
 
@@ -46,7 +55,7 @@ func (f *packageFlags) open(archive *archive) *packages.Confined {
 		if named := os.Getenv("LOOKOUT_CACHE"); named != "" {
 			dir = filepath.Join(named, "observatory")
 		}
-		f.cache = packages.NewConfined(dir, f.bytes)
+		f.cache = packages.NewConfined(dir, f.bytes, f.mirrors)
 	}
 	return f.cache
 }

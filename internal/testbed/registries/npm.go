@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/mcplookout/lookout/internal/testbed"
 )
@@ -74,7 +75,7 @@ func (r *Registries) SwapNPM(name, version, withVersion string) {
 	r.files[npmTarball(name, version)] = r.files[npmTarball(name, withVersion)]
 }
 
-// AllowCaching lets the npm registry's answers be cached for five minutes.
+// AllowCaching gives the npm registry's answers an ETag, and lets them be cached for five minutes.
 func (r *Registries) AllowCaching() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -94,12 +95,14 @@ func (r *Registries) servePackument(w http.ResponseWriter, req *http.Request) {
 	for _, release := range releases {
 		versions[release.version] = release.manifest
 	}
+	body := testbed.Must(json.Marshal(map[string]any{
+		"name": req.PathValue("name"), "versions": versions, "dist-tags": map[string]string{"latest": releases[len(releases)-1].version},
+	}))
 	if r.maxAge != "" {
 		w.Header().Set("Cache-Control", r.maxAge)
+		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha512.Sum512_224(body)))
 	}
-	_ = json.NewEncoder(w).Encode(map[string]any{
-		"name": req.PathValue("name"), "versions": versions, "dist-tags": map[string]string{"latest": releases[len(releases)-1].version},
-	})
+	http.ServeContent(w, req, "", time.Time{}, bytes.NewReader(body))
 }
 
 func tarOf(files map[string][]byte, links map[string]string) []byte {

@@ -22,31 +22,41 @@ type Registries struct {
 	URL string
 	// Requests counts those that have come.
 	Requests atomic.Int64
+	// FromNPM counts those that npm made.
+	FromNPM atomic.Int64
 
 	home   string
+	engine string
 	down   atomic.Bool
 	mu     sync.Mutex
 	maxAge string
+	login  string
 	npm    map[string][]npmRelease
 	wheels map[string][]wheel
 	files  map[string][]byte
+	local  map[string][]string
 }
 
 // Start starts the registries, empty.
 func Start(t testing.TB) *Registries {
-	r := &Registries{home: t.TempDir(), npm: map[string][]npmRelease{}, wheels: map[string][]wheel{}, files: map[string][]byte{}}
+	r := &Registries{home: t.TempDir(), npm: map[string][]npmRelease{}, wheels: map[string][]wheel{}, files: map[string][]byte{}, local: map[string][]string{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /npm/{name...}", r.servePackument)
 	mux.HandleFunc("GET /simple/{name}/", r.serveIndex)
 	mux.Handle("/v2/", imageRegistry())
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		r.Requests.Add(1)
+		if r.Requests.Add(1); strings.HasPrefix(req.UserAgent(), "npm/") {
+			r.FromNPM.Add(1)
+		}
 		r.mu.Lock()
 		file, isFile := r.files[req.URL.Path]
+		login := r.login
 		r.mu.Unlock()
 		switch {
 		case r.down.Load():
 			http.Error(w, "down", http.StatusServiceUnavailable)
+		case login != "" && req.Header.Get("Authorization") != login:
+			http.Error(w, "log in", http.StatusUnauthorized)
 		case isFile:
 			http.ServeContent(w, req, "", time.Time{}, strings.NewReader(string(file)))
 		default:
@@ -54,7 +64,9 @@ func Start(t testing.TB) *Registries {
 		}
 	}))
 	t.Cleanup(server.Close)
-	r.URL = server.URL
+	engine := httptest.NewServer(http.HandlerFunc(r.serveEngine))
+	t.Cleanup(engine.Close)
+	r.URL, r.engine = server.URL, "tcp://"+engine.Listener.Addr().String()
 	return r
 }
 
@@ -64,6 +76,8 @@ func (r *Registries) Env() []string {
 	return []string{
 		"HOME=" + r.home, "LOOKOUT_CACHE=" + filepath.Join(r.home, "cache"), "XDG_CONFIG_HOME=" + filepath.Join(r.home, "config"),
 		"DOCKER_CONFIG=" + filepath.Join(r.home, "docker"), "npm_config_registry=" + r.URL + "/npm/",
+		"DOCKER_HOST=" + r.engine, "DOCKER_CONTEXT=", "DOCKER_TLS_VERIFY=", "CONTAINER_HOST=" + r.engine,
+		"LOOKOUT_NPM_MIRROR=" + r.URL + "/npm/", "LOOKOUT_PYPI_MIRROR=" + r.URL + "/simple/",
 		"UV_DEFAULT_INDEX=" + r.URL + "/simple/", "UV_PYTHON_DOWNLOADS=never", "UV_HTTP_RETRIES=0",
 	}
 }
@@ -79,6 +93,13 @@ func (r *Registries) Use(t testing.TB) *Registries {
 
 // SetDown makes every request fail, or work again.
 func (r *Registries) SetDown(down bool) { r.down.Store(down) }
+
+// RequireLogin refuses every request without this Authorization header.
+func (r *Registries) RequireLogin(header string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.login = header
+}
 
 // Need ends a test that lacks one of the programs, or bubblewrap on Linux.
 func Need(t testing.TB, programs ...string) {

@@ -1,0 +1,104 @@
+package packages
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/internal/testbed/registries"
+)
+
+// wantTree resolves tides, and checks the versions and whether it took npm to learn them.
+func wantTree(t *testing.T, reg *registries.Registries, want string, byNPM bool) *Tree {
+	t.Helper()
+	requests, fromNPM := reg.Requests.Load(), reg.FromNPM.Load()
+	tree := resolve(t, new(Store), "npx tides").Tree
+	var got []string
+	for _, d := range tree.all() {
+		got = append(got, d.Name+"@"+d.Version)
+	}
+	if asked := reg.FromNPM.Load() > fromNPM; strings.Join(got, " ") != want || asked != byNPM || reg.Requests.Load() == requests {
+		t.Errorf("got %s (by npm: %v) with %d requests; want %s (%v)", got, asked, reg.Requests.Load()-requests, want, byNPM)
+	}
+	return tree
+}
+
+func TestAnUnchangedTreeIsConfirmedWithoutNPM(t *testing.T) {
+	reg := start(t, "npm")
+	reg.RequireLogin("Bearer sesame")
+	t.Setenv("TIDES_TOKEN", "sesame")
+	writeFile(filepath.Join(os.Getenv("HOME"), ".npmrc"), "\ufeff"+strings.TrimPrefix(reg.URL, "http:")+"/:_authToken = ${TIDES_TOKEN} ; ours\r\n")
+	reg.PublishNPM(registries.NPM{Name: "@s/words", Version: "1.0.0"})
+	reg.PublishNPM(registries.NPM{Name: "tides", Version: "1.0.0", Manifest: `"dependencies":{"alias":"npm:@s/words@1"}`})
+	wantTree(t, reg, "tides@1.0.0 @s/words@1.0.0", true)
+	wantTree(t, reg, "tides@1.0.0 @s/words@1.0.0", false)
+	reg.PublishNPM(registries.NPM{Name: "@s/words", Version: "1.1.0"})
+	wantTree(t, reg, "tides@1.0.0 @s/words@1.1.0", true)
+}
+
+func TestNoChangeHidesBehindAnEarlierResolution(t *testing.T) {
+	testbed.Slow(t)
+	reg := start(t, "npm")
+	reg.AllowCaching()
+	reg.PublishNPM(registries.NPM{Name: "tides", Version: "1.0.0"})
+	first := wantTree(t, reg, "tides@1.0.0", true)
+	wantTree(t, reg, "tides@1.0.0", false)
+	reg.PublishNPM(registries.NPM{Name: "tides", Version: "1.0.0", Main: "other"})
+	if !wantTree(t, reg, "tides@1.0.0", true).Since(first).Bytes {
+		t.Error("other bytes went unnoticed")
+	}
+	reg.SetDown(true)
+	wantRefusal(t, "npx tides", RegistryUnavailable)
+	reg.SetDown(false)
+	reg.WithdrawNPM("tides", "1.0.0")
+	wantRefusal(t, "npx tides", NotFound)
+
+	reg.PublishNPM(registries.NPM{Name: "tides", Version: "2.0.0", Manifest: `"optionalDependencies":{"later":"1"}`})
+	wantTree(t, reg, "tides@2.0.0", true)
+	reg.PublishNPM(registries.NPM{Name: "later", Version: "1.0.0"})
+	wantTree(t, reg, "tides@2.0.0 later@1.0.0", true)
+
+	// The registry moves, in npm's global file.
+	other, prefix := registries.Start(t), t.TempDir()
+	other.PublishNPM(registries.NPM{Name: "tides", Version: "3.0.0"})
+	t.Setenv("npm_config_prefix", prefix)
+	t.Setenv("npm_config_registry", "")
+	t.Setenv("NPM_CONFIG_GLOBALCONFIG", "")
+	writeFile(filepath.Join(prefix, "etc", "npmrc"), "registry="+reg.URL+"/npm/")
+	wantTree(t, reg, "tides@2.0.0 later@1.0.0", true)
+	writeFile(filepath.Join(prefix, "etc", "npmrc"), "registry="+other.URL+"/npm/")
+	wantTree(t, other, "tides@3.0.0", true)
+	wantTree(t, other, "tides@3.0.0", false)
+}
+
+func TestABatchAsksAboutEachNameOnce(t *testing.T) {
+	testbed.Slow(t)
+	reg := start(t, "npm")
+	reg.PublishNPM(registries.NPM{Name: "words", Version: "1.0.0"})
+	for _, name := range []string{"tides", "winds"} {
+		reg.PublishNPM(registries.NPM{Name: name, Version: "1.0.0", Manifest: `"dependencies":{"words":"1"}`})
+		resolve(t, new(Store), "npx "+name)
+	}
+	before, store := reg.Requests.Load(), new(Store).Batch()
+	resolve(t, store, "npx tides")
+	resolve(t, store, "npx winds")
+	if got := reg.Requests.Load() - before; got != 3 {
+		t.Errorf("it made %d requests", got)
+	}
+}
+
+func TestALoginGoesOnlyWhereNPMSendsIt(t *testing.T) {
+	s := npmSettings{values: map[string]string{
+		"//a.test/:_authToken": "wide", "//a.test/team:_auth": "dGVhbQ==", "//b.test:8443/:username": "ada", "//b.test:8443/:_password": "cHc=",
+	}}
+	for address, want := range map[string]string{
+		"a.test/x": "Bearer wide", "a.test/team/x": "Basic dGVhbQ==", "a.test/teams/x": "Bearer wide", "b.test:8443/x": "Basic YWRhOnB3", "b.test/x": "", "a.test.other/x": "",
+	} {
+		host, path, _ := strings.Cut(address, "/")
+		if got := s.authorization(host, "/"+path); got != want {
+			t.Errorf("%s gets %q", address, got)
+		}
+	}
+}
