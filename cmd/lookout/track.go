@@ -81,7 +81,7 @@ A package is npm:NAME, pypi:NAME or oci:IMAGE. Each new release is started once,
 	}
 	cmd.Flags().StringVar(&c.request.Name, "name", "", "its ref, as `PROVIDER/NAME` (default: the URL without its scheme)")
 	cmd.Flags().StringVar(&c.request.Profile, "profile", "", "the client profile, `bare|full` (default: as it is, else full)")
-	cmd.Flags().StringVar(&c.from, "from", "", "track each URL in a `FILE`: one a line, or a client config")
+	cmd.Flags().StringVar(&c.from, "from", "", "track each URL or package in a `FILE`: one a line, or a client config")
 	cmd.Flags().StringArrayVar(&c.start.Env, "env", nil, "give a package `NAME[=value]`; NAME alone gets a placeholder; repeatable")
 	cmd.Flags().BoolVar(&c.request.NotSecret, "not-secret", false, "track a URL or a header that is not plain, since anyone may know it")
 	cmd.Flags().StringArrayVarP(&c.request.Headers, "header", "H", nil, "send `'Name: value'` on each run, with ${NAME} or ${file:PATH} for a secret; repeatable")
@@ -155,7 +155,7 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 	}
 	result := trackedFile{Tracked: []track.Tracked{}, Refused: []refusedLine{}}
 	var lines []track.Line
-	if lines, result.Skipped, err = urlsToTrack(file.Name(c.from), text); err != nil {
+	if lines, result.Skipped, err = urlsToTrack(ctx, file.Name(c.from), text); err != nil {
 		return err
 	}
 	problems := term.New(c.stderr)
@@ -167,15 +167,21 @@ func (c *trackCommand) trackFile(ctx context.Context) error {
 			result.LeftOut = append(result.LeftOut, leftOutHeaders{line.Number, line.Name, line.LeftOut})
 			problems.Line(0, term.Plain.Of(result.LeftOut[len(result.LeftOut)-1].String()))
 		}
+		if line.Start != nil && line.Replaced+len(line.Start.Env) > 0 {
+			problems.Line(0, term.Plain.Of(placeholdersOf(line)))
+		}
 	}
 	if len(lines) == 0 {
-		return fmt.Errorf("%s has no URL", file.Name(c.from))
+		return fmt.Errorf("%s has no URL or package", file.Name(c.from))
 	}
 	err = c.where.create(ctx, func(archive *archive) error {
 		batch := track.NewBatch(archive.Store, time.Now())
 		for _, line := range lines {
 			request := c.request
 			request.URL, request.Label = line.URL, line.Name
+			if line.Start != nil { // which holds no value that may be a secret
+				request.Start, request.NotSecret = line.Start, true
+			}
 			if reference.In(line.URL) { // or a list from anyone could have any of the operator's secrets sent anywhere
 				result.Refused = append(result.Refused, refusedLine{Line: line.Number, Reason: errHasVariable.Error()})
 			} else if tracked, err := batch.Add(ctx, request); err == nil {

@@ -15,6 +15,9 @@ type Line struct {
 	// Name and LeftOut are the name and the headers of a client config's entry.
 	Name    string
 	LeftOut []string
+	// Start is set if the entry is a package, and Replaced counts the arguments that got a placeholder.
+	Start    *Start
+	Replaced int
 }
 
 // ReadLines reads one URL a line. It passes over blank lines and # comments, and over the quotes and

@@ -20,6 +20,10 @@ const maxWords, maxWordBytes = 50, 1000
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
+var errOtherProgram = errors.New("only a package's usual program can be tracked; name the package as npm:NAME, pypi:NAME or oci:IMAGE")
+
+func usualProgram(c packages.Command) bool { return c.Program == "" && c.With == nil && c.Python == "" }
+
 // Start holds a package's arguments, and its variables as NAME=value. One without a value gets a placeholder.
 type Start struct{ Args, Env []string }
 
@@ -47,8 +51,8 @@ func ValidatePackage(request Request) (update store.ListingUpdate, err error) {
 		return update, errors.New("headers and logins are for a URL, and cannot go with a package")
 	case command.Err != nil:
 		return update, command.Err
-	case command.Program != "" || command.With != nil || command.Python != "":
-		return update, errors.New("only a package's usual program can be tracked; name the package as npm:NAME, pypi:NAME or oci:IMAGE")
+	case !usualProgram(command):
+		return update, errOtherProgram
 	case request.Method != "":
 		return update, ErrMethodAlone
 	case len(words) > maxWords || slices.ContainsFunc(words, func(word string) bool { return len(word) > maxWordBytes }):
@@ -86,6 +90,9 @@ func (b *Batch) addPackage(ctx context.Context, request Request) (Tracked, error
 	}
 	tracked.Ref = cmp.Or(known, tracked.Ref)
 	update.Listing.Ref = tracked.Ref
+	if tracked.Already = b.urls[tracked.Ref] == tracked.URL; tracked.Already { // the first that names it counts
+		return tracked, nil
+	}
 	if tracked.Already, err = holds(ctx, b.archive, store.MCP, tracked); err != nil && !b.replaces(ctx, request) {
 		return Tracked{}, err
 	}
