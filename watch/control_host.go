@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcplookout/lookout/internal/contain"
+	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch/record"
 )
@@ -26,7 +27,9 @@ type contact func(context.Context, store.Endpoint) *record.Run
 // controlHosts samples the remote hosts besides one, those that were sound first.
 func (v *vantage) controlHosts(ctx context.Context, besides int64) ([]store.ControlHost, error) {
 	sample, err := v.options.Store.Schedule.ControlHosts(ctx, controlSample)
-	sample = slices.DeleteFunc(sample, func(c store.ControlHost) bool { return c.HostID == besides || !isRemote(c.URL) })
+	sample = slices.DeleteFunc(sample, func(c store.ControlHost) bool {
+		return c.HostID == besides || !isRemote(c.URL) || v.proxy != "" && netguard.ProxyOf(c.URL) != v.proxy
+	})
 	return sample[:min(len(sample), mostControlHosts)], err
 }
 

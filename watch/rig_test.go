@@ -34,6 +34,10 @@ type rig struct {
 
 func newRig(t *testing.T, budget probe.Budget) *rig {
 	t.Parallel()
+	return newSerialRig(t, budget)
+}
+
+func newSerialRig(t *testing.T, budget probe.Budget) *rig {
 	r, dir := &rig{T: t}, t.TempDir()
 	r.Now = func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) }
 	r.dir = dir

@@ -6,9 +6,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/limit"
+	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/watch/record"
 )
@@ -27,6 +29,10 @@ type vantage struct {
 	leases  *leases
 	pulse   *pulse
 	seen    *hostResults
+	// proxy, if set, limits the other hosts to those behind it: only they show that it has a way out.
+	proxy string
+	// behind holds a vantage for each proxy.
+	behind sync.Map
 	// asking lets one run at a time ask other hosts, whose answers serve all that wait. It guards the rest.
 	asking chan struct{}
 	// noneSoundAt is when hosts were last asked in vain.
@@ -38,10 +44,23 @@ func newVantage(options *Options, leases *leases, pulse *pulse) *vantage {
 	return &vantage{options: options, leases: leases, pulse: pulse, seen: newHostResults(), asking: make(chan struct{}, 1)}
 }
 
+func (v *vantage) behindProxy(proxy string) *vantage {
+	behind, known := v.behind.Load(proxy)
+	if !known {
+		fresh := newVantage(v.options, v.leases, v.pulse)
+		fresh.proxy = proxy
+		behind, _ = v.behind.LoadOrStore(proxy, fresh)
+	}
+	return behind.(*vantage)
+}
+
 // unreachable returns nil if what a run saw can be put down to its endpoint. Otherwise it returns that
 // endpoint, and the others that fail with it.
 func (v *vantage) unreachable(ctx context.Context, e store.Endpoint, made *record.Run, began time.Time) ([]int64, error) {
 	v.seen.add(e, made, began)
+	if proxy := netguard.ProxyOf(e.URL); proxy != "" && v.proxy == "" {
+		return v.behindProxy(proxy).unreachable(ctx, e, made, began)
+	}
 	if made.Sound() || made.Run.Availability == "" && !made.Run.VantageFault {
 		return nil, nil
 	}

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -31,18 +32,49 @@ const (
 	maxTunnelAddresses = 3
 )
 
-// ErrProxy is wrapped by every failure to get a tunnel. A proxy does not tell its own trouble from
-// the server's, so none of them says anything of the server.
+// ErrProxy is wrapped by every failure to get a tunnel that can be the proxy's own trouble, or its
+// policy, and so says nothing of the server.
 var ErrProxy = errors.New("no connection through the proxy")
+
+// errServerRefused is the one failure that is not: the proxy says, in so many words, that it got as far as the server.
+var errServerRefused = errors.New("the server refused the connection")
+
+// ProxyOf returns the host of the proxy through which a URL is reached, or "" for none.
+func ProxyOf(address string) string {
+	if u, err := url.Parse(address); err == nil {
+		if via, _ := proxyFor(u); via != nil {
+			return via.Host
+		}
+	}
+	return ""
+}
 
 // proxyFor follows HTTPS_PROXY, HTTP_PROXY and NO_PROXY. It returns nil for a direct connection.
 func proxyFor(u *url.URL) (*url.URL, error) {
 	if addr, err := netip.ParseAddr(u.Hostname()); err == nil && addr.IsUnspecified() || strings.HasSuffix(u.Hostname(), ".localhost") {
 		return nil, nil
 	}
-	via, err := httpproxy.FromEnvironment().ProxyFunc()(u)
-	if err != nil {
+	settings := httpproxy.FromEnvironment()
+	written := settings.HTTPProxy
+	if u.Scheme == "https" {
+		written = settings.HTTPSProxy
+	}
+	if written == "" {
+		return nil, nil
+	}
+	// The library only decides whether to use it. It would go round a proxy whose URL it cannot read.
+	settings.HTTPProxy, settings.HTTPSProxy = "proxy", "proxy"
+	if used, err := settings.ProxyFunc()(u); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrProxy, err)
+	} else if used == nil {
+		return nil, nil
+	}
+	if written = strings.TrimSpace(written); !strings.Contains(written, "://") {
+		written = "http://" + written
+	}
+	via, err := url.Parse(written)
+	if err != nil || via.Hostname() == "" || strings.Contains(via.Path+via.RawQuery+via.Fragment, "@") {
+		return nil, fmt.Errorf("%w: %s_PROXY is not a URL; percent-encode the punctuation in its password", ErrProxy, strings.ToUpper(u.Scheme))
 	}
 	return via, nil
 }
@@ -62,13 +94,18 @@ func (p Policy) Dial(ctx context.Context, u *url.URL) (net.Conn, error) {
 	defer context.AfterFunc(ctx, cancel)()
 
 	targets, err := p.vet(untraced, u)
+	refusals := 0
 	for _, target := range targets {
 		var conn net.Conn
 		if conn, err = tunnel(untraced, via, target); err == nil {
 			return conn, nil
+		} else if errors.Is(err, errServerRefused) {
+			refusals++
 		}
 	}
 	switch {
+	case refusals > 0 && refusals == len(targets):
+		return nil, fmt.Errorf("%w, says the proxy %s", errServerRefused, via.Host)
 	case errors.Is(err, ErrRefused):
 		return nil, err
 	case untraced.Err() != nil:
@@ -133,7 +170,12 @@ func tunnel(ctx context.Context, via *url.URL, target string) (conn net.Conn, er
 		if err != nil {
 			return nil, errors.New("its URL must start with http://, https:// or socks5://")
 		}
-		return socks.(proxy.ContextDialer).DialContext(ctx, "tcp", target)
+		conn, err := socks.(proxy.ContextDialer).DialContext(ctx, "tcp", target)
+		// The library gives the reply's code only as text.
+		if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Err.Error() == "unknown error connection refused" {
+			err = errServerRefused
+		}
+		return conn, err
 	}
 	if err != nil {
 		return nil, withTrustHint(err)
@@ -163,8 +205,17 @@ func connect(conn net.Conn, via *url.URL, target string) error {
 		return errors.New("it gave no HTTP answer")
 	case response.StatusCode == http.StatusProxyAuthRequired || response.StatusCode == http.StatusUnauthorized:
 		return fmt.Errorf("it wants a user name and password in its URL that it accepts (HTTP %d)", response.StatusCode)
+	case response.StatusCode/100 == 5 && reportsRefusal(response.Header):
+		return errServerRefused
 	case response.StatusCode/100 != 2:
 		return fmt.Errorf("it answered HTTP %d; a host that is reached without it belongs in NO_PROXY", response.StatusCode)
 	}
 	return nil
+}
+
+// reportsRefusal reads RFC 9209's header, and Squid's with the errno of Linux or of the BSDs. A bare status
+// is not enough: a proxy gives the same for a name that it cannot resolve, or a network that it has no route to.
+func reportsRefusal(header http.Header) bool {
+	standard, _ := regexp.MatchString(`^[^,]*;\s*error=connection_refused\b`, header.Get("Proxy-Status"))
+	return standard || slices.Contains([]string{"ERR_CONNECT_FAIL 111", "ERR_CONNECT_FAIL 61"}, header.Get("X-Squid-Error"))
 }

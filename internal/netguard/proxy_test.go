@@ -132,3 +132,53 @@ func TestWhatGoesThroughAProxy(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnExplicitRefusalIsTheServers(t *testing.T) {
+	address := httpsURL("tides.test")
+	policy := Policy{resolver: fixedResolver{}}.Trusting(address)
+	expect := func(what any, servers bool) {
+		if _, err := policy.Dial(t.Context(), address); err == nil || IsLocalFault(err) == servers {
+			t.Errorf("%v: %v", what, err)
+		}
+	}
+	for header, servers := range map[string]bool{
+		"X-Squid-Error: ERR_CONNECT_FAIL 111": true, "Proxy-Status: edge; error=connection_refused": true,
+		"X-Squid-Error: ERR_CONNECT_FAIL 101": false, "X-Squid-Error: ERR_DNS_FAIL 0": false, "Proxy-Status: edge; error=dns_error": false,
+		"Proxy-Status: outer, inner; error=connection_refused": false, "Server: tinyproxy": false,
+	} {
+		useProxy(t, func(w http.ResponseWriter, _ *http.Request) {
+			name, value, _ := strings.Cut(header, ": ")
+			w.Header().Set(name, value)
+			w.WriteHeader(http.StatusServiceUnavailable)
+		})
+		expect(header, servers)
+	}
+	// RFC 1928: a general failure, a rule, no route to the network or the host, and a refusal.
+	for code := range byte(5) {
+		socks, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		go func() {
+			if conn, err := socks.Accept(); err == nil {
+				defer conn.Close()
+				_, _ = conn.Write([]byte{5, 0, 5, code + 1, 0, 1, 0, 0, 0, 0, 0, 0})
+				_, _ = io.Copy(io.Discard, conn)
+			}
+		}()
+		t.Setenv("HTTPS_PROXY", "socks5://"+socks.Addr().String())
+		expect(code+1, code+1 == 5)
+		socks.Close()
+		expect("a proxy that itself refuses", false)
+	}
+}
+
+func TestAProxyThatCannotBeReadIsNotGoneRound(t *testing.T) {
+	useProxy(t, nil)
+	for _, written := range []string{"ada:Winter%@127.0.0.1:1", "http://ada:Winter#6@127.0.0.1:1", "http://ada:26/Winter@127.0.0.1:1", "http://"} {
+		t.Setenv("HTTPS_PROXY", written)
+		if via, err := proxyFor(httpsURL("tides.test")); via != nil || !errors.Is(err, ErrProxy) || strings.Contains(err.Error(), "Winter") {
+			t.Errorf("%s: %v, %v", written, via, err)
+		}
+	}
+}
