@@ -59,6 +59,9 @@ func TestURLs(t *testing.T) {
 		"https://a.b.corp.example/tools": true, "https://a.corp.example/tools/x/${KEY}?y": true,
 		"https://corp.example/tools": false, "https://evilcorp.example/tools": false, "https://a.corp.example/toolshed": false,
 		"https://a.corp.example/tools${X}": false, "https://a.corp.example/tools/../admin": false, "https://a.corp.example/tools/%2e%2e/admin": false,
+		"https://a.corp.example/tools/${X:-../admin}": false, "https://a.corp.example/tools/${X}/../../admin": false,
+		"https://a.corp.example/tools/.${X}./admin": false, "https://a.corp.example/tools/${X:-.}${Y:-%2E}/admin": false,
+		`https://a.corp.example/tools/${X}/.\t./admin`: false, "https://a.corp.example/tools/${X}/v1.2/mcp.json": true,
 
 		"https://open.example": true, "https://open.example/${X}": true, "https://open.example${X}": false,
 		"http://localhost:3000/mcp": true, "http://localhost:${PORT}/mcp": false,

@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,11 +64,20 @@ func (p urlPattern) matches(written string) bool {
 	switch {
 	case pathIsOpen:
 		// With no slash after the host yet, the variable could go on with the host.
-		return p.anyPath && strings.Count(known, "/") > 2 && strings.HasPrefix(path, allowed+"/")
+		return p.anyPath && strings.Count(known, "/") > 2 && strings.HasPrefix(path, allowed+"/") && (allowed == "" || !mayClimb(written))
 	case p.anyPath:
 		return strings.HasPrefix(path+"/", allowed+"/")
 	}
 	return strings.TrimSuffix(path, "/") == allowed && (p.anyQuery || !open && u.RawQuery == p.url.RawQuery)
+}
+
+// mayClimb reports whether what is written beside a variable, or as its default, can make a ".." of the path.
+func mayClimb(written string) bool {
+	_, rest, _ := strings.Cut(written, "://")
+	_, path, _ := strings.Cut(rest, "/")
+	// A variable can be empty, and clients drop tabs and line breaks, so two dots need not stand together.
+	climbs, _ := regexp.MatchString(`(?i)\\|%5c|(\.|%2e)([[:cntrl:]}]|\$\w+|\$?\{[^./%}]*)*(\.|%2e)`, path)
+	return climbs
 }
 
 func (p urlPattern) matchesOrigin(u *url.URL) bool {
