@@ -71,9 +71,8 @@ func (p *project) observeDirectly(ctx context.Context, pair *pair, may consent, 
 	if r.obstacle != nil && seen.LocalFault() && seen.ProxyFault != "" {
 		r.obstacle.message = seen.ProxyFault
 	}
-	sentAll, openedBefore := len(a.options.Header) > 0 && len(a.withheld) == 0, len(locked.Credentials) > 0 && !locked.Gated
-	if r.gated() && (sentAll || openedBefore) {
-		r.obstacle = &obstacle{reason: "credentials_refused", message: "it did not accept the credentials"}
+	if refusal := a.refusal(seen, &r, locked); refusal != nil {
+		r.obstacle, r.report = refusal, check.Report{}
 	}
 	return r
 }

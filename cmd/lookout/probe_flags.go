@@ -15,7 +15,9 @@ import (
 
 	"github.com/mcplookout/lookout/access/login"
 	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/probe"
+	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -89,10 +91,28 @@ func (f *serverFlags) probeURL(ctx context.Context, url string, options probe.Op
 		}
 	}
 	seen, err := probe.Run(ctx, options)
-	if err == nil && seen.LocalFault() && seen.ProxyFault != "" {
+	if err != nil {
+		return nil, err
+	}
+	if seen.LocalFault() && seen.ProxyFault != "" {
 		return nil, errors.New(seen.ProxyFault)
 	}
-	return seen, err
+	return seen, deadKey(seen, options)
+}
+
+// deadKey is the error for a run that failed, or may have, for a login's token or a key in the URL.
+func deadKey(seen *observation.Observation, options probe.Options) error {
+	usedLogin, keyInURL := options.Tokens != nil && options.Header.Get("Authorization") == "", redact.MayHoldKey(options.URL)
+	if !usedLogin && !keyInURL {
+		return nil
+	}
+	switch state := check.Run(seen, nil).Facts.Availability; {
+	case keyInURL && check.NotFound(seen, state):
+		return errors.New(redact.URL(options.URL) + " " + check.KeyNotFound)
+	case usedLogin && check.RefusesCredentials(seen, state):
+		return fmt.Errorf("%s refuses the login's token; %w", redact.URL(options.URL), probe.ErrLoginNeeded)
+	}
+	return nil
 }
 
 // readListText reads a FILE argument, which may be a URL that lacks its scheme.

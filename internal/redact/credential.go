@@ -71,3 +71,9 @@ func mayBeToken(name string) bool {
 	}
 	return len(name) > 10 && 4*capitalsAndDigits > len(name)
 }
+
+// MayHoldKey reports whether a key may stand in a URL's path or query.
+func MayHoldKey(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (Path(u.EscapedPath()) != u.EscapedPath() || HasCredential(&url.URL{RawQuery: u.RawQuery}))
+}
