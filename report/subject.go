@@ -163,7 +163,7 @@ func (v *Views) resolved(target string, t typed, m matches, r Resolution) Subjec
 func (s *Subject) sayHowItIsRead(e store.Endpoint, askedWithCredential bool) {
 	switch {
 	case e.CredentialFault != "":
-		s.say("The operator's credentials for it do not work, so it is not being read; the operator must log in again or renew them.")
+		s.say("The operator's credentials for it cannot be used, so it is not being read; 'lookout list --json' tells the operator why.")
 	case e.Credentials != nil:
 		s.say("It is read with the operator's credentials; others may be shown other tools.")
 	case askedWithCredential:

@@ -43,6 +43,8 @@ type LoggedCorrection struct {
 	Envelope attest.Envelope `json:"envelope"`
 	// LogIndex is its leaf's place in the log, and nil while it is queued.
 	LogIndex *int64 `json:"log_index"`
+	// InPrivateLog says that the place is in the private log.
+	InPrivateLog bool `json:"in_private_log,omitempty"`
 }
 
 // CorrectionLog is a page of all corrections, newest first.
@@ -120,7 +122,11 @@ func (s *Service) rerank(ctx context.Context, listing store.Listing, endpointID 
 	others = slices.DeleteFunc(others, func(l store.Listing) bool { return l.ID == listing.ID })
 	for _, l := range append(others, listing) {
 		var batch store.ScoreBatch
-		if _, err := s.addToBatch(ctx, &batch, l); err == nil {
+		reading, err := s.store.Listings.Audience(ctx, l)
+		if err != nil {
+			continue
+		}
+		if _, err := s.addToBatch(reading, &batch, l); err == nil {
 			_ = s.store.Scores.Put(ctx, batch)
 		}
 	}
@@ -181,11 +187,11 @@ func (s *Service) logged(ctx context.Context, c store.Correction) (entry LoggedC
 		return entry, err
 	}
 	entry.Envelope = sign.Envelope(attest.Statement{Type: c.Signed.PayloadType, Payload: c.Signed.Payload, KeyID: c.Signed.KeyID, Signature: c.Signed.Signature})
-	index, err := s.store.Log.LeafPosition(ctx, store.Entry{Kind: store.ActionEntry, ID: c.ID})
+	in, index, err := ledger.Log{Archive: s.store}.Find(ctx, store.Entry{Kind: store.ActionEntry, ID: c.ID})
 	if errors.Is(err, store.ErrNotFound) {
 		return entry, nil
 	}
-	entry.LogIndex = &index
+	entry.LogIndex, entry.InPrivateLog = &index, in.Stored().IsPrivate()
 	return entry, err
 }
 

@@ -70,12 +70,6 @@ func (s *server) clientAddress(r *http.Request) netip.Addr {
 	return cmp.Or(client, peer)
 }
 
-// fromThisMachine reports a loopback peer that shows no sign of being a proxy.
-func fromThisMachine(r *http.Request) bool {
-	return peerAddress(r).IsLoopback() && !slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip", "Via"},
-		func(name string) bool { return r.Header.Get(name) != "" })
-}
-
 func peerAddress(r *http.Request) netip.Addr { return parseAddress(r.RemoteAddr) }
 
 // parseAddress gives the zero Addr for what is not an address with a port.

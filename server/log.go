@@ -14,37 +14,40 @@ import (
 	"github.com/mcplookout/lookout/keys/ring"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/store/ledger"
 )
 
 const maxLeaves = 1000
 
-type logView func(context.Context, url.Values, store.LogHead) (any, error)
+type logView func(context.Context, url.Values, ledger.Log, store.LogHead) (any, error)
 
 // fromHead answers from one head, so that nothing is served that a committed checkpoint does not cover.
-func (s *server) fromHead(view logView) http.HandlerFunc {
+func (s *server) fromHead(log ledger.Log, view logView) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		// A cache's old checkpoint would look like a rollback.
 		w.Header().Set("Cache-Control", "no-store")
-		if head, err := s.ledger.Head(r.Context()); err != nil {
+		if log.Stored().IsPrivate() && store.IsPublic(r.Context()) {
+			refuse(w, r, http.StatusNotFound, "The private log is shown only to the operator.")
+		} else if head, err := log.Head(r.Context()); err != nil {
 			s.fail(w, r, err)
 		} else {
-			s.view(func(ctx context.Context, q url.Values) (any, error) { return view(ctx, q, head) })(w, r)
+			s.view(func(ctx context.Context, q url.Values) (any, error) { return view(ctx, q, log, head) })(w, r)
 		}
 	}
 }
 
-func checkpoint(_ context.Context, _ url.Values, head store.LogHead) (any, error) {
+func checkpoint(_ context.Context, _ url.Values, _ ledger.Log, head store.LogHead) (any, error) {
 	return verbatim{"text/plain; charset=utf-8", head.Checkpoint}, nil
 }
 
-func (s *server) leaves(ctx context.Context, q url.Values, head store.LogHead) (any, error) {
+func leaves(ctx context.Context, q url.Values, log ledger.Log, head store.LogHead) (any, error) {
 	start, startErr := number(q, "start", head.Size, new(int64(0)))
 	count, countErr := number(q, "count", math.MaxInt64, new(int64(maxLeaves)))
 	if err := errors.Join(startErr, countErr); err != nil {
 		return nil, err
 	}
 	count = min(count, maxLeaves, head.Size-start)
-	leaves, err := s.Store.Log.Leaves(ctx, start, count)
+	leaves, err := log.Stored().Leaves(ctx, start, count)
 	if err == nil && int64(len(leaves)) != count {
 		err = store.ErrDamaged
 	}
@@ -55,7 +58,7 @@ func (s *server) leaves(ctx context.Context, q url.Values, head store.LogHead) (
 	}{start, head.Size, append([][]byte{}, leaves...)}, err
 }
 
-func (s *server) inclusion(ctx context.Context, q url.Values, head store.LogHead) (any, error) {
+func inclusion(ctx context.Context, q url.Values, log ledger.Log, head store.LogHead) (any, error) {
 	if head.Size == 0 {
 		return nil, report.ArgumentError("the log is empty")
 	}
@@ -63,10 +66,10 @@ func (s *server) inclusion(ctx context.Context, q url.Values, head store.LogHead
 	if err != nil {
 		return nil, err
 	}
-	return s.ledger.Prove(ctx, index, head)
+	return log.Prove(ctx, index, head)
 }
 
-func (s *server) consistency(ctx context.Context, q url.Values, head store.LogHead) (any, error) {
+func consistency(ctx context.Context, q url.Values, log ledger.Log, head store.LogHead) (any, error) {
 	to, err := number(q, "to", head.Size, &head.Size)
 	if err != nil {
 		return nil, err
@@ -74,7 +77,7 @@ func (s *server) consistency(ctx context.Context, q url.Values, head store.LogHe
 	var proof tlog.TreeProof
 	from, err := number(q, "from", to, nil)
 	if from > 0 {
-		proof, err = tlog.ProveTree(to, from, s.Store.Log.Tree(ctx))
+		proof, err = tlog.ProveTree(to, from, log.Stored().Tree(ctx))
 	}
 	return struct {
 		From   int64          `json:"from"`
@@ -83,7 +86,7 @@ func (s *server) consistency(ctx context.Context, q url.Values, head store.LogHe
 	}{from, to, append(tlog.TreeProof{}, proof...)}, err
 }
 
-func (s *server) handovers(context.Context, url.Values, store.LogHead) (any, error) {
+func (s *server) handovers(context.Context, url.Values, ledger.Log, store.LogHead) (any, error) {
 	handovers, err := s.Keys.Handovers()
 	return map[string][]ring.Handover{"handovers": handovers}, err
 }

@@ -51,11 +51,17 @@ func (c archiveCollector) collect(ctx context.Context, out chan<- prometheus.Met
 	if err != nil {
 		return err
 	}
+	var private store.LogHead
+	if !c.public {
+		if private, err = c.archive.Log.Private().Head(ctx); err != nil {
+			return err
+		}
+	}
 	queued, err := c.archive.Log.Queued(ctx)
 	if err != nil {
 		return err
 	}
-	out <- gauge("log_size", "Leaves in the transparency log.", float64(head.Size), nil)
+	out <- gauge("log_size", "Leaves in the transparency logs.", float64(head.Size+private.Size), nil)
 	out <- gauge("log_queue_depth", "Signed statements that are not in the log yet.", float64(queued), nil)
 
 	if err := c.collectTracked(ctx, out); err != nil {

@@ -89,8 +89,8 @@ func everyQuestion(h instance, targets ...string) (questions []question) {
 	return slices.Compact(questions)
 }
 
-// The log's size and hashes count every run, the process's own figures and the lag follow the real clock, and a claim's token and secret are random.
-var unsteady = regexp.MustCompile(`lookout-(claim|secret)-\w+|(?m:^(go_|process_|lookout_log_|lookout_schedule_lag).*$)`)
+// The process's own figures and the lag follow the real clock, and a claim's token and secret are random.
+var unsteady = regexp.MustCompile(`lookout-(claim|secret)-\w+|(?m:^(go_|process_|lookout_schedule_lag).*$)`)
 
 func TestWithoutATokenEveryAnswerIsAsIfNothingPrivateWereTracked(t *testing.T) {
 	t.Run("sqlite", func(t *testing.T) { walkWithoutAToken(t, "") })
@@ -142,13 +142,13 @@ func walkWithoutAToken(t *testing.T, database string) {
 	o.Run("corp/vault")
 	o.Approve("corp/vault")
 	o.Choose("corp/vault", true, 0)
+	correct(t, o, "corp/vault")
 	internal.SetTools(strings.Replace(hiddenTools, "Exports", "Mails", 1))
 	days("corp/vault", "corp/tenant")
 
 	for i, after := range answers() {
 		q := questions[i]
-		aboutLog := strings.HasPrefix(q[1], "/log/") || strings.HasPrefix(q[1], "/keys") || strings.Contains(before[i], `"checkpoint"`)
-		if aboutLog && regexp.MustCompile(`corp/|zebrafish|payroll|`+internal.Origin).MatchString(after) || !aboutLog && after != before[i] {
+		if after != before[i] {
 			at := 0
 			for at < min(len(after), len(before[i])) && after[at] == before[i][at] {
 				at++
@@ -162,7 +162,7 @@ func walkWithoutAToken(t *testing.T, database string) {
 			shown[strings.Split(q[1], "?")[0]] = true
 		}
 	}
-	for _, path := range []string{"/", "/mcp", "/servers", "/feed.atom", "/metrics", "/scores", "/api/v1/search", "/api/v1/report"} {
+	for _, path := range []string{"/", "/mcp", "/servers", "/feed.atom", "/metrics", "/scores", "/api/v1/search", "/api/v1/report", "/corrections"} {
 		if !shown[path] {
 			t.Errorf("with a token, %s does not show what is private", path)
 		}
@@ -181,7 +181,7 @@ func TestWhoIsTheOperator(t *testing.T) {
 		"proxied":         {headers: []string{"X-Forwarded-For", "127.0.0.1"}},
 		"a trusted proxy": {options: server.Options{TrustedProxies: loopback}},
 		"a public URL":    {options: server.Options{PublicURL: public}},
-		"a stale cookie":  {options: server.Options{PublicURL: public}, headers: []string{"Cookie", "lookout_token=lookout-token-old"}},
+		"a stale cookie":  {options: server.Options{PublicURL: public}, headers: []string{"Cookie", "lookout_session=old"}},
 	} {
 		s := newInstance(t, test.options)
 		must(track.Track(t.Context(), s.Store, track.Request{URL: "http://127.0.0.1:1/mcp", Name: "corp/vault"}, s.Now()))
@@ -210,7 +210,7 @@ func TestAPrivateInstanceAsksForAToken(t *testing.T) {
 	var cookie *http.Cookie
 	for next, want := range map[string]string{"/servers?q=a": "/servers?q=a", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/", "/\t/other.example": "/"} {
 		w := question{"POST", "/sign-in", url.Values{"token": {token}, "next": {next}}.Encode()}.put(s)
-		if cookie = w.Result().Cookies()[0]; w.Header().Get("Location") != want || !cookie.HttpOnly {
+		if cookie = w.Result().Cookies()[0]; w.Header().Get("Location") != want || !cookie.HttpOnly || strings.Contains(token, cookie.Value) || strings.Contains(cookie.Value, token) {
 			t.Errorf("next=%q: %v", next, w.Header())
 		}
 	}

@@ -31,7 +31,10 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 	mcp := s.limited(s.received(s.mcp()))
 	// Pages have no rate limit, so they get a pool that leaves half of the store's connections, and of the cores, to other work.
 	pagePool := limit.NewPool("pages", min(max(runtime.GOMAXPROCS(0)/2, 1), 6))
-	log := func(view logView) http.Handler { return s.built(pagePool, s.fail, s.fromHead(view)) }
+	log := func(view logView) http.Handler { return s.built(pagePool, s.fail, s.fromHead(s.ledger, view)) }
+	privateLog := func(view logView) http.Handler {
+		return s.built(pagePool, s.fail, s.fromHead(s.ledger.Private(), view))
+	}
 	routes := []route{
 		{"/mcp", mcp},
 		{"/mcp/{$}", mcp},
@@ -62,10 +65,14 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 
 		{"GET /schemas/config.v1.json", static(s.view(s.configSchema))},
 		{"GET /log/checkpoint", log(checkpoint)},
-		{"GET /log/leaves", log(s.leaves)},
-		{"GET /log/inclusion", log(s.inclusion)},
-		{"GET /log/consistency", log(s.consistency)},
+		{"GET /log/leaves", log(leaves)},
+		{"GET /log/inclusion", log(inclusion)},
+		{"GET /log/consistency", log(consistency)},
 		{"GET /log/handovers", log(s.handovers)},
+		{"GET /log/private/checkpoint", privateLog(checkpoint)},
+		{"GET /log/private/leaves", privateLog(leaves)},
+		{"GET /log/private/inclusion", privateLog(inclusion)},
+		{"GET /log/private/consistency", privateLog(consistency)},
 	}
 	for _, page := range pages.Routes() {
 		pool := pagePool

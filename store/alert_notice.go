@@ -15,18 +15,22 @@ type Notice struct {
 // The types of notice.
 const (
 	NoticeLoginNeeded         = "endpoint.login_needed"
+	NoticeLoginUnavailable    = "endpoint.login_unavailable"
 	NoticeCertificateExpiring = "endpoint.certificate_expiring"
 )
 
-// SetCredentialFault says why an endpoint's credentials cannot be used, or with "" that they can.
-// It queues one alert for as long as they cannot.
-func (s Endpoints) SetCredentialFault(ctx context.Context, id int64, why string, now time.Time) error {
+// SetCredentialFault says why an endpoint's credentials cannot be used, or with no notice that they can.
+// It queues one alert for as long as they cannot, and a second if what could have passed turns out to need a person.
+func (s Endpoints) SetCredentialFault(ctx context.Context, id int64, fault Notice, now time.Time) error {
 	return s.write(ctx, func(t *tx) {
-		const set = `UPDATE endpoints SET credential_fault = $2 WHERE id = $1`
-		if why != "" && t.change(ctx, set+` AND credential_fault IS NULL`, id, storable(why)) > 0 {
-			t.notify(ctx, id, now, Notice{NoticeLoginNeeded, why})
+		if fault.Type == "" {
+			t.exec(ctx, `UPDATE endpoints SET credential_fault = NULL, credential_alert = NULL WHERE id = $1`, id)
+			return
 		}
-		t.exec(ctx, set, id, nullable(storable(why)))
+		if t.change(ctx, `UPDATE endpoints SET credential_alert = $2 WHERE id = $1 AND coalesce(credential_alert, '') NOT IN ($2, $3)`, id, fault.Type, NoticeLoginNeeded) > 0 {
+			t.notify(ctx, id, now, fault)
+		}
+		t.exec(ctx, `UPDATE endpoints SET credential_fault = $2 WHERE id = $1`, id, storable(fault.Summary))
 	})
 }
 

@@ -22,7 +22,8 @@ import (
 // Size counts the rows that the other methods will give.
 func (s Audit) Size(ctx context.Context) (int64, error) {
 	return one(ctx, s.reader, column[int64], `SELECT (SELECT count(*) FROM runs) + (SELECT count(*) FROM blobs) + (SELECT count(*) FROM actions)
-		+ (SELECT count(*) FROM baselines) + (SELECT count(*) FROM log_leaves) + (SELECT count(*) FROM endpoints) + (SELECT count(*) FROM events)`)
+		+ (SELECT count(*) FROM baselines) + (SELECT count(*) FROM log_leaves) + (SELECT count(*) FROM private_log_leaves)
+		+ (SELECT count(*) FROM endpoints) + (SELECT count(*) FROM events)`)
 }
 
 // Audited is a row as the audit found it. If it is Unreadable, Value may be incomplete.
@@ -76,11 +77,12 @@ type LogTrace struct {
 }
 
 func traceColumns(kind EntryKind, id string) string {
-	return fmt.Sprintf(`l.position, coalesce(l.leaf, (SELECT q.leaf FROM log_queue q WHERE q.kind = %d AND q.entry_id = %s LIMIT 1))`, kind, id)
+	return fmt.Sprintf(`coalesce(l.position, pl.position), coalesce(l.leaf, pl.leaf, (SELECT q.leaf FROM log_queue q WHERE q.kind = %d AND q.entry_id = %s LIMIT 1))`, kind, id)
 }
 
 func traceJoin(kind EntryKind, id string) string {
-	return fmt.Sprintf(` LEFT JOIN log_leaves l ON l.kind = %d AND l.entry_id = %s`, kind, id)
+	return fmt.Sprintf(` LEFT JOIN log_leaves l ON l.kind = %d AND l.entry_id = %s
+		LEFT JOIN private_log_leaves pl ON pl.kind = %[1]d AND pl.entry_id = %[2]s`, kind, id)
 }
 
 // TracedRun is a run with its endpoint, whose URL is empty if it is gone.
@@ -187,11 +189,11 @@ func entryStored() string {
 		OR (x.kind = %d AND EXISTS (SELECT 1 FROM actions WHERE id = x.entry_id))`, RunEntry, ActionEntry)
 }
 
-// Leaves gives every leaf, in order, with its position as the ID.
-func (s Audit) Leaves(ctx context.Context) iter.Seq2[Audited[TracedLeaf], error] {
-	return pages(ctx, s, `SELECT coalesce(max(position), 0) FROM log_leaves`, 1000, scanTracedLeaf,
+// Leaves gives every leaf of a log, in order, with its position as the ID.
+func (s Audit) Leaves(ctx context.Context, log Log) iter.Seq2[Audited[TracedLeaf], error] {
+	return pages(ctx, s, `SELECT coalesce(max(position), 0) FROM `+log.table("log_leaves"), 1000, scanTracedLeaf,
 		`SELECT x.position, x.kind, x.entry_id, x.leaf, x.hashes, FALSE, `+entryStored()+`
-		FROM log_leaves x WHERE x.position > $1 AND x.position <= $2 ORDER BY x.position LIMIT $3`)
+		FROM `+log.table("log_leaves")+` x WHERE x.position > $1 AND x.position <= $2 ORDER BY x.position LIMIT $3`)
 }
 
 // Queue gives every leaf that waits to enter the log.
@@ -202,8 +204,8 @@ func (s Audit) Queue(ctx context.Context) iter.Seq2[Audited[TracedLeaf], error] 
 }
 
 // LeavesPastHead counts the leaves that no checkpoint covers. A sound log has none at any moment.
-func (s Audit) LeavesPastHead(ctx context.Context) (int64, error) {
-	return one(ctx, s.reader, column[int64], `SELECT count(*) FROM log_leaves WHERE position >= (SELECT max(size) FROM log_head)`)
+func (s Audit) LeavesPastHead(ctx context.Context, log Log) (int64, error) {
+	return one(ctx, s.reader, column[int64], `SELECT count(*) FROM `+log.table("log_leaves")+` WHERE position >= (SELECT max(size) FROM `+log.table("log_head")+`)`)
 }
 
 // File returns what SQLite finds wrong with its own pages and indexes. PostgreSQL has no such command.

@@ -18,7 +18,7 @@ type Action struct {
 
 // putAction stores an action and queues it for the log.
 func (t *tx) putAction(ctx context.Context, a Action) int64 {
-	id := t.id(ctx, `INSERT INTO actions (at, payload_type, payload, key_id, signature) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
+	id := t.insertTimed(ctx, "actions", `at, payload_type, payload, key_id, signature`, `$1, $2, $3, $4, $5`,
 		millis(a.At), a.PayloadType, a.Payload, a.KeyID, a.Signature)
 	t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf) VALUES ($1, $2, $3)`, int64(ActionEntry), id, a.Leaf[:])
 	return id

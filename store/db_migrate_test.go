@@ -28,6 +28,8 @@ func TestMigrationsNeverChange(t *testing.T) {
 		"migrations/sqlite/00005_private.sql":        "c1b2ce339c1226d9",
 		"migrations/postgres/00006_retention.sql":    "4ae224fcd944def1",
 		"migrations/sqlite/00006_retention.sql":      "87f6684465ead0f8",
+		"migrations/postgres/00007_private_log.sql":  "2d39efb9529d8a05",
+		"migrations/sqlite/00007_private_log.sql":    "4eed20fed5c99aa1",
 	}
 	found := map[string]string{}
 	for _, database := range []string{"sqlite", "postgres"} {

@@ -70,7 +70,7 @@ type EventDetail struct {
 }
 
 func (t *tx) putEvent(ctx context.Context, e Event) int64 {
-	return t.id(ctx, `INSERT INTO events (listing_id, endpoint_id, kind, at, since, run_uuid, detail) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
+	return t.insertTimed(ctx, "events", `listing_id, endpoint_id, kind, at, since, run_uuid, detail`, `$1, $2, $3, $4, $5, $6, $7`,
 		nullable(e.ListingID), nullable(e.EndpointID), e.Kind, millis(e.At), millis(e.Since), runIDBytes(e.RunID), t.pack(e.Detail))
 }
 

@@ -76,7 +76,7 @@ func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate
 func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update ListingUpdate) []int64 {
 	touched := t.ids(ctx, `UPDATE listing_endpoints SET position = NULL
 		WHERE listing_id = $1 AND position IS NOT NULL RETURNING endpoint_id`, l.ID)
-	credentials := t.putTracking(ctx, l, update.Tracking)
+	before, credentials := len(touched), t.putTracking(ctx, l, update.Tracking)
 	for position, url := range update.URLs {
 		key := identity(url, l.Ref, credentials)
 		if l.Source == SourceOperator && l.Status.Listed() {
@@ -92,6 +92,9 @@ func (t *tx) linkEndpoints(ctx context.Context, now time.Time, l Listing, update
 			t.setNetwork(ctx, id, update.Network)
 		}
 		touched = append(touched, id)
+	}
+	if before > 0 && !slices.Contains(touched[before:], touched[0]) { // the operator's listings have one endpoint
+		t.leaveEndpoint(ctx, l, touched[0])
 	}
 	// What the operator has just asked for goes ahead of any backlog.
 	due := now

@@ -41,20 +41,23 @@ func scanLogHead(row scanner) (head LogHead, err error) {
 
 // Head returns the latest committed head.
 func (s Log) Head(ctx context.Context) (LogHead, error) {
-	return one(ctx, s.reader, scanLogHead, `SELECT size, checkpoint FROM log_head`)
+	return one(ctx, s.reader, scanLogHead, `SELECT size, checkpoint FROM `+s.table("log_head"))
 }
 
-// Queued counts the statements that wait to enter the log.
+// Queued counts the statements that wait to enter a log that the reader may see.
 func (s Log) Queued(ctx context.Context) (int64, error) {
+	if IsPublic(ctx) {
+		return s.Waiting(ctx)
+	}
 	return one(ctx, s.reader, column[int64], `SELECT count(*) FROM log_queue`)
 }
 
-// Sequence moves all that is queued into the log. The head's row is locked for each batch, so any
+// Sequence moves all that is queued for it into the log. The head's row is locked for each batch, so any
 // number of processes make one sequencer, and a checkpoint commits together with its leaves.
 // With nothing queued, it signs the same tree again, as is needed after a change of key.
 func (s Log) Sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) error {
 	for appended := sequenceBatch; appended == sequenceBatch; {
-		err := s.write(ctx, func(t *tx) { appended = t.sequence(ctx, sign) })
+		err := s.write(ctx, func(t *tx) { appended = t.sequence(ctx, s, sign) })
 		if err != nil {
 			return fmt.Errorf("appending to the log: %w", err)
 		}
@@ -68,17 +71,20 @@ type queuedLeaf struct {
 	leaf  []byte
 }
 
-func (t *tx) sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error)) int {
-	head := txOne(ctx, t, scanLogHead, `SELECT size, checkpoint FROM log_head`+t.forUpdate())
+func (t *tx) sequence(ctx context.Context, log Log, sign func(tlog.Tree) ([]byte, error)) int {
+	head := t.lockLogs(ctx)
+	if log.private {
+		head = t.beginPrivate(ctx)
+	}
 	queue := txList(ctx, t, func(row scanner) (q queuedLeaf, err error) {
 		err = row.Scan(&q.id, &q.entry.Kind, &q.entry.ID, &q.leaf)
 		return q, err
-	}, `SELECT id, kind, entry_id, leaf FROM log_queue ORDER BY id LIMIT $1`, sequenceBatch)
-	tree := newTreeReader(ctx, t)
+	}, `SELECT id, kind, entry_id, leaf FROM log_queue q WHERE `+log.takes()+` ORDER BY id LIMIT $1`, sequenceBatch)
+	tree := log.newTreeReader(ctx, t)
 	for _, q := range queue {
 		hashes, err := tlog.StoredHashes(head.Size, q.leaf, tree)
 		t.fail(err)
-		t.exec(ctx, `INSERT INTO log_leaves (position, kind, entry_id, leaf, hashes) VALUES ($1, $2, $3, $4, $5)`,
+		t.exec(ctx, `INSERT INTO `+log.table("log_leaves")+` (position, kind, entry_id, leaf, hashes) VALUES ($1, $2, $3, $4, $5)`,
 			head.Size, int64(q.entry.Kind), q.entry.ID, q.leaf, tree.remember(head.Size, hashes))
 		// One by one: on PostgreSQL a lower id can still be on its way to a commit.
 		t.exec(ctx, `DELETE FROM log_queue WHERE id = $1`, q.id)
@@ -90,23 +96,23 @@ func (t *tx) sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error))
 	}
 	checkpoint, err := sign(tlog.Tree{N: head.Size, Hash: root})
 	t.fail(err)
-	t.exec(ctx, `UPDATE log_head SET size = $1, checkpoint = $2`, head.Size, checkpoint)
+	t.exec(ctx, `UPDATE `+log.table("log_head")+` SET size = $1, checkpoint = $2`, head.Size, checkpoint)
 	return len(queue)
 }
 
-// LeafPosition returns where in the log an entry is, or ErrNotFound while it is queued.
+// LeafPosition returns where in the log an entry is, or ErrNotFound if it is queued or in the other log.
 func (s Log) LeafPosition(ctx context.Context, entry Entry) (int64, error) {
-	return one(ctx, s.reader, column[int64], `SELECT position FROM log_leaves WHERE kind = $1 AND entry_id = $2`, int64(entry.Kind), entry.ID)
+	return one(ctx, s.reader, column[int64], `SELECT position FROM `+s.table("log_leaves")+` WHERE kind = $1 AND entry_id = $2`, int64(entry.Kind), entry.ID)
 }
 
 // Leaves returns up to count leaves from a position on.
 func (s Log) Leaves(ctx context.Context, start, count int64) ([][]byte, error) {
-	return list(ctx, s.reader, column[[]byte], `SELECT leaf FROM log_leaves WHERE position >= $1 AND position < $2 ORDER BY position`, start, start+count)
+	return list(ctx, s.reader, column[[]byte], `SELECT leaf FROM `+s.table("log_leaves")+` WHERE position >= $1 AND position < $2 ORDER BY position`, start, start+count)
 }
 
 // Tree reads the log's hashes, for the proofs of package tlog.
 func (s Log) Tree(ctx context.Context) tlog.HashReader {
-	return newTreeReader(ctx, s.reader)
+	return s.newTreeReader(ctx, s.reader)
 }
 
 // treeReader finds a tree hash in the row of the leaf that completed its subtree.
@@ -115,9 +121,9 @@ type treeReader struct {
 	rows map[int64][]byte
 }
 
-func newTreeReader(ctx context.Context, q querier) *treeReader {
+func (s Log) newTreeReader(ctx context.Context, q querier) *treeReader {
 	return &treeReader{rows: map[int64][]byte{}, read: func(position int64) ([]byte, error) {
-		return one(ctx, q, column[[]byte], `SELECT hashes FROM log_leaves WHERE position = $1`, position)
+		return one(ctx, q, column[[]byte], `SELECT hashes FROM `+s.table("log_leaves")+` WHERE position = $1`, position)
 	}}
 }
 

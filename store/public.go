@@ -19,6 +19,9 @@ func AsPublic(ctx context.Context) context.Context { return context.WithValue(ct
 // IsPublic reports whether reads under the context leave out what is private.
 func IsPublic(ctx context.Context) bool { return ctx.Value(publicKey{}) != nil }
 
+// unfiltered undoes AsPublic, for a statement that must look at what is private to leave it out.
+func unfiltered(ctx context.Context) context.Context { return context.WithValue(ctx, publicKey{}, nil) }
+
 // publicReads is the one place where privacy is enforced. It puts before a statement, under the name
 // of each table that it reads, that table less its private rows. It learns the tables from the schema,
 // so a new statement or table is covered without a word.
@@ -42,12 +45,12 @@ func (p *publicReads) tables(ctx context.Context) (map[string][]string, error) {
 		return p.conditions, nil
 	}
 	d := p.database
-	columns, err := list(context.WithValue(ctx, publicKey{}, nil), d.reader, func(row scanner) (c [2]string, err error) {
+	columns, err := list(unfiltered(ctx), d.reader, func(row scanner) (c [2]string, err error) {
 		err = row.Scan(&c[0], &c[1])
 		return c, err
 	}, d.dialect(`SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name`,
 		`SELECT t.relname::text, c.attname::text FROM pg_class t JOIN pg_attribute c ON c.attrelid = t.oid
-		WHERE t.relkind = 'r' AND pg_table_is_visible(t.oid) AND c.attname`)+` IN ('endpoint_id', 'listing_id')`)
+		WHERE t.relkind = 'r' AND pg_table_is_visible(t.oid) AND c.attname`)+` IN ('endpoint_id', 'former_endpoint_id', 'listing_id')`)
 	if err != nil {
 		return nil, fmt.Errorf("reading the archive's tables: %w", err)
 	}
@@ -55,9 +58,13 @@ func (p *publicReads) tables(ctx context.Context) (map[string][]string, error) {
 		"endpoints": {notPrivate("endpoint", "t.id")},
 		"listings":  {notPrivate("listing", "t.id")},
 		"hosts":     {`EXISTS (SELECT 1 FROM ` + d.dialect("main.", "") + `endpoints e WHERE e.host_id = t.id AND ` + notPrivate("endpoint", "e.id") + `)`},
+
+		"private_log_head":   {"FALSE"},
+		"private_log_leaves": {"FALSE"},
 	}
 	for _, c := range columns {
-		p.conditions[c[0]] = append(p.conditions[c[0]], notPrivate(strings.TrimSuffix(c[1], "_id"), "t."+c[1]))
+		subject := strings.TrimPrefix(strings.TrimSuffix(c[1], "_id"), "former_")
+		p.conditions[c[0]] = append(p.conditions[c[0]], notPrivate(subject, "t."+c[1]))
 	}
 	return p.conditions, nil
 }

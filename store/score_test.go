@@ -28,7 +28,8 @@ func TestEvidenceIsReadFromACursor(t *testing.T) {
 		if len(cooldown) != 1 || cooldown[0].Seq != first.Seq+1 || cooldown[0].Payload == nil {
 			t.Fatalf("after the first of two runs in one millisecond: %+v", cooldown)
 		}
-		sameAs(t, []Event{{ID: 2, Kind: "payee_changed", At: epoch, RunID: cooldown[0].ID}}, must(s.Events.After(ctx, e.ID, 1, 1))(t))
+		newest := must(s.Events.Page(ctx, EventPage{Limit: 3}))(t)
+		sameAs(t, []Event{{ID: newest[1].ID, Kind: "payee_changed", At: epoch, RunID: cooldown[0].ID}}, must(s.Events.After(ctx, e.ID, newest[2].ID, 1))(t))
 
 		today := DayOf(epoch)
 		counts := must(s.Scores.CountRevisions(ctx, today))(t)
@@ -37,15 +38,15 @@ func TestEvidenceIsReadFromACursor(t *testing.T) {
 		sameAs(t, []RevisionCount{{today, "2025-11-25", 1}}, must(s.Scores.RevisionsBetween(ctx, today-1, today))(t))
 
 		signed := Action{At: epoch, PayloadType: "type", Payload: []byte("{}"), KeyID: "key", Signature: []byte{1}}
-		corrections := []Correction{{ID: 2, ListingID: 1, EndpointID: e.ID, RunID: first.ID, Signed: signed}, {ID: 1, ListingID: 1, Signed: signed}}
-		must(s.Corrections.Add(ctx, corrections[1]))(t)
-		must(s.Corrections.Add(ctx, corrections[0]))(t)
+		corrections := []Correction{{ListingID: 1, EndpointID: e.ID, RunID: first.ID, Signed: signed}, {ListingID: 1, Signed: signed}}
+		corrections[1].ID = must(s.Corrections.Add(ctx, corrections[1]))(t)
+		corrections[0].ID = must(s.Corrections.Add(ctx, corrections[0]))(t)
 		if _, err := s.Corrections.Add(ctx, Correction{ListingID: 404, Signed: signed}); err == nil || must(s.Log.Queued(ctx))(t) != 5 {
 			t.Errorf("a correction that failed (%v) must queue no leaf", err)
 		}
 		sameAs(t, corrections, must(s.Corrections.Of(ctx, 1, 0))(t))
 		sameAs(t, corrections[:1], must(s.Corrections.Of(ctx, 7, e.ID))(t))
-		sameAs(t, corrections[1:], must(s.Corrections.Page(ctx, 2, 5))(t))
+		sameAs(t, corrections[1:], must(s.Corrections.Page(ctx, corrections[0].ID, 5))(t))
 	})
 }
 

@@ -90,8 +90,11 @@ type (
 	Schedule struct{ *database }
 	// Jobs are the job queue and the periodic jobs.
 	Jobs struct{ *database }
-	// Log is the transparency log.
-	Log struct{ *database }
+	// Log is the public transparency log, or the private one.
+	Log struct {
+		*database
+		private bool
+	}
 	// Alerts are the deliveries that wait for the webhook.
 	Alerts struct{ *database }
 	// Claims are owners' claims to endpoints.
@@ -114,7 +117,7 @@ func newStore(d *database) *Store {
 	d.reader.public = &publicReads{database: d}
 	return &Store{
 		d, Listings{d}, Directory{d}, Endpoints{d}, Runs{d}, Blobs{d}, Events{d},
-		Baselines{d}, Corrections{d}, Schedule{d}, Jobs{d}, Log{d}, Alerts{d},
+		Baselines{d}, Corrections{d}, Schedule{d}, Jobs{d}, Log{database: d}, Alerts{d},
 		Claims{d}, Resources{d}, Inflows{d}, Scores{d}, Settings{d}, Audit{d}, Tokens{d},
 	}
 }

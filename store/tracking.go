@@ -94,9 +94,7 @@ func (s Listings) Audience(ctx context.Context, l Listing) (context.Context, err
 // putTracking stores the operator's choices if there are new ones, and returns the credentials that apply.
 func (t *tx) putTracking(ctx context.Context, l Listing, chosen *Tracking) *Credentials {
 	switch {
-	case l.Source != SourceOperator: // which may have taken over an untracked name
-		t.exec(ctx, `DELETE FROM tracking WHERE listing_id = $1`, l.ID)
-		t.exec(ctx, `DELETE FROM private_listings WHERE id = $1`, l.ID)
+	case l.Source != SourceOperator:
 		return nil
 	case chosen != nil:
 		t.exec(ctx, `INSERT INTO tracking (listing_id, public, interval_ms, choices) VALUES ($1, $2, $3, $4)
@@ -146,15 +144,35 @@ const (
 
 // refreshPrivacy derives whether a listing is private, and then whether its endpoints are.
 func (t *tx) refreshPrivacy(ctx context.Context, listingID int64, operators bool) {
+	var hidden int64
+	if !operators { // it may have taken over an untracked name
+		t.exec(ctx, `DELETE FROM tracking WHERE listing_id = $1`, listingID)
+	}
+	wasHidden := t.change(ctx, `DELETE FROM private_listings WHERE id = $1`, listingID)
 	if operators {
-		t.exec(ctx, `DELETE FROM private_listings WHERE id = $1`, listingID)
-		t.exec(ctx, `INSERT INTO private_listings (id) SELECT k.listing_id FROM tracking k WHERE k.listing_id = $1 AND NOT k.public AND EXISTS
+		hidden = t.change(ctx, `INSERT INTO private_listings (id) SELECT k.listing_id FROM tracking k WHERE k.listing_id = $1 AND NOT k.public AND EXISTS
 			(SELECT 1 FROM listing_endpoints le JOIN endpoints e ON e.id = le.endpoint_id WHERE le.listing_id = $1 AND le.position IS NOT NULL
 			AND (e.credentials IS NOT NULL OR e.network IS DISTINCT FROM 'internet')) ON CONFLICT DO NOTHING`, listingID)
 		t.exec(ctx, `INSERT INTO private_endpoints (id) SELECT e.id FROM endpoints e WHERE `+linkedEndpoints+` AND NOT `+isShownToAll+` ON CONFLICT DO NOTHING`, listingID)
 	}
-	t.exec(ctx, `DELETE FROM private_endpoints WHERE id IN (SELECT e.id FROM endpoints e JOIN private_endpoints p ON p.id = e.id
-		WHERE `+linkedEndpoints+` AND `+isShownToAll+`)`, listingID)
+	shown := t.ids(ctx, `DELETE FROM private_endpoints WHERE id IN (SELECT e.id FROM endpoints e JOIN private_endpoints p ON p.id = e.id
+		WHERE `+linkedEndpoints+` AND `+isShownToAll+`) RETURNING id`, listingID)
+	if shown != nil || wasHidden > hidden {
+		t.publish(ctx, shown)
+	}
+}
+
+// leaveEndpoint ties what was kept under the operator's listing so far to the endpoint that it no
+// longer names. That stays as private as the endpoint is, whatever becomes of the name.
+func (t *tx) leaveEndpoint(ctx context.Context, l Listing, endpointID int64) {
+	if t.ids(ctx, `SELECT listing_id FROM tracking WHERE listing_id = $1`, l.ID) == nil {
+		return
+	}
+	const tie = ` SET former_endpoint_id = $1 WHERE former_endpoint_id IS NULL AND `
+	t.exec(ctx, `UPDATE score_days`+tie+`listing_id = $2`, endpointID, l.ID)
+	t.exec(ctx, `UPDATE corrections`+tie+`listing_id = $2`, endpointID, l.ID)
+	t.exec(ctx, `UPDATE score_history`+tie+`kind IN ('listing', 'host') AND name = $2`, endpointID, l.Ref)
+	t.exec(ctx, `DELETE FROM score_ranks WHERE listing_id = $1`, l.ID)
 }
 
 const setNetwork = `UPDATE endpoints SET network = $2 WHERE id = $1 AND network IS DISTINCT FROM 'internal'`

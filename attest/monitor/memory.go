@@ -24,6 +24,8 @@ type Snapshot struct {
 	SeenAt     time.Time      `json:"seen_at,omitzero"`
 	Keys       *keys.Document `json:"keys"`
 	Checkpoint string         `json:"checkpoint"`
+	// PrivateCheckpoint is empty unless the monitor is shown the private log.
+	PrivateCheckpoint string `json:"private_checkpoint,omitempty"`
 }
 
 // stateFormat is that of the state file and of saved evidence.
@@ -99,7 +101,8 @@ func readState(path string) (*Snapshot, error) {
 // keepEvidence saves evidence beside the state file, since the observatory may never serve it again.
 // The name follows what was served, so that a repeated finding makes one file.
 func keepEvidence(stateFile string, evidence Evidence) (string, error) {
-	served, err := json.Marshal(Snapshot{Keys: evidence.Served.Keys, Checkpoint: evidence.Remembered.Checkpoint + evidence.Served.Checkpoint})
+	served, err := json.Marshal(Snapshot{Keys: evidence.Served.Keys, Checkpoint: evidence.Remembered.Checkpoint + evidence.Served.Checkpoint,
+		PrivateCheckpoint: evidence.Remembered.PrivateCheckpoint + evidence.Served.PrivateCheckpoint})
 	if err != nil {
 		return "", err
 	}

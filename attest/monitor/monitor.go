@@ -3,6 +3,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,6 +66,7 @@ type Result struct {
 	Size         int64     `json:"tree_size"`
 	Root         string    `json:"root"`
 	PreviousSize *int64    `json:"previous_tree_size"`
+	PrivateSize  *int64    `json:"private_tree_size,omitempty"`
 	KeyIDs       []string  `json:"key_ids"`
 	Notes        []string  `json:"notes"`
 	Findings     []Finding `json:"findings"`
@@ -109,6 +111,9 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if remembered != nil {
 		c.Remembered, c.result.Status = *remembered, Consistent
 		c.holdToGiven(options.Keys)
+		if options.Accept && served.PrivateCheckpoint == "" {
+			c.Remembered.PrivateCheckpoint = ""
+		}
 	}
 	if err := c.compare(ctx, site); err != nil {
 		return nil, err
@@ -161,10 +166,8 @@ func (c *comparison) compare(ctx context.Context, site observatory) error {
 		return nil
 	}
 	c.signed = true
-	if c.Remembered.Checkpoint == "" {
-		return nil
-	}
-	err = c.compareLogs(ctx, site, head)
+	c.result.PreviousSize, err = c.compareLog(ctx, site, publicLog, c.Remembered.Checkpoint, head)
+	err = cmp.Or(err, c.comparePrivateLog(ctx, site))
 	if err != nil && len(c.result.Findings) > 0 {
 		c.notice("the logs could not be compared: %v", err)
 		return nil

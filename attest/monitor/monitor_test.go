@@ -256,3 +256,26 @@ func TestWhatIsNewerIsNoFinding(t *testing.T) {
 	w.answer(keysPath, http.StatusOK, []byte(`{"format_version": 2, "keys": {}}`))
 	w.cannotTell("from a newer version of Lookout")
 }
+
+func TestThePrivateLogIsHeldToItsPastToo(t *testing.T) {
+	w := newWatched(t)
+	listing := testbed.Must(w.Archive.Listings.ByID(t.Context(), 1))
+	testbed.Check(w.Archive.Listings.Put(t.Context(), w.Now(), store.ListingUpdate{Listing: listing, URLs: []string{testbed.Must(w.Archive.Endpoints.ByID(t.Context(), 1)).URL}, Tracking: new(store.Tracking)}))
+	w.Grow(1)
+	older := w.copyOf()
+	w.Grow(2)
+	if result := w.expect(Consistent); result.Size != 2 || *result.PrivateSize != 3 {
+		t.Fatalf("%+v", result)
+	}
+	w.serve(older)
+	w.expect(Inconsistent, Rollback)
+	w.Grow(3)
+	w.expect(Inconsistent, Fork)
+
+	w.answer("/log/private/", http.StatusNotFound, nil)
+	w.cannotTell("private log")
+	w.options.Accept = true
+	w.expect(Consistent)
+	w.options.Accept = false
+	w.expect(Consistent)
+}

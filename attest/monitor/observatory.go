@@ -13,7 +13,9 @@ import (
 )
 
 const (
-	checkpointPath = "/log/checkpoint"
+	publicLog      = "/log"
+	privateLog     = "/log/private"
+	checkpointPath = publicLog + "/checkpoint"
 	keysPath       = "/.well-known/lookout-keys.json"
 	maxAnswer      = 1 << 20
 	maxCheckpoint  = 64 << 10
@@ -27,11 +29,21 @@ type observatory struct {
 	client *fetch.Client
 }
 
-// snapshot reads the checkpoint first: the other way round, a rotation in between would leave it
+// snapshot reads the checkpoints first: the other way round, a rotation in between would leave one
 // signed by a key that the document does not list.
 func (o observatory) snapshot(ctx context.Context) (Snapshot, error) {
 	checkpoint, err := o.read(ctx, checkpointPath, maxCheckpoint)
 	if err != nil {
+		return Snapshot{}, err
+	}
+	private, err := o.get(ctx, privateLog+"/checkpoint", maxCheckpoint)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	// A front that passes on only the public routes may refuse it in any way.
+	if private.Status/100 == 4 && private.Status != http.StatusTooManyRequests {
+		private.Body = nil
+	} else if err := private.Err(); err != nil {
 		return Snapshot{}, err
 	}
 	text, err := o.read(ctx, keysPath, maxAnswer)
@@ -42,7 +54,7 @@ func (o observatory) snapshot(ctx context.Context) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, fmt.Errorf("%s%s: %w", o.base, keysPath, err)
 	}
-	return Snapshot{Keys: document, Checkpoint: string(checkpoint)}, nil
+	return Snapshot{Keys: document, Checkpoint: string(checkpoint), PrivateCheckpoint: string(private.Body)}, nil
 }
 
 func (o observatory) handovers(ctx context.Context) ([]ring.Handover, error) {
@@ -57,11 +69,11 @@ func (o observatory) handovers(ctx context.Context) ([]ring.Handover, error) {
 	return answer.Handovers, err
 }
 
-func (o observatory) consistency(ctx context.Context, from, to int64) (tlog.TreeProof, error) {
+func (o observatory) consistency(ctx context.Context, log string, from, to int64) (tlog.TreeProof, error) {
 	var answer struct {
 		Hashes tlog.TreeProof `json:"hashes"`
 	}
-	response, err := o.get(ctx, fmt.Sprintf("/log/consistency?from=%d&to=%d", from, to), maxAnswer)
+	response, err := o.get(ctx, fmt.Sprintf("%s/consistency?from=%d&to=%d", log, from, to), maxAnswer)
 	if err == nil {
 		err = response.JSON(&answer)
 	}

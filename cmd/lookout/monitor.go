@@ -90,6 +90,9 @@ func printMonitor(w io.Writer, result *monitor.Result) {
 	if before := result.PreviousSize; before != nil && *before != result.Size {
 		size += ", was " + text.Number(int(*before))
 	}
+	if private := result.PrivateSize; private != nil && *private > 0 {
+		size += "; the private log has " + text.Number(int(*private))
+	}
 	p.Heading(result.URL, map[monitor.Status]term.Span{
 		monitor.Pinned:       term.Good.Of(": first look, keys and checkpoint pinned"),
 		monitor.Consistent:   term.Good.Of(": consistent with the last look"),
@@ -114,8 +117,9 @@ func printMonitor(w io.Writer, result *monitor.Result) {
 	if result.Evidence == nil {
 		return
 	}
-	printSnapshot(p, "Remembered", result.Evidence.Remembered)
-	printSnapshot(p, "Served", result.Evidence.Served)
+	private := result.Evidence.Remembered.PrivateCheckpoint != result.Evidence.Served.PrivateCheckpoint
+	printSnapshot(p, "Remembered", result.Evidence.Remembered, private)
+	printSnapshot(p, "Served", result.Evidence.Served, private)
 	p.Gap()
 	if result.EvidenceFile != nil {
 		p.Line(0, term.Plain.Of("The evidence is saved in "+*result.EvidenceFile))
@@ -125,11 +129,14 @@ func printMonitor(w io.Writer, result *monitor.Result) {
 	}
 }
 
-func printSnapshot(p *term.Printer, title string, snapshot monitor.Snapshot) {
+func printSnapshot(p *term.Printer, title string, snapshot monitor.Snapshot, withPrivate bool) {
 	if snapshot.Checkpoint == "" {
 		return
 	}
 	p.Heading(fmt.Sprintf("%s checkpoint, seen at %s", title, snapshot.SeenAt.Format(time.RFC3339)))
+	if withPrivate {
+		snapshot.Checkpoint += "\n" + snapshot.PrivateCheckpoint
+	}
 	for line := range strings.Lines(snapshot.Checkpoint) {
 		p.Line(2, term.Plain.Of(strings.TrimSuffix(line, "\n")))
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -65,8 +66,12 @@ func (c *serveCommand) whoSeesWhat(listening net.Addr) string {
 		return "It is private: everything but /healthz and /readyz takes " + token + "."
 	case c.probing.publicURL != "" || len(c.web.server.TrustedProxies) > 0:
 		return "Anyone who can reach it sees what is public. What is private (" + private + ") takes " + token + "."
-	case listening.(*net.TCPAddr).IP.IsLoopback():
-		return "Only this machine can reach it, and sees everything, including what is private (" + private + "). Behind a reverse proxy, give --public-url or --private."
 	}
-	return "Anyone who can reach it sees what is public. What is private (" + private + ") is shown to clients on this machine's loopback, and with " + token + "."
+	direct := fmt.Sprintf("What is private (%s) is shown to clients on this machine that ask for localhost:%d or its loopback address, and with %s. "+
+		"A reverse proxy or tunnel here that adds no header can pass its visitors off as such clients: behind one, give --public-url or --private.",
+		private, listening.(*net.TCPAddr).Port, token)
+	if listening.(*net.TCPAddr).IP.IsLoopback() {
+		return "Only this machine can reach it. " + direct
+	}
+	return "Anyone who can reach it sees what is public. " + direct
 }

@@ -119,7 +119,7 @@ func (c *trackCommand) trackOne(ctx context.Context) error {
 		return c.print(trackedOne{tracked, private}, func(w io.Writer) {
 			p := term.New(w)
 			printTracked(p, tracked)
-			printPrivacy(p, tracked, private)
+			printPrivacy(p, tracked, private, c.request.Public != nil)
 			if tracked.Already && c.request.Profile != "" {
 				p.Line(0, term.Plain.Of("Its client profile is now "+c.request.Profile+". Only lists and baselines of the same profile are compared."))
 			}

@@ -29,7 +29,7 @@ func isPrivate(ctx context.Context, archive *archive, ref string) (bool, error) 
 	return tracked.Private, err
 }
 
-func printPrivacy(p *term.Printer, tracked track.Tracked, private bool) {
+func printPrivacy(p *term.Printer, tracked track.Tracked, private, chosen bool) {
 	why := "its address is not known to be public"
 	if c := tracked.Credentials; c != nil {
 		if why = "it is read with credentials"; c.Login {
@@ -40,9 +40,11 @@ func printPrivacy(p *term.Printer, tracked track.Tracked, private bool) {
 		}
 	}
 	if private {
-		p.Line(0, term.Plain.Of("It is private, since "+why+". --public shows it to all who can reach this instance."))
+		p.Line(0, term.Plain.Of("It is private, since "+why+". --public shows it, with all its history, to all who can reach this instance."))
 	} else if tracked.Credentials != nil {
-		p.Line(0, term.Warning.Of("It is public: all who can reach this instance see what your credentials are shown."))
+		p.Line(0, term.Warning.Of("It is public: all who can reach this instance see what your credentials are shown, and were shown before."))
+	} else if chosen {
+		p.Line(0, term.Warning.Of("It is public: all who can reach this instance see it, with any runs and scores so far."))
 	}
 }
 

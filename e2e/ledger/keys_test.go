@@ -50,7 +50,7 @@ func (a attestation) verify(document *keys.Document) error {
 func watching(t *testing.T) (*harness.Lookout, *harness.Process) {
 	t.Parallel()
 	lookout := harness.New(t)
-	lookout.Run("track", testbed.NewServer(t).URL, "--name", "acme/tides")
+	lookout.Run("track", testbed.NewServer(t).URL, "--name", "acme/tides", "--public")
 	return lookout, lookout.Serve("--interval", "1s", "--host-gap", "0")
 }
 

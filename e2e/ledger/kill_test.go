@@ -76,7 +76,7 @@ func killRepeatedly(t *testing.T, lookout *harness.Lookout) {
 		}
 		list := filepath.Join(t.TempDir(), "urls")
 		testbed.Check(os.WriteFile(list, []byte(strings.Join(urls, "\n")), 0o600))
-		lookout.Run("track", "--from", list)
+		lookout.Run("track", "--from", list, "--public")
 
 		before := seen.largest()
 		ctx, stop := context.WithCancel(t.Context())

@@ -2,23 +2,27 @@ package site
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
+
+	"github.com/mcplookout/lookout/store"
 )
 
-// The paths at which a browser is given TokenCookie, and loses it.
+// The paths at which a browser is given SessionCookie, and loses it.
 const (
-	SignInPath  = "/sign-in"
-	SignOutPath = "/sign-out"
-	TokenCookie = "lookout_token"
+	SignInPath    = "/sign-in"
+	SignOutPath   = "/sign-out"
+	SessionCookie = "lookout_session"
 )
 
-const cookieSeconds = 30 * 24 * 60 * 60
+const sessionLife = 30 * 24 * time.Hour
 
 type signedInKey struct{}
 
-// SignedIn marks the context of a request that had a valid token.
+// SignedIn marks the context of a request that had a valid token or session.
 func SignedIn(ctx context.Context) context.Context {
 	return context.WithValue(ctx, signedInKey{}, true)
 }
@@ -51,17 +55,23 @@ func showSignIn(r *http.Request) (page, error) {
 }
 
 func (s *Site) signIn(r *http.Request) (page, error) {
-	token := strings.TrimSpace(r.PostFormValue("token"))
-	valid, err := s.Ledger.Archive.Tokens.Valid(r.Context(), token)
-	if !valid {
-		return page{Template: "sign_in", Title: "Sign in", Status: http.StatusForbidden, Data: signInPage{Next: nextPath(r), Refused: true}}, err
+	session, err := s.Ledger.Archive.Tokens.BeginSession(r.Context(), strings.TrimSpace(r.PostFormValue("token")), s.Ledger.Now().Add(sessionLife))
+	if errors.Is(err, store.ErrNotFound) {
+		return page{Template: "sign_in", Title: "Sign in", Status: http.StatusForbidden, Data: signInPage{Next: nextPath(r), Refused: true}}, nil
+	} else if err != nil {
+		return page{}, err
 	}
-	return s.withToken(r, token, cookieSeconds, nextPath(r)), nil
+	return s.withSession(r, session, int(sessionLife.Seconds()), nextPath(r)), nil
 }
 
-func (s *Site) signOut(r *http.Request) (page, error) { return s.withToken(r, "", -1, "/"), nil }
+func (s *Site) signOut(r *http.Request) (_ page, err error) {
+	if cookie, missing := r.Cookie(SessionCookie); missing == nil && IsSignedIn(r.Context()) {
+		err = s.Ledger.Archive.Tokens.EndSession(r.Context(), cookie.Value)
+	}
+	return s.withSession(r, "", -1, "/"), err
+}
 
-func (s *Site) withToken(r *http.Request, token string, seconds int, next string) page {
-	return page{Redirect: next, Private: true, Cookies: []*http.Cookie{{Name: TokenCookie, Value: token, Path: "/", MaxAge: seconds,
+func (s *Site) withSession(r *http.Request, session string, seconds int, next string) page {
+	return page{Redirect: next, Private: true, Cookies: []*http.Cookie{{Name: SessionCookie, Value: session, Path: "/", MaxAge: seconds,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(s.origin(r), "https:")}}}
 }

@@ -73,7 +73,8 @@ func Run(ctx context.Context, archive *store.Store, ring *ring.Ring, progress Pr
 		run     func() error
 	}{
 		{"file", func() error { return a.file(ctx) }},
-		{"log", func() error { return a.tree(ctx) }},
+		{"log", func() error { return logAudit{a, archive.Log}.tree(ctx) }},
+		{"private log", func() error { return logAudit{a, archive.Log.Private()}.tree(ctx) }},
 		{"log queue", func() error { return each(ctx, a, nil, archive.Audit.Queue(ctx), a.queued) }},
 		{"bodies", func() error { return each(ctx, a, &counts.Bodies, archive.Audit.Blobs(ctx), a.body) }},
 		{"runs", func() error { return each(ctx, a, &counts.Runs, archive.Audit.Runs(ctx), a.run) }},

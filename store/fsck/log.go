@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
 
@@ -12,9 +13,22 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
+// logAudit is the audit of one of the two logs.
+type logAudit struct {
+	*audit
+	stored store.Log
+}
+
+func (a logAudit) problem(kind string, name any, format string, args ...any) {
+	if a.stored.IsPrivate() {
+		name = fmt.Sprint(name, " of the private log")
+	}
+	a.audit.problem(kind, name, format, args...)
+}
+
 // tree computes the log's root again from its leaves, and holds it against the checkpoint.
-func (a *audit) tree(ctx context.Context) error {
-	head, err := a.archive.Log.Head(ctx)
+func (a logAudit) tree(ctx context.Context) error {
+	head, err := a.stored.Head(ctx)
 	if errors.Is(err, store.ErrNotFound) {
 		a.problem("checkpoint", "head", "the log's head is missing")
 		return nil
@@ -25,7 +39,7 @@ func (a *audit) tree(ctx context.Context) error {
 	// After the first difference, every hash above it differs too.
 	whole, agreeing := true, true
 	next := int64(0)
-	for row, err := range a.archive.Audit.Leaves(ctx) {
+	for row, err := range a.archive.Audit.Leaves(ctx, a.stored) {
 		if err != nil {
 			return err
 		}
@@ -51,14 +65,14 @@ func (a *audit) tree(ctx context.Context) error {
 	if checkpoint, ok := a.checkpoint(head); ok && whole && head.Size == checkpoint.Size && computed.root() != checkpoint.Root {
 		a.problem("checkpoint", checkpoint.Size, "the leaves give the root %s, and %s was signed", computed.root(), tlog.Hash(checkpoint.Root))
 	}
-	past, err := a.archive.Audit.LeavesPastHead(ctx)
+	past, err := a.archive.Audit.LeavesPastHead(ctx, a.stored)
 	if past > 0 {
 		a.problem("checkpoint", head.Size, "leaves that lie past the log's head: %d", past)
 	}
 	return err
 }
 
-func (a *audit) missingLeaves(from, to int64) {
+func (a logAudit) missingLeaves(from, to int64) {
 	if to > from+1 {
 		a.problem("leaf", from, "it is missing, and so are those up to leaf %d", to-1)
 	} else {
@@ -66,7 +80,7 @@ func (a *audit) missingLeaves(from, to int64) {
 	}
 }
 
-func (a *audit) leaf(row store.Audited[store.TracedLeaf]) {
+func (a logAudit) leaf(row store.Audited[store.TracedLeaf]) {
 	if row.Unreadable {
 		a.problem("leaf", row.ID, "it cannot be read")
 	} else if !row.Value.Stored {
@@ -93,7 +107,7 @@ func entryName(entry store.Entry) string {
 	return fmt.Sprint("run number ", entry.ID)
 }
 
-func (a *audit) checkpoint(head store.LogHead) (attest.Checkpoint, bool) {
+func (a logAudit) checkpoint(head store.LogHead) (attest.Checkpoint, bool) {
 	if head.Checkpoint == nil && head.Size == 0 {
 		return attest.Checkpoint{}, false
 	}
@@ -107,7 +121,7 @@ func (a *audit) checkpoint(head store.LogHead) (attest.Checkpoint, bool) {
 	}
 	if document, err := a.ring.Document(); err == nil {
 		if _, err := attest.OpenCheckpoint(head.Checkpoint, document); errors.Is(err, attest.ErrKeyValidity) {
-			a.report.Notes = append(a.report.Notes, "the checkpoint's key is revoked; the next process that can sign replaces it")
+			a.report.Notes = slices.Compact(append(a.report.Notes, "the checkpoint's key is revoked; the next process that can sign replaces it"))
 		} else if err != nil {
 			a.problem("checkpoint", checkpoint.Size, "%v", err)
 		}

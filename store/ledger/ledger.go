@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -28,16 +29,47 @@ type Log struct {
 	Ring    *ring.Ring
 	// Now is time.Now if nil.
 	Now func() time.Time
+
+	private bool
 }
 
-// Advance moves what is queued into the log, and sees to it that the active key has signed the
-// checkpoint. With nothing to do it only reads, so it can be called every second.
-func (l Log) Advance(ctx context.Context) error {
-	queued, err := l.Archive.Log.Queued(ctx)
+// Private returns the log of the statements that only the operator sees.
+func (l Log) Private() Log {
+	l.private = true
+	return l
+}
+
+// Stored is the part of the archive that holds this log.
+func (l Log) Stored() store.Log {
+	if l.private {
+		return l.Archive.Log.Private()
+	}
+	return l.Archive.Log
+}
+
+// visible returns the logs that the reader may see, the public one first.
+func (l Log) visible(ctx context.Context) []Log {
+	if l.private = false; store.IsPublic(ctx) {
+		return []Log{l}
+	}
+	return []Log{l, l.Private()}
+}
+
+// Advance moves what is queued into the logs, and sees to it that the active key has signed their
+// checkpoints. With nothing to do it only reads, so it can be called every second.
+func (l Log) Advance(ctx context.Context) (err error) {
+	for _, log := range l.visible(ctx) {
+		err = cmp.Or(err, log.advance(ctx))
+	}
+	return err
+}
+
+func (l Log) advance(ctx context.Context) error {
+	queued, err := l.Stored().Waiting(ctx)
 	if err != nil {
 		return err
 	}
-	head, err := l.Archive.Log.Head(ctx)
+	head, err := l.Stored().Head(ctx)
 	if err != nil {
 		return err
 	}
@@ -57,12 +89,12 @@ func (l Log) Advance(ctx context.Context) error {
 		return err
 	}
 	// Signing on top of damaged hashes would publish a fork, which no restore could take back.
-	if root, err := tlog.TreeHash(head.Size, l.Archive.Log.Tree(ctx)); err != nil {
+	if root, err := tlog.TreeHash(head.Size, l.Stored().Tree(ctx)); err != nil {
 		return fmt.Errorf("reading the log's tree: %w", err)
 	} else if root != last.Root || head.Size != last.Size {
 		return fmt.Errorf("the log's tree is not that of its checkpoint: %w", store.ErrDamaged)
 	}
-	return l.Archive.Log.Sequence(ctx, func(tree tlog.Tree) ([]byte, error) {
+	return l.Stored().Sequence(ctx, func(tree tlog.Tree) ([]byte, error) {
 		// Asked again under the head's lock, so that a slow process cannot put an old key back. Only
 		// the ring is asked: those who wait for the lock may hold every connection to the database.
 		signer, err := l.Ring.Signer(l.now())
@@ -93,19 +125,22 @@ func (l Log) lastCheckpoint(ctx context.Context, head store.LogHead) (attest.Che
 	if err != nil {
 		return attest.Checkpoint{}, err
 	}
+	if l.private {
+		origin += "/private"
+	}
 	root, err := tlog.TreeHash(0, nil)
 	return attest.Checkpoint{Origin: origin, Root: root}, err
 }
 
 // Head returns the committed head, after replacing a checkpoint that is missing or whose key is revoked.
 func (l Log) Head(ctx context.Context) (store.LogHead, error) {
-	head, err := l.Archive.Log.Head(ctx)
+	head, err := l.Stored().Head(ctx)
 	if err != nil || head.Checkpoint != nil && !l.refused(head) {
 		return head, err
 	}
 	// If this process cannot sign, the old checkpoint is still the truth about the log.
-	_ = l.Advance(ctx)
-	if head, err = l.Archive.Log.Head(ctx); err == nil && head.Checkpoint == nil {
+	_ = l.advance(ctx)
+	if head, err = l.Stored().Head(ctx); err == nil && head.Checkpoint == nil {
 		err = ErrPending
 	}
 	return head, err
@@ -120,14 +155,24 @@ func (l Log) refused(head store.LogHead) bool {
 	return err != nil
 }
 
+// Find returns the log that has a signed statement, and its position there, or store.ErrNotFound while it is queued.
+func (l Log) Find(ctx context.Context, entry store.Entry) (in Log, position int64, err error) {
+	for _, in = range l.visible(ctx) {
+		if position, err = in.Stored().LeafPosition(ctx, entry); !errors.Is(err, store.ErrNotFound) {
+			break
+		}
+	}
+	return in, position, err
+}
+
 // Proof returns the inclusion proof of a signed statement. One that is still queued is logged first.
 func (l Log) Proof(ctx context.Context, entry store.Entry) (*attest.Proof, error) {
-	position, err := l.Archive.Log.LeafPosition(ctx, entry)
+	in, position, err := l.Find(ctx, entry)
 	if errors.Is(err, store.ErrNotFound) {
 		if err := l.Advance(ctx); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrPending, err)
 		}
-		if position, err = l.Archive.Log.LeafPosition(ctx, entry); errors.Is(err, store.ErrNotFound) {
+		if in, position, err = l.Find(ctx, entry); errors.Is(err, store.ErrNotFound) {
 			return nil, fmt.Errorf("a signed statement is not in the log: %w", store.ErrDamaged)
 		}
 	}
@@ -135,16 +180,16 @@ func (l Log) Proof(ctx context.Context, entry store.Entry) (*attest.Proof, error
 		return nil, err
 	}
 	// The head is read second, so that it covers the position.
-	head, err := l.Head(ctx)
+	head, err := in.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return l.Prove(ctx, position, head)
+	return in.Prove(ctx, position, head)
 }
 
 // Prove returns the inclusion proof of the leaf at a position that the head covers.
 func (l Log) Prove(ctx context.Context, position int64, head store.LogHead) (*attest.Proof, error) {
-	path, err := tlog.ProveRecord(head.Size, position, l.Archive.Log.Tree(ctx))
+	path, err := tlog.ProveRecord(head.Size, position, l.Stored().Tree(ctx))
 	if err != nil {
 		return nil, fmt.Errorf("proving leaf %d: %w", position, err)
 	}

@@ -9,6 +9,7 @@ import (
 
 var noticeHeadlines = map[string]string{
 	store.NoticeLoginNeeded:         "its credentials do not work, so changes go unseen",
+	store.NoticeLoginUnavailable:    "its login cannot be used just now, so changes go unseen",
 	store.NoticeCertificateExpiring: "its certificate expires soon",
 }
 

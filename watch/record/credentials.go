@@ -12,8 +12,7 @@ import (
 	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/reference"
 	"github.com/mcplookout/lookout/probe"
-	"github.com/mcplookout/lookout/probe/availability"
-	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -25,17 +24,23 @@ type Logins interface {
 // unusable is trouble with credentials that only a person can mend.
 type unusable struct{ error }
 
+// unavailable is trouble that may pass, such as an authorization server's outage or a locked keyring.
+type unavailable struct{ error }
+
 // runWithCredentials makes no run of credentials that do not work, since that would say nothing
 // of the server, and one alert.
 func (r *Recorder) runWithCredentials(ctx context.Context, e store.Endpoint, options probe.Options) (*Run, error) {
 	rec, err := r.tryCredentials(ctx, e, options)
-	var fault string
+	var fault store.Notice
 	if _, mendable := errors.AsType[unusable](err); mendable || errors.Is(err, probe.ErrLoginNeeded) {
-		fault = err.Error()
+		fault = store.Notice{Type: store.NoticeLoginNeeded, Summary: err.Error()}
+	} else if _, passing := errors.AsType[unavailable](err); passing && ctx.Err() == nil {
+		fault = store.Notice{Type: store.NoticeLoginUnavailable, Summary: err.Error()}
 	} else if err != nil {
 		return nil, err
 	}
-	if fault != e.CredentialFault {
+	// A run that got no answer does not show that they work again.
+	if fault.Summary != e.CredentialFault && (rec == nil || !rec.Run.VantageFault) {
 		err = errors.Join(err, r.options.Ledger.Archive.Endpoints.SetCredentialFault(ctx, e.ID, fault, r.options.Now()))
 	}
 	return rec, err
@@ -52,7 +57,7 @@ func (r *Recorder) tryCredentials(ctx context.Context, e store.Endpoint, options
 	if e.Credentials.Login {
 		if r.options.Logins != nil {
 			if options.Tokens, err = r.options.Logins.Tokens(options.URL); err != nil {
-				return nil, err
+				return nil, noRun(err, options.Secrets)
 			}
 		}
 		if options.Tokens == nil {
@@ -60,32 +65,31 @@ func (r *Recorder) tryCredentials(ctx context.Context, e store.Endpoint, options
 		}
 	}
 	seen, err := probe.Run(ctx, options)
-	if err != nil && e.Credentials.URL != "" && errors.Is(err, probe.ErrLoginNeeded) { // its words name the URL that was asked
-		return nil, fmt.Errorf("the login for %s no longer works; %w", e.URL, probe.ErrLoginNeeded)
-	}
 	if err != nil {
-		return nil, err
+		return nil, noRun(err, options.Secrets)
 	}
 	seen.Target = redact.RecordedURL(stored) // a value can be too short for the probe to take out
 	rec, err := r.judge(ctx, e, seen)
-	if err == nil && (options.Secrets != nil || options.Tokens != nil) && refusesCredentials(seen, rec.Run.Availability) {
+	switch {
+	case err != nil || options.Secrets == nil && options.Tokens == nil:
+	case check.RefusesCredentials(seen, rec.Run.Availability):
 		return nil, fmt.Errorf("%s refuses the credentials that it is tracked with; renew them, or %w", e.URL, probe.ErrLoginNeeded)
+	case strings.Contains(stored.RequestURI(), redact.Echoed) && check.NotFound(seen, rec.Run.Availability):
+		return nil, unusable{errors.New(e.URL + " " + check.KeyNotFound)}
 	}
 	return rec, err
 }
 
-// refusesCredentials takes more than a challenge: many servers answer a dead key with a bare 403,
-// or with an error that speaks of it. A firewall's page and a demand for payment are no such refusal.
-func refusesCredentials(seen *observation.Observation, state availability.State) bool {
-	replied := func(status int) bool {
-		return slices.ContainsFunc(seen.Exchanges, func(x observation.Exchange) bool {
-			return x.Status == status && !x.Step.IsMetadata() && x.Content != observation.HTML && !x.Has(observation.BotChallenge)
-		})
+// noRun keeps a login's error, which names the URL that was asked, from giving away a key in it.
+func noRun(err error, secrets []string) error {
+	message := err.Error()
+	for _, secret := range secrets {
+		message = strings.ReplaceAll(message, secret, redact.Echoed)
 	}
-	_, throttled := seen.Backoff()
-	return seen.Challenge() != nil ||
-		state == availability.NeedsLogin && !replied(http.StatusPaymentRequired) ||
-		state == availability.Blocked && !throttled && replied(http.StatusForbidden)
+	if errors.Is(err, probe.ErrLoginNeeded) {
+		return fmt.Errorf("%s%w", strings.TrimSuffix(message, probe.ErrLoginNeeded.Error()), probe.ErrLoginNeeded)
+	}
+	return unavailable{errors.New(message)}
 }
 
 // expand reads the references afresh, so that a secret can be rotated without a restart.

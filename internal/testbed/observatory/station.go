@@ -31,7 +31,7 @@ func NewStation(t testing.TB, options store.Options) *Station {
 	t.Helper()
 	o := open(t, options)
 	s := &Station{Log: o.Ledger, Server: testbed.NewServer(t), Dir: o.Dir, observatory: o}
-	testbed.Must(track.Track(t.Context(), o.Store, track.Request{URL: s.Server.URL + "?region=eu", NotSecret: true}, o.Now()))
+	testbed.Must(track.Track(t.Context(), o.Store, track.Request{URL: s.Server.URL + "?region=eu", NotSecret: true, Public: new(true)}, o.Now()))
 	return s
 }
 
