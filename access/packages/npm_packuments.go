@@ -26,7 +26,8 @@ import (
 )
 
 const (
-	requestsAtOnce = 32
+	// requestsAtOnce is for one tree.
+	requestsAtOnce = 16
 	// packumentTimeout and maxPackument bound one request, past which npm is asked.
 	packumentTimeout = 20 * time.Second
 	maxPackument     = 256 << 20

@@ -31,9 +31,8 @@ func (r *Resolved) resolveNPMOrReuse(ctx context.Context) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := r.store.notePath(r.command.specs(), settings.digest)
-	var earlier resolution
-	if readJSON(name, &earlier) == nil && earlier.Tree != nil {
+	name, earlier := r.earlierResolution(settings)
+	if earlier.Tree != nil {
 		if same, err := r.stillHolds(ctx, settings, earlier); same || err != nil {
 			return earlier.Tree, err
 		}
@@ -44,6 +43,31 @@ func (r *Resolved) resolveNPMOrReuse(ctx context.Context) (*Tree, error) {
 		_ = writeJSON(name, resolution{tree, began, settings.packumentsOf(lock, filepath.Join(r.work.dir, "npm"))}) // it only saves time
 	}
 	return tree, err
+}
+
+func (r *Resolved) earlierResolution(settings *npmSettings) (name string, earlier resolution) {
+	name = r.store.notePath(r.command.specs(), settings.digest)
+	if readJSON(name, &earlier) != nil {
+		return name, resolution{}
+	}
+	return name, earlier
+}
+
+// Prefetch has a Batch ask now what a later Resolve of the command will want to know. It starts no
+// resolution, and only repeats requests that the registry has had before.
+func (s *Store) Prefetch(ctx context.Context, command Command) {
+	if s.batch == nil || command.Spec.Ecosystem != NPM || command.Err != nil {
+		return
+	}
+	r, err := s.open(ctx, command)
+	if err != nil {
+		return
+	}
+	defer r.Close()
+	if settings, err := r.npmSettings(ctx); err == nil {
+		_, earlier := r.earlierResolution(settings)
+		r.batch.unchanged(ctx, settings, earlier.Packuments)
+	}
 }
 
 // stillHolds asks the registry whether an earlier resolution can stand for a new one.

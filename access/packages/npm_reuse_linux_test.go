@@ -82,6 +82,11 @@ func TestABatchAsksAboutEachNameOnce(t *testing.T) {
 		resolve(t, new(Store), "npx "+name)
 	}
 	before, store := reg.Requests.Load(), new(Store).Batch()
+	store.Prefetch(t.Context(), command("npx tides"))
+	store.Prefetch(t.Context(), command("npx never-resolved"))
+	if got := reg.Requests.Load() - before; got != 2 {
+		t.Errorf("it made %d requests ahead", got)
+	}
 	resolve(t, store, "npx tides")
 	resolve(t, store, "npx winds")
 	if got := reg.Requests.Load() - before; got != 3 {

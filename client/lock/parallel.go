@@ -20,6 +20,7 @@ func commandsAtOnce() int { return min(max(2, runtime.GOMAXPROCS(0)/2), remotesA
 // most of the memory, so a pair that is large is visited alone: a second time, if its first visit
 // showed that.
 func (p *project) forEachPair(ctx context.Context, visit func(i int, pair *pair)) {
+	defer p.prefetch(ctx)()
 	small := map[bool][]int{}
 	for i, pair := range p.pairs {
 		if pair.locked != nil {

@@ -137,8 +137,11 @@ func BenchmarkBesideNPX(b *testing.B) {
 			starts = append(starts, npx(v.spec))
 		}
 		measure("npx-eight", starts...)
-		measure("audit", lookout.Command("audit", dir))
 		for range 3 {
+			audit := lookout.Command("audit", dir)
+			if measure("audit", audit); !audit.ProcessState.Success() {
+				b.Fatal("the audit did not pass")
+			}
 			measure("check-npx", npx(eight[1].spec))
 			measure("check-npm", lookout.Command("check", "npm:"+eight[1].spec))
 		}
