@@ -10,11 +10,12 @@ const (
 	TypeApproval   = "application/vnd.lookout.approval+json;version=1"
 	TypeCorrection = "application/vnd.lookout.correction+json;version=1"
 	TypeBacktest   = "application/vnd.lookout.backtest+json;version=1"
+	TypeRemoval    = "application/vnd.lookout.removal+json;version=1"
 )
 
 // knownTypes are the payload types that verify: Lookout's, and MCP Checkup's.
 var knownTypes = [...]string{
-	TypeRun, TypeX402Run, TypeApproval, TypeCorrection, TypeBacktest,
+	TypeRun, TypeX402Run, TypeApproval, TypeCorrection, TypeBacktest, TypeRemoval,
 	"application/vnd.mcpcheckup.attestation+json;version=0.1",
 	"application/vnd.mcpcheckup.attestation+json;version=0.2",
 	"application/vnd.mcpcheckup.attestation+json;version=0.3",

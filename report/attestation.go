@@ -88,6 +88,9 @@ func (v *Views) Attestation(ctx context.Context, q AttestationQuery) (*Attestati
 	if !run.Signed() {
 		return a.lacks(Unsigned, whyUnsigned(run.UnsignedReason)), nil
 	}
+	if run.LacksPayload() {
+		return a.lacks(NotKept, "Its envelope was too large to keep as well; the log has its hash."), nil
+	}
 	a.Envelope = new(sign.Envelope(ledger.RunStatement(e.Kind, run)))
 	if a.Proof, err = v.log.Proof(ctx, store.Entry{Kind: store.RunEntry, ID: run.Seq}); errors.Is(err, ledger.ErrPending) {
 		a.say("The run is queued for the log, and has no proof yet.")

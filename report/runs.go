@@ -40,6 +40,8 @@ type Run struct {
 type Caveats struct {
 	KeyRevokedAt *time.Time `json:"key_revoked_at,omitempty"`
 	Excluded     bool       `json:"excluded,omitempty"`
+	// Dropped is set for a run that has no bundle.
+	Dropped store.Dropped `json:"evidence_dropped,omitempty"`
 }
 
 // Tags gives each caveat in a few words.
@@ -49,6 +51,12 @@ func (c Caveats) Tags() (tags []string) {
 	}
 	if c.Excluded {
 		tags = append(tags, "excluded by a correction")
+	}
+	switch c.Dropped {
+	case store.Pruned:
+		tags = append(tags, "pruned")
+	case store.OverBudget:
+		tags = append(tags, "bodies not kept")
 	}
 	return tags
 }
@@ -61,8 +69,16 @@ func (c Caveats) Sentences() (sentences []string) {
 	if c.Excluded {
 		sentences = append(sentences, "This run is excluded by a correction.")
 	}
+	switch c.Dropped {
+	case store.Pruned:
+		sentences = append(sentences, "This run was pruned: the operator dropped its observation and bodies, so it cannot be replayed.")
+	case store.OverBudget:
+		sentences = append(sentences, whyOverBudget)
+	}
 	return sentences
 }
+
+const whyOverBudget = "This run's observation and bodies were not kept, so it cannot be replayed: the endpoint is past its storage budget here. Changes are still noticed."
 
 // Runs returns a page of the runs of the endpoint that a target's report is about.
 func (v *Views) Runs(ctx context.Context, q HistoryQuery) (*RunList, error) {
@@ -119,6 +135,7 @@ func (v *Views) showRuns(ctx context.Context, heads ...store.RunHead) ([]Run, er
 		if !head.VantageFault {
 			runs[i].Availability = known(head.Availability)
 		}
+		runs[i].Dropped = head.Dropped
 		runs[i].Excluded = slices.ContainsFunc(corrections, func(c store.Correction) bool { return c.RunID == head.ID })
 		if at := slices.IndexFunc(document.Keys, func(k keys.Key) bool { return k.ID == head.KeyID }); at >= 0 {
 			runs[i].KeyRevokedAt = document.Keys[at].RevokedAt

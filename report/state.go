@@ -25,6 +25,7 @@ const (
 	NoEndpoint    Reason = "no_endpoint"
 	NotProbedYet  Reason = "not_probed_yet"
 	Unsigned      Reason = "unsigned"
+	NotKept       Reason = "over_budget"
 	UnknownRun    Reason = "unknown_run"
 	UnknownTarget Reason = "unknown_target"
 	ManyMeanings  Reason = "ambiguous_target"
@@ -37,17 +38,19 @@ const NotReachable = "not reachable from here"
 type Standing struct {
 	Availability *availability.State `json:"availability" jsonschema:"serving, needs_login, list_unreadable, not_serving, blocked or silent."`
 	ObservedAt   *time.Time          `json:"observed_at"`
-	Stale        bool                `json:"stale" jsonschema:"The observation is older than twice the probe interval."`
+	Stale        bool                `json:"stale" jsonschema:"Older than twice the probe interval."`
 	RunID        string              `json:"run_id,omitempty"`
 	// Watched is false once the endpoint is no longer probed.
 	Watched      bool       `json:"watched"`
 	OptedOut     bool       `json:"opted_out,omitempty" jsonschema:"Its maintainer wants no contact. See watched."`
 	OptedOutAt   *time.Time `json:"opted_out_at,omitempty"`
 	ClaimedAt    *time.Time `json:"claimed_at,omitempty" jsonschema:"When its maintainer proved control. No endorsement."`
-	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"When a change of the tools, or of a payee or price, was last seen."`
+	LastChangeAt *time.Time `json:"last_change_at" jsonschema:"Of the tools, or of a payee or price."`
 	// VantageFaultAt is set when a later run is not counted, because the trouble may have been Lookout's own.
 	VantageFaultAt *time.Time `json:"vantage_fault_at,omitempty"`
 	Package        *Release   `json:"package,omitempty"`
+	// OverBudget is set when the run's bodies were not kept.
+	OverBudget bool `json:"over_budget,omitempty"`
 }
 
 // LeftAlone reports an opt-out that has ended the runs.
@@ -56,7 +59,7 @@ func (s Standing) LeftAlone() bool { return s.OptedOut && !s.Watched }
 // Judged are the results of a run's checks, which are never counted up or combined.
 type Judged struct {
 	Signed bool           `json:"signed"`
-	Checks []check.Result `json:"checks" jsonschema:"Null if there are none; see reason. Messages can quote untrusted text."`
+	Checks []check.Result `json:"checks" jsonschema:"If null, see reason. Messages can quote untrusted text."`
 	Reason Reason         `json:"reason" jsonschema:"no_endpoint, not_probed_yet or unsigned"`
 }
 
@@ -148,6 +151,7 @@ func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
 	if err != nil {
 		return err
 	}
+	s.noteBudget(summary.OverBudget)
 	if s.Facts, s.Fingerprints = v.facts(summary.Facts); s.Initialize != nil {
 		s.say("Clients that begin with initialize are shown something other than those that speak 2026-07-28.")
 	}
@@ -170,6 +174,12 @@ func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
 		s.say("A baseline was approved after this run; the next run is compared with it.")
 	}
 	return nil
+}
+
+func (s *State) noteBudget(over bool) {
+	if s.OverBudget = over; over {
+		s.say(whyOverBudget)
+	}
 }
 
 func withoutVerified(results []check.Result) []check.Result {

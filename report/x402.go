@@ -99,6 +99,7 @@ func (v *Views) addHost(ctx context.Context, s *State, r Resolution, all bool) (
 		if err := e.State.Summary(&summary); err != nil {
 			return fmt.Errorf("reading the state of endpoint %d: %w", e.ID, err)
 		}
+		s.noteBudget(summary.OverBudget)
 		if s.Signed = summary.UnsignedReason == ""; !s.Signed {
 			s.Reason = Unsigned
 			s.say(whyUnsigned(summary.UnsignedReason))

@@ -9,6 +9,7 @@ import (
 
 // fetchedMetadata reports whether a run read an OAuth metadata document, since its check passes
 // on a sound challenge alone. A run that could not tell leaves what was known before.
+// A pruned run keeps just these fields of its observation.
 func fetchedMetadata(run store.Run, before bool) bool {
 	seen, err := observation.Decode(run.Observation, nil)
 	if err != nil {

@@ -33,7 +33,7 @@ func TestOnPostgreSQL(t *testing.T) {
 		"trust": TestTrustFromAllItsSources, "lists": TestListsHistoryAndCoverage,
 		"exclusion": TestExcludingAStrayListTakesAwayBothChanges, "corrections": TestCorrectionsAreSignedAndLogged,
 		"names": TestACorrectionReachesEveryNameOfAHost, "past": TestEveryDaysScoreIsComputedAgainAsItWas,
-		"backtest": TestEachQuarterHasOneSignedBacktest,
+		"backtest": TestEachQuarterHasOneSignedBacktest, "prune": TestPruningMovesNoScore,
 	} {
 		t.Run(name, test)
 	}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/score"
+	"github.com/mcplookout/lookout/store/ledger"
 )
 
 // verbatim is an answer that is sent as it is.
@@ -68,13 +70,17 @@ func (s *server) bundle(ctx context.Context, q url.Values) (any, error) {
 		return nil, err
 	case a.Status != report.Tracked:
 		return nil, notFound(a.Explain())
-	case a.Envelope == nil:
+	case a.Envelope == nil, a.Dropped != "":
 		return nil, notFound("There is no bundle. " + a.Message)
 	}
 	if err := limit.Enlarge(ctx); err != nil {
 		return nil, err
 	}
-	return s.ledger.Bundle(ctx, a.Endpoint.Kind, a.Run)
+	bundle, err := s.ledger.Bundle(ctx, a.Endpoint.Kind, a.Run)
+	if errors.Is(err, ledger.ErrDropped) {
+		return nil, notFound("There is no bundle. The run has just been pruned.")
+	}
+	return bundle, err
 }
 
 func (s *server) score(ctx context.Context, q url.Values) (any, error) {

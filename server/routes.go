@@ -62,6 +62,7 @@ func (s *server) publicRoutes(pages *site.Site) []route {
 		{"GET /schemas/approval.v1.json", static(payloadSchema(attest.TypeApproval))},
 		{"GET /schemas/correction.v1.json", static(payloadSchema(attest.TypeCorrection))},
 		{"GET /schemas/backtest.v1.json", static(payloadSchema(attest.TypeBacktest))},
+		{"GET /schemas/removal.v1.json", static(payloadSchema(attest.TypeRemoval))},
 
 		{"GET /schemas/config.v1.json", static(s.view(s.configSchema))},
 		{"GET /log/checkpoint", log(checkpoint)},

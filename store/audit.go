@@ -1,9 +1,7 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -141,19 +139,17 @@ func (s Audit) Baselines(ctx context.Context) iter.Seq2[Audited[TracedBaseline],
 		LEFT JOIN endpoints e ON e.id = b.endpoint_id LEFT JOIN actions a ON a.id = b.action_id WHERE b.id > $1 AND b.id <= $2 ORDER BY b.id LIMIT $3`)
 }
 
-// Blobs checks every blob's content, and gives its digest.
+// Blobs gives every blob's digest.
 func (s Audit) Blobs(ctx context.Context) iter.Seq2[Audited[string], error] {
 	return pages(ctx, s, lastIDOf("blobs"), 200, func(row scanner) (string, error) {
-		var digest, packed []byte
-		if err := row.Scan(&digest, &packed); err != nil {
-			return "", err
-		}
-		content, err := inflate(packed, nil)
-		if got := sha256.Sum256(content); err == nil && !bytes.Equal(got[:], digest) {
-			err = ErrDamaged
-		}
-		return fmt.Sprintf("sha256:%x", digest), err
-	}, `SELECT id, digest, data FROM blobs WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`)
+		digest, err := column[[]byte](row)
+		return digestText(digest), err
+	}, `SELECT id, digest FROM blobs WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`)
+}
+
+// Removals counts the records of prunes and forgets.
+func (s Audit) Removals(ctx context.Context, payloadType string) (int64, error) {
+	return one(ctx, s.reader, column[int64], `SELECT count(*) FROM actions WHERE payload_type = $1`, payloadType)
 }
 
 // Endpoints gives every endpoint with its current state.

@@ -44,6 +44,7 @@ var ErrOperatorsBaseline = errors.New("the operator tracks this endpoint and has
 func (s Baselines) Approve(ctx context.Context, b Baseline, signed Action) error {
 	byOperator := b.ApprovedBy == "operator"
 	return s.write(ctx, func(t *tx) {
+		t.keepApproved(ctx, b, byOperator)
 		actionID := t.putAction(ctx, signed)
 		id := t.id(ctx, `INSERT INTO baselines (endpoint_id, action_id, run_uuid, digest, approved_by, approved_at)
 			VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`, b.EndpointID, actionID, runIDBytes(b.RunID), b.Digest, b.ApprovedBy, millis(b.ApprovedAt))

@@ -25,7 +25,7 @@ func TestWhoseBaselineGivesWayToWhose(t *testing.T) {
 			noError(t, s.Listings.Put(ctx, epoch, ListingUpdate{Listing: mine, URLs: []string{"https://a.example/mcp"}}))
 			before := must(s.Endpoints.ByID(ctx, id))(t).BaselineID
 			approval := Action{At: epoch, PayloadType: "approval", Payload: []byte("{}"), KeyID: "key", Signature: fmt.Append(nil, i), Leaf: Leaf{byte(i)}}
-			err := s.Baselines.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), ApprovedBy: step.by, ApprovedAt: epoch}, approval)
+			err := s.Baselines.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), Digest: storedList(t, s), ApprovedBy: step.by, ApprovedAt: epoch}, approval)
 			if kept := must(s.Endpoints.ByID(ctx, id))(t).BaselineID == before; !errors.Is(err, step.want) || kept != (step.want != nil) {
 				t.Errorf("step %d: %v; the baseline was kept: %t", i, err, kept)
 			}

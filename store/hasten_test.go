@@ -11,7 +11,7 @@ func TestWhatIsAskedForDuringARunGetsARunOfItsOwn(t *testing.T) {
 		id := listed(t, s, "acme/tides", "https://tides.example/mcp")[0].ID
 		_, leases := takeURLs(t, s, now)
 		approval := Action{At: now, PayloadType: "approval", Payload: []byte("{}"), KeyID: "key", Signature: []byte("signature")}
-		noError(t, s.Baselines.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), ApprovedBy: "operator", ApprovedAt: now}, approval))
+		noError(t, s.Baselines.Approve(ctx, Baseline{EndpointID: id, RunID: NewRunID(epoch), Digest: storedList(t, s), ApprovedBy: "operator", ApprovedAt: now}, approval))
 		noError(t, s.Runs.Commit(ctx, leases[0], sampleCommit(now, "[]"), Cooldown{Until: now}, now.Add(time.Hour)))
 		if _, leases = takeURLs(t, s, now); len(leases) != 1 || leases[0].Endpoint.BaselineID == 0 {
 			t.Fatalf("after a run that began before the approval: %+v", leases)

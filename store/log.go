@@ -18,6 +18,8 @@ type EntryKind int64
 const (
 	RunEntry    EntryKind = 1
 	ActionEntry EntryKind = 2
+	// ForgottenEntry has no statement any more, and its position as its id.
+	ForgottenEntry EntryKind = 3
 )
 
 // Entry names a leaf's statement: a run by its Seq, or an action.

@@ -28,6 +28,8 @@ type RunHead struct {
 	// KeyID names the signing key. Without one, UnsignedReason says why.
 	KeyID          string
 	UnsignedReason string
+	// Dropped is set if it has no bodies, and of its observation only what scores read.
+	Dropped Dropped
 }
 
 // Signed reports whether the run has an envelope.
@@ -52,11 +54,11 @@ func NewRunID(observedAt time.Time) string {
 	return id.String()
 }
 
-const runHeadColumns = `r.id, r.uuid, r.endpoint_id, r.observed_at, r.outcome, r.availability, r.vantage_fault, r.latency_ms, r.key_id, r.unsigned_reason`
+const runHeadColumns = `r.id, r.uuid, r.endpoint_id, r.observed_at, r.outcome, r.availability, r.vantage_fault, r.latency_ms, r.key_id, r.unsigned_reason, r.dropped`
 
 func scanRunHead(row scanner) (h RunHead, err error) {
 	err = row.Scan(&h.Seq, runIDColumn{&h.ID}, &h.EndpointID, timeColumn{&h.ObservedAt}, &h.Outcome, orZero(&h.Availability), &h.VantageFault, &h.LatencyMS,
-		orZero(&h.KeyID), orZero(&h.UnsignedReason))
+		orZero(&h.KeyID), orZero(&h.UnsignedReason), orZero(&h.Dropped))
 	return h, err
 }
 

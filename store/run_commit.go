@@ -1,9 +1,9 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,6 +44,8 @@ type pendingRun struct {
 	record   packedRecord
 	blobs    []blob
 	state    State
+	// refilledAt is set if the run spends of its endpoint's budget.
+	refilledAt time.Time
 }
 
 // Commit stores a run with its events, the endpoint's state and next due time, and its place in
@@ -52,21 +54,21 @@ func (s Runs) Commit(ctx context.Context, lease Lease, commit *Commit, cooldown 
 	if !commit.HasRun() {
 		return s.commitWithoutRun(ctx, lease, commit, cooldown, due)
 	}
+	err := s.commit(ctx, lease, commit, cooldown, due)
+	if errors.Is(err, errBlobGone) {
+		err = s.commit(ctx, lease, commit, cooldown, due)
+	}
+	return err
+}
+
+func (s Runs) commit(ctx context.Context, lease Lease, commit *Commit, cooldown Cooldown, due time.Time) error {
 	before := lease.Endpoint.State
 	p := &pendingRun{Commit: commit, lease: lease, cooldown: cooldown, due: due, state: commit.State}
 	p.record = packRecord(before.baseID, lease.base, commit.Run.Payload, commit.Run.Observation)
-	if p.record.newBase != nil {
-		p.blobs = append(p.blobs, *p.record.newBase)
+	err := s.packBlobs(ctx, p)
+	if err != nil {
+		return fmt.Errorf("storing a run: %w", err)
 	}
-	// The same messages as last time are stored already, and need not be compressed to find that out.
-	list := commit.State.Tools.Digest
-	p.state.bodiesKey = bodiesKey(commit.Bodies, list)
-	for digest, body := range commit.Bodies {
-		if digest == list || !bytes.Equal(p.state.bodiesKey, before.bodiesKey) {
-			p.blobs = append(p.blobs, newBlob(body))
-		}
-	}
-	var err error
 	switch {
 	case commit.Summary != nil:
 		p.state.summary, err = packJSON(commit.Summary)
@@ -80,6 +82,9 @@ func (s Runs) Commit(ctx context.Context, lease Lease, commit *Commit, cooldown 
 	}
 	if err := s.commits.join(ctx, p, s.writeRuns); err != nil {
 		return fmt.Errorf("storing a run: %w", err)
+	}
+	if p.Run.Dropped != "" {
+		_ = s.dropReplacedLists(ctx, p) // the run is stored, and the next one tries again
 	}
 	return nil
 }
@@ -96,12 +101,8 @@ func bodiesKey(bodies map[string][]byte, list string) []byte {
 }
 
 func (s Runs) writeRuns(ctx context.Context, runs []*pendingRun) error {
-	var blobs []blob
-	for _, p := range runs {
-		blobs = append(blobs, p.blobs...)
-	}
 	return s.write(ctx, func(t *tx) {
-		t.putBlobs(ctx, blobs)
+		t.putRunBlobs(ctx, runs)
 		t.endOutage(ctx, runs)
 		for _, p := range runs {
 			t.putRun(ctx, p)
@@ -117,10 +118,10 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) {
 		p.state.baseID = t.id(ctx, `SELECT id FROM blobs WHERE digest = $1`, base.digest[:])
 	}
 	t.insert(ctx, &run.Seq, `INSERT INTO runs
-		(endpoint_id, observed_at, latency_ms, base_id, uuid, outcome, vantage_fault, key_id, signature, unsigned_reason, record, availability)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id`,
+		(endpoint_id, observed_at, latency_ms, base_id, uuid, outcome, vantage_fault, key_id, signature, unsigned_reason, record, availability, dropped)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id`,
 		endpoint.ID, millis(run.ObservedAt), run.LatencyMS, p.state.baseID, runIDBytes(run.ID), string(run.Outcome), run.VantageFault,
-		nullable(run.KeyID), run.Signature, nullable(run.UnsignedReason), p.record.delta, nullable(string(run.Availability)))
+		nullable(run.KeyID), run.Signature, nullable(run.UnsignedReason), p.record.delta, nullable(string(run.Availability)), nullable(string(run.Dropped)))
 	if run.Signed() {
 		t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf)
 			VALUES ($1, (SELECT max(id) FROM runs WHERE endpoint_id = $2 AND observed_at = $3), $4)`, int64(RunEntry), endpoint.ID, millis(run.ObservedAt), p.Leaf[:])

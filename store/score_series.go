@@ -68,14 +68,20 @@ type ScoreBatch struct {
 // Put stores a batch in one transaction.
 func (s Scores) Put(ctx context.Context, batch ScoreBatch) error {
 	return s.write(ctx, func(t *tx) {
+		t.lockBlobs(ctx, false) // which a forget takes first too
 		for _, tally := range batch.Tallies {
 			t.putTally(ctx, tally)
 		}
+		forgotten := t.forgottenRefs(ctx, batch)
 		for _, r := range batch.Records {
-			t.putRecord(ctx, r)
+			if !forgotten(r) {
+				t.putRecord(ctx, r)
+			}
 		}
 		for _, r := range batch.History {
-			t.keep(ctx, r)
+			if !forgotten(r.ScoreRecord) {
+				t.keep(ctx, r)
+			}
 		}
 		for _, d := range batch.Daily {
 			t.exec(ctx, `INSERT INTO score_days (listing_id, model, day, score, grade, depth, at) VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,

@@ -26,6 +26,8 @@ type Summary struct {
 	// BaselineID names the baseline that the checks compared with. One approved since has another id.
 	BaselineID int64  `json:"baseline_id,omitempty"`
 	Memory     Memory `json:"memory"`
+	// OverBudget says that the run's bodies were not kept. Runs.Commit sets it.
+	OverBudget bool `json:"over_budget,omitempty"`
 }
 
 // HostSummary is what the current state of an x402 host keeps of its runs. Each part is the last that was seen.
@@ -45,6 +47,7 @@ type HostSummary struct {
 	Valid          int    `json:"valid"`
 	UnsignedReason string `json:"unsigned_reason,omitempty"`
 	Memory         Memory `json:"memory"`
+	OverBudget     bool   `json:"over_budget,omitempty"`
 }
 
 // String says in a few words what the latest cycle saw.

@@ -67,6 +67,7 @@ type Store struct {
 	Settings    Settings
 	Audit       Audit
 	Tokens      Tokens
+	Retention   Retention
 }
 
 type (
@@ -111,6 +112,8 @@ type (
 	Audit struct{ *database }
 	// Tokens show their holders what is private.
 	Tokens struct{ *database }
+	// Retention prunes and forgets.
+	Retention struct{ *database }
 )
 
 func newStore(d *database) *Store {
@@ -119,6 +122,7 @@ func newStore(d *database) *Store {
 		d, Listings{d}, Directory{d}, Endpoints{d}, Runs{d}, Blobs{d}, Events{d},
 		Baselines{d}, Corrections{d}, Schedule{d}, Jobs{d}, Log{database: d}, Alerts{d},
 		Claims{d}, Resources{d}, Inflows{d}, Scores{d}, Settings{d}, Audit{d}, Tokens{d},
+		Retention{d},
 	}
 }
 

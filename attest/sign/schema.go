@@ -17,6 +17,7 @@ func Schema(payloadType string) []byte {
 		attest.TypeApproval:   "approval",
 		attest.TypeCorrection: "correction",
 		attest.TypeBacktest:   "backtest",
+		attest.TypeRemoval:    "removal",
 	}[payloadType]
 	schema, _ := schemas.ReadFile("schema/" + name + ".json")
 	return schema

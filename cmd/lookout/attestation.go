@@ -52,6 +52,9 @@ Exit status: 2 if there is no envelope, with the reason.`,
 }
 
 func (a *app) writeBundle(ctx context.Context, opened *archive, view *report.Attestation, path string) error {
+	if view.Dropped != "" {
+		return fmt.Errorf("there is no bundle. %s Without --bundle you get its envelope and log proof", view.Message)
+	}
 	limitMemory()
 	bundle, err := opened.ledger.Bundle(ctx, view.Endpoint.Kind, view.Run)
 	if err != nil {

@@ -44,7 +44,8 @@ Exit status: 0 fine, 1 a finding, 2 could not do the job.`,
 	addGroup(root, "Ask the archive", newReportCommand(a), newHistoryCommand(a), newSearchCommand(a), newAttestationCommand(a), newScoreCommand(a),
 		newBacktestCommand(a))
 	addGroup(root, "Verify", newVerifyCommand(a), newKeysCommand(a), newMonitorCommand(a))
-	addGroup(root, "Look after the archive", newFsckCommand(a), newBackupCommand(a), newRestoreCommand(a), newCopyCommand(a))
+	addGroup(root, "Look after the archive", newFsckCommand(a), newPruneCommand(a), newForgetCommand(a),
+		newBackupCommand(a), newRestoreCommand(a), newCopyCommand(a))
 	addAuthorityFlag(root)
 	addCompletion(root)
 	refuseUnknownHelpTopics(root)

@@ -37,6 +37,7 @@ type serveCommand struct {
 	alerts   alertFlags
 	role     string
 	interval time.Duration
+	keep     keepFlag
 	stdio    bool
 	// configured is nil without --config.
 	configured *configured
@@ -87,6 +88,7 @@ until you track one or switch a source on.`,
 	}
 	cmd.Flags().StringVar(&c.role, "role", roleAll, "what this process does: `all|api|worker`; api only answers, and worker only probes")
 	cmd.Flags().DurationVar(&c.interval, "interval", 0, "the `DURATION` between two runs of an endpoint, such as 30m; the archive keeps it (default: as last given, at first 12h)")
+	cmd.Flags().Var(&c.keep, "keep", "prune runs once they are older than this `DURATION`, such as 90d (default: keep everything)")
 	cmd.Flags().BoolVar(&c.stdio, "stdio", false, "serve the tools to the client that launched this process, and listen nowhere")
 	cmd.Flags().StringVar(&config, "config", "", "track the servers, and take the flags, that this YAML `FILE` declares, and follow its changes")
 	cmd.Flags().BoolVar(&printSchema, "config-schema", false, "print that file's JSON Schema, and do not serve")
@@ -197,6 +199,7 @@ func (c *serveCommand) serve(ctx context.Context, o *observatory, listener *net.
 	if c.role != roleAPI {
 		parts.Go(func() error { locateTracked(ctx, o); return nil })
 		parts.Go(func() error { watchLogins(ctx, o); return nil })
+		parts.Go(func() error { finishErasure(ctx, o); return nil })
 	}
 	parts.Go(func() error {
 		defer stop()
@@ -239,6 +242,7 @@ func (c *serveCommand) work(ctx context.Context, o *observatory, recording recor
 	options := c.probing.scheduleOptions(recording, o.archive, o.log)
 	options.Interval, options.Busy, options.Paused = c.interval, o.demand.Busy, o.metrics.Paused
 	options.PeriodicJobs = append(sourceJobs(sources, o.archive, o.log), c.web.claimService(o, c.probing.publicURL).PeriodicJob())
+	options.PeriodicJobs = append(options.PeriodicJobs, c.keep.pruneJobs(o)...)
 	if options.Alerts, err = c.alerts.sender(ctx, o, c.probing.publicURL); err != nil {
 		return err
 	}

@@ -5,8 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcplookout/lookout/attest/replay"
 	"github.com/mcplookout/lookout/e2e/harness"
@@ -119,6 +121,29 @@ func openArchive(t *testing.T, s fixture, lookout *harness.Lookout) {
 		t.Errorf("to the old monitor the log is %q", look.Status)
 	}
 	lookout.Run("fsck")
+	pruneAndForget(t, s, lookout)
+}
+
+// pruneAndForget takes from an archive that is served, and whose runs a release stored.
+func pruneAndForget(t *testing.T, s fixture, lookout *harness.Lookout) {
+	var done struct{ Runs int }
+	if lookout.JSON(&done, "prune", "--yes", "--before", time.Now().Format(time.RFC3339Nano)); done.Runs == 0 {
+		t.Error("no run was pruned")
+	}
+	lookout.Run("fsck")
+	for _, ref := range []string{"acme/tides", "acme/weather"} {
+		lookout.Run("forget", "--yes", ref)
+		lookout.Exits(2, "report", ref)
+		lookout.Run("fsck")
+	}
+	for _, name := range []string{"archive.db", "archive.db-wal"} {
+		if data, _ := os.ReadFile(filepath.Join(lookout.Data, name)); regexp.MustCompile(`tides|lighthouse|127\.77\.0\.[14]`).Match(data) {
+			t.Errorf("%s still names what was forgotten", name)
+		}
+	}
+	lookout.Run("attestation", "org.example/notes", "--bundle", s.path("new.json"))
+	lookout.Run("verify", "--keys", s.path("keys.json"), "--bundle", s.path("new.json"))
+	lookout.Run("monitor", ownURL, "--state", s.path("monitor.json"))
 }
 
 func requireWhole(t *testing.T, s fixture, lookout *harness.Lookout) {

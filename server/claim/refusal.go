@@ -76,6 +76,8 @@ func explainRace(err error) error {
 		return refuse(NotActive, "The claim changed during this request. Look at it again.")
 	case errors.Is(err, store.ErrOperatorsBaseline):
 		return baselineLocked()
+	case errors.Is(err, store.ErrOverBudget):
+		return refuse(NothingToApprove, "Nothing was approved: the endpoint is past its storage budget here, so its tool list cannot be kept yet.")
 	}
 	return err
 }

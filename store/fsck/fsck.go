@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/keys/ring"
 	"github.com/mcplookout/lookout/store"
@@ -61,6 +62,19 @@ type Progress func(done, total int64)
 
 // Run audits the archive. An error means that the audit could not be finished.
 func Run(ctx context.Context, archive *store.Store, ring *ring.Ring, progress Progress) (*Report, error) {
+	// What is removed between two reads looks like damage, so such an audit is made again.
+	const attempts = 3
+	for range attempts {
+		before, _ := archive.Audit.Removals(ctx, attest.TypeRemoval) // a table that cannot be read is named by its own pass
+		report, err := run(ctx, archive, ring, progress)
+		if after, _ := archive.Audit.Removals(ctx, attest.TypeRemoval); err != nil || report.Sound || after == before {
+			return report, err
+		}
+	}
+	return nil, errors.New("each audit found something missing while a prune or a forget began; run fsck again without them")
+}
+
+func run(ctx context.Context, archive *store.Store, ring *ring.Ring, progress Progress) (*Report, error) {
 	a := &audit{
 		archive: archive, ring: ring, log: ledger.Log{Archive: archive, Ring: ring}, progress: progress,
 		report: Report{Problems: []Problem{}, Notes: []string{}}, tallies: map[string]int64{}, unlisted: map[string]int64{},
@@ -93,6 +107,10 @@ func Run(ctx context.Context, archive *store.Store, ring *ring.Ring, progress Pr
 		}
 	}
 	a.keyRing()
+	a.accountForRemovals()
+	if pending, _ := archive.Retention.ErasurePending(ctx); pending {
+		a.report.Notes = append(a.report.Notes, "a forget was cut short, so its bytes may still be in the database's files; run it again, or start serve")
+	}
 	return a.conclude(), nil
 }
 
@@ -104,8 +122,9 @@ type audit struct {
 
 	done, total int64
 
-	mu     sync.Mutex
-	report Report
+	mu       sync.Mutex
+	report   Report
+	removals removals
 	// tallies counts by the note that they become, and unlisted by key id.
 	tallies, unlisted map[string]int64
 }

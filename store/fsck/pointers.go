@@ -51,7 +51,12 @@ func (a *audit) state(ctx context.Context, row store.Audited[store.Endpoint]) er
 			return err
 		}
 	}
-	if err := a.findBlob(ctx, complain, "its tool list", e.State.Tools.Digest); err != nil {
+	unlessReplaced := func(format string, args ...any) { // a list that was replaced since the state was read can be gone
+		if now, err := a.archive.Endpoints.ByID(ctx, e.ID); err != nil || now.State.Tools.Digest == e.State.Tools.Digest {
+			complain(format, args...)
+		}
+	}
+	if err := a.findBlob(ctx, unlessReplaced, "its tool list", e.State.Tools.Digest); err != nil {
 		return err
 	}
 	run, err := a.findRun(ctx, complain, "its latest run", e.ID, e.State.RunID)

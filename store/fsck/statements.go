@@ -28,9 +28,12 @@ func (a *audit) about(kind string, name any) complaint {
 	return func(format string, args ...any) { a.problem(kind, name, format, args...) }
 }
 
-func (a *audit) body(_ context.Context, row store.Audited[string]) error {
-	if row.Unreadable {
+func (a *audit) body(ctx context.Context, row store.Audited[string]) error {
+	_, err := a.archive.Blobs.Get(ctx, row.Value)
+	if errors.Is(err, store.ErrDamaged) || row.Unreadable {
 		a.problem("body", row.Value, "its content does not have this digest")
+	} else if !errors.Is(err, store.ErrNotFound) { // which has just been removed
+		return err
 	}
 	return nil
 }
@@ -43,6 +46,8 @@ func (a *audit) run(ctx context.Context, row store.Audited[store.TracedRun]) err
 		complain("its record cannot be read")
 	case run.URL == "":
 		complain("its endpoint, number %d, is missing", run.EndpointID)
+	case run.LacksPayload() && run.Kind == store.X402 && run.Leaf != nil:
+		a.dropped(run.RunHead)
 	case run.Signed():
 		a.statement(complain, ledger.RunStatement(run.Kind, run.Run), run.LogTrace)
 		payload, _ := canon.Parse(run.Payload)
@@ -65,6 +70,12 @@ func (a *audit) run(ctx context.Context, row store.Audited[store.TracedRun]) err
 // evidence checks that a run's bodies are there, and replays a signed run.
 func (a *audit) evidence(ctx context.Context, complain complaint, run store.TracedRun) error {
 	bundle, err := a.log.Evidence(ctx, run.Kind, run.Run)
+	if errors.Is(err, ledger.ErrDropped) {
+		if run.Dropped != "" {
+			a.dropped(run.RunHead)
+		}
+		return nil
+	}
 	if errors.Is(err, store.ErrDamaged) {
 		complain("%v", err)
 		return nil
@@ -104,6 +115,8 @@ func (a *audit) action(_ context.Context, row store.Audited[store.TracedAction])
 	}
 	a.statement(complain, attest.Statement{Type: action.PayloadType, Payload: action.Payload, KeyID: action.KeyID, Signature: action.Signature}, row.Value.LogTrace)
 	switch payload, _ := canon.Parse(action.Payload); {
+	case action.PayloadType == attest.TypeRemoval:
+		a.removal(complain, action)
 	case !row.Value.Applied:
 		complain("it is signed, and its baseline, correction or backtest is missing")
 	case !sameTime(payload, action.At) || payload.Get("target").Text() != row.Value.Target || payload.Get("excluded_run_id").Text() != row.Value.ExcludedRunID:

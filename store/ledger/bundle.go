@@ -14,6 +14,9 @@ import (
 // ErrUnsigned is returned for the bundle of a run that has no envelope.
 var ErrUnsigned = errors.New("the run is unsigned")
 
+// ErrDropped is returned for the evidence of a run that was pruned, or was over its endpoint's budget.
+var ErrDropped = errors.New("its observation and bodies are not kept")
+
 // Bundle returns a signed run of an endpoint of that kind, with its evidence and its proof.
 func (l Log) Bundle(ctx context.Context, kind store.Kind, run store.Run) (*replay.Bundle, error) {
 	if !run.Signed() {
@@ -31,6 +34,26 @@ func (l Log) Bundle(ctx context.Context, kind store.Kind, run store.Run) (*repla
 
 // Evidence returns a run's bundle without the proof. It only reads.
 func (l Log) Evidence(ctx context.Context, kind store.Kind, run store.Run) (*replay.Bundle, error) {
+	if run.Dropped != "" {
+		return nil, ErrDropped
+	}
+	bundle, err := l.evidence(ctx, kind, run)
+	if errors.Is(err, store.ErrDamaged) {
+		// It may have been removed since it was read.
+		if now, again := l.Archive.Runs.ByID(ctx, run.EndpointID, run.ID); now.Dropped != "" || errors.Is(again, store.ErrNotFound) && l.isForgotten(ctx, run) {
+			return nil, ErrDropped
+		}
+	}
+	return bundle, err
+}
+
+func (l Log) isForgotten(ctx context.Context, run store.Run) bool {
+	_, err := l.Archive.Endpoints.ByID(ctx, run.EndpointID)
+	return errors.Is(err, store.ErrNotFound)
+}
+
+func (l Log) evidence(ctx context.Context, kind store.Kind, run store.Run) (*replay.Bundle, error) {
+	blob := bodyReader(l.Archive.Blobs.Getter()).read
 	statement := RunStatement(kind, run)
 	bundle := &replay.Bundle{Format: replay.BundleFormat, Envelope: sign.Envelope(statement), Observation: run.Observation, Bodies: map[string]replay.Body{}}
 	digests, err := replay.BodyDigests(statement.Type, run.Observation)
@@ -38,21 +61,23 @@ func (l Log) Evidence(ctx context.Context, kind store.Kind, run store.Run) (*rep
 		return nil, fmt.Errorf("%w: %w", err, store.ErrDamaged)
 	}
 	for _, digest := range digests {
-		if bundle.Bodies[digest], err = l.blob(ctx, "a body", digest); err != nil {
+		if bundle.Bodies[digest], err = blob(ctx, "a body", digest); err != nil {
 			return nil, err
 		}
 	}
 	// An unsigned run has no payload, and so names no baseline.
 	payload, _ := canon.Parse(run.Payload)
 	if digest := payload.Get("baseline_digest").Text(); digest != "" {
-		bundle.Baseline, err = l.blob(ctx, "the baseline", digest)
+		bundle.Baseline, err = blob(ctx, "the baseline", digest)
 	}
 	return bundle, err
 }
 
-// blob calls a missing blob damage, so that it is not mistaken for an unknown run.
-func (l Log) blob(ctx context.Context, what, digest string) (replay.Body, error) {
-	content, err := l.Archive.Blobs.Get(ctx, digest)
+type bodyReader func(ctx context.Context, digest string) ([]byte, error)
+
+// read calls a missing blob damage, so that it is not mistaken for an unknown run.
+func (get bodyReader) read(ctx context.Context, what, digest string) (replay.Body, error) {
+	content, err := get(ctx, digest)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return nil, fmt.Errorf("%s is missing, %s: %w", what, digest, store.ErrDamaged)

@@ -86,6 +86,10 @@ func (l Log) SignAction(ctx context.Context, at time.Time, payload sign.Payload)
 	if err != nil {
 		return store.Action{}, fmt.Errorf("cannot sign: %w", err)
 	}
+	return signAction(signer, at, payload)
+}
+
+func signAction(signer *ring.Signer, at time.Time, payload sign.Payload) (store.Action, error) {
 	s, err := sign.Sign(signer, payload)
 	return store.Action{At: at, PayloadType: s.Type, Payload: s.Payload, KeyID: s.KeyID, Signature: s.Signature, Leaf: sign.NewLeaf(s.Type, s.Payload)}, err
 }

@@ -19,17 +19,22 @@ func excerpts(before, after json.RawMessage) (json.RawMessage, json.RawMessage) 
 	if len(before) <= maxEventValue && len(after) <= maxEventValue {
 		return before, after
 	}
+	return aroundDifference(before, after, excerptLead, excerptLength)
+}
+
+// aroundDifference cuts both sides to a length, from a little before where they first differ.
+func aroundDifference(before, after json.RawMessage, lead, length int) (json.RawMessage, json.RawMessage) {
 	was, is := textOf(before), textOf(after)
 	same := 0
 	for same < min(len(was), len(is)) && was[same] == is[same] {
 		same++
 	}
-	from := max(0, same-excerptLead)
+	from := max(0, same-lead)
 	if before != nil {
-		before = excerpt(was, from)
+		before = excerpt(was, from, length)
 	}
 	if after != nil {
-		after = excerpt(is, from)
+		after = excerpt(is, from, length)
 	}
 	return before, after
 }
@@ -41,8 +46,8 @@ func textOf(value json.RawMessage) (text string) {
 	return text
 }
 
-func excerpt(text string, from int) json.RawMessage {
-	to := min(len(text), from+excerptLength)
+func excerpt(text string, from, length int) json.RawMessage {
+	to := min(len(text), from+length)
 	part := strings.ToValidUTF8(text[from:to], "")
 	if from > 0 {
 		part = "…" + part
