@@ -94,7 +94,8 @@ func (v *Views) unresolved(target string, t typed, m matches) Subject {
 	case t.isPackage && v.audience == People:
 		s.say("Lookout has no record of that package, which says nothing about it. Look at it once with 'lookout check', or watch it with 'lookout track'.")
 	case t.isPackage:
-		s.say("Lookout has no record of that package, which says nothing about it. Try search_mcps or, if the person agrees, request_check.")
+		s.say("Lookout has no record of that package, which says nothing about it. Try search_mcps or, if the person agrees, request_check. " +
+			"They can also run 'lookout check' with its name, as in npm:NAME.")
 	case t.hasScheme && t.address == nil:
 		s.say("It cannot be looked up: " + t.unusable.Error() + ".")
 	default:

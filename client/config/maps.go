@@ -40,9 +40,10 @@ func (p Places) serverMaps(file File, root node) []serverMap {
 	if line := root.at(r.commandLine); r.commandLine != "" && line.text != "" {
 		found = append(found, serverMap{node: objectOf(line, objectOf(named(line, "mcp"), named(line, "command")))})
 	}
+	own := p.projectKeys()
 	for _, project := range root.get("projects").fields() {
 		var skip *Skip
-		if path := filepath.Clean(filepath.FromSlash(project.name)); path != p.Project && path != p.root() {
+		if !slices.Contains(own, filepath.Clean(filepath.FromSlash(project.name))) {
 			skip = &Skip{SkipOtherProject, "it belongs to the project in " + text.Line(project.name, 120)}
 		}
 		if servers := project.get("mcpServers"); servers.kind != absent {

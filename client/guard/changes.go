@@ -8,7 +8,7 @@ import (
 	"github.com/mcplookout/lookout/toolset"
 )
 
-const acknowledged = "notifications/subscriptions/acknowledged"
+const subscribe, acknowledged = "subscriptions/listen", "notifications/subscriptions/acknowledged"
 
 func (k kind) notification() string { return "notifications/" + k.capability + "/list_changed" }
 func (k kind) subscription() string { return k.capability + "ListChanged" }
@@ -71,7 +71,7 @@ func (s *session) acknowledge(r *request, params object) json.RawMessage {
 			granted[k.subscription()] = encode(true)
 		}
 	}
-	params["notifications"], r.acknowledged = encode(granted), true
+	params["notifications"], r.granted = encode(granted), granted
 	return encode(params)
 }
 
@@ -96,7 +96,7 @@ func (s *session) outlasts(id []byte) bool {
 		}
 	}
 	var notice []byte
-	if ours && !r.acknowledged {
+	if ours && r.granted == nil {
 		notice = call(nil, acknowledged, s.acknowledge(r, r.subscriptionParams()))
 	}
 	s.mu.Unlock()
@@ -126,7 +126,7 @@ func (s *session) listsChanged() {
 			notices = append(notices, call(nil, k.notification(), nil))
 		}
 		for _, r := range s.pending {
-			if r.acknowledged && s.subscribes(r, k) {
+			if string(r.granted[k.subscription()]) == "true" {
 				notices = append(notices, call(nil, k.notification(), encode(r.subscriptionParams())))
 			}
 		}

@@ -65,8 +65,8 @@ type upstream interface {
 
 // Run serves until the client, the server or ctx ends. If the server may not or cannot be started,
 // the client is told why in answer to its handshake.
-func Run(ctx context.Context, o Options) error {
-	ctx, end := context.WithCancelCause(ctx)
+func Run(outer context.Context, o Options) error {
+	ctx, end := context.WithCancelCause(outer)
 	defer end(nil)
 	s := newSession(o, end)
 	server, changed, err := s.start(ctx)
@@ -86,20 +86,21 @@ func Run(ctx context.Context, o Options) error {
 	}()
 	go func() {
 		err := readLines(o.In, func(line []byte) { s.fromClient(ctx, line) })
-		s.drain(ctx)
+		drain(ctx, func() bool { return s.unanswered.Load() > 0 || len(s.queue) > 0 })
 		end(err)
 	}()
-	for ticks := time.Tick(lockInterval); ctx.Err() == nil; {
-		select {
-		case <-ticks:
+	go func() {
+		for pause(ctx, lockInterval) {
 			if changed() {
 				s.reload()
 			}
-		case <-ctx.Done():
 		}
-	}
+	}()
+	// Nothing here writes to the client, so one that has stopped reading cannot keep the guard from ending.
+	<-ctx.Done()
 	if why, failed := errors.AsType[fault](context.Cause(ctx)); failed {
-		s.failAll(why.Error())
+		go s.failAll(why.Error())
+		drain(outer, func() bool { return s.unanswered.Load() > 0 })
 		return why
 	}
 	return nil
@@ -128,7 +129,7 @@ func (s *session) start(ctx context.Context) (server upstream, changed func() bo
 	if s.approval, err = lock.Approve(s.Places, s.LockPath, s.Launch); err != nil {
 		return nil, nil, err
 	}
-	s.withheld = s.approval.Withheld
+	s.withheld, s.review = s.approval.Withheld, "the person can review it with `"+s.approval.Review+"`"
 	if s.URL != "" {
 		server, err = dial(ctx, s)
 	} else {

@@ -55,6 +55,18 @@ func TestWithholds(t *testing.T) {
 	}
 }
 
+func TestAnotherClientsEntryDoesNotCount(t *testing.T) {
+	b, server := tides(t)
+	testbed.Check(os.Mkdir(filepath.Join(b.Places.Project, ".cursor"), 0o755))
+	b.write(".cursor/mcp.json", `{"mcpServers": {"tides": {"url": "`+server.URL+`"}}}`)
+	b.write(".mcp.json", `{"mcpServers": {"tides": {"command": "lookout", "args": ["guard", "tides", "--url", "`+server.URL+`"]}}}`)
+	b.lock()
+	b.write(".cursor/mcp.json", `{"mcpServers": {"tides": {"url": "`+server.URL+`", "timeout": 5}}}`)
+	if w, _ := b.connect(); !w.calls("tide") {
+		t.Error(w.heard.String())
+	}
+}
+
 func TestLaterPageAndPrompts(t *testing.T) {
 	b, server := tides(t)
 	server.Intercept(scripted(map[string]string{

@@ -20,7 +20,7 @@ import (
 	"github.com/mcplookout/lookout/probe"
 )
 
-const patience = 30 * time.Second
+const waitLimit = 30 * time.Second
 
 // bench is a project whose one server, tides, is locked.
 type bench struct {
@@ -30,12 +30,21 @@ type bench struct {
 }
 
 func newBench(t *testing.T, url string) *bench {
+	return benchOf(t, lock.Launch{Name: "tides", URL: url}, fmt.Sprintf(`{"type": "http", "url": %q}`, url))
+}
+
+func newCommandBench(t *testing.T, words ...string) *bench {
+	return benchOf(t, lock.Launch{Name: "tides", Command: words}, fmt.Sprintf(`{"command": %s, "args": %s}`, encode(words[0]), encode(words[1:])))
+}
+
+func benchOf(t *testing.T, launch lock.Launch, entry string) *bench {
 	t.Parallel()
 	b, cache := &bench{T: t}, t.TempDir()
 	b.Places = config.Places{Project: t.TempDir(), Getenv: func(name string) string { return map[string]string{"LOOKOUT_CACHE": cache}[name] }}
-	b.Budget = probe.Budget{Run: patience, Discover: patience}
-	b.guard = Options{Launch: lock.Launch{Name: "tides", URL: url}, Places: b.Places, Log: io.Discard}
-	b.write(".mcp.json", fmt.Sprintf(`{"mcpServers": {"tides": {"type": "http", "url": %q}}}`, url))
+	b.RunCommands = true
+	b.Budget = probe.Budget{Run: waitLimit, Discover: waitLimit}
+	b.guard = Options{Launch: launch, Places: b.Places, Log: io.Discard}
+	b.write(".mcp.json", `{"mcpServers": {"tides": `+entry+`}}`)
 	b.lock()
 	return b
 }
@@ -70,26 +79,35 @@ func (b *bench) pipes() (io.ReadCloser, io.WriteCloser) {
 // wire is a client that sees the very bytes.
 type wire struct {
 	*testing.T
-	out   io.Writer
+	out   io.WriteCloser
 	lines chan string
 	// heard is all that it has been sent.
 	heard strings.Builder
 }
 
 func (b *bench) connect() (w *wire, handshake string) {
+	w = b.wire()
+	return w, w.initialize()
+}
+
+func (b *bench) wire() *wire {
 	in, out := b.pipes()
-	w = &wire{T: b.T, out: out, lines: make(chan string, 100)}
+	w := &wire{T: b.T, out: out, lines: make(chan string, 100)}
 	go func() {
 		defer close(w.lines)
 		for lines := bufio.NewScanner(in); lines.Scan(); {
 			w.lines <- lines.Text()
 		}
 	}()
-	handshake = w.ask("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}`)
+	return w
+}
+
+func (w *wire) initialize() string {
+	handshake := w.ask("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}`)
 	if strings.Contains(handshake, `"result"`) {
-		fmt.Fprintln(out, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+		fmt.Fprintln(w.out, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	}
-	return w, handshake
+	return handshake
 }
 
 func (w *wire) ask(method, params string) string {
@@ -100,7 +118,7 @@ func (w *wire) ask(method, params string) string {
 
 func (w *wire) await(part string) string {
 	w.Helper()
-	for timeout := time.After(patience); ; {
+	for timeout := time.After(waitLimit); ; {
 		select {
 		case line, open := <-w.lines:
 			if w.heard.WriteString(line); !open {

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/canon"
-	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -47,16 +47,17 @@ type listing struct {
 	handshake toolset.Handshake
 	epoch     int
 	entries   []entry
-	// refused has every name, and is true if any entry of that name was withheld.
+	// refused has every key, and is true if any entry with that key was withheld.
 	refused map[string]bool
 	// err is why the guard could not read the list.
 	err error
 }
 
 type entry struct {
-	name, uriTemplate string
-	compared, schema  json.RawMessage
-	withheld          bool
+	// key is what a call goes by: the name, or a resource template's URI template.
+	key              string
+	compared, schema json.RawMessage
+	withheld         bool
 }
 
 // page returns a page of a list with only the entries that pass, and only their compared fields.
@@ -78,12 +79,12 @@ func (s *session) page(l *list, r *request, result object) (json.RawMessage, err
 	for i, raw := range sent {
 		var e entry
 		e, shown[i] = s.judge(r.handshake, l.part, raw)
-		read.entries, read.refused[e.name] = append(read.entries, e), read.refused[e.name] || e.withheld
+		read.entries, read.refused[e.key] = append(read.entries, e), read.refused[e.key] || e.withheld
 	}
-	// A call gives only a name, so a name is withheld with any of its entries.
+	// A call cannot tell entries of one key apart, so all are withheld with any.
 	passed, withholds := []json.RawMessage{}, false
 	for i, e := range read.entries[first:] {
-		if withholds = withholds || e.withheld; !e.withheld && (!read.refused[e.name] || l.part == toolset.Templates) {
+		if withholds = withholds || e.withheld; !read.refused[e.key] {
 			passed = append(passed, shown[i])
 		}
 	}
@@ -104,7 +105,7 @@ func (s *session) page(l *list, r *request, result object) (json.RawMessage, err
 	if withholds || whole && ended {
 		var compared []json.RawMessage
 		for _, e := range read.entries {
-			if e.withheld && e.compared != nil {
+			if e.withheld {
 				compared = append(compared, e.compared)
 			}
 		}
@@ -120,8 +121,10 @@ func (s *session) judge(h toolset.Handshake, part toolset.Part, raw []byte) (e e
 	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return !present(value) })
 	// What is judged is the very text that is shown. Clients differ on a key that repeats within a field.
 	shown = encode(fields)
-	e = entry{name: stringOf(fields["name"]), uriTemplate: stringOf(fields["uriTemplate"]), schema: fields["inputSchema"]}
-	compared, passes := s.approval.Judge(h, part, e.name, shown)
+	compared, passes := s.approval.Judge(h, part, stringOf(fields["name"]), shown)
+	if e.key = stringOf(fields["name"]); part == toolset.Templates {
+		e.key = stringOf(fields["uriTemplate"])
+	}
 	if value, err := canon.Parse(shown); err != nil {
 		passes = false
 	} else if _, repeats := value.RepeatedKey(); repeats {
@@ -129,23 +132,27 @@ func (s *session) judge(h toolset.Handshake, part toolset.Part, raw []byte) (e e
 	}
 	if !passes {
 		e.compared, e.withheld = compared, true
+	} else if schema := fields["inputSchema"]; bytes.Contains(schema, []byte(headerKey)) {
+		e.schema = schema
 	}
 	return e, shown
 }
 
-// keep leaves what was withheld for `lookout audit`.
+// keep leaves what was withheld for `lookout audit`. An entry is nil if no lock could hold it.
 func (s *session) keep(h toolset.Handshake, part toolset.Part, compared []json.RawMessage) {
 	if len(compared) > 0 {
-		fmt.Fprintf(s.Log, "lookout: withheld what differs from the lock (%s: %d); %s\n", strings.ReplaceAll(string(part), "_", " "), len(compared), s.review())
+		fmt.Fprintf(s.Log, "lookout: withheld what differs from the lock (%s: %d); %s\n", strings.ReplaceAll(string(part), "_", " "), len(compared), s.review)
 	}
+	if slices.ContainsFunc(compared, isMalformed) {
+		fmt.Fprintln(s.Log, "lookout: some of it is malformed, as with a repeated key, and can be neither reviewed nor accepted")
+	}
+	compared = slices.DeleteFunc(compared, isMalformed)
 	if err := s.withheld.Keep(h, part, compared); err != nil {
 		fmt.Fprintln(s.Log, "lookout: what was withheld could not be kept for review:", err)
 	}
 }
 
-func (s *session) review() string {
-	return "the person can review it with `lookout audit " + text.ShellWord(s.Name) + "`"
-}
+func isMalformed(compared json.RawMessage) bool { return compared == nil }
 
 // subjectOf returns the list that a request draws on, if any, and the name or URI that it gives.
 func subjectOf(method string, params object) (toolset.Part, string) {
@@ -163,6 +170,16 @@ func subjectOf(method string, params object) (toolset.Part, string) {
 		return toolset.Templates, stringOf(objectOf(params["ref"])["uri"])
 	}
 	return "", ""
+}
+
+// unambiguous writes a call's params so that any server reads the subject as subjectOf did.
+func unambiguous(params object) json.RawMessage {
+	if ref := objectOf(params["ref"]); ref != nil {
+		ref.dropLookalikes("type", "name", "uri")
+		params["ref"] = encode(ref)
+	}
+	params.dropLookalikes("name", "uri", "ref")
+	return encode(params)
 }
 
 // current is nil unless the list has been read whole since it, or the lock, last changed.
@@ -193,21 +210,29 @@ func (s *session) relist(ctx context.Context, part toolset.Part, h toolset.Hands
 	if h == toolset.Modern {
 		params["_meta"] = encode(meta.only(metaPrefix+"protocolVersion", metaPrefix+"clientCapabilities", metaPrefix+"clientInfo"))
 	}
+	ended := false
 	for range maxPages {
 		result := objectOf(objectOf(s.ask(ctx, l.method, params))["result"])
 		if result == nil {
 			break
 		}
-		if params["cursor"] = result["nextCursor"]; stringOf(params["cursor"]) != "" {
-			continue
+		// Under 2026-07-28 an empty cursor may lead on, though to some servers it is the end.
+		cursor := result["nextCursor"]
+		leadsOn := stringOf(cursor) != "" || h == toolset.Modern && present(cursor) && !ended
+		if params["cursor"], ended = cursor, ended || stringOf(cursor) == ""; !leadsOn {
+			break
 		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case ended && l.latest != nil && l.latest.handshake == h:
 		// It may have changed again meanwhile; the next call then reads it again.
-		if l.latest != nil && l.latest.handshake == h {
-			return l.latest
-		}
-		break
+		return l.latest
+	case part == toolset.Templates && s.approval != nil && !s.approval.Has(part):
+		// Many servers that have resources know nothing of templates, and are not asked before each read.
+		l.latest = &listing{handshake: h, epoch: l.epoch}
+		return l.latest
 	}
 	return unread
 }
@@ -219,20 +244,20 @@ func (s *session) admit(m message, part toolset.Part, listed *listing) {
 	s.mu.Unlock()
 	refused, known := listed.refused[m.name]
 	if part == toolset.Templates {
-		// Resources themselves are not pinned, and many servers that have some list no templates.
-		refused, known = !isResource && listed.withholdsURI(m.name), true
+		// Resources themselves are not pinned, and a result may link to one that is in no list.
+		refused, known = !isResource && listed.withholdsURI(m.name), isResource || listed.err == nil
 	}
 	switch {
 	case revoked != nil:
 		s.fail(m.open, codeInternal, revoked.Error())
 	case refused:
-		s.fail(m.open, codeInvalidParams, "the definition of this "+part.Noun()+" changed since it was approved, or is new, so the call was not sent; "+s.review())
+		s.fail(m.open, codeInvalidParams, "the definition of this "+part.Noun()+" changed since it was approved, or is new, so the call was not sent; "+s.review)
 	case !known && listed.err != nil:
 		s.fail(m.open, codeInternal, listed.err.Error())
 	case !known:
-		s.fail(m.open, codeInvalidParams, "the server lists no "+part.Noun()+" of this name, so the call was not sent; if its definition changed, "+s.review())
+		s.fail(m.open, codeInvalidParams, "the server lists no "+part.Noun()+" of this name, so the call was not sent; if its definition changed, "+s.review)
 	case s.awaits(m.open):
-		if at := slices.IndexFunc(listed.entries, func(e entry) bool { return e.name == m.name }); at >= 0 {
+		if at := slices.IndexFunc(listed.entries, func(e entry) bool { return e.key == m.name }); at >= 0 {
 			m.schema = listed.entries[at].schema
 		}
 		s.toServer(m)
@@ -242,7 +267,7 @@ func (s *session) admit(m message, part toolset.Part, listed *listing) {
 // withholdsURI reports whether the URI fits a template that is withheld, and none that is not.
 func (l *listing) withholdsURI(uri string) bool {
 	fits := func(withheld bool) bool {
-		return slices.ContainsFunc(l.entries, func(e entry) bool { return e.withheld == withheld && fitsTemplate(e.uriTemplate, uri) })
+		return slices.ContainsFunc(l.entries, func(e entry) bool { return l.refused[e.key] == withheld && fitsTemplate(e.key, uri) })
 	}
 	return fits(true) && !fits(false)
 }

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 const (
-	codeParse, codeInvalidRequest, codeInvalidParams, codeInternal = -32700, -32600, -32602, -32603
+	codeParse, codeInvalidRequest, codeNoMethod, codeInvalidParams, codeInternal = -32700, -32600, -32601, -32602, -32603
 
 	metaPrefix = "io.modelcontextprotocol/"
 )
@@ -41,6 +43,13 @@ func (o object) only(names ...string) object {
 	return kept
 }
 
+// dropLookalikes takes out the fields that a reader who ignores case would take for one of these.
+func (o object) dropLookalikes(names ...string) {
+	maps.DeleteFunc(o, func(key string, _ json.RawMessage) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return key != name && strings.EqualFold(key, name) })
+	})
+}
+
 // encode is for strings, and for JSON that has been parsed before.
 func encode(value any) json.RawMessage {
 	var b bytes.Buffer
@@ -52,11 +61,10 @@ func encode(value any) json.RawMessage {
 
 // message is a JSON-RPC request, notification or response.
 type message struct {
-	raw                       []byte
 	method                    string
 	id, params, result, error json.RawMessage
 
-	// name and revision are those in a client's params. schema is the input schema of a tool that is called.
+	// name and revision are those in a client's params. schema is that of a called tool whose arguments go in headers.
 	name, revision string
 	schema         json.RawMessage
 	// open is a client's request, as the session has it.
@@ -67,7 +75,7 @@ type message struct {
 
 func parse(raw []byte) (m message, ok bool) {
 	fields := objectOf(raw)
-	m = message{raw: bytes.TrimSpace(raw), method: stringOf(fields["method"]), id: fields["id"], params: fields["params"], result: fields["result"], error: fields["error"]}
+	m = message{method: stringOf(fields["method"]), id: fields["id"], params: fields["params"], result: fields["result"], error: fields["error"]}
 	return m, fields != nil
 }
 
@@ -83,6 +91,23 @@ func unbatch(line []byte) (messages []json.RawMessage, isBatch bool) {
 
 func (m message) isRequest() bool { return m.method != "" && present(m.id) }
 
+// isResponse is false for what has neither a result nor an error.
+func (m message) isResponse() bool {
+	return m.method == "" && m.id != nil && (m.result != nil || present(m.error))
+}
+
+// text writes the message anew. None is relayed as it came, so that no peer can read a repeated or a
+// stray field otherwise than the guard did.
+func (m message) text() []byte {
+	switch {
+	case m.method != "":
+		return call(m.id, m.method, m.params)
+	case present(m.error):
+		return response(m.id, "error", m.error)
+	}
+	return response(m.id, "result", m.result)
+}
+
 // keyOf is the same for two spellings of one id.
 func keyOf(id []byte) string {
 	if bytes.HasPrefix(id, []byte(`"`)) {
@@ -94,8 +119,7 @@ func keyOf(id []byte) string {
 	return string(id)
 }
 
-// call writes a request, or without an id a notification. What a server sends is always written anew, so
-// that no client can read a repeated or a stray field otherwise than the guard did.
+// call writes a request, or without an id a notification.
 func call(id []byte, method string, params []byte) []byte {
 	text := append([]byte(`{"jsonrpc":"2.0","method":`), encode(method)...)
 	if present(id) {

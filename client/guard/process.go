@@ -28,23 +28,11 @@ type process struct {
 func (s *session) command(ctx context.Context) (cmd *exec.Cmd, release func(), err error) {
 	words, tree := s.Command, s.approval.Tree
 	if tree != nil {
-		command, ok := packages.Recognise(words)
-		switch {
-		case !ok || command.Spec.Ecosystem != tree.Ecosystem || command.Spec.Name != tree.Name:
-			return nil, nil, errors.New("its command does not run the locked package")
-		case command.Err != nil:
-			return nil, nil, command.Err
-		case tree.Ecosystem == packages.OCI || len(tree.InstallScripts()) > 0:
-			words = command.Pinned(words, tree.Package)
-		default:
-			locked, err := s.Packages.Locked(ctx, command, tree)
-			if err != nil {
-				return nil, nil, err
-			}
-			if cmd, err = locked.Unconfined(ctx, os.Environ()); err != nil {
-				locked.Close()
-			}
-			return cmd, locked.Close, err
+		if !packages.RunsItself(words, tree) {
+			return s.Packages.Launch(ctx, words, tree, os.Environ())
+		}
+		if words, err = packages.AtRelease(words, tree); err != nil {
+			return nil, nil, err
 		}
 	}
 	// Cursor takes a whole command line where the program belongs.
@@ -100,7 +88,7 @@ func within(limit time.Duration, done <-chan struct{}) bool {
 	}
 }
 
-func (p *process) send(m message) { _, _ = p.stdin.Write(asLine(m.raw)) } // A server that is gone ends the session.
+func (p *process) send(m message) { _, _ = p.stdin.Write(asLine(m.text())) } // A server that is gone ends the session.
 
 func (p *process) close() {
 	_ = p.stdin.Close()

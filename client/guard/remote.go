@@ -20,10 +20,13 @@ import (
 )
 
 const (
-	// noticeTimeout bounds what holds up later messages: a handshake, a notification or a response.
-	noticeTimeout = 30 * time.Second
-	maxRedirects  = 5
+	// These bound what holds up later messages: a handshake, which may wake a server, and a notification or a response.
+	handshakeTimeout, noticeTimeout = 10 * time.Minute, 30 * time.Second
+	maxRedirects                    = 5
 )
+
+// errOnlySSE is for a server that answers a POST as HTTP+SSE answers a GET.
+var errOnlySSE = errors.New("the server speaks only HTTP+SSE, which starts with initialize")
 
 // remote is a server over Streamable HTTP, of any revision, or over HTTP+SSE.
 type remote struct {
@@ -63,6 +66,10 @@ func dial(ctx context.Context, s *session) (*remote, error) {
 
 func (r *remote) send(m message) {
 	if m.isRequest() && m.method != "initialize" {
+		if r.SSE && !r.usesSSE() {
+			r.fail(m.open, codeNoMethod, errOnlySSE.Error())
+			return
+		}
 		ctx, cancel := context.WithCancel(r.ctx)
 		r.cancels.Store(keyOf(m.id), &cancel)
 		go func() {
@@ -72,14 +79,16 @@ func (r *remote) send(m message) {
 		}()
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.ctx, noticeTimeout)
-	defer cancel()
-	if m.method == "initialize" {
+	if m.isRequest() {
+		ctx, cancel := context.WithTimeout(r.ctx, handshakeTimeout)
+		defer cancel()
 		r.report(m, r.initialize(ctx, m))
 		return
 	}
+	ctx, cancel := context.WithTimeout(r.ctx, noticeTimeout)
+	defer cancel()
 	r.state.Lock()
-	initialized := r.opening.raw != nil
+	initialized := r.opening.open != nil
 	r.state.Unlock()
 	if m.method == "notifications/cancelled" {
 		// Under 2026-07-28, closing the request's stream is all that cancels it.
@@ -164,7 +173,7 @@ func (r *remote) post(ctx context.Context, m message) (*http.Response, error) {
 	r.state.Lock()
 	address := cmp.Or(r.inbox, r.target.String())
 	r.state.Unlock()
-	return r.do(ctx, http.MethodPost, address, m.raw, header)
+	return r.do(ctx, http.MethodPost, address, m.text(), header)
 }
 
 // exchange sends a message, and relays all that comes back for it.
@@ -185,7 +194,13 @@ func (r *remote) exchange(ctx context.Context, m message, mayRenew bool) error {
 		}
 		return nil
 	}
-	return r.relay(ctx, m, response, r.fromServer)
+	if err := r.relay(ctx, m, response, r.fromServer); err != nil || !m.isRequest() {
+		return err
+	}
+	// Only a reply that is read to its end leaves its connection for the next call.
+	defer time.AfterFunc(exitTime, func() { _ = response.Body.Close() }).Stop()
+	_, _ = io.Copy(io.Discard, response.Body)
+	return nil
 }
 
 // relay gives deliver the messages of a response, and is an error if a request stays unanswered.
@@ -196,7 +211,9 @@ func (r *remote) relay(ctx context.Context, m message, response *http.Response, 
 	case !m.isRequest(), r.usesSSE():
 		return nil
 	case isStream(response):
-		r.follow(ctx, m, response.Body, deliver)
+		if err := r.follow(ctx, m, response.Body, deliver); err != nil {
+			return err
+		}
 	default:
 		body, err := io.ReadAll(io.LimitReader(response.Body, maxMessage+1))
 		if err != nil {
@@ -215,7 +232,7 @@ func (r *remote) relay(ctx context.Context, m message, response *http.Response, 
 // refusal passes on the JSON-RPC error of an HTTP error, whose id is often null, since clients tell revisions apart by it.
 func (r *remote) refusal(m message, reply *http.Response) error {
 	if reply.StatusCode == http.StatusUnauthorized {
-		return fmt.Errorf("the server asks for credentials (HTTP 401); check the entry's headers, or run `lookout login %s`", text.ShellWord(r.Name))
+		return fmt.Errorf("the server asks for credentials (HTTP 401); check the entry's headers, or run `lookout login %s` and reconnect", text.ShellWord(r.Name))
 	}
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, 1<<20))
 	if sent := objectOf(body)["error"]; m.isRequest() && json.Unmarshal(objectOf(sent)["code"], new(int)) == nil {
@@ -246,7 +263,7 @@ func (r *remote) initialize(ctx context.Context, m message) error {
 			return nil
 		}
 	}
-	return r.relay(ctx, m, response, func(text []byte) {
+	err = r.relay(ctx, m, response, func(text []byte) {
 		if answer, _ := parse(text); answer.result != nil {
 			r.state.Lock()
 			r.id, r.revision = response.Header.Get("Mcp-Session-Id"), stringOf(objectOf(answer.result)["protocolVersion"])
@@ -254,6 +271,10 @@ func (r *remote) initialize(ctx context.Context, m message) error {
 		}
 		r.fromServer(text)
 	})
+	if errors.Is(err, errOnlySSE) {
+		return r.initializeSSE(ctx, m)
+	}
+	return err
 }
 
 // renew replaces a session that the server has forgotten, as a client on HTTP would.

@@ -1,11 +1,13 @@
 package guard
 
 import (
-	"bytes"
 	"encoding/base64"
 	"net/http"
 	"strings"
 )
+
+// headerKey marks, in an input schema, an argument that is also sent as a header.
+const headerKey = "x-mcp-header"
 
 // mirror adds the headers in which 2026-07-28 repeats parts of a request. A client on stdio sends none.
 func mirror(header http.Header, m message) {
@@ -14,7 +16,7 @@ func mirror(header http.Header, m message) {
 	if m.method == "tools/call" || m.method == "prompts/get" || m.method == "resources/read" {
 		header.Set("Mcp-Name", headerValue(m.name))
 	}
-	if m.method == "tools/call" && bytes.Contains(m.schema, []byte("x-mcp-header")) {
+	if m.method == "tools/call" && m.schema != nil {
 		mirrorArguments(header, objectOf(m.schema), objectOf(objectOf(m.params)["arguments"]))
 	}
 }
@@ -22,7 +24,7 @@ func mirror(header http.Header, m message) {
 func mirrorArguments(header http.Header, schema, arguments object) {
 	for key, raw := range objectOf(schema["properties"]) {
 		property, value := objectOf(raw), arguments[key]
-		switch name := stringOf(property["x-mcp-header"]); {
+		switch name := stringOf(property[headerKey]); {
 		case !present(value):
 		case name == "":
 			mirrorArguments(header, property, objectOf(value))

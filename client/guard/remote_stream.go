@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -32,7 +33,8 @@ func events(body io.Reader, last string, handle func(sse.Event) bool) string {
 
 func isMessage(event sse.Event) bool { return event.Type == "" || event.Type == "message" }
 
-// stream opens the GET stream, after the event last if that is given. It is nil if the server has none.
+// stream opens the GET stream, after the event last if that is given. It is nil if the server
+// has none, and an error if it may have one later.
 func (r *remote) stream(ctx context.Context, last string) (io.ReadCloser, error) {
 	header := r.sessionHeader("text/event-stream")
 	if last != "" {
@@ -42,30 +44,37 @@ func (r *remote) stream(ctx context.Context, last string) (io.ReadCloser, error)
 	if err != nil {
 		return nil, err
 	}
-	if !isStream(response) {
-		return nil, response.Body.Close()
+	if isStream(response) {
+		return response.Body, nil
 	}
-	return response.Body, nil
+	_ = response.Body.Close()
+	if code := response.StatusCode; code == http.StatusTooManyRequests || code > http.StatusNotImplemented {
+		return nil, fmt.Errorf("the server answered with HTTP %d", code)
+	}
+	return nil, nil
 }
 
 func pause(ctx context.Context, wait time.Duration) bool { return !within(wait, ctx.Done()) }
 
 // follow reads a request's stream until the answer, and resumes one that the server closes before it.
-func (r *remote) follow(ctx context.Context, m message, body io.Reader, deliver func([]byte)) {
+func (r *remote) follow(ctx context.Context, m message, body io.Reader, deliver func([]byte)) (err error) {
 	handle := func(event sse.Event) bool {
 		if isMessage(event) {
 			deliver([]byte(event.Data))
+		} else if event.Type == "endpoint" {
+			err = errOnlySSE
 		}
-		return r.awaits(m.open)
+		return err == nil && r.awaits(m.open)
 	}
-	for last := events(body, "", handle); last != "" && m.revision == "" && r.awaits(m.open) && pause(ctx, reconnectTime); {
+	for last := events(body, "", handle); err == nil && last != "" && m.revision == "" && r.awaits(m.open) && pause(ctx, reconnectTime); {
 		resumed, _ := r.stream(ctx, last)
 		if resumed == nil {
-			return
+			break
 		}
 		last = events(resumed, last, handle)
 		_ = resumed.Close()
 	}
+	return err
 }
 
 // listen relays what the server sends unasked, for as long as this session lasts.

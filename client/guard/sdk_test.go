@@ -57,18 +57,18 @@ func TestBetweenSDKs(t *testing.T) {
 					}
 				})
 			}
-			if calls.Wait(); !within(patience, progressed) {
+			if calls.Wait(); !within(waitLimit, progressed) {
 				t.Fatal("no progress")
 			}
 
 			server.AddTool(&mcp.Tool{Name: "echo", Description: "POISON", InputSchema: schema}, echo)
-			if !within(patience, changed) {
+			if !within(waitLimit, changed) {
 				t.Fatal("the server's list_changed was lost")
 			}
 			if _, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "echo"}); err == nil || !strings.Contains(err.Error(), "lookout audit tides") {
 				t.Fatalf("a call after a change in mid-session: %v", err)
 			}
-			if b.lock("tides"); !within(patience, changed) {
+			if b.lock("tides"); !within(waitLimit, changed) {
 				t.Fatal("no list_changed after the lock")
 			}
 			testbed.Must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "echo"}))

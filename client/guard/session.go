@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcplookout/lookout/client/lock"
@@ -21,8 +22,12 @@ type session struct {
 	end      context.CancelCauseFunc
 	queue    chan message
 	withheld lock.Withheld
+	// review says how to see what is withheld.
+	review string
 
 	writing sync.Mutex
+	// unanswered counts the client's requests, but for subscriptions, whose replies are not yet written.
+	unanswered atomic.Int64
 
 	mu sync.Mutex
 	// approval is nil while the lock no longer approves the server, and revoked says why.
@@ -46,9 +51,8 @@ type request struct {
 	// cursor is a list request's, and epoch the list's when it was sent.
 	cursor json.RawMessage
 	epoch  int
-	// asked has the notifications of a subscription.
-	asked        object
-	acknowledged bool
+	// asked has the notifications that a subscription asks for, and granted those that it was promised.
+	asked, granted object
 	// reply gets the response, or nil if the request was cancelled.
 	reply func(response []byte)
 }
@@ -92,17 +96,26 @@ func (s *session) fromClient(ctx context.Context, line []byte) {
 		switch m, ok := parse(text); {
 		case !ok:
 			s.toClient(failure([]byte("null"), codeParse, "the message is not a JSON object"))
-		case m.isRequest():
+		case m.isRequest() && m.method == subscribe:
 			s.request(ctx, m, reply)
+		case m.isRequest():
+			s.unanswered.Add(1)
+			s.request(ctx, m, func(response []byte) {
+				defer s.unanswered.Add(-1)
+				reply(response)
+			})
 		case m.method == "notifications/cancelled":
 			if r := s.take(objectOf(m.params)["requestId"]); r != nil {
 				r.reply(nil)
 			}
 			s.toServer(m)
-		case m.method == "tools/call", m.method == "prompts/get", m.method == "resources/read":
-			// Without an id it cannot be refused, yet a server might act on it.
+		case m.method == "" && !m.isResponse():
+			s.toClient(failure([]byte("null"), codeInvalidRequest, "the message has no method, result or error"))
 		default:
-			s.toServer(m)
+			// A call without an id cannot be refused, yet a server might act on it.
+			if part, _ := subjectOf(m.method, nil); part == "" {
+				s.toServer(m)
+			}
 		}
 	}
 }
@@ -137,7 +150,7 @@ func (s *session) request(ctx context.Context, m message, reply func([]byte)) {
 	if m.revision != "" && m.method != "initialize" || m.method == "server/discover" {
 		r.handshake = toolset.Modern
 	}
-	if m.open = r; m.method == "subscriptions/listen" {
+	if m.open = r; m.method == subscribe {
 		r.asked = objectOf(params["notifications"])
 	}
 	s.mu.Lock()
@@ -157,7 +170,10 @@ func (s *session) request(ctx context.Context, m message, reply func([]byte)) {
 	var part toolset.Part
 	if part, m.name = subjectOf(m.method, params); part == "" {
 		s.toServer(m)
-	} else if listed := s.current(part, r.handshake); listed != nil {
+		return
+	}
+	m.params = unambiguous(params)
+	if listed := s.current(part, r.handshake); listed != nil {
 		s.admit(m, part, listed)
 	} else {
 		// The server may have a question for the client before it lists, so the client is still read.
@@ -227,8 +243,9 @@ func (s *session) fromServer(line []byte) {
 		switch m, ok := parse(text); {
 		case !ok:
 		case m.method != "":
-			s.toClient(call(m.id, m.method, s.notified(m)))
-		case m.result == nil && !present(m.error), s.outlasts(m.id):
+			m.params = s.notified(m)
+			s.toClient(m.text())
+		case !m.isResponse(), s.outlasts(m.id):
 		default:
 			if r := s.take(m.id); r != nil {
 				r.reply(s.screen(r, m))
@@ -266,18 +283,8 @@ func (s *session) screen(r *request, m message) []byte {
 	return response(r.id, "result", result)
 }
 
-// drain waits a little for the answers to a client that has sent all it had.
-func (s *session) drain(ctx context.Context) {
-	busy := func() bool {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for _, r := range s.pending {
-			if r.asked == nil {
-				return true
-			}
-		}
-		return len(s.queue) > 0
-	}
+// drain waits a little for the last messages, while there are any.
+func drain(ctx context.Context, busy func() bool) {
 	for until := time.Now().Add(drainTime); busy() && ctx.Err() == nil && time.Now().Before(until); {
 		time.Sleep(5 * time.Millisecond)
 	}

@@ -31,6 +31,8 @@ type Approval struct {
 	Tree *packages.Tree
 	// Withheld is where the guard leaves what it withholds.
 	Withheld Withheld
+	// Review is the command that shows it.
+	Review string
 
 	name       string
 	exceptions []Exception
@@ -56,11 +58,11 @@ func Find(places config.Places) string {
 // Approve returns what the lock at path holds of a server, provided that its entry is as locked and
 // that the launch is the entry's. Its errors hold none of a server's text.
 func Approve(places config.Places, path string, launch Launch) (*Approval, error) {
-	lock, err := readLock(path)
+	lock, err := readExcerpt(places, path, launch.Name)
 	if err != nil {
 		// The cause may quote the lock, and a client may pass the error on to its model.
 		return nil, fmt.Errorf("%s is damaged or cannot be read; `lookout audit` says why", path)
-	} else if lock.text == nil {
+	} else if lock == nil {
 		return nil, fmt.Errorf("there is no lock %s; run `lookout lock`", path)
 	}
 	name := text.ShellWord(launch.Name)
@@ -73,17 +75,18 @@ func Approve(places config.Places, path string, launch Launch) (*Approval, error
 		p := projectAt(places, dir, path, lock)
 		var approval *Approval
 		// It is not known whose config was used, so each that could have given this launch must be as locked.
-		for _, w := range p.entriesOf(launch.Name) {
-			if !launch.isOf(w.entry) {
-				why = errors.New("its command or URL is not the locked one")
-				continue
-			}
+		named := p.entriesOf(launch.Name)
+		if len(named) > 0 {
+			why = errors.New("its command or URL is not the locked one")
+		}
+		for _, w := range launch.among(named) {
 			locked := p.lockedAs(w)
 			if locked == nil {
-				return nil, errors.New("its entry in " + w.entry.File.Name + " is not the locked one; review it with `lookout audit " + name + "`")
+				return nil, errors.New("its entry in " + w.entry.File.Name + " is not the locked one; review it with `lookout audit " + name + userFlag(p.Places, w.entry.File.Name) + "`")
 			}
-			if approval == nil || w.entry.Guard != nil {
+			if approval == nil {
 				approval = p.approval(locked, valuesOf(w, launch.filledIn(w.entry, places.Getenv)))
+				approval.Review = "lookout audit " + name + userFlag(p.Places, w.entry.File.Name)
 			}
 		}
 		if approval != nil {
@@ -153,7 +156,7 @@ func (p *project) verified(locked *lockedServer, w *wanted) bool {
 	if plan := w.plan(); plan != nil && plan.surroundings != nil {
 		files = plan.surroundings.Pins
 	}
-	mark := p.cachePath("verified", p.lock.Salt, locked.pin, locked.formatOne, locked.ProjectFiles, w.identity, files)
+	mark := cachePath(p.Places, "verified", p.lock.Salt, locked.pin, locked.formatOne, locked.ProjectFiles, w.identity, files)
 	if exists(mark) {
 		return true
 	}
@@ -162,6 +165,15 @@ func (p *project) verified(locked *lockedServer, w *wanted) bool {
 	}
 	_ = writePrivate(mark, nil) // It only saves time.
 	return true
+}
+
+// among returns the entries that could have given the launch. One that starts no guard did not, if another does.
+func (l Launch) among(named []*wanted) []*wanted {
+	named = slices.DeleteFunc(named, func(w *wanted) bool { return !l.isOf(w.entry) })
+	if slices.ContainsFunc(named, func(w *wanted) bool { return w.shown.Guarded }) {
+		return slices.DeleteFunc(named, func(w *wanted) bool { return !w.shown.Guarded })
+	}
+	return named
 }
 
 func (l Launch) isOf(e config.Entry) bool {
@@ -211,6 +223,11 @@ func (a *Approval) under(h toolset.Handshake) []*toolset.List {
 	return append([]*toolset.List{views[max(at, 0)]}, a.views...)
 }
 
+// Has reports whether any entry of a part is approved.
+func (a *Approval) Has(part toolset.Part) bool {
+	return slices.ContainsFunc(slices.Concat(a.under(toolset.Modern), a.under(toolset.Legacy)), func(view *toolset.List) bool { return len(view.Entries(part)) > 0 })
+}
+
 // Judge reports whether a default audit would pass one tool, prompt or resource template. compared is
 // the entry as a lock would hold it, and nil if none can.
 func (a *Approval) Judge(h toolset.Handshake, part toolset.Part, name string, entry []byte) (compared json.RawMessage, passes bool) {
@@ -225,9 +242,13 @@ func (a *Approval) Judge(h toolset.Handshake, part toolset.Part, name string, en
 
 // entryFindings returns how an entry differs from its first namesake, unless it passes as any.
 func (a *Approval) entryFindings(h toolset.Handshake, part toolset.Part, name string, compared []byte) (findings []Finding, passes bool) {
-	renames := slices.ContainsFunc(a.exceptions, func(e Exception) bool { return e.Server == a.name && e.Rule == string(toolset.ToolRenamed) })
-	now := listWith(part, compared)
-	for _, view := range a.under(h) {
+	views, now := a.under(h), listWith(part, compared)
+	// A name that is locked has not been renamed, whatever else its entry now resembles.
+	renames := slices.ContainsFunc(a.exceptions, func(e Exception) bool { return e.Server == a.name && e.Rule == string(toolset.ToolRenamed) }) &&
+		!slices.ContainsFunc(views, func(view *toolset.List) bool {
+			return slices.ContainsFunc(view.Entries(part), func(was toolset.Tool) bool { return was.Name == name })
+		})
+	for _, view := range views {
 		for _, was := range view.Entries(part) {
 			if was.Name != name && !renames {
 				continue

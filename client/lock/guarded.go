@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/client/config"
 )
 
@@ -30,11 +31,13 @@ func (p *project) heldBack(r *reading, pair *pair) []Finding {
 		return nil
 	}
 	notes := r.packageChanges(locked)
+	const newer = "there is another release; the guard runs the locked one until `lookout lock` is given this server's name"
 	switch diff := r.tree.Since(locked.Resolved); {
 	case diff.Release:
-		notes = []Finding{{Rule: newerRelease, Before: locked.Resolved.Ref(), After: r.tree.Ref(),
-			Message: "there is another release; the guard runs the locked one until `lookout lock` is given this server's name"}}
-	case diff.Bytes, len(diff.Dependencies) == 0, len(locked.Resolved.InstallScripts()) > 0:
+		notes = []Finding{{Rule: newerRelease, Message: newer, Before: locked.Resolved.Ref(), After: r.tree.Ref()}}
+	case diff.Bytes && r.tree.Ecosystem == packages.OCI: // An image is released by moving its tag.
+		notes = []Finding{{Rule: newerRelease, Message: newer, Before: locked.Resolved.Digest, After: r.tree.Digest}}
+	case diff.Bytes, len(diff.Dependencies) == 0, packages.RunsItself(pair.wanted.plan().words, locked.Resolved):
 		return nil
 	}
 	command := r.command
@@ -57,9 +60,10 @@ func (p *project) auditUnguarded(row *Server, pair *pair) {
 	}
 }
 
-// noteGuarded drops the warning that a new release would run unreviewed, which none does behind a guard.
-func (p *project) noteGuarded(row *Server, pair *pair) {
-	if row.Guarded = pair.wanted != nil && p.guards(pair.wanted.entry); row.Guarded {
+// noteGuarded drops the warning that a new release would run unreviewed, which none does behind a guard
+// whose lock has the package.
+func (p *project) noteGuarded(row *Server, pair *pair, locked *lockedServer) {
+	if row.Guarded = pair.wanted != nil && p.guards(pair.wanted.entry); row.Guarded && locked != nil && locked.Resolved != nil {
 		row.Findings = slices.DeleteFunc(row.Findings, func(f Finding) bool { return f.Rule == versionNotPinned })
 	}
 }

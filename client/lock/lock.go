@@ -244,7 +244,7 @@ func (p *project) lockPair(ctx context.Context, row *Server, pair *pair, request
 	r.pinStdio(&next, pair)
 	describeAccepted(row, &r, pair, next)
 	p.lockViews(row, pair, &next, len(request.Names) > 0)
-	p.noteGuarded(row, pair)
+	p.noteGuarded(row, pair, &next)
 	return append(elsewhere, next)
 }
 

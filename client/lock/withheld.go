@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/toolset"
@@ -26,8 +27,8 @@ const maxWithheld = 16 << 20
 type Withheld string
 
 // cachePath is "" for a user who has no cache.
-func (p *project) cachePath(kind string, key ...any) string {
-	dir := p.Places.Getenv("LOOKOUT_CACHE")
+func cachePath(places config.Places, kind string, key ...any) string {
+	dir := places.Getenv("LOOKOUT_CACHE")
 	if dir == "" {
 		cache, err := os.UserCacheDir()
 		if err != nil {
@@ -59,7 +60,7 @@ func (p *project) withheldOf(locked *lockedServer) Withheld {
 	if locked.Resolved != nil {
 		release = locked.Resolved.Digest
 	}
-	return Withheld(p.cachePath("withheld", path, locked.Name, locked.target(), release))
+	return Withheld(cachePath(p.Places, "withheld", path, locked.Name, locked.target(), release))
 }
 
 func (w Withheld) path(h toolset.Handshake, part toolset.Part) string {

@@ -1,10 +1,13 @@
 package setup
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mcplookout/lookout/client/config"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 func TestRewrapRestoresEveryByte(t *testing.T) {
@@ -31,14 +34,24 @@ func TestRewrapRestoresEveryByte(t *testing.T) {
 		for _, text := range texts {
 			for _, text := range []string{text, strings.ReplaceAll(text, "\n", "\r\n")} {
 				file := config.File{Path: "config", Name: "config", Client: client}
-				wrapped, err := rewrap(text, file, "a", Options{})
+				wrapped, err := rewrap(text, file, 0, Options{})
 				if err != nil || !strings.Contains(wrapped, `"guard"`) {
 					t.Errorf("wrapping %s: %v", text, err)
-				} else if restored, err := rewrap(wrapped, file, "a", Options{}); restored != text {
+				} else if restored, err := rewrap(wrapped, file, 0, Options{}); restored != text {
 					t.Errorf("%s\nwrapped as %s\ncame back as %s (%v)", text, wrapped, restored, err)
 				}
 			}
 		}
+	}
+}
+
+func TestRewrapTellsNamesakesApart(t *testing.T) {
+	const form = `{"projects": {"/other": {"mcpServers": {"a": {"command": "a"}}}, %q: {"mcpServers": {"a": {"command": %s}}}}, "mcpServers": {"a": {"command": "a"}}}`
+	o := Options{Places: config.Places{Project: t.TempDir()}}
+	text, file := fmt.Sprintf(form, o.Places.Project, `"a"`), config.File{Path: "config", Name: "~/config", Client: config.ClaudeCode}
+	at := slices.IndexFunc(testbed.Must(o.Places.Parse(file, []byte(text))), func(e config.Entry) bool { return !e.Applies() })
+	if wrapped, err := rewrap(text, file, at+1, o); wrapped != fmt.Sprintf(form, o.Places.Project, `"lookout", "args": ["guard", "a", "--", "a"]`) {
+		t.Error(wrapped, err)
 	}
 }
 

@@ -38,6 +38,17 @@ func (f *field) get(names ...string) *field {
 	return f
 }
 
+// named returns the objects and tables of a name, at any depth.
+func (f *field) named(name string) (found []*field) {
+	for _, child := range f.children {
+		if child.name == name && len(child.children) > 0 {
+			found = append(found, child)
+		}
+		found = append(found, child.named(name)...)
+	}
+	return found
+}
+
 // first returns the first of these fields that is there.
 func (f *field) first(names ...string) *field {
 	for _, name := range names {

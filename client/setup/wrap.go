@@ -27,18 +27,13 @@ type wrapper struct {
 	splices
 }
 
-func newWrapper(text string, client config.Client, name string) (*wrapper, error) {
-	w := &wrapper{text: text, client: client}
+// fieldsOf is for a config that has been parsed before.
+func fieldsOf(text string, client config.Client) *field {
 	if client == config.Codex {
-		w.entry = tomlFields(text).get("mcp_servers", name)
-	} else if root, err := jsonc.Parse([]byte(text)); err == nil {
-		fields := jsonFields(root)
-		w.entry = cmp.Or(fields.get(serverMap(client), name), fields.get("mcp", "servers", name), fields.get(name))
+		return tomlFields(text)
 	}
-	if w.entry == nil {
-		return nil, errShape
-	}
-	return w, nil
+	root, _ := jsonc.Parse([]byte(text))
+	return jsonFields(root)
 }
 
 func (w *wrapper) source(at span) string { return w.text[at.start:at.end] }

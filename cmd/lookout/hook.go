@@ -58,7 +58,7 @@ func (a *app) claudeCodeHook() error {
 	}
 	// Claude Code replaces each UTF-16 unit that a tool's name cannot hold.
 	unfit, astral := regexp.MustCompile(`[^\w-]`), regexp.MustCompile(`[\x{10000}-\x{10FFFF}]`)
-	reason := lock.Unapproved(places, config.ClaudeCode, func(name string) bool {
+	reason := lock.Unapproved(places, func(name string) bool {
 		return strings.HasPrefix(event.Tool, "mcp__"+unfit.ReplaceAllString(astral.ReplaceAllString(name, "__"), "_")+"__")
 	})
 	if reason == "" {

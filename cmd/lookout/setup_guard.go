@@ -8,6 +8,7 @@ import (
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/client/lock"
 	"github.com/mcplookout/lookout/client/setup"
+	"github.com/mcplookout/lookout/internal/text"
 )
 
 // setUpGuard wraps or restores a client's entries, and records that in the lock.
@@ -24,10 +25,18 @@ func setUpGuard(ctx context.Context, client string, options setup.Options, on bo
 		tokens, _ := login.Open().Tokens(address) // A login that cannot be read is none.
 		return tokens != nil
 	}
-	written, err := lock.Rewrap(ctx, lock.Options{Places: options.Places, User: options.User, DryRun: options.DryRun}, path, func(standings []lock.Standing) (err error) {
+	tried := false
+	edit := func(standings lock.Standings) (err error) {
 		result, err = setup.Guard(client, options, setup.Guarding{On: on, Standings: standings, HasLogin: hasLogin})
+		tried = true
 		return err
-	})
+	}
+	written, err := lock.Rewrap(ctx, lock.Options{Places: options.Places, User: options.User, DryRun: options.DryRun}, path, edit)
+	// With no usable lock no guard starts, which is when the entries are most needed back.
+	if unusable := err; unusable != nil && !on && !tried && ctx.Err() == nil {
+		err = edit(nil)
+		result.Notes = append(result.Notes, "The lock was not updated: "+text.Escape(unusable.Error())+".")
+	}
 	if written {
 		result.Files = append(result.Files, setup.Edit{File: lock.LockName, Holds: "pinned entries", Action: setup.Updated, Removed: []string{}, Added: []string{}})
 	}
