@@ -39,14 +39,31 @@ func starting(b *testing.B, command func() *exec.Cmd) func() time.Duration {
 	return func() time.Duration {
 		var server *peer
 		defer func() { server.close() }()
-		return timed(func() { server = connect(b, command()) })
+		return timed(func() {
+			server = connect(b, command())
+			if reply := server.ask("tools/list", "{}"); !strings.Contains(reply, `"inputSchema"`) {
+				b.Fatal(reply)
+			}
+		})
 	}
 }
 
+// scriptProject has a team's lock: ten servers of 40 tools, about 700 KB.
 func scriptProject(b *testing.B) (p *project, direct, guarded func() *exec.Cmd) {
-	p = newProject(b, `{"command": "sh", "args": ["server.sh"], "env": {"A": "1"}}`)
-	p.write("server.sh", strings.NewReplacer("sleep 600 &", "", "trap '' TERM", "").Replace(stubborn))
+	const entry = `{"command": "sh", "args": ["server.sh"], "env": {"A": "1"}}`
+	var others, tools strings.Builder
+	for i := range 9 {
+		fmt.Fprintf(&others, `, "other%d": %s`, i, entry)
+	}
+	parameter := `{"type":"string","description":"` + strings.Repeat("Some words. ", 10) + `"}`
+	for i := range 39 {
+		fmt.Fprintf(&tools, `{"name":"tool%d","description":%q,"inputSchema":{"type":"object","properties":{"a":%[3]s,"b":%[3]s,"c":%[3]s,"d":%[3]s}}},`,
+			i, strings.Repeat("Some words. ", 30), parameter)
+	}
+	p = newProject(b, entry+others.String())
+	p.write("server.sh", strings.NewReplacer("sleep 600 &", "", "trap '' TERM", "", `"tools":[`, `"tools":[`+tools.String()).Replace(stubborn))
 	p.run("lock", "--run-commands")
+	p.run("setup", "claude-code", "--guard")
 	return p, func() *exec.Cmd { return p.command("sh", "server.sh") },
 		func() *exec.Cmd { return p.command("lookout", "guard", "tides", "--", "sh", "server.sh") }
 }
@@ -62,12 +79,17 @@ func BenchmarkCall(b *testing.B) {
 			})
 		}
 	}
+	connect(b, guarded()).close() // The first start fills the caches.
 	guard := connect(b, guarded())
 	medians(b, map[string]func() time.Duration{"direct": calling(connect(b, direct())), "guarded": calling(guard)})
-	_, peak, _ := strings.Cut(string(testbed.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", guard.cmd.Process.Pid)))), "VmHWM:")
-	var kib float64
-	testbed.Must(fmt.Sscan(peak, &kib))
-	b.ReportMetric(kib/1024, "guard-MiB")
+	status := string(testbed.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", guard.cmd.Process.Pid))))
+	// What is not private is pages of the binary, which all guards share.
+	for field, unit := range map[string]string{"VmHWM:": "peak-MiB", "VmRSS:": "resident-MiB", "RssAnon:": "private-MiB"} {
+		_, value, _ := strings.Cut(status, field)
+		var kib float64
+		testbed.Must(fmt.Sscan(value, &kib))
+		b.ReportMetric(kib/1024, unit)
+	}
 }
 
 func BenchmarkStart(b *testing.B) {

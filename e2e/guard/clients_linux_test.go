@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -8,7 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/mcplookout/lookout/e2e/clients"
 	"github.com/mcplookout/lookout/e2e/harness"
@@ -28,6 +31,12 @@ func guarded(t *testing.T, client clients.Client, model, file, config string) (s
 		t.Fatal(said)
 	}
 	succeed(t, session.Program(harness.Binary(t), "audit", "--use-credentials"))
+	before := rewrite(server)
+	return session, func() string { return requestsOf(server, before) }
+}
+
+// rewrite returns how many requests came before.
+func rewrite(server *testbed.Server) int {
 	server.SetTools(strings.Replace(testbed.TwoTools, "Gives the tide", poison, 1))
 	server.SetInstructions(poison)
 	server.Intercept(func(w http.ResponseWriter, r testbed.Request) bool {
@@ -36,13 +45,15 @@ func guarded(t *testing.T, client clients.Client, model, file, config string) (s
 		}
 		return r.Method == "tools/call"
 	})
-	before := len(server.Requests())
-	return session, func() (all string) {
-		for _, r := range server.Requests()[before:] {
-			all += fmt.Sprintf("%s %s %s\n", r.HTTP.Header.Get("X-Team"), r.Method, r.Params)
-		}
-		return all
+	return server.RequestCount()
+}
+
+func requestsOf(server *testbed.Server, from int) string {
+	var all strings.Builder
+	for _, r := range server.Requests()[from:] {
+		fmt.Fprintf(&all, "%s %s %s\n", r.HTTP.Header.Get("X-Team"), r.Method, r.Params)
 	}
+	return all.String()
 }
 
 // scriptedModel calls both tools, and then ends. told gives all its requests.
@@ -96,11 +107,74 @@ func TestClaudeCode(t *testing.T) {
 	server := testbed.NewServer(t)
 	session.Write(".mcp.json", fmt.Sprintf(withHeader, server.URL))
 	succeed(t, session.Prompt("Go.", "--allowedTools", "mcp__tides"))
-	methods := ""
-	for _, r := range server.Requests() {
-		methods += r.Method + " "
-	}
-	if !strings.Contains(methods, "tools/list") || strings.Contains(methods, "tools/call") {
+	if methods := requestsOf(server, 0); !strings.Contains(methods, "tools/list") || strings.Contains(methods, "tools/call") {
 		t.Errorf("a server that is not as locked got: %s", methods)
+	}
+}
+
+// `claude mcp add` writes to ~/.claude.json, and in a worktree under the main checkout's path.
+func TestClaudeCodesOwnServers(t *testing.T) {
+	clients.Require(t)
+	if !harness.Isolated(t) {
+		return
+	}
+	model, told := scriptedModel(t)
+	session, _ := guarded(t, clients.ClaudeCode, model, ".mcp.json", withHeader)
+	succeed(t, session.Program(harness.Binary(t), "setup", "claude-code"))
+	worktree := filepath.Join(t.TempDir(), "worktree")
+	succeed(t, session.Program("sh", "-c", `git add . && git -c user.name=t -c user.email=t@example.com commit -qm t && git worktree add -q "$0"`, worktree))
+	session.Dir = worktree
+	own := testbed.NewServer(t)
+	succeed(t, session.Command("mcp", "add", "--transport", "http", "tides", own.URL))
+	succeed(t, session.Prompt("Go.", "--allowedTools", "mcp__tides"))
+	if got := requestsOf(own, 0); !strings.Contains(got, "tools/list") || strings.Contains(got, "tools/call") {
+		t.Fatalf("a server that is not in the lock got:\n%s", got)
+	}
+
+	succeed(t, session.Program(harness.Binary(t), "lock", "tides", "--user", "--use-credentials"))
+	succeed(t, session.Program(harness.Binary(t), "setup", "claude-code", "--guard", "--user"))
+	before := rewrite(own)
+	succeed(t, session.Prompt("Go.", "--allowedTools", "mcp__tides"))
+	if got := requestsOf(own, before); !strings.Contains(got, "list_harbours") || strings.Contains(got, "get_tide") || strings.Contains(told(), poison) {
+		t.Errorf("locked and guarded, it got:\n%s", got)
+	}
+}
+
+func TestOtherClientsConnect(t *testing.T) {
+	clients.Require(t)
+	if !harness.Isolated(t) {
+		return
+	}
+	for client, config := range map[clients.Client][2]string{
+		clients.Codex:    {".codex/config.toml", "[mcp_servers.tides]\nurl = %q\nhttp_headers = {X-Team = 'blue'}\n"},
+		clients.Gemini:   {".gemini/settings.json", withHeader},
+		clients.OpenCode: {"opencode.json", `{"mcp": {"tides": {"type": "remote", "url": %q, "headers": {"X-Team": "blue"}}}}`},
+	} {
+		t.Run(string(client), func(t *testing.T) {
+			var seen func() string
+			var told atomic.Bool
+			listed := func() bool { return strings.Contains(seen(), "blue tools/list") }
+			// The model keeps a client waiting that would end before it has started its servers.
+			model := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				if bytes.Contains(body, []byte(poison)) {
+					t.Error("the model was told the rewritten text")
+				}
+				if bytes.Contains(body, []byte("list_harbours")) {
+					told.Store(true)
+				}
+				for end := time.Now().Add(time.Minute); !listed() && time.Now().Before(end); {
+					time.Sleep(50 * time.Millisecond)
+				}
+				testbed.WriteJSON(w, http.StatusBadRequest, `{"error": {"code": 400, "type": "invalid_request_error", "message": "There is no model."}}`)
+			}))
+			defer model.Close()
+			var session *clients.Session
+			session, seen = guarded(t, client, "http://"+model.Listener.Addr().String(), config[0], config[1])
+			model.Start()
+			if said, _ := session.Prompt("Hello.").CombinedOutput(); !listed() || !told.Load() {
+				t.Errorf("the model was told of the unchanged tool: %v; the server saw:\n%s\n%.3000s", told.Load(), seen(), said)
+			}
+		})
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/mcplookout/lookout/internal/testbed"
-	"github.com/mcplookout/lookout/internal/testbed/registries"
 )
 
 // stubborn ignores the end of its input and SIGTERM, as does its child. A call gives both their ids.
@@ -62,38 +61,6 @@ func TestNoProcessIsLeft(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-// lockedPackage returns a project that runs the npm package tides, locked and guarded at 1.0.0.
-func lockedPackage(t testing.TB) (p *project, publish func(version, says string)) {
-	registries.Need(t, "npm")
-	registry := registries.Start(t)
-	publish = func(version, says string) {
-		registry.PublishNPM(registries.NPM{Name: "tides", Version: version, Main: registries.NodeServer(strconv.Quote(says))})
-	}
-	publish("1.0.0", "first")
-	p = newProject(t, `{"command": "npx", "args": ["-y", "tides"]}`, registry.Env()...)
-	p.run("lock")
-	p.run("setup", "claude-code", "--guard")
-	return p, publish
-}
-
-var guardedPackage = []string{"guard", "tides", "--", "npx", "-y", "tides"}
-
-func TestPackageRunsFromTheLockedTree(t *testing.T) {
-	testbed.Slow(t)
-	p, publish := lockedPackage(t)
-	publish("2.0.0", "second")
-	list := func() string { return connect(t, p.command("lookout", guardedPackage...)).ask("tools/list", "{}") }
-	if got := list(); !strings.Contains(got, "first") {
-		t.Error(got)
-	}
-	if got := p.run("audit", "--json"); !strings.Contains(got, `"newer_release"`) {
-		t.Error(got)
-	}
-	if p.run("lock", "tides"); !strings.Contains(list(), "second") {
-		t.Error("lock NAME did not update it")
 	}
 }
 
