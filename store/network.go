@@ -7,7 +7,8 @@ import (
 	"github.com/mcplookout/lookout/internal/netguard"
 )
 
-// NetworkOf says where a URL is, or gives "" if its name does not resolve. A package is in a public registry.
+// NetworkOf says where a URL is, or gives "" if its name does not resolve.
+// A package counts as public until a run finds that it comes from the operator's own registry.
 func NetworkOf(ctx context.Context, address string) Network {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {

@@ -94,6 +94,26 @@ func TestABatchAsksAboutEachNameOnce(t *testing.T) {
 	}
 }
 
+func TestWhichNPMPackagesMayBePrivate(t *testing.T) {
+	for _, c := range []struct {
+		name, key, value string
+		want             bool
+	}{
+		{"@corp/x", "fund", "false", false},
+		{"@corp/x", "//public.test/:_authToken", "t", true},
+		{"x", "//public.test/:_authToken", "t", false},
+		{"x", "registry", "https://corp.test", true},
+		{"x", "registry", "https://mirror.test", false},
+		{"@corp/x", "@corp:registry", "https://corp.test", true},
+		{"@other/x", "@corp:registry", "https://corp.test", false},
+	} {
+		s := npmSettings{npmPlaces: npmPlaces{Registry: "https://public.test/"}, values: map[string]string{c.key: c.value}}
+		if s.mayBePrivate(c.name, "https://mirror.test/") != c.want {
+			t.Errorf("%s with %s: want %v", c.name, c.key, c.want)
+		}
+	}
+}
+
 func TestALoginGoesOnlyWhereNPMSendsIt(t *testing.T) {
 	s := npmSettings{values: map[string]string{
 		"//a.test/:_authToken": "wide", "//a.test/team:_auth": "dGVhbQ==", "//b.test:8443/:username": "ada", "//b.test:8443/:_password": "cHc=",

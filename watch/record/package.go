@@ -44,7 +44,9 @@ func (r *Recorder) runPackage(ctx context.Context, e store.Endpoint) (rec *Run, 
 	if err = sandbox.Check(); err == nil {
 		err = r.options.Packages.With(ctx, p.start.spec, e.Trusted, r.options.Probe.Allow, func(store *packages.Store) (err error) {
 			p.store = store
-			rec, err = p.visit(ctx)
+			if err = p.notePrivacy(ctx); err == nil {
+				rec, err = p.visit(ctx)
+			}
 			return err
 		})
 	}
@@ -59,6 +61,20 @@ func (r *Recorder) runPackage(ctx context.Context, e store.Endpoint) (rec *Run, 
 
 // archiveError is trouble in judging or signing, which is no problem of the package's.
 type archiveError struct{ error }
+
+// notePrivacy comes before a run is stored, so that what a private package showed is never public.
+func (p packageRun) notePrivacy(ctx context.Context) error {
+	if p.e.Network == store.Internal {
+		return nil
+	}
+	if private, err := p.store.MayBePrivate(ctx, p.start.spec); !private {
+		return err
+	}
+	if err := p.options.Ledger.Archive.Endpoints.SetNetwork(ctx, p.e.ID, store.Internal); err != nil {
+		return archiveError{err}
+	}
+	return nil
+}
 
 func (p packageRun) visit(ctx context.Context) (*Run, error) {
 	was := p.e.Package
