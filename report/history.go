@@ -57,6 +57,7 @@ type Event struct {
 	Part          toolset.Part      `json:"part,omitempty" jsonschema:"prompts or resource_templates"`
 	Handshake     toolset.Handshake `json:"handshake,omitempty" jsonschema:"Set if seen under only one of two."`
 	BreaksCallers *bool             `json:"breaks_callers,omitempty"`
+	MayBreak      bool              `json:"may_break,omitempty"`
 	AffectsModel  *bool             `json:"affects_model,omitempty"`
 	Tool          string            `json:"untrusted_tool,omitempty"`
 	Path          string            `json:"untrusted_path,omitempty"`
@@ -152,7 +153,7 @@ func (v *Views) Event(e store.Event) Event {
 	d := e.Detail
 	return v.Screen(Event{ID: e.ID, Kind: e.Kind, Since: knownTime(e.Since), At: e.At, RunID: e.RunID, Summary: d.Summary, Part: d.Part, Handshake: d.Handshake,
 		Availability: d.Availability, Previous: d.Previous,
-		BreaksCallers: d.BreaksCallers, AffectsModel: d.AffectsModel, Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After})
+		BreaksCallers: d.BreaksCallers, MayBreak: d.MayBreak, AffectsModel: d.AffectsModel, Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After})
 }
 
 // Screen makes an event's untrusted text fit for this audience.

@@ -18,13 +18,14 @@ import (
 // The labels of a change of the tool list.
 const (
 	BreaksCallers = "breaks callers"
+	MayBreak      = "may break"
 	AffectsModel  = "affects model"
 )
 
 // EventOf gives a change of a tool list as an event. Its text is not screened: see Views.Screen.
 func EventOf(c toolset.Change) Event {
 	return Event{Kind: string(c.Kind), Part: c.Part, Handshake: c.Handshake, Tool: c.Tool, Path: c.Path, Before: c.Before, After: c.After,
-		Summary: c.Summary, BreaksCallers: &c.BreaksCallers, AffectsModel: &c.AffectsModel}
+		Summary: c.Summary, BreaksCallers: &c.BreaksCallers, MayBreak: c.MayBreak, AffectsModel: &c.AffectsModel}
 }
 
 // OfTools reports whether the event is a change of the tool list.
@@ -58,7 +59,9 @@ func (e Event) Labels() (labels []string) {
 	if e.Handshake != "" {
 		labels = append(labels, "under "+string(e.Handshake))
 	}
-	if e.OfTools() && *e.BreaksCallers {
+	if e.MayBreak {
+		labels = append(labels, MayBreak)
+	} else if e.OfTools() && *e.BreaksCallers {
 		labels = append(labels, BreaksCallers)
 	}
 	if e.OfTools() && *e.AffectsModel {

@@ -57,9 +57,10 @@ type EventDetail struct {
 	Path   string          `json:"path,omitempty"`
 	Before json.RawMessage `json:"before,omitempty"`
 	After  json.RawMessage `json:"after,omitempty"`
-	// The two labels are set for a change of the tool list alone.
+	// The labels are set for a change of the tool list alone.
 	BreaksCallers *bool `json:"breaks_callers,omitempty"`
 	AffectsModel  *bool `json:"affects_model,omitempty"`
+	MayBreak      bool  `json:"may_break,omitempty"`
 	// Availability and Previous are set for a change of availability, of whichever kind.
 	Availability availability.State `json:"availability,omitempty"`
 	Previous     availability.State `json:"previous,omitempty"`

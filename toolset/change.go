@@ -49,6 +49,8 @@ type Change struct {
 	Summary string `json:"summary"`
 	// BreaksCallers is set when a call that worked may now fail.
 	BreaksCallers bool `json:"breaks_callers"`
+	// MayBreak is set with BreaksCallers when it could not be decided whether any call does.
+	MayBreak bool `json:"may_break,omitempty"`
 	// AffectsModel is set when what the model is told or may do has changed.
 	AffectsModel bool `json:"affects_model"`
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/toolset/internal/regular"
 	"github.com/mcplookout/lookout/toolset/internal/schemadiff"
 )
 
@@ -82,7 +83,9 @@ func (d *differ) add(change Change, values canon.Pair) {
 			d.changes = append(d.changes, Change{Kind: OtherChanged, Part: d.part, Tool: d.tool, Summary: summary})
 		}
 		rest := &d.changes[len(d.changes)-1]
-		rest.BreaksCallers = rest.BreaksCallers || change.BreaksCallers
+		if change.BreaksCallers {
+			rest.BreaksCallers, rest.MayBreak = true, change.MayBreak && (rest.MayBreak || !rest.BreaksCallers)
+		}
 		rest.AffectsModel = rest.AffectsModel || change.AffectsModel
 		return
 	}
@@ -214,7 +217,7 @@ func (d *differ) schemas(schemas canon.Pair, role schemadiff.Role, path string, 
 	d.budget.Compare(schemas, role, path, func(difference schemadiff.Difference) {
 		change := Change{
 			Kind: kindOf(difference.Subject), Path: difference.Path, Summary: difference.Summary,
-			BreaksCallers: difference.Breaks, AffectsModel: difference.AffectsModel,
+			BreaksCallers: difference.Breaks != regular.No, MayBreak: difference.Breaks == regular.Maybe, AffectsModel: difference.AffectsModel,
 		}
 		if difference.Subject == schemadiff.Wording {
 			change = respaced(change, difference.Pair)

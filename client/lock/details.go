@@ -28,16 +28,16 @@ func (p *project) abridge(row *Server) {
 		excepted[e.Tool] = excepted[e.Tool] || e.Server == row.Name
 	}
 	type class struct {
-		kind            toolset.ChangeKind
-		part            toolset.Part
-		tool            string
-		breaks, affects bool
+		kind                    toolset.ChangeKind
+		part                    toolset.Part
+		tool                    string
+		breaks, unsure, affects bool
 	}
 	told := map[class]bool{}
 	var kept []Finding
 	for _, f := range row.Findings {
 		if f.Change != nil {
-			c := class{kind: f.Change.Kind, part: f.Change.Part, breaks: f.Change.BreaksCallers, affects: f.Change.AffectsModel}
+			c := class{kind: f.Change.Kind, part: f.Change.Part, breaks: f.Change.BreaksCallers, unsure: f.Change.MayBreak, affects: f.Change.AffectsModel}
 			if excepted[f.Change.Tool] {
 				c.tool = f.Change.Tool
 			}
@@ -46,7 +46,7 @@ func (p *project) abridge(row *Server) {
 			}
 			told[c] = true
 			f.Message = strings.ReplaceAll(f.Rule, "_", " ") + "; there is too much to list here"
-			f.Change = &toolset.Change{Kind: c.kind, Part: c.part, Tool: c.tool, Summary: f.Message, BreaksCallers: c.breaks, AffectsModel: c.affects}
+			f.Change = &toolset.Change{Kind: c.kind, Part: c.part, Tool: c.tool, Summary: f.Message, BreaksCallers: c.breaks, MayBreak: c.unsure, AffectsModel: c.affects}
 		}
 		kept = append(kept, f)
 	}

@@ -91,7 +91,7 @@ func (p *Printer) Events(indent int, events []report.Event) {
 }
 
 var (
-	labelStyles = map[string]Style{report.BreaksCallers: Bad, report.AffectsModel: Warning}
+	labelStyles = map[string]Style{report.BreaksCallers: Bad, report.MayBreak: Bad, report.AffectsModel: Warning}
 	pieceStyles = map[report.PieceKind]Style{report.Removed: Bad, report.OldValue: Bad, report.Added: Good, report.NewValue: Good, report.Note: Faint}
 )
 

@@ -72,6 +72,13 @@ func Shapes() []Shape {
 			return `"items":` + nested(60, open, `{"title":"`+strings.Repeat("x", 500_000)+v+`"}`, `]}`)
 		}),
 		schemas("nested containers", 10, func(v string) string { return `"default":[` + each(800, nested(120, "[", v, "]")) + `]` }),
+		schemas("hard patterns", 100, func(v string) string {
+			patterns := make([]string, 3000)
+			for i := range patterns {
+				patterns[i] = fmt.Sprintf(`"%d":{"pattern":"a[\\p{L}%[1]d]{40}%s"}`, i, v)
+			}
+			return `"properties":{` + strings.Join(patterns, ",") + `}`
+		}),
 		schemas("typed map", 10, func(v string) string {
 			return `"additionalProperties":{"type":[` + each(30_000, `"null"`) + `]},"properties":{` + each(20_000, `"`+v+`#":{}`) + `}`
 		}),

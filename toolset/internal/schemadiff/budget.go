@@ -1,9 +1,11 @@
 package schemadiff
 
 import (
+	"crypto/sha256"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/toolset/internal/regular"
 )
 
 // MaxBytes is the longest schema that is compared keyword by keyword: ten times the longest in any
@@ -20,7 +22,12 @@ const (
 )
 
 // Budget is the work that the comparisons of one diff share. The zero value is a full one.
-type Budget struct{ spent int }
+type Budget struct {
+	spent    int
+	patterns regular.Budget
+	// verdicts holds what is known of patterns, by the digest of the question.
+	verdicts map[[sha256.Size]byte]regular.Verdict
+}
 
 func steps(schemas ...canon.Value) (n int) {
 	for _, schema := range schemas {

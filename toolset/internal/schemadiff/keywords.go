@@ -24,6 +24,8 @@ func (c *comparer) keywords(schemas canon.Pair, at place) {
 	}
 	c.bounds(schemas, types, about)
 	c.multipleOf(schemas, about(numbers))
+	c.patternOrFormat("format", schemas, at)
+	c.patternOrFormat("pattern", schemas, about(texts))
 	c.properties(schemas, about(objects))
 	for key, values := range schemas.Fields() {
 		switch {
@@ -69,7 +71,7 @@ func malformed(key string, value canon.Value) bool {
 // comparedTogether reports whether a keyword has a meaning only beside others.
 func comparedTogether(key string) bool {
 	switch key {
-	case "type", "nullable", "enum", "const", "multipleOf", "properties", "required":
+	case "type", "nullable", "enum", "const", "multipleOf", "pattern", "format", "properties", "required":
 		return true
 	}
 	return slices.ContainsFunc(bounds[:], func(b bound) bool { return key == b.key || key != "" && key == b.exclusiveKey })
@@ -87,8 +89,6 @@ func isAnnotation(key string) bool {
 
 func subjectOf(key string) typeSet {
 	switch key {
-	case "pattern":
-		return texts
 	case "items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "uniqueItems":
 		return arrays
 	case "additionalProperties", "unevaluatedProperties", "patternProperties", "propertyNames":
@@ -138,7 +138,7 @@ func (c *comparer) leaf(key string, values canon.Pair, at place, ofRoot bool) {
 		} else if values.Before.True() {
 			c.add(Constraint, values, at, widens, "items need no longer be unique")
 		}
-	case "pattern", "format", "$ref", "$dynamicRef", "anyOf", "oneOf":
+	case "$ref", "$dynamicRef", "anyOf", "oneOf":
 		c.opaque(key, values, at)
 	default:
 		subject, name := Constraint, "keyword"
@@ -152,28 +152,20 @@ func (c *comparer) leaf(key string, values canon.Pair, at place, ofRoot bool) {
 	}
 }
 
-// opaque compares a constraint of which two versions cannot be ordered, such as a pattern.
+// opaque compares a constraint of which two versions cannot be ordered, such as a remote reference.
 func (c *comparer) opaque(key string, values canon.Pair, at place) {
 	var e effect
-	if constrains(key, values.Before) {
-		e |= widens
-	}
-	if constrains(key, values.After) {
-		e |= narrows
+	if values.Before.Exists() {
+		e |= mayWiden
 	}
 	if values.After.Exists() {
-		e |= tells
+		e |= mayNarrow | tells
 	}
 	name := key
 	if key == "not" || key == "if" || key == "contains" {
 		name = `"` + key + `" constraint` // bare, it would read as English: "not removed"
 	}
 	c.add(Constraint, values, at, e, name+" "+happened(values))
-}
-
-// constrains is false for OpenAPI's formats that only say how a value is stored or shown.
-func constrains(key string, value canon.Value) bool {
-	return value.Exists() && (key != "format" || !slices.Contains([]string{"int64", "float", "double", "binary", "password"}, value.Text()))
 }
 
 // items compares the schema of an array's elements, or its schemas by position.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/toolset/internal/regular"
 )
 
 // Role says who writes the values that a schema describes.
@@ -37,8 +38,9 @@ type Difference struct {
 	canon.Pair
 	Subject       Subject
 	Path, Summary string
-	Breaks        bool
-	AffectsModel  bool
+	// Breaks is Maybe where it cannot be decided.
+	Breaks       regular.Verdict
+	AffectsModel bool
 }
 
 // Compare reports at least one difference unless the two schemas are the same. A definition that
@@ -48,12 +50,13 @@ func (b *Budget) Compare(schemas canon.Pair, role Role, path string, report func
 		return
 	}
 	if max(len(schemas.Before.Raw()), len(schemas.After.Raw())) > MaxBytes {
-		report(Difference{schemas, Other, path, "schema changed, and is too large to compare in full", true, true})
+		report(Difference{schemas, Other, path, "schema changed, and is too large to compare in full", regular.Maybe, true})
 		return
 	}
 	schemas = canon.Pair{Before: schemas.Before.Unfolded(), After: schemas.After.Unfolded()}
 	allowance := b.allowance(schemas)
 	c := comparer{
+		budget: b,
 		role:   role,
 		report: report,
 		before: newDocument(schemas.Before),
@@ -70,13 +73,14 @@ func (b *Budget) Compare(schemas canon.Pair, role Role, path string, report func
 	b.spent += allowance - max(c.steps, 0)
 	switch {
 	case c.steps < 0:
-		report(Difference{schemas, Other, path, "schema changed, and is too tangled to compare in full", true, true})
+		report(Difference{schemas, Other, path, "schema changed, and is too tangled to compare in full", regular.Maybe, true})
 	case !c.reported:
-		report(Difference{schemas, Other, path, Respelled, false, true})
+		report(Difference{schemas, Other, path, Respelled, regular.No, true})
 	}
 }
 
 type comparer struct {
+	budget        *Budget
 	role          Role
 	report        func(Difference)
 	reported      bool
@@ -151,6 +155,9 @@ type effect uint8
 const (
 	narrows effect = 1 << iota
 	widens
+	// mayNarrow and mayWiden are for what cannot be decided.
+	mayNarrow
+	mayWiden
 	// reshapes marks a change of type, enum or presence: what code that reads an output relies on.
 	reshapes
 	// tells marks new or changed text.
@@ -172,25 +179,38 @@ func (e effect) verb() string {
 	return "changed"
 }
 
+func (e effect) verdict(sure, unsure effect) regular.Verdict {
+	switch {
+	case e.has(sure):
+		return regular.Yes
+	case e.has(unsure):
+		return regular.Maybe
+	}
+	return regular.No
+}
+
 func (c *comparer) add(subject Subject, values canon.Pair, at place, e effect, summary string) {
-	narrower, wider := e.has(narrows), e.has(widens)
+	narrower, wider := e.verdict(narrows, mayNarrow), e.verdict(widens, mayWiden)
 	switch at.bearing {
 	case inverted:
 		narrower, wider = wider, narrower
 	case uncertain:
-		narrower, wider = narrower || wider, narrower || wider
+		narrower = min(max(narrower, wider), regular.Maybe)
+		wider = narrower
 	case direct, inert:
 	}
-	breaks := narrower
-	if c.role == Output {
-		breaks = wider && e.has(reshapes)
+	breaks := regular.No
+	switch {
+	case at.bearing == inert:
+	case e.has(drops):
+		breaks = regular.Yes
+	case c.role == Input:
+		breaks = narrower
+	case e.has(reshapes):
+		breaks = wider
 	}
 	c.reported = true
-	c.report(Difference{
-		Pair: values, Subject: subject, Path: at.path, Summary: summary,
-		Breaks:       (breaks || e.has(drops)) && at.bearing != inert,
-		AffectsModel: wider || e.has(tells),
-	})
+	c.report(Difference{Pair: values, Subject: subject, Path: at.path, Summary: summary, Breaks: breaks, AffectsModel: wider != regular.No || e.has(tells)})
 }
 
 // compare takes two schemas, of which a missing one accepts everything.
