@@ -30,9 +30,11 @@ inputs:
   observatory:
     description: "audit: the URL of an observatory whose signed record is compared."
   sarif-file:
-    description: "audit: where to write SARIF for code scanning."
+    description: Where to write SARIF for code scanning.
   target:
-    description: "check: the server's URL, a package such as npm:NAME, or a saved tool list."
+    description: "check: a URL, a saved tool list, a package such as npm:NAME with its arguments, or a command such as 'node server.js'. A command of one word follows '-- '. Quotes group words, and nothing is expanded."
+  env:
+    description: "check: variables for a command or package, one NAME or NAME=value a line. NAME alone passes on the step's own."
   baseline:
     description: "check: the tool list of the last release, from lookout check --save."
   headers:
@@ -82,6 +84,7 @@ runs:
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_TARGET: ${{ inputs.target }}
         INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_ENV: ${{ inputs.env }}
         INPUT_HEADERS: ${{ inputs.headers }}
         INPUT_PROFILE: ${{ inputs.profile }}
         INPUT_BINARY: ${{ inputs.binary }}

@@ -25,8 +25,38 @@ each_line() {
   while read -r line; do option "$1" "${line%$'\r'}"; done <<<"$2"
 }
 
+# target adds the input of that name. Unless it is a file or one word, it is split at spaces outside quotes.
+target() {
+  local word words=()
+  if [ -f "$1" ] || [[ $1 != *[[:space:]]* ]]; then
+    words=("$1")
+  else
+    tr '\r' ' ' <<<"$1" | xargs printf '%s\0' >"$scratch/words" || refuse "The input target has a quote that is not closed."
+    while IFS= read -r -d '' word; do words+=("$word"); done <"$scratch/words"
+  fi
+  case "${#words[@]} ${words[0]:-}" in
+    [01]" " | "1 -"*) refuse "The input target must be a URL, a file, a package or a command." ;;
+    "1 "*) args+=("${words[0]}") ;;
+    *)
+      if [[ ${words[0]} =~ ^(npm|pypi|oci): ]]; then
+        args+=("${words[0]}")
+        words=("${words[@]:1}")
+      fi
+      if [ "${words[0]}" != -- ]; then args+=(--); fi
+      args+=("${words[@]}")
+      ;;
+  esac
+}
+
+scratch=$(mktemp -d "$RUNNER_TEMP/lookout.XXXXXX")
+trap 'rm -rf "$scratch"' EXIT
+
 args=("$INPUT_COMMAND")
 option fail-on "$INPUT_FAIL_ON"
+option markdown "$scratch/summary.md"
+option sarif "$INPUT_SARIF_FILE"
+# Neither an old report nor a link that came with the checkout may stand there.
+if [ -n "$INPUT_SARIF_FILE" ]; then rm -f -- "$INPUT_SARIF_FILE"; fi
 case "$INPUT_COMMAND" in
   audit)
     each_line config "$INPUT_CONFIGS"
@@ -35,32 +65,21 @@ case "$INPUT_COMMAND" in
     switch use-credentials "$INPUT_USE_CREDENTIALS"
     option policy "$INPUT_POLICY"
     option observatory "$INPUT_OBSERVATORY"
-    option sarif "$INPUT_SARIF_FILE"
-    # Neither an old report nor a link that came with the checkout may stand there.
-    if [ -n "$INPUT_SARIF_FILE" ]; then rm -f -- "$INPUT_SARIF_FILE"; fi
+    args+=(--)
+    while read -r name; do
+      name=${name%$'\r'}
+      if [ -n "$name" ]; then args+=("$name"); fi
+    done <<<"$INPUT_SERVERS"
     ;;
   check)
-    case "$INPUT_TARGET" in
-      "" | -*) refuse "The input target must be a URL, a package or a file." ;;
-    esac
-    args+=("$INPUT_TARGET")
     option baseline "$INPUT_BASELINE"
     option profile "$INPUT_PROFILE"
     each_line header "$INPUT_HEADERS"
+    each_line env "$INPUT_ENV"
+    target "$INPUT_TARGET"
     ;;
   *) refuse "The input command must be audit or check." ;;
 esac
-
-scratch=$(mktemp -d "$RUNNER_TEMP/lookout.XXXXXX")
-trap 'rm -rf "$scratch"' EXIT
-if [ "$INPUT_COMMAND" = audit ]; then
-  option markdown "$scratch/summary.md"
-  args+=(--)
-  while read -r name; do
-    name=${name%$'\r'}
-    if [ -n "$name" ]; then args+=("$name"); fi
-  done <<<"$INPUT_SERVERS"
-fi
 
 lookout=$INPUT_BINARY
 if [ -z "$lookout" ]; then

@@ -25,6 +25,6 @@ fi
 works || echo "::warning title=Lookout::This runner has no working sandbox, so stdio servers will not be started."
 
 # GitHub's runners have npm and pipx, but no uv.
-if ! command -v uv >/dev/null && { [[ $INPUT_TARGET == pypi:* ]] || grep -qs '"ecosystem": "pypi"' -- "${INPUT_LOCK:-lookout.lock}"; }; then
+if ! command -v uv >/dev/null && { [[ $INPUT_TARGET =~ ^[[:space:]]*pypi: ]] || grep -qs '"ecosystem": "pypi"' -- "${INPUT_LOCK:-lookout.lock}"; }; then
   pipx install --quiet uv || echo "::warning title=Lookout::uv could not be installed, so Python packages will not be compared."
 fi

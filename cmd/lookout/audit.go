@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,17 +14,17 @@ import (
 	"github.com/mcplookout/lookout/client/lock"
 	"github.com/mcplookout/lookout/client/policy"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
-	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/internal/netguard"
 )
 
 type auditFlags struct {
-	project                               projectFlags
-	policy                                lock.Policy
-	format, sarifFile, markdownFile, keys string
-	share                                 []string
-	policyFile                            string
-	policyOnly                            bool
+	project    projectFlags
+	policy     lock.Policy
+	output     outputFlags
+	keys       string
+	share      []string
+	policyFile string
+	policyOnly bool
 }
 
 func newAuditCommand(a *app) *cobra.Command {
@@ -44,7 +43,7 @@ else 2 if there is no lock, a config was not read, or a server's tools were not 
   lookout audit --fail-on breaking,payment --format sarif > lookout.sarif
   lookout audit --observatory https://lookout.example.com`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.complete(args, a.json); err != nil {
+			if err := f.complete(a, args); err != nil {
 				return err
 			}
 			limitMemory()
@@ -66,24 +65,18 @@ else 2 if there is no lock, a config was not read, or a server's tools were not 
 	flags.StringSliceVar(&f.policy.FailOn, "fail-on", lock.DefaultFailOn(), "what gives exit status 1: "+strings.Join(lock.FailOnChoices(), ", "))
 	flags.StringVar(&f.policyFile, "policy", "", "fail every server that the list of URLs and packages in `FILE` does not allow")
 	flags.BoolVar(&f.policyOnly, "policy-only", false, "apply --policy and nothing else: no lock is needed, and no server is contacted")
-	flags.StringVar(&f.format, "format", "text", "what is printed: `text|json|markdown|sarif`")
-	flags.StringVar(&f.sarifFile, "sarif", "", "also write SARIF to `FILE`")
-	flags.StringVar(&f.markdownFile, "markdown", "", "also write Markdown to `FILE`")
 	flags.StringVar(&f.policy.Observatory.URL, "observatory", "", "compare with the signed record of the observatory at `URL`")
 	flags.StringVar(&f.policy.Observatory.Token, "token", "", "give the observatory this `TOKEN`; better set as LOOKOUT_TOKEN")
 	flags.StringVar(&f.keys, "keys", "", "verify the observatory with the key document in `FILE`, not the one that it serves")
 	flags.DurationVar(&f.policy.Observatory.MaxAge, "max-age", lock.DefaultMaxAge, "a differing record older than this `DURATION` tells nothing")
 	flags.StringSliceVar(&f.share, "share-net", nil, "let servers in this private `CIDR` be named to the observatory")
-	a.jsonFlag(cmd)
+	f.output.register(a, cmd)
 	return cmd
 }
 
-func (f *auditFlags) complete(args []string, asJSON bool) error {
-	if f.format = strings.ToLower(f.format); asJSON && f.format == "text" {
-		f.format = "json"
-	}
-	if !slices.Contains([]string{"text", "json", "markdown", "sarif"}, f.format) {
-		return fmt.Errorf("there is no format %q; use text, json, markdown or sarif", f.format)
+func (f *auditFlags) complete(a *app, args []string) error {
+	if err := f.output.complete(a); err != nil {
+		return err
 	}
 	var paths []string
 	paths, f.policy.Names = pathsAndNames(args)
@@ -116,24 +109,12 @@ func (f *auditFlags) audit(ctx context.Context) (_ *lock.Report, err error) {
 }
 
 func (f *auditFlags) write(a *app, report *lock.Report) error {
-	writers := map[string]func(w io.Writer) error{
-		"text":     func(w io.Writer) error { term.Audit(w, report); return nil },
-		"json":     func(io.Writer) error { return a.printJSON(report) },
-		"markdown": func(w io.Writer) error { return term.AuditMarkdown(w, report) },
-		"sarif":    func(w io.Writer) error { return term.AuditSARIF(w, report, pathInRepository(f.project.Places)) },
-	}
-	if err := writers[f.format](a.stdout); err != nil {
-		return err
-	}
-	for format, path := range map[string]string{"sarif": f.sarifFile, "markdown": f.markdownFile} {
-		if path == "" {
-			continue
-		}
-		if err := file.Stream(path, 0o644, writers[format]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return f.output.write(a, writers{
+		json:     report,
+		text:     func(w io.Writer) { term.Audit(w, report) },
+		markdown: func(w io.Writer) error { return term.AuditMarkdown(w, report) },
+		sarif:    func(w io.Writer) error { return term.AuditSARIF(w, report, pathInRepository(f.project.Places)) },
+	})
 }
 
 // pathInRepository returns the project's path from the root of its git checkout, or "" outside one.

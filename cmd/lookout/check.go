@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
+	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -21,9 +23,11 @@ import (
 
 type checkFlags struct {
 	serverFlags
-	baseline, save, failOn string
-	x402                   bool
-	method                 string
+	output           outputFlags
+	baseline, save   string
+	failOn, allowNet []string
+	x402             bool
+	method           string
 }
 
 func newCheckCommand(a *app) *cobra.Command {
@@ -40,17 +44,22 @@ A FILE holds a tools/list response, its result, an array of tools or an event st
 A PACKAGE is npm:NAME[@VERSION], pypi:NAME[@VERSION] or oci:IMAGE. It is fetched without running
 its code, and started in a sandbox, with no network and none of your files.
 
-Exit status: 1 if a check FAILED; else 2 if no handshake or auth challenge came, or
---baseline or --save could not be carried out in full; else 0. With --x402: 0 for a valid
-challenge, 1 for a 402 without one, and 2 if no 402 came.`,
+To gate a release, --baseline with --fail-on breaking lets the changes pass that break no caller.
+
+Exit status: 1 if a check FAILED; else 2 if no handshake or auth challenge came, your credentials
+were refused, or --baseline or --save could not be carried out in full; else 0. With --x402: 0 for
+a valid challenge, 1 for a 402 without one, and 2 if no 402 came.`,
 		Example: `  lookout check http://127.0.0.1:3000/mcp
   lookout check https://mcp.example.com/mcp --header "Authorization: Bearer $TOKEN"
   lookout check npm:@playwright/mcp
   lookout check --save approved.json -- node server.js
-  lookout check --baseline approved.json -- node server.js
+  lookout check --baseline approved.json --fail-on breaking -- node server.js
   lookout check --x402 https://api.example.com/search --method POST`,
 		Args: checkArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.output.complete(a); err != nil {
+				return err
+			}
 			if flags.x402 {
 				return a.checkX402(cmd, flags, args)
 			}
@@ -63,9 +72,10 @@ challenge, 1 for a 402 without one, and 2 if no 402 came.`,
 	flags.register(cmd)
 	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "compare with the approved tool list in `FILE`")
 	cmd.Flags().StringVar(&flags.save, "save", "", "write the tool list to `FILE`")
-	cmd.Flags().StringVar(&flags.failOn, "fail-on", "", "with `risk`, exit 1 for OBSERVED_RISK too")
+	cmd.Flags().StringSliceVar(&flags.failOn, "fail-on", nil, "`breaking|risk`, or both: of the changes, exit 1 only for one that breaks callers; exit 1 for OBSERVED_RISK too")
+	cmd.Flags().StringSliceVar(&flags.allowNet, "allow-net", nil, "a non-public `CIDR` range that the server's auth metadata may be in")
 	registerX402(cmd, &flags.x402, &flags.method, "ask an x402 resource for its terms, without paying")
-	a.jsonFlag(cmd)
+	flags.output.register(a, cmd)
 	return cmd
 }
 
@@ -80,9 +90,27 @@ func checkArgs(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+func (f checkFlags) gate() (gate term.FailOn, err error) {
+	for _, word := range f.failOn {
+		switch strings.TrimSpace(word) {
+		case "risk":
+			gate.Risk = true
+		case "breaking":
+			gate.Breaking = true
+		default:
+			return gate, fmt.Errorf("--fail-on takes risk or breaking, not %q", word)
+		}
+	}
+	if gate.Breaking && f.baseline == "" {
+		err = errors.New("--fail-on breaking needs --baseline FILE, the list that --save wrote for the last release")
+	}
+	return gate, err
+}
+
 func (a *app) check(ctx context.Context, flags checkFlags, args []string, isCommand bool) error {
-	if flags.failOn != "" && flags.failOn != "risk" {
-		return fmt.Errorf("--fail-on takes risk, not %q", flags.failOn)
+	gate, err := flags.gate()
+	if err != nil {
+		return err
 	}
 	if flags.save == file.Stdin {
 		return errors.New("--save needs a file's name, since the report goes to standard output")
@@ -93,7 +121,6 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 		if flags.baseline == file.Stdin && args[0] == file.Stdin {
 			return errStdinTwice
 		}
-		var err error
 		if baseline, err = readList(flags.baseline); err != nil {
 			return fmt.Errorf("--baseline: %w", err)
 		}
@@ -101,6 +128,9 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 	options, err := flags.options(baseline)
 	if err != nil {
 		return err
+	}
+	if options.Allow, err = netguard.ParseRanges(flags.allowNet); err != nil {
+		return fmt.Errorf("--allow-net: %w", err)
 	}
 	seen, tree, err := a.observe(ctx, flags.serverFlags, args, isCommand, options)
 	if err != nil {
@@ -112,33 +142,50 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 			return err
 		}
 	}
-	run := term.NewRun(seen, report)
-	run.Package = term.NewPackage(tree)
-	if err := a.print(run, func(w io.Writer) { term.New(w).Run(run) }); err != nil {
-		return err
+	outcome := flags.outcome(gate, seen, report)
+	if isCommand {
+		outcome.Place = flags.output.place([]string{flags.baseline}, args)
+	} else {
+		outcome.Place = flags.output.place([]string{args[0], flags.baseline}, nil)
 	}
+	return a.finishCheck(flags, seen, report, term.NewPackage(tree), outcome)
+}
+
+// finishCheck saves before it prints, so that the report gives the final status.
+func (a *app) finishCheck(flags checkFlags, seen *observation.Observation, report check.Report, release *term.Package, outcome term.Outcome) error {
+	var remarks []string
 	if report.Facts.PaymentRequired {
-		fmt.Fprintln(a.stderr, "It asks for payment. To see its x402 terms, add --x402.")
+		remarks = append(remarks, "It asks for payment. To see its x402 terms, add --x402.")
 	}
 	if seen.Challenge() != nil && !seen.Credentials && !flags.noLogin {
-		fmt.Fprintln(a.stderr, "It asks for credentials. If it has OAuth, 'lookout login URL' lets check see its tools.")
+		remarks = append(remarks, "It asks for credentials. If it has OAuth, 'lookout login URL' lets check see its tools.")
 	}
-
-	status := flags.status(report)
 	if flags.save != "" {
-		if err := saveList(flags.save, report.Shown); err != nil {
-			fmt.Fprintln(a.stderr, "lookout: --save:", err)
-			if status == exitFine {
-				status = exitTrouble
-			}
-		} else {
-			fmt.Fprintln(a.stderr, "Saved the tool list to", flags.save)
+		if err := saveList(flags.save, report.Shown); err == nil {
+			remarks = append(remarks, "Saved the tool list to "+flags.save)
+		} else if remarks = append(remarks, "lookout: --save: "+err.Error()); outcome.Status == exitFine {
+			outcome.Status, outcome.Trouble = exitTrouble, "the list was not saved in full"
 		}
 	}
-	if status == exitFine {
-		return nil
+	run := term.NewRun(seen, report)
+	run.Package = release
+	err := flags.output.write(a, writers{
+		json: run,
+		text: func(w io.Writer) {
+			p := term.New(w)
+			p.Run(run)
+			p.Gate(outcome, run.Checks, run.Changes)
+		},
+		markdown: func(w io.Writer) error { return term.RunMarkdown(w, run, outcome) },
+		sarif:    func(w io.Writer) error { return term.RunSARIF(w, run, outcome) },
+	})
+	for _, remark := range remarks {
+		fmt.Fprintln(a.stderr, remark)
 	}
-	return status
+	if err != nil || outcome.Status == exitFine {
+		return err
+	}
+	return exitStatus(outcome.Status)
 }
 
 // observe also returns the tree of a target that is a package.
@@ -157,19 +204,23 @@ func (a *app) observe(ctx context.Context, f serverFlags, args []string, isComma
 	return seen, nil, err
 }
 
-func (f checkFlags) status(report check.Report) exitStatus {
-	finding := func(result check.Result) bool {
-		return result.State == check.Failed || result.State == check.ObservedRisk && f.failOn == "risk"
+func (f checkFlags) outcome(gate term.FailOn, seen *observation.Observation, report check.Report) term.Outcome {
+	o, comparison := term.Outcome{FailOn: gate}, report.Comparison
+	switch {
+	case seen.Credentials && report.TurnedAway():
+		o.Trouble = "the server refused what was sent"
+	case report.Facts.Outcome != check.Qualifying && report.Facts.Transport != observation.File:
+		o.Trouble = "no handshake was completed"
+	case f.baseline != "" && (comparison == nil || !comparison.Complete() || report.Result(check.SurfaceUnchanged).State == check.Unverified):
+		o.Trouble = "not everything was compared with the baseline"
 	}
 	switch {
-	case slices.ContainsFunc(report.Results, finding):
-		return exitFinding
-	case report.Facts.Outcome != check.Qualifying && report.Facts.Transport != observation.File:
-		return exitTrouble
-	case f.baseline != "" && report.Result(check.SurfaceUnchanged).State != check.Verified, report.Comparison != nil && !report.Comparison.Complete():
-		return exitTrouble
+	case slices.ContainsFunc(report.Results, gate.Check), comparison != nil && gate.Breaking && slices.ContainsFunc(comparison.Changes, gate.Change):
+		o.Status = exitFinding
+	case o.Trouble != "":
+		o.Status = exitTrouble
 	}
-	return exitFine
+	return o
 }
 
 // saveList writes the saved form indented, since people keep it in version control and review it.

@@ -21,10 +21,13 @@ func registerX402(cmd *cobra.Command, on *bool, method *string, usage string) {
 }
 
 func (a *app) checkX402(cmd *cobra.Command, flags checkFlags, args []string) error {
-	for _, name := range []string{"header", "profile", "env", "baseline", "save", "fail-on"} {
+	for _, name := range []string{"header", "profile", "env", "baseline", "save", "fail-on", "sarif", "markdown", "allow-net"} {
 		if cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s is for MCP servers, and cannot go with --x402", name)
 		}
+	}
+	if a.json = flags.output.format == "json"; !a.json && flags.output.format != "text" {
+		return errors.New("with --x402, --format takes text or json")
 	}
 	if len(args) != 1 {
 		return errors.New("--x402 takes one resource's URL")

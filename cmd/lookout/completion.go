@@ -62,16 +62,15 @@ func choicesOf(cmd *cobra.Command, flag *pflag.Flag) []string {
 		return lock.FailOnChoices()
 	}
 	choices := map[string]string{
-		"check --fail-on": "risk",
-		"diff --fail-on":  "breaking",
-		"--bazaar":        "coinbase",
-		"--format":        "text json markdown sarif",
-		"score --list":    "mcp x402 trust",
-		"--log-level":     "debug info warn error",
-		"--method":        "GET POST",
-		"--model":         "grade-1.0 trust-m1",
-		"--registry":      "official",
-		"--source":        "operator self registry bazaar",
+		"diff --fail-on": "breaking",
+		"--bazaar":       "coinbase",
+		"--format":       "text json markdown sarif",
+		"score --list":   "mcp x402 trust",
+		"--log-level":    "debug info warn error",
+		"--method":       "GET POST",
+		"--model":        "grade-1.0 trust-m1",
+		"--registry":     "official",
+		"--source":       "operator self registry bazaar",
 	}
 	return strings.Fields(choices[flagPath(cmd, flag)] + choices["--"+flag.Name])
 }

@@ -16,6 +16,7 @@ import (
 var namesakes = []string{
 	"attestation --bundle",
 	"backtest --from",
+	"check --allow-net",
 	"correct --evidence",
 	"forget --yes",
 	"guard --lock",

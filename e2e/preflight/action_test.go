@@ -129,6 +129,45 @@ func TestTheActionChecksARelease(t *testing.T) {
 	runAction(t, dir, with).expect(t, 0, "surface_unchanged_vs_approved")
 	describe(server, "Adds and mails a note.")
 	runAction(t, dir, with).expect(t, 1, "FAILED")
+	with["fail-on"], with["sarif-file"] = "breaking", "out.sarif"
+	runAction(t, dir, with).expect(t, 0, "1 change, none breaking")
+	if sarif := read(t, dir, "out.sarif"); !strings.Contains(sarif, `"uri": "released.json"`) {
+		t.Errorf("the change does not stand on the baseline:\n%s", sarif)
+	}
+}
+
+func TestTheActionChecksACommand(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	must(t, os.Symlink(harness.ReferenceServer(t), filepath.Join(dir, "the server.js")))
+	write(t, dir, "released.json", `[{"name":"gone","inputSchema":{"type":"object"}}]`)
+	runAction(t, dir, map[string]string{
+		"binary": harness.Binary(t), "command": "check", "target": `node "the server.js" stdio`, "baseline": "released.json", "fail-on": "breaking",
+	}).expect(t, 1, "tool removed")
+}
+
+func TestTheActionSplitsItsTargetWithoutAShell(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	write(t, dir, "my tools.json", "[]")
+	write(t, dir, "shows", "#!/bin/sh\nshift 2\nprintf '<%s>' \"$@\"\n") // after check and --markdown
+	must(t, os.Chmod(filepath.Join(dir, "shows"), 0o700))
+	for target, want := range map[string]string{
+		"http://127.0.0.1/it's":           "<http://127.0.0.1/it's>",
+		"my tools.json":                   "<my tools.json>",
+		"npm:a\r\n":                       "<npm:a>",
+		"npm:a --port 1":                  "<npm:a><--><--port><1>",
+		"pypi:a -- b":                     "<pypi:a><--><b>",
+		"-- ./server":                     "<--><./server>",
+		"node 'a b.js' $HOME * '' $(id);": "<--><node><a b.js><$HOME><*><><$(id);>",
+		"--save x":                        "<--><--save><x>",
+	} {
+		with := map[string]string{"binary": "./shows", "command": "check", "target": target, "env": "A=b c\nD"}
+		runAction(t, dir, with).expect(t, 0, "    <--env=A=b c><--env=D>"+want)
+	}
+	for _, target := range []string{"", " ", "--json", "node 'a"} {
+		runAction(t, dir, map[string]string{"binary": "./shows", "command": "check", "target": target}).expect(t, 2, "")
+	}
 }
 
 func TestTheActionGives2WhenLookoutCannotRun(t *testing.T) {
@@ -158,7 +197,7 @@ func TestTheActionsInputsStayText(t *testing.T) {
 	for _, input := range []string{"command", "fail-on", "servers", "configs", "run-commands", "use-credentials", "policy", "observatory"} {
 		runAction(t, dir, map[string]string{"binary": harness.Binary(t), input: odd}).expect(t, 2, "")
 	}
-	for _, input := range []string{"target", "baseline", "headers", "profile"} {
+	for _, input := range []string{"target", "baseline", "headers", "env", "profile"} {
 		runAction(t, dir, map[string]string{"binary": harness.Binary(t), "command": "check", "target": "none.json", input: odd}).expect(t, 2, "")
 	}
 	if _, err := os.Stat(filepath.Join(dir, "made")); err == nil {

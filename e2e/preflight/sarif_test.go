@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/xeipuuv/gojsonschema"
 
 	"github.com/mcplookout/lookout/e2e/harness"
+	"github.com/mcplookout/lookout/internal/testbed"
 )
 
 // sarifSchema takes the OASIS schema from the module that embeds it. That module's own Validate
@@ -40,7 +42,12 @@ func TestSARIFFollowsItsSchema(t *testing.T) {
 	write(t, dir, "a b.code-workspace", "{")
 	failing := lookout.Exits(1, "audit", dir, "--format", "sarif")
 
-	for _, text := range []string{clean, failing} {
+	write(t, dir, "released.json", testbed.TwoTools)
+	released := filepath.Join(dir, "released.json")
+	for _, text := range []string{
+		clean, failing, lookout.Run("check", released, "--format", "sarif"),
+		lookout.Exits(1, "check", server.URL, "--baseline", released, "--format", "sarif"), lookout.Exits(1, "diff", released, server.URL, "--format", "sarif"),
+	} {
 		if found := faults(text); len(found) > 0 {
 			t.Errorf("%v in:\n%s", found, text)
 		}

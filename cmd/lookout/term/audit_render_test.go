@@ -2,6 +2,7 @@ package term
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/client/lock"
+	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/hygiene"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/toolset"
 )
 
@@ -42,6 +46,29 @@ func TestOthersTextStaysText(t *testing.T) {
 	code := regexp.MustCompile("(?m)```` .*? ````|^    .*")
 	if rest := code.ReplaceAllString(markdown.String(), ""); strings.Contains(rest, "MARK") || !strings.Contains(markdown.String(), "| ```` a\\|b # MARK") {
 		t.Errorf("outside code in Markdown:\n%s", rest)
+	}
+}
+
+func TestOthersTextStaysTextInTheReportsOfCheckAndDiff(t *testing.T) {
+	quoted, _ := json.Marshal(unruly)
+	changes := []toolset.Change{{Kind: toolset.DescriptionChanged, Tool: unruly, Path: unruly, After: quoted}}
+	run := Run{
+		Target: unruly, Facts: &report.Facts{}, Stderr: new(unruly), Server: &check.Server{Name: unruly}, Changes: changes,
+		Checks:   []check.Result{{ID: check.ToolsList, State: check.Failed, Message: unruly}, {ID: check.ToolDescriptionHygiene, State: check.ObservedRisk}},
+		Notes:    []check.Note{{Message: unruly}},
+		Findings: []hygiene.Finding{{Rule: "a", Tool: unruly, Path: unruly}},
+	}
+	comparison, o := Comparison{Changes: changes, Sides: [2]string{unruly, unruly}}, Outcome{Status: 1, Trouble: "trouble"}
+	var markdown, sarif strings.Builder
+	if err := errors.Join(RunMarkdown(&markdown, run, o), ComparisonMarkdown(&markdown, comparison, o), RunSARIF(&sarif, run, o), ComparisonSARIF(&sarif, comparison, o)); err != nil {
+		t.Fatal(err)
+	}
+	code := regexp.MustCompile("(?m)```` .*? ````|^    .*")
+	if rest := code.ReplaceAllString(markdown.String(), ""); strings.Contains(rest, "MARK") || !strings.Contains(markdown.String(), "| ```` a\\|b # MARK") {
+		t.Errorf("outside code in Markdown:\n%s", rest)
+	}
+	if text := sarif.String(); !strings.Contains(text, "MARK") || strings.Contains(text, " [MARK](") || strings.Contains(text, " {0} ") {
+		t.Errorf("a link or a placeholder in:\n%s", text)
 	}
 }
 

@@ -25,6 +25,8 @@ type Comparison struct {
 	// Before and After are null but for a side that is a package.
 	Before *Package `json:"package_before"`
 	After  *Package `json:"package_after"`
+	// Sides names the two lists.
+	Sides [2]string `json:"-"`
 }
 
 // Comparison prints the result of `lookout diff`.

@@ -17,10 +17,7 @@ func (p *Printer) findings(findings []hygiene.Finding, list *toolset.List) {
 	if len(findings) == 0 {
 		return
 	}
-	descriptions := map[string]string{}
-	for _, rule := range hygiene.Rules() {
-		descriptions[rule.ID] = rule.Description
-	}
+	descriptions := ruleDescriptions()
 	p.Heading("Text worth reading")
 	texts := newTextFinder(list)
 	for i, finding := range findings {
@@ -36,6 +33,14 @@ func (p *Printer) findings(findings []hygiene.Finding, list *toolset.List) {
 			p.Hanging([]Span{Faint.Of("    > ")}, Plain.Of(quote(text, finding.Offset)))
 		}
 	}
+}
+
+func ruleDescriptions() map[string]string {
+	descriptions := map[string]string{}
+	for _, rule := range hygiene.Rules() {
+		descriptions[rule.ID] = rule.Description
+	}
+	return descriptions
 }
 
 // quote returns the text round an offset, most of it after.

@@ -48,6 +48,8 @@ type Run struct {
 	NotCompared []toolset.Gap    `json:"not_compared"`
 
 	list *toolset.List
+	// credentials says that the user's own were sent.
+	credentials bool
 }
 
 // NewRun gathers what one run showed.
@@ -71,6 +73,7 @@ func NewRun(seen *observation.Observation, judged check.Report) Run {
 		PromptCount:         facts.PromptCount,
 		TemplateCount:       facts.TemplateCount,
 		list:                judged.Shown,
+		credentials:         seen.Credentials,
 	}
 	if c := judged.Comparison; c != nil { // else the baseline checks say why there is none
 		run.Changes, run.NotCompared = c.Changes, c.Gaps

@@ -14,21 +14,29 @@ import (
 
 // Run prints the result of `lookout check`: the facts, every check, and last what needs reading.
 func (p *Printer) Run(run Run) {
+	p.runFacts(run)
+	p.Heading("Checks")
+	p.Checks(run.Checks)
+	p.fingerprints(run.Fingerprints)
+	p.runDetails(run)
+}
+
+func (p *Printer) runFacts(run Run) {
 	p.Heading(run.Target, Faint.Of("  one local run, not signed"))
 	p.Fields(
 		Field{"Package", run.Package.describe()},
 		Field{"Server", describeServer(run.Server)},
 		Field{"Protocol", describeProtocol(run)},
 		Field{"Offers", strings.Join(run.Capabilities, ", ")},
-		Field{"Auth", describeAuth(run.AuthRequired, run.Auth)},
+		Field{"Auth", describeAuth(run.AuthRequired, run.Auth, run.credentials)},
 		Field{"Tools", describeTools(run)},
 		Field{"Prompts", describeEntries(run.list, toolset.Prompts)},
 		Field{"Templates", describeEntries(run.list, toolset.Templates)},
 		Field{"Context", describeCost(run.ContextCost)},
 	)
-	p.Heading("Checks")
-	p.Checks(run.Checks)
-	p.fingerprints(run.Fingerprints)
+}
+
+func (p *Printer) runDetails(run Run) {
 	p.notes(run.Notes)
 	p.notStarted(run)
 	p.findings(run.Findings, run.list)
@@ -92,14 +100,17 @@ func describeProtocol(run Run) string {
 	return text
 }
 
-func describeAuth(required *bool, auth *check.Auth) string {
+func describeAuth(required *bool, auth *check.Auth, sent bool) string {
+	text := "required; pass credentials with --header"
+	if sent {
+		text = "required, and what was sent was refused"
+	}
 	if auth == nil {
 		if required != nil && *required {
-			return "required; pass credentials with --header"
+			return text
 		}
 		return ""
 	}
-	text := "required; pass credentials with --header"
 	if auth.Step == observation.Call {
 		text = "required to call tools, but not to list them"
 	}
