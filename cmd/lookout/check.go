@@ -207,8 +207,8 @@ func (a *app) observe(ctx context.Context, f serverFlags, args []string, isComma
 func (f checkFlags) outcome(gate term.FailOn, seen *observation.Observation, report check.Report) term.Outcome {
 	o, comparison := term.Outcome{FailOn: gate}, report.Comparison
 	switch {
-	case seen.Credentials && report.TurnedAway():
-		o.Trouble = "the server refused what was sent"
+	case seen.Credentials && check.RefusesCredentials(seen, report.Facts.Availability):
+		o.Trouble = "the server refused the credentials"
 	case report.Facts.Outcome != check.Qualifying && report.Facts.Transport != observation.File:
 		o.Trouble = "no handshake was completed"
 	case f.baseline != "" && (comparison == nil || !comparison.Complete() || report.Result(check.SurfaceUnchanged).State == check.Unverified):

@@ -24,8 +24,8 @@ func discoveryHandshake(e *evidence) Result {
 	switch {
 	case len(defects) > 0:
 		return incomplete(x, defects)
-	case len(oddities) > 0:
-		return verified("The " + stepName(x.Step) + " result has no defect, only what the notes say.")
+	case deviates(oddities):
+		return verified("The " + stepName(x.Step) + " result departs from the protocol's schema only as the notes say.")
 	}
 	return verified("The " + stepName(x.Step) + " result has all that its revision requires.")
 }

@@ -193,8 +193,3 @@ func describeReply(x exchange) string {
 	}
 	return fmt.Sprintf("%s (HTTP %d)", what, x.Status)
 }
-
-// TurnedAway reports whether the tools went unread for want of credentials or permission.
-func (r Report) TurnedAway() bool {
-	return slices.Contains([]Reason{authRequired, credentialsWanted, accessBlocked}, r.Result(ToolsList).Reason)
-}

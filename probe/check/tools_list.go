@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/canon"
@@ -25,8 +26,8 @@ func toolsList(e *evidence) Result {
 	case len(defects) > 0:
 		return failed(toolDefects, fmt.Sprintf("The list of %s has %s: %s. Clients that validate it refuse the whole list for one.",
 			tools, count(len(defects), "defect"), enumerate(defects, 10, "; ", describeIssue)))
-	case len(oddities) > 0:
-		return verified("The whole list was read and has no defect, only what the notes say: " + tools + ".")
+	case deviates(oddities):
+		return verified("The whole list was read: " + tools + ". It departs from the protocol's schema only as the notes say.")
 	default:
 		return verified("The whole list was read and is valid: " + tools + ".")
 	}
@@ -63,6 +64,11 @@ func (found *issues) add(fault message.Fault) {
 	if len(*into) < most {
 		*into = append(*into, toolset.Issue{Kind: fault.Kind, Path: fault.Path, Message: fault.Message})
 	}
+}
+
+// deviates reports whether any oddity breaks the schema, in a way that a major client gets past.
+func deviates(oddities []toolset.Issue) bool {
+	return slices.ContainsFunc(oddities, func(issue toolset.Issue) bool { return message.IsTolerated(issue.Kind) })
 }
 
 // noteIssues gives one note for each kind of oddity. Its sentence begins with lead.

@@ -11,13 +11,21 @@ import (
 	"github.com/mcplookout/lookout/internal/canon"
 )
 
-// Kinds of note that are not about one field.
+// The kinds of fault that a major client gets past.
 const (
-	// Deviation is a departure from the schema that a major client gets past.
-	Deviation = "schema_deviation"
-	// OtherRevision is allowed by the revision that was spoken, and not by every other.
-	OtherRevision = "other_revision"
+	nullField       = "null_member"
+	booleanSchema   = "boolean_schema"
+	outputNotObject = "output_not_object"
+	deviation       = "schema_deviation" // any other
 )
+
+// otherRevision is the kind of a fault that the revision spoken allows.
+const otherRevision = "other_revision"
+
+// IsTolerated reports whether a kind that Under gave breaks the schema, and is no defect.
+func IsTolerated(kind string) bool {
+	return kind == nullField || kind == booleanSchema || kind == outputNotObject || kind == deviation
+}
 
 // Span is a run of revisions. The zero value is all of them.
 type Span struct{ since, until string }
@@ -48,9 +56,7 @@ func (f Fault) Under(revision string) (worded Fault, defect bool) {
 	default:
 		return f, true
 	}
-	if !f.Tolerated {
-		f.Kind = OtherRevision
-	}
+	f.Kind = otherRevision
 	return f, false
 }
 
@@ -121,7 +127,7 @@ func (w *walker) value(v canon.Value, want *shape, rule field) {
 		w.fault(rule, "missing_member", "is missing")
 	case v.Kind() != want.kind:
 		if want.subschema && v.Kind() == canon.Bool {
-			rule.tolerated = "boolean_schema"
+			rule.tolerated = booleanSchema
 		}
 		w.fault(rule, "wrong_type", fmt.Sprintf("is %s, not %s", v.Kind(), want.kind))
 	case want.oneOf != nil && !slices.Contains(want.oneOf, v.Text()):
@@ -151,7 +157,7 @@ func (w *walker) fields(parent canon.Value, want *shape, outer field) {
 		rule.span = Span{max(rule.span.since, outer.span.since), cmp.Or(rule.span.until, outer.span.until)}
 		rule.tolerated = cmp.Or(rule.tolerated, outer.tolerated)
 		if w.nullTolerated && !rule.required && !v.Present() {
-			rule.tolerated = "null_member"
+			rule.tolerated = nullField
 		}
 		w.descend(step{field: rule.key}, v, rule.shape, rule)
 	}

@@ -57,13 +57,13 @@ var (
 			{key: "type", shape: &objectType, required: true, defect: "root_not_object"},
 			{key: "properties", shape: &properties, span: Span{until: july2026}},
 			{key: "required", shape: &texts, span: Span{until: july2026}},
-			{key: "$schema", shape: &text, span: Span{since: november2025}, tolerated: Deviation},
+			{key: "$schema", shape: &text, span: Span{since: november2025}, tolerated: deviation},
 		}}},
 		{key: "outputSchema", span: Span{since: june2025}, shape: &shape{kind: canon.Object, fields: []field{
-			{key: "type", shape: &objectType, required: true, span: Span{until: july2026}, tolerated: "output_not_object"},
+			{key: "type", shape: &objectType, required: true, span: Span{until: july2026}, tolerated: outputNotObject},
 			{key: "properties", shape: &properties, span: Span{until: july2026}},
 			{key: "required", shape: &texts, span: Span{until: july2026}},
-			{key: "$schema", shape: &text, span: Span{since: november2025}, tolerated: Deviation},
+			{key: "$schema", shape: &text, span: Span{since: november2025}, tolerated: deviation},
 		}}},
 		{key: "annotations", span: Span{since: march2025}, shape: &shape{kind: canon.Object, fields: []field{
 			{key: "title", shape: &text},
@@ -108,7 +108,7 @@ var (
 	}}
 
 	resultMeta = shape{kind: canon.Object, fields: []field{
-		{key: "io.modelcontextprotocol/serverInfo", shape: &implementation, span: Span{since: july2026}, tolerated: Deviation},
+		{key: "io.modelcontextprotocol/serverInfo", shape: &implementation, span: Span{since: july2026}, tolerated: deviation},
 	}}
 
 	initializeResult = shape{kind: canon.Object, fields: []field{
@@ -125,18 +125,18 @@ var (
 	discoverResult = shape{kind: canon.Object, fields: []field{
 		{key: "capabilities", shape: &capabilities, required: true},
 		{key: "supportedVersions", shape: &texts, required: true},
-		{key: "resultType", shape: &text, required: true, tolerated: Deviation},
-		{key: "ttlMs", shape: &duration, required: true, tolerated: Deviation},
-		{key: "cacheScope", shape: &cacheScope, required: true, tolerated: Deviation},
+		{key: "resultType", shape: &text, required: true, tolerated: deviation},
+		{key: "ttlMs", shape: &duration, required: true, tolerated: deviation},
+		{key: "cacheScope", shape: &cacheScope, required: true, tolerated: deviation},
 		{key: "instructions", shape: &text},
 		{key: "_meta", shape: &resultMeta},
 	}}
 
 	// Whether a page has its tools, its cursor and its cache hints is seen as the pages are joined.
 	page = shape{kind: canon.Object, fields: []field{
-		{key: "resultType", shape: &text, span: Span{since: july2026}, tolerated: Deviation},
-		{key: "ttlMs", shape: &duration, span: Span{since: july2026}, tolerated: Deviation},
-		{key: "cacheScope", shape: &cacheScope, span: Span{since: july2026}, tolerated: Deviation},
+		{key: "resultType", shape: &text, span: Span{since: july2026}, tolerated: deviation},
+		{key: "ttlMs", shape: &duration, span: Span{since: july2026}, tolerated: deviation},
+		{key: "cacheScope", shape: &cacheScope, span: Span{since: july2026}, tolerated: deviation},
 		{key: "_meta", shape: &resultMeta},
 	}}
 )
