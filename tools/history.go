@@ -11,7 +11,7 @@ func (s *Server) addHistory() {
 		name:  "get_mcp_history",
 		title: "Get what has changed",
 		description: "Lists what changed at one server, newest first: tools, parameters, descriptions, protocol revision, auth, whether it answers, and its listing. " +
-			"A change is dated as the window between two runs. breaks_callers means that a call that worked may now fail; affects_model means that what a model is told has changed. " +
+			"A change is dated as the window between two runs. breaks_callers: a call that worked may now fail. affects_model: what a model is told is new. " +
 			"A change says nothing about intent. It contacts no server.",
 		arguments: []argument{targetArgument(), limitArgument(report.DefaultEvents, report.MaxEvents), cursorArgument()},
 		detailed:  []string{"events"},
