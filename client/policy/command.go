@@ -63,12 +63,19 @@ func (p packagePattern) matches(spec packages.Spec) bool {
 func digestOf(version string) string { return version[strings.IndexByte(version, '@')+1:] }
 
 // listsCommand compares a command line as it is written. A rule that ends in " *" allows further words.
-func (l *List) listsCommand(line string) bool {
+// The rule must begin with these variables, so that no value can stand in for its command.
+func (l *List) listsCommand(variables []string, line string) bool {
 	if strings.ContainsAny(line, "\r\n") {
 		return false
 	}
 	line = strings.Join(strings.Fields(line), " ")
 	return slices.ContainsFunc(l.commands, func(rule string) bool {
+		for _, variable := range variables {
+			var found bool
+			if rule, found = strings.CutPrefix(rule, variable+" "); !found {
+				return false
+			}
+		}
 		start, open := strings.CutSuffix(rule, " *")
 		more, extends := strings.CutPrefix(line+" ", start+" ")
 		return line == rule || open && extends && !strings.ContainsAny(more, ";&|`(<>")
@@ -80,11 +87,20 @@ func (l *List) commandObjection(ctx context.Context, places config.Places, entry
 	for i, word := range entry.Command {
 		words[i] = word.String()
 	}
-	if l.listsCommand(strings.Join(words, " ")) {
-		return ""
+	// What is read here is only compared, and goes nowhere.
+	resolver := config.NewResolver(places, entry.File, true)
+	env, _ := resolver.EnvFile(entry.EnvFile) // a checkout seldom has it
+	for _, setting := range entry.Env {
+		env = append(env, setting.Name+"="+setting.Value.String())
 	}
 	command, isPackage := packages.Recognise(words)
+	loaders := loadersIn(env, isPackage && command.Spec.Ecosystem == packages.OCI)
 	switch {
+	case l.listsCommand(loaders, strings.Join(words, " ")):
+		return ""
+	case len(loaders) > 0:
+		name, _, _ := strings.Cut(loaders[0], "=")
+		return "its variable " + name + " can make it run other code, so the command must be on the list with " + name + "=VALUE before it"
 	case !isPackage:
 		return "its command, " + entry.Public().Program + ", is not on the list"
 	case command.Err != nil:
@@ -104,27 +120,26 @@ func (l *List) commandObjection(ctx context.Context, places config.Places, entry
 	case slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "--node-options") }):
 		return "its --node-options can make it run other code than the package's"
 	}
-	return redirection(ctx, places, entry, command)
+	return redirection(ctx, places, resolver, entry, command, env)
+}
+
+// loadersIn returns, in order of name, the variables that decide which code a command runs. An image's own are inside it.
+func loadersIn(env []string, image bool) []string {
+	names := []string{"PATH", "LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "DYLD_INSERT_LIBRARIES", "DYLD_LIBRARY_PATH", "BASH_ENV", "DOCKER_HOST", "DOCKER_CONFIG"}
+	if !image {
+		names = append(names, "HOME", "NODE_OPTIONS", "NODE_PATH", "PYTHONPATH", "PYTHONHOME", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS",
+			"DOTNET_STARTUP_HOOKS", "RUBYOPT", "PERL5OPT")
+	}
+	loaders := slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(pair), "=")
+		return !slices.Contains(names, name)
+	})
+	slices.Sort(loaders)
+	return loaders
 }
 
 // redirection says how the project makes a command that names an allowed package run something else.
-func redirection(ctx context.Context, places config.Places, entry config.Entry, command packages.Command) string {
-	// What is read here is only compared, and goes nowhere.
-	resolver := config.NewResolver(places, entry.File, true)
-	env, _ := resolver.EnvFile(entry.EnvFile) // a checkout seldom has it
-	env = append(entry.InheritedEnv(), env...)
-	for _, setting := range entry.Env {
-		env = append(env, setting.Name+"="+setting.Value.String())
-	}
-	loaders := []string{"PATH", "LD_PRELOAD", "LD_LIBRARY_PATH", "DYLD_INSERT_LIBRARIES", "BASH_ENV", "DOCKER_HOST", "DOCKER_CONFIG"}
-	if command.Spec.Ecosystem != packages.OCI {
-		loaders = append(loaders, "HOME", "NODE_OPTIONS", "NODE_PATH", "PYTHONPATH", "PYTHONHOME")
-	}
-	for _, pair := range env {
-		if name, _, _ := strings.Cut(strings.ToUpper(pair), "="); slices.Contains(loaders, name) {
-			return "its variable " + name + " can make it run other code than the package's"
-		}
-	}
+func redirection(ctx context.Context, places config.Places, resolver *config.Resolver, entry config.Entry, command packages.Command, env []string) string {
 	dir, err := resolver.Dir(entry.Dir)
 	if err != nil {
 		return "its working folder, whose files can change what is run, is not known"

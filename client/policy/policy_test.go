@@ -35,6 +35,7 @@ oci:mcp/*
 oci:ghcr.io/acme/tides@` + digest + `
 command: node ./server.js *
 command: ./headers.sh
+command: NODE_OPTIONS=--no-warnings PATH=/usr/bin node ./quiet.js *
 `
 )
 
@@ -101,7 +102,14 @@ func TestCommands(t *testing.T) {
 
 func TestTheRestOfAnEntry(t *testing.T) {
 	const remote, local = `"type":"http","url":"https://tides.example/mcp",`, `"command":"npx","args":["@acme/notes"],`
+	const server, quiet = `"command":"node","args":["./server.js"],"env":`, `"command":"node","args":["./quiet.js"],"env":`
 	for entry, allowed := range map[string]bool{
+		server + `{"KEY":"${KEY}"}`:                                                           true,
+		server + `{"NODE_OPTIONS":"-r ./other.js"}`:                                           false,
+		quiet + `{"PATH":"/usr/bin","NODE_OPTIONS":"--no-warnings"}`:                          true,
+		quiet + `{"PATH":"/usr/bin","NODE_OPTIONS":"--no-warnings -r ./other.js"}`:            false,
+		`"command":"sh","env":{"NODE_OPTIONS":"--no-warnings PATH=/usr/bin node ./quiet.js"}`: false,
+
 		remote + `"headers":{"Authorization":"Bearer ${TOKEN}"}`: true,
 		remote + `"headers":{"host":"other.example"}`:            false,
 		remote + `"headersHelper":"./headers.sh"`:                true,
