@@ -34,8 +34,10 @@ type publicReads struct {
 	statements sync.Map // text to text
 }
 
+// notPrivate is spelt so that it stays a filter. PostgreSQL makes a join of a bare EXISTS, and past
+// eight joins it no longer looks for their best order, but reads whole tables.
 func notPrivate(subject, id string) string {
-	return `NOT EXISTS (SELECT 1 FROM private_` + subject + `s p WHERE p.id = ` + id + `)`
+	return `EXISTS (SELECT 1 FROM private_` + subject + `s p WHERE p.id = ` + id + `) IS FALSE`
 }
 
 func (p *publicReads) tables(ctx context.Context) (map[string][]string, error) {
@@ -57,7 +59,7 @@ func (p *publicReads) tables(ctx context.Context) (map[string][]string, error) {
 	p.conditions = map[string][]string{
 		"endpoints": {notPrivate("endpoint", "t.id")},
 		"listings":  {notPrivate("listing", "t.id")},
-		"hosts":     {`EXISTS (SELECT 1 FROM ` + d.dialect("main.", "") + `endpoints e WHERE e.host_id = t.id AND ` + notPrivate("endpoint", "e.id") + `)`},
+		"hosts":     {`EXISTS (SELECT 1 FROM ` + d.dialect("main.", "") + `endpoints e WHERE e.host_id = t.id AND ` + notPrivate("endpoint", "e.id") + `) IS TRUE`},
 
 		"private_log_head":   {"FALSE"},
 		"private_log_leaves": {"FALSE"},
