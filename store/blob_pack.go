@@ -22,7 +22,7 @@ const (
 	predecessorsSearched = 64
 )
 
-// packingLarge lets one run at a time use zstd, whose tables take up to 70 MB.
+// packingLarge lets one run at a time read a large parent or use zstd, whose tables take up to 70 MB.
 var packingLarge = make(chan struct{}, 1)
 
 // parent is a blob that others can be compressed against.
@@ -172,10 +172,11 @@ func (k *packer) predecessor(ctx context.Context, size int) *parent {
 
 // load reads a parent. With bounded set, a chain that is full gives its first blob, and so begins again.
 func (k *packer) load(ctx context.Context, digest []byte, size int, bounded bool) *parent {
-	if size > deflateWindow {
+	reader := &blobReader{q: k.q, most: deflateWindow}
+	if size > deflateWindow || k.holdsSlot {
 		k.takeSlot()
+		reader.most = maxInflated
 	}
-	reader := &blobReader{q: k.q, most: maxInflated}
 	chain, err := reader.chain(ctx, digest)
 	var content []byte
 	if err == nil {
@@ -183,6 +184,10 @@ func (k *packer) load(ctx context.Context, digest []byte, size int, bounded bool
 			chain = chain[:1]
 		}
 		content, err = reader.unpack(chain)
+	}
+	if errors.Is(err, ErrTooLarge) {
+		k.takeSlot()
+		return k.load(ctx, digest, size, bounded)
 	}
 	if err != nil {
 		if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrDamaged) { // which is no reason to lose the run

@@ -13,9 +13,16 @@ import (
 
 var errScopeChanged = errors.New("what names the target has changed meanwhile, so nothing was removed; try again")
 
-// Forget deletes all that a plan found, in one transaction with its signed record, whose id it returns.
-// The record is given the number of leaves that lose their statements. Compact then erases the bytes.
-func (s Retention) Forget(ctx context.Context, plan *Erasure, sign func(leaves int64) (Action, error)) (recordID int64, err error) {
+// privateRecordSetting, followed by its id, marks the record of a forget as one for the private log.
+const privateRecordSetting = "private_record "
+
+// detached counts the leaves of each log that have lost their statements.
+type detached struct{ public, private int64 }
+
+// Forget deletes all that a plan found, in one transaction with its signed records, whose ids it returns. Each
+// log that it touches gets one, with the number of that log's leaves that lose their statements. So nothing
+// public tells of what was private. Compact then erases the bytes.
+func (s Retention) Forget(ctx context.Context, plan *Erasure, sign func(leaves int64) (Action, error)) (records []int64, err error) {
 	err = s.write(ctx, func(t *tx) {
 		t.lockBlobs(ctx, true)
 		for _, e := range plan.Endpoints {
@@ -26,29 +33,46 @@ func (s Retention) Forget(ctx context.Context, plan *Erasure, sign func(leaves i
 		for _, l := range plan.Listings {
 			t.ids(ctx, `SELECT id FROM listings WHERE id = $1`+t.forUpdate(), l.ID)
 		}
-		t.ids(ctx, `SELECT size FROM log_head`+t.forUpdate())
+		t.lockLogs(ctx)
 		if now, err := scopeOf(ctx, t, plan.listingID, plan.endpointIDs); errors.Is(err, ErrNotFound) || err == nil && !now.sameScope(plan) {
 			t.fail(errScopeChanged)
 		} else {
 			t.fail(err)
 		}
+		wasPublic := plan.isPublic(ctx, t)
 		leaves := t.forget(ctx, plan)
 		if t.err != nil {
 			return
 		}
-		record, err := sign(leaves)
-		t.fail(err)
-		recordID = t.putAction(ctx, record)
-		t.setSetting(ctx, erasureSetting, strconv.FormatInt(recordID, 10))
+		records = nil
+		put := func(leaves int64) string {
+			record, err := sign(leaves)
+			t.fail(err)
+			records = append(records, t.putAction(ctx, record))
+			id := strconv.FormatInt(records[len(records)-1], 10)
+			t.setSetting(ctx, erasureSetting, id)
+			return id
+		}
+		if wasPublic || leaves.public > 0 {
+			put(leaves.public)
+		}
+		if records == nil || leaves.private > 0 {
+			t.setSetting(ctx, privateRecordSetting+put(leaves.private), "")
+		}
 	})
 	if err != nil {
-		return 0, fmt.Errorf("forgetting: %w", err)
+		return nil, fmt.Errorf("forgetting: %w", err)
 	}
-	return recordID, nil
+	return records, nil
+}
+
+func (e *Erasure) isPublic(ctx context.Context, t *tx) bool {
+	return slices.ContainsFunc(e.Endpoints, func(e Endpoint) bool { return !e.Private }) ||
+		slices.ContainsFunc(e.Listings, func(l Listing) bool { return t.ids(ctx, `SELECT id FROM private_listings WHERE id = $1`, l.ID) == nil })
 }
 
 // forget returns how many leaves it has left without a statement.
-func (t *tx) forget(ctx context.Context, plan *Erasure) (leaves int64) {
+func (t *tx) forget(ctx context.Context, plan *Erasure) (leaves detached) {
 	blobs := t.ids(ctx, `DELETE FROM blob_uses WHERE endpoint_id = $1 RETURNING blob_id`, int64(noEndpoint))
 	var actions, otherEndpoints []int64
 	t.forgetInOutages(ctx, plan)
@@ -56,9 +80,10 @@ func (t *tx) forget(ctx context.Context, plan *Erasure) (leaves int64) {
 		t.forgetFormerAddress(ctx, plan, l)
 	}
 	for _, e := range plan.Endpoints {
-		leaves += t.detach(ctx, RunEntry, `(SELECT id FROM runs WHERE endpoint_id = $1)`, e.ID)
+		t.detach(ctx, &leaves, RunEntry, `(SELECT id FROM runs WHERE endpoint_id = $1)`, e.ID)
 		blobs = append(blobs, t.ids(ctx, `SELECT blob_id FROM blob_uses WHERE endpoint_id = $1`, e.ID)...)
-		actions = append(actions, t.ids(ctx, `SELECT action_id FROM baselines WHERE endpoint_id = $1 UNION SELECT action_id FROM corrections WHERE endpoint_id = $1`, e.ID)...)
+		actions = append(actions, t.ids(ctx, `SELECT action_id FROM baselines WHERE endpoint_id = $1
+			UNION SELECT action_id FROM corrections WHERE endpoint_id = $1 OR former_endpoint_id = $1`, e.ID)...)
 		t.forgetPayees(ctx, e)
 	}
 	for _, l := range plan.Listings {
@@ -75,7 +100,7 @@ func (t *tx) forget(ctx context.Context, plan *Erasure) (leaves int64) {
 	}
 	t.deleteRows(ctx, plan)
 	given := `(SELECT CAST(value AS BIGINT) FROM ` + t.idTable() + `)`
-	leaves += t.detach(ctx, ActionEntry, given, idList(actions))
+	t.detach(ctx, &leaves, ActionEntry, given, idList(actions))
 	t.exec(ctx, `DELETE FROM actions WHERE id IN `+given, idList(actions))
 	t.dropUnused(ctx, blobs)
 
@@ -95,9 +120,11 @@ func (t *tx) forget(ctx context.Context, plan *Erasure) (leaves int64) {
 }
 
 // detach leaves only the hashes of the entries that a subquery selects. One that is still queued never enters the log.
-func (t *tx) detach(ctx context.Context, kind EntryKind, entries string, arg any) int64 {
+func (t *tx) detach(ctx context.Context, leaves *detached, kind EntryKind, entries string, arg any) {
 	t.exec(ctx, `DELETE FROM log_queue WHERE kind = $2 AND entry_id IN `+entries, arg, int64(kind))
-	return t.change(ctx, `UPDATE log_leaves SET kind = $3, entry_id = position WHERE kind = $2 AND entry_id IN `+entries, arg, int64(kind), int64(ForgottenEntry))
+	set := ` SET kind = $3, entry_id = position WHERE kind = $2 AND entry_id IN ` + entries
+	leaves.public += t.change(ctx, `UPDATE log_leaves`+set, arg, int64(kind), int64(ForgottenEntry))
+	leaves.private += t.change(ctx, `UPDATE private_log_leaves`+set, arg, int64(kind), int64(ForgottenEntry))
 }
 
 // deleteRows learns from the schema which tables name an endpoint or a listing, so a new one is covered without a word.
@@ -110,11 +137,15 @@ func (t *tx) deleteRows(ctx context.Context, plan *Erasure) {
 		ids["listing"] = append(ids["listing"], l.ID)
 	}
 	in := ` IN (SELECT CAST(value AS BIGINT) FROM ` + t.idTable() + `)`
-	for _, subject := range []string{"endpoint", "listing"} {
+	for _, name := range []string{"former_endpoint_id", "endpoint_id", "listing_id"} {
+		subject := strings.TrimSuffix(strings.TrimPrefix(name, "former_"), "_id")
 		tables := txList(ctx, t, column[string], t.dialect(`SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = $1`,
-			`SELECT relname::text `+ownPostgresTables+` AND EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = pg_class.oid AND attname = $1)`), subject+"_id")
-		for _, table := range slices.DeleteFunc(tables, func(name string) bool { return !t.owns(name) }) {
-			t.exec(ctx, `DELETE FROM `+table+` WHERE `+subject+`_id`+in, idList(ids[subject]))
+			`SELECT relname::text `+ownPostgresTables+` AND EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = pg_class.oid AND attname = $1)`), name)
+		for _, table := range slices.DeleteFunc(tables, func(table string) bool { return !t.owns(table) }) {
+			if name == "former_endpoint_id" && plan.Moved == nil {
+				continue // it has no index, and only the rows of a listing that moved have it
+			}
+			t.exec(ctx, `DELETE FROM `+table+` WHERE `+name+in, idList(ids[subject]))
 		}
 	}
 	for subject, ids := range ids {

@@ -87,7 +87,8 @@ func (r *removalResult) print(p *term.Printer) {
 	case r.Record.Proof == nil:
 		p.Line(0, term.Plain.Of("The signed record of this is queued for the log."))
 	default:
-		p.Line(0, term.Plain.Of("The signed record of this is leaf "+text.Number(int(r.Record.Proof.Index))+" of the log. It names no endpoint."))
+		log := map[bool]string{false: "log", true: "private log"}[r.Record.Private]
+		p.Line(0, term.Plain.Of("The signed record of this is leaf "+text.Number(int(r.Record.Proof.Index))+" of the "+log+". It names no endpoint."))
 	}
 }
 

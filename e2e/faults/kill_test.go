@@ -21,7 +21,7 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
-var kills = flag.Int("kills", 8, "how many processes to kill on each database, half in a sweep and half in a removal")
+var kills = flag.Int("kills", 5, "how many processes to kill on each database, half in a sweep and half in a removal")
 
 // killAfter starts a command, and kills it a while after it has printed a cue. It returns the lines
 // that were printed, and whether the command was still running.

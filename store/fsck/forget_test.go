@@ -156,7 +156,7 @@ func TestForgetLeavesNoTraceButHashes(t *testing.T) {
 
 		var kept []byte
 		for _, c := range everyCell(t, db) {
-			if kept = append(kept, c.value...); c.tellsSecret() || gone[c.column+" "+string(c.value)] {
+			if kept = append(kept, c.value...); c.tellsSecret() || gone[strings.TrimPrefix(c.column, "former_")+" "+string(c.value)] {
 				t.Errorf("%s.%s still has %.60q", c.table, c.column, c.value)
 			}
 		}
@@ -176,8 +176,8 @@ func TestForgetLeavesNoTraceButHashes(t *testing.T) {
 			}
 		}
 
-		if now := testbed.Must(o.Store.Log.Leaves(ctx, 0, 1000)); len(now) != len(leaves)+2 || !bytes.Equal(bytes.Join(now[:len(leaves)], nil), bytes.Join(leaves, nil)) {
-			t.Errorf("the log had %d leaves, and has %d", len(leaves), len(now))
+		if now := testbed.Must(o.Store.Log.Leaves(ctx, 0, 1000)); len(now) != len(leaves)+1 || !bytes.Equal(bytes.Join(now[:len(leaves)], nil), bytes.Join(leaves, nil)) {
+			t.Errorf("the public log, which must not tell of the private host, had %d leaves, and has %d", len(leaves), len(now))
 		}
 		testbed.Must(o.Store.Scores.Record(ctx, "repository", "acme/common"))
 		o.Run(moved)

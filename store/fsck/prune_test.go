@@ -181,8 +181,8 @@ func TestAnyMixOfRunsPrunesAndForgetsLeavesTheArchiveSound(t *testing.T) {
 
 func TestARemovalThatNoRecordCoversIsDamage(t *testing.T) {
 	for statement, want := range map[string]string{
-		`UPDATE runs SET dropped = 'pruned' WHERE id = 2`:                        "no signed record of a prune",
-		`UPDATE log_leaves SET kind = 3, entry_id = position WHERE position = 0`: "marked as forgotten",
+		`UPDATE runs SET dropped = 'pruned' WHERE id = 2`: "no signed record of a prune",
+		`UPDATE log_leaves SET kind = 3, entry_id = position WHERE position = 0; UPDATE private_log_leaves SET kind = 3, entry_id = position WHERE position = 0`: "marked as forgotten",
 	} {
 		onBoth(t, func(t *testing.T, s *observatory.Station, db *sql.DB) {
 			fill(t, s)

@@ -15,6 +15,8 @@ type Record struct {
 	Envelope attest.Envelope `json:"envelope"`
 	// Proof is nil if the log could not be advanced just then. The statement is queued for it.
 	Proof *attest.Proof `json:"proof"`
+	// Private says that it is in the log of what only the operator sees.
+	Private bool `json:"private_log,omitempty"`
 }
 
 // Prune drops the evidence of runs before a time. The record is nil if there was none to drop.
@@ -31,7 +33,7 @@ func (l Log) Prune(ctx context.Context, before time.Time) (store.Amount, *Record
 	return dropped, l.record(ctx, id, action), err
 }
 
-// Forget deletes what a plan found.
+// Forget deletes what a plan found. Of two records, one for each log, it returns the public one.
 func (l Log) Forget(ctx context.Context, plan *store.Erasure) (*Record, error) {
 	at := sign.At(l.now())
 	signer, err := l.Signer(ctx, at.Time)
@@ -42,18 +44,21 @@ func (l Log) Forget(ctx context.Context, plan *store.Erasure) (*Record, error) {
 	if err := l.Advance(ctx); err != nil {
 		return nil, err
 	}
-	var action store.Action
-	id, err := l.Archive.Retention.Forget(ctx, plan, func(leaves int64) (_ store.Action, err error) {
-		action, err = signAction(signer, at.Time, attest.Removal{ObservedAt: at, Action: attest.Forget, Leaves: &leaves})
+	var actions []store.Action
+	ids, err := l.Archive.Retention.Forget(ctx, plan, func(leaves int64) (store.Action, error) {
+		action, err := signAction(signer, at.Time, attest.Removal{ObservedAt: at, Action: attest.Forget, Leaves: &leaves})
+		actions = append(actions, action)
 		return action, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return l.record(ctx, id, action), nil
+	return l.record(ctx, ids[0], actions[len(actions)-len(ids)]), nil // the transaction may have been tried twice
 }
 
 func (l Log) record(ctx context.Context, id int64, a store.Action) *Record {
-	proof, _ := l.Proof(ctx, store.Entry{Kind: store.ActionEntry, ID: id}) // the removal stands either way
-	return &Record{sign.Envelope(attest.Statement{Type: a.PayloadType, Payload: a.Payload, KeyID: a.KeyID, Signature: a.Signature}), proof}
+	entry := store.Entry{Kind: store.ActionEntry, ID: id}
+	proof, _ := l.Proof(ctx, entry) // the removal stands either way
+	in, _, err := l.Find(ctx, entry)
+	return &Record{sign.Envelope(attest.Statement{Type: a.PayloadType, Payload: a.Payload, KeyID: a.KeyID, Signature: a.Signature}), proof, err == nil && in.private}
 }
