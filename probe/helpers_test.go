@@ -74,6 +74,7 @@ func judge(t *testing.T, seen *observation.Observation) outcome {
 	if diff := cmp.Diff(o.Report, check.Run(decoded, nil), cmpopts.IgnoreFields(check.Report{}, "List", "Shown")); diff != "" {
 		t.Errorf("the replay differs (-live +replay):\n%s", diff)
 	}
+	holdToInputs(t, seen, o.Report)
 	if len(seen.Bodies) != len(seen.BodyDigests()) {
 		t.Errorf("%d bodies are kept and %d are named", len(seen.Bodies), len(seen.BodyDigests()))
 	}

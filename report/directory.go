@@ -50,15 +50,8 @@ func (v *Views) Directory(ctx context.Context, q DirectoryQuery) (*Directory, er
 	if err != nil {
 		return nil, err
 	}
-	usual, err := v.store.Schedule.Interval(ctx)
-	if err != nil {
+	if d.Entries, err = v.entries(ctx, listings, query); err != nil {
 		return nil, err
-	}
-	d.Entries = make([]Entry, len(listings))
-	for i, l := range listings {
-		if d.Entries[i], err = v.entry(ctx, l, query, usual); err != nil {
-			return nil, err
-		}
 	}
 	return d, nil
 }
@@ -114,13 +107,11 @@ func (v *Views) searchPage(ctx context.Context, d *Directory, query store.Query,
 		d.Next = page[len(page)-1].String()
 	}
 	d.Matches, d.MoreMatches, d.Skipped, d.Message = len(found), matches.More, start, searchMessage(len(found), matches.Partial)
-	listings = make([]store.Listing, len(page))
+	ids := make([]int64, len(page))
 	for i, match := range page {
-		if listings[i], err = v.store.Listings.ByID(ctx, match.ListingID); err != nil {
-			return nil, err
-		}
+		ids[i] = match.ListingID
 	}
-	return listings, nil
+	return v.store.Listings.ByIDs(ctx, ids)
 }
 
 // ShowTitle gives a listing's title as its report does.

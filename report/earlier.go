@@ -2,9 +2,11 @@ package report
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -13,9 +15,12 @@ func (e Entry) FromEarlierRun(field string) bool { return slices.Contains(e.Earl
 
 // addLastSeen sums up the tools of an MCP endpoint that has had a run, and marks what that run did not see.
 func (v *Views) addLastSeen(ctx context.Context, entry *Entry, e store.Endpoint) error {
-	summary, err := v.summaryOf(e)
+	var summary struct {
+		Facts check.Facts `json:"facts"`
+	}
+	err := e.State.Brief(&summary)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading the state of endpoint %d: %w", e.ID, err)
 	}
 	state, latest := e.State, summary.Facts
 	mark := func(field string, earlier bool) {

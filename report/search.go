@@ -60,17 +60,17 @@ func (v *Views) Search(ctx context.Context, q SearchQuery) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	usual, err := v.store.Schedule.Interval(ctx)
+	listings := make([]store.Listing, len(hits))
+	for i, hit := range hits {
+		listings[i] = hit.Listing
+	}
+	entries, err := v.entries(ctx, listings, query)
 	if err != nil {
 		return nil, err
 	}
 	search := &Search{Results: []Entry{}, Message: searchMessage(len(hits), len(hits) > 0 && hits[0].Partial)}
 	page := v.pageAfter(search)
-	for i, hit := range hits {
-		entry, err := v.entry(ctx, hit.Listing, query, usual)
-		if err != nil {
-			return nil, err
-		}
+	for i, entry := range entries {
 		if !page.takes(entry) {
 			search.LeftOut = []string{text.Count(len(hits)-i, "less relevant result")}
 			break
@@ -114,12 +114,29 @@ func (q SearchQuery) read() (query store.Query, err error) {
 	return query, err
 }
 
+func (v *Views) entries(ctx context.Context, listings []store.Listing, query store.Query) ([]Entry, error) {
+	usual, err := v.store.Schedule.Interval(ctx)
+	if err != nil {
+		return nil, err
+	}
+	endpoints, err := v.store.Endpoints.BriefsOf(ctx, listings)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]Entry, len(listings))
+	for i, l := range listings {
+		if entries[i], err = v.entry(ctx, l, endpoints[l.ID], query, usual); err != nil {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
 // entry shows the listing's first endpoint that passes the query's filters.
-func (v *Views) entry(ctx context.Context, l store.Listing, query store.Query, usual time.Duration) (Entry, error) {
-	entry := Entry{Ref: v.ShowName(l.Ref), Kind: l.Kind, ListingStatus: l.Status, Title: v.screen().line("", l.Details.Title, maxLabel), Summary: "No endpoint to probe."}
-	endpoints, err := v.store.Endpoints.OfListing(ctx, l.ID)
-	if err != nil || len(endpoints) == 0 {
-		return entry, err
+func (v *Views) entry(ctx context.Context, l store.Listing, endpoints []store.Endpoint, query store.Query, usual time.Duration) (entry Entry, err error) {
+	entry = Entry{Ref: v.ShowName(l.Ref), Kind: l.Kind, ListingStatus: l.Status, Title: v.screen().line("", l.Details.Title, maxLabel), Summary: "No endpoint to probe."}
+	if len(endpoints) == 0 {
+		return entry, nil
 	}
 	e := endpoints[max(0, slices.IndexFunc(endpoints, func(e store.Endpoint) bool { return passes(e.State, query) }))]
 	entry.EndpointURL, entry.Standing = v.ShowURL(e.URL), v.standing(e, usual)

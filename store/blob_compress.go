@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/flate"
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // maxInflated stops damaged data from filling memory. No body or list within the budget nears it.
@@ -78,5 +79,5 @@ func unpackJSON(packed []byte, into any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(text, into)
+	return fastjson.Unmarshal(text, into)
 }

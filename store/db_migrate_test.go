@@ -30,6 +30,8 @@ func TestMigrationsNeverChange(t *testing.T) {
 		"migrations/sqlite/00006_retention.sql":      "87f6684465ead0f8",
 		"migrations/postgres/00007_private_log.sql":  "2d39efb9529d8a05",
 		"migrations/sqlite/00007_private_log.sql":    "4eed20fed5c99aa1",
+		"migrations/postgres/00008_judgements.sql":   "3dadf684fc9cedff",
+		"migrations/sqlite/00008_judgements.sql":     "3d4b0d96c97cdf68",
 	}
 	found := map[string]string{}
 	for _, database := range []string{"sqlite", "postgres"} {

@@ -36,12 +36,12 @@ func (t *tx) execOr(ctx context.Context, unchanged error, text string, args ...a
 	}
 }
 
-// insert runs a statement that returns an id, which is there once the transaction has committed.
+// insert adds a row, whose id is there once the transaction has committed.
 func (t *tx) insert(ctx context.Context, id *int64, text string, args ...any) {
 	if t.postgres {
-		t.heldBack.Queue(text, args...).QueryRow(func(row pgx.Row) error { return row.Scan(id) })
-	} else {
-		*id = t.id(ctx, text, args...)
+		t.heldBack.Queue(text+` RETURNING id`, args...).QueryRow(func(row pgx.Row) error { return row.Scan(id) })
+	} else if result := t.result(ctx, text, args...); t.err == nil {
+		*id, t.err = result.LastInsertId()
 	}
 }
 

@@ -20,6 +20,8 @@ type tx struct {
 	heldBack   pgx.Batch
 	statements map[string]*sql.Stmt // nil for a text that the pool has not prepared
 	err        error
+	// searchChanged must be set by whatever changes which listings a search can find.
+	searchChanged bool
 }
 
 // fail keeps an error, which may be nil, unless there is an earlier one.
@@ -82,18 +84,21 @@ func (t *tx) query(ctx context.Context, text string, args ...any) (*sql.Rows, er
 	return t.sql.QueryContext(t.uninterrupted(ctx), text, args...)
 }
 
-// change runs a statement and returns how many rows it changed.
-func (t *tx) change(ctx context.Context, text string, args ...any) (changed int64) {
+func (t *tx) result(ctx context.Context, text string, args ...any) (result sql.Result) {
 	if t.flush(ctx); t.err != nil {
-		return 0
+		return nil
 	}
-	var result sql.Result
 	if statement := t.statement(text); statement != nil {
 		result, t.err = statement.ExecContext(t.uninterrupted(ctx), args...)
 	} else {
 		result, t.err = t.sql.ExecContext(t.uninterrupted(ctx), text, args...)
 	}
-	if t.err == nil {
+	return result
+}
+
+// change runs a statement and returns how many rows it changed.
+func (t *tx) change(ctx context.Context, text string, args ...any) (changed int64) {
+	if result := t.result(ctx, text, args...); t.err == nil {
 		changed, t.err = result.RowsAffected()
 	}
 	return changed
@@ -131,6 +136,7 @@ func (s *database) writeOnce(ctx context.Context, work func(*tx)) error {
 	t := &tx{database: s, conn: conn, sql: begun, statements: map[string]*sql.Stmt{}}
 	if t.fence(ctx); t.err == nil {
 		work(t)
+		t.newSearchVersion(ctx)
 	}
 	t.flush(ctx)
 	if t.fail(s.CheckFiles()); t.err != nil {

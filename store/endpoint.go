@@ -41,6 +41,9 @@ type Endpoint struct {
 	TrackedInterval time.Duration
 	// CertificateExpiring is set once that has been alerted.
 	CertificateExpiring bool
+
+	// NoOptOuts is set by a lease, if nothing on the host had opted out when it was taken.
+	NoOptOuts bool
 }
 
 // LeftAlone reports an opt-out that has ended the runs. It ends none of what the operator tracks.
@@ -56,10 +59,12 @@ func (e Endpoint) Every(usual time.Duration) time.Duration {
 }
 
 const (
-	endpointColumns = `e.id, e.kind, e.url, e.host_id, e.profile, e.trusted, e.interval_ms, e.baseline_id, e.due_at,
+	// briefColumns has a place for the judgement, at its end.
+	briefColumns = `e.id, e.kind, e.url, e.host_id, e.profile, e.trusted, e.interval_ms, e.baseline_id, e.due_at,
 		e.claimed_at, e.opted_out_at, s.run_uuid, s.observed_at, s.outcome, s.transport, s.revision, s.auth_required, s.tool_count, s.changed_at, s.fault_at,
 		s.tools_digest, s.tools_uuid, s.tools_at, s.base_id, s.bodies_key, s.summary, s.availability, s.fault_alerted, e.package,
-		e.network, e.credentials, e.credential_fault, e.tracked_interval_ms, e.certificate_expiring, EXISTS (SELECT 1 FROM private_endpoints p WHERE p.id = e.id)`
+		e.network, e.credentials, e.credential_fault, e.tracked_interval_ms, e.certificate_expiring, EXISTS (SELECT 1 FROM private_endpoints p WHERE p.id = e.id), `
+	endpointColumns = briefColumns + `(SELECT j.data FROM judgements j WHERE j.endpoint_id = e.id)`
 	selectEndpoints = `SELECT ` + endpointColumns + ` FROM endpoints e LEFT JOIN states s ON s.endpoint_id = e.id`
 )
 
@@ -72,7 +77,7 @@ func scanEndpoint(row scanner) (Endpoint, error) {
 		runIDColumn{&s.RunID}, timeColumn{&s.ObservedAt}, orZero(&s.Outcome), orZero(&s.Transport), orZero(&s.Revision), &s.AuthRequired, &s.ToolCount,
 		timeColumn{&s.ChangedAt}, timeColumn{&s.FaultAt}, orZero(&s.Tools.Digest), runIDColumn{&s.Tools.RunID}, timeColumn{&s.Tools.SeenAt},
 		orZero(&s.baseID), &s.bodiesKey, &s.summary, orZero(&s.Availability), orZero(&s.faultAlerted), jsonColumn{&e.Package},
-		orZero(&e.Network), jsonColumn{&e.Credentials}, orZero(&e.CredentialFault), orZero(&trackedMS), &e.CertificateExpiring, &e.Private)
+		orZero(&e.Network), jsonColumn{&e.Credentials}, orZero(&e.CredentialFault), orZero(&trackedMS), &e.CertificateExpiring, &e.Private, (*[]byte)(&s.judgement))
 	e.TrackedInterval = time.Duration(trackedMS) * time.Millisecond
 	e.Interval = time.Duration(intervalMS) * time.Millisecond
 	e.Watched, e.OptedOut = !e.DueAt.IsZero(), !e.OptedOutAt.IsZero()
@@ -87,6 +92,21 @@ func (s Endpoints) ByID(ctx context.Context, id int64) (Endpoint, error) {
 // OfListing returns the endpoints that a listing names, the main one first.
 func (s Endpoints) OfListing(ctx context.Context, listingID int64) ([]Endpoint, error) {
 	return endpointsOf(ctx, s.reader, listingID)
+}
+
+// BriefsOf is OfListing for several, by the listing's id. Their states can give Brief, and not Summary.
+func (s Endpoints) BriefsOf(ctx context.Context, listings []Listing) (map[int64][]Endpoint, error) {
+	ids, named := make([]int64, len(listings)), map[int64][]Endpoint{}
+	for i, l := range listings {
+		ids[i] = l.ID
+	}
+	_, err := list(ctx, s.reader, func(row scanner) (listingID int64, _ error) {
+		e, err := scanEndpoint(followedBy(row, &listingID))
+		named[listingID] = append(named[listingID], e)
+		return listingID, err
+	}, `SELECT `+briefColumns+`NULL, le.listing_id FROM listing_endpoints le JOIN endpoints e ON e.id = le.endpoint_id LEFT JOIN states s ON s.endpoint_id = e.id
+		WHERE le.listing_id IN (SELECT CAST(value AS BIGINT) FROM `+s.idTable()+`) AND le.position IS NOT NULL ORDER BY le.listing_id, le.position`, idList(ids))
+	return named, err
 }
 
 func endpointsOf(ctx context.Context, q querier, listingID int64) ([]Endpoint, error) {

@@ -38,7 +38,7 @@ func (e Endpoint) covers(u *url.URL) bool {
 // HostOptOuts returns the zero value for a host that the archive does not know.
 func (s Endpoints) HostOptOuts(ctx context.Context, host string) (optOuts HostOptOuts, err error) {
 	const hasOptedOut = `e.opted_out_at IS NOT NULL`
-	// Every run asks, and few hosts have an opt-out, so the wide query waits for a reason.
+	// Few hosts have an opt-out, so the wide query waits for a reason.
 	var someOptedOut bool
 	id, err := optional(one(ctx, s.reader, func(row scanner) (id int64, err error) {
 		err = row.Scan(&id, timeColumn{&optOuts.Backoff}, &someOptedOut)

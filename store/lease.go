@@ -21,12 +21,15 @@ type Lease struct {
 	base []byte
 }
 
-const selectLeases = `SELECT ` + endpointColumns + `, b.data FROM endpoints e
+const selectLeases = `SELECT ` + endpointColumns + `, b.data,
+	NOT EXISTS (SELECT 1 FROM endpoints o WHERE o.host_id = e.host_id AND o.opted_out_at IS NOT NULL) FROM endpoints e
 	LEFT JOIN states s ON s.endpoint_id = e.id LEFT JOIN blobs b ON b.id = s.base_id`
 
 func scanLease(row scanner) (lease Lease, err error) {
 	lease.token = rand.Int64()
-	lease.Endpoint, err = scanEndpoint(followedBy(row, &lease.base))
+	var noOptOuts bool
+	lease.Endpoint, err = scanEndpoint(followedBy(row, &lease.base, &noOptOuts))
+	lease.Endpoint.NoOptOuts = noOptOuts
 	return lease, err
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 )
@@ -117,6 +118,14 @@ func (s Listings) ByRef(ctx context.Context, ref string) (Listing, error) {
 // ByID returns one listing.
 func (s Listings) ByID(ctx context.Context, id int64) (Listing, error) {
 	return one(ctx, s.reader, scanListing, `SELECT `+listingColumns+` FROM listings l WHERE l.id = $1`, id)
+}
+
+// ByIDs returns listings in the order of their ids here, less any that are gone.
+func (s Listings) ByIDs(ctx context.Context, ids []int64) ([]Listing, error) {
+	listings, err := list(ctx, s.reader, scanListing, `SELECT `+listingColumns+` FROM `+s.idTable()+` i
+		JOIN listings l ON l.id = CAST(i.value AS BIGINT)`, idList(ids))
+	slices.SortFunc(listings, func(a, b Listing) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
+	return listings, err
 }
 
 // ListingPage selects listings in the order of their refs.

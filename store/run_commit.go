@@ -69,13 +69,12 @@ func (s Runs) commit(ctx context.Context, lease Lease, commit *Commit, cooldown 
 	if err != nil {
 		return fmt.Errorf("storing a run: %w", err)
 	}
+	p.state.summary, p.state.judgement = before.summary, before.judgement
 	switch {
 	case commit.Summary != nil:
-		p.state.summary, err = packJSON(commit.Summary)
+		err = p.state.setSummary(commit.Summary)
 	case commit.HostSummary != nil:
 		p.state.summary, err = packJSON(commit.HostSummary)
-	default:
-		p.state.summary = before.summary
 	}
 	if err != nil {
 		return err
@@ -119,15 +118,15 @@ func (t *tx) putRun(ctx context.Context, p *pendingRun) {
 	}
 	t.insert(ctx, &run.Seq, `INSERT INTO runs
 		(endpoint_id, observed_at, latency_ms, base_id, uuid, outcome, vantage_fault, key_id, signature, unsigned_reason, record, availability, dropped)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
 		endpoint.ID, millis(run.ObservedAt), run.LatencyMS, p.state.baseID, runIDBytes(run.ID), string(run.Outcome), run.VantageFault,
 		nullable(run.KeyID), run.Signature, nullable(run.UnsignedReason), p.record.delta, nullable(string(run.Availability)), nullable(string(run.Dropped)))
 	if run.Signed() {
-		t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf)
-			VALUES ($1, (SELECT max(id) FROM runs WHERE endpoint_id = $2 AND observed_at = $3), $4)`, int64(RunEntry), endpoint.ID, millis(run.ObservedAt), p.Leaf[:])
+		t.exec(ctx, `INSERT INTO log_queue (kind, entry_id, leaf) VALUES ($1, `+t.dialect("last_insert_rowid()", "currval('runs_id_seq')")+`, $2)`, int64(RunEntry), p.Leaf[:])
 	}
 	p.state.faultAlerted = run.VantageFault && (endpoint.State.faultAlerted || p.Unreachable != nil && t.alertUnreachable(ctx, p))
 	t.putState(ctx, endpoint.ID, p.state)
+	t.putJudgement(ctx, endpoint.ID, endpoint.State.judgement, p.state.judgement)
 	t.putPackage(ctx, endpoint.ID, p.Package)
 	if p.StillBlocked {
 		t.announceBlock(ctx, endpoint.ID, run.ObservedAt)

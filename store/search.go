@@ -41,37 +41,19 @@ func (s Directory) Search(ctx context.Context, query Query) ([]Hit, error) {
 	if len(wanted) == 0 && strings.TrimSpace(query.Text) != "" {
 		return nil, nil
 	}
-	rare, err := s.rarelyMet(ctx, query)
-	if err != nil {
+	candidates, err := s.shortlist(ctx, query, wanted)
+	if err == nil {
+		err = s.rank(ctx, candidates)
+	}
+	if err != nil || len(candidates) == 0 {
 		return nil, err
 	}
+	listings, err := Listings(s).ByIDs(ctx, idsOf(candidates[:min(len(candidates), query.Limit)]))
 	var hits []Hit
-	for _, step := range searchSteps(query.Text, wanted) {
-		if len(hits) >= query.Limit || step.partial && (len(hits) > 0 || query.Whole) {
-			break
-		}
-		candidates, err := s.candidates(ctx, query, step, rare, SearchCandidates, false)
-		if err != nil {
-			return nil, err
-		}
-		if candidates, err = s.rank(ctx, candidates, wanted, query.Limit); err != nil {
-			return nil, err
-		}
-		for _, c := range candidates {
-			if len(hits) == query.Limit {
-				break
-			}
-			if slices.ContainsFunc(hits, func(h Hit) bool { return h.Listing.ID == c.id }) {
-				continue
-			}
-			listing, err := Listings(s).ByID(ctx, c.id)
-			if err != nil {
-				return nil, err
-			}
-			hits = append(hits, Hit{Listing: listing, Partial: step.partial})
-		}
+	for _, l := range listings {
+		hits = append(hits, Hit{Listing: l, Partial: candidates[0].partial}) // all are, or none
 	}
-	return hits, nil
+	return hits, err
 }
 
 // searchStep matches the listings that have, at its level, all the terms of any one of its groups.

@@ -111,6 +111,7 @@ func (t *tx) document(ctx context.Context, l Listing) *document {
 
 // index brings a listing's search entry up to date.
 func (t *tx) index(ctx context.Context, l Listing) {
+	t.searchChanged = true
 	if l.Status.Listed() {
 		t.exec(ctx, t.dialect(`INSERT OR REPLACE INTO search (rowid, terms) VALUES ($1, $2)`, indexOnPostgres), l.ID, t.document(ctx, l).String())
 	} else {

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/mcplookout/lookout/probe/x402"
 )
@@ -64,4 +66,38 @@ func TestAnIndexThatChangedSinceASearchIsSound(t *testing.T) {
 	if faults := must(s.Audit.File(t.Context()))(t); faults != nil {
 		t.Errorf("a sound file has the faults %q", faults)
 	}
+}
+
+func TestASearchThatWasMadeBeforeSeesWhatAnotherProcessChanged(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		other := mustOpen(t, s.options)
+		finds := func(ctx context.Context, want ...string) {
+			t.Helper()
+			var got []string
+			for _, hit := range must(other.Directory.Search(ctx, Query{Text: "tide", Limit: 2}))(t) {
+				got = append(got, hit.Listing.Ref)
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("found %q, want %q", got, want)
+			}
+		}
+		ctx, tools := t.Context(), `{"tools":[{"name":"tide"}]}`
+		a, b := listed(t, s, "acme/a", "https://a.example/mcp")[0], listed(t, s, "acme/b", "https://b.example/mcp")[0]
+		finds(ctx)
+		commitAt(t, s, a.ID, sampleCommit(epoch, tools))
+		commitAt(t, s, b.ID, sampleCommit(epoch.Add(time.Hour), tools))
+		finds(ctx, "acme/b", "acme/a")
+		commitAt(t, s, a.ID, sampleCommit(epoch.Add(2*time.Hour), tools))
+		finds(ctx, "acme/a", "acme/b")
+
+		own := ListingUpdate{Listing: Listing{Ref: "own/tide", Kind: MCP, Source: SourceOperator, Status: Active}, URLs: []string{"https://own.example/mcp"}, Tracking: new(Tracking)}
+		noError(t, s.Listings.Put(ctx, epoch, own))
+		finds(ctx, "own/tide", "acme/a")
+		finds(AsPublic(ctx), "acme/a", "acme/b")
+		noError(t, s.Endpoints.SetNetwork(ctx, b.ID+1, Internet))
+		finds(AsPublic(ctx), "own/tide", "acme/a")
+		own.Listing.Status, own.URLs = Untracked, nil
+		noError(t, s.Listings.Put(ctx, epoch, own))
+		finds(ctx, "acme/a", "acme/b")
+	})
 }

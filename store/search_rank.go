@@ -16,41 +16,54 @@ type candidate struct {
 	id         int64
 	ref        string
 	observedAt time.Time
+	// step is the first that found it.
+	step    int
+	partial bool
 	// inName counts the query's terms in the ref, and otherWords the rest of its last segment.
 	inName, otherWords int
 }
 
-func byName(a, b candidate) int {
-	return cmp.Or(cmp.Compare(b.inName, a.inName), cmp.Compare(a.otherWords, b.otherWords))
+func byMatch(a, b candidate) int {
+	return cmp.Or(cmp.Compare(a.step, b.step), cmp.Compare(b.inName, a.inName), cmp.Compare(a.otherWords, b.otherWords))
 }
 
-// rank returns at least limit of the candidates, if there are as many, the best first.
-func (s Directory) rank(ctx context.Context, candidates []candidate, wanted []string, limit int) ([]candidate, error) {
-	if len(candidates) < 2 {
-		return candidates, nil
-	}
-	for i := range candidates {
-		candidates[i].compareName(wanted)
-	}
-	slices.SortStableFunc(candidates, byName)
-	candidates = candidates[:min(len(candidates), max(limit, datedCandidates))]
-
+func idsOf(candidates []candidate) []int64 {
 	ids := make([]int64, len(candidates))
 	for i, c := range candidates {
 		ids[i] = c.id
 	}
+	return ids
+}
+
+// bestNamed returns those of one step's candidates whose names match best, in that order.
+func bestNamed(candidates []candidate, wanted []string, most int) []candidate {
+	for i := range candidates {
+		candidates[i].compareName(wanted)
+	}
+	slices.SortStableFunc(candidates, byMatch)
+	return candidates[:min(len(candidates), most)]
+}
+
+// rank puts the best first.
+func (s Directory) rank(ctx context.Context, candidates []candidate) error {
+	if len(candidates) < 2 {
+		return nil
+	}
+	ids := idsOf(candidates)
 	dated, err := list(ctx, s.reader, func(row scanner) (c candidate, err error) {
 		err = row.Scan(&c.id, timeColumn{&c.observedAt})
 		return c, err
-	}, `SELECT le.listing_id, max(s.observed_at) FROM listing_endpoints le JOIN states s ON s.endpoint_id = le.endpoint_id
-		WHERE le.listing_id IN (SELECT CAST(value AS BIGINT) FROM `+s.idTable()+`) AND le.position IS NOT NULL GROUP BY le.listing_id`, idList(ids))
+	}, `SELECT le.listing_id, s.observed_at FROM `+s.idTable()+` i CROSS JOIN listing_endpoints le CROSS JOIN states s
+		WHERE le.listing_id = CAST(i.value AS BIGINT) AND le.position IS NOT NULL AND s.endpoint_id = le.endpoint_id`, idList(ids))
 	for _, d := range dated {
-		candidates[slices.Index(ids, d.id)].observedAt = d.observedAt
+		if c := &candidates[slices.Index(ids, d.id)]; d.observedAt.After(c.observedAt) {
+			c.observedAt = d.observedAt
+		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(byName(a, b), b.observedAt.Compare(a.observedAt), cmp.Compare(a.ref, b.ref))
+		return cmp.Or(byMatch(a, b), b.observedAt.Compare(a.observedAt), cmp.Compare(a.ref, b.ref))
 	})
-	return candidates, err
+	return err
 }
 
 func (c *candidate) compareName(wanted []string) {

@@ -16,7 +16,7 @@ const maxTermBytes = 48
 // such as getForecast gives its parts, and with whole set also itself. Scripts written without
 // spaces give each pair of neighbours, and with whole set also each character.
 func terms(text string, whole bool) []string {
-	var found []string
+	found := make([]string, 0, min(len(text)/4, 64))
 	add := func(word []rune) {
 		if term := singular(strings.ToLower(string(word))); len(term) <= maxTermBytes {
 			found = append(found, term)
@@ -34,11 +34,14 @@ func terms(text string, whole bool) []string {
 			}
 			continue
 		}
-		parts := camelParts(word)
-		for _, part := range parts {
-			add(part)
+		start := 0
+		for i := 1; i < len(word); i++ {
+			if unicode.IsUpper(word[i]) && unicode.IsLower(word[i-1]) {
+				add(word[start:i])
+				start = i
+			}
 		}
-		if whole && len(parts) > 1 {
+		if add(word[start:]); whole && start > 0 {
 			add(word)
 		}
 	}
@@ -47,39 +50,26 @@ func terms(text string, whole bool) []string {
 
 // words splits text at whatever is no letter or digit, and where an unspaced script begins or ends.
 func words(text string) [][]rune {
-	var all [][]rune
-	var word []rune
-	for _, r := range norm.NFKD.String(text) {
-		if r >= 0x300 && r <= 0x36f {
-			continue // an accent
+	runes := slices.DeleteFunc([]rune(norm.NFKD.String(text)), func(r rune) bool { return r >= 0x300 && r <= 0x36f }) // accents
+	all, start := make([][]rune, 0, len(runes)/4), 0
+	for i, r := range runes {
+		mark := r > unicode.MaxLatin1 && unicode.IsMark(r)
+		inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || mark
+		if start < i && (!inWord || !mark && unspaced(r) != unspaced(runes[start])) {
+			all, start = append(all, runes[start:i]), i
 		}
-		inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
-		if len(word) > 0 && (!inWord || !unicode.IsMark(r) && unspaced(r) != unspaced(word[0])) {
-			all, word = append(all, word), nil
-		}
-		if inWord {
-			word = append(word, r)
+		if !inWord {
+			start = i + 1
 		}
 	}
-	if len(word) > 0 {
-		all = append(all, word)
+	if start < len(runes) {
+		all = append(all, runes[start:])
 	}
 	return all
 }
 
 func unspaced(r rune) bool {
 	return r > unicode.MaxLatin1 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai))
-}
-
-func camelParts(word []rune) [][]rune {
-	var parts [][]rune
-	start := 0
-	for i := 1; i < len(word); i++ {
-		if unicode.IsUpper(word[i]) && unicode.IsLower(word[i-1]) {
-			parts, start = append(parts, word[start:i]), i
-		}
-	}
-	return append(parts, word[start:])
 }
 
 // singular maps an English word and its plural to one spelling, which need not be a word.

@@ -46,6 +46,7 @@ type State struct {
 	Tools SavedTools
 
 	summary   []byte
+	judgement judgement
 	baseID    int64
 	bodiesKey []byte
 	// faultAlerted is set once an alert has named the endpoint, until a run counts again.
@@ -57,14 +58,6 @@ type SavedTools struct {
 	Digest string
 	RunID  string
 	SeenAt time.Time
-}
-
-// Summary decodes what the run named by RunID stored as its summary.
-func (s State) Summary(into any) error {
-	if s.summary == nil {
-		return ErrNotFound
-	}
-	return unpackJSON(s.summary, into)
 }
 
 func (t *tx) putState(ctx context.Context, endpointID int64, s State) {

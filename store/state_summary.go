@@ -15,19 +15,26 @@ import (
 
 // Summary is what the current state of an MCP endpoint keeps of its latest run.
 type Summary struct {
-	// Checks is empty for a run that could not be signed, and UnsignedReason then says why.
-	Checks         []check.Result    `json:"checks,omitempty"`
-	UnsignedReason string            `json:"unsigned_reason,omitempty"`
-	Notes          []check.Note      `json:"notes,omitempty"`
-	Findings       []hygiene.Finding `json:"findings,omitempty"`
-	Facts          check.Facts       `json:"facts"`
-	// Cost is nil unless the tool list was read in full.
-	Cost *toolset.Cost `json:"cost,omitempty"`
+	Judgement
+	Facts check.Facts `json:"facts"`
+	// Inputs stands for all that the judgement and the facts follow from, and is empty if no later run may repeat them.
+	Inputs string `json:"-"`
+	// UnsignedReason says why the run could not be signed. It then has no checks.
+	UnsignedReason string `json:"unsigned_reason,omitempty"`
 	// BaselineID names the baseline that the checks compared with. One approved since has another id.
 	BaselineID int64  `json:"baseline_id,omitempty"`
 	Memory     Memory `json:"memory"`
 	// OverBudget says that the run's bodies were not kept. Runs.Commit sets it.
 	OverBudget bool `json:"over_budget,omitempty"`
+}
+
+// Judgement is what the checks made of a run.
+type Judgement struct {
+	Checks   []check.Result    `json:"checks,omitempty"`
+	Notes    []check.Note      `json:"notes,omitempty"`
+	Findings []hygiene.Finding `json:"findings,omitempty"`
+	// Cost is nil unless the tool list was read in full.
+	Cost *toolset.Cost `json:"cost,omitempty"`
 }
 
 // HostSummary is what the current state of an x402 host keeps of its runs. Each part is the last that was seen.

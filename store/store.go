@@ -10,6 +10,8 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // ErrNotFound is returned when the one thing asked for is not in the archive.
@@ -118,6 +120,7 @@ type (
 
 func newStore(d *database) *Store {
 	d.reader.public = &publicReads{database: d}
+	d.shortlists, _ = lru.New[shortlistKey, []candidate](keptShortlists) // only a size below one fails
 	return &Store{
 		d, Listings{d}, Directory{d}, Endpoints{d}, Runs{d}, Blobs{d}, Events{d},
 		Baselines{d}, Corrections{d}, Schedule{d}, Jobs{d}, Log{database: d}, Alerts{d},
@@ -135,6 +138,7 @@ type database struct {
 	files          map[string]fs.FileInfo // those of SQLite, by path
 	commits        commitGroup
 	settings       sync.Map // name to recentSetting
+	shortlists     *lru.Cache[shortlistKey, []candidate]
 }
 
 // Open opens the archive, making or migrating it as needed.

@@ -149,6 +149,7 @@ func (t *tx) refreshPrivacy(ctx context.Context, listingID int64, operators bool
 		t.exec(ctx, `DELETE FROM tracking WHERE listing_id = $1`, listingID)
 	}
 	wasHidden := t.change(ctx, `DELETE FROM private_listings WHERE id = $1`, listingID)
+	t.searchChanged = true
 	if operators {
 		hidden = t.change(ctx, `INSERT INTO private_listings (id) SELECT k.listing_id FROM tracking k WHERE k.listing_id = $1 AND NOT k.public AND EXISTS
 			(SELECT 1 FROM listing_endpoints le JOIN endpoints e ON e.id = le.endpoint_id WHERE le.listing_id = $1 AND le.position IS NOT NULL

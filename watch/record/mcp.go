@@ -50,7 +50,13 @@ func (r *Recorder) judge(ctx context.Context, e store.Endpoint, seen *observatio
 	if err != nil {
 		return nil, err
 	}
-	report := check.Run(seen, baseline)
+	inputs := inputsOf(seen, e.BaselineID, baseline != nil)
+	memory, remembered := memoryOf(e.State)
+	report, judgement, repeated := repeat(e.State, inputs, seen)
+	if repeated = repeated && remembered; !repeated {
+		report = check.Run(seen, baseline)
+		judgement = judgementOf(report)
+	}
 
 	rec := begin(e, seen.ObservedAt, report.Facts.Outcome, report.Facts.Availability, encoded)
 	rec.RetryAfter, rec.Throttled = seen.Backoff()
@@ -78,11 +84,19 @@ func (r *Recorder) judge(ctx context.Context, e store.Endpoint, seen *observatio
 		return rec, nil
 	}
 
-	summary := summarise(rec.Run.RunHead, report)
-	summary.BaselineID, summary.Memory = e.BaselineID, memoryOf(e.State)
+	summary := &store.Summary{Judgement: judgement, Facts: report.Facts, Inputs: inputs, BaselineID: e.BaselineID, Memory: memory}
+	if !rec.Run.Signed() {
+		summary.Checks, summary.Inputs, summary.UnsignedReason = nil, "", rec.Run.UnsignedReason
+	}
 	rec.Summary = summary
 	noteFacts(rec, &summary.Memory, report.Facts, fellBack(seen, report.Facts))
 	noteAvailability(rec, e.State, &summary.Memory, report.Result(check.ToolsList).Reason)
+	if repeated {
+		if tools := &rec.State.Tools; tools.RunID == e.State.RunID {
+			tools.RunID, tools.SeenAt = rec.Run.ID, rec.Run.ObservedAt
+		}
+		return rec, nil
+	}
 	// The list before a change is often the baseline, and a second copy of a large one takes much memory.
 	earlier := func(ctx context.Context, digest string) (*toolset.List, error) {
 		if baseline != nil && digest == *baselineDigest {
@@ -133,26 +147,23 @@ func (r *Recorder) savedList(ctx context.Context, digest string) (*toolset.List,
 	return toolset.Unmarshal(saved)
 }
 
-func summarise(run store.RunHead, report check.Report) *store.Summary {
-	summary := &store.Summary{Notes: report.Notes, Findings: report.Findings, Facts: report.Facts, UnsignedReason: run.UnsignedReason}
-	if run.Signed() {
-		summary.Checks = report.Results
-	}
+func judgementOf(report check.Report) store.Judgement {
+	judgement := store.Judgement{Checks: report.Results, Notes: report.Notes, Findings: report.Findings}
 	if report.Facts.ToolCount != nil && report.List != nil {
-		summary.Cost = new(report.List.Cost())
+		judgement.Cost = new(report.List.Cost())
 	}
-	return summary
+	return judgement
 }
 
 // memoryOf is empty before the first run, and if the state cannot be read: nothing is then compared.
-func memoryOf(state store.State) store.Memory {
+func memoryOf(state store.State) (_ store.Memory, found bool) {
 	var before struct {
 		Memory store.Memory `json:"memory"`
 	}
-	if state.Summary(&before) != nil {
-		return store.Memory{}
+	if state.Brief(&before) != nil {
+		return store.Memory{}, false
 	}
-	return before.Memory
+	return before.Memory, true
 }
 
 // fellBack reports that the server may speak a newer revision than the run demonstrated: it says so,

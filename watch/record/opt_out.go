@@ -14,6 +14,9 @@ func (r *Recorder) optedOut(ctx context.Context, e store.Endpoint) (func(*url.UR
 	if e.Trusted {
 		return nil, nil // or a server could end the operator's watch by redirecting to a path that has opted out
 	}
+	if e.NoOptOuts {
+		return nil, nil
+	}
 	own, err := url.Parse(e.URL)
 	if err != nil {
 		return nil, err
