@@ -22,7 +22,7 @@ import (
 
 const (
 	// costEndpoints serves each real list six times.
-	costEndpoints = 6 * 853
+	costEndpoints = 6 * realLists
 	// millionRate is the runs a second of a million endpoints every 12 hours.
 	millionRate = 23
 )
@@ -43,7 +43,7 @@ func BenchmarkUnchangedRun(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			n, spacing := costEndpoints, time.Duration(0)
 			if c.paced {
-				n, spacing = 853, time.Second/millionRate
+				n, spacing = realLists, time.Second/millionRate
 			}
 			o := newObservatory(b, c.database, c.useTLS, "-endpoints", fmt.Sprint(n), "-all-open", "-latency", "0")
 			o.sweep(n+1, "--host-gap", "0")
@@ -51,7 +51,7 @@ func BenchmarkUnchangedRun(b *testing.B) {
 			endpoints := o.endpoints()
 			o.makeDue(endpoints, spacing)
 
-			size, databaseCPU := o.size(), o.postgresCPU()
+			size, parts, databaseCPU := o.size(), o.relationSizes(), o.postgresCPU()
 			spent := o.sweep(n, "--role", "worker")
 			cpu, sdk := millisEach(spent.cpu, n), millisEach(o.listWithSDK(endpoints, spacing), n)
 			b.ReportMetric(0, "ns/op")
@@ -62,6 +62,7 @@ func BenchmarkUnchangedRun(b *testing.B) {
 				b.ReportMetric(millisEach(o.postgresCPU()-databaseCPU, n), "postgres-cpu-ms/run")
 			}
 			b.ReportMetric(float64(o.size()-size)/float64(n), "bytes/run")
+			o.logGrowth("bytes", parts, o.relationSizes(), n)
 		})
 	}
 }

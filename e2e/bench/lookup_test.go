@@ -5,6 +5,7 @@ package bench
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -28,6 +29,8 @@ const (
 	roundLength = 5 * time.Second
 )
 
+var runsEach = flag.Int("runs-each", 10, "how many runs BenchmarkLookups stores for each listing")
+
 // BenchmarkLookups calls check_mcps and search_mcps while a sweep is under way, at two sizes of
 // archive, beside a go-sdk server whose one tool does nothing.
 func BenchmarkLookups(b *testing.B) {
@@ -37,7 +40,7 @@ func BenchmarkLookups(b *testing.B) {
 			b.Run(fmt.Sprint(database, "-", listings), func(b *testing.B) {
 				withEndpoint := listings * 68 / 100 // as in the registry
 				o := newObservatory(b, database, true, "-endpoints", fmt.Sprint(withEndpoint), "-package-only", fmt.Sprint(listings-withEndpoint))
-				o.seed(10*listings, 853)
+				o.seed(*runsEach*listings, realLists)
 				targets, queries := o.questions()
 				empty := harness.FreeAddress(b)
 				baseline := harness.Start(b, harness.FleetCommand(b, "-empty-tool", empty))
@@ -45,11 +48,8 @@ func BenchmarkLookups(b *testing.B) {
 				p := o.serve("--interval", "1s")
 				p.Await("the sweep is under way", func() bool { return p.Metrics().Turns() > 1000 })
 
-				loads := []*load{
-					{name: "empty", url: "http://" + empty, want: `"result"`, call: func() string { return `"empty","arguments":{}` }},
-					{name: "check", url: p.URL + "/mcp", want: `"status":"tracked"`, call: func() string { return `"check_mcps","arguments":{"targets":[` + pick(targets) + `]}` }},
-					{name: "search", url: p.URL + "/mcp", want: `"ref":`, call: func() string { return `"search_mcps","arguments":{"query":` + pick(queries) + `}` }},
-				}
+				loads := lookups("http://"+empty, p.URL, func() string { return pick(targets) }, queries)
+				loads = append(loads, &load{name: "new-search", url: p.URL + "/mcp", want: `"ref":`, call: func() string { return searchFor(neverAsked(pick(queries))) }})
 				for range rounds {
 					for _, l := range loads {
 						before, cpu, baselineCPU := p.Metrics().Turns(), processCPU(b, p), processCPU(b, baseline)
@@ -60,13 +60,15 @@ func BenchmarkLookups(b *testing.B) {
 					}
 				}
 				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(float64(len(loads[1].times))/float64(len(loads[0].times)), "check-x-empty")
+				for _, l := range loads[1:] {
+					b.ReportMetric(float64(len(l.times))/float64(len(loads[0].times)), l.name+"-x-empty")
+				}
 				// While the empty tool is called, Lookout only sweeps, which gives the cost of a run to take off.
 				perRun := float64(loads[0].cpu) / max(loads[0].sweepRuns, 1)
 				for _, l := range loads {
 					b.ReportMetric(millisEach(l.baselineCPU+l.cpu-time.Duration(perRun*l.sweepRuns), len(l.times)), l.name+"-cpu-ms/call")
 					slices.Sort(l.times)
-					p99 := l.times[len(l.times)*99/100]
+					p99 := l.percentile(99)
 					if smallest[l.name] == 0 {
 						smallest[l.name] = p99
 					}
@@ -80,6 +82,22 @@ func BenchmarkLookups(b *testing.B) {
 			})
 		}
 	}
+}
+
+// lookups gives the baseline's load, and those of check_mcps and search_mcps.
+func lookups(baseline, origin string, target func() string, queries []string) []*load {
+	return []*load{
+		{name: "empty", url: baseline, want: `"result"`, call: func() string { return `"empty","arguments":{}` }},
+		{name: "check", url: origin + "/mcp", want: `"status":"tracked"`, call: func() string { return `"check_mcps","arguments":{"targets":[` + target() + `]}` }},
+		{name: "search", url: origin + "/mcp", want: `"ref":`, call: func() string { return searchFor(pick(queries)) }},
+	}
+}
+
+func searchFor(query string) string { return `"search_mcps","arguments":{"query":` + query + `}` }
+
+// neverAsked ends a quoted query with random punctuation, which keeps its words and leaves nothing to be remembered.
+func neverAsked(query string) string {
+	return strings.TrimSuffix(query, `"`) + strings.NewReplacer("0", ".", "1", ",").Replace(fmt.Sprintf(` %b"`, rand.Uint32()))
 }
 
 // questions returns, as JSON strings, every ref and URL, and one or two words of each listing's description.
@@ -128,6 +146,8 @@ type load struct {
 	// want is in every good answer.
 	want  string
 	times []time.Duration
+	// failures are those of paced calls, which do not end a long sweep.
+	failures []error
 	// sweepRuns is how many runs were stored meanwhile.
 	sweepRuns float64
 	// cpu and baselineCPU are what the two servers used meanwhile.
@@ -158,6 +178,34 @@ func (l *load) run(b *testing.B) {
 		b.FailNow()
 	}
 }
+
+// pace starts a call at each tick until done is closed, however long the earlier ones take.
+func (l *load) pace(spacing time.Duration, done <-chan struct{}) {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
+	defer client.CloseIdleConnections()
+	var mu sync.Mutex
+	var group sync.WaitGroup
+	defer group.Wait()
+	for ticks := time.Tick(spacing); ; {
+		select {
+		case <-done:
+			return
+		case <-ticks:
+		}
+		group.Go(func() {
+			began := time.Now()
+			err := l.once(client)
+			mu.Lock()
+			defer mu.Unlock()
+			if l.times = append(l.times, time.Since(began)); err != nil {
+				l.failures = append(l.failures, err)
+			}
+		})
+	}
+}
+
+// percentile needs the times sorted.
+func (l *load) percentile(p int) time.Duration { return l.times[len(l.times)*p/100] }
 
 func (l *load) once(client *http.Client) error {
 	call := l.call()

@@ -19,6 +19,9 @@ import (
 	"github.com/mcplookout/lookout/store"
 )
 
+// realLists is how many tool lists the fleet has.
+const realLists = 853
+
 func check(b *testing.B, err error) {
 	b.Helper()
 	if err != nil {
@@ -81,11 +84,16 @@ func (o *observatory) sweep(runs int, args ...string) cost {
 		stored = metrics.Turns()
 	}
 	spent := cost{took: time.Since(began), peakMiB: peakMiB(o.b, p)}
+	spent.cpu = o.stop(p)
+	return spent
+}
+
+// stop ends a process, and returns all the CPU time that it used.
+func (o *observatory) stop(p *harness.Process) time.Duration {
 	if status := p.Terminate(); status != 0 {
 		o.b.Fatalf("exit status %d", status)
 	}
-	spent.cpu = p.Cmd.ProcessState.UserTime() + p.Cmd.ProcessState.SystemTime()
-	return spent
+	return p.Cmd.ProcessState.UserTime() + p.Cmd.ProcessState.SystemTime()
 }
 
 func (o *observatory) withStore(work func(*store.Store)) {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"net"
 	"net/http"
 	"os"
@@ -29,6 +30,7 @@ func main() {
 	emptyTool := flag.String("empty-tool", "", "serve only a go-sdk server with one empty tool, at this address")
 	flag.IntVar(&f.port, "port", 0, "the servers' port, on every 127.x address")
 	flag.IntVar(&f.endpoints, "endpoints", 5000, "how many endpoints there are")
+	flag.IntVar(&f.listed, "listed", math.MaxInt, "the most listings that the registry has")
 	flag.IntVar(&f.packageOnly, "package-only", 0, "how many more listings have no endpoint")
 	flag.DurationVar(&f.latency, "latency", 100*time.Millisecond, "the delay of each reply")
 	flag.BoolVar(&f.allOpen, "all-open", false, "make every server an open one")

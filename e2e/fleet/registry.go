@@ -16,7 +16,7 @@ const registryPage = 100
 // serveRegistry lists the fleet. Listing n is named org.fleetNNNNNNN/ and its tool list's name.
 func (f *fleet) serveRegistry(w http.ResponseWriter, r *http.Request) {
 	first, _ := strconv.Atoi(r.URL.Query().Get("cursor"))
-	total := f.endpoints + f.packageOnly
+	total := min(f.endpoints+f.packageOnly, f.listed)
 	if r.URL.Query().Has("updated_since") {
 		total = 0
 	}

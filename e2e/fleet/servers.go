@@ -22,6 +22,7 @@ type fleet struct {
 	scheme                 string
 	port                   int
 	endpoints, packageOnly int
+	listed                 int
 	latency                time.Duration
 	allOpen, restless      bool
 }
