@@ -41,6 +41,7 @@ func (s Retention) Forget(ctx context.Context, plan *Erasure, sign func(leaves i
 		}
 		wasPublic := plan.isPublic(ctx, t)
 		leaves := t.forget(ctx, plan)
+		t.searchChanged = true
 		if t.err != nil {
 			return
 		}

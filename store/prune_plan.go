@@ -42,7 +42,7 @@ func heldBlobs(state State) []string {
 	var summary struct {
 		Memory Memory `json:"memory"`
 	}
-	_ = state.Summary(&summary) // one that cannot be read names nothing to the next run either
+	_ = state.Brief(&summary) // one that cannot be read names nothing to the next run either
 	return []string{state.Tools.Digest, summary.Memory.Filled.Value}
 }
 
