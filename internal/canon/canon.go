@@ -45,7 +45,7 @@ func Marshal(value any) ([]byte, error) {
 }
 
 // AppendCanonical appends the canonical form of v; a missing value is written as null. An array
-// that is the value of a member named in sets, at any depth, is sorted by the bytes of its
+// that is the value of a field named in sets, at any depth, is sorted by the bytes of its
 // elements' canonical text. The error is an *Error.
 func (v Value) AppendCanonical(dst []byte, sets ...string) ([]byte, error) {
 	w := writer{out: dst, sets: sets}
@@ -58,8 +58,6 @@ func (v Value) AppendCanonical(dst []byte, sets ...string) ([]byte, error) {
 type writer struct {
 	out  []byte
 	sets []string
-	// members is a stack of the sorted members of all open objects.
-	members []sortedField
 }
 
 type sortedField struct {
@@ -76,7 +74,12 @@ func (w *writer) value(v Value, isSet bool) *Error {
 	case String:
 		w.out = AppendString(w.out, nfc(v.Text()))
 	case Number:
-		return w.number(v)
+		f, _ := v.Float()
+		text, err := jcs.NumberToJSON(f)
+		if err != nil {
+			return &Error{Reason: NonFiniteNumber}
+		}
+		w.out = append(w.out, text...)
 	case Array:
 		return w.array(v.Items(), isSet)
 	case Object:
@@ -89,81 +92,40 @@ func (w *writer) value(v Value, isSet bool) *Error {
 	return nil
 }
 
-func (w *writer) number(v Value) *Error {
-	text := v.raw
-	if !isSmallNatural(text) {
-		f, _ := v.Float()
-		var err error
-		if text, err = jcs.NumberToJSON(f); err != nil {
-			return &Error{Reason: NonFiniteNumber}
-		}
-	}
-	w.out = append(w.out, text...)
-	return nil
-}
-
-// isSmallNatural reports whether a number is all digits and exact as a double, and so canonical.
-func isSmallNatural(number string) bool {
-	for i := range len(number) {
-		if !isDigit(number[i]) {
-			return false
-		}
-	}
-	return len(number) <= 15
-}
-
 func (w *writer) array(items []Value, isSet bool) *Error {
 	w.out = append(w.out, '[')
-	start := len(w.out)
-	var ends []int
-	if isSet && len(items) > 1 {
-		ends = make([]int, len(items))
-	}
+	first := len(w.out)
+	var elements [][]byte
 	for i, item := range items {
 		if i > 0 {
 			w.out = append(w.out, ',')
 		}
+		start := len(w.out)
 		if err := w.value(item, false); err != nil {
 			err.Path = JoinPath(IndexPath("", i), err.Path)
 			return err
 		}
-		if ends != nil {
-			ends[i] = len(w.out) - start
+		if isSet && len(items) > 1 {
+			elements = push(elements, w.out[start:])
 		}
 	}
-	if ends != nil {
-		sortElements(w.out[start:], ends)
-	}
+	slices.SortFunc(elements, bytes.Compare)
+	copy(w.out[first:], bytes.Join(elements, []byte(",")))
 	w.out = append(w.out, ']')
 	return nil
 }
 
-// sortElements sorts, in place, the comma-separated elements of text that end at the given offsets.
-func sortElements(text []byte, ends []int) {
-	unsorted, elements, start := bytes.Clone(text), make([][]byte, len(ends)), 0
-	for i, end := range ends {
-		elements[i], start = unsorted[start:end], end+1
-	}
-	slices.SortFunc(elements, bytes.Compare)
-	text = append(text[:0], elements[0]...)
-	for _, element := range elements[1:] {
-		text = append(append(text, ','), element...)
-	}
-}
-
 func (w *writer) object(sent []Field) *Error {
-	first := len(w.members)
-	w.members = slices.Grow(w.members, len(sent))
+	fields := slices.Grow(make([]sortedField, 0, fewChildren), len(sent))
 	for i := range sent {
-		w.members = append(w.members, sortedField{nfc(sent[i].Key), &sent[i].Value})
+		fields = append(fields, sortedField{nfc(sent[i].Key), &sent[i].Value})
 	}
-	members := w.members[first:]
-	slices.SortFunc(members, func(a, b sortedField) int { return CompareUTF16(a.key, b.key) })
+	slices.SortFunc(fields, func(a, b sortedField) int { return CompareUTF16(a.key, b.key) })
 
 	w.out = append(w.out, '{')
-	for i, m := range members {
+	for i, m := range fields {
 		if i > 0 {
-			if m.key == members[i-1].key {
+			if m.key == fields[i-1].key {
 				return &Error{Reason: KeyCollision, Path: KeyPath("", m.key)}
 			}
 			w.out = append(w.out, ',')
@@ -175,6 +137,5 @@ func (w *writer) object(sent []Field) *Error {
 		}
 	}
 	w.out = append(w.out, '}')
-	w.members = w.members[:first]
 	return nil
 }

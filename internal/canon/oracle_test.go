@@ -50,12 +50,12 @@ func normalised(value any, collided *bool) any {
 		}
 		return items
 	case map[string]any:
-		members := map[string]any{}
-		for key, member := range v {
-			members[norm.NFC.String(key)] = normalised(member, collided)
+		fields := map[string]any{}
+		for key, field := range v {
+			fields[norm.NFC.String(key)] = normalised(field, collided)
 		}
-		*collided = *collided || len(members) < len(v)
-		return members
+		*collided = *collided || len(fields) < len(v)
+		return fields
 	}
 	return value
 }

@@ -1,11 +1,8 @@
 package canon
 
 import (
-	"hash/maphash"
-	"math/bits"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -26,8 +23,7 @@ type Series struct{ values int }
 
 // Parse is the function Parse, with the values of the earlier texts counted in.
 func (s *Series) Parse(data []byte) (Value, error) {
-	p := parser{text: string(data), values: s.values, stacks: spareStacks.Get().(*stacks)}
-	defer p.release()
+	p := parser{text: string(data), values: s.values}
 	v, err := p.value(0)
 	if err != nil {
 		return Value{}, err
@@ -44,34 +40,9 @@ type parser struct {
 	at   int
 	// values counts those read so far.
 	values int
-	*stacks
 	// weight is the memory that the nodes so far take.
 	weight  int
 	keepAll bool
-}
-
-// stacks hold the children of all open containers, so that each gets one allocation of the right size.
-type stacks struct {
-	items   []Value
-	members []Field
-}
-
-// Most texts are one small tool, for which new stacks would cost as much as the tree.
-var spareStacks = sync.Pool{New: func() any { return new(stacks) }}
-
-func (s *stacks) release() {
-	const mostKept = 128
-	s.items, s.members = emptied(s.items, mostKept), emptied(s.members, mostKept)
-	spareStacks.Put(s)
-}
-
-// emptied clears a stack to its capacity, or it would keep the parsed text from being collected.
-func emptied[T any](stack []T, mostKept int) []T {
-	if cap(stack) > mostKept {
-		return nil
-	}
-	clear(stack[:cap(stack)])
-	return stack[:0]
 }
 
 // A tree can take 50 times the memory of its text, as with [[[0]]]. So a short container that takes
@@ -81,10 +52,13 @@ const (
 	nodeSize, itemSize, fieldSize = 80, 24, 48
 )
 
+// Up to fewChildren are gathered on the stack, so that most containers take one allocation.
+const fewChildren = 16
+
 // container finishes the array or object that began at the given offset and weight.
 func (p *parser) container(start, weight int, n *node) Value {
 	v := Value{p.text[start:p.at], n}
-	p.weight += nodeSize + itemSize*len(n.items) + fieldSize*len(n.members)
+	p.weight += nodeSize + itemSize*len(n.items) + fieldSize*len(n.fields)
 	if !p.keepAll && len(v.raw) <= shortContainer && p.weight-weight > maxWeight*len(v.raw) {
 		v.node, p.weight = nil, weight
 	}
@@ -136,31 +110,32 @@ func (p *parser) value(depth int) (Value, error) {
 }
 
 func (p *parser) array(depth int) (Value, error) {
-	start, weight, first := p.at, p.weight, len(p.items)
+	start, weight := p.at, p.weight
 	p.at++
 	if p.take(']') {
 		return Value{raw: p.text[start:p.at]}, nil
 	}
+	items := make([]Value, 0, fewChildren)
 	for more := true; more; more = p.take(',') {
 		item, err := p.value(depth)
 		if err != nil {
 			return Value{}, err
 		}
-		p.items = push(p.items, item)
+		items = push(items, item)
 	}
 	if !p.take(']') {
 		return Value{}, p.expected("',' or ']'")
 	}
-	return p.container(start, weight, &node{items: pop(&p.items, first)}), nil
+	return p.container(start, weight, &node{items: slices.Clone(items)}), nil
 }
 
 func (p *parser) object(depth int) (Value, error) {
-	start, weight, first := p.at, p.weight, len(p.members)
+	start, weight := p.at, p.weight
 	p.at++
 	if p.take('}') {
 		return Value{raw: p.text[start:p.at]}, nil
 	}
-	n := &node{}
+	n, fields := &node{}, make([]Field, 0, fewChildren)
 	for more := true; more; more = p.take(',') {
 		if p.peek() != '"' {
 			return Value{}, p.expected("a key in double quotes")
@@ -179,81 +154,34 @@ func (p *parser) object(depth int) (Value, error) {
 		if err != nil {
 			return Value{}, err
 		}
-		p.members = push(p.members, Field{Key: key.Text(), Value: value})
+		fields = push(fields, Field{Key: key.Text(), Value: value})
 	}
 	if !p.take('}') {
 		return Value{}, p.expected("',' or '}'")
 	}
-	n.members = lastWins(pop(&p.members, first))
+	n.fields = slices.Clone(lastWins(fields))
 	return p.container(start, weight, n), nil
 }
 
 // push is append, but always doubles: append's gentler growth copies a huge array five times.
-func push[T any](stack []T, element T) []T {
-	if len(stack) == cap(stack) {
-		stack = append(make([]T, 0, max(2*len(stack), 16)), stack...)
+func push[T any](list []T, element T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list))
 	}
-	return append(stack, element)
+	return append(list, element)
 }
 
-// pop takes the elements from first on off a stack.
-func pop[T any](stack *[]T, first int) []T {
-	rest, top := (*stack)[:first], (*stack)[first:]
-	if len(top) > max(first, shortContainer) { // a huge container keeps the stack, and the smaller part is copied
-		*stack = slices.Clone(rest)
-		return top
-	}
-	*stack = rest
-	return slices.Clone(top)
-}
-
-// lastWins leaves each key at its first place and with its last value.
+// lastWins leaves each key at its first position and with its last value.
 func lastWins(sent []Field) []Field {
-	const scanUpTo = 16
-	members := sent[:0]
-	var index keyIndex
-	if len(sent) > scanUpTo {
-		index = keyIndex{maphash.MakeSeed(), make([]int32, 2<<bits.Len(uint(len(sent))))}
-	}
-	for _, m := range sent {
-		if place := index.place(members, m.Key); place < len(members) {
-			members[place].Value, members[place].Repeated = m.Value, true
+	fields, positions := sent[:0], make(map[string]int32, len(sent))
+	for _, f := range sent {
+		if i, repeated := positions[f.Key]; repeated {
+			fields[i].Value, fields[i].Repeated = f.Value, true
 		} else {
-			members = append(members, m)
+			positions[f.Key], fields = int32(len(fields)), append(fields, f)
 		}
 	}
-	if len(members) < len(sent)/2 {
-		return slices.Clone(members)
-	}
-	return members
-}
-
-// keyIndex is a hash table of members' places, at a sixth of a map's memory. The zero value scans.
-type keyIndex struct {
-	seed  maphash.Seed
-	slots []int32 // a place plus one
-}
-
-// place returns where the key is among the members, or takes it to be the one that is appended next.
-func (x keyIndex) place(members []Field, key string) int {
-	if x.slots == nil {
-		for i := range members {
-			if members[i].Key == key {
-				return i
-			}
-		}
-		return len(members)
-	}
-	for hash := maphash.String(x.seed, key); ; hash++ {
-		slot := &x.slots[hash&uint64(len(x.slots)-1)]
-		if *slot == 0 {
-			*slot = int32(len(members) + 1)
-			return len(members)
-		}
-		if members[*slot-1].Key == key {
-			return int(*slot - 1)
-		}
-	}
+	return fields
 }
 
 func (p *parser) number() (Value, error) {

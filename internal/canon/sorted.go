@@ -6,49 +6,26 @@ import (
 	"strings"
 )
 
-// This file works on values in canonical form, whose members are sorted and whose Raw texts are
+// This file works on values in canonical form, whose fields are sorted and whose Raw texts are
 // equal exactly when the values are.
 
-// ObjectOf returns the object with these members, which it sorts and keeps. Keys must be distinct.
-func ObjectOf(members []Field) Value {
-	slices.SortFunc(members, func(a, b Field) int { return CompareUTF16(a.Key, b.Key) })
-	size := len("{}")
-	for _, m := range members {
-		size += len(m.Key) + len(m.Value.raw) + len(`"":,`)
+// ObjectOf returns the object with these fields, which it sorts and keeps. Keys must be distinct.
+func ObjectOf(fields []Field) Value {
+	slices.SortFunc(fields, func(a, b Field) int { return CompareUTF16(a.Key, b.Key) })
+	texts := make([]string, len(fields))
+	for i, m := range fields {
+		texts[i] = string(AppendString(nil, m.Key)) + ":" + m.Value.raw
 	}
-	var raw strings.Builder
-	raw.Grow(size)
-	raw.WriteByte('{')
-	var key []byte
-	for i, m := range members {
-		if i > 0 {
-			raw.WriteByte(',')
-		}
-		key = append(AppendString(key[:0], m.Key), ':')
-		raw.Write(key)
-		raw.WriteString(m.Value.raw)
-	}
-	raw.WriteByte('}')
-	return Value{raw.String(), &node{members: members}}
+	return Value{"{" + strings.Join(texts, ",") + "}", &node{fields: fields}}
 }
 
 // ArrayOf returns the array with these elements, which it keeps.
 func ArrayOf(items ...Value) Value {
-	size := len("[]")
-	for _, item := range items {
-		size += len(item.raw) + len(",")
-	}
-	var raw strings.Builder
-	raw.Grow(size)
-	raw.WriteByte('[')
+	texts := make([]string, len(items))
 	for i, item := range items {
-		if i > 0 {
-			raw.WriteByte(',')
-		}
-		raw.WriteString(item.raw)
+		texts[i] = item.raw
 	}
-	raw.WriteByte(']')
-	return Value{raw.String(), &node{items: items}}
+	return Value{"[" + strings.Join(texts, ",") + "]", &node{items: items}}
 }
 
 // StringOf returns the string with this text, which must be valid UTF-8.
@@ -56,12 +33,12 @@ func StringOf(text string) Value { return Value{string(AppendString(nil, text)),
 
 // Search is Get for an object in canonical form, in logarithmic time.
 func (v Value) Search(key string) Value {
-	members := v.Fields()
-	i, found := slices.BinarySearchFunc(members, key, func(m Field, key string) int { return CompareUTF16(m.Key, key) })
+	fields := v.Fields()
+	i, found := slices.BinarySearchFunc(fields, key, func(m Field, key string) int { return CompareUTF16(m.Key, key) })
 	if !found {
 		return Value{}
 	}
-	return members[i].Value
+	return fields[i].Value
 }
 
 // Pair is what two objects hold under one key. One of the two may be missing.

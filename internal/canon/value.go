@@ -8,7 +8,7 @@ import (
 // Kind is the JSON type of a Value.
 type Kind uint8
 
-// Missing is the kind of the zero Value, which stands for a member that is not there.
+// Missing is the kind of the zero Value, which stands for a field that is not there.
 const (
 	Missing Kind = iota
 	Null
@@ -32,14 +32,14 @@ type Value struct {
 }
 
 type node struct {
-	text    string
-	items   []Value
-	members []Field
+	text   string
+	items  []Value
+	fields []Field
 	// flaw says why a string, or a key of an object, has no canonical form.
 	flaw Reason
 }
 
-// Field is one member of an object.
+// Field is one field of an object.
 type Field struct {
 	Key   string
 	Value Value
@@ -120,24 +120,24 @@ func (v Value) Items() []Value {
 	return v.children().items
 }
 
-// Fields returns the members of an object in the order sent, each key once.
+// Fields returns the fields of an object in the order sent, each key once.
 // The caller must not change them.
 func (v Value) Fields() []Field {
 	if v.Kind() != Object {
 		return nil
 	}
-	return v.children().members
+	return v.children().fields
 }
 
-// Folded returns an object whose members keep only their text, and so take next to no memory.
+// Folded returns an object whose fields keep only their text, and so take next to no memory.
 func (v Value) Folded() Value {
 	if v.Kind() != Object {
 		return v
 	}
 	n := *v.children()
-	n.members = slices.Clone(n.members)
-	for i := range n.members {
-		if value := &n.members[i].Value; value.Kind() >= Array {
+	n.fields = slices.Clone(n.fields)
+	for i := range n.fields {
+		if value := &n.fields[i].Value; value.Kind() >= Array {
 			value.node = nil
 		}
 	}
@@ -155,8 +155,7 @@ func (v Value) Unfolded() Value {
 // children returns the node of an array or object.
 func (v Value) children() *node {
 	if v.node == nil && len(v.raw) > len("[]") {
-		p := parser{text: v.raw, keepAll: true, stacks: spareStacks.Get().(*stacks)}
-		defer p.release()
+		p := parser{text: v.raw, keepAll: true}
 		v, _ = p.value(0) // it has parsed before
 	}
 	if v.node == nil {
@@ -167,12 +166,12 @@ func (v Value) children() *node {
 
 var empty node
 
-// Get returns the member with exactly this key, or a missing Value. It scans the members.
+// Get returns the field with exactly this key, or a missing Value. It scans the fields.
 func (v Value) Get(key string) Value {
-	members := v.Fields()
-	for i := range members {
-		if members[i].Key == key {
-			return members[i].Value
+	fields := v.Fields()
+	for i := range fields {
+		if fields[i].Key == key {
+			return fields[i].Value
 		}
 	}
 	return Value{}

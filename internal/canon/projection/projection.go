@@ -41,24 +41,24 @@ func AppendSchema(dst []byte, schema canon.Value) ([]byte, error) {
 	return schema.AppendCanonical(dst, "required", "enum", "type")
 }
 
-func project(tool canon.Value, members []string) (text []byte, faulty string, err error) {
+func project(tool canon.Value, fields []string) (text []byte, faulty string, err error) {
 	text = append(make([]byte, 0, len(tool.Raw())), '{')
-	for _, member := range members {
-		value := tool.Get(member)
+	for _, field := range fields {
+		value := tool.Get(field)
 		if !value.Present() {
 			continue
 		}
 		if len(text) > 1 {
 			text = append(text, ',')
 		}
-		text = append(canon.AppendString(text, member), ':')
-		if member == "inputSchema" || member == "outputSchema" {
+		text = append(canon.AppendString(text, field), ':')
+		if field == "inputSchema" || field == "outputSchema" {
 			text, err = AppendSchema(text, value)
 		} else {
 			text, err = value.AppendCanonical(text)
 		}
 		if err != nil {
-			return nil, member, err
+			return nil, field, err
 		}
 	}
 	return append(text, '}'), "", nil
