@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"github.com/mcplookout/lookout/internal/jsonc"
 )
 
@@ -52,19 +54,21 @@ func ParseEvidence(text []byte) (Evidence, error) {
 
 	var evidence Evidence
 	for _, object := range objects {
-		f := &fields{unread: object}
-		switch f.oneOf("model", GradeVersion, TrustVersion) {
+		r := &reader{object: object}
+		var named struct{ Model string }
+		r.read(&named, required, forms{"model": oneOf(GradeVersion, TrustVersion)})
+		switch named.Model {
 		case GradeVersion:
-			evidence.Grade = f.grade()
+			evidence.Grade = r.grade()
 		case TrustVersion:
-			evidence.Trust = f.trust()
+			evidence.Trust = r.trust()
 		default:
-			return Evidence{}, f.err()
+			return Evidence{}, r.err()
 		}
-		for _, name := range slices.Sorted(maps.Keys(f.unread)) {
-			f.problems = append(f.problems, fmt.Sprintf("%+.40q is not a field of this model's evidence", name))
+		for _, name := range slices.Sorted(maps.Keys(r.object)) {
+			r.problems = append(r.problems, fmt.Sprintf("%+.40q is not a field of this model's evidence", name))
 		}
-		if err := f.err(); err != nil {
+		if err := r.err(); err != nil {
 			return Evidence{}, err
 		}
 	}
@@ -80,146 +84,110 @@ func fieldsOf(value json.RawMessage) map[string]json.RawMessage {
 	return object
 }
 
-// fields takes the fields of an object one by one, and collects what is wrong with them.
-type fields struct {
-	unread map[string]json.RawMessage
-	// optional lets the fields read from now on be absent.
-	optional bool
+// form is what a field may hold. Its description completes "it must be".
+type form = jsonschema.Schema
+
+// forms are by the fields' names.
+type forms map[string]*form
+
+var (
+	truth  = &form{Type: "boolean", Description: "true or false"}
+	amount = &form{Type: "number", Minimum: new(0.0), Description: "a number, 0 or more"}
+	count  = &form{Type: "integer", Minimum: new(0.0), Maximum: new(float64(math.MaxInt32)), Description: "a whole number, 0 or more"}
+)
+
+func upTo(most float64) *form {
+	return &form{Type: "number", Minimum: new(0.0), Maximum: &most, Description: fmt.Sprintf("a number from 0 to %g", most)}
+}
+
+func oneOf(choices ...string) *form {
+	f := &form{Description: "one of " + strings.Join(choices, ", ")}
+	for _, choice := range choices {
+		f.Enum = append(f.Enum, choice)
+	}
+	return f
+}
+
+func someOf(choices []string) *form {
+	return &form{Type: "array", Items: oneOf(choices...), Description: "a list drawn from " + strings.Join(choices, ", ")}
+}
+
+const required, optional = true, false
+
+func (r *reader) grade() *GradeEvidence {
+	e := &GradeEvidence{Model: GradeVersion}
+	r.read(e, required, forms{"kind": oneOf(string(MCP), string(X402)), "archive_days": count, "successful": count})
+	r.read(e, e.ClearsFloor(), forms{
+		"recent":   {Type: "string", Pattern: "^[QRS]*$", Description: "a string of the letters Q, R and S"},
+		"identity": someOf(signals()), "survival_days": amount, "change_days": count,
+		"ever_qualified": truth, "shared_platform": truth, "gone": truth,
+	})
+	r.read(e, e.ClearsFloor() && e.Kind == X402, forms{
+		"terms_valid": truth, "inflow_usdc": amount, "payers": count, "top_payer_share": upTo(1), "wallet_shared": truth,
+	})
+	r.read(e, optional, forms{"age_days": amount, "payee_changed_days_ago": amount, "unobserved": someOf(unobservable())})
+	return e
+}
+
+func (r *reader) trust() *TrustEvidence {
+	var states []string
+	for _, state := range livenessStates() {
+		states = append(states, string(state.State))
+	}
+	e := &TrustEvidence{Model: TrustVersion}
+	r.read(e, required, forms{"tool_lists": count, "revision_declining": truth, "dependencies_known": count, "dependencies_dead": count})
+	r.read(e, optional, forms{
+		"liveness": oneOf(states...), "days_since_drift": amount, "adoption_percentile": upTo(100),
+		"revisions_behind_median": {Type: "integer", Minimum: new(-*count.Maximum), Maximum: count.Maximum, Description: "a whole number or null"},
+	})
+	if r.problems == nil && e.DependenciesDead > e.DependenciesKnown {
+		r.problems = append(r.problems, `"dependencies_dead" cannot be more than "dependencies_known"`)
+	}
+	return e
+}
+
+// reader takes fields out of an object, and collects what is wrong with them.
+type reader struct {
+	object   map[string]json.RawMessage
 	problems []string
 }
 
-func (f *fields) err() error {
-	const most = 8
-	if extra := len(f.problems) - most; extra > 0 {
-		f.problems = append(f.problems[:most], fmt.Sprintf("and %d more", extra))
+// read decodes the fields that are sound. One that is null counts as absent.
+func (r *reader) read(into any, needed bool, fields forms) {
+	sound := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		raw, wanted := r.object[name], fields[name].Description
+		delete(r.object, name)
+		schema, _ := fields[name].Resolve(nil) // it is our own, and sound
+		var value any
+		switch absent := raw == nil || string(raw) == "null"; {
+		case absent && needed:
+			r.problems = append(r.problems, fmt.Sprintf("%q is missing or null: it must be %s", name, wanted))
+		case absent:
+		case json.Unmarshal(raw, &value) != nil || schema.Validate(value) != nil:
+			r.problems = append(r.problems, fmt.Sprintf("%q must be %s, not %s", name, wanted, excerpt(raw)))
+		default:
+			sound[name] = value
+		}
 	}
-	if len(f.problems) == 0 {
+	// Encoded again, 400.0 is a whole number to the decoder too. Neither step can fail on sound values.
+	text, _ := json.Marshal(sound)
+	_ = json.Unmarshal(text, into)
+}
+
+func (r *reader) err() error {
+	const most = 8
+	if extra := len(r.problems) - most; extra > 0 {
+		r.problems = append(r.problems[:most], fmt.Sprintf("and %d more", extra))
+	}
+	if len(r.problems) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(f.problems, "; "))
-}
-
-func (f *fields) grade() *GradeEvidence {
-	e := &GradeEvidence{
-		Model:       GradeVersion,
-		Kind:        Kind(f.oneOf("kind", string(MCP), string(X402))),
-		ArchiveDays: f.count("archive_days"),
-		Successful:  f.count("successful"),
-	}
-	f.optional = !e.ClearsFloor()
-	e.Measures = &Measures{
-		EverQualified: f.flag("ever_qualified"),
-		Recent: take(f, "recent", "a string of the letters Q, R and S",
-			func(s string) bool { return strings.Trim(s, "QRS") == "" }),
-		SurvivalDays:        f.number("survival_days", math.Inf(1)),
-		AgeDays:             f.numberOrNull("age_days", math.Inf(1)),
-		SharedPlatform:      f.flag("shared_platform"),
-		ChangeDays:          f.count("change_days"),
-		Identity:            f.someOf("identity", signals()),
-		Gone:                f.flag("gone"),
-		PayeeChangedDaysAgo: f.numberOrNull("payee_changed_days_ago", math.Inf(1)),
-	}
-	f.optional = f.optional || e.Kind != X402
-	e.TermsValid = f.flag("terms_valid")
-	e.InflowUSDC = f.number("inflow_usdc", math.Inf(1))
-	e.Payers = f.count("payers")
-	e.TopPayerShare = f.number("top_payer_share", 1)
-	e.WalletShared = f.flag("wallet_shared")
-	f.optional = true
-	e.Unobserved = f.someOf("unobserved", unobservable())
-	return e
-}
-
-func (f *fields) trust() *TrustEvidence {
-	e := &TrustEvidence{
-		Model:              TrustVersion,
-		ToolLists:          f.count("tool_lists"),
-		DaysSinceDrift:     f.numberOrNull("days_since_drift", math.Inf(1)),
-		AdoptionPercentile: f.numberOrNull("adoption_percentile", 100),
-		RevisionDeclining:  f.flag("revision_declining"),
-		DependenciesKnown:  f.count("dependencies_known"),
-		DependenciesDead:   f.count("dependencies_dead"),
-	}
-	if !f.null("liveness") {
-		var states []string
-		for _, state := range livenessStates() {
-			states = append(states, string(state.State))
-		}
-		e.Liveness = new(Liveness(f.oneOf("liveness", states...)))
-	}
-	if !f.null("revisions_behind_median") {
-		e.RevisionsBehindMedian = new(int(take(f, "revisions_behind_median", "a whole number or null", whole)))
-	}
-	if f.problems == nil && e.DependenciesDead > e.DependenciesKnown {
-		f.problems = append(f.problems, `"dependencies_dead" cannot be more than "dependencies_known"`)
-	}
-	return e
-}
-
-// take reads one field, which must be a valid T. It returns the zero value if it is not.
-func take[T any](f *fields, name, wanted string, valid func(T) bool) T {
-	var value, zero T
-	raw := f.unread[name]
-	if f.null(name) {
-		if !f.optional {
-			f.problems = append(f.problems, fmt.Sprintf("%q is missing or null: it must be %s", name, wanted))
-		}
-		return zero
-	}
-	delete(f.unread, name)
-	if json.Unmarshal(raw, &value) != nil || !valid(value) {
-		f.problems = append(f.problems, fmt.Sprintf("%q must be %s, not %s", name, wanted, excerpt(raw)))
-		return zero
-	}
-	return value
+	return errors.New(strings.Join(r.problems, "; "))
 }
 
 // excerpt quotes the start of a JSON value in printable ASCII.
 func excerpt(raw json.RawMessage) string {
 	quoted := fmt.Sprintf("%+.40q", strings.Join(strings.Fields(string(raw)), " "))
 	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
-}
-
-// null reports whether a field is null or absent, and if so takes it.
-func (f *fields) null(name string) bool {
-	if raw, ok := f.unread[name]; ok && string(raw) != "null" {
-		return false
-	}
-	delete(f.unread, name)
-	return true
-}
-
-func (f *fields) oneOf(name string, choices ...string) string {
-	return take(f, name, "one of "+strings.Join(choices, ", "), func(s string) bool { return slices.Contains(choices, s) })
-}
-
-func (f *fields) someOf(name string, choices []string) []string {
-	return take(f, name, "a list drawn from "+strings.Join(choices, ", "), func(given []string) bool {
-		return !slices.ContainsFunc(given, func(s string) bool { return !slices.Contains(choices, s) })
-	})
-}
-
-func (f *fields) flag(name string) bool {
-	return take(f, name, "true or false", func(bool) bool { return true })
-}
-
-func whole(x float64) bool { return x == math.Trunc(x) && math.Abs(x) <= math.MaxInt32 }
-
-func (f *fields) count(name string) int {
-	return int(take(f, name, "a whole number, 0 or more", func(x float64) bool { return x >= 0 && whole(x) }))
-}
-
-func (f *fields) number(name string, most float64) float64 {
-	wanted := "a number, 0 or more"
-	if !math.IsInf(most, 1) {
-		wanted = fmt.Sprintf("a number from 0 to %g", most)
-	}
-	return take(f, name, wanted, func(x float64) bool { return x >= 0 && x <= most })
-}
-
-func (f *fields) numberOrNull(name string, most float64) *float64 {
-	if f.null(name) {
-		return nil
-	}
-	return new(f.number(name, most))
 }
