@@ -3,8 +3,10 @@ package score
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/store"
 )
 
 // Query is what get_score is asked. Model is empty for both.
@@ -23,6 +25,22 @@ type Answer struct {
 
 // Lookup resolves a target as the fact tools do. A URL is graded by that very endpoint's probes.
 func (s *Service) Lookup(ctx context.Context, views *report.Views, q Query) (*Answer, error) {
+	return answerWith(ctx, views, q, func(r report.Resolution, models Models) (Card, error) {
+		sub, card, err := s.compute(ctx, r.Listing, r.Endpoints, models)
+		if err == nil && sub.folded >= worthSaving {
+			// The daily job is behind or never runs. A failure to save only costs the next reader time.
+			_ = s.store.Scores.Put(ctx, store.ScoreBatch{Tallies: sub.encodedTally()})
+		}
+		if err == nil && card.Grade != nil {
+			// What happened to listings like this one changes no score.
+			err = errors.Join(s.calibrate(ctx, card.Grade), s.place(ctx, r.Listing, card.Grade))
+		}
+		return card, err
+	})
+}
+
+// answerWith resolves the query, and asks for a card if its target is tracked.
+func answerWith(ctx context.Context, views *report.Views, q Query, cardOf func(report.Resolution, Models) (Card, error)) (*Answer, error) {
 	models, err := ParseModels(q.Model)
 	if err != nil {
 		return nil, err
@@ -33,10 +51,7 @@ func (s *Service) Lookup(ctx context.Context, views *report.Views, q Query) (*An
 	}
 	answer := &Answer{Subject: r.Subject, Card: Card{Corrections: []Correction{}, Notice: notice}}
 	if r.Subject.Status == report.Tracked {
-		answer.Card, err = s.cardAt(ctx, r.Listing, r.Endpoints, models)
-	}
-	if err == nil && answer.Grade != nil {
-		err = s.addOutcomes(ctx, r.Listing, answer.Grade)
+		answer.Card, err = cardOf(r, models)
 	}
 	if views.Abridges() {
 		answer.fit()

@@ -1,24 +1,23 @@
 package score
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/score/backtest"
+	"github.com/mcplookout/lookout/score/internal/records"
 	"github.com/mcplookout/lookout/store"
 )
 
 const (
-	recordCohort = "cohort" // by kind/month
+	recordCohort records.Kind[Cohort] = "cohort" // by kind/month
 	// LeastMembers is the size from which a scorecard shows a listing's place in its cohort.
 	LeastMembers = 30
-	// mostCohorts is a century's months of both kinds.
-	mostCohorts = 2400
-	finalSpan   = backtest.FinalDays * 24 * time.Hour
+	finalSpan    = backtest.FinalDays * 24 * time.Hour
 )
 
 // Cohort is the survival of the listings of one kind that were first listed in one month. The day of
@@ -52,31 +51,30 @@ func cohortOf(listing store.Listing) Cohort {
 
 // Cohorts returns them as of the first pass of the latest day.
 func (s *Service) Cohorts(ctx context.Context) (Cohorts, error) {
-	cohorts, err := s.storedCohorts(ctx)
-	return Cohorts{slices.DeleteFunc(cohorts, func(c Cohort) bool { return c.Members == 0 })}, err
-}
-
-func (s *Service) storedCohorts(ctx context.Context) ([]Cohort, error) {
-	records, err := s.store.Scores.Records(ctx, recordCohort, "", mostCohorts)
-	cohorts := make([]Cohort, len(records))
-	for i, stored := range records {
-		err = cmp.Or(err, decodeRecord(stored, &cohorts[i]))
+	stored, err := recordCohort.All(ctx, s.store.Scores)
+	cohorts := []Cohort{}
+	for _, name := range slices.Sorted(maps.Keys(stored)) {
+		if stored[name].Members > 0 {
+			cohorts = append(cohorts, stored[name])
+		}
 	}
-	return cohorts, err
+	return Cohorts{cohorts}, err
 }
 
 // refreshCohorts estimates the curves, once a day. It leaves out a listing that cannot be read, which the pass reports.
 func (s *Service) refreshCohorts(ctx context.Context) error {
 	today := store.DayOf(s.now()).String()
-	before, err := s.storedCohorts(ctx)
-	if err != nil || slices.ContainsFunc(before, func(c Cohort) bool { return c.AsOf == today && c.Members > 0 }) {
+	cohorts, err := recordCohort.All(ctx, s.store.Scores)
+	if err != nil {
 		return err
 	}
-	// A cohort that has lost all its members is written too.
-	cohorts, lives := map[string]Cohort{}, map[string][]backtest.Life{}
-	for _, c := range before {
-		cohorts[c.name()] = Cohort{Kind: c.Kind, Month: c.Month}
+	for name, c := range cohorts {
+		if c.AsOf == today && c.Members > 0 {
+			return nil
+		}
+		cohorts[name] = Cohort{Kind: c.Kind, Month: c.Month} // one that has lost all its members is written too
 	}
+	lives := map[string][]backtest.Life{}
 	for listing, err := range s.store.Listings.Each(ctx, "") {
 		if err != nil {
 			return err
@@ -163,8 +161,8 @@ type Place struct {
 
 // place adds to a grade its listing's place in a cohort that is large enough.
 func (s *Service) place(ctx context.Context, listing store.Listing, grade *Grade) error {
-	cohort := cohortOf(listing)
-	if err := s.readRecord(ctx, recordCohort, cohort.name(), &cohort); err != nil || cohort.Members < LeastMembers {
+	cohort, err := recordCohort.Get(ctx, s.store.Scores, cohortOf(listing).name())
+	if err != nil || cohort.Members < LeastMembers {
 		return err
 	}
 	life, _, err := s.lifeOf(ctx, listing)
@@ -186,12 +184,4 @@ func (p Place) note(kind store.Kind) string {
 		note += fmt.Sprintf(", counting from day %d, when the watch began", p.From)
 	}
 	return note + "."
-}
-
-// addOutcomes adds to a present grade what happened to listings like its own. It changes no score.
-func (s *Service) addOutcomes(ctx context.Context, listing store.Listing, grade *Grade) error {
-	if err := s.calibrate(ctx, grade); err != nil {
-		return err
-	}
-	return s.place(ctx, listing, grade)
 }

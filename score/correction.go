@@ -206,13 +206,3 @@ func showCorrection(c store.Correction) (Correction, error) {
 		Statement: signed.Statement, Evidence: signed.Evidence, ExcludedRunID: signed.ExcludedRunID,
 	}, nil
 }
-
-func showCorrections(stored []store.Correction) (shown []Correction, err error) {
-	shown = make([]Correction, len(stored))
-	for i, c := range stored {
-		if shown[i], err = showCorrection(c); err != nil {
-			return nil, err
-		}
-	}
-	return shown, nil
-}

@@ -22,13 +22,11 @@ const (
 	mostNames = 20
 )
 
-// Pass is the coverage that a pass found.
+// Pass says what went wrong in a pass that was finished.
 type Pass struct {
-	Grade CoveragePoint `json:"grade"`
-	Trust CoveragePoint `json:"trust"`
 	// Failed counts the listings whose records could not be read, and FirstFailure says why.
-	Failed       int    `json:"failed,omitempty"`
-	FirstFailure string `json:"first_failure,omitempty"`
+	Failed       int
+	FirstFailure string
 }
 
 // Refresh makes one pass over all listings: it records the revision population, each listing's
@@ -78,7 +76,6 @@ func (s *Service) Refresh(ctx context.Context) (Pass, error) {
 	if err := s.refreshCohorts(store.AsPublic(ctx)); err != nil {
 		return Pass{}, fmt.Errorf("estimating the cohorts' survival: %w", err)
 	}
-	pass.Grade, pass.Trust = coveragePoint(graded), coveragePoint(trusted)
 	return pass, nil
 }
 

@@ -82,7 +82,7 @@ func TestTheTrustListPutsProvisionalScoresLast(t *testing.T) {
 	r.wantRanking(ListTrust, 0)
 
 	r.enrich(map[string]int{"acme/deep": 200, "acme/shallow": 1, "acme/package": 1}, nil)
-	if pass := r.refresh(); pass.Trust != (CoveragePoint{"2026-09-02", 2, 4, 0.5}) {
+	if pass := r.covered(); pass.Trust[0] != (CoveragePoint{"2026-09-02", 2, 4, 0.5}) {
 		t.Errorf("%+v", pass)
 	}
 	r.wantRanking(ListTrust, 0, "1 io.github.acme/deep 57 · depth 3/5", "2 io.github.acme/shallow 100 · depth 2/5")
@@ -115,7 +115,7 @@ func TestAHostWithTwoNamesIsRankedOnce(t *testing.T) {
 	r.invent("acme/pay", "QQQQQQQ", nil)
 	for status, want := range map[store.Status]string{store.Active: "1 x402/pay.example D–C · 516–695", store.Gone: "1 acme/pay D–C · 516–695"} {
 		r.Put(store.Listing{Ref: "x402/pay.example", Kind: store.X402, Source: store.SourceBazaar, Status: status}, origin)
-		if pass := r.refresh(); pass.Grade.Listings != 1 || len(r.history("acme/pay").Grade) != 1 {
+		if pass := r.covered(); pass.Grade[0].Listings != 1 || len(r.history("acme/pay").Grade) != 1 {
 			t.Errorf("%s: %+v", status, pass)
 		}
 		r.wantRanking(ListX402, 0, want)

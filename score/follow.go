@@ -1,10 +1,8 @@
 package score
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -101,15 +99,14 @@ func (s *Service) hasOutcomes(ctx context.Context, listing store.Listing, endpoi
 func (s *Service) scoredBetween(ctx context.Context, listing store.Listing, endpoints []store.Endpoint, from, to time.Time) ([]store.Endpoint, error) {
 	scored := map[int64]bool{}
 	for at := to; !at.Before(from); {
-		stored, err := s.store.Scores.RecordAt(ctx, keptListing, listing.Ref, at)
-		if errors.Is(err, store.ErrNotFound) {
-			break
-		}
-		var kept listingRecord
-		if err := cmp.Or(err, decodeRecord(stored.ScoreRecord, &kept)); err != nil {
+		kept, err := keptListing.At(ctx, s.store.Scores, listing.Ref, at)
+		if err != nil {
 			return nil, err
 		}
-		scored[kept.EndpointID], at = true, stored.At.Add(-time.Millisecond)
+		if !kept.Found {
+			break
+		}
+		scored[kept.Value.EndpointID], at = true, kept.At.Add(-time.Millisecond)
 	}
 	if len(scored) == 0 {
 		return endpoints, nil

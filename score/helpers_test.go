@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/internal/testbed/observatory"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/score/enrich"
 	"github.com/mcplookout/lookout/store"
 )
@@ -84,9 +85,17 @@ func (r *rig) listing(ref string) store.Listing {
 	return must(r.Store.Listings.ByRef(r.t.Context(), ref))
 }
 
-func (r *rig) card(ref string) Card { return must(r.Card(r.t.Context(), r.listing(ref), BothModels)) }
+func (r *rig) card(ref string) Card {
+	return must(r.Lookup(r.t.Context(), report.New(r.Ledger, report.People), Query{Target: ref})).Card
+}
 
 func (r *rig) refresh() Pass { return must(r.Refresh(r.t.Context())) }
+
+// covered makes a pass, and returns the coverage that it stored.
+func (r *rig) covered() Coverage {
+	r.refresh()
+	return must(r.Coverage(r.t.Context(), 1))
+}
 
 func (r *rig) exclude(ref, runID string) LoggedCorrection {
 	return must(r.Correct(r.t.Context(), r.Ledger, r.listing(ref), Appeal{Statement: "Our proxy failed.", Evidence: "Its log.", By: "operator", ExcludeRun: runID}))

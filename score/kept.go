@@ -1,14 +1,13 @@
 package score
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/mcplookout/lookout/probe/x402"
+	"github.com/mcplookout/lookout/score/internal/records"
 	"github.com/mcplookout/lookout/score/model"
 	"github.com/mcplookout/lookout/store"
 )
@@ -16,9 +15,9 @@ import (
 // The kinds of record that a pass keeps, beside the lookups'. Runs, events and corrections need none,
 // since they are never overwritten.
 const (
-	keptListing    = "listing" // by ref
-	keptHost       = "host"    // by ref
-	keptPopulation = "population"
+	keptListing    records.Kind[listingRecord]         = "listing" // by ref
+	keptHost       records.Kind[hostRecord]            = "host"    // by ref
+	keptPopulation records.Kind[[]store.RevisionCount] = "population"
 )
 
 // listingRecord is what scores read of a listing, and which of its endpoints they count.
@@ -91,32 +90,16 @@ func (s *Service) keep(ctx context.Context, batch *store.ScoreBatch, sub *subjec
 	today := store.DayOf(sub.now)
 	graded, err := s.store.Scores.Days(ctx, sub.listing.ID, model.GradeVersion, today, today)
 	if len(graded) == 0 {
-		batch.History = append(batch.History, dated(keptHost, sub.listing.Ref, sub.now, sub.host))
+		batch.History = append(batch.History, dated(keptHost, sub.listing.Ref, sub.now, *sub.host))
 	}
 	return err
 }
 
-func record(kind, name string, value any) store.ScoreRecord {
+func record[T any](kind records.Kind[T], name string, value T) store.ScoreRecord {
 	data, _ := json.Marshal(value) // no record can fail
-	return store.ScoreRecord{Kind: kind, Name: name, Data: data}
+	return store.ScoreRecord{Kind: string(kind), Name: name, Data: data}
 }
 
-func dated(kind, name string, at time.Time, value any) store.DatedRecord {
+func dated[T any](kind records.Kind[T], name string, at time.Time, value T) store.DatedRecord {
 	return store.DatedRecord{ScoreRecord: record(kind, name, value), At: at}
-}
-
-func decodeRecord(stored store.ScoreRecord, into any) error {
-	if err := json.Unmarshal(stored.Data, into); err != nil {
-		return fmt.Errorf("the %s record %q: %w: %w", stored.Kind, stored.Name, store.ErrDamaged, err)
-	}
-	return nil
-}
-
-// keptAt reads a record as it stood at the service's time, and reports whether there was one.
-func (s *Service) keptAt(ctx context.Context, kind, name string, into any) (found bool, err error) {
-	stored, err := s.store.Scores.RecordAt(ctx, kind, name, s.now())
-	if errors.Is(err, store.ErrNotFound) {
-		return false, nil
-	}
-	return true, cmp.Or(err, decodeRecord(stored.ScoreRecord, into))
 }

@@ -33,41 +33,22 @@ type Replayed struct {
 // LookupAt is Lookup for a day that has come. It computes each model's score of that day again, from
 // what was known when it was recorded, or at the day's end if none was. It reads all runs up to then.
 func (s *Service) LookupAt(ctx context.Context, views *report.Views, q Query, day store.Day) (*Answer, error) {
-	models, err := ParseModels(q.Model)
-	if err != nil {
-		return nil, err
-	}
 	if today := store.DayOf(s.now()); day > today {
 		return nil, report.ArgumentError(fmt.Sprintf("%s has not come yet; today is %s in UTC", day, today))
 	}
-	r, err := views.ResolveRequired(ctx, q.Target)
-	if err != nil {
-		return nil, err
-	}
-	answer := &Answer{Subject: r.Subject, Card: Card{Corrections: []Correction{}, Notice: notice}}
-	if r.Subject.Status != report.Tracked {
-		return answer, nil
-	}
-	if first := store.DayOf(r.Listing.FirstSeenAt); day < first {
-		return nil, report.ArgumentError(fmt.Sprintf("nothing was known of %s on %s; it was first seen on %s", *r.Subject.Ref, day, first))
-	}
-	var trusted Card
-	if models.Trust {
-		if trusted, err = s.replay(ctx, r, day, model.TrustVersion); err != nil {
-			return nil, err
+	return answerWith(ctx, views, q, func(r report.Resolution, models Models) (card Card, err error) {
+		if first := store.DayOf(r.Listing.FirstSeenAt); day < first {
+			return card, report.ArgumentError(fmt.Sprintf("nothing was known of %s on %s; it was first seen on %s", *r.Subject.Ref, day, first))
 		}
-		answer.Card = trusted
-	}
-	if models.Grade {
-		if answer.Card, err = s.replay(ctx, r, day, model.GradeVersion); err != nil {
-			return nil, err
+		if models.Trust {
+			card, err = s.replay(ctx, r, day, model.TrustVersion)
 		}
-		answer.Trust = trusted.Trust
-	}
-	if views.Abridges() {
-		answer.fit()
-	}
-	return answer, nil
+		if trust := card.Trust; err == nil && models.Grade {
+			card, err = s.replay(ctx, r, day, model.GradeVersion)
+			card.Trust = trust
+		}
+		return card, err
+	})
 }
 
 // replay computes one model's result of a day.
@@ -96,15 +77,14 @@ func (s *Service) replay(ctx context.Context, r report.Resolution, day store.Day
 
 func (s *Service) pastCard(ctx context.Context, r report.Resolution, models Models) (Card, error) {
 	listing := r.Listing
-	var kept listingRecord
-	found, err := s.keptAt(ctx, keptListing, listing.Ref, &kept)
+	kept, err := keptListing.At(ctx, s.store.Scores, listing.Ref, s.now())
 	if err != nil {
 		return Card{}, err
 	}
 	var endpoints []store.Endpoint
-	if found {
-		listing.Source, listing.Status, listing.Details = kept.Source, kept.Status, kept.Details
-		endpoints, err = s.keptEndpoint(ctx, r, kept)
+	if then := kept.Value; kept.Found {
+		listing.Source, listing.Status, listing.Details = then.Source, then.Status, then.Details
+		endpoints, err = s.keptEndpoint(ctx, r, then)
 	} else {
 		endpoints, err = s.unchangedEndpoints(ctx, r)
 	}
@@ -168,26 +148,24 @@ func (s *Service) host(ctx context.Context, sub *subject) (*hostRecord, error) {
 	if unchanged && !s.past.recorded {
 		return present, nil
 	}
-	var kept hostRecord
-	found, err := s.keptAt(ctx, keptHost, sub.listing.Ref, &kept)
-	if !found {
-		return nil, errNotKept
+	kept, err := keptHost.At(ctx, s.store.Scores, sub.listing.Ref, s.now())
+	if !kept.Found {
+		return nil, cmp.Or(err, errNotKept)
 	}
-	return &kept, err
+	return &kept.Value, err
 }
 
 // recallPopulation sets the population of the service's time. The series holds only each day's last census.
 func (s *Service) recallPopulation(ctx context.Context) error {
 	today := store.DayOf(s.now())
-	var counts []store.RevisionCount
-	found, err := s.keptAt(ctx, keptPopulation, "", &counts)
-	if !found {
-		counts, err = s.store.Scores.RevisionsBetween(ctx, today-1, today)
+	kept, err := keptPopulation.At(ctx, s.store.Scores, "", s.now())
+	if err == nil && !kept.Found {
+		kept.Value, err = s.store.Scores.RevisionsBetween(ctx, today-1, today)
 	}
 	if err != nil {
 		return err
 	}
-	return s.setPopulation(ctx, s.now(), counts)
+	return s.setPopulation(ctx, s.now(), kept.Value)
 }
 
 // note says in a sentence what was computed again, and whether it is what was recorded.

@@ -13,6 +13,7 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/score/backtest"
+	"github.com/mcplookout/lookout/score/internal/records"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/store/ledger"
 )
@@ -21,7 +22,7 @@ import (
 const PublishEvery = 24 * time.Hour
 
 // recordUnpublished holds why the latest try gave no figure.
-const recordUnpublished = "unpublished_backtest"
+const recordUnpublished records.Kind[string] = "unpublished_backtest"
 
 // Statement is the signed payload of a quarter's backtest. It holds counts, and names no listing.
 type Statement struct {
@@ -81,8 +82,8 @@ func (s *Service) Backtest(ctx context.Context, log ledger.Log, quarter string) 
 	case none && quarter != "":
 		return published, report.ArgumentError(fmt.Sprintf("no backtest was published in %+.20q; leave the quarter out for the latest", quarter))
 	case none:
-		published.Missing = "This observatory has not looked at its history yet."
-		err = s.readRecord(ctx, recordUnpublished, "", &published.Missing)
+		why, err := recordUnpublished.Get(ctx, s.store.Scores, "")
+		published.Missing = cmp.Or(why, "This observatory has not looked at its history yet.")
 		return published, err
 	case err != nil:
 		return published, err
@@ -104,15 +105,6 @@ func statementOf(stored store.Backtest) (statement *Statement, err error) {
 		return nil, fmt.Errorf("the backtest of %s: %w: %w", stored.Quarter, store.ErrDamaged, err)
 	}
 	return statement, nil
-}
-
-// readRecord reads the latest record of a name, if there is one.
-func (s *Service) readRecord(ctx context.Context, kind, name string, into any) error {
-	stored, err := s.store.Scores.Record(ctx, kind, name)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	return cmp.Or(err, decodeRecord(stored, into))
 }
 
 // Calibration is how the listings of one kind and grade fared in the latest published backtest.

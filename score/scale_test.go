@@ -29,9 +29,8 @@ func BenchmarkCard(b *testing.B) {
 				SELECT 1 + i % 100, observed_at - ($1 - i) * 864000000 / $1, base_id, uuid, outcome, vantage_fault, key_id, record FROM n, runs`, runs)
 			r.refresh()
 			r.days(2, tides)
-			listing := r.listing(tides)
 			for b.Loop() {
-				if card := must(r.Card(b.Context(), listing, BothModels)); card.Grade.Score == nil || card.Grade.Evidence.Successful != runs/100+2 {
+				if card := r.card(tides); card.Grade.Score == nil || card.Grade.Evidence.Successful != runs/100+2 {
 					b.Fatalf("%+v", card.Grade.Evidence)
 				}
 			}
@@ -65,7 +64,7 @@ func BenchmarkRefresh(b *testing.B) {
 				b.StopTimer()
 				r.execute(`INSERT OR REPLACE INTO score_tallies SELECT id, $1 FROM endpoints`, yesterday)
 				b.StartTimer()
-				if pass := r.refresh(); pass.Grade.Scored != listings {
+				if pass := r.covered(); pass.Grade[0].Scored != listings {
 					b.Fatalf("%+v", pass)
 				}
 			}

@@ -108,24 +108,6 @@ type Trust struct {
 	enrich.Provenance
 }
 
-// Card computes a listing's scorecard from the archive as it is now.
-func (s *Service) Card(ctx context.Context, listing store.Listing, models Models) (Card, error) {
-	endpoints, err := s.endpointsOf(ctx, listing)
-	if err != nil {
-		return Card{}, err
-	}
-	return s.cardAt(ctx, listing, endpoints, models)
-}
-
-func (s *Service) cardAt(ctx context.Context, listing store.Listing, endpoints []store.Endpoint, models Models) (Card, error) {
-	subject, card, err := s.compute(ctx, listing, endpoints, models)
-	if err == nil && subject.folded >= worthSaving {
-		// The daily job is behind or never runs. A failure to save only costs the next reader time.
-		_ = s.store.Scores.Put(ctx, store.ScoreBatch{Tallies: subject.encodedTally()})
-	}
-	return card, err
-}
-
 func (s *Service) compute(ctx context.Context, listing store.Listing, endpoints []store.Endpoint, models Models) (subject *subject, card Card, err error) {
 	defer func() {
 		if err != nil {
@@ -135,12 +117,14 @@ func (s *Service) compute(ctx context.Context, listing store.Listing, endpoints 
 	if subject, err = s.gather(ctx, listing, endpoints); err != nil {
 		return nil, card, err
 	}
-	card = Card{ComputedAt: subject.now.UTC().Truncate(time.Second), Notice: notice}
-	if card.Corrections, err = showCorrections(subject.corrections); err != nil {
-		return nil, card, err
-	}
-	for i := range card.Corrections {
-		s.screenNames(&card.Corrections[i].Ref)
+	card = Card{Corrections: []Correction{}, ComputedAt: subject.now.UTC().Truncate(time.Second), Notice: notice}
+	for _, stored := range subject.corrections {
+		correction, err := showCorrection(stored)
+		if err != nil {
+			return nil, card, err
+		}
+		s.screenNames(&correction.Ref)
+		card.Corrections = append(card.Corrections, correction)
 	}
 	if models.Grade && subject.endpoint != nil && !subject.endpoint.IsPackage() { // a package has no uptime
 		if card.Grade, err = s.grade(ctx, subject); err != nil {

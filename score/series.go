@@ -65,10 +65,6 @@ type CoveragePoint struct {
 	Share    float64 `json:"share"`
 }
 
-func coveragePoint(c store.Coverage) CoveragePoint {
-	return CoveragePoint{c.Day.String(), c.Scored, c.Listings, float64(c.Scored) / float64(max(c.Listings, 1))}
-}
-
 // Coverage is each model's coverage by day, oldest first.
 type Coverage struct {
 	Grade []CoveragePoint `json:"grade"`
@@ -81,7 +77,7 @@ func (s *Service) Coverage(ctx context.Context, days int) (coverage Coverage, er
 		points := []CoveragePoint{}
 		series, err := s.store.Scores.CoverageBetween(ctx, version, s.since(days), store.DayOf(s.now()))
 		for _, c := range series {
-			points = append(points, coveragePoint(c))
+			points = append(points, CoveragePoint{c.Day.String(), c.Scored, c.Listings, float64(c.Scored) / float64(max(c.Listings, 1))})
 		}
 		return points, err
 	}

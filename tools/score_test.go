@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/score"
 	"github.com/mcplookout/lookout/score/model"
 	"github.com/mcplookout/lookout/store"
@@ -105,7 +106,7 @@ func TestSeventyDays(t *testing.T) {
 	for ref, want := range recorded {
 		listing := must(c.Store.Listings.ByRef(t.Context(), ref))
 		var kept []int
-		for _, point := range must(scores.History(t.Context(), listing.ID, must(scores.Card(t.Context(), listing, score.BothModels)), 365)).Grade {
+		for _, point := range must(scores.History(t.Context(), listing.ID, must(scores.Lookup(t.Context(), report.New(c.Ledger, report.People), score.Query{Target: ref})).Card, 365)).Grade {
 			kept = append(kept, point.Score)
 		}
 		if len(kept) != 64 || !slices.Equal(kept, want) {

@@ -80,7 +80,7 @@ func (f Facts) lackRecord(ctx context.Context, service string, l lookupState, in
 		f.Lack("no answer from "+service+" is on record for that day", "", inputs...)
 		return nil
 	}
-	standing, err := services.known(ctx, f, service)
+	standing, err := known(ctx, f, services, service)
 	reason := service + " has not been asked yet"
 	switch {
 	case l.Problem != "":
@@ -99,7 +99,7 @@ func (f Facts) lackRecord(ctx context.Context, service string, l lookupState, in
 // DomainAge fills in the days since a domain was registered, or that we have failed to ask.
 func (f Facts) DomainAge(ctx context.Context, domain string, m *model.Measures) error {
 	const input = "age_days"
-	record, err := domains.known(ctx, f, domain)
+	record, err := known(ctx, f, domains, domain)
 	switch {
 	case err != nil:
 		return err
@@ -119,7 +119,7 @@ func (f Facts) DomainAge(ctx context.Context, domain string, m *model.Measures) 
 // listing was joined to a repository, and nil if it names none.
 func (f Facts) Listing(ctx context.Context, listing store.Listing, e *model.TrustEvidence) (*entity.Resolution, error) {
 	s := subjectOf(listing)
-	l, err := links.known(ctx, f, listing.Ref)
+	l, err := known(ctx, f, links, listing.Ref)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (f Facts) repository(ctx context.Context, s subject, l link, e *model.Trust
 		f.Lack("the listing names no repository on GitHub", "", input)
 		return nil, nil
 	}
-	record, err := repositories.known(ctx, f, s.Repository.Key())
+	record, err := known(ctx, f, repositories, s.Repository.Key())
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +192,7 @@ func (f Facts) usage(ctx context.Context, s subject, l link, e *model.TrustEvide
 		return nil
 	}
 	id := cmp.Or(l.Package, l.Disowned, s.packages[0])
-	record, err := packages.known(ctx, f, string(id))
+	record, err := known(ctx, f, packages, string(id))
 	switch {
 	case err != nil:
 		return err

@@ -3,10 +3,10 @@ package enrich
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/mcplookout/lookout/score/enrich/github"
+	"github.com/mcplookout/lookout/score/internal/records"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -53,14 +53,14 @@ func (l *lookupState) redate(at time.Time) {
 }
 
 // put replaces records, and adds their answers to the history.
-func (t table[T]) put(ctx context.Context, scores store.Scores, now time.Time, records map[string]T) error {
+func put[T any](ctx context.Context, scores store.Scores, kind records.Kind[T], now time.Time, byName map[string]T) error {
 	var batch store.ScoreBatch
-	for name, record := range records {
+	for name, record := range byName {
 		data, err := json.Marshal(record)
 		if err != nil {
 			return err
 		}
-		stored := store.ScoreRecord{Kind: string(t), Name: name, Data: data}
+		stored := store.ScoreRecord{Kind: string(kind), Name: name, Data: data}
 		batch.Records = append(batch.Records, stored)
 		if record, ok := any(record).(keepable); ok {
 			answer, at := record.kept(now)
@@ -76,19 +76,13 @@ func (t table[T]) put(ctx context.Context, scores store.Scores, now time.Time, r
 }
 
 // known returns a record as the facts' time knew it, and the zero value if there was none.
-func (t table[T]) known(ctx context.Context, f Facts, name string) (record T, err error) {
+func known[T any](ctx context.Context, f Facts, kind records.Kind[T], name string) (T, error) {
 	if !f.Past {
-		return t.get(ctx, f.Scores, name)
+		return kind.Get(ctx, f.Scores, name)
 	}
-	stored, err := f.Scores.RecordAt(ctx, string(t), name, f.Now)
-	if errors.Is(err, store.ErrNotFound) {
-		return record, nil
+	kept, err := kind.At(ctx, f.Scores, name, f.Now)
+	if lookup, ok := any(&kept.Value).(interface{ redate(time.Time) }); ok {
+		lookup.redate(kept.At)
 	}
-	if err == nil {
-		record, err = t.decode(stored.ScoreRecord)
-	}
-	if lookup, ok := any(&record).(interface{ redate(time.Time) }); ok {
-		lookup.redate(stored.At)
-	}
-	return record, err
+	return kept.Value, err
 }

@@ -70,7 +70,7 @@ func (k *knowledge) relink(ctx context.Context, archive *store.Store, now time.T
 		if l.Dependents > 0 {
 			l.Percentile = percentile(dependents, l.Dependents)
 		}
-		stored, err := links.get(ctx, archive.Scores, s.Ref)
+		stored, err := links.Get(ctx, archive.Scores, s.Ref)
 		if err != nil {
 			return err
 		}
@@ -78,13 +78,13 @@ func (k *knowledge) relink(ctx context.Context, archive *store.Store, now time.T
 			changed[s.Ref] = l
 		}
 		if len(changed) == pageSize {
-			if err := links.put(ctx, archive.Scores, now, changed); err != nil {
+			if err := put(ctx, archive.Scores, links, now, changed); err != nil {
 				return err
 			}
 			clear(changed)
 		}
 	}
-	return links.put(ctx, archive.Scores, now, changed)
+	return put(ctx, archive.Scores, links, now, changed)
 }
 
 // soleClaimants returns the test for a listing whose repository no other names, under any of its names.

@@ -10,6 +10,7 @@ import (
 	"github.com/mcplookout/lookout/score/enrich/depsdev"
 	"github.com/mcplookout/lookout/score/enrich/github"
 	"github.com/mcplookout/lookout/score/enrich/rdap"
+	"github.com/mcplookout/lookout/score/internal/records"
 )
 
 // How long an answer is kept before it is asked for again.
@@ -31,15 +32,15 @@ type dated[T any] interface {
 
 func (l *lookupState) postpone(problem string, until time.Time) { l.Problem, l.DueAt = problem, until }
 
-// saver stores the records of one table. A problem keeps what was known, and puts the next attempt off.
-func saver[T any, P dated[T]](r *round, t table[T], records map[string]T) func(ctx context.Context, name, problem string) error {
+// saver stores the records of one kind. A problem keeps what was known, and puts the next attempt off.
+func saver[T any, P dated[T]](r *round, kind records.Kind[T], byName map[string]T) func(ctx context.Context, name, problem string) error {
 	return func(ctx context.Context, name, problem string) error {
-		record := records[name]
+		record := byName[name]
 		if problem != "" {
 			P(&record).postpone(problem, r.Now().Add(retryAfter))
-			records[name] = record
+			byName[name] = record
 		}
-		return t.put(ctx, r.Store.Scores, r.Now(), map[string]T{name: record})
+		return put(ctx, r.Store.Scores, kind, r.Now(), map[string]T{name: record})
 	}
 }
 

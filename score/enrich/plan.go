@@ -80,13 +80,13 @@ func loadKnowledge(ctx context.Context, archive *store.Store) (k *knowledge, err
 			return nil, err
 		}
 	}
-	if k.repositories, err = repositories.all(ctx, archive.Scores); err != nil {
+	if k.repositories, err = repositories.All(ctx, archive.Scores); err != nil {
 		return nil, err
 	}
-	if k.packages, err = packages.all(ctx, archive.Scores); err != nil {
+	if k.packages, err = packages.All(ctx, archive.Scores); err != nil {
 		return nil, err
 	}
-	k.domains, err = domains.all(ctx, archive.Scores)
+	k.domains, err = domains.All(ctx, archive.Scores)
 	return k, err
 }
 

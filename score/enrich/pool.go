@@ -62,7 +62,7 @@ func (l *pool) run(ctx context.Context, names []string, e lookup) error {
 			return err
 		}
 	}
-	return services.put(ctx, l.Store.Scores, l.Now(), map[string]serviceRecord{l.Service: {At: l.Now(), Problem: l.Problem}})
+	return put(ctx, l.Store.Scores, services, l.Now(), map[string]serviceRecord{l.Service: {At: l.Now(), Problem: l.Problem}})
 }
 
 // server names one of the service's servers, or for "" its main one.
@@ -79,7 +79,7 @@ func (l *pool) visit(ctx context.Context, name string, e lookup) error {
 	}
 	if _, seen := l.closed[server]; !seen {
 		// A rate limit from an earlier round, or another process, may still hold.
-		standing, err := services.get(ctx, l.Store.Scores, server)
+		standing, err := services.Get(ctx, l.Store.Scores, server)
 		if err != nil {
 			return err
 		}
@@ -144,7 +144,7 @@ func (l *pool) close(ctx context.Context, server string, cause error) error {
 		l.Log.Warn().Err(cause).Str("service", l.Service).Msg("leaving a service alone for this round")
 	}
 	l.closed[server], l.Problem = true, standing.Problem
-	return services.put(ctx, l.Store.Scores, l.Now(), map[string]serviceRecord{server: standing})
+	return put(ctx, l.Store.Scores, services, l.Now(), map[string]serviceRecord{server: standing})
 }
 
 // describe words a failure for public answers, which must not show the operator's addresses.

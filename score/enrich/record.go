@@ -1,15 +1,12 @@
 package enrich
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/mcplookout/lookout/score/enrich/depsdev"
 	"github.com/mcplookout/lookout/score/enrich/github"
 	"github.com/mcplookout/lookout/score/entity"
+	"github.com/mcplookout/lookout/score/internal/records"
 	"github.com/mcplookout/lookout/score/model"
 	"github.com/mcplookout/lookout/store"
 )
@@ -105,48 +102,10 @@ type serviceRecord struct {
 	Quota string `json:"quota,omitempty"`
 }
 
-// table is the records of one kind.
-type table[T any] string
-
 const (
-	repositories table[repositoryRecord] = "repository" // by owner/name in lower case
-	packages     table[packageRecord]    = "package"    // by system/name
-	domains      table[domainRecord]     = "domain"
-	services     table[serviceRecord]    = "service"
-	links        table[link]             = "link" // by ref
+	repositories records.Kind[repositoryRecord] = "repository" // by owner/name in lower case
+	packages     records.Kind[packageRecord]    = "package"    // by system/name
+	domains      records.Kind[domainRecord]     = "domain"
+	services     records.Kind[serviceRecord]    = "service"
+	links        records.Kind[link]             = "link" // by ref
 )
-
-// get returns the zero value for a record that is not there.
-func (t table[T]) get(ctx context.Context, scores store.Scores, name string) (record T, err error) {
-	stored, err := scores.Record(ctx, string(t), name)
-	if errors.Is(err, store.ErrNotFound) {
-		return record, nil
-	}
-	if err != nil {
-		return record, err
-	}
-	return t.decode(stored)
-}
-
-func (t table[T]) all(ctx context.Context, scores store.Scores) (map[string]T, error) {
-	records := map[string]T{}
-	for after := ""; ; {
-		page, err := scores.Records(ctx, string(t), after, pageSize)
-		if err != nil || len(page) == 0 {
-			return records, err
-		}
-		for _, stored := range page {
-			if records[stored.Name], err = t.decode(stored); err != nil {
-				return nil, err
-			}
-			after = stored.Name
-		}
-	}
-}
-
-func (t table[T]) decode(stored store.ScoreRecord) (record T, err error) {
-	if err := json.Unmarshal(stored.Data, &record); err != nil {
-		return record, fmt.Errorf("the %s record %q: %w", t, stored.Name, err)
-	}
-	return record, nil
-}
