@@ -16,6 +16,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	json           bool
+	unabridged     bool
 }
 
 // jsonFlag gives a command that prints its --json flag.

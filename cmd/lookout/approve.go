@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/toolset"
 	"github.com/mcplookout/lookout/watch/record"
 )
@@ -32,7 +33,6 @@ type approval struct {
 }
 
 func newApproveCommand(a *app) *cobra.Command {
-	var where archiveFlags
 	cmd := &cobra.Command{
 		Use:   "approve TARGET",
 		Short: "Make the latest complete tool list the baseline",
@@ -41,22 +41,17 @@ run whose list differs fails the matching *_unchanged_vs_approved checks. Read t
 with 'lookout report'. The approval is signed and goes into the log.`,
 		Args: takes(1, 1),
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return where.with(cmd.Context(), func(archive *archive) error {
-			result, err := approve(cmd.Context(), archive, args[0])
-			if err != nil {
-				return err
-			}
-			// The approval stands even if this fails: it stays queued for the next sequencer.
-			if err := archive.ledger.Advance(cmd.Context()); err != nil {
-				fmt.Fprintln(a.stderr, "lookout: the approval is not in the log yet:", err)
-			}
-			return a.print(result, result.writeText)
-		})
-	}
-	where.register(cmd)
-	a.jsonFlag(cmd)
-	return cmd
+	return a.onArchive(cmd, store.Write, func(ctx context.Context, archive *archive, args []string) error {
+		result, err := approve(ctx, archive, args[0])
+		if err != nil {
+			return err
+		}
+		// The approval stands even if this fails: it stays queued for the next sequencer.
+		if err := archive.ledger.Advance(ctx); err != nil {
+			fmt.Fprintln(a.stderr, "lookout: the approval is not in the log yet:", err)
+		}
+		return a.print(result, result.writeText)
+	})
 }
 
 func approve(ctx context.Context, archive *archive, target string) (approval, error) {

@@ -53,6 +53,21 @@ func (f *archiveFlags) dataDir() (string, error) {
 
 func keysDir(dataDir string) string { return filepath.Join(dataDir, store.KeysFolder) }
 
+// archiveWork is what a command does with the open archive.
+type archiveWork func(ctx context.Context, archive *archive, args []string) error
+
+// onArchive makes cmd do its work on the archive, and gives it the flags for that and --json.
+// What can be refused without an archive goes in its PreRunE.
+func (a *app) onArchive(cmd *cobra.Command, access store.Access, work archiveWork) *cobra.Command {
+	var where archiveFlags
+	where.register(cmd)
+	a.jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return where.open(cmd.Context(), access, func(archive *archive) error { return work(cmd.Context(), archive, args) })
+	}
+	return cmd
+}
+
 // with opens the archive, which must exist, and closes it after the work.
 func (f *archiveFlags) with(ctx context.Context, work func(*archive) error) error {
 	return f.open(ctx, store.Write, work)

@@ -9,31 +9,17 @@ import (
 	"github.com/mcplookout/lookout/report"
 )
 
-// askFlags are those of the commands that print a view of the archive.
-type askFlags struct {
-	archiveFlags
-	unabridged bool
+func (a *app) unabridgedFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.unabridged, "unabridged", false, "with --json, show flagged text and do not cut the answer to an agent's size")
 }
 
-func (f *askFlags) register(a *app, cmd *cobra.Command) {
-	f.archiveFlags.register(cmd)
-	a.jsonFlag(cmd)
-}
-
-func (f *askFlags) registerUnabridged(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.unabridged, "unabridged", false, "with --json, show flagged text and do not cut the answer to an agent's size")
-}
-
-// ask opens the archive for a view. JSON is what the MCP tool of the same job gives, since
+// views are for whoever asks. JSON is what the MCP tool of the same job gives, since
 // agents run commands too; text is for a person, and shows what is withheld from them.
-func (f *askFlags) ask(a *app, cmd *cobra.Command, work func(*archive, *report.Views) error) error {
-	return f.read(cmd.Context(), func(opened *archive) error {
-		audience := report.People
-		if a.json && !f.unabridged {
-			audience = report.Agents
-		}
-		return work(opened, report.New(opened.ledger, audience))
-	})
+func (a *app) views(archive *archive) *report.Views {
+	if a.json && !a.unabridged {
+		return report.New(archive.ledger, report.Agents)
+	}
+	return report.New(archive.ledger, report.People)
 }
 
 // printView prints the view of one target. An unknown or ambiguous one is trouble, though its JSON is printed.

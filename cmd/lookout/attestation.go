@@ -3,16 +3,17 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/store"
 )
 
 func newAttestationCommand(a *app) *cobra.Command {
-	var flags askFlags
 	var query report.AttestationQuery
 	var bundleFile string
 	cmd := &cobra.Command{
@@ -25,30 +26,26 @@ Exit status: 2 if there is no envelope, with the reason.`,
   lookout keys > keys.json
   lookout verify --keys keys.json --bundle run.json`,
 		Args: takes(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			query.Target = args[0]
-			return flags.ask(a, cmd, func(opened *archive, views *report.Views) error {
-				view, err := views.Attestation(cmd.Context(), query)
-				if err != nil {
-					return err
-				}
-				if bundleFile != "" && view.Envelope != nil {
-					if err := a.writeBundle(cmd.Context(), opened, view, bundleFile); err != nil || bundleFile == "-" || !a.json {
-						return err
-					}
-				}
-				err = a.printView(view, view.Subject, func(p *term.Printer) { p.Attestation(view, views.Now()) })
-				if err == nil && view.Envelope == nil {
-					return exitStatus(exitTrouble)
-				}
-				return err
-			})
-		},
 	}
 	cmd.Flags().StringVar(&query.RunID, "run-id", "", "the run's `ID`, from a report or a history (default: the latest)")
 	cmd.Flags().StringVar(&bundleFile, "bundle", "", "write the run's bundle to this `FILE`, or with - to standard output")
-	flags.register(a, cmd)
-	return cmd
+	return a.onArchive(cmd, store.Read, func(ctx context.Context, archive *archive, args []string) error {
+		query.Target = args[0]
+		view, err := a.views(archive).Attestation(ctx, query)
+		if err != nil {
+			return err
+		}
+		if bundleFile != "" && view.Envelope != nil {
+			if err := a.writeBundle(ctx, archive, view, bundleFile); err != nil || bundleFile == "-" || !a.json {
+				return err
+			}
+		}
+		err = a.printView(view, view.Subject, func(p *term.Printer) { p.Attestation(view, time.Now()) })
+		if err == nil && view.Envelope == nil {
+			return exitStatus(exitTrouble)
+		}
+		return err
+	})
 }
 
 func (a *app) writeBundle(ctx context.Context, opened *archive, view *report.Attestation, path string) error {

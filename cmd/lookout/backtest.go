@@ -42,7 +42,7 @@ With too little history there is no figure, and the answer says when there can b
 		}
 		var sample backtest.Sample
 		if cmd.Flags().Changed("from") {
-			sample, err = readSample(from, days)
+			sample, err = file.Parse(from, backtest.MaxFile, func(text []byte) (backtest.Sample, error) { return backtest.ParseCSV(text, days) })
 		} else {
 			err = where.with(cmd.Context(), func(archive *archive) (err error) {
 				sample, err = score.New(archive.Store, time.Now).Follow(cmd.Context(), cmp.Or(days, backtest.DefaultHorizon))
@@ -68,18 +68,6 @@ With too little history there is no figure, and the answer says when there can b
 	where.register(cmd)
 	a.jsonFlag(cmd)
 	return cmd
-}
-
-func readSample(path string, horizon int) (backtest.Sample, error) {
-	text, err := file.Read(path, backtest.MaxFile)
-	if err != nil {
-		return backtest.Sample{}, err
-	}
-	sample, err := backtest.ParseCSV(text, horizon)
-	if err != nil {
-		return sample, fmt.Errorf("%s: %w", file.Name(path), err)
-	}
-	return sample, nil
 }
 
 // backtestPublisher signs each quarter's backtest, for serve. It contacts nobody, so it is always on.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,6 @@ import (
 )
 
 func newBackupCommand(a *app) *cobra.Command {
-	var where archiveFlags
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Save the SQLite archive and the key ring, even while serving",
@@ -23,7 +23,7 @@ The file holds the private keys: keep it as secret as they are. 'lookout restore
 		Example: "  lookout backup /mnt/backups/lookout-$(date +%F).tar.gz",
 		Args:    takes(1, 1),
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
 		if args[0] == "-" {
 			return errors.New("a backup cannot go to standard output; name a file")
 		}
@@ -31,22 +31,20 @@ The file holds the private keys: keep it as secret as they are. 'lookout restore
 		if info, err := os.Stat(args[0]); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
 			return fmt.Errorf("%s exists, and a backup replaces nothing; name a new file", args[0])
 		}
-		return where.open(cmd.Context(), store.Copy, func(archive *archive) error {
-			summary, err := store.WriteBackup(cmd.Context(), archive.Store, archive.dir, args[0])
-			if err != nil {
-				return err
-			}
-			if !slices.Contains(summary.Files, store.KeysFolder+"/keys.json") {
-				fmt.Fprintf(a.stderr, "lookout: there is no key ring in %s, so the backup has none\n", keysDir(archive.dir))
-			}
-			return a.print(summary, func(w io.Writer) {
-				fmt.Fprintf(w, "Wrote %s (%s bytes). It holds the private keys: keep it secret.\n", summary.File, text.Number(int(summary.Bytes)))
-			})
-		})
+		return nil
 	}
-	where.register(cmd)
-	a.jsonFlag(cmd)
-	return cmd
+	return a.onArchive(cmd, store.Copy, func(ctx context.Context, archive *archive, args []string) error {
+		summary, err := store.WriteBackup(ctx, archive.Store, archive.dir, args[0])
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(summary.Files, store.KeysFolder+"/keys.json") {
+			fmt.Fprintf(a.stderr, "lookout: there is no key ring in %s, so the backup has none\n", keysDir(archive.dir))
+		}
+		return a.print(summary, func(w io.Writer) {
+			fmt.Fprintf(w, "Wrote %s (%s bytes). It holds the private keys: keep it secret.\n", summary.File, text.Number(int(summary.Bytes)))
+		})
+	})
 }
 
 func newRestoreCommand(a *app) *cobra.Command {

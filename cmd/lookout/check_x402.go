@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/netguard"
 	"github.com/mcplookout/lookout/internal/redact"
+	"github.com/mcplookout/lookout/probe/x402"
 	"github.com/mcplookout/lookout/probe/x402/unpaid"
 )
 
@@ -36,13 +36,13 @@ func (a *app) checkX402(cmd *cobra.Command, flags checkFlags, args []string) err
 	if err != nil {
 		return err
 	}
-	began := time.Now().UTC().Truncate(time.Second)
-	result, err := unpaid.RunOne(cmd.Context(), args[0], flags.method, netguard.UserAgent(""))
+	seen, err := unpaid.ProbeOne(cmd.Context(), args[0], flags.method, netguard.UserAgent(""))
 	if err != nil {
 		return err
 	}
+	result := x402.Judge(seen).Results[0]
 	result.URL = redact.RecordedURL(address)
-	challenge := term.Challenge{Target: result.URL, ObservedAt: began, Result: result, Message: result.Reason.Message()}
+	challenge := term.Challenge{Target: result.URL, ObservedAt: seen.ObservedAt, Result: result, Message: result.Reason.Message()}
 	switch err := a.print(challenge, func(w io.Writer) { term.New(w).Challenge(challenge) }); {
 	case err != nil || result.Valid():
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,13 +12,11 @@ import (
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/score"
+	"github.com/mcplookout/lookout/store"
 )
 
 func newCorrectCommand(a *app) *cobra.Command {
-	var (
-		where  archiveFlags
-		appeal score.Appeal
-	)
+	var appeal score.Appeal
 	cmd := &cobra.Command{
 		Use:   "correct TARGET --statement TEXT --evidence TEXT",
 		Short: "Record an accepted correction, for good",
@@ -29,31 +28,28 @@ A run named by --exclude-run stays in the archive and counts toward the floor, b
     --statement "This run hit our own proxy's block page." --evidence https://status.example.org/41`,
 		Args: takes(1, 1),
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if appeal.Statement == "" || appeal.Evidence == "" {
 			return fmt.Errorf("a correction needs both --statement and --evidence; usage: %s", cmd.UseLine())
 		}
 		if cmd.Flags().Changed("exclude-run") && strings.TrimSpace(appeal.ExcludeRun) == "" {
 			return errors.New("--exclude-run is empty, and a correction cannot be taken back; give a run's id, or leave the flag out")
 		}
-		ctx := cmd.Context()
-		return where.with(ctx, func(archive *archive) error {
-			target, err := archive.resolve(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			correction, err := score.New(archive.Store, time.Now).Correct(ctx, archive.ledger, target.Listing, appeal)
-			if err != nil {
-				return err
-			}
-			return a.print(correction, func(w io.Writer) { term.New(w).Correction(correction.Correction) })
-		})
+		return nil
 	}
 	cmd.Flags().StringVar(&appeal.Statement, "statement", "", "what was wrong, as `TEXT` of up to 1,000 characters")
 	cmd.Flags().StringVar(&appeal.Evidence, "evidence", "", "what shows it, as `TEXT` or a link")
 	cmd.Flags().StringVar(&appeal.ExcludeRun, "exclude-run", "", "leave the run with this `ID` out of scores")
 	cmd.Flags().StringVar(&appeal.By, "by", "operator", "the `NAME` of who accepted it")
-	where.register(cmd)
-	a.jsonFlag(cmd)
-	return cmd
+	return a.onArchive(cmd, store.Write, func(ctx context.Context, archive *archive, args []string) error {
+		target, err := archive.resolve(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		correction, err := score.New(archive.Store, time.Now).Correct(ctx, archive.ledger, target.Listing, appeal)
+		if err != nil {
+			return err
+		}
+		return a.print(correction, func(w io.Writer) { term.New(w).Correction(correction.Correction) })
+	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -8,11 +9,11 @@ import (
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/text"
+	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/store/fsck"
 )
 
 func newFsckCommand(a *app) *cobra.Command {
-	var where archiveFlags
 	cmd := &cobra.Command{
 		Use:   "fsck",
 		Short: "Audit the whole archive, and name what is damaged",
@@ -23,27 +24,17 @@ It changes nothing, and can run beside 'lookout serve'.
 Exit status: 0 sound, 1 damaged, 2 could not finish.`,
 		Args: takes(0, 0),
 	}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return where.read(cmd.Context(), func(archive *archive) error {
-			bar := a.progress("auditing", -1)
-			report, err := fsck.Run(cmd.Context(), archive.Store, archive.ledger.Ring, func(done, total int64) {
-				if total != bar.GetMax64() {
-					bar.ChangeMax64(total)
-				}
-				_ = bar.Set64(done)
-			})
-			if _ = bar.Finish(); err != nil {
-				return err
-			}
-			if err := a.print(report, func(w io.Writer) { printFsck(w, report) }); err != nil || report.Sound {
-				return err
-			}
-			return exitStatus(exitFinding)
-		})
-	}
-	where.register(cmd)
-	a.jsonFlag(cmd)
-	return cmd
+	return a.onArchive(cmd, store.Read, func(ctx context.Context, archive *archive, _ []string) error {
+		advance, finish := a.counter("auditing")
+		report, err := fsck.Run(ctx, archive.Store, archive.ledger.Ring, advance)
+		if finish(); err != nil {
+			return err
+		}
+		if err := a.print(report, func(w io.Writer) { printFsck(w, report) }); err != nil || report.Sound {
+			return err
+		}
+		return exitStatus(exitFinding)
+	})
 }
 
 func printFsck(w io.Writer, report *fsck.Report) {

@@ -41,53 +41,48 @@ type listRow struct {
 }
 
 func newListCommand(a *app) *cobra.Command {
-	var where archiveFlags
 	var source string
 	var all bool
 	cmd := &cobra.Command{Use: "list", Short: "List what is watched", Args: takes(0, 0)}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if !slices.Contains([]store.Source{"", store.SourceOperator, store.SourceSelf, store.SourceRegistry, store.SourceBazaar}, store.Source(source)) {
 			return fmt.Errorf("there is no source %q; use operator, self, registry or bazaar", source)
 		}
-		return where.read(cmd.Context(), func(archive *archive) error {
-			rows, err := listRows(cmd.Context(), archive, store.Source(source), all)
-			if err != nil {
-				return err
-			}
-			return a.print(listed{rows}, func(w io.Writer) { printList(term.New(w), rows, source) })
-		})
+		return nil
 	}
 	cmd.Flags().StringVar(&source, "source", "", "list only one `SOURCE`: operator (what you track), self, registry or bazaar")
 	cmd.Flags().BoolVar(&all, "all", false, "also list what is untracked, deleted or gone")
-	where.register(cmd)
-	a.jsonFlag(cmd)
-	return cmd
+	return a.onArchive(cmd, store.Read, func(ctx context.Context, archive *archive, _ []string) error {
+		rows, err := listRows(ctx, archive, store.Source(source), all)
+		if err != nil {
+			return err
+		}
+		return a.print(listed{rows}, func(w io.Writer) { printList(term.New(w), rows, source) })
+	})
 }
 
 func listRows(ctx context.Context, archive *archive, source store.Source, all bool) ([]listRow, error) {
 	rows := []listRow{}
-	for page := (store.ListingPage{Source: source, Limit: 1000}); ; {
-		listings, err := archive.Listings.Page(ctx, page)
-		if err != nil || len(listings) == 0 {
-			return rows, err
+	for l, err := range archive.Listings.Each(ctx, source) {
+		if err != nil {
+			return nil, err
 		}
-		for _, l := range listings {
-			if page.After = l.Ref; !all && !l.Status.Listed() {
-				continue
-			}
-			endpoints, err := archive.Endpoints.OfListing(ctx, l.ID)
-			if err != nil {
-				return nil, err
-			}
-			row := listRow{Ref: l.Ref, Kind: l.Kind, Source: l.Source, Status: l.Status, Seen: "nothing to probe"}
-			if len(endpoints) == 0 {
-				rows = append(rows, row)
-			}
-			for _, e := range endpoints {
-				rows = append(rows, row.of(e))
-			}
+		if !all && !l.Status.Listed() {
+			continue
+		}
+		endpoints, err := archive.Endpoints.OfListing(ctx, l.ID)
+		if err != nil {
+			return nil, err
+		}
+		row := listRow{Ref: l.Ref, Kind: l.Kind, Source: l.Source, Status: l.Status, Seen: "nothing to probe"}
+		if len(endpoints) == 0 {
+			rows = append(rows, row)
+		}
+		for _, e := range endpoints {
+			rows = append(rows, row.of(e))
 		}
 	}
+	return rows, nil
 }
 
 func (row listRow) of(e store.Endpoint) listRow {

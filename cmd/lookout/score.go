@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
-	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/score"
 	"github.com/mcplookout/lookout/score/model"
 	"github.com/mcplookout/lookout/store"
@@ -22,7 +21,7 @@ const maxEvidenceFile = 1 << 20
 
 func newScoreCommand(a *app) *cobra.Command {
 	var (
-		where              askFlags
+		where              archiveFlags
 		query              score.Query
 		evidence, list, at string
 		limit, offset      int
@@ -51,12 +50,7 @@ listing. A score is not a probability, an audit, an endorsement or advice.
 			return where.read(ctx, func(archive *archive) error { return a.showRanking(ctx, archive, list, offset, limit) })
 		case len(args) == 1 && evidence == "" && list == "":
 			query.Target = args[0]
-			if cmd.Flags().Changed("at") {
-				return where.ask(a, cmd, func(archive *archive, views *report.Views) error {
-					return a.showPastScore(ctx, archive, views, query, at)
-				})
-			}
-			return where.ask(a, cmd, func(archive *archive, views *report.Views) error { return a.showScore(ctx, archive, views, query) })
+			return where.read(ctx, func(archive *archive) error { return a.showScore(cmd, archive, query, at) })
 		}
 		return fmt.Errorf("give one of a target, --evidence and --list; usage: %s", cmd.UseLine())
 	}
@@ -66,25 +60,22 @@ listing. A score is not a probability, an audit, an endorsement or advice.
 	cmd.Flags().StringVar(&list, "list", "", "show a ranked `LIST`: mcp, x402 or trust")
 	cmd.Flags().IntVar(&limit, "limit", 25, "how many entries of the list to show, at most 100")
 	cmd.Flags().IntVar(&offset, "offset", 0, "how many entries of the list to skip")
-	where.register(a, cmd)
-	where.registerUnabridged(cmd)
+	where.register(cmd)
+	a.jsonFlag(cmd)
+	a.unabridgedFlag(cmd)
 	return cmd
 }
 
-func (a *app) showScore(ctx context.Context, archive *archive, views *report.Views, query score.Query) error {
-	answer, err := score.New(archive.Store, time.Now).Lookup(ctx, views, query)
-	if err != nil {
-		return err
+func (a *app) showScore(cmd *cobra.Command, archive *archive, query score.Query, at string) (err error) {
+	scores, answer := score.New(archive.Store, time.Now), new(score.Answer)
+	switch day, notADate := store.ParseDay(at); {
+	case !cmd.Flags().Changed("at"):
+		answer, err = scores.Lookup(cmd.Context(), a.views(archive), query)
+	case notADate != nil:
+		err = fmt.Errorf("--at takes a date such as 2026-09-30, not %+.40q", at)
+	default:
+		answer, err = scores.LookupAt(cmd.Context(), a.views(archive), query, day)
 	}
-	return a.printView(answer, answer.Subject, func(p *term.Printer) { p.Scorecard(answer, views.Now()) })
-}
-
-func (a *app) showPastScore(ctx context.Context, archive *archive, views *report.Views, query score.Query, at string) error {
-	day, err := store.ParseDay(at)
-	if err != nil {
-		return fmt.Errorf("--at takes a date such as 2026-09-30, not %+.40q", at)
-	}
-	answer, err := score.New(archive.Store, time.Now).LookupAt(ctx, views, query, day)
 	if err != nil {
 		return err
 	}
@@ -119,13 +110,9 @@ func (a *app) recompute(path, modelName string) error {
 	if err != nil {
 		return err
 	}
-	text, err := file.Read(path, maxEvidenceFile)
+	evidence, err := file.Parse(path, maxEvidenceFile, model.ParseEvidence)
 	if err != nil {
 		return err
-	}
-	evidence, err := model.ParseEvidence(text)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file.Name(path), err)
 	}
 	var card score.Card
 	var result any

@@ -81,13 +81,13 @@ func (a *app) syncAll(ctx context.Context, sources []*source, with syncing) erro
 func (a *app) syncOne(ctx context.Context, s *source, with syncing) (result syncResult, err error) {
 	for waited := false; ; waited = true {
 		err = with.archive.Jobs.RunPeriodic(ctx, s.name, time.Now(), func(ctx context.Context) (err error) {
-			bar := a.progress(s.name, -1)
-			defer bar.Finish() //nolint:errcheck // it only clears the line
+			advance, finish := a.counter(s.name)
+			defer finish()
 			with.progress = func(done, total int) {
 				if total > 0 { // an estimate, which the bar must not reach before the end
-					bar.ChangeMax(max(total, done+1))
+					total = max(total, done+1)
 				}
-				_ = bar.Set(done)
+				advance(int64(done), int64(total))
 			}
 			result, err = s.sync(ctx, with)
 			return err

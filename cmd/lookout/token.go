@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -23,40 +24,34 @@ and the API, or paste it at /sign-in. Only its hash is stored.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	var where archiveFlags
-	add := func(use, short string, arguments int, run func(*cobra.Command, []string) error) {
-		sub := &cobra.Command{Use: use, Short: short, Args: takes(arguments, arguments), RunE: run}
-		where.register(sub)
-		a.jsonFlag(sub)
-		cmd.AddCommand(sub)
-	}
-	add("create NAME", "Make a token, and print it once", 1, func(cmd *cobra.Command, args []string) error {
+	create := &cobra.Command{Use: "create NAME", Short: "Make a token, and print it once", Args: takes(1, 1)}
+	create.PreRunE = func(_ *cobra.Command, args []string) error {
 		if !regexp.MustCompile(`^[\w.@/-]{1,64}$`).MatchString(args[0]) {
 			return errors.New("a token's name has up to 64 letters, digits, dots, hyphens, underscores, slashes and @")
 		}
-		return where.create(cmd.Context(), func(archive *archive) error { return a.createToken(cmd, archive, args[0]) })
-	})
-	add("list", "List the tokens' names", 0, func(cmd *cobra.Command, _ []string) error {
-		return where.read(cmd.Context(), func(archive *archive) error { return a.listTokens(cmd, archive) })
-	})
-	add("revoke NAME", "End a token at once", 1, func(cmd *cobra.Command, args []string) error {
-		return where.with(cmd.Context(), func(archive *archive) error {
-			if err := archive.Tokens.Revoke(cmd.Context(), args[0]); errors.Is(err, store.ErrNotFound) {
-				return errors.New("there is no token of that name; see 'lookout token list'")
-			} else if err != nil {
-				return err
-			}
-			return a.print(map[string]string{"revoked": args[0]}, func(w io.Writer) { fmt.Fprintf(w, "Revoked %s.\n", args[0]) })
-		})
-	})
+		return nil
+	}
+	cmd.AddCommand(
+		a.onArchive(create, store.Create, a.createToken),
+		a.onArchive(&cobra.Command{Use: "list", Short: "List the tokens' names", Args: takes(0, 0)}, store.Read, a.listTokens),
+		a.onArchive(&cobra.Command{Use: "revoke NAME", Short: "End a token at once", Args: takes(1, 1)}, store.Write, a.revokeToken))
 	return cmd
 }
 
-func (a *app) createToken(cmd *cobra.Command, archive *archive, name string) error {
-	token := store.Token{Name: name, CreatedAt: time.Now().UTC().Truncate(time.Second)}
-	secret, err := archive.Tokens.Create(cmd.Context(), token)
+func (a *app) revokeToken(ctx context.Context, archive *archive, args []string) error {
+	if err := archive.Tokens.Revoke(ctx, args[0]); errors.Is(err, store.ErrNotFound) {
+		return errors.New("there is no token of that name; see 'lookout token list'")
+	} else if err != nil {
+		return err
+	}
+	return a.print(map[string]string{"revoked": args[0]}, func(w io.Writer) { fmt.Fprintf(w, "Revoked %s.\n", args[0]) })
+}
+
+func (a *app) createToken(ctx context.Context, archive *archive, args []string) error {
+	token := store.Token{Name: args[0], CreatedAt: time.Now().UTC().Truncate(time.Second)}
+	secret, err := archive.Tokens.Create(ctx, token)
 	if errors.Is(err, store.ErrTokenExists) {
-		return fmt.Errorf("there is a token named %s; revoke it first, or choose another name", name)
+		return fmt.Errorf("there is a token named %s; revoke it first, or choose another name", token.Name)
 	} else if err != nil {
 		return err
 	}
@@ -69,8 +64,8 @@ func (a *app) createToken(cmd *cobra.Command, archive *archive, name string) err
 	})
 }
 
-func (a *app) listTokens(cmd *cobra.Command, archive *archive) error {
-	tokens, err := archive.Tokens.List(cmd.Context())
+func (a *app) listTokens(ctx context.Context, archive *archive, _ []string) error {
+	tokens, err := archive.Tokens.List(ctx)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -63,15 +62,7 @@ version, or the run was judged by another version of the checks, from which this
 }
 
 func readKeyDocument(path string) (*keys.Document, error) {
-	text, err := file.Read(path, maxKeyDocumentBytes)
-	if err != nil {
-		return nil, err
-	}
-	document, err := keys.ParseDocument(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name(path), err)
-	}
-	return document, nil
+	return file.Parse(path, maxKeyDocumentBytes, keys.ParseDocument)
 }
 
 func verifyFile(keysFile, path string, isBundle bool) (*replay.Result, error) {
@@ -81,22 +72,20 @@ func verifyFile(keysFile, path string, isBundle bool) (*replay.Result, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	text, err := file.Read(path, replay.MaxFileBytes)
-	if err != nil {
-		return nil, err
-	}
-	if isBundle {
-		bundle, err := replay.ParseBundle(text)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name(path), err)
+	return file.Parse(path, replay.MaxFileBytes, func(text []byte) (*replay.Result, error) {
+		if isBundle {
+			bundle, err := replay.ParseBundle(text)
+			if err != nil {
+				return nil, err
+			}
+			return replay.VerifyBundle(bundle, document), nil
 		}
-		return replay.VerifyBundle(bundle, document), nil
-	}
-	envelope, proof, err := replay.ParseEnvelope(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name(path), err)
-	}
-	return replay.VerifyEnvelope(envelope, proof, document), nil
+		envelope, proof, err := replay.ParseEnvelope(text)
+		if err != nil {
+			return nil, err
+		}
+		return replay.VerifyEnvelope(envelope, proof, document), nil
+	})
 }
 
 func printVerification(w io.Writer, result *replay.Result) {

@@ -30,6 +30,18 @@ func Read(path string, limit int64) ([]byte, error) {
 	return nil, fmt.Errorf("reading %s: %w", Name(path), err)
 }
 
+// Parse hands the text that Read gives to parse, whose error then names the file too.
+func Parse[T any](path string, limit int64, parse func([]byte) (T, error)) (parsed T, err error) {
+	text, err := Read(path, limit)
+	if err != nil {
+		return parsed, err
+	}
+	if parsed, err = parse(text); err != nil {
+		err = fmt.Errorf("%s: %w", Name(path), err)
+	}
+	return parsed, err
+}
+
 // Name is what a message calls the file at path.
 func Name(path string) string {
 	if path == Stdin {

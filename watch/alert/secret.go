@@ -43,15 +43,7 @@ func KeptSecret(path string) (Secret, error) {
 			return nil, fmt.Errorf("making the webhook secret: %w", err)
 		}
 	}
-	text, err := file.Read(path, maxSecretFile)
-	if err != nil {
-		return nil, err
-	}
-	secret, err := ParseSecret(string(text))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return secret, nil
+	return file.Parse(path, maxSecretFile, func(text []byte) (Secret, error) { return ParseSecret(string(text)) })
 }
 
 // makeSecret holds a lock, so that processes that start together end up with one secret.

@@ -189,16 +189,7 @@ func (c *cycle) withoutTrust() *cycle {
 	return &guarded
 }
 
-// RunOne asks once for a resource that a user named, whose origin may therefore be loopback or private.
-func RunOne(ctx context.Context, rawURL, method, userAgent string) (x402.Result, error) {
-	seen, err := ProbeOne(ctx, rawURL, method, userAgent)
-	if err != nil {
-		return x402.Result{}, err
-	}
-	return x402.Judge(seen).Results[0], nil
-}
-
-// ProbeOne returns the observation that RunOne judges.
+// ProbeOne asks once for a resource that a user named, whose origin may therefore be loopback or private.
 func ProbeOne(ctx context.Context, rawURL, method, userAgent string) (*x402.Observation, error) {
 	resource, u, err := ParseResource(rawURL, method)
 	if err != nil {
