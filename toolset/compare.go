@@ -94,10 +94,7 @@ func Compare(before, after *List) (Comparison, error) {
 			}
 			continue
 		}
-		found, gaps, err := compareViews(cmp.Or(was, before), is, h)
-		if err != nil {
-			return Comparison{}, err
-		}
+		found, gaps := compareViews(cmp.Or(was, before), is, h)
 		// A second view that nobody saw before may have differed from the first all along.
 		if was == nil && wasStatus != refused && is != after && !is.Alike(after) {
 			found, gaps = nil, addUnpinned(gaps, found, h)
@@ -131,19 +128,15 @@ func addUnpinned(gaps []Gap, changes []Change, h Handshake) []Gap {
 	return gaps
 }
 
-func compareViews(before, after *List, h Handshake) (changes []Change, gaps []Gap, err error) {
+func compareViews(before, after *List, h Handshake) (changes []Change, gaps []Gap) {
 	d := newDiffer(before, after)
 	if before.Fingerprints().Surface.Digest != after.Fingerprints().Surface.Digest {
-		if err := d.surfaces(before, after); err != nil {
-			return nil, nil, err
-		}
+		d.surfaces(before, after)
 	}
 	for _, part := range promptParts {
 		switch was, is := before.statusOf(part), after.statusOf(part); {
 		case was == read && is == read:
-			if err := d.entries(part, before.examined().shown[part].texts, after.examined().shown[part].texts); err != nil {
-				return nil, nil, err
-			}
+			d.entries(part, before.examined().shown[part].texts, after.examined().shown[part].texts)
 		case was == unrecorded || is == unrecorded:
 			if was == unread || is == unread || len(before.Entries(part))+len(after.Entries(part)) > 0 {
 				gaps = append(gaps, Gap{part, h, NotRecorded})
@@ -157,7 +150,7 @@ func compareViews(before, after *List, h Handshake) (changes []Change, gaps []Ga
 	for i := range d.changes {
 		d.changes[i].Handshake = h
 	}
-	return d.changes, gaps, nil
+	return d.changes, gaps
 }
 
 // merge joins what was found under each handshake. What was found under both is given once, and

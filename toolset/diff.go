@@ -28,9 +28,7 @@ func Diff(before, after *List) ([]Change, error) {
 		return nil, err
 	}
 	d := newDiffer(before, after)
-	if err := d.surfaces(before, after); err != nil {
-		return nil, err
-	}
+	d.surfaces(before, after)
 	return d.changes, nil
 }
 
@@ -54,16 +52,14 @@ func newDiffer(before, after *List) *differ {
 	return &differ{changes: []Change{}, room: len(before.saved) + len(after.saved) + spareBytes}
 }
 
-func (d *differ) surfaces(before, after *List) error {
+func (d *differ) surfaces(before, after *List) {
 	was, is := before.examined(), after.examined()
 	if before.InstructionsKnown() && after.InstructionsKnown() {
 		d.instructions(was.instructions, is.instructions)
 	}
-	pairs, err := pairTools(was.shown[Tools].texts, is.shown[Tools].texts)
-	for _, pair := range pairs {
+	for _, pair := range pairTools(was.shown[Tools].texts, is.shown[Tools].texts) {
 		d.compareTool(pair)
 	}
-	return err
 }
 
 type differ struct {

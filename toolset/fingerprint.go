@@ -78,10 +78,7 @@ func (a *byName) fingerprint() Fingerprint {
 		return Fingerprint{Err: a.err}
 	}
 	slices.SortFunc(a.elements, func(a, b namedText) int {
-		if order := canon.CompareUTF16(a.name, b.name); order != 0 {
-			return order
-		}
-		return canon.CompareUTF16(a.text, b.text)
+		return cmp.Or(canon.CompareUTF16(a.name, b.name), canon.CompareUTF16(a.text, b.text))
 	})
 	texts := make([][]byte, len(a.elements))
 	for i, e := range a.elements {

@@ -2,7 +2,6 @@ package toolset
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,7 +26,7 @@ func (p toolPair) name() string {
 
 func nameOf(tool canon.Value) string { return tool.Get("name").Text() }
 
-func pairTools(before, after [][]byte) ([]toolPair, error) {
+func pairTools(before, after [][]byte) []toolPair {
 	return pairEntries(before, after, func(m *matcher) {
 		// Among tools of one name, first pair those that share something more.
 		m.matchBy([]string{"name", "inputSchema"}, []string{"name", "description"}, []string{"name"})
@@ -37,17 +36,9 @@ func pairTools(before, after [][]byte) ([]toolPair, error) {
 
 // pairEntries works out which entry became which, leaving out those that stayed the same.
 // The result does not depend on the order of either list.
-func pairEntries(before, after [][]byte, match func(*matcher)) ([]toolPair, error) {
+func pairEntries(before, after [][]byte, match func(*matcher)) []toolPair {
 	before, after = slices.SortedFunc(slices.Values(before), bytes.Compare), slices.SortedFunc(slices.Values(after), bytes.Compare)
-	removed, err := toolsNotIn(before, after)
-	if err != nil {
-		return nil, err
-	}
-	added, err := toolsNotIn(after, before)
-	if err != nil {
-		return nil, err
-	}
-	m := matcher{removed: removed, added: added}
+	m := matcher{removed: toolsNotIn(before, after), added: toolsNotIn(after, before)}
 	match(&m)
 	for _, tool := range m.added {
 		m.pairs = append(m.pairs, toolPair{Pair: canon.Pair{After: tool}})
@@ -57,11 +48,11 @@ func pairEntries(before, after [][]byte, match func(*matcher)) ([]toolPair, erro
 		m.pairs = append(m.pairs, toolPair{canon.Pair{Before: tool}, remains})
 	}
 	slices.SortStableFunc(m.pairs, func(a, b toolPair) int { return strings.Compare(a.name(), b.name()) })
-	return m.pairs, nil
+	return m.pairs
 }
 
 // toolsNotIn parses the tools that have no copy of their own among the others. Both are sorted.
-func toolsNotIn(tools, others [][]byte) ([]canon.Value, error) {
+func toolsNotIn(tools, others [][]byte) []canon.Value {
 	var rest []canon.Value
 	for _, text := range tools {
 		i, found := slices.BinarySearchFunc(others, text, bytes.Compare)
@@ -69,13 +60,10 @@ func toolsNotIn(tools, others [][]byte) ([]canon.Value, error) {
 			others = others[1:]
 			continue
 		}
-		tool, err := canon.Parse(text)
-		if err != nil {
-			return nil, fmt.Errorf("reading a tool's canonical text: %w", err)
-		}
+		tool, _ := canon.Parse(text) // it is canonical: a part that has no such form is not compared
 		rest = append(rest, tool.Folded())
 	}
-	return rest, nil
+	return rest
 }
 
 // identity is the text of one or two fields that tools must share to be paired. The zero value pairs none.

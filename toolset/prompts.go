@@ -8,8 +8,8 @@ import (
 )
 
 // entries compares the prompts, or the resource templates, of two views.
-func (d *differ) entries(part Part, before, after [][]byte) error {
-	pairs, err := pairEntries(before, after, func(m *matcher) {
+func (d *differ) entries(part Part, before, after [][]byte) {
+	pairs := pairEntries(before, after, func(m *matcher) {
 		m.matchBy([]string{"name", "uriTemplate"}, []string{"name"})
 		if part == Templates {
 			m.matchBy([]string{"uriTemplate"})
@@ -31,7 +31,6 @@ func (d *differ) entries(part Part, before, after [][]byte) error {
 			d.fields(changed, pair.Pair, "")
 		}
 	}
-	return err
 }
 
 // fields compares an entry, or at a path one of its arguments, field by field.
