@@ -133,26 +133,19 @@ func (s *Service) rerank(ctx context.Context, listing store.Listing, endpointID 
 }
 
 func (s *Service) runToExclude(ctx context.Context, listing store.Listing, runID string) (store.Run, error) {
-	endpoints, err := s.store.Endpoints.OfListing(ctx, listing.ID)
+	endpoints, err := s.everyEndpointOf(ctx, listing)
 	if err != nil {
 		return store.Run{}, err
 	}
-	ids, err := s.store.Endpoints.FormerOf(ctx, listing.ID, formerEndpointsSearched)
-	if err != nil {
-		return store.Run{}, err
-	}
-	for _, endpoint := range endpoints {
-		ids = append(ids, endpoint.ID)
-	}
-	for _, id := range ids {
-		run, err := s.store.Runs.ByID(ctx, id, runID)
+	for _, e := range endpoints {
+		run, err := s.store.Runs.ByID(ctx, e.ID, runID)
 		if errors.Is(err, store.ErrNotFound) {
 			continue
 		}
 		if err != nil {
 			return run, err
 		}
-		earlier, err := s.store.Corrections.Of(ctx, listing.ID, id)
+		earlier, err := s.store.Corrections.Of(ctx, listing.ID, e.ID)
 		if slices.ContainsFunc(earlier, func(c store.Correction) bool { return c.RunID == run.ID }) {
 			err = fmt.Errorf("run %s is excluded already", run.ID)
 		}

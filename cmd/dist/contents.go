@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// file is one member of an archive. Its name has slashes.
+// file is one entry of an archive. Its name has slashes.
 type file struct {
 	name    string
 	mode    fs.FileMode

@@ -40,11 +40,11 @@ func packZip(folder string, files []file, date time.Time) ([]byte, error) {
 	for _, f := range byName(files) {
 		header := &zip.FileHeader{Name: folder + "/" + f.name, Method: zip.Deflate, Modified: date}
 		header.SetMode(f.mode)
-		member, err := archive.CreateHeader(header)
+		entry, err := archive.CreateHeader(header)
 		if err != nil {
 			return nil, err
 		}
-		if _, err := member.Write(f.content); err != nil {
+		if _, err := entry.Write(f.content); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+
+	"github.com/mcplookout/lookout/internal/text"
 )
 
 // app is what every command shares. Results go to stdout; logs and progress go to stderr.
@@ -24,12 +26,12 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
 }
 
-// print writes a result as JSON under --json, and through text otherwise.
-func (a *app) print(result any, text func(w io.Writer)) error {
+// print writes a result as JSON under --json, and through words otherwise.
+func (a *app) print(result any, words func(w io.Writer)) error {
 	if a.json {
 		return a.printJSON(result)
 	}
-	text(a.stdout)
+	words(a.stdout)
 	return nil
 }
 
@@ -40,6 +42,6 @@ func (a *app) printJSON(result any) error {
 	if err := encoder.Encode(result); err != nil {
 		return err
 	}
-	_, err := a.stdout.Write(indented(compact.Bytes()))
+	_, err := a.stdout.Write(text.Indent(compact.Bytes(), maxListFile))
 	return err
 }

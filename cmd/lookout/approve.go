@@ -41,41 +41,36 @@ run whose list differs fails the matching *_unchanged_vs_approved checks. Read t
 with 'lookout report'. The approval is signed and goes into the log.`,
 		Args: takes(1, 1),
 	}
-	return a.onArchive(cmd, store.Write, func(ctx context.Context, archive *archive, args []string) error {
-		result, err := approve(ctx, archive, args[0])
-		if err != nil {
-			return err
-		}
-		// The approval stands even if this fails: it stays queued for the next sequencer.
-		if err := archive.ledger.Advance(ctx); err != nil {
-			fmt.Fprintln(a.stderr, "lookout: the approval is not in the log yet:", err)
-		}
-		return a.print(result, result.writeText)
-	})
+	return a.onArchive(cmd, store.Write, a.approve)
 }
 
-func approve(ctx context.Context, archive *archive, target string) (approval, error) {
-	resolution, err := archive.resolve(ctx, target)
+func (a *app) approve(ctx context.Context, archive *archive, args []string) error {
+	resolution, err := archive.resolve(ctx, args[0])
 	if err != nil {
-		return approval{}, err
+		return err
 	}
 	ref := text.Line(resolution.Listing.Ref, 200)
 	if len(resolution.Endpoints) == 0 {
-		return approval{}, fmt.Errorf("%s has no endpoint, so there is no tool list to approve", ref)
+		return fmt.Errorf("%s has no endpoint, so there is no tool list to approve", ref)
 	}
 	e := resolution.Endpoints[0]
 	baseline, list, err := record.Approve(ctx, archive.ledger, e, record.Operator, time.Now())
 	switch {
 	case errors.Is(err, record.ErrNoToolList):
-		return approval{}, fmt.Errorf("cannot approve %s: %w; 'lookout run %[1]s' probes it now", ref, err)
+		return fmt.Errorf("cannot approve %s: %w; 'lookout run %[1]s' probes it now", ref, err)
 	case errors.Is(err, record.ErrNotOperators):
-		return approval{}, fmt.Errorf("cannot approve %s: %w; 'lookout track' its URL first", ref, err)
+		return fmt.Errorf("cannot approve %s: %w; 'lookout track' its URL first", ref, err)
 	case err != nil:
-		return approval{}, err
+		return err
 	}
-	return approval{PromptsFingerprint: list.Fingerprints().Prompts.Digest, Handshakes: list.Handshakes(), NotPinned: list.Unread(),
+	// The approval stands even if this fails: it stays queued for the next sequencer.
+	if err := archive.ledger.Advance(ctx); err != nil {
+		fmt.Fprintln(a.stderr, "lookout: the approval is not in the log yet:", err)
+	}
+	result := approval{PromptsFingerprint: list.Fingerprints().Prompts.Digest, Handshakes: list.Handshakes(), NotPinned: list.Unread(),
 		Ref: ref, EndpointURL: e.URL, RunID: baseline.RunID, ObservedAt: e.State.Tools.SeenAt, ToolCount: list.Len(),
-		SurfaceFingerprint: list.Fingerprints().Surface.Digest, BaselineDigest: baseline.Digest, ApprovedBy: baseline.ApprovedBy, ApprovedAt: baseline.ApprovedAt}, nil
+		SurfaceFingerprint: list.Fingerprints().Surface.Digest, BaselineDigest: baseline.Digest, ApprovedBy: baseline.ApprovedBy, ApprovedAt: baseline.ApprovedAt}
+	return a.print(result, result.writeText)
 }
 
 func (a approval) writeText(w io.Writer) {

@@ -14,6 +14,7 @@ import (
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/internal/netguard"
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -228,7 +229,7 @@ func saveList(path string, list *toolset.List) error {
 	if list == nil {
 		return fmt.Errorf("no complete tool list was read, so %s was not written", path)
 	}
-	saved := indented(append(list.Marshal(), '\n'))
+	saved := text.Indent(append(list.Marshal(), '\n'), maxListFile)
 	if len(saved) > maxListFile {
 		return fmt.Errorf("the list is larger than the limit of %d MiB for a saved one, so %s was not written", maxListFile>>20, path)
 	}

@@ -26,7 +26,7 @@ func newMonitorCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "monitor URL",
 		Short: "Hold an observatory to the keys and the log that it showed before",
-		Long: `The first look pins an observatory's keys and remembers its checkpoint. Each later look demands
+		Long: `The first run pins an observatory's keys and remembers its checkpoint. Each later run demands
 that the log has only grown, and that any new key was handed over to by the one before it.
 Run it on a schedule, on a machine that the operator does not control.
 
@@ -67,7 +67,7 @@ Exit status: 0 consistent, 1 a fork, a rollback or a swapped key, 2 could not te
 	flags := cmd.Flags()
 	flags.StringVar(&where.data, "data", "", "the data `FOLDER`, whose monitor folder keeps the memory (default: lookout in the user's data folder)")
 	flags.StringVar(&options.StateFile, "state", "", "keep the memory in this `FILE` instead")
-	flags.StringVar(&keysFile, "keys", "", "at the first look, pin the key document in this `FILE` rather than the one that is served")
+	flags.StringVar(&keysFile, "keys", "", "at the first run, pin the key document in this `FILE` rather than the one that is served")
 	flags.StringVar(&token, "token", "", "give the observatory this `TOKEN`; better set as LOOKOUT_TOKEN")
 	flags.BoolVar(&options.Accept, "accept", false, "remember what is served now despite any finding, as after a restore that the operator announced")
 	a.jsonFlag(cmd)
@@ -94,8 +94,8 @@ func printMonitor(w io.Writer, result *monitor.Result) {
 		size += "; the private log has " + text.Number(int(*private))
 	}
 	p.Heading(result.URL, map[monitor.Status]term.Span{
-		monitor.Pinned:       term.Good.Of(": first look, keys and checkpoint pinned"),
-		monitor.Consistent:   term.Good.Of(": consistent with the last look"),
+		monitor.Pinned:       term.Good.Of(": first run, keys and checkpoint pinned"),
+		monitor.Consistent:   term.Good.Of(": consistent with the last run"),
 		monitor.Inconsistent: term.Bad.Of(": contradicts what is remembered"),
 		monitor.Accepted:     term.Warning.Of(": accepted despite these findings"),
 	}[result.Status])

@@ -13,7 +13,7 @@ func newRootCommand(a *app) *cobra.Command {
 		Short: "Look before you connect to an MCP server or pay an x402 endpoint",
 		Long: `Lookout records what MCP servers and x402 endpoints show, signs it, and says what changed.
 
-To begin, run 'lookout serve', or 'lookout check URL' for one look at a server.
+To begin, run 'lookout serve', or 'lookout check URL' to probe a server once.
 Every flag can be set in the environment: --host-gap is LOOKOUT_HOST_GAP, or for serve alone
 LOOKOUT_SERVE_HOST_GAP.
 Exit status: 0 fine, 1 a finding, 2 could not do the job.`,

@@ -97,7 +97,7 @@ func sourceJobs(sources []*source, archive *archive, log zerolog.Logger) []watch
 	return jobs
 }
 
-// awaitFirstReading keeps a new observatory from finding nothing to do, and then resting for hours.
+// awaitFirstReading keeps a new observatory from finding nothing to do, and then waiting for hours.
 func awaitFirstReading(ctx context.Context, archive store.Jobs, name string) {
 	for {
 		jobs, err := archive.Periodic(ctx)

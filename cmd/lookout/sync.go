@@ -77,7 +77,7 @@ func (a *app) syncAll(ctx context.Context, sources []*source, with syncing) erro
 	}))
 }
 
-// syncOne waits its turn if another process is reading the same source.
+// syncOne waits while another process is reading the same source.
 func (a *app) syncOne(ctx context.Context, s *source, with syncing) (result syncResult, err error) {
 	for waited := false; ; waited = true {
 		err = with.archive.Jobs.RunPeriodic(ctx, s.name, time.Now(), func(ctx context.Context) (err error) {

@@ -28,7 +28,6 @@ type Client struct {
 	Timeout   time.Duration // for one try, its body included; default 30 s
 	Backoff   time.Duration // the first wait, doubled after each try; default 1 s
 	MaxWait   time.Duration // a longer Retry-After gives a ThrottledError at once; default 2 min
-	Now       func() time.Time
 	// SecretPath leaves the path out of errors and of Response.URL, since it may hold a key.
 	SecretPath bool
 	// MaxValues, if set, bounds the values in a JSON answer, as counted by its commas and opening brackets.
@@ -65,7 +64,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 		case err != nil || !passing(response.Status):
 			return 0, err
 		}
-		asked, given := RetryAfter(response.Header, c.now())
+		asked, given := RetryAfter(response.Header, time.Now())
 		if given || response.Status == http.StatusTooManyRequests {
 			return asked, &ThrottledError{URL: response.URL, Status: response.Status, RetryAfter: asked}
 		}
@@ -140,11 +139,4 @@ func (c *Client) try(ctx context.Context, request Request) (*Response, error) {
 		return nil, fmt.Errorf("%s: %w (over %d JSON values)", c.shown(req.URL), ErrTooLarge, c.MaxValues)
 	}
 	return &Response{URL: c.shown(req.URL), Status: resp.StatusCode, Header: resp.Header, Body: body}, nil
-}
-
-func (c *Client) now() time.Time {
-	if c.Now == nil {
-		return time.Now()
-	}
-	return c.Now()
 }

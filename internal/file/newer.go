@@ -11,7 +11,7 @@ func NewerFormat(subject string, found, known int) error {
 	return refusal(fmt.Sprintf("%s is from a newer version of Lookout (format %d, and this one reads up to %d); upgrade Lookout", subject, found, known))
 }
 
-// NewerKind is [Format] for a subject that this release does not know at all.
+// NewerKind is [NewerFormat] for a subject that this release does not know at all.
 func NewerKind(subject string) error {
 	return refusal(subject + " is from a newer version of Lookout; upgrade Lookout")
 }

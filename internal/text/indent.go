@@ -1,19 +1,16 @@
-package main
+package text
 
 import (
 	"bytes"
 	"encoding/json"
 )
 
-// maxIndented is the most that indenting may make of a JSON text. A server's deep nesting would
-// otherwise grow a hundredfold.
-const maxIndented = maxListFile
-
-// indented returns compact JSON indented for reading, or as it is if that would be too long.
-func indented(compact []byte) []byte {
+// Indent returns compact JSON indented for reading, or as it is if that would take more than most
+// bytes. A server's deep nesting would otherwise grow a hundredfold.
+func Indent(compact []byte, most int) []byte {
 	const indent = "  "
 	size, depth, inString := len(compact), 0, false
-	for i := 0; i < len(compact) && size <= maxIndented; i++ {
+	for i := 0; i < len(compact) && size <= most; i++ {
 		switch c := compact[i]; {
 		case c == '\\':
 			i++
@@ -33,7 +30,7 @@ func indented(compact []byte) []byte {
 		}
 	}
 	var text bytes.Buffer
-	if size > maxIndented || json.Indent(&text, compact, "", indent) != nil {
+	if size > most || json.Indent(&text, compact, "", indent) != nil {
 		return compact
 	}
 	return text.Bytes()

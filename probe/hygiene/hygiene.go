@@ -154,10 +154,10 @@ func (s *scanner) entry(tool toolset.Tool, fields []string) {
 	s.steps[0].key = "description"
 	s.aboutAttacks = s.text(tool.Description)&words.Attack != 0
 	entry, _ := canon.Parse(tool.JSON) // a Tool without it has no more to read
-	for _, member := range entry.Fields() {
-		if member.Key != "name" && member.Key != "description" && slices.Contains(fields, member.Key) {
-			s.steps[0].key = member.Key
-			s.value(member.Value)
+	for _, field := range entry.Fields() {
+		if field.Key != "name" && field.Key != "description" && slices.Contains(fields, field.Key) {
+			s.steps[0].key = field.Key
+			s.value(field.Value)
 		}
 	}
 	for i := s.first; i < len(s.findings); i++ {
@@ -179,14 +179,14 @@ func (s *scanner) value(v canon.Value) {
 			s.value(item)
 		}
 	case canon.Object:
-		for i, member := range v.Fields() {
-			s.steps = append(s.steps[:depth], step{key: member.Key, position: i, kind: byKeyPosition})
+		for i, field := range v.Fields() {
+			s.steps = append(s.steps[:depth], step{key: field.Key, position: i, kind: byKeyPosition})
 			found := len(s.findings)
-			s.name(member.Key)
-			if len(s.findings) == found && len(member.Key) <= maxKeyBytes {
+			s.name(field.Key)
+			if len(s.findings) == found && len(field.Key) <= maxKeyBytes {
 				s.steps[depth].kind = byKey
 			}
-			s.value(member.Value)
+			s.value(field.Value)
 		}
 	}
 	s.steps = s.steps[:depth]

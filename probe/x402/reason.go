@@ -1,6 +1,7 @@
 package x402
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/mcplookout/lookout/internal/canon"
@@ -83,62 +84,54 @@ func (r Reason) Message() string {
 	case Reason(observation.TooManyRedirects):
 		return fmt.Sprintf("The resource redirects more often than Lookout follows (%d times).", budget.Redirects)
 	}
-	for _, known := range messages {
-		if known.reason == r {
-			return known.message
-		}
-	}
-	return "The request failed."
+	return cmp.Or(messages[r], "The request failed.")
 }
 
-var messages = [...]struct {
-	reason  Reason
-	message string
-}{
-	{noPaymentAsked, "The resource answered without asking for payment. It may be free, or on a free trial."},
-	{notFound, "Nothing is served at this address with this method. The official middleware answers a wrong method with 404."},
-	{accessDenied, "The resource refused the request before naming any terms."},
-	{requestRejected, "The resource rejected the request before naming any terms. It may validate input first."},
-	{serverError, "The server reported an error."},
-	{otherStatus, "The answer was not a 402."},
-	{throttled, "The host asked us to slow down, so the cycle ended."},
-	{inputRequired, "The resource validates input before it names terms, and Lookout posts only {}. This does not count against the host."},
-	{requestGuessed, "No method was declared, or an example was missing or out of date, so the request may have been wrong. This does not count against the host."},
-	{noChallenge, "The 402 carried no x402 terms, in its PAYMENT-REQUIRED header or in its body."},
-	{headerUnreadable, "The PAYMENT-REQUIRED header is not base64 of a JSON object."},
-	{versionMissing, "x402Version is missing or is not a number."},
-	{versionUnknown, "x402Version is neither 1 nor 2."},
-	{noEntries, "accepts is missing or empty."},
-	{acceptsNotArray, "accepts is not an array. Put each way to pay in one, even if there is only one."},
-	{signInOnly, "The 402 asks for a wallet sign-in and offers no way to pay."},
-	{noValidEntry, "No entry of accepts is valid."},
-	{resourceMissing, "The resource's URL is missing: resource.url in version 2, each entry's resource in version 1."},
-	{entryNotObject, "The entry is not an object."},
-	{schemeInvalid, "scheme is missing or is not a plain name."},
-	{networkInvalid, "network is missing, or is neither a CAIP-2 id nor a version 1 name."},
-	{assetInvalid, "asset is not a token's address on that network."},
-	{payeeInvalid, "payTo is not an address on that network."},
-	{payeeZero, "payTo is the zero address."},
-	{amountInvalid, "The amount is not a string of digits in the asset's atomic units or, for an issued currency on XRPL, a decimal."},
-	{issuerInvalid, "extra.issuer is missing or is not an address; an issued currency on XRPL requires it."},
-	{tagInvalid, "extra.destinationTag is not a whole number of 32 bits."},
-	{timeoutInvalid, "maxTimeoutSeconds is missing or is not a positive number."},
-	{descriptionMissing, "description is missing; version 1 requires it, though it may be empty."},
-	{v2InBody, "The version 2 challenge is only in the body. The official client looks for it in the PAYMENT-REQUIRED header."},
-	{headerEncoding, "The PAYMENT-REQUIRED header is not in standard base64, which the official client expects."},
-	{bodyDisagrees, "The body names another payee or price than the header. The header's terms are shown."},
-	{termsFromBody, "The fault is in the PAYMENT-REQUIRED header. The terms shown are those of the version 1 body, which only a version 1 client reads."},
-	{timeoutMissing, "An entry gives no maxTimeoutSeconds. Its scheme allows that, but @x402/core requires one."},
-	{mixedVersions, "An entry uses the other version's amount field or network name."},
-	{networkUnknown, "An entry names a network whose CAIP-2 id Lookout does not know."},
-	{signingDomainMissing, "An exact entry on an EVM network lacks extra.name or extra.version, which a client needs to sign."},
-	{Reason(observation.AddressRefused), "The address is not one that Lookout may contact, so nothing was sent."},
-	{Reason(observation.LocalFault), "Lookout's own machine could not connect. This does not count against the host."},
-	{Reason(observation.DNSFailed), "The host's name did not resolve."},
-	{Reason(observation.ConnectionFailed), "No connection could be made."},
-	{Reason(observation.TLSFailed), "The TLS handshake failed, or the certificate did not verify."},
-	{Reason(observation.ConnectionLost), "The connection ended before the answer did."},
-	{Reason(observation.UnreadableEncoding), "The answer is in an encoding that Lookout did not ask for."},
-	{Reason(observation.NotHTTP), "The answer was not HTTP."},
-	{Reason(observation.RedirectUnfollowed), "The resource redirects off its origin, where Lookout does not follow."},
+var messages = map[Reason]string{
+	noPaymentAsked:                         "The resource answered without asking for payment. It may be free, or on a free trial.",
+	notFound:                               "Nothing is served at this address with this method. The official middleware answers a wrong method with 404.",
+	accessDenied:                           "The resource refused the request before naming any terms.",
+	requestRejected:                        "The resource rejected the request before naming any terms. It may validate input first.",
+	serverError:                            "The server reported an error.",
+	otherStatus:                            "The answer was not a 402.",
+	throttled:                              "The host asked us to slow down, so the cycle ended.",
+	inputRequired:                          "The resource validates input before it names terms, and Lookout posts only {}. This does not count against the host.",
+	requestGuessed:                         "No method was declared, or an example was missing or out of date, so the request may have been wrong. This does not count against the host.",
+	noChallenge:                            "The 402 carried no x402 terms, in its PAYMENT-REQUIRED header or in its body.",
+	headerUnreadable:                       "The PAYMENT-REQUIRED header is not base64 of a JSON object.",
+	versionMissing:                         "x402Version is missing or is not a number.",
+	versionUnknown:                         "x402Version is neither 1 nor 2.",
+	noEntries:                              "accepts is missing or empty.",
+	acceptsNotArray:                        "accepts is not an array. Put each way to pay in one, even if there is only one.",
+	signInOnly:                             "The 402 asks for a wallet sign-in and offers no way to pay.",
+	noValidEntry:                           "No entry of accepts is valid.",
+	resourceMissing:                        "The resource's URL is missing: resource.url in version 2, each entry's resource in version 1.",
+	entryNotObject:                         "The entry is not an object.",
+	schemeInvalid:                          "scheme is missing or is not a plain name.",
+	networkInvalid:                         "network is missing, or is neither a CAIP-2 id nor a version 1 name.",
+	assetInvalid:                           "asset is not a token's address on that network.",
+	payeeInvalid:                           "payTo is not an address on that network.",
+	payeeZero:                              "payTo is the zero address.",
+	amountInvalid:                          "The amount is not a string of digits in the asset's atomic units or, for an issued currency on XRPL, a decimal.",
+	issuerInvalid:                          "extra.issuer is missing or is not an address; an issued currency on XRPL requires it.",
+	tagInvalid:                             "extra.destinationTag is not a whole number of 32 bits.",
+	timeoutInvalid:                         "maxTimeoutSeconds is missing or is not a positive number.",
+	descriptionMissing:                     "description is missing; version 1 requires it, though it may be empty.",
+	v2InBody:                               "The version 2 challenge is only in the body. The official client looks for it in the PAYMENT-REQUIRED header.",
+	headerEncoding:                         "The PAYMENT-REQUIRED header is not in standard base64, which the official client expects.",
+	bodyDisagrees:                          "The body names another payee or price than the header. The header's terms are shown.",
+	termsFromBody:                          "The fault is in the PAYMENT-REQUIRED header. The terms shown are those of the version 1 body, which only a version 1 client reads.",
+	timeoutMissing:                         "An entry gives no maxTimeoutSeconds. Its scheme allows that, but @x402/core requires one.",
+	mixedVersions:                          "An entry uses the other version's amount field or network name.",
+	networkUnknown:                         "An entry names a network whose CAIP-2 id Lookout does not know.",
+	signingDomainMissing:                   "An exact entry on an EVM network lacks extra.name or extra.version, which a client needs to sign.",
+	Reason(observation.AddressRefused):     "The address is not one that Lookout may contact, so nothing was sent.",
+	Reason(observation.LocalFault):         "Lookout's own machine could not connect. This does not count against the host.",
+	Reason(observation.DNSFailed):          "The host's name did not resolve.",
+	Reason(observation.ConnectionFailed):   "No connection could be made.",
+	Reason(observation.TLSFailed):          "The TLS handshake failed, or the certificate did not verify.",
+	Reason(observation.ConnectionLost):     "The connection ended before the answer did.",
+	Reason(observation.UnreadableEncoding): "The answer is in an encoding that Lookout did not ask for.",
+	Reason(observation.NotHTTP):            "The answer was not HTTP.",
+	Reason(observation.RedirectUnfollowed): "The resource redirects off its origin, where Lookout does not follow.",
 }

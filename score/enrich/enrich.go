@@ -100,7 +100,7 @@ func New(o Options) (*Enricher, error) {
 		}
 		// A failure is tried again in a later round, so that no lookup holds the others up.
 		once := fetch.ServiceClient(policy)
-		once.Attempts, once.Now = 1, o.Now
+		once.Attempts = 1
 		return once
 	}
 	return &Enricher{

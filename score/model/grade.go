@@ -64,7 +64,7 @@ type GradeEvidence struct {
 // Measures is the part of the evidence that a score is computed from.
 type Measures struct {
 	EverQualified bool `json:"ever_qualified"`
-	// Recent has a letter for each probe, newest first: Q qualified, R responded otherwise, S silent.
+	// Recent has the outcome of each probe, newest first: Q qualified, R responded otherwise, S silent.
 	Recent       string   `json:"recent"`
 	SurvivalDays float64  `json:"survival_days"`
 	AgeDays      *float64 `json:"age_days"`

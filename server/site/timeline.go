@@ -1,13 +1,13 @@
 package site
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
 	"strconv"
 
+	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/report"
 )
 
@@ -90,10 +90,4 @@ func markUp(detail []report.Piece, flagged bool) (pieces []piece) {
 }
 
 // indented leaves a value as it is if indenting would blow it up, as deep nesting does.
-func indented(value json.RawMessage) string {
-	var text bytes.Buffer
-	if json.Indent(&text, value, "", "  ") != nil || text.Len() > 4*len(value)+1000 {
-		return string(value)
-	}
-	return text.String()
-}
+func indented(value json.RawMessage) string { return string(text.Indent(value, 4*len(value)+1000)) }

@@ -99,22 +99,18 @@ func (t topic) describe(events int) (messageType, words string) {
 }
 
 func (w *Webhook) compose(ctx context.Context, alert store.Alert) (*message, error) {
-	if alert.Notice != nil {
-		return w.composeNotice(ctx, alert)
-	}
-	if alert.Unreachable != nil {
-		return w.composeUnreachable(ctx, alert)
+	d, err := w.subject(ctx, alert.EndpointID)
+	switch {
+	case err != nil:
+		return nil, err
+	case alert.Notice != nil:
+		return composeNotice(alert, d), nil
+	case alert.Unreachable != nil:
+		return w.composeUnreachable(ctx, alert, d)
 	}
 	events, err := w.store.Alerts.Events(ctx, alert)
-	if err != nil {
-		return nil, err
-	}
-	if len(events) == 0 {
-		return nil, store.ErrDamaged
-	}
-	d, err := w.subject(ctx, alert.EndpointID)
-	if err != nil {
-		return nil, err
+	if err != nil || len(events) == 0 {
+		return nil, cmp.Or(err, store.ErrDamaged)
 	}
 	store.SortByWeight(events)
 	slices.SortStableFunc(events, func(a, b store.Event) int { return cmp.Compare(topicOf(a), topicOf(b)) })

@@ -1,8 +1,6 @@
 package alert
 
 import (
-	"context"
-
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 )
@@ -13,14 +11,10 @@ var noticeHeadlines = map[string]string{
 	store.NoticeCertificateExpiring: "its certificate expires soon",
 }
 
-func (w *Webhook) composeNotice(ctx context.Context, alert store.Alert) (*message, error) {
-	d, err := w.subject(ctx, alert.EndpointID)
-	if err != nil {
-		return nil, err
-	}
+func composeNotice(alert store.Alert, d data) *message {
 	notice := alert.Notice
 	d.Types, d.Events, d.Summary = []string{notice.Type}, []report.Event{}, notice.Summary
 	s := slack{Text: inert(d.Ref) + ": " + noticeHeadlines[notice.Type]}
 	s.addPlain(d.Ref + ": " + notice.Summary)
-	return &message{Type: notice.Type, Timestamp: alert.At, slack: s, Data: d}, nil
+	return &message{Type: notice.Type, Timestamp: alert.At, slack: s, Data: d}
 }

@@ -18,11 +18,7 @@ type endpoint struct {
 }
 
 // composeUnreachable names the endpoints of an outage that may be ours.
-func (w *Webhook) composeUnreachable(ctx context.Context, alert store.Alert) (*message, error) {
-	d, err := w.subject(ctx, alert.EndpointID)
-	if err != nil {
-		return nil, err
-	}
+func (w *Webhook) composeUnreachable(ctx context.Context, alert store.Alert, d data) (*message, error) {
 	d.Types, d.Events = []string{"endpoint.unreachable"}, []report.Event{}
 	var refs []string
 	for _, id := range alert.Unreachable {

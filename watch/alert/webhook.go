@@ -50,8 +50,8 @@ type Webhook struct {
 	store   *store.Store
 	views   *report.Views
 	client  *http.Client
-	// restUntil is the end of a pause that the receiver asked for, in Unix milliseconds.
-	restUntil atomic.Int64
+	// cooldownUntil is the end of a pause that the receiver asked for, in Unix milliseconds.
+	cooldownUntil atomic.Int64
 }
 
 // Open tells the archive which alerts are wanted, and returns their sender.
@@ -68,7 +68,7 @@ func Open(ctx context.Context, options Options) (*Webhook, error) {
 // Due reports whether Send has anything to do.
 func (w *Webhook) Due(ctx context.Context) (bool, error) {
 	now := w.views.Now()
-	if rest := time.UnixMilli(w.restUntil.Load()).Sub(now); rest > 0 && rest <= store.MaxAlertWait {
+	if left := time.UnixMilli(w.cooldownUntil.Load()).Sub(now); left > 0 && left <= store.MaxAlertWait {
 		return false, nil
 	}
 	return w.store.Alerts.Due(ctx, now)
@@ -115,7 +115,7 @@ func (w *Webhook) attempt(ctx context.Context, alert store.Alert) (accepted bool
 		return false, ctx.Err()
 	}
 	now := w.views.Now()
-	w.restUntil.Store(now.Add(failed.retryAfter).UnixMilli())
+	w.cooldownUntil.Store(now.Add(failed.retryAfter).UnixMilli())
 	if now.Sub(alert.At) > giveUpAfter && alert.Attempts > 10 {
 		log.Error().Str("cause", failed.cause).Msg("gave up on an alert after " + text.Span(giveUpAfter) + "; its events stay in the history")
 		return false, w.store.Alerts.Settle(ctx, alert)
