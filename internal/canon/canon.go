@@ -96,6 +96,9 @@ func (w *writer) array(items []Value, isSet bool) *Error {
 	w.out = append(w.out, '[')
 	first := len(w.out)
 	var elements [][]byte
+	if isSet && len(items) > 1 {
+		elements = make([][]byte, len(items))
+	}
 	for i, item := range items {
 		if i > 0 {
 			w.out = append(w.out, ',')
@@ -105,8 +108,8 @@ func (w *writer) array(items []Value, isSet bool) *Error {
 			err.Path = JoinPath(IndexPath("", i), err.Path)
 			return err
 		}
-		if isSet && len(items) > 1 {
-			elements = push(elements, w.out[start:])
+		if elements != nil {
+			elements[i] = bytes.Clone(w.out[start:]) // or it would keep each buffer that out has outgrown
 		}
 	}
 	slices.SortFunc(elements, bytes.Compare)
