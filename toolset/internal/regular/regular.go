@@ -5,6 +5,7 @@ package regular
 import (
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -23,6 +24,9 @@ const maxSource, maxStates = 4 << 10, 20_000
 
 // Work is counted in steps, each about one visit to a state.
 const maxSteps, maxStepsInAll = 1 << 20, 1 << 23
+
+// propertySteps is the cost of reading a class such as \p{L}, which has hundreds of ranges.
+const propertySteps = 2000
 
 // Set is a set of strings, known by two ECMA-262 patterns. Each matches anywhere in a string.
 type Set struct {
@@ -101,7 +105,7 @@ func (q *question) compile(set Set, atMost bool) *machine {
 		source, fallback = set.AtMost, ""
 	}
 	var tree *syntax.Regexp
-	if len(source) <= maxSource && q.spend(len(source)) {
+	if len(source) <= maxSource && q.spend(len(source)+propertySteps*(strings.Count(source, `\p`)+strings.Count(source, `\P`))) {
 		if translated, ok := translate(source, atMost); ok {
 			tree, _ = syntax.Parse(translated, syntax.Perl) // what it refuses is not known
 		}

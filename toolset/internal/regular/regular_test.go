@@ -63,6 +63,7 @@ func TestPatternsMeanWhatTheyDoInJavaScript(t *testing.T) {
 		{`a[ab]{40}c`, `a[ab]{40}[cd]`, Maybe},
 		{`^a$`, "a|" + strings.Repeat("b", maxSource), Maybe},
 		{`^a$`, "a|" + strings.Repeat(".{999}", 30), Maybe},
+		{`^a$`, "[" + strings.Repeat(`\p{L}`, 800) + "]", Maybe},
 	} {
 		if got := new(Budget).Refuses(Pattern(c.after), matching(c.before)); got != c.want {
 			t.Errorf("%s to %.40s: got %d, want %d", c.before, c.after, got, c.want)
