@@ -145,9 +145,10 @@ func TestOtherClientsConnect(t *testing.T) {
 	if !harness.Isolated(t) {
 		return
 	}
-	for client, config := range map[clients.Client][2]string{
-		clients.Codex:    {".codex/config.toml", "[mcp_servers.tides]\nurl = %q\nhttp_headers = {X-Team = 'blue'}\n"},
-		clients.Gemini:   {".gemini/settings.json", withHeader},
+	// The flags have a client offer its model the tools at once: not by a search, and with nobody there to allow them.
+	for client, config := range map[clients.Client][]string{
+		clients.Codex:    {".codex/config.toml", "[mcp_servers.tides]\nurl = %q\nhttp_headers = {X-Team = 'blue'}\nrequired = true\n", "--model", "local"},
+		clients.Gemini:   {".gemini/settings.json", withHeader, "--yolo"},
 		clients.OpenCode: {"opencode.json", `{"mcp": {"tides": {"type": "remote", "url": %q, "headers": {"X-Team": "blue"}}}}`},
 	} {
 		t.Run(string(client), func(t *testing.T) {
@@ -172,7 +173,7 @@ func TestOtherClientsConnect(t *testing.T) {
 			var session *clients.Session
 			session, seen = guarded(t, client, "http://"+model.Listener.Addr().String(), config[0], config[1])
 			model.Start()
-			if said, _ := session.Prompt("Hello.").CombinedOutput(); !listed() || !told.Load() {
+			if said, _ := session.Prompt("Hello.", config[2:]...).CombinedOutput(); !listed() || !told.Load() {
 				t.Errorf("the model was told of the unchanged tool: %v; the server saw:\n%s\n%.3000s", told.Load(), seen(), said)
 			}
 		})
