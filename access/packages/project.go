@@ -182,9 +182,13 @@ func (s *Surroundings) findCopy(dir, folder string) {
 		found("", cmp.Or(declared, "the project's own"))
 	}
 	// A copy may be installed under another name.
-	manifests, _ := fs.Glob(os.DirFS(dir), modules+"*/package.json")
-	scoped, _ := fs.Glob(os.DirFS(dir), modules+"@*/*/package.json")
-	for _, manifest := range append(manifests, scoped...) {
+	folders, _ := fs.Glob(os.DirFS(dir), modules+"*")
+	scoped, _ := fs.Glob(os.DirFS(dir), modules+"@*/*")
+	for _, folder := range append(folders, scoped...) {
+		manifest := path.Join(folder, "package.json")
+		if !mayName(filepath.Join(dir, manifest), name) {
+			continue
+		}
 		if installed := read(manifest); installed.Name == name {
 			found(installed.Version, cmp.Or(declared, installed.Version))
 		}
@@ -192,6 +196,15 @@ func (s *Surroundings) findCopy(dir, folder string) {
 	if declared != "" {
 		found(pattern().npmVersion.FindString(strings.TrimLeft(declared, "^~=")), declared)
 	}
+}
+
+// mayName spares the hook and the guard the decoding of a thousand manifests: few have the name, an escape or UTF-16.
+func mayName(manifest, name string) bool {
+	if info, err := os.Stat(manifest); err != nil || !info.Mode().IsRegular() || info.Size() > maxNoteBytes {
+		return false
+	}
+	text, _ := os.ReadFile(manifest)
+	return containsAny(string(text), `"`+name+`"`, `\u`, `\/`, "\x00")
 }
 
 // Redirects says why the client may run something other than the tree, or gives nil. With a nil
