@@ -40,7 +40,7 @@ linters:
           deny:
             - { pkg: github.com/mcplookout/lookout, desc: canon is a leaf }
         judging-is-pure:
-          files: ["**/toolset/*.go", "**/probe/check/*.go", "**/probe/hygiene/*.go", "**/probe/x402/*.go", "!$test"]
+          files: ["**/toolset/*.go", "**/probe/check/*.go", "**/probe/compat/*.go", "**/probe/hygiene/*.go", "**/probe/x402/*.go", "!$test"]
           deny:
             - { pkg: os, desc: judging does no I/O }
             - { pkg: github.com/mcplookout/lookout/probe$, desc: judging reads only the observation }

@@ -111,13 +111,13 @@ func TestSessionFromDiscoverIsEndedAndNotUsed(t *testing.T) {
 func TestModernServer(t *testing.T) {
 	s := testbed.NewServer(t)
 	s.SetMode(testbed.Modern)
-	o := lookAt(t, s).readsTwoTools().notes().want(check.ErrorTaxonomy, "")
+	o := lookAt(t, s).refusedFor("no_initialize").readsTwoTools().notes().want(check.ErrorTaxonomy, "")
 	if o.Facts.ProtocolRevision != "2026-07-28" || s.RequestCount() != 5 || s.Requests()[2].HTTP.Header.Get("Mcp-Name") == "" {
 		t.Errorf("revision %q after %d requests", o.Facts.ProtocolRevision, s.RequestCount())
 	}
 
 	on(s, "server/discover", result(`{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`))
-	lookAt(t, s).readsTwoTools().noteSays("handshake_schema_deviation", "resultType is missing, which the protocol's schema does not allow (and 2 more")
+	lookAt(t, s).refusedFor("no_initialize").readsTwoTools().noteSays("handshake_schema_deviation", "resultType is missing, which the protocol's schema does not allow (and 2 more")
 
 	on(s, "server/discover", result(`{`+discoverFields+`,"supportedVersions":["2031-01-01"]}`))
 	lookAt(t, s).blameless().want(check.ProtocolRevision, "revision_too_new")
@@ -129,7 +129,7 @@ func TestModernServer(t *testing.T) {
 		}
 		return false
 	})
-	look(t, probe.Options{URL: s.URL, Budget: probe.Budget{Discover: 2 * time.Second}}).readsTwoTools()
+	look(t, probe.Options{URL: s.URL, Budget: probe.Budget{Discover: 2 * time.Second}}).refusedFor("no_initialize").readsTwoTools()
 }
 
 func TestAModernServerAfterAGatewaysFault(t *testing.T) {
@@ -142,7 +142,7 @@ func TestAModernServerAfterAGatewaysFault(t *testing.T) {
 		}
 		return first
 	})
-	lookAt(t, s).readsTwoTools().notes()
+	lookAt(t, s).refusedFor("no_initialize").readsTwoTools().notes()
 }
 
 func TestTheSecondDiscoverTakesNoTimeFromAnOlderServer(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/probe"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/compat"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -27,6 +28,8 @@ type outcome struct {
 	check.Report
 	t    *testing.T
 	seen *observation.Observation
+	// refused says that the test has asserted what clients refuse.
+	refused bool
 }
 
 // look probes a loopback server and judges the run. Each run is also replayed
@@ -60,7 +63,7 @@ func lookAt(t *testing.T, s *testbed.Server) outcome {
 
 func judge(t *testing.T, seen *observation.Observation) outcome {
 	t.Helper()
-	o := outcome{check.Run(seen, nil), t, seen}
+	o := outcome{check.Run(seen, nil), t, seen, false}
 	encoded := o.encoded()
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -111,11 +114,21 @@ func (o outcome) want(id check.ID, reason check.Reason) outcome {
 	return o
 }
 
-// blameless asserts that nothing is FAILED or OBSERVED_RISK.
+// refusedFor asserts the rules of the compatibility findings.
+func (o outcome) refusedFor(rules ...string) outcome {
+	o.t.Helper()
+	if !slices.EqualFunc(o.Incompatible, rules, func(f compat.Finding, rule string) bool { return f.Rule == rule }) {
+		o.t.Errorf("clients refuse %+v, want %v", o.Incompatible, rules)
+	}
+	o.refused = true
+	return o
+}
+
+// blameless asserts that nothing is FAILED or OBSERVED_RISK, apart from what refusedFor has asserted.
 func (o outcome) blameless() outcome {
 	o.t.Helper()
 	for _, result := range o.Results {
-		if result.State == check.Failed || result.State == check.ObservedRisk {
+		if result.State == check.Failed || result.State == check.ObservedRisk && (result.ID != check.ClientCompatibility || !o.refused) {
 			o.t.Errorf("the server is blamed: %+v", result)
 		}
 	}

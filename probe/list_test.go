@@ -34,20 +34,20 @@ func paged(t *testing.T, pages map[string]string) *testbed.Server {
 
 func TestCompletePaging(t *testing.T) {
 	for name, c := range map[string]struct {
-		pages map[string]string
-		note  string
+		pages         map[string]string
+		note, refusal string
 	}{
-		"paged":                  {map[string]string{"": `{"tools":[A],"nextCursor":"é\"2"}`, `"é\"2"`: `{"tools":[B],"nextCursor":null}`}, ""},
-		"empty page between":     {map[string]string{"": `{"tools":[A],"nextCursor":"2"}`, `"2"`: `{"tools":[],"nextCursor":"3"}`, `"3"`: `{"tools":[B]}`}, ""},
-		"empty-cursor":           {map[string]string{"": `{"tools":[A,B],"nextCursor":""}`, `""`: `{"tools":[B,A],"nextCursor":""}`}, "empty_cursor"},
-		"empty cursor refused":   {map[string]string{"": `{"tools":[A,B],"nextCursor":""}`}, "empty_cursor"},
-		"empty cursor restarts":  {map[string]string{"": `{"tools":[A],"nextCursor":"2"}`, `"2"`: `{"tools":[B],"nextCursor":""}`, `""`: `{"tools":[A],"nextCursor":"2"}`}, "empty_cursor"},
-		"empty cursor, no tools": {map[string]string{"": `{"tools":[A,B],"nextCursor":""}`, `""`: `{"tools":[],"nextCursor":""}`}, "empty_cursor"},
-		"empty cursor is real":   {map[string]string{"": `{"tools":[A],"nextCursor":""}`, `""`: `{"tools":[B]}`}, ""},
-		"numeric cursor":         {map[string]string{"": `{"tools":[A],"nextCursor":1}`, `1`: `{"tools":[B]}`}, "non_string_cursor"},
+		"paged":                  {map[string]string{"": `{"tools":[A],"nextCursor":"é\"2"}`, `"é\"2"`: `{"tools":[B],"nextCursor":null}`}, "", "invalid_result"},
+		"empty page between":     {map[string]string{"": `{"tools":[A],"nextCursor":"2"}`, `"2"`: `{"tools":[],"nextCursor":"3"}`, `"3"`: `{"tools":[B]}`}, "", ""},
+		"empty-cursor":           {map[string]string{"": `{"tools":[A,B],"nextCursor":""}`, `""`: `{"tools":[B,A],"nextCursor":""}`}, "empty_cursor", "empty_cursor"},
+		"empty cursor refused":   {map[string]string{"": `{"tools":[A,B],"nextCursor":""}`}, "empty_cursor", "empty_cursor"},
+		"empty cursor restarts":  {map[string]string{"": `{"tools":[A],"nextCursor":"2"}`, `"2"`: `{"tools":[B],"nextCursor":""}`, `""`: `{"tools":[A],"nextCursor":"2"}`}, "empty_cursor", "empty_cursor"},
+		"empty cursor, no tools": {map[string]string{"": `{"tools":[A,B],"nextCursor":""}`, `""`: `{"tools":[],"nextCursor":""}`}, "empty_cursor", "empty_cursor"},
+		"empty cursor is real":   {map[string]string{"": `{"tools":[A],"nextCursor":""}`, `""`: `{"tools":[B]}`}, "", ""},
+		"numeric cursor":         {map[string]string{"": `{"tools":[A],"nextCursor":1}`, `1`: `{"tools":[B]}`}, "non_string_cursor", "invalid_result"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			lookAt(t, paged(t, c.pages)).readsTwoTools().want(check.ErrorTaxonomy, "").notes(strings.Fields(c.note)...)
+			lookAt(t, paged(t, c.pages)).refusedFor(strings.Fields(c.refusal)...).readsTwoTools().want(check.ErrorTaxonomy, "").notes(strings.Fields(c.note)...)
 		})
 	}
 }
@@ -122,7 +122,7 @@ func TestToolsCapability(t *testing.T) {
 	reframe(s, func(w http.ResponseWriter, _ testbed.Request, answer string) {
 		testbed.WriteJSON(w, 200, strings.Replace(answer, `"capabilities":{"tools":{}}`, `"capabilities":{}`, 1))
 	})
-	lookAt(t, s).readsTwoTools().notes("undeclared_tools")
+	lookAt(t, s).refusedFor("undeclared_tools").readsTwoTools().notes("undeclared_tools")
 	for _, tools := range []string{"[]", "null"} {
 		s.SetTools(tools)
 		lookAt(t, s).blameless().want(check.ToolsList, "no_tools_capability").wantNoList()

@@ -79,6 +79,9 @@ type Details struct {
 	// Findings holds the first of FindingCount.
 	Findings     []Finding `json:"hygiene_findings"`
 	FindingCount int       `json:"hygiene_finding_count"`
+	// Incompatible holds the first of IncompatibleCount.
+	Incompatible      []Incompatibility `json:"compatibility_findings,omitempty"`
+	IncompatibleCount int               `json:"compatibility_finding_count,omitempty"`
 }
 
 // TLS is the endpoint's certificate.
@@ -150,5 +153,6 @@ func (v *Views) message(content string) string {
 func (d *Details) trimDetails() {
 	if d != nil {
 		d.Notes, d.Findings = first(d.Notes, 2), first(d.Findings, 2)
+		d.Incompatible = first(d.Incompatible, 1)
 	}
 }

@@ -46,6 +46,7 @@ func (v *Views) Observation(at time.Time, run check.Report, paid *x402.Result) O
 		Message: "One unsigned run, without credentials. No tool was called, nothing was kept, and there is no history to compare with."}
 	o.Facts, o.Fingerprints = v.facts(run.Facts)
 	o.Details = v.details(run.Facts, run.Notes, run.Findings, nil)
+	o.Incompatible, o.IncompatibleCount = v.incompatibilities(run.Incompatible), run.IncompatibleCount
 	if run.Facts.ToolCount != nil && run.List != nil {
 		o.ContextCost, o.Summary = new(run.List.Cost()), v.summarise(run.List, 25)
 	}

@@ -157,6 +157,7 @@ func (v *Views) addMCPRun(s *State, e store.Endpoint, all bool) error {
 	}
 	if all {
 		s.Details = v.details(summary.Facts, summary.Notes, summary.Findings, summary.Cost)
+		s.Incompatible, s.IncompatibleCount = v.incompatibilities(summary.Incompatible), summary.IncompatibleCount
 	}
 	if s.Signed = summary.UnsignedReason == ""; !s.Signed {
 		s.Reason = Unsigned

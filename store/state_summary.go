@@ -7,6 +7,7 @@ import (
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/compat"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/probe/x402"
@@ -33,6 +34,9 @@ type Judgement struct {
 	Checks   []check.Result    `json:"checks,omitempty"`
 	Notes    []check.Note      `json:"notes,omitempty"`
 	Findings []hygiene.Finding `json:"findings,omitempty"`
+	// Incompatible holds the first of IncompatibleCount.
+	Incompatible      []compat.Finding `json:"incompatible,omitempty"`
+	IncompatibleCount int              `json:"incompatible_count,omitempty"`
 	// Cost is nil unless the tool list was read in full.
 	Cost *toolset.Cost `json:"cost,omitempty"`
 }

@@ -91,6 +91,10 @@ func (s *Server) failure(ctx context.Context, name string, err error) string {
 // outline cuts a schema down to the fields that an agent acts on, since every client puts it into a model's
 // context. Any other record is only said to be an object; the API's document has it whole.
 func outline(schema *jsonschema.Schema, detailed []string) *jsonschema.Schema {
+	// A check's message gives the gist of these, which most answers lack.
+	for _, name := range []string{"compatibility_findings", "compatibility_finding_count"} {
+		delete(schema.Properties, name)
+	}
 	for name, field := range schema.Properties {
 		record := cmp.Or(field.Items, field)
 		if slices.Contains(detailed, name) {

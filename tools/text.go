@@ -146,6 +146,9 @@ func (t *summary) details(d *report.Details) {
 		t.line("Note: %s", note.Message)
 	}
 	t.findings("", d.Findings)
+	for _, f := range d.Incompatible {
+		t.line("Compatibility finding %s: %s %s. %s %s", f.Rule, text.Quote(f.Path, 120), f.Problem, f.Consequence(), f.Fix)
+	}
 }
 
 func (t *summary) findings(indent string, findings []report.Finding) {

@@ -129,7 +129,7 @@ func TestUntrustedTextSitsOnlyInMarkedFields(t *testing.T) {
 		eachString("", a.structured, func(path, text string) {
 			field := path[strings.LastIndexByte(path, '.')+1:]
 			marked := strings.Contains(path, ".untrusted_") || slices.Contains([]string{"target", "ref", "endpoint_url"}, field) ||
-				field == "message" && (strings.Contains(path, ".checks.") || strings.Contains(path, ".notes."))
+				field == "message" && (strings.Contains(path, ".checks.") || strings.Contains(path, ".noticed.") || strings.Contains(path, ".notes."))
 			if shown += text; strings.Contains(text, "canary") && !marked {
 				t.Errorf("%s holds %q", path, text)
 			}

@@ -21,7 +21,7 @@ func TestJudgingStaysWithinTheDigest(t *testing.T) {
 		"suite.Defined", // reads checks.json, which is in the digest
 		"text.Line",     // words a message
 	}
-	judging := []string{"internal/canon", "probe/availability", "probe/x402", "probe/check", "probe/hygiene", "probe/internal/wire", "probe/observation", "toolset"}
+	judging := []string{"internal/canon", "probe/availability", "probe/x402", "probe/check", "probe/compat", "probe/hygiene", "probe/internal/wire", "probe/observation", "toolset"}
 	judges := func(name string) bool {
 		return slices.ContainsFunc(judging, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") })
 	}

@@ -3,6 +3,7 @@
 package check
 
 import (
+	"github.com/mcplookout/lookout/probe/compat"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
@@ -14,7 +15,10 @@ type Report struct {
 	Results  []Result          `json:"checks"`
 	Notes    []Note            `json:"notes"`
 	Findings []hygiene.Finding `json:"hygiene_findings"`
-	Facts    Facts             `json:"facts"`
+	// Incompatible holds the first of IncompatibleCount.
+	Incompatible      []compat.Finding `json:"compatibility_findings"`
+	IncompatibleCount int              `json:"compatibility_finding_count"`
+	Facts             Facts            `json:"facts"`
 	// List is nil unless the tool list was read in full.
 	List *toolset.List `json:"-"`
 	// Shown is List, and is also there, with no tools, for a server without that capability.
@@ -66,6 +70,7 @@ var table = [...]struct {
 	{SurfaceUnchanged, aList, surfaceUnchanged},
 	{PromptsFingerprint, aList, promptsFingerprint},
 	{PromptsUnchanged, aList, promptsUnchanged},
+	{ClientCompatibility, aList, clientCompatibility},
 }
 
 // Run applies every check. The baseline is the approved tool list, or nil.
@@ -84,6 +89,7 @@ func Run(seen *observation.Observation, baseline *toolset.List) Report {
 		}
 		report.Results[i].ID = check.id
 	}
+	report.Incompatible, report.IncompatibleCount = append([]compat.Finding{}, e.refused.Findings...), e.refused.Count
 	e.noteOddities()
 	report.Notes, report.Facts = e.notes, e.facts()
 	report.Facts.Availability = AvailabilityOf(report.Facts.Outcome, report.Results)

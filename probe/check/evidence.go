@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/probe/compat"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/probe/observation"
@@ -37,6 +38,7 @@ type evidence struct {
 	list     *toolset.List
 	noList   Result
 	findings []hygiene.Finding
+	refused  compat.Report
 	notes    []Note
 }
 

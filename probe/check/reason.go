@@ -24,6 +24,8 @@ const (
 	listIncomplete            Reason = "list_incomplete"
 	listMalformed             Reason = "list_malformed"
 	toolDefects               Reason = "tool_defects"
+	clientRefuses             Reason = "client_refuses"
+	patternLimit              Reason = "pattern_limit"
 	callWithheld              Reason = "call_withheld"
 	unknownToolAccepted       Reason = "unknown_tool_accepted"
 	unknownToolUnstructured   Reason = "unknown_tool_unstructured"

@@ -53,6 +53,7 @@ const (
 	SurfaceUnchanged       ID = "surface_unchanged_vs_approved"
 	PromptsFingerprint     ID = "prompts_fingerprint"
 	PromptsUnchanged       ID = "prompts_unchanged_vs_approved"
+	ClientCompatibility    ID = "client_compatibility"
 )
 
 // Reason is a stable key, defined in checks.json. A VERIFIED result has none,

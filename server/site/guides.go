@@ -13,19 +13,21 @@ import (
 	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/keys/ring"
+	"github.com/mcplookout/lookout/probe/compat"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/score/model"
 )
 
 func (s *Site) methodology(*http.Request) (page, error) {
 	return page{Template: "methodology", Title: "Method", Section: "/methodology", Data: struct {
-		Suite   *suite.Definition
-		Digest  string
-		Commit  *string
-		Hygiene []hygiene.Rule
+		Suite         *suite.Definition
+		Digest        string
+		Commit        *string
+		Compatibility []compat.Rule
+		Hygiene       []hygiene.Rule
 		model.Method
 		Contact string
-	}{suite.Defined(), suite.Digest(), suite.Commit(), hygiene.Rules(), model.Describe(), s.Contact}}, nil
+	}{suite.Defined(), suite.Digest(), suite.Commit(), compat.Rules(), hygiene.Rules(), model.Describe(), s.Contact}}, nil
 }
 
 func (s *Site) agents(r *http.Request) (page, error) {

@@ -149,6 +149,8 @@ func (r *Recorder) savedList(ctx context.Context, digest string) (*toolset.List,
 
 func judgementOf(report check.Report) store.Judgement {
 	judgement := store.Judgement{Checks: report.Results, Notes: report.Notes, Findings: report.Findings}
+	const mostKept = 20 // every lookup reads them
+	judgement.Incompatible, judgement.IncompatibleCount = report.Incompatible[:min(len(report.Incompatible), mostKept)], report.IncompatibleCount
 	if report.Facts.ToolCount != nil && report.List != nil {
 		judgement.Cost = new(report.List.Cost())
 	}

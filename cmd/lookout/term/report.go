@@ -39,6 +39,7 @@ func (p *Printer) Report(r *report.Report, now time.Time) {
 	p.fingerprints(r.Fingerprints)
 	if r.Details != nil {
 		p.notes(r.Notes)
+		p.incompatibleInReport(r.Details)
 	}
 	if r.X402 != nil {
 		p.host(r.X402, now)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/compat"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/report"
@@ -43,6 +44,9 @@ type Run struct {
 	Checks   []check.Result    `json:"checks"`
 	Notes    []check.Note      `json:"notes"`
 	Findings []hygiene.Finding `json:"hygiene_findings"`
+	// Incompatible holds the first of IncompatibleCount.
+	Incompatible      []compat.Finding `json:"compatibility_findings"`
+	IncompatibleCount int              `json:"compatibility_finding_count"`
 	// Changes and NotCompared are null unless the list was compared with a baseline.
 	Changes     []toolset.Change `json:"changes"`
 	NotCompared []toolset.Gap    `json:"not_compared"`
@@ -69,6 +73,8 @@ func NewRun(seen *observation.Observation, judged check.Report) Run {
 		Checks:              judged.Results,
 		Notes:               append([]check.Note{}, judged.Notes...),
 		Findings:            judged.Findings,
+		Incompatible:        judged.Incompatible,
+		IncompatibleCount:   judged.IncompatibleCount,
 		Handshakes:          facts.Handshakes,
 		PromptCount:         facts.PromptCount,
 		TemplateCount:       facts.TemplateCount,

@@ -39,6 +39,7 @@ func (p *Printer) runFacts(run Run) {
 func (p *Printer) runDetails(run Run) {
 	p.notes(run.Notes)
 	p.notStarted(run)
+	p.incompatible(run.Incompatible, run.IncompatibleCount)
 	p.findings(run.Findings, run.list)
 	if len(run.Changes) > 0 {
 		p.Heading("Changes since the baseline")

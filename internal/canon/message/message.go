@@ -40,6 +40,10 @@ type Fault struct {
 	Span    Span
 	// Tolerated says that a major client gets past it.
 	Tolerated bool
+	// Value is what stands at Path, where a Want should. Optional says that it could have been left out.
+	Value    canon.Value
+	Want     canon.Kind
+	Optional bool
 }
 
 // Under words the fault for a server that speaks a revision. It is a defect if that revision forbids
@@ -103,7 +107,7 @@ type step struct {
 	index      int
 }
 
-func (w *walker) fault(rule field, kind, message string) {
+func (w *walker) fault(v canon.Value, want *shape, rule field, kind, message string) {
 	path := w.root
 	for _, s := range w.steps[:w.depth] {
 		switch {
@@ -115,26 +119,27 @@ func (w *walker) fault(rule field, kind, message string) {
 			path = canon.IndexPath(path, s.index)
 		}
 	}
-	w.report(Fault{cmp.Or(rule.tolerated, rule.defect, kind), path, message, rule.span, rule.tolerated != ""})
+	optional := w.depth > 0 && w.steps[w.depth-1].field != "" && !rule.required
+	w.report(Fault{cmp.Or(rule.tolerated, rule.defect, kind), path, message, rule.span, rule.tolerated != "", v, want.kind, optional})
 }
 
 // value checks v, under the rule of the nearest field.
 func (w *walker) value(v canon.Value, want *shape, rule field) {
 	switch {
 	case !v.Exists() && want.oneOf != nil:
-		w.fault(rule, "missing_member", "is missing and must be "+choices(want.oneOf))
+		w.fault(v, want, rule, "missing_member", "is missing and must be "+choices(want.oneOf))
 	case !v.Exists():
-		w.fault(rule, "missing_member", "is missing")
+		w.fault(v, want, rule, "missing_member", "is missing")
 	case v.Kind() != want.kind:
 		if want.subschema && v.Kind() == canon.Bool {
 			rule.tolerated = booleanSchema
 		}
-		w.fault(rule, "wrong_type", fmt.Sprintf("is %s, not %s", v.Kind(), want.kind))
+		w.fault(v, want, rule, "wrong_type", fmt.Sprintf("is %s, not %s", v.Kind(), want.kind))
 	case want.oneOf != nil && !slices.Contains(want.oneOf, v.Text()):
-		w.fault(rule, "wrong_value", "is not "+choices(want.oneOf))
+		w.fault(v, want, rule, "wrong_value", "is not "+choices(want.oneOf))
 	case want.count:
 		if n, _ := v.Float(); n < 0 || n < 1<<53 && n != float64(int64(n)) {
-			w.fault(rule, "wrong_value", "is negative or a fraction")
+			w.fault(v, want, rule, "wrong_value", "is negative or a fraction")
 		}
 	case want.each != nil:
 		for i, item := range v.Items() {

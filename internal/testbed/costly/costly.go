@@ -52,6 +52,15 @@ func Shapes() []Shape {
 		{"long name", 16 * mb / 5, func(n int, v string) string {
 			return `[{"inputSchema":{"type":"object"},"name":"` + strings.Repeat("ab_c ", n) + v + `"}]`
 		}},
+		{"faulty properties", 160_000, func(n int, v string) string {
+			return output(`"anyOf":[{}],"properties":{` + each(n, `"p #":{"type":"array","minimum":"`+v+`"}`) + `}`)
+		}},
+		{"output references", 120_000, func(n int, v string) string {
+			return output(`"properties":{` + each(n, `"p#":{"$ref":"\u0023/$defs/d#"}`) + `},"$defs":{` + each(n, `"d#":{"maximum":`+v+`}`) + `}`)
+		}},
+		{"slow patterns", 3500, func(n int, v string) string {
+			return output(`"allOf":[` + each(n, `{"pattern":"`+v+`#`+strings.Repeat("a?", 1000)+`"}`) + `]`)
+		}},
 		text("short words", "a "),
 		text("control characters", "\x7f"),
 		text("combining marks", "\u0344\u0323"),
@@ -116,4 +125,10 @@ func definitions(n int, last string) string {
 		fmt.Fprintf(&text, `"d%d":{"properties":{"l":{"$ref":"#/$defs/d%d"},"r":{"$ref":"#/$defs/d%[2]d"}}},`, i, i+1)
 	}
 	return fmt.Sprintf(`"properties":{"p":{"$ref":"#/$defs/d0"}},"$defs":{%s"d%d":%s}`, &text, n, last)
+}
+
+// output is one tool whose input and output schemas both have these keywords.
+func output(keywords string) string {
+	schema := `{"type":"object",` + keywords + `}`
+	return `[{"name":"t","inputSchema":` + schema + `,"outputSchema":` + schema + `}]`
 }

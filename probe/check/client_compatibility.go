@@ -1,0 +1,94 @@
+package check
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/probe/compat"
+	"github.com/mcplookout/lookout/probe/observation"
+	"github.com/mcplookout/lookout/toolset"
+)
+
+func clientCompatibility(e *evidence) Result {
+	if e.list == nil {
+		return e.withoutList()
+	}
+	e.refused = compat.Scan(e.asClientsSeeIt())
+	gaps := slices.DeleteFunc(e.list.Unread(), func(gap toolset.Gap) bool { return gap.Part != toolset.Tools })
+	switch {
+	case e.refused.Count > 0:
+		return risk(clientRefuses, describeRefusals(e.refused))
+	case e.refused.Partial:
+		return unverified(patternLimit, fmt.Sprintf("Some patterns were not compiled: Lookout reads %d bytes of one, and %d of all. No rule matched in the rest.", compat.MaxPattern, compat.MaxPatterns))
+	case len(gaps) > 0:
+		return unverified(partlyRead, describeGaps(gaps)+" No rule matched in the rest.")
+	}
+	return verified("No major client or model API is known to refuse it.")
+}
+
+// describeRefusals gives the worst finding in full, since some outputs show only the message.
+func describeRefusals(refused compat.Report) string {
+	worst := refused.Findings[0]
+	place := safePath(worst.Path)
+	if worst.Tool != "" {
+		place = "In " + safeName("", worst.Tool) + ", " + place
+	}
+	message := fmt.Sprintf("%s %s. %s %s", place, worst.Problem, worst.Consequence(), worst.Fix)
+	if refused.Count > 1 {
+		message = fmt.Sprintf("%s. The first: %s", count(refused.Count, "finding"), message)
+	}
+	return message
+}
+
+func (e *evidence) asClientsSeeIt() compat.Server {
+	server := compat.Server{List: e.list, Stdio: e.medium == observation.Stdio}
+	if e.medium == observation.File {
+		if page := savedPage(e.seen.Bodies[e.seen.Exchanges[0].Body]); page.Get("resultType").Exists() {
+			server.Modern.Pages = []canon.Value{page}
+		} else if page.Exists() {
+			server.Legacy.Pages = []canon.Value{page}
+		}
+		return server
+	}
+	// The run's own attempt comes last, so that it is the one that counts under its handshake.
+	for _, a := range slices.Concat(e.attempts, e.supplements, []*attempt{e.attempt}) {
+		switch {
+		case !a.tools.complete():
+		case a.modern():
+			server.Modern = a.replies()
+		default:
+			server.Legacy = a.replies()
+		}
+	}
+	return server
+}
+
+func (a *attempt) replies() compat.Replies {
+	last := a.tools.lastPage()
+	replies := compat.Replies{Handshake: a.handshake.Result}
+	replies.StuckOnEmptyCursor = a.tools.listing.EndedOnEmptyCursor && a.tools.listing.Cursor.Kind() == canon.String &&
+		(!last.succeeded() || last.Result.Get("nextCursor").Present())
+	for _, page := range a.tools.pages {
+		if page.succeeded() {
+			replies.Pages = append(replies.Pages, page.Result)
+		}
+	}
+	return replies
+}
+
+// savedPage gives the result in a file that is one reply to tools/list, unless it has only the tools.
+func savedPage(saved []byte) canon.Value {
+	if !bytes.Contains(saved, []byte(`"nextCursor"`)) && !bytes.Contains(saved, []byte(`"resultType"`)) {
+		return canon.Value{}
+	}
+	page, _ := canon.Parse(bytes.TrimPrefix(saved, []byte("\uFEFF"))) // any other form has no page to give
+	if result := page.Get("result"); result.Exists() {
+		page = result
+	}
+	if !page.Get("tools").Exists() {
+		return canon.Value{}
+	}
+	return page
+}
