@@ -8,11 +8,11 @@ import (
 )
 
 // NetworkOf says where a URL is, or gives "" if its name does not resolve.
-// A package counts as public until a run finds that it comes from the operator's own registry.
+// Where a package is, only a run can tell, since that depends on the registry settings of its process.
 func NetworkOf(ctx context.Context, address string) Network {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return Internet
+		return ""
 	}
 	switch internal, known := netguard.LookUpInternal(ctx, u.Hostname()); {
 	case internal:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
 	"github.com/mcplookout/lookout/internal/reference"
@@ -38,6 +39,9 @@ func printPrivacy(p *term.Printer, tracked track.Tracked, private, chosen bool) 
 		if _, _, err := reference.Expand(c.URL + strings.Join(c.Headers, " ")); err != nil {
 			p.Line(0, term.Warning.Of("The process that probes it must be able to read its credentials. Here, "+err.Error()+"."))
 		}
+	}
+	if _, isPackage := packages.Typed(tracked.URL); isPackage {
+		why = "no run has found it to come from a public registry"
 	}
 	if private {
 		p.Line(0, term.Plain.Of("It is private, since "+why+". --public shows it, with all its history, to all who can reach this instance."))

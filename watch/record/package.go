@@ -67,10 +67,15 @@ func (p packageRun) notePrivacy(ctx context.Context) error {
 	if p.e.Network == store.Internal {
 		return nil
 	}
-	if private, err := p.store.MayBePrivate(ctx, p.start.spec); !private {
+	private, err := p.store.MayBePrivate(ctx, p.start.spec)
+	network := store.Internet
+	if private {
+		network = store.Internal
+	}
+	if err != nil || network == p.e.Network {
 		return err
 	}
-	if err := p.options.Ledger.Archive.Endpoints.SetNetwork(ctx, p.e.ID, store.Internal); err != nil {
+	if err := p.options.Ledger.Archive.Endpoints.SetNetwork(ctx, p.e.ID, network); err != nil {
 		return archiveError{err}
 	}
 	return nil

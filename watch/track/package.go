@@ -99,7 +99,7 @@ func (b *Batch) addPackage(ctx context.Context, request Request) (Tracked, error
 	if update.Tracking, err = b.choices(ctx, request, &tracked); err != nil {
 		return Tracked{}, err
 	}
-	update.Network, b.urls[tracked.Ref] = store.Internet, tracked.URL
+	b.urls[tracked.Ref] = tracked.URL
 	if tracked.Already && !request.Declared {
 		return tracked, restart(ctx, b.archive, update, b.now)
 	}
