@@ -86,7 +86,7 @@ func (s Runs) packBlobs(ctx context.Context, p *pendingRun) error {
 func (p *pendingRun) ownBytes() int64 {
 	bytes := p.record.bytes()
 	for _, event := range p.Events {
-		packed, _ := packJSON(event.Detail) // the transaction reports what cannot be packed
+		packed, _ := packDetail(event.Detail) // the transaction reports what cannot be packed
 		bytes += len(packed) + eventRowBytes
 	}
 	return int64(bytes)

@@ -116,3 +116,9 @@ func TestAProcessStopsWritingOnceANewerOneHasMigrated(t *testing.T) {
 		}
 	})
 }
+
+func TestTheDictionaryOfEventsNeverChanges(t *testing.T) {
+	if got := fmt.Sprintf("%x", sha256.Sum256([]byte(eventDictionary)))[:16]; got != "33d918a8aa6be90b" {
+		t.Errorf("stored events cannot be read with the dictionary %s", got)
+	}
+}

@@ -71,14 +71,16 @@ type EventDetail struct {
 }
 
 func (t *tx) putEvent(ctx context.Context, e Event) int64 {
+	detail, err := packDetail(e.Detail)
+	t.fail(err)
 	return t.insertTimed(ctx, "events", `listing_id, endpoint_id, kind, at, since, run_uuid, detail`, `$1, $2, $3, $4, $5, $6, $7`,
-		nullable(e.ListingID), nullable(e.EndpointID), e.Kind, millis(e.At), millis(e.Since), runIDBytes(e.RunID), t.pack(e.Detail))
+		nullable(e.ListingID), nullable(e.EndpointID), e.Kind, millis(e.At), millis(e.Since), runIDBytes(e.RunID), detail)
 }
 
 const selectEvents = `SELECT id, listing_id, endpoint_id, kind, at, since, run_uuid, detail FROM events`
 
 func scanEvent(row scanner) (e Event, err error) {
-	err = row.Scan(&e.ID, orZero(&e.ListingID), orZero(&e.EndpointID), &e.Kind, timeColumn{&e.At}, timeColumn{&e.Since}, runIDColumn{&e.RunID}, jsonColumn{&e.Detail})
+	err = row.Scan(&e.ID, orZero(&e.ListingID), orZero(&e.EndpointID), &e.Kind, timeColumn{&e.At}, timeColumn{&e.Since}, runIDColumn{&e.RunID}, detailColumn{&e.Detail})
 	return e, err
 }
 

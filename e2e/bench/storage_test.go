@@ -17,7 +17,7 @@ import (
 // BenchmarkChangedRun gives the growth of the whole compacted database for each run that sees a change, and so counts
 // the observation, the bodies, the saved list, the events, the log and the indexes. Its baseline is the list under gzip.
 func BenchmarkChangedRun(b *testing.B) {
-	const short, long = 20, 520 // words a description, which make lists of 0.3 and 3.7 MB
+	const short, long = 20, 545 // words a description, which make lists of 0.3 and 3.7 MB
 	reword := func(tools []string, run int) []string {
 		tools[run*37%len(tools)] = testbed.MadeUpTools(uint64(run+2), len(tools), short)[run*37%len(tools)]
 		return tools

@@ -63,6 +63,7 @@ func TestKillsDuringSweepsAndRemovalsLoseNothing(t *testing.T) {
 			}
 			reorder()
 			r.track()
+			r.Run("track", r.urls[0], "--public") // so that the monitor has leaves to watch
 			r.Run("run", "--all")
 			behind := func(statements ...string) {
 				db := testbed.Must(sql.Open(driver, address))
@@ -89,7 +90,7 @@ func TestKillsDuringSweepsAndRemovalsLoseNothing(t *testing.T) {
 				removal, cue := []string{"prune", "--yes", "--before", time.Now().Format(time.RFC3339Nano)}, "would lose"
 				if round%5 == 2 {
 					mistake := fmt.Sprint(r.urls[0], "/mistake", round)
-					r.Run("track", mistake, "--not-secret")
+					r.Run("track", mistake, "--not-secret", fmt.Sprint("--public=", round%2 == 0))
 					removal, cue = []string{"forget", "--yes", mistake}, "To be erased"
 				}
 				behind(`UPDATE hosts SET turn = NULL, free_at = 0, ready_at = 0`, `UPDATE endpoints SET due_at = 0`) // in place of waiting for leases to run out

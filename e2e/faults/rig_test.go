@@ -149,7 +149,7 @@ func (r *rig) requireSound(logged float64) {
 	ctx := r.t.Context()
 	archive := testbed.Must(store.Open(ctx, store.Options{Dir: r.Data, PostgresURL: r.DB}))
 	defer archive.Close()
-	if size := testbed.Must(archive.Log.Head(ctx)).Size; float64(size) < logged {
+	if size := testbed.Must(archive.Log.Head(ctx)).Size + testbed.Must(archive.Log.Private().Head(ctx)).Size; float64(size) < logged {
 		r.t.Errorf("the log had %v leaves and has %d", logged, size)
 	}
 	if events := testbed.Must(archive.Events.Page(ctx, store.EventPage{Limit: 10})); len(events) > 0 {

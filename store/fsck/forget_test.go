@@ -165,6 +165,11 @@ func TestForgetLeavesNoTraceButHashes(t *testing.T) {
 				t.Errorf("%s still has it", row.Value)
 			}
 		}
+		for row, err := range o.Store.Audit.Events(ctx) {
+			if testbed.Check(err); strings.Contains(fmt.Sprintf("%s %s %s %s", row.Value.Detail.Tool, row.Value.Detail.Path, row.Value.Detail.Before, row.Value.Detail.After), secret) {
+				t.Errorf("event %d still has it", row.ID)
+			}
+		}
 		files := filesOf(t, o, db)
 		if bytes.Contains(files, []byte(secret)) {
 			t.Error("the files still have it")
