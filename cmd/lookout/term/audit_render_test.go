@@ -11,6 +11,7 @@ import (
 	"github.com/mcplookout/lookout/client/config"
 	"github.com/mcplookout/lookout/client/lock"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/compat"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/toolset"
@@ -54,9 +55,10 @@ func TestOthersTextStaysTextInTheReportsOfCheckAndDiff(t *testing.T) {
 	changes := []toolset.Change{{Kind: toolset.DescriptionChanged, Tool: unruly, Path: unruly, After: quoted}}
 	run := Run{
 		Target: unruly, Facts: &report.Facts{}, Stderr: new(unruly), Server: &check.Server{Name: unruly}, Changes: changes,
-		Checks:   []check.Result{{ID: check.ToolsList, State: check.Failed, Message: unruly}, {ID: check.ToolDescriptionHygiene, State: check.ObservedRisk}},
-		Notes:    []check.Note{{Message: unruly}},
-		Findings: []hygiene.Finding{{Rule: "a", Tool: unruly, Path: unruly}},
+		Checks:       []check.Result{{ID: check.ToolsList, State: check.Failed, Message: unruly}, {ID: check.ToolDescriptionHygiene, State: check.ObservedRisk}, {ID: check.ClientCompatibility, State: check.ObservedRisk}},
+		Incompatible: []compat.Finding{{Rule: "a", Tool: unruly, Path: unruly}},
+		Notes:        []check.Note{{Message: unruly}},
+		Findings:     []hygiene.Finding{{Rule: "a", Tool: unruly, Path: unruly}},
 	}
 	comparison, o := Comparison{Changes: changes, Sides: [2]string{unruly, unruly}}, Outcome{Status: 1, Trouble: "trouble"}
 	var markdown, sarif strings.Builder

@@ -12,6 +12,7 @@ import (
 	"github.com/mcplookout/lookout/client/lock"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/probe/check"
+	"github.com/mcplookout/lookout/probe/compat"
 	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -67,6 +68,8 @@ func RunSARIF(w io.Writer, run Run, o Outcome) error {
 		case ofBaseline(result.ID) && len(run.Changes) > 0:
 		case result.ID == check.ToolDescriptionHygiene && len(run.Findings) > 0:
 			s.hygiene(run.Findings, level)
+		case result.ID == check.ClientCompatibility && len(run.Incompatible) > 0:
+			s.incompatible(run.Incompatible, run.IncompatibleCount, level)
 		default:
 			s.result(id, lock.RuleTitle(id), level, "", string(result.Reason), result.Message)
 		}
@@ -96,6 +99,20 @@ func (s *serverSARIF) hygiene(findings []hygiene.Finding, level string) {
 	descriptions := ruleDescriptions()
 	for _, f := range findings {
 		s.result("hygiene/"+f.Rule, descriptions[f.Rule], level, f.Tool, withinTool(f.Path), named(f.Tool, f.Path)+": "+descriptions[f.Rule])
+	}
+}
+
+func (s *serverSARIF) incompatible(findings []compat.Finding, total int, level string) {
+	descriptions := map[string]string{}
+	for _, rule := range compat.Rules() {
+		descriptions[rule.ID] = rule.Description
+	}
+	for _, f := range findings {
+		s.result("compatibility/"+f.Rule, descriptions[f.Rule], level, f.Tool, withinTool(f.Path),
+			fmt.Sprintf("%s %s. %s %s", named(f.Tool, f.Path), f.Problem, f.Consequence(), f.Fix))
+	}
+	if more := total - len(findings); more > 0 {
+		s.notify(text.Count(more, "more compatibility finding")+" left out.", s.Place.of(""))
 	}
 }
 
