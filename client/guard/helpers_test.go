@@ -39,11 +39,15 @@ func newCommandBench(t *testing.T, words ...string) *bench {
 
 func benchOf(t *testing.T, launch lock.Launch, entry string) *bench {
 	t.Parallel()
-	b, cache := &bench{T: t}, t.TempDir()
-	b.Places = config.Places{Project: t.TempDir(), Getenv: func(name string) string { return map[string]string{"LOOKOUT_CACHE": cache}[name] }}
+	cacheIn := func(cache string) func(string) string {
+		return func(name string) string { return map[string]string{"LOOKOUT_CACHE": cache}[name] }
+	}
+	b := &bench{T: t}
+	b.Places = config.Places{Project: t.TempDir(), Home: t.TempDir(), Getenv: cacheIn(t.TempDir())}
 	b.RunCommands = true
 	b.Budget = probe.Budget{Run: waitLimit, Discover: waitLimit}
 	b.guard = Options{Launch: launch, Places: b.Places, Log: io.Discard}
+	b.guard.Places.Getenv = cacheIn(t.TempDir()) // A client need not pass the user's variables on.
 	b.write(".mcp.json", `{"mcpServers": {"tides": `+entry+`}}`)
 	b.lock()
 	return b

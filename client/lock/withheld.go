@@ -36,13 +36,17 @@ func cachePath(places config.Places, kind string, key ...any) string {
 		}
 		dir = filepath.Join(cache, "lookout")
 	}
+	return pathFor(dir, kind, key...)
+}
+
+func pathFor(dir, kind string, key ...any) string {
 	text, _ := json.Marshal(key) // The keys are plain data.
 	return filepath.Join(dir, "guard", kind, strings.TrimPrefix(canon.Digest(text), "sha256:"))
 }
 
 func writePrivate(path string, data []byte) error {
 	if path == "" {
-		return errors.New("there is no cache folder; set HOME or LOOKOUT_CACHE")
+		return errors.New("there is no home folder; set HOME")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -60,7 +64,11 @@ func (p *project) withheldOf(locked *lockedServer) Withheld {
 	if locked.Resolved != nil {
 		release = locked.Resolved.Digest
 	}
-	return Withheld(cachePath(p.Places, "withheld", path, locked.Name, locked.target(), release))
+	if p.Places.Home == "" {
+		return ""
+	}
+	// Only the home counts: Codex and others do not give a guard the variables that name a cache.
+	return Withheld(pathFor(filepath.Join(p.Places.Home, ".cache", "lookout"), "withheld", path, locked.Name, locked.target(), release))
 }
 
 func (w Withheld) path(h toolset.Handshake, part toolset.Part) string {

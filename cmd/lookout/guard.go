@@ -40,7 +40,6 @@ A client starts this command; 'lookout setup CLIENT --guard' writes it into the 
 				return errors.New("give a name, and then either -- and a command, or --url; usage: " + cmd.UseLine())
 			}
 			// A client keeps a guard for each server, all day.
-			unmapProgram()
 			defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // what reading the lock took
 			options.In, options.Out, options.Log, options.SSE = a.stdin, a.stdout, a.stderr, transport == "sse"
 			options.Packages = &packages.Store{Progress: func(step string) { fmt.Fprintln(a.stderr, "lookout:", step) }}
