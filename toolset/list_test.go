@@ -84,7 +84,7 @@ func TestWhatIsNoListIsRefusedWithItsCause(t *testing.T) {
 		"<html></html>":             "neither a JSON object or array nor an event stream",
 		`{"tools":[` + tide:         "the text ends too early",
 		"data: {\"result\":\n\n":    "in the data of message 1",
-		`{"Tools":[]}`:              `no "tools" member`,
+		`{"Tools":[]}`:              `no "tools" field`,
 		response(`{"tools":null}`):  "tools is null, not an array",
 		`{"error":{"code":-32601}}`: "JSON-RPC error -32601",
 		`{"tools":[` + tide + "]}\n" + `{"tools":[]}`: "more than one tool list",

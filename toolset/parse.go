@@ -178,7 +178,7 @@ func isBatch(v canon.Value) bool {
 
 func (c *contents) readMessages(messages []canon.Value) error {
 	var pages []canon.Value
-	whyNone := errors.New(`it has no "tools" member; ` + expectedForms)
+	whyNone := errors.New(`it has no "tools" field; ` + expectedForms)
 	for _, message := range unbatch(messages) {
 		result := message
 		if message.Get("result").Exists() {

@@ -66,7 +66,7 @@ func (w *jobWorker) Work(ctx context.Context, queued *river.Job[jobArgs]) error 
 	if err := contain.Func(func() error { return j.work(ctx) })(); err == nil {
 		j.queuedAt.Store(nil)
 	} else if ctx.Err() == nil {
-		w.Log.Error().Err(err).Str("duty", j.name).Msg(j.failure)
+		w.Log.Error().Err(err).Str("job", j.name).Msg(j.failure)
 	}
 	return nil
 }

@@ -63,9 +63,9 @@ func jsonFields(value hujson.Value) *field {
 	f := &field{value: span{value.StartOffset, value.EndOffset}}
 	switch v := value.Value.(type) {
 	case *hujson.Object:
-		for _, member := range v.Members {
-			child := jsonFields(member.Value)
-			child.name, child.key = jsonc.Name(member), span{member.Name.StartOffset, member.Name.EndOffset}
+		for _, field := range v.Members {
+			child := jsonFields(field.Value)
+			child.name, child.key = jsonc.Name(field), span{field.Name.StartOffset, field.Name.EndOffset}
 			f.children = append(f.children, child)
 		}
 	case *hujson.Array:

@@ -102,7 +102,7 @@ func requireComplete(t *testing.T, top string) {
 		"completions/_lookout":     "#compdef lookout",
 		"completions/lookout.fish": "complete -c lookout",
 		"completions/lookout.ps1":  "Register-ArgumentCompleter",
-		"licenses/README.md":       "go mod edit -replace",
+		"licenses/README.md":       "github.com/ethereum/go-ethereum",
 		"licenses/go/LICENSE":      "The Go Authors",
 		"licenses/github.com/ethereum/go-ethereum/COPYING":        "GNU GENERAL PUBLIC LICENSE",
 		"licenses/github.com/ethereum/go-ethereum/COPYING.LESSER": "GNU LESSER GENERAL PUBLIC LICENSE",

@@ -133,19 +133,19 @@ func (o *Observatory) run(endpointID int64, after time.Duration, disown bool) st
 	o.t.Helper()
 	o.Pass(after)
 	ctx, now := o.t.Context(), o.Now()
-	turn, err := o.Store.Schedule.TakeLease(ctx, endpointID, now, now.Add(time.Minute))
+	lease, err := o.Store.Schedule.TakeLease(ctx, endpointID, now, now.Add(time.Minute))
 	o.must(err)
-	look, err := record.New(record.Options{Ledger: o.Ledger, Now: o.Now, Probe: probe.Options{Allow: o.Allow}}).Run(ctx, turn.Endpoint)
+	observed, err := record.New(record.Options{Ledger: o.Ledger, Now: o.Now, Probe: probe.Options{Allow: o.Allow}}).Run(ctx, lease.Endpoint)
 	o.must(err)
 	if disown {
-		look.Disown(turn.Endpoint.State)
+		observed.Disown(lease.Endpoint.State)
 	}
 	var rest store.Cooldown
-	if look.Throttled {
-		rest.Backoff = now.Add(look.RetryAfter)
+	if observed.Throttled {
+		rest.Backoff = now.Add(observed.RetryAfter)
 	}
-	o.must(o.Store.Runs.Commit(ctx, turn, &look.Commit, rest, now.Add(store.DefaultInterval)))
-	return look.Run
+	o.must(o.Store.Runs.Commit(ctx, lease, &observed.Commit, rest, now.Add(store.DefaultInterval)))
+	return observed.Run
 }
 
 // Approve makes the latest tool list of a listing's main endpoint its baseline.
