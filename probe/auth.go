@@ -125,8 +125,8 @@ func (w *web) document(u *url.URL, rep *reply) canon.Value {
 
 // isMetadata tells a document, however defective, from what a catch-all route returns.
 func isMetadata(tree canon.Value) bool {
-	for _, member := range []string{"resource", "authorization_servers", "issuer", "authorization_endpoint", "token_endpoint"} {
-		if tree.Get(member).Exists() {
+	for _, field := range []string{"resource", "authorization_servers", "issuer", "authorization_endpoint", "token_endpoint"} {
+		if tree.Get(field).Exists() {
 			return true
 		}
 	}

@@ -54,11 +54,11 @@ func attempt(ctx context.Context, opts Options) (*observation.Observation, error
 	}
 	r.bytesLeft.Store(int64(opts.Budget.RunBytes))
 
-	look := r.overHTTP
+	converse := r.overHTTP
 	if len(opts.Command) > 0 {
-		look = r.overStdio
+		converse = r.overStdio
 	}
-	if err := look(); err != nil {
+	if err := converse(); err != nil {
 		return nil, err
 	}
 	if err := ctx.Err(); err != nil {

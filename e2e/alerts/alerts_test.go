@@ -1,3 +1,4 @@
+// Package alerts holds the built binary to its delivery of alerts.
 package alerts
 
 import (

@@ -181,18 +181,18 @@ func (e *evidence) serverDefect(document exchange, resource *exchange) (Result, 
 	tree := document.tree
 	grants := tree.Get("grant_types_supported")
 	codeFlow := !grants.Present() || slices.Contains(grants.Strings(), "authorization_code")
-	for _, member := range []string{"issuer", "authorization_endpoint", "token_endpoint", "registration_endpoint"} {
-		value := tree.Get(member)
-		if !value.Present() && (member == "registration_endpoint" || member == "authorization_endpoint" && !codeFlow) {
+	for _, field := range []string{"issuer", "authorization_endpoint", "token_endpoint", "registration_endpoint"} {
+		value := tree.Get(field)
+		if !value.Present() && (field == "registration_endpoint" || field == "authorization_endpoint" && !codeFlow) {
 			continue
 		}
 		switch u := webURL(value.Text()); {
 		case value.Kind() != canon.String:
-			return malformed(wrongKind(member, value, canon.String))
+			return malformed(wrongKind(field, value, canon.String))
 		case u == nil:
-			return malformed(member + " is not a URL")
+			return malformed(field + " is not a URL")
 		case u.Scheme != "https" && !isLoopback(u.Hostname()):
-			return malformed(member + " does not use https")
+			return malformed(field + " does not use https")
 		}
 	}
 	if types := tree.Get("response_types_supported"); types.Kind() != canon.Array && codeFlow {

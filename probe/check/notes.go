@@ -87,11 +87,11 @@ func (e *evidence) noteEnvelope(x exchange) {
 		e.note("no_jsonrpc_member", `An answer lacks "jsonrpc":"2.0", which strict clients need.`)
 	}
 	if x.tree.Get("error").Exists() {
-		e.note("error_beside_result", "An answer has an empty error member beside its result, which strict clients refuse.")
+		e.note("error_beside_result", "An answer has an empty error field beside its result, which strict clients refuse.")
 	}
 	for _, object := range []canon.Value{x.tree, x.Result} {
-		for _, member := range object.Fields() {
-			if member.Repeated {
+		for _, field := range object.Fields() {
+			if field.Repeated {
 				e.note("repeated_key", "An answer gives a key more than once; the last value counts.")
 			}
 		}
