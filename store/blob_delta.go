@@ -28,21 +28,33 @@ func (c *compressor) compress(content []byte) []byte {
 	if !needsZstd(content, c.dictionary) {
 		return deflate(content, c.dictionary)
 	}
-	if reach := len(content) + len(c.dictionary); reach > c.window {
-		// Only the best level has tables for megabytes. With still more, it would take too much memory.
-		level := zstd.SpeedBetterCompression
-		if largest := max(len(content), len(c.dictionary)); largest > 1<<20 && largest <= 5<<20 {
-			level = zstd.SpeedBestCompression
+	// Only the best level has tables for megabytes, but they take much time and memory. So it is for what
+	// is stored whole, and for a delta that is mostly its dictionary, in many pieces.
+	largest := max(len(content), len(c.dictionary))
+	worthBest := largest > 1<<20 && largest <= 5<<20
+	if !worthBest || len(c.dictionary) > 0 {
+		if len(content)+len(c.dictionary) > c.window {
+			c.encoder, c.window = c.newEncoder(zstd.SpeedBetterCompression, content)
 		}
-		c.window = 1 << bits.Len(uint(reach-1))
-		options := []zstd.EOption{zstd.WithEncoderLevel(level), zstd.WithWindowSize(c.window), zstd.WithSingleSegment(true),
-			zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false)}
-		if len(c.dictionary) > 0 {
-			options = append(options, zstd.WithEncoderDictRaw(0, c.dictionary))
+		packed := c.encoder.EncodeAll(content, nil)
+		if !worthBest || len(packed) < 4<<10 || len(packed) > len(content)/20 {
+			return bytes.Clone(packed) // which has room for all of the content
 		}
-		c.encoder, _ = zstd.NewWriter(nil, options...) // only a bad option fails
 	}
-	return bytes.Clone(c.encoder.EncodeAll(content, nil)) // which has room for all of the content
+	best, _ := c.newEncoder(zstd.SpeedBestCompression, content)
+	return bytes.Clone(best.EncodeAll(content, nil))
+}
+
+// newEncoder returns one whose window reaches from the content's end to the dictionary's start.
+func (c *compressor) newEncoder(level zstd.EncoderLevel, content []byte) (encoder *zstd.Encoder, window int) {
+	window = 1 << bits.Len(uint(len(content)+len(c.dictionary)-1))
+	options := []zstd.EOption{zstd.WithEncoderLevel(level), zstd.WithWindowSize(window), zstd.WithSingleSegment(true),
+		zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false)}
+	if len(c.dictionary) > 0 {
+		options = append(options, zstd.WithEncoderDictRaw(0, c.dictionary))
+	}
+	encoder, _ = zstd.NewWriter(nil, options...) // only a bad option fails
+	return encoder, window
 }
 
 func decompress(packed, dictionary []byte, most int) ([]byte, error) {

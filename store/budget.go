@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -138,8 +139,12 @@ func abridge(events []Event) (kept []Event) {
 		kept = append(kept, event)
 	}
 	if omitted != nil {
+		count := fmt.Sprint(len(events) - len(kept))
+		if kinds[EventChangesOmitted] {
+			count = "at least " + count
+		}
 		kept = append(kept, Event{Kind: EventChangesOmitted, Since: omitted.Since, At: omitted.At, RunID: omitted.RunID,
-			Detail: EventDetail{Summary: "more changes in this run are not listed, since the endpoint is past its storage budget"}})
+			Detail: EventDetail{Summary: count + " more changes in this run are not listed, since the endpoint is past its storage budget"}})
 	}
 	return kept
 }

@@ -44,7 +44,7 @@ func printFsck(w io.Writer, report *fsck.Report) {
 	}
 	checked := report.Checked
 	p.Heading("Checked")
-	p.Fields(count("runs", checked.Runs), count("bodies", checked.Bodies), count("log leaves", checked.Leaves), count("approvals and corrections", checked.Actions),
+	p.Fields(count("runs", checked.Runs), count("bodies", checked.Bodies), count("log leaves", checked.Leaves), count("other statements", checked.Actions),
 		count("baselines", checked.Baselines), count("endpoints", checked.Endpoints), count("events", checked.Events))
 	p.Gap()
 	for _, note := range report.Notes {

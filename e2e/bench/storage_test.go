@@ -31,7 +31,7 @@ func BenchmarkChangedRun(b *testing.B) {
 		name        string
 		words, runs int
 		change      func(tools []string, run int) []string
-	}{{"one-of-1000", short, 64, reword}, {"reordered", short, 64, reorder}, {"all-new", long, 4, replace}} {
+	}{{"one-of-1000", short, 64, reword}, {"reordered", short, 64, reorder}, {"reordered-large", long, 8, reorder}, {"all-new", long, 4, replace}} {
 		for _, database := range []string{"sqlite", "postgres"} {
 			b.Run(c.name+"/"+database, func(b *testing.B) {
 				address := ""
