@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -147,4 +149,22 @@ func TestPastItsBudgetAHostsTermsAreNotKeptWithoutBound(t *testing.T) {
 			t.Errorf("%d bytes of its payload are kept", len(run.Payload))
 		}
 	})
+}
+
+func TestEveryWayOfCompressingIsReadBack(t *testing.T) {
+	tools := testbed.MadeUpTools(1, 2000, 70)
+	large := []byte(testbed.ToolList(tools))
+	slices.Reverse(tools)
+	reversed := []byte(testbed.ToolList(tools))
+	for _, dictionary := range [][]byte{nil, large[:1000], large} {
+		c := compressor{dictionary: dictionary}
+		for _, content := range [][]byte{{}, large[:600], large[:100_000], reversed} {
+			if got, err := decompress(c.compress(content), dictionary, len(content)); err != nil || !bytes.Equal(got, content) {
+				t.Errorf("%d bytes against %d: %v", len(content), len(dictionary), err)
+			}
+		}
+		if _, err := decompress(c.compress(large[:100_000]), dictionary, 99_999); !errors.Is(err, ErrTooLarge) {
+			t.Errorf("past its limit: %v", err)
+		}
+	}
 }
