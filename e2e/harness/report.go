@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -44,7 +45,8 @@ type Report struct {
 		State   check.State
 		Message string
 	}
-	Latency struct {
+	Incompatible []struct{ Rule string } `json:"compatibility_findings"`
+	Latency      struct {
 		P95 int `json:"p95_ms"`
 	}
 	Listing struct {
@@ -63,14 +65,20 @@ func (r Report) State(id check.ID) check.State {
 }
 
 // RequireSound demands the whole list, and no finding. The checks that could find fault with a
-// server must have been carried out.
-func (r Report) RequireSound(t testing.TB, tools int) {
+// server must have been carried out. The rules are those of the compatibility findings that it should have.
+func (r Report) RequireSound(t testing.TB, tools int, rules ...string) {
 	t.Helper()
 	if checks := len(suite.Defined().Checks); r.ToolCount != tools || len(r.Checks) != checks {
 		t.Errorf("%d tools and %d checks, want %d and %d", r.ToolCount, len(r.Checks), tools, checks)
 	}
 	for _, result := range r.Checks {
 		switch result.ID {
+		case check.ClientCompatibility:
+			if len(rules) > 0 && slices.EqualFunc(r.Incompatible, rules, func(f struct{ Rule string }, rule string) bool { return f.Rule == rule }) {
+				continue
+			} else if len(rules) > 0 {
+				t.Errorf("clients refuse %v, want %v", r.Incompatible, rules)
+			}
 		case check.Reachability, check.RedirectPolicy, check.TLSCertificate, check.AuthMetadata,
 			check.ToolsetUnchanged, check.SchemaUnchanged, check.SurfaceUnchanged, check.PromptsUnchanged:
 			if result.State == check.Unverified {

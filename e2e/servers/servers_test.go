@@ -31,10 +31,16 @@ type expected struct {
 	tools               int
 }
 
-func (want expected) check(t *testing.T, args ...string) (report harness.Report) {
+func (want expected) check(t *testing.T, args ...string) harness.Report {
+	t.Helper()
+	return want.checkRefused(t, nil, args...)
+}
+
+// checkRefused is for a sound server that some clients refuse, by these rules.
+func (want expected) checkRefused(t *testing.T, rules []string, args ...string) (report harness.Report) {
 	t.Helper()
 	harness.New(t).JSON(&report, "check", args...)
-	report.RequireSound(t, want.tools)
+	report.RequireSound(t, want.tools, rules...)
 	if report.Transport != want.transport || report.ProtocolRevision != want.revision {
 		t.Errorf("%s over %s, want %s over %s", report.ProtocolRevision, report.Transport, want.revision, want.transport)
 	}
@@ -71,7 +77,8 @@ func TestTypeScriptServers(t *testing.T) {
 		t.Run(peer.sdk+" "+peer.form, func(t *testing.T) {
 			t.Parallel()
 			server := harness.NodeServer(t, "testdata/server.js", peer.sdk, peer.form)
-			expected{streamable, peer.revision, 2}.check(t, server.URL+"/mcp")
+			refusals := map[string][]string{"modern-only": {"no_initialize"}}[peer.form]
+			expected{streamable, peer.revision, 2}.checkRefused(t, refusals, server.URL+"/mcp")
 			if open := harness.GetJSON[int]("%s/sessions", server.URL); open != 0 {
 				t.Errorf("%d sessions were left open", open)
 			}

@@ -24,6 +24,8 @@ func clientCompatibility(e *evidence) Result {
 		return unverified(patternLimit, fmt.Sprintf("Some patterns were not compiled: Lookout reads %d bytes of one, and %d of all. No rule matched in the rest.", compat.MaxPattern, compat.MaxPatterns))
 	case len(gaps) > 0:
 		return unverified(partlyRead, describeGaps(gaps)+" No rule matched in the rest.")
+	case slices.Equal(e.list.Handshakes(), []toolset.Handshake{toolset.Modern}): // a refusal would have been a finding
+		return unverified(partlyRead, "initialize got no clear answer, so whether older clients can connect is unknown. No rule matched in the rest.")
 	}
 	return verified("No major client or model API is known to refuse it.")
 }

@@ -55,9 +55,12 @@ func Scan(server Server) Report {
 	s.modern = speakModern.when(len(server.Modern.Pages) > 0 || slices.Contains(server.List.Handshakes(), toolset.Modern))
 	s.handshakes(server)
 	s.pages(server)
-	if len(views) == 1 || slices.EqualFunc(views[0].Tools(), views[1].Tools(), sameJSON) {
+	switch {
+	case len(views) == 1 && views[0].Handshake() == toolset.Modern:
+		s.tools(views[0], s.modern|everyone&^tested, "tools") // what the older clients are shown, if anything, was not seen
+	case len(views) == 1 || slices.EqualFunc(views[0].Tools(), views[1].Tools(), sameJSON):
 		s.tools(views[0], everyone, "tools")
-	} else {
+	default:
 		readers := map[toolset.Handshake]set{toolset.Modern: s.modern, toolset.Legacy: everyone &^ s.modern}
 		s.tools(views[0], readers[views[0].Handshake()], "tools")
 		s.tools(views[1], readers[views[1].Handshake()], string(views[1].Handshake())+".tools")

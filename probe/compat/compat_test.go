@@ -51,8 +51,8 @@ func TestEachClientIsJudgedByTheListThatItIsShown(t *testing.T) {
 	for saved, want := range map[string][]string{
 		`"tools":[` + sound + `],"other_handshake":{"tools":[` + broken + `]}`: {"null_field initialize.tools[0].title typescript-sdk-1 gemini-cli opencode"},
 		`"tools":[` + broken + `],"other_handshake":{"tools":[` + sound + `]}`: {"null_field tools[0].title typescript-sdk-2"},
-		`"tools":[` + sound + `]`:                                {"no_initialize initialize typescript-sdk-1 python-sdk codex gemini-cli opencode"},
-		`"tools":[` + sound + `],"other_handshake":"unanswered"`: nil,
+		`"tools":[` + sound + `]`:                                 {"no_initialize initialize typescript-sdk-1 python-sdk codex gemini-cli opencode"},
+		`"tools":[` + broken + `],"other_handshake":"unanswered"`: {"null_field tools[0].title typescript-sdk-2"},
 	} {
 		if diff := cmp.Diff(want, places(scan(`{"handshake":"2026-07-28",`+saved+`}`))); diff != "" {
 			t.Errorf("%s:\n%s", saved, diff)

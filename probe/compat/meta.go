@@ -31,7 +31,7 @@ var metaRows = [...]struct {
 }{
 	{anyDialect, "type", 1, `{"anyOf":[` + typeName + `,{"type":"array","items":` + typeName + `,"minItems":1,"uniqueItems":true}]}`,
 		"string, number, integer, boolean, object, array or null, or a list of different ones"},
-	{anyDialect, "required", 1, nameList, "a list of different names; it belongs to the object, not to a property"},
+	{anyDialect, "required", 1, nameList, "a list of different names, beside the object's properties"},
 	{anyDialect, "$ref $schema $comment title description format pattern contentEncoding contentMediaType", 0, `{"type":"string"}`, "a string"},
 	{anyDialect, "maximum minimum exclusiveMaximum exclusiveMinimum", 0, `{"type":"number"}`, "a number"},
 	{anyDialect, "multipleOf", 0, `{"type":"number","exclusiveMinimum":0}`, "a number above 0"},
