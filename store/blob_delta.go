@@ -15,6 +15,9 @@ const (
 	zstdMagic     = "\x28\xb5\x2f\xfd"
 )
 
+// largestForZstd bounds memory: zstd holds several copies of a blob and its dictionary, and DEFLATE none.
+const largestForZstd = 5 << 20
+
 // compressor compresses against one dictionary, which may be empty. It keeps what it has learnt of that.
 type compressor struct {
 	dictionary []byte
@@ -25,13 +28,12 @@ type compressor struct {
 func needsZstd(content, dictionary []byte) bool { return len(content)+len(dictionary) > deflateWindow }
 
 func (c *compressor) compress(content []byte) []byte {
-	if !needsZstd(content, c.dictionary) {
+	if !needsZstd(content, c.dictionary) || len(content) > largestForZstd {
 		return deflate(content, c.dictionary)
 	}
 	// Only the best level has tables for megabytes, but they take much time and memory. So it is for what
 	// is stored whole, and for a delta that is mostly its dictionary, in many pieces.
-	largest := max(len(content), len(c.dictionary))
-	worthBest := largest > 1<<20 && largest <= 5<<20
+	worthBest := max(len(content), len(c.dictionary)) > 1<<20
 	if !worthBest || len(c.dictionary) > 0 {
 		if len(content)+len(c.dictionary) > c.window {
 			c.encoder, c.window = c.newEncoder(zstd.SpeedBetterCompression, content)

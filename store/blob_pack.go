@@ -18,6 +18,8 @@ const (
 	maxChain, maxChainBytes = 16, 32 << 20
 	// smallestDelta is the size below which a parent saves less than it costs to find.
 	smallestDelta = 512
+	// largestPackedRun is the most in a run's bodies that leaves memory for zstd. Those of a larger one are stored whole.
+	largestPackedRun = 12 << 20
 	// predecessorsSearched covers the bodies of a few runs.
 	predecessorsSearched = 64
 )
@@ -40,6 +42,7 @@ type packer struct {
 	listIsNew bool
 	loaded    *parent
 	holdsSlot bool
+	tooLarge  bool
 	err       error
 }
 
@@ -54,6 +57,11 @@ func (s Runs) packBodies(ctx context.Context, p *pendingRun, allowance func(need
 	}
 	k := &packer{q: s.reader, endpointID: p.lease.Endpoint.ID, list: before.Tools.Digest}
 	defer k.releaseSlot()
+	total := 0
+	for _, body := range p.Bodies {
+		total += len(body)
+	}
+	k.tooLarge = total > largestPackedRun
 	bodies := slices.DeleteFunc(slices.Sorted(maps.Keys(p.Bodies)), func(digest string) bool { return slices.Contains(lists, digest) })
 	for _, digest := range slices.Concat(lists, bodies) {
 		isList := slices.Contains(lists, digest)
@@ -100,6 +108,12 @@ func (k *packer) find(ctx context.Context, digest string) (b blob, cost int64, s
 
 func (k *packer) pack(ctx context.Context, content []byte, isList, isMain bool) blob {
 	b := blob{digest: sha256.Sum256(content), size: max(len(content), 1), isList: isList}
+	if k.tooLarge || len(content) > largestForZstd {
+		if b.packed = deflate(content, nil); isMain {
+			k.list, k.loaded = "", nil
+		}
+		return b
+	}
 	try := func(against *parent) {
 		if against == nil {
 			return
@@ -175,7 +189,7 @@ func (k *packer) load(ctx context.Context, digest []byte, size int, bounded bool
 	reader := &blobReader{q: k.q, most: deflateWindow}
 	if size > deflateWindow || k.holdsSlot {
 		k.takeSlot()
-		reader.most = maxInflated
+		reader.most = largestForZstd
 	}
 	chain, err := reader.chain(ctx, digest)
 	var content []byte
@@ -186,6 +200,9 @@ func (k *packer) load(ctx context.Context, digest []byte, size int, bounded bool
 		content, err = reader.unpack(chain)
 	}
 	if errors.Is(err, ErrTooLarge) {
+		if k.holdsSlot {
+			return nil
+		}
 		k.takeSlot()
 		return k.load(ctx, digest, size, bounded)
 	}
