@@ -14,7 +14,7 @@ import (
 
 // copies numbers the endpoints from $1 up to $2 as e2e/fleet does. A sync numbers its rows from 1
 // in that order, so each copy has a model that serves the same list.
-var copies = fmt.Sprintf(`WITH copies AS (SELECT n, n %% %d + 1 AS model, n / 3 + 1 AS host,
+var copies = fmt.Sprintf(`WITH copies AS (SELECT n, n %% %d + 1 AS model, n - n %% 3 + 1 AS host,
 	format('127.%%s.%%s.%%s', 2 + n / 3 / 62500, n / 3 / 250 %% 250, 1 + n / 3 %% 250) AS address,
 	'fleet' || lpad((n %% %[1]d)::text, 7, '0') AS was, 'fleet' || lpad(n::text, 7, '0') AS now
 	FROM generate_series($1::int, $2::int - 1) n) `, realLists)
