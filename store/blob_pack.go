@@ -174,8 +174,10 @@ func (k *packer) savedList(ctx context.Context, size int, forList bool) *parent 
 
 // predecessor returns the endpoint's latest blob of about this size, but for its list.
 func (k *packer) predecessor(ctx context.Context, size int) *parent {
+	// Given an equality, PostgreSQL may walk all endpoints' uses in the order of their blobs.
 	digests, err := list(ctx, k.q, column[[]byte], `SELECT b.digest FROM
-		(SELECT blob_id FROM blob_uses WHERE endpoint_id = $1 AND term > 0 ORDER BY blob_id DESC LIMIT $2) u JOIN blobs b ON b.id = u.blob_id
+		(SELECT blob_id FROM blob_uses WHERE endpoint_id BETWEEN $1 AND $1 AND term > 0 ORDER BY endpoint_id DESC, blob_id DESC LIMIT $2) u
+		JOIN blobs b ON b.id = u.blob_id
 		WHERE b.size BETWEEN $3 AND $4 AND b.digest <> $5 ORDER BY b.id DESC LIMIT 1`,
 		k.endpointID, predecessorsSearched, size-size/8, size+size/8, append([]byte{}, digestBytes(k.list)...))
 	if k.err = cmp.Or(k.err, err); len(digests) == 0 {

@@ -93,11 +93,13 @@ func (t *tx) lease(ctx context.Context, lease Lease, end time.Time) {
 	t.exec(ctx, `UPDATE hosts SET turn = $2, free_at = $3, ready_at = $3 WHERE id = $1`, lease.Endpoint.HostID, lease.token, millis(end))
 }
 
-// RenewLeases extends the leases that are still held.
+// RenewLeases extends the leases that are still held. It passes over a host that a commit has locked:
+// waiting for it would let the others run out, or deadlock with that commit.
 func (s Schedule) RenewLeases(ctx context.Context, leases []Lease, leaseEnd time.Time) error {
 	return s.write(ctx, func(t *tx) {
 		for _, lease := range leases {
-			t.exec(ctx, `UPDATE hosts SET free_at = $3, ready_at = $3 WHERE id = $1 AND turn = $2`, lease.Endpoint.HostID, lease.token, millis(leaseEnd))
+			t.exec(ctx, `UPDATE hosts SET free_at = $3, ready_at = $3 WHERE id = (SELECT id FROM hosts WHERE id = $1 AND turn = $2`+
+				s.dialect("", " FOR UPDATE SKIP LOCKED")+`)`, lease.Endpoint.HostID, lease.token, millis(leaseEnd))
 		}
 	})
 }

@@ -195,3 +195,23 @@ func TestAPeriodicJobIsDoneByOneProcessAtATime(t *testing.T) {
 		}
 	})
 }
+
+func TestRenewalWaitsForNoCommit(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		if !s.postgres {
+			t.Skip("SQLite has one writer")
+		}
+		ctx, end := t.Context(), epoch.Add(time.Hour)
+		listed(t, s, "acme/tides", "https://a.example/mcp", "https://b.example/mcp")
+		leases := must(s.Schedule.TakeLeases(ctx, epoch, epoch.Add(time.Minute), 2))(t)
+		noError(t, s.write(ctx, func(commit *tx) {
+			commit.change(ctx, `UPDATE hosts SET free_at = free_at WHERE id = $1`, leases[0].Endpoint.HostID)
+			waiting, cancel := context.WithTimeout(ctx, time.Minute)
+			defer cancel()
+			commit.fail(s.Schedule.RenewLeases(waiting, leases, end))
+		}))
+		if at := must(one(ctx, s.reader, scanTime, `SELECT free_at FROM hosts WHERE id = $1`, leases[1].Endpoint.HostID))(t); !at.Equal(end) {
+			t.Errorf("the other lease ends at %v", at)
+		}
+	})
+}

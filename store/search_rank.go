@@ -50,15 +50,14 @@ func (s Directory) rank(ctx context.Context, candidates []candidate) error {
 		return nil
 	}
 	ids := idsOf(candidates)
+	// The subqueries leave the planner no order but this one.
 	dated, err := list(ctx, s.reader, func(row scanner) (c candidate, err error) {
 		err = row.Scan(&c.id, timeColumn{&c.observedAt})
 		return c, err
-	}, `SELECT le.listing_id, s.observed_at FROM `+s.idTable()+` i CROSS JOIN listing_endpoints le CROSS JOIN states s
-		WHERE le.listing_id = CAST(i.value AS BIGINT) AND le.position IS NOT NULL AND s.endpoint_id = le.endpoint_id`, idList(ids))
+	}, `SELECT CAST(i.value AS BIGINT), (SELECT max((SELECT s.observed_at FROM states s WHERE s.endpoint_id = le.endpoint_id))
+		FROM listing_endpoints le WHERE le.listing_id = CAST(i.value AS BIGINT) AND le.position IS NOT NULL) FROM `+s.idTable()+` i`, idList(ids))
 	for _, d := range dated {
-		if c := &candidates[slices.Index(ids, d.id)]; d.observedAt.After(c.observedAt) {
-			c.observedAt = d.observedAt
-		}
+		candidates[slices.Index(ids, d.id)].observedAt = d.observedAt
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(byMatch(a, b), b.observedAt.Compare(a.observedAt), cmp.Compare(a.ref, b.ref))

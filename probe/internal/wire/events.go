@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -46,7 +47,7 @@ func (r *EventReader) Next() (Event, error) {
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch string(field) {
 		case "data":
-			event.Data = append(append(event.Data, value...), '\n')
+			event.Data = append(append(slices.Grow(event.Data, len(value)+1), value...), '\n')
 		case "event":
 			if name := bytes.TrimSpace(value); len(name) > 0 {
 				event.Name = string(name)
@@ -105,9 +106,16 @@ func (r *EventReader) readLine() ([]byte, error) {
 }
 
 func lineEnd(chunk []byte) int {
-	for i, b := range chunk {
-		if b == '\n' || b == '\r' {
-			return i
+	// In blocks, or a stream that has only one of the two would be searched to its end for each line.
+	const block = 256
+	for start := 0; start < len(chunk); start += block {
+		part := chunk[start:min(start+block, len(chunk))]
+		feed := bytes.IndexByte(part, '\n')
+		if ret := bytes.IndexByte(part, '\r'); ret >= 0 && (feed < 0 || ret < feed) {
+			return start + ret
+		}
+		if feed >= 0 {
+			return start + feed
 		}
 	}
 	return -1
