@@ -60,7 +60,9 @@ func (o *observatory) multiply(n int) {
 		}
 		progress("seeding: indexing")
 		exec(index)
-		exec(`VACUUM ANALYZE`)
+		for _, c := range copied { // and not the empty tables, whose plans would then be scans until they are analysed again
+			exec(`VACUUM ANALYZE ` + c.table)
+		}
 	})
 	progress("seeding took %s", time.Since(began).Round(time.Second))
 }
@@ -85,7 +87,7 @@ func (o *observatory) makeSweptDue() (due int) {
 			UPDATE hosts h SET free_at = 0, ready_at = (SELECT min(due_at) FROM endpoints WHERE host_id = h.id)`,
 			time.Now().UnixMilli(), time.Now().Add(store.DefaultInterval).UnixMilli()))
 		check(o.b, err)
-		_, err = conn.Exec(o.b.Context(), `VACUUM ANALYZE`)
+		_, err = conn.Exec(o.b.Context(), `VACUUM`)
 		check(o.b, err)
 		check(o.b, conn.QueryRow(o.b.Context(), `SELECT count(*) FROM endpoints WHERE due_at <= $1`, time.Now().UnixMilli()).Scan(&due))
 	})

@@ -38,10 +38,9 @@ func (o *observatory) relationSizes() map[string]int64 {
 	return o.counts(`SELECT relname, pg_table_size(oid) FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i')`)
 }
 
-// rowsRead counts, by table, the rows and index entries that ended connections have read.
+// rowsRead counts the rows that ended connections have read, by the index or else the table.
 func (o *observatory) rowsRead() map[string]int64 {
-	return o.counts(`SELECT relname, seq_tup_read + (SELECT coalesce(sum(idx_tup_read), 0) FROM pg_stat_user_indexes i WHERE i.relid = t.relid)::bigint
-		FROM pg_stat_user_tables t`)
+	return o.counts(`SELECT relname, seq_tup_read FROM pg_stat_user_tables UNION ALL SELECT indexrelname, idx_tup_read FROM pg_stat_user_indexes`)
 }
 
 // logGrowth names the tables and indexes that grew by one or more for each of n runs.

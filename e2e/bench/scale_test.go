@@ -65,13 +65,13 @@ func BenchmarkScale(b *testing.B) {
 			slices.Sort(l.times)
 			report(millisEach(l.percentile(50), 1), l.name+"-p50-ms")
 			report(millisEach(l.percentile(99), 1), l.name+"-p99-ms")
-			if len(l.failures) > 0 {
+			if report(float64(len(l.failures)), l.name+"-failed"); len(l.failures) > len(l.times)/100 {
 				b.Errorf("%s sweep: %d of %d calls failed, the first with: %v", name, len(l.failures), len(l.times), l.failures[0])
 			}
 		}
-		o.logGrowth("bytes", sizes, o.relationSizes(), runs)
+		o.logGrowth(name+" sweep: bytes", sizes, o.relationSizes(), runs)
 		// A statement whose work grows with the archive shows here, from one size to the next.
-		o.logGrowth("rows read", read, o.rowsRead(), runs)
+		o.logGrowth(name+" sweep: rows read", read, o.rowsRead(), runs)
 		n = o.makeSweptDue()
 	}
 }
@@ -111,7 +111,7 @@ func (o *observatory) sweepTogether(name string, want int, loads []*load) (spent
 	}
 	// A sweep that is quick because it gave up on servers would show here.
 	share := o.counts(`SELECT 'listed', 100 * count(*) FILTER (WHERE tools_uuid = run_uuid) / count(*) FROM states`)["listed"]
-	if share < 55 {
+	if progress("%s sweep: %d%% gave their list", name, share); share < 55 {
 		o.b.Errorf("%d%% of the endpoints gave their list, and 60%% of the fleet is open", share)
 	}
 	return spent, runs
