@@ -32,6 +32,8 @@ func TestMigrationsNeverChange(t *testing.T) {
 		"migrations/sqlite/00007_private_log.sql":    "4eed20fed5c99aa1",
 		"migrations/postgres/00008_judgements.sql":   "3dadf684fc9cedff",
 		"migrations/sqlite/00008_judgements.sql":     "3d4b0d96c97cdf68",
+		"migrations/postgres/00009_state_pages.sql":  "886c51d10a16dc58",
+		"migrations/sqlite/00009_state_pages.sql":    "237138708945c040",
 	}
 	found := map[string]string{}
 	for _, database := range []string{"sqlite", "postgres"} {
