@@ -21,7 +21,7 @@ func (s Log) table(name string) string {
 
 // aboutPrivate is the condition that the statement of a leaf q is private now.
 func aboutPrivate() string {
-	return fmt.Sprintf(`CASE q.kind WHEN %d THEN EXISTS (SELECT 1 FROM runs r JOIN private_endpoints p ON p.id = r.endpoint_id WHERE r.id = q.entry_id)
+	return fmt.Sprintf(`CASE q.kind WHEN %d THEN EXISTS (SELECT 1 FROM private_endpoints p WHERE p.id = (SELECT r.endpoint_id FROM runs r WHERE r.id = q.entry_id))
 		ELSE EXISTS (SELECT 1 FROM baselines b JOIN private_endpoints p ON p.id = b.endpoint_id WHERE b.action_id = q.entry_id)
 		OR EXISTS (SELECT 1 FROM corrections c WHERE c.action_id = q.entry_id AND (c.listing_id IN (SELECT id FROM private_listings)
 			OR EXISTS (SELECT 1 FROM private_endpoints p WHERE p.id IN (c.endpoint_id, c.former_endpoint_id))))
