@@ -19,7 +19,22 @@ func parsers(f message.Fault, optional bool) set {
 	case !f.Value.Present(), f.Kind == "wrong_value":
 		return tested &^ goSDK
 	}
-	return tested
+	return tested &^ codex.when(codexCoerces(f))
+}
+
+// codexCoerces reports what its JSON library takes for an object: a fraction where no field is
+// required, and an array of a capability's flags in their order.
+func codexCoerces(f message.Fault) bool {
+	flags := f.Value.Items()
+	switch {
+	case f.Want != canon.Object:
+		return false
+	case f.Value.Kind() == canon.Number:
+		return !isInteger(f.Value) && f.Path != "serverInfo" && f.Path != "capabilities.experimental" && !strings.HasSuffix(f.Path, "]")
+	case slices.ContainsFunc(flags, func(v canon.Value) bool { return v.Present() && v.Kind() != canon.Bool }):
+		return false
+	}
+	return len(flags) == 1 && (f.Path == "capabilities.tools" || f.Path == "capabilities.prompts") || len(flags) == 2 && f.Path == "capabilities.resources"
 }
 
 func under(path string, fields ...string) bool {

@@ -18,30 +18,44 @@ type compileFault struct {
 	unresolved bool
 }
 
-// outputs reports the faults of a list's output schemas, which are in the order of its tools.
+// outputs reports the faults of a list's output schemas, in the order in which Ajv meets them. It throws at the first.
 func (s *scanner) outputs(faults []compileFault) {
-	getsPast := s.outputsUnread || slices.ContainsFunc(faults, func(f compileFault) bool { return f.unresolved && f.tool == faults[0].tool })
+	getsPast := s.outputsUnread || len(faults) > 0 && faults[0].unresolved
 	for _, f := range faults {
 		s.tool = f.tool
 		s.add(f.rule, ts1|openCode.when(!getsPast && !f.unresolved), at(f.path), f.problem)
 	}
 }
 
+// task is one keyword of a node, or without one the whole node.
+type task struct {
+	*node
+	field *canon.Field
+}
+
 type compiler struct {
 	*scanner
-	refs   *resolver
-	queue  []*node
-	queued map[*canon.Field]bool
+	refs *resolver
+	// stack is what is left to compile, and seen has each schema that was begun, however many references lead to it.
+	stack  []task
+	seen   map[*canon.Field]bool
 	faults []compileFault
 }
 
 func (s *scanner) compile(root *node) []compileFault {
-	c := &compiler{scanner: s, refs: newResolver(root), queued: map[*canon.Field]bool{}}
+	c := &compiler{scanner: s, refs: newResolver(root), seen: map[*canon.Field]bool{}}
 	if strings.Contains(root.Raw(), `"$anchor"`) {
 		root.walk(c.anchor)
 	}
-	for c.push(root); len(c.queue) > 0 && len(c.faults) < maxFaultsOfSchema; c.queue = c.queue[1:] {
-		c.node(c.queue[0])
+	for c.push(root); len(c.stack) > 0 && len(c.faults) < maxFaultsOfSchema; {
+		last := len(c.stack) - 1
+		next := c.stack[last]
+		if c.stack = c.stack[:last]; next.field == nil {
+			c.node(next.node)
+		} else {
+			c.keyword(next.node, *next.field)
+		}
+		slices.Reverse(c.stack[last:])
 	}
 	return c.faults
 }
@@ -58,14 +72,13 @@ func (c *compiler) anchor(n *node) {
 	}
 }
 
-// push queues a schema once, however many references lead to it.
-func (c *compiler) push(n *node) {
-	if n.Kind() == canon.Null {
-		c.fault(outputSchema, n.path, "is null, not a schema", false)
-	} else if fields := n.Fields(); len(fields) > 0 && !c.queued[&fields[0]] {
-		c.queued[&fields[0]], c.queue = true, append(c.queue, n)
-	}
-}
+func (c *compiler) push(n *node) { c.stack = append(c.stack, task{node: n}) }
+
+// ajvOrder is that in which Ajv reads the keywords of a schema.
+var ajvOrder = [...]string{"$async", "$id", "type", "nullable", "id", "$ref", "enum", "not", "anyOf", "oneOf", "allOf", "if", "then", "else",
+	"maximum", "minimum", "exclusiveMaximum", "exclusiveMinimum", "multipleOf", "format", "maxLength", "minLength", "pattern",
+	"maxItems", "minItems", "additionalItems", "items", "contains", "uniqueItems",
+	"maxProperties", "minProperties", "required", "propertyNames", "additionalProperties", "dependencies", "properties", "patternProperties"}
 
 // ajvKinds gives the kinds of value that Ajv takes for a keyword, and none for one that it passes over.
 func ajvKinds(keyword string) []canon.Kind {
@@ -101,29 +114,44 @@ func constrains(v canon.Value) bool {
 }
 
 func (c *compiler) node(n *node) {
-	for _, f := range n.Fields() {
-		kinds := ajvKinds(f.Key)
-		if problem := keywordFault(n, f, kinds); problem != "" {
-			c.fault(outputSchema, n.at(f.Key), problem, false)
-			continue
+	if n.Kind() == canon.Null {
+		c.fault(outputSchema, n.path, "is null, not a schema", false)
+	}
+	fields := n.Fields()
+	if len(fields) == 0 || c.seen[&fields[0]] {
+		return
+	}
+	c.seen[&fields[0]] = true
+	rank := func(f *canon.Field) int { return slices.Index(ajvOrder[:], f.Key) }
+	start := len(c.stack)
+	for i := range fields {
+		if rank(&fields[i]) >= 0 {
+			c.stack = append(c.stack, task{n, &fields[i]})
 		}
-		switch f.Key {
-		case "$ref":
-			c.ref(n)
-		case "pattern":
-			c.pattern(f.Value.Text(), n.at(f.Key))
-		case "patternProperties":
-			checksRest := constrains(n.Get("additionalProperties"))
+	}
+	slices.SortFunc(c.stack[start:], func(a, b task) int { return rank(a.field) - rank(b.field) })
+}
+
+func (c *compiler) keyword(n *node, f canon.Field) {
+	if problem := keywordFault(n, f, ajvKinds(f.Key)); problem != "" {
+		c.fault(outputSchema, n.at(f.Key), problem, false)
+		return
+	}
+	switch f.Key {
+	case "$ref":
+		c.ref(n)
+	case "pattern":
+		c.pattern(f.Value.Text(), n.at(f.Key))
+	case "patternProperties":
+		if constrains(n.Get("additionalProperties")) || slices.ContainsFunc(f.Value.Fields(), func(f canon.Field) bool { return constrains(f.Value) }) {
 			for child := range n.children(f) {
-				if checksRest || slices.ContainsFunc(f.Value.Fields()[:min(len(f.Value.Fields()), maxFaultsOfSchema)], func(f canon.Field) bool { return constrains(f.Value) }) {
-					c.pattern(child.name, child.path)
-				}
+				c.pattern(child.name, child.path)
 			}
 		}
-		if kinds != nil && isCompiled(n, f) {
-			for child := range n.children(f) {
-				c.push(child)
-			}
+	}
+	if isCompiled(n, f) {
+		for child := range n.children(f) {
+			c.push(child)
 		}
 	}
 }
