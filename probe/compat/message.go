@@ -152,7 +152,7 @@ func (s *scanner) pageRefusers(f message.Fault) set {
 	case !f.Value.Present(), field == "resultType" && f.Value.Kind() == canon.String, field == "ttlMs" && isInteger(f.Value):
 		return s.modern &^ goSDK
 	default:
-		return s.modern&^goSDK | codex | goSDK.when(field == "ttlMs" || f.Value.Kind() != canon.String)
+		return s.modern&^goSDK | codex.when(field != "cacheScope" || f.Value.Raw() != `""`) | goSDK.when(field == "ttlMs" || f.Value.Kind() != canon.String)
 	}
 }
 
