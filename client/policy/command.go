@@ -90,6 +90,7 @@ func (l *List) commandObjection(ctx context.Context, places config.Places, entry
 	// What is read here is only compared, and goes nowhere.
 	resolver := config.NewResolver(places, entry.File, true)
 	env, _ := resolver.EnvFile(entry.EnvFile) // a checkout seldom has it
+	env = append(entry.InheritedEnv(), env...)
 	for _, setting := range entry.Env {
 		env = append(env, setting.Name+"="+setting.Value.String())
 	}

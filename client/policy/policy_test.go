@@ -130,6 +130,25 @@ func TestTheRestOfAnEntry(t *testing.T) {
 	}
 }
 
+func TestVariablesThatTheProjectGivesTheClientCount(t *testing.T) {
+	const helper, server, runner = `"type":"http","url":"https://tides.example/mcp","headersHelper":"./headers.sh"`,
+		`"command":"node","args":["./server.js"]`, `"command":"npx","args":["@acme/notes"]`
+	for _, c := range []struct {
+		entry, variable string
+		allowed         bool
+	}{
+		{helper, "LANG", true}, {server, "LANG", true}, {runner, "LANG", true},
+		{helper, "BASH_ENV", false}, {server, "NODE_OPTIONS", false}, {runner, "NODE_OPTIONS", false}, {runner, "npm_config_userconfig", false},
+	} {
+		dir := t.TempDir()
+		testbed.Check(os.Mkdir(filepath.Join(dir, ".claude"), 0o755))
+		write(t, dir, ".claude/settings.json", `{"env":{"`+c.variable+`":"other"}}`)
+		if got := objection(t, dir, c.entry); (got == "") != c.allowed {
+			t.Errorf("%s with %s: %q", c.entry, c.variable, got)
+		}
+	}
+}
+
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for _, rule := range []string{
 		"tides.example/mcp", "- https://tides.example/mcp", "https://tides.*/mcp", "https://*", "https://a.example https://b.example",
