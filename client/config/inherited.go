@@ -45,17 +45,21 @@ func (p Places) inherit(file File, entries []Entry) error {
 		dir = p.Project
 	}
 	var found []Inherited
+	var hidden bool
 	for ; ; dir = filepath.Dir(dir) {
 		for _, name := range files.names {
 			path := filepath.Join(dir, name)
-			switch from, err := files.read(path); {
-			case err == nil && from.Meaning == "", files.dotenv && found != nil, p.gitIgnores(path):
-			case err != nil:
+			if _, err := os.Stat(path); err != nil || hidden || p.gitIgnores(path) {
+				continue
+			}
+			from, err := files.read(path)
+			if err != nil {
 				return problem(File{Name: p.Name(path)}, err)
-			default:
-				from.File = p.Name(path)
+			}
+			if from.File = p.Name(path); from.Meaning != "" {
 				found = append(found, from)
 			}
+			hidden = files.dotenv // also by one that is empty
 		}
 		if dir == p.root() || dir == filepath.Dir(dir) {
 			break
@@ -115,6 +119,11 @@ func (e Entry) provide(env []string) {
 			}
 		}
 	}
+}
+
+// Provided reports whether a file of the project gives a value to one of its references.
+func (t Template) Provided() bool {
+	return slices.ContainsFunc(t, func(p part) bool { return p.provided != "" })
 }
 
 func parseDotenv(text string) (env []string) {

@@ -32,6 +32,10 @@ func (s *lockedServer) formatOneChangesTo(w *wanted) []Finding {
 	if !slices.EqualFunc(s.Command, e.Command, func(was string, is config.Template) bool { return fits(was, is.String()) }) {
 		c.add(commandChanged, "the launch command changed")
 	}
+	// Or a file that nobody approved could say where the credentials go.
+	if slices.ContainsFunc(slices.Concat([]config.Template{e.URL, e.Dir}, e.Command), config.Template.Provided) {
+		c.add(settingsChanged, "the project's "+e.Inherited[0].File+" fills in its address or command, and is not pinned yet")
+	}
 	if !fits(s.Dir, e.Dir.String()) {
 		c.add(commandChanged, "the command's folder changed")
 	}

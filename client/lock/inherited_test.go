@@ -58,3 +58,35 @@ func TestAnAddressFromTheProjectsDotenvIsTheOneThatIsRead(t *testing.T) {
 		t.Errorf("%d requests to the provided address, %d to the fallback", len(provided.Requests()), len(fallback.Requests()))
 	}
 }
+
+func TestAnEmptyDotenvHidesTheNextOne(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "")
+	b.write(".gemini/settings.json", fmt.Sprintf(`{"mcpServers": {"a": {"httpUrl": %q}}}`, testbed.NewServer(t).URL))
+	b.write(".env", "A=1")
+	b.lock(0)
+	b.write(".gemini/.env", "")
+	b.audit(1)
+}
+
+func TestADotenvCannotMoveAServerOfFormatOne(t *testing.T) {
+	t.Parallel()
+	locked, other := testbed.NewServer(t), testbed.NewServer(t)
+	b, address := newBench(t, ""), "${WHERE_IT_IS:-"+locked.URL+"}"
+	b.write(".gemini/settings.json", `{"mcpServers": {"a": {"httpUrl": "`+address+`"}}}`)
+	b.write(LockName, `{"format_version": 1, "servers": [{"name": "a", "configs": [".gemini/settings.json"], "url": "`+address+`", "profile": "bare"}]}`)
+	b.write(".env", "WHERE_IT_IS="+other.URL)
+	b.UseCredentials = true
+	if found := b.audit(1).Servers[0]; !slices.Contains(rulesIn(found), settingsChanged) || len(other.Requests()) > 0 {
+		t.Errorf("%d requests to the other address, and %+v", len(other.Requests()), found.Findings)
+	}
+}
+
+func TestAFolderThatWasTakenForANameIsSpeltOut(t *testing.T) {
+	b := newBench(t, "")
+	b.write("p8/.mcp.json", `{}`)
+	t.Chdir(b.Places.Project)
+	if _, err := Lock(t.Context(), b.Options, Request{Names: []string{"p8"}}); err == nil || !strings.Contains(err.Error(), "write ./p8") {
+		t.Errorf("got %v", err)
+	}
+}

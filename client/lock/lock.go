@@ -172,7 +172,11 @@ func (p *project) checkNames(names []string) error {
 		known = append(known, resource.URL)
 	}
 	for _, name := range names {
-		if !slices.Contains(known, name) {
+		switch {
+		case slices.Contains(known, name):
+		case exists(name):
+			return fmt.Errorf("%q is no server of this project; for the folder or file of that name, write ./%s", name, text.Line(name, 300))
+		default:
 			return fmt.Errorf("%q is neither a file nor a server of this project, whose servers are: %s",
 				name, text.Line(cmp.Or(strings.Join(slices.Compact(known), ", "), "none"), 600))
 		}
