@@ -279,3 +279,11 @@ func TestThePrivateLogIsHeldToItsPastToo(t *testing.T) {
 	w.options.Accept = false
 	w.expect(Consistent)
 }
+
+func TestAFrontsPageInPlaceOfThePrivateLogIsNoFinding(t *testing.T) {
+	w := newWatched(t)
+	w.answer("/log/private/", http.StatusOK, []byte("<h1>Sign in</h1>"))
+	w.cannotTell("private log")
+	w.options.Accept = true
+	w.expect(Consistent)
+}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/keys"
 	"github.com/mcplookout/lookout/keys/ring"
@@ -40,11 +41,12 @@ func (o observatory) snapshot(ctx context.Context) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	// A front that passes on only the public routes may refuse it in any way.
-	if private.Status/100 == 4 && private.Status != http.StatusTooManyRequests {
+	if private.Status/100 == 5 || private.Status == http.StatusTooManyRequests {
+		return Snapshot{}, private.Err()
+	}
+	// A front that passes on only the public routes may refuse it in any way, or show a page of its own.
+	if _, err := attest.UnverifiedCheckpoint(private.Body); err != nil || private.Err() != nil {
 		private.Body = nil
-	} else if err := private.Err(); err != nil {
-		return Snapshot{}, err
 	}
 	text, err := o.read(ctx, keysPath, maxAnswer)
 	if err != nil {
