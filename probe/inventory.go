@@ -42,7 +42,7 @@ func (s spending) less(earlier spending) spending {
 func (r *run) affords(l *reading) bool {
 	bytes := r.opts.Budget.RunBytes
 	left := spending{r.limits.Values, bytes, bytes, r.limits.Pages}.less(r.spent(r.pagesOf(l.step, 1))).less(l.cost)
-	return min(left.values, left.read, left.kept, left.pages) >= 0 && time.Until(r.deadline) >= 2*maxSettling
+	return min(left.values, left.read, left.kept, left.pages) >= 0
 }
 
 func (l *reading) complete() bool { return l.Progress == wire.Complete && l.last.Failure == "" }
@@ -144,9 +144,10 @@ func (r *run) awaitSettled(l *reading, handshake *reply) {
 		if r.settleBy.IsZero() {
 			r.settleBy = time.Now().Add(maxSettling)
 		}
-		// A reading that the run cannot finish would cost it the list.
-		left := time.Until(r.settleBy)
-		if left <= 0 || r.over() || !r.affords(l) || !r.pause(min(wait, left)) {
+		// A reading that the run cannot finish would cost it the list. That is right only for a list
+		// that the server has called out of date.
+		left, worthIt := time.Until(r.settleBy), r.announced[l.step] || r.affords(l)
+		if left <= 0 || r.over() || time.Until(r.deadline) < 2*maxSettling || !worthIt || !r.pause(min(wait, left)) {
 			return
 		}
 		recorded := len(r.replies)

@@ -218,6 +218,14 @@ func TestListChanged(t *testing.T) {
 			t.Errorf("%d tools, findings %+v", *o.Facts.ToolCount, o.Findings)
 		}
 	})
+	t.Run("a large list does not stand for the one after it", func(t *testing.T) {
+		t.Parallel()
+		large := tool("old") + `,"more":[` + strings.Repeat("0,", 600_000) + "0]"
+		o := announcing(t, func(n int) string { return []string{large, testbed.TwoTools}[min(n-1, 1)] })
+		if *o.Facts.ToolCount != 2 {
+			t.Errorf("%d tools", *o.Facts.ToolCount)
+		}
+	})
 	t.Run("a list that never settles ends the wait", func(t *testing.T) {
 		t.Parallel()
 		o := announcing(t, func(n int) string { return tool(strings.Repeat("x", n)) }).want(check.ToolsList, "")
