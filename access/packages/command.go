@@ -31,7 +31,7 @@ type Command struct {
 
 	// word is the package as the command has it.
 	word string
-	// pulls says that the engine asks the registry even if it has an image of that name.
+	// pulls says that the runner asks the registry even if it has an image or a tool of that name.
 	pulls bool
 }
 
@@ -209,6 +209,7 @@ func (c *Command) readPyPI(words []string) {
 		c.name(PyPI)
 		return
 	}
+	c.pulls = slices.Contains(words[:len(words)-len(rest)], "--isolated")
 	if c.Args = rest[1:]; from == "" {
 		from = rest[0]
 	} else {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/mcplookout/lookout/internal/text"
 )
 
 // engineTimeout bounds the wait for docker or podman.
@@ -37,8 +40,10 @@ func (s *Store) Overridden(ctx context.Context, command Command) error {
 // runner's own settings, and its own copy of the package.
 func (r *Resolved) overridden(ctx context.Context, tree *Tree) error {
 	switch c := r.command; {
-	case c.Runner == "" || r.store.confined != nil, c.Spec.Ecosystem == PyPI:
+	case c.Runner == "" || r.store.confined != nil:
 		return nil
+	case c.Runner == "uvx" || c.Runner == "uv":
+		return r.installedTool(ctx, tree)
 	case c.Spec.Ecosystem == OCI && tree == nil:
 		return r.localImage(ctx)
 	case c.Runner == "npx" || c.Runner == "npm":
@@ -48,6 +53,9 @@ func (r *Resolved) overridden(ctx context.Context, tree *Tree) error {
 		own.readRunnerSettings()
 		if err := own.redirects(ctx, r.npmSettings, tree); err != nil {
 			return failure(Overridden, "%v; Lookout follows npm's settings, so give your .npmrc the same registry", err)
+		}
+		if c.Runner == "yarn" {
+			return r.unknownToYarn(ctx, own.settings, tree)
 		}
 	}
 	return nil
@@ -106,6 +114,65 @@ func (r *Resolved) globalCopy(ctx context.Context, tree *Tree) error {
 	return nil
 }
 
+// installedTool refuses what "uv tool install" left, which uvx prefers, unless it is the release that the index gives.
+func (r *Resolved) installedTool(ctx context.Context, tree *Tree) error {
+	spec := r.command.Spec
+	if r.command.pulls || spec.Version == "latest" {
+		return nil
+	}
+	tools, err := r.uv(ctx, "tool", "dir")
+	if err != nil {
+		return uvFailure(err)
+	}
+	dir := filepath.Join(strings.TrimSpace(string(tools)), spec.Name)
+	for _, info := range distInfos(dir, spec.Name) {
+		_, version, _ := strings.Cut(strings.TrimSuffix(filepath.Base(info), ".dist-info"), "-")
+		if spec.Exact() && plainVersion(version) != plainVersion(spec.Version) {
+			continue
+		}
+		// Only what came from a folder, a repository or a URL has this file.
+		if _, err := os.Stat(filepath.Join(info, "direct_url.json")); err == nil || tree != nil && tree.Version != version {
+			return failure(Overridden, "%s would run the copy that 'uv tool install' left on this machine, not the index's; give it --isolated, or uninstall that copy", r.command.Runner)
+		}
+	}
+	return nil
+}
+
+// plainVersion is the same for 1.0.0 and 1.0+mine, which both meet "==1.0".
+func plainVersion(version string) string {
+	version, _, _ = strings.Cut(version, "+")
+	for strings.HasSuffix(version, ".0") {
+		version = strings.TrimSuffix(version, ".0")
+	}
+	return version
+}
+
+// unknownToYarn refuses a registry that only npm is told of: yarn reads no .npmrc, and would take the public namesake.
+func (r *Resolved) unknownToYarn(ctx context.Context, yarns []npmSetting, tree *Tree) error {
+	own, err := r.npmSettings(ctx)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, spec := range r.command.specs() {
+		names = append(names, spec.Name)
+	}
+	if tree != nil {
+		names = slices.AppendSeq(names, maps.Keys(byName(tree.Dependencies)))
+	}
+	told := map[string]string{}
+	for _, setting := range slices.Backward(yarns) {
+		told[setting.key] = setting.value
+	}
+	for _, name := range names {
+		scope, _, _ := strings.Cut(name, "/")
+		if own.registry(name) != strings.TrimRight(cmp.Or(told[scope+":registry"], told["registry"], own.Registry), "/") {
+			return failure(Overridden, "yarn does not read npm's settings, and would take %s from another registry; give your .yarnrc.yml the same one", text.Line(name, 80))
+		}
+	}
+	return nil
+}
+
 // readRunnerSettings takes the registries that only bun, pnpm or yarn is told of, and npm is not.
 func (s *Surroundings) readRunnerSettings() {
 	home, _ := os.UserHomeDir()
@@ -159,8 +226,8 @@ func (s *Surroundings) readBunfig(name string) {
 		if table, ok := registry.(map[string]any); ok {
 			registry = table["url"]
 		}
-		text, _ := registry.(string)
-		return text
+		address, _ := registry.(string)
+		return address
 	}
 	settings := map[string]string{"registry": address(file.Install.Registry)}
 	for scope, registry := range file.Install.Scopes {

@@ -74,7 +74,8 @@ func TestARegistryThatOnlyTheRunnerKnowsIsNotPassedOver(t *testing.T) {
 		{"pnpm dlx tides", "pnpm_config_registry", private, true},
 		{"yarn dlx tides", ".yarnrc.yml", "npmRegistryServer: " + private, true},
 		{"yarn dlx @acme/tides", ".yarnrc.yml", "npmScopes:\n  acme:\n    npmRegistryServer: " + private, true},
-		{"yarn dlx tides", ".yarnrc.yml", "enableTelemetry: false", false},
+		{"yarn dlx tides", ".yarnrc.yml", "enableTelemetry: false\nnpmRegistryServer: " + reg.URL + "/npm", false},
+		{"yarn dlx tides", ".yarnrc.yml", "enableTelemetry: false", true}, // only npm is told of the registry
 		{"yarn dlx tides", "YARN_NPM_REGISTRY_SERVER", private, true},
 	} {
 		t.Run(c.line, func(t *testing.T) {
@@ -111,6 +112,41 @@ func TestAGlobalCopyIsNotTakenForTheRegistrys(t *testing.T) {
 	testbed.Check(os.Rename(copied, copied+"-checkout"))
 	testbed.Check(os.Symlink(copied+"-checkout", copied))
 	wantRefusal(t, "npx tides@1.0.0", Overridden)
+}
+
+func TestYarnNeedsNoRegistryIfNPMHasNone(t *testing.T) {
+	start(t, "npm")
+	t.Setenv("npm_config_registry", "")
+	t.Setenv("NPM_CONFIG_REGISTRY", "")
+	t.Setenv("NPM_CONFIG_GLOBALCONFIG", filepath.Join(t.TempDir(), "none"))
+	writeFile(filepath.Join(os.Getenv("HOME"), ".npmrc"), "@acme:registry=http://127.0.0.1:9/")
+	for line, overridden := range map[string]bool{"yarn dlx tides": false, "yarn dlx @acme/tides": true, "pnpm dlx @acme/tides": false} {
+		if err := new(Store).Overridden(t.Context(), command(line)); (err != nil) != overridden {
+			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
+func TestAnInstalledToolIsNotTakenForTheIndexs(t *testing.T) {
+	testbed.Slow(t)
+	reg := start(t, "uv")
+	install := func(what string) {
+		t.Helper()
+		if output, err := exec.CommandContext(t.Context(), "uv", "tool", "install", "--force", what).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
+	reg.PublishWheel(registries.Wheel{Name: "tide-tables", Version: "1.0", Main: "def main(): pass"})
+	install("tide-tables")
+	resolve(t, new(Store), "uvx tide_tables")
+	reg.PublishWheel(registries.Wheel{Name: "tide-tables", Version: "2.0", Main: "def main(): pass"})
+	wantRefusal(t, "uvx tide_tables", Overridden)
+	wantRefusal(t, "uv tool run tide-tables>=1 --isolated", Overridden)
+	for _, line := range []string{"uvx tide-tables@latest", "uvx tide-tables@2.0", "uvx --isolated tide-tables", "pipx run tide-tables"} {
+		resolve(t, new(Store), line)
+	}
+	install(reg.URL + "/files/tide_tables-2.0-py3-none-any.whl")
+	wantRefusal(t, "uvx tide-tables@2.0.0", Overridden)
 }
 
 func TestOnlyWhatTheOperatorTracksGetsTheOperatorsRegistries(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -86,11 +87,13 @@ func (l npmLock) restsOn(read map[string]bool) bool {
 		if name := folderName(strings.TrimPrefix(location, modules)); !read[entry.Name] && (entry.Name != "" || !read[name]) {
 			return false
 		}
-		// npm leaves out an optional dependency that it could not get, and may get the next time.
-		for name := range entry.OptionalDependencies {
-			if l.find(location, name) == nil {
-				return false
-			}
+		// npm leaves out an optional dependency that it could not get, or what one needs, and may get it the next time.
+		optional := slices.Collect(maps.Keys(entry.OptionalDependencies))
+		if entry.Optional {
+			optional = slices.AppendSeq(slices.AppendSeq(optional, maps.Keys(entry.Dependencies)), maps.Keys(entry.PeerDependencies))
+		}
+		if slices.ContainsFunc(optional, func(name string) bool { return l.find(location, name) == nil }) {
+			return false
 		}
 	}
 	return true

@@ -60,6 +60,13 @@ func TestNoChangeHidesBehindAnEarlierResolution(t *testing.T) {
 	reg.PublishNPM(registries.NPM{Name: "later", Version: "1.0.0"})
 	wantTree(t, reg, "tides@2.0.0 later@1.0.0", true)
 
+	// An optional dependency that lacks one of its own.
+	reg.PublishNPM(registries.NPM{Name: "later", Version: "1.0.0", Manifest: `"dependencies":{"last":"1"}`})
+	resolve(t, new(Store), "npx tides")
+	reg.PublishNPM(registries.NPM{Name: "last", Version: "1.0.0"})
+	wantTree(t, reg, "tides@2.0.0 last@1.0.0 later@1.0.0", true)
+	reg.PublishNPM(registries.NPM{Name: "later", Version: "1.0.0"})
+
 	// The registry moves, in npm's global file.
 	other, prefix := registries.Start(t), t.TempDir()
 	other.PublishNPM(registries.NPM{Name: "tides", Version: "3.0.0"})
@@ -111,6 +118,18 @@ func TestWhichNPMPackagesMayBePrivate(t *testing.T) {
 		if s.mayBePrivate(c.name, "https://mirror.test/") != c.want {
 			t.Errorf("%s with %s: want %v", c.name, c.key, c.want)
 		}
+	}
+}
+
+func TestAScopeThatIsTheDefaultLendsItsRegistry(t *testing.T) {
+	testbed.Slow(t)
+	_, private := start(t, "npm"), registries.Start(t)
+	private.PublishNPM(registries.NPM{Name: "tides", Version: "2.0.0"})
+	writeFile(filepath.Join(os.Getenv("HOME"), ".npmrc"), "scope=corp\n@corp:registry="+private.URL+"/npm/")
+	wantTree(t, private, "tides@2.0.0", true)
+	wantTree(t, private, "tides@2.0.0", false)
+	if !testbed.Must(new(Store).npmSettings(t.Context())).mayBePrivate("tides", os.Getenv("LOOKOUT_NPM_MIRROR")) {
+		t.Error("it was taken for a public package")
 	}
 }
 

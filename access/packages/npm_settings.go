@@ -136,8 +136,9 @@ func expandVariables(text string) string {
 }
 
 // registry returns where npm looks for a package or a scope, without a slash at the end.
+// The setting scope lends its registry to every name that has none.
 func (s *npmSettings) registry(name string) string {
-	return strings.TrimRight(cmp.Or(s.scopeRegistry(name), s.values["registry"], s.Registry), "/")
+	return strings.TrimRight(cmp.Or(s.scopeRegistry(name), s.values[scopeKey(s.values["scope"])], s.values["registry"], s.Registry), "/")
 }
 
 func (s *npmSettings) scopeRegistry(name string) string {

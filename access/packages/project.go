@@ -24,6 +24,8 @@ type Surroundings struct {
 	Copy bool
 
 	command Command
+	// dir is where the command starts.
+	dir string
 	// copyVersion is "" if the copy is run whatever its version.
 	copyVersion string
 	settings    []npmSetting
@@ -41,6 +43,7 @@ func (c Command) Survey(root, dir string, env []string) *Surroundings {
 		return s
 	}
 	s.readEnv(env)
+	s.dir = dir
 	home, _ := os.UserHomeDir()
 	for ; dir != home; dir = filepath.Dir(dir) {
 		folder, err := filepath.Rel(root, dir)
@@ -210,7 +213,26 @@ func mayName(manifest, name string) bool {
 // Redirects says why the client may run something other than the tree, or gives nil. With a nil
 // tree it says what is known before any registry is asked, which must not hear of a private name.
 func (s *Surroundings) Redirects(ctx context.Context, store *Store, tree *Tree) error {
-	return s.redirects(ctx, store.npmSettings, tree)
+	if err := s.redirects(ctx, store.npmSettings, tree); err != nil {
+		return err
+	}
+	return s.programAbove()
+}
+
+// programAbove refuses a program in any node_modules on the way to the disk's root, where npx looks first.
+// Those of the project have been refused by now, so it is this machine's.
+func (s *Surroundings) programAbove() error {
+	if c := s.command; c.Runner != "npx" && c.Runner != "npm" || c.Program != "" {
+		return nil
+	}
+	for dir := s.dir; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, modules, ".bin", s.command.word)); err == nil {
+			return failure(Overridden, "%s would run the copy in a node_modules folder above the project, not the registry's; name its version, or remove that copy", s.command.Runner)
+		}
+		if dir == filepath.Dir(dir) {
+			return nil
+		}
+	}
 }
 
 func (s *Surroundings) redirects(ctx context.Context, users func(context.Context) (*npmSettings, error), tree *Tree) error {
@@ -230,6 +252,9 @@ func (s *Surroundings) redirects(ctx context.Context, users func(context.Context
 			// The setting may only repeat what npm is told.
 			own, err := users(ctx)
 			differs = err != nil || own.registry(scope) != strings.TrimRight(setting.value, "/")
+		case setting.key == "scope":
+			own, err := users(ctx)
+			differs = err != nil || s.lendsRegistry(own, setting.value)
 		case !scoped:
 			differs = slices.Contains(strings.Fields("userconfig globalconfig prefix cache tag before min-release-age package call script-shell node-options "+
 				"offline workspace workspaces global location proxy https-proxy replace-registry-host"), setting.key)
@@ -239,6 +264,16 @@ func (s *Surroundings) redirects(ctx context.Context, users func(context.Context
 		}
 	}
 	return nil
+}
+
+// lendsRegistry reports whether the setting scope sends names without a registry elsewhere than the user's settings do.
+func (s *Surroundings) lendsRegistry(own *npmSettings, scope string) bool {
+	key := scopeKey(iniText(scope))
+	registry := cmp.Or(own.values[key], own.values["registry"], own.Registry)
+	if at := slices.IndexFunc(s.settings, func(setting npmSetting) bool { return setting.key == key }); at >= 0 {
+		registry = s.settings[at].value
+	}
+	return strings.Contains(scope, "${") || strings.TrimRight(registry, "/") != own.registry("")
 }
 
 func (s *Surroundings) inScope(scope string, tree *Tree) bool {

@@ -21,6 +21,10 @@ func TestWhatInAProjectChangesTheCommand(t *testing.T) {
 		{"npx tides", ".npmrc", "save-exact=true\n@other:registry=http://127.0.0.1:9", false},
 		{"npx tides", ".npmrc", "registry=" + reg.URL + "/npm", false},
 		{"npx tides", ".npmrc", "\ufeff\"registry\" = http://127.0.0.1:9\r\n", true},
+		{"npx tides", ".npmrc", "scope=other\n@other:registry=http://127.0.0.1:9", true},
+		{"npx tides", ".npmrc", "scope=@other", false},
+		{"npx tides", "../node_modules/.bin/tides", "", true},
+		{"npx tides@1.0.0", "../node_modules/.bin/tides", "", false},
 		{"npx tides", "app/.npmrc", "node-options=--require ./x.js", true},
 		{"npx tides", ".npmrc", "${KEY}=x", true},
 		{"npx tides", "node_modules/tides/package.json", copied, true},
@@ -42,7 +46,7 @@ func TestWhatInAProjectChangesTheCommand(t *testing.T) {
 		{"bunx tides", "", "BUN_CONFIG_REGISTRY=http://127.0.0.1:9", true},
 		{"uvx tides", "", "UV_INDEX_URL=x", true},
 	} {
-		root := t.TempDir()
+		root := filepath.Join(t.TempDir(), "project")
 		var env []string
 		if c.file == "" {
 			env = strings.Fields(c.content)

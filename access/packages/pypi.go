@@ -216,19 +216,25 @@ func venvPrograms() string {
 	return "bin"
 }
 
+// distInfos returns the folders that describe a package in an environment.
+func distInfos(dir, name string) (folders []string) {
+	for _, site := range []string{"lib/*/site-packages", "Lib/site-packages"} {
+		records, _ := fs.Glob(os.DirFS(dir), site+"/*.dist-info/RECORD")
+		for _, record := range records {
+			folder := filepath.Dir(filepath.Join(dir, record))
+			if owner, _, _ := strings.Cut(filepath.Base(folder), "-"); normalPyPIName(owner) == name {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
 // pypiProgram returns the package's program of its own name, or else its only one.
 func pypiProgram(dir, name string) (string, error) {
-	var records []string
-	for _, site := range []string{"lib/*/site-packages", "Lib/site-packages"} {
-		found, _ := fs.Glob(os.DirFS(dir), site+"/*.dist-info/RECORD")
-		records = append(records, found...)
-	}
 	var names []string
-	for _, record := range records {
-		if owner, _, _ := strings.Cut(filepath.Base(filepath.Dir(record)), "-"); normalPyPIName(owner) != name {
-			continue
-		}
-		listing, err := readCapped(filepath.Join(dir, record))
+	for _, info := range distInfos(dir, name) {
+		listing, err := readCapped(filepath.Join(info, "RECORD"))
 		if err != nil {
 			return "", err
 		}
