@@ -3,6 +3,7 @@ package toolset
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -45,7 +46,7 @@ type contents struct {
 // A list with defects is no error: see Inspect. Nor is one whose last page has a nextCursor:
 // see Complete.
 func Parse(saved []byte) (*List, error) {
-	messages, err := splitMessages(skipHTTPHeaders(bytes.TrimPrefix(saved, []byte("\uFEFF"))))
+	messages, err := splitMessages(saved)
 	if err != nil {
 		return nil, explainLimit(err)
 	}
@@ -56,6 +57,25 @@ func Parse(saved []byte) (*List, error) {
 		return nil, err
 	}
 	return c.list()
+}
+
+// Pages returns each result with tools in a text that Parse reads, with the fields that a List does not keep.
+func Pages(saved []byte) (pages []json.RawMessage) {
+	messages, _ := splitMessages(saved) // what does not parse has none
+	for _, message := range unbatch(messages) {
+		if result := resultOf(message); result.Get("tools").Exists() {
+			pages = append(pages, json.RawMessage(result.Raw()))
+		}
+	}
+	return pages
+}
+
+// resultOf takes a message that has no result for a result itself.
+func resultOf(message canon.Value) canon.Value {
+	if result := message.Get("result"); result.Exists() {
+		return result
+	}
+	return message
 }
 
 // Unmarshal reads what Marshal wrote, and no other form. It is for lists that a program stored.
@@ -113,6 +133,7 @@ func skipHTTPHeaders(text []byte) []byte {
 func isBlank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
 
 func splitMessages(text []byte) ([]canon.Value, error) {
+	text = skipHTTPHeaders(bytes.TrimPrefix(text, []byte("\uFEFF")))
 	start := bytes.TrimSpace(text)
 	if len(start) == 0 {
 		return nil, errors.New("it is empty")
@@ -180,10 +201,8 @@ func (c *contents) readMessages(messages []canon.Value) error {
 	var pages []canon.Value
 	whyNone := errors.New(`it has no "tools" field; ` + expectedForms)
 	for _, message := range unbatch(messages) {
-		result := message
-		if message.Get("result").Exists() {
-			result = message.Get("result")
-		} else if code, ok := message.Get("error").Get("code").Int(); ok {
+		result := resultOf(message)
+		if code, ok := message.Get("error").Get("code").Int(); ok && !message.Get("result").Exists() {
 			whyNone = fmt.Errorf("it holds JSON-RPC error %d, not a tool list", code)
 		}
 		if result.Get("instructions").Exists() || result.Get("capabilities").Exists() {

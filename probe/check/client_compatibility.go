@@ -47,10 +47,12 @@ func describeRefusals(refused compat.Report) string {
 func (e *evidence) asClientsSeeIt() compat.Server {
 	server := compat.Server{List: e.list, Stdio: e.medium == observation.Stdio}
 	if e.medium == observation.File {
-		if page := savedPage(e.seen.Bodies[e.seen.Exchanges[0].Body]); page.Get("resultType").Exists() {
-			server.Modern.Pages = []canon.Value{page}
-		} else if page.Exists() {
-			server.Legacy.Pages = []canon.Value{page}
+		for _, page := range savedPages(e.seen.Bodies[e.seen.Exchanges[0].Body]) {
+			if page.Get("resultType").Exists() {
+				server.Modern.Pages = append(server.Modern.Pages, page)
+			} else {
+				server.Legacy.Pages = append(server.Legacy.Pages, page)
+			}
 		}
 		return server
 	}
@@ -80,17 +82,14 @@ func (a *attempt) replies() compat.Replies {
 	return replies
 }
 
-// savedPage gives the result in a file that is one reply to tools/list, unless it has only the tools.
-func savedPage(saved []byte) canon.Value {
+// savedPages gives the replies to tools/list in a file, unless they have only the tools.
+func savedPages(saved []byte) (pages []canon.Value) {
 	if !bytes.Contains(saved, []byte(`"nextCursor"`)) && !bytes.Contains(saved, []byte(`"resultType"`)) {
-		return canon.Value{}
+		return nil
 	}
-	page, _ := canon.Parse(bytes.TrimPrefix(saved, []byte("\uFEFF"))) // any other form has no page to give
-	if result := page.Get("result"); result.Exists() {
-		page = result
+	for _, text := range toolset.Pages(saved) {
+		page, _ := canon.Parse(text) // it has parsed before
+		pages = append(pages, page)
 	}
-	if !page.Get("tools").Exists() {
-		return canon.Value{}
-	}
-	return page
+	return pages
 }
