@@ -234,3 +234,30 @@ func TestListChanged(t *testing.T) {
 		}
 	})
 }
+
+// A client that has discovered 2026-07-28 gets no tools from such a server.
+func TestAModernListThatFailsIsNotTakenForADroppedRevision(t *testing.T) {
+	older, modern := testbed.NewServer(t), testbed.NewServer(t)
+	modern.SetMode(testbed.Modern)
+	on(older, "*", func(w http.ResponseWriter, r testbed.Request) {
+		if r.HTTP.Header.Get("Mcp-Method") != "" {
+			modern.Serve(w, r)
+		} else {
+			older.Serve(w, r)
+		}
+	})
+	released := lookAt(t, older).List
+	on(older, "*", func(w http.ResponseWriter, r testbed.Request) {
+		switch r.HTTP.Header.Get("Mcp-Method") {
+		case "tools/list":
+			rpcError(400, -32602, "bad params")(w, r)
+		case "":
+			older.Serve(w, r)
+		default:
+			modern.Serve(w, r)
+		}
+	})
+	o := lookAt(t, older)
+	o.Report = check.Run(o.seen, released)
+	o.want(check.SurfaceUnchanged, "partly_read")
+}

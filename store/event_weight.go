@@ -32,7 +32,7 @@ func weigh(e Event) weight {
 		return alarming
 	case d.BreaksCallers == nil || d.AffectsModel == nil:
 		return notOfTools
-	case kind == toolset.ToolAdded, kind == toolset.ToolRemoved:
+	case kind == toolset.ToolAdded, kind == toolset.ToolRemoved, kind == toolset.HandshakeRemoved:
 		return toolAddedOrRemoved
 	case *d.BreaksCallers:
 		return callersBroken

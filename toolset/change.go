@@ -21,6 +21,9 @@ const (
 	// WhitespaceChanged is a description, title or instructions with the same words, spaced otherwise.
 	WhitespaceChanged ChangeKind = "whitespace_changed"
 
+	// HandshakeRemoved is a server that answered initialize and now refuses it.
+	HandshakeRemoved ChangeKind = "handshake_removed"
+
 	PromptAdded     ChangeKind = "prompt_added"
 	PromptRemoved   ChangeKind = "prompt_removed"
 	PromptChanged   ChangeKind = "prompt_changed"
@@ -36,7 +39,7 @@ type Change struct {
 	Part Part `json:"part,omitempty"`
 	// Handshake is set if the change was seen under only one of two.
 	Handshake Handshake `json:"handshake,omitempty"`
-	// Tool is the name of the tool, prompt or template, the later one if it was renamed, or "" for the instructions.
+	// Tool is the name of the tool, prompt or template, the later one if it was renamed, or "" for the instructions or a handshake.
 	Tool string `json:"tool"`
 	// Path is a JSON path within the tool, such as inputSchema.properties.unit.enum, with local
 	// references followed. It is "" for a whole tool, and "instructions" for those.

@@ -27,7 +27,7 @@ const (
 	NotPinned GapReason = "not_pinned"
 	// NotRecorded means that one of the two is a file that says nothing of it.
 	NotRecorded GapReason = "not_recorded"
-	// NotOffered means that the server now refuses a handshake, and so shows nothing under it.
+	// NotOffered means that the server now refuses 2026-07-28, and so shows nothing under it.
 	NotOffered GapReason = "not_offered"
 )
 
@@ -68,7 +68,9 @@ func (h Handshake) Suffix() string {
 
 // Compare is Diff for all that two lists hold: prompts and resource templates too, under each
 // handshake. A view is compared with the earlier view of its own handshake; one that the server did
-// not offer before is compared with the one that it did. The errors are Diff's.
+// not offer before is compared with the one that it did. To drop initialize is a change that breaks
+// callers. Clients that lose 2026-07-28 fall back, so its view is compared with what they get then.
+// The errors are Diff's.
 func Compare(before, after *List) (Comparison, error) {
 	if err := checkComparable(before, after); err != nil {
 		return Comparison{}, err
@@ -76,6 +78,7 @@ func Compare(before, after *List) (Comparison, error) {
 	var changes [][]Change
 	var partGaps [][]Gap
 	var viewGaps []Gap
+	var removed []Change
 	for _, h := range [...]Handshake{Modern, Legacy} {
 		was, wasStatus := before.under(h)
 		is, isStatus := after.under(h)
@@ -87,6 +90,13 @@ func Compare(before, after *List) (Comparison, error) {
 		}
 		if is != nil && is.statusOf(Tools) == unread {
 			is, isStatus = nil, unread
+		}
+		if was != nil && isStatus == refused {
+			if h == Legacy {
+				removed = []Change{{Kind: HandshakeRemoved, Summary: "initialize is now refused, so clients without 2026-07-28 cannot connect", BreaksCallers: true}}
+				continue
+			}
+			is, viewGaps = after, append(viewGaps, Gap{Tools, h, NotOffered})
 		}
 		if is == nil {
 			if reason := whyMissing(isStatus, was != nil); reason != "" && (reason != NotRecorded || !was.Alike(before)) {
@@ -102,7 +112,7 @@ func Compare(before, after *List) (Comparison, error) {
 		changes, partGaps = append(changes, found), append(partGaps, gaps)
 	}
 	twoViews := before.other != nil || after.other != nil
-	return Comparison{mergeChanges(changes, twoViews), append(mergeGaps(partGaps, twoViews), viewGaps...)}, nil
+	return Comparison{slices.Insert(mergeChanges(changes, twoViews), 0, removed...), append(mergeGaps(partGaps, twoViews), viewGaps...)}, nil
 }
 
 // whyMissing is empty for a view whose absence from the later list is no news.
@@ -112,8 +122,6 @@ func whyMissing(now status, wasRead bool) GapReason {
 		return NotRead
 	case !wasRead:
 		return ""
-	case now == refused:
-		return NotOffered
 	}
 	return NotRecorded
 }

@@ -78,6 +78,7 @@ func rules() []rule {
 		{string(toolset.TemplateAdded), "A resource template was added", tools},
 		{string(toolset.TemplateRemoved), "A resource template was removed", tools},
 		{string(toolset.TemplateChanged), "A resource template changed", tools},
+		{string(toolset.HandshakeRemoved), "The server no longer answers initialize", tools},
 		{string(toolset.WhitespaceChanged), "Only white space changed", []string{onWhitespace}},
 		{authChanged, "The server's need for credentials changed", tools},
 		{addressChanged, "The server's address changed", config},

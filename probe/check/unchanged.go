@@ -126,6 +126,7 @@ type difference struct {
 	handshake                         toolset.Handshake
 	added, removed, changed, respaced []string
 	instructions                      string
+	handshakeRemoved                  bool
 }
 
 // describeChanges words the changes to the prompts and templates, or else all the others.
@@ -142,6 +143,8 @@ func (e *evidence) describeChanges(ofPrompts bool) string {
 		switch d := groups[i]; change.Kind {
 		case toolset.InstructionsChanged:
 			d.instructions = "changed the server's instructions"
+		case toolset.HandshakeRemoved:
+			d.handshakeRemoved = true
 		case toolset.ToolAdded, toolset.PromptAdded, toolset.TemplateAdded:
 			d.added = append(d.added, change.Tool)
 		case toolset.ToolRemoved, toolset.PromptRemoved, toolset.TemplateRemoved:
@@ -230,6 +233,9 @@ func byName(list *toolset.List, project func(toolset.Tool) string) map[string][]
 
 func describeDifference(d *difference) string {
 	var parts []string
+	if d.handshakeRemoved {
+		parts = append(parts, "stopped answering initialize")
+	}
 	for _, group := range []struct {
 		verb  string
 		names []string

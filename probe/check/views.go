@@ -132,7 +132,10 @@ func (e *evidence) otherView() canon.Value {
 		}
 		for _, a := range e.attempts {
 			if a.modern() && a.handshake.Exchange == last.Exchange && len(a.tools.pages) > 0 {
-				last = a.tools.lastPage()
+				// A client that has discovered 2026-07-28 falls back only if the error names other revisions.
+				if last = a.tools.lastPage(); !e.showsAll(a) && len(last.Advertised()) == 0 {
+					return canon.StringOf("unanswered")
+				}
 				break
 			}
 		}

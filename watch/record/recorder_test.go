@@ -178,7 +178,7 @@ func TestHistoryFollowsAuthAndRevisionThroughRunsThatCouldNotTell(t *testing.T) 
 	w.server.SetMode(testbed.AuthGated)
 	w.run(store.EventResumedAnswering, store.EventAuthChanged)
 	w.server.SetMode(testbed.Modern)
-	w.run(store.EventAuthChanged, store.EventRevisionChanged)
+	w.run(store.EventAuthChanged, store.EventRevisionChanged, "handshake_removed")
 
 	// A fall-back after a failed discovery may be our doing; one after a plain refusal is the server's.
 	w.server.SetMode(testbed.Open)

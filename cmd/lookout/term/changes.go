@@ -106,6 +106,8 @@ func spansOf(pieces []report.Piece) (spans []Span) {
 
 func subjectOf(e report.Event) Span {
 	switch {
+	case e.Kind == string(toolset.HandshakeRemoved):
+		return Plain.Of("The server")
 	case e.Path == "instructions":
 		return Plain.Of("The server's instructions")
 	case strings.TrimSpace(e.Tool) == "":
@@ -120,7 +122,7 @@ func sign(e report.Event) Span {
 	switch toolset.ChangeKind(e.Kind) {
 	case toolset.ToolAdded, toolset.ParameterAdded, toolset.PromptAdded, toolset.TemplateAdded:
 		return Good.Of("+")
-	case toolset.ToolRemoved, toolset.ParameterRemoved, toolset.PromptRemoved, toolset.TemplateRemoved:
+	case toolset.ToolRemoved, toolset.ParameterRemoved, toolset.PromptRemoved, toolset.TemplateRemoved, toolset.HandshakeRemoved:
 		return Bad.Of("-")
 	default:
 		return Warning.Of("~")
