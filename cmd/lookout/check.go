@@ -46,6 +46,7 @@ A PACKAGE is npm:NAME[@VERSION], pypi:NAME[@VERSION] or oci:IMAGE. It is fetched
 its code, and started in a sandbox, with no network and none of your files.
 
 To gate a release, --baseline with --fail-on breaking lets the changes pass that break no caller.
+A change after which a client refuses a tool that it loaded breaks callers too.
 
 Exit status: 1 if a check FAILED; else 2 if no handshake or auth challenge came, your credentials
 were refused, or --baseline or --save could not be carried out in full; else 0. With --x402: 0 for
@@ -143,7 +144,8 @@ func (a *app) check(ctx context.Context, flags checkFlags, args []string, isComm
 			return err
 		}
 	}
-	outcome := flags.outcome(gate, seen, report)
+	unseen := gate.Breaking && report.Comparison != nil && gateRelease(report.Comparison, baseline, report.Shown, report.Facts.Transport == observation.Stdio)
+	outcome := flags.outcome(gate, seen, report, unseen)
 	if isCommand {
 		outcome.Place = flags.output.place([]string{flags.baseline}, args)
 	} else {
@@ -205,14 +207,14 @@ func (a *app) observe(ctx context.Context, f serverFlags, args []string, isComma
 	return seen, nil, err
 }
 
-func (f checkFlags) outcome(gate term.FailOn, seen *observation.Observation, report check.Report) term.Outcome {
+func (f checkFlags) outcome(gate term.FailOn, seen *observation.Observation, report check.Report, unseen bool) term.Outcome {
 	o, comparison := term.Outcome{FailOn: gate}, report.Comparison
 	switch {
 	case seen.Credentials && check.RefusesCredentials(seen, report.Facts.Availability):
 		o.Trouble = "the server refused the credentials"
 	case report.Facts.Outcome != check.Qualifying && report.Facts.Transport != observation.File:
 		o.Trouble = "no handshake was completed"
-	case f.baseline != "" && (comparison == nil || !comparison.Complete() || report.Result(check.SurfaceUnchanged).State == check.Unverified):
+	case f.baseline != "" && (unseen || comparison == nil || !comparison.Complete() || report.Result(check.SurfaceUnchanged).State == check.Unverified):
 		o.Trouble = "not everything was compared with the baseline"
 	}
 	switch {

@@ -92,11 +92,12 @@ func (a *app) diff(ctx context.Context, flags diffFlags, sides [2]*side) error {
 	} else if err != nil {
 		return fmt.Errorf("the lists cannot be compared: %w", err)
 	}
+	unseen := flags.failOn != "" && gateRelease(&found, before, after, sides[1].isCommand || packages.IsSpec(sides[1].words[0]))
 	comparison := term.Comparison{Changes: found.Changes, NotCompared: found.Gaps, InstructionsCompared: before.InstructionsKnown() && after.InstructionsKnown()}
 	comparison.Before, comparison.After, comparison.Sides = sides[0].release, sides[1].release, [2]string{sides[0].name, sides[1].name}
 
 	outcome := term.Outcome{FailOn: term.FailOn{Breaking: flags.failOn != ""}}
-	if !found.Complete() {
+	if unseen || !found.Complete() {
 		outcome.Status, outcome.Trouble = exitTrouble, "not everything was compared"
 	}
 	if slices.ContainsFunc(found.Changes, outcome.FailOn.Change) {

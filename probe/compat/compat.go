@@ -50,11 +50,21 @@ type Report struct {
 
 // Scan applies every rule.
 func Scan(server Server) Report {
-	s := &scanner{stdio: server.Stdio, valid: map[verdictKey]bool{}, patterns: map[patternKey]bool{}}
-	views := server.List.Views()
+	s := newScanner(server.Stdio)
 	s.modern = speakModern.when(len(server.Modern.Pages) > 0 || slices.Contains(server.List.Handshakes(), toolset.Modern))
 	s.handshakes(server)
 	s.pages(server)
+	s.views(server.List)
+	return Report{Findings: slices.Concat(s.found[:]...), Count: s.count, Partial: s.partial}
+}
+
+func newScanner(stdio bool) *scanner {
+	return &scanner{stdio: stdio, valid: map[verdictKey]bool{}, patterns: map[patternKey]bool{}}
+}
+
+// views judges each client by the tools that it is shown.
+func (s *scanner) views(list *toolset.List) {
+	views := list.Views()
 	switch {
 	case len(views) == 1 && views[0].Handshake() == toolset.Modern:
 		s.tools(views[0], s.modern|everyone&^tested, "tools") // what the older clients are shown, if anything, was not seen
@@ -65,7 +75,6 @@ func Scan(server Server) Report {
 		s.tools(views[0], readers[views[0].Handshake()], "tools")
 		s.tools(views[1], readers[views[1].Handshake()], string(views[1].Handshake())+".tools")
 	}
-	return Report{Findings: slices.Concat(s.found[:]...), Count: s.count, Partial: s.partial}
 }
 
 func sameJSON(a, b toolset.Tool) bool { return string(a.JSON) == string(b.JSON) }
@@ -78,6 +87,8 @@ type scanner struct {
 	tool string
 	// outputsUnread says that OpenCode lists again without output schemas, and so compiles none.
 	outputsUnread bool
+	// counts, if set, sees every refusal, and gives those of its clients that make a finding.
+	counts func(tool string, effect Effect, who set) set
 
 	found   [len(rules)][]Finding
 	count   int
@@ -91,6 +102,13 @@ type scanner struct {
 // add records that some clients refuse a place. Its path is spelled only if the finding is kept.
 func (s *scanner) add(id ruleID, who set, path func() string, problem string) {
 	rule := &rules[id]
+	if s.counts != nil {
+		var counted set
+		for _, r := range rule.rows {
+			counted |= s.counts(s.tool, r.effect, r.who&who&s.readers)
+		}
+		who = counted
+	}
 	if !slices.ContainsFunc(rule.rows, func(r row) bool { return r.who&who&s.readers != 0 }) {
 		return
 	}

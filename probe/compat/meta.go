@@ -48,7 +48,7 @@ var metaRows = [...]struct {
 	{draft07, "additionalItems", 0, subschema, "a schema"},
 
 	{draft2020, "$id", 0, `{"type":"string","pattern":"^[^#]*#?$"}`, "an address without a fragment"},
-	{draft2020, "items", 0, subschema, "one schema; for a tuple, use prefixItems"},
+	{draft2020, "items", 0, subschema, "one schema; for a tuple, put the list in prefixItems and keep a schema in items"},
 	{draft2020, "unevaluatedItems unevaluatedProperties contentSchema", 0, subschema, "a schema"},
 	{draft2020, "prefixItems", 0, schemaList, "a list of one or more schemas"},
 	{draft2020, "$defs dependentSchemas", 0, `{"type":"object"}`, "an object"},
