@@ -105,7 +105,7 @@ func (s *scanner) add(id ruleID, who set, path func() string, problem string) {
 	if s.counts != nil {
 		var counted set
 		for _, r := range rule.rows {
-			counted |= s.counts(s.tool, r.effect, r.who&who&s.readers)
+			counted |= s.counts(cut(s.tool, maxName), r.effect, r.who&who&s.readers)
 		}
 		who = counted
 	}

@@ -126,11 +126,22 @@ func readByCodex(root *node) func(*node) bool {
 		return ""
 	}
 	refers := map[string][]string{}
-	root.walk(func(n *node) {
+	var targets []string
+	collect := func(n *node) {
 		if steps, ok := pointerSteps(n.Get("$ref").Text()); ok && len(steps) > 1 {
-			refers[definitionOf(n)] = append(refers[definitionOf(n)], steps[0]+"/"+steps[1])
+			targets = append(targets, steps[0]+"/"+steps[1])
 		}
-	})
+	}
+	collect(root)
+	refers[""] = targets
+	for _, f := range root.Fields() {
+		for top := range root.children(f) {
+			targets = nil
+			top.walk(collect)
+			name := definitionOf(top) // once, since it can be as long as the schema
+			refers[name] = append(refers[name], targets...)
+		}
+	}
 	used, emptied := map[string]bool{}, map[*node]bool{}
 	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
 		if !used[queue[0]] {

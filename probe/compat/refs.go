@@ -13,12 +13,16 @@ type resolver struct {
 	root *node
 	// indexes spare scanning a large object for each reference into it.
 	indexes map[*canon.Field]map[string]canon.Value
+	// targets spares reading a long reference again for each one that leads to it.
+	targets map[*canon.Field]*node
 	// anchors and hasIDs are read when the first reference needs them.
 	anchors map[string]*node
 	hasIDs  bool
 }
 
-func newResolver(root *node) *resolver { return &resolver{root: root} }
+func newResolver(root *node) *resolver {
+	return &resolver{root: root, targets: map[*canon.Field]*node{}}
+}
 
 // pointerSteps splits a reference such as #/$defs/Leg.
 func pointerSteps(ref string) (steps []string, isPointer bool) {
@@ -40,6 +44,16 @@ func pointerSteps(ref string) (steps []string, isPointer bool) {
 
 // target gives where the $ref of a node leads, or nil if that is not known.
 func (r *resolver) target(from *node) *node {
+	key := &from.Fields()[0]
+	found, known := r.targets[key]
+	if !known {
+		found = r.resolve(from)
+		r.targets[key] = found
+	}
+	return found
+}
+
+func (r *resolver) resolve(from *node) *node {
 	ref := from.Get("$ref").Text()
 	steps, isPointer := pointerSteps(ref)
 	if !isPointer {

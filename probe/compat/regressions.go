@@ -20,7 +20,7 @@ func Regressions(before, after *toolset.List, stdio bool) []toolset.Change {
 	lost, lostAll := map[string]set{}, (tested &^ speakModern).when(before.OffersOnlyModern())
 	for _, view := range before.Views() {
 		for _, tool := range view.Tools() {
-			lost[tool.Name] = 0
+			lost[cut(tool.Name, maxName)] = 0
 		}
 	}
 	scanTools(before, after, stdio, func(tool string, effect Effect, who set) set {

@@ -58,6 +58,13 @@ func Shapes() []Shape {
 		{"output references", 120_000, func(n int, v string) string {
 			return output(`"properties":{` + each(n, `"p#":{"$ref":"\u0023/$defs/d#"}`) + `},"$defs":{` + each(n, `"d#":{"maximum":`+v+`}`) + `}`)
 		}},
+		{"references under a long name", 200_000, func(n int, v string) string {
+			return tools(1, `"minimum":"`+v+`","$defs":{"`+strings.Repeat("name", 10*n)+`":{"properties":{`+each(n, `"p#":{"$ref":"\u0023/a/b"}`)+`}}}`)
+		}},
+		{"references to a long reference", 100_000, func(n int, v string) string {
+			name := strings.Repeat("name", 5*n) + v
+			return output(`"properties":{` + each(n, `"p#":{"$ref":"\u0023/$defs/a"}`) + `},"$defs":{"a":{"$ref":"#/$defs/` + name + `"},"` + name + `":{}}`)
+		}},
 		{"slow patterns", 3500, func(n int, v string) string {
 			return output(`"allOf":[` + each(n, `{"pattern":"`+v+`#`+strings.Repeat("a?", 1000)+`"}`) + `]`)
 		}},
