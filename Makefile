@@ -10,13 +10,18 @@ CONCURRENT := ./probe \
 	./probe/x402/unpaid ./keys/ring ./store ./store/ledger ./score/enrich ./server/claim ./watch ./watch/alert ./watch/record \
 	./internal/contain ./internal/limit
 
-.PHONY: build dist test test-all race vet lint e2e e2e-deps fuzz soak bench bench-check bench-packages ci
+.PHONY: build docs dist test test-all race vet lint e2e e2e-deps fuzz soak bench bench-check bench-packages ci
 
 build:
 	go build -o bin/ ./cmd/lookout
 
 dist:
 	go run ./cmd/dist $(PLATFORMS)
+
+# Writes the generated pages, and the output that the README and the guides show.
+docs:
+	UPDATE_DOCS=true go test -count=1 -run '^TestDocs' ./cmd/lookout ./client/config ./probe/... ./score/model
+	cd e2e && CI=true UPDATE_DOCS=true go test -count=1 -run '^TestDocs' ./manual
 
 # Many tests wait, so more packages run at once than there are cores. Vetting has its own target.
 test:

@@ -5,5 +5,5 @@
 // [Proof.Verify] shows that the statement is in the observatory's log, under a signed [Checkpoint].
 //
 // An envelope is DSSE, signed with Ed25519; the log is an RFC 6962 Merkle tree. The file
-// docs/verifying.md defines the formats.
+// docs/reference/formats.md defines the formats.
 package attest

@@ -20,10 +20,10 @@ import (
 	"github.com/mcplookout/lookout/keys/ring"
 )
 
-// vector returns the code block of docs/verifying.md whose fence carries the label.
+// vector returns the code block of docs/reference/formats.md whose fence carries the label.
 func vector(t *testing.T, label string) []byte {
 	t.Helper()
-	_, rest, found := bytes.Cut(value(os.ReadFile("../docs/verifying.md")), []byte("```"+label+"\n"))
+	_, rest, found := bytes.Cut(value(os.ReadFile("../docs/reference/formats.md")), []byte("```"+label+"\n"))
 	if !found {
 		t.Fatalf("the page has no block %q", label)
 	}

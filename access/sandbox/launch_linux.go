@@ -18,7 +18,7 @@ import (
 )
 
 const remedy = "Install bubblewrap 0.8 or later, and bash (apt install bubblewrap, dnf install bubblewrap). " +
-	"It needs user namespaces, which Ubuntu 24.04 and containers restrict; docs/packages.md says how to allow them."
+	"It needs user namespaces, which Ubuntu 24.04 and containers restrict; docs/troubleshooting.md says how to allow them."
 
 const (
 	scratchBytes = 256 << 20

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package bench measures the built binary against a loopback fleet. Every figure has its baseline
-// in the same run. docs/performance.md has the commands and the results.
+// in the same run. docs/reference/performance.md has the commands and the results.
 package bench
 
 import (

@@ -18,6 +18,7 @@ const (
 
 // Isolated runs a top-level test again, in a network of its own that has only loopback, and reports
 // whether this is that run. There every port is free, and no other server or host can be reached.
+// What it mounts stays its own too.
 func Isolated(t *testing.T) bool {
 	t.Helper()
 	if os.Getenv(insideNamespace) == t.Name() {
@@ -30,7 +31,7 @@ func Isolated(t *testing.T) bool {
 	Binary(t) // fetches the modules while there is a network
 	cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v")
 	cmd.Env = append(os.Environ(), insideNamespace+"="+t.Name())
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Unshareflags: syscall.CLONE_NEWNS}
 	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
 		cmd.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER
 		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}

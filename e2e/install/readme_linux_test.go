@@ -51,23 +51,22 @@ func TestTheREADMEsFirstScreen(t *testing.T) {
 	}
 	succeed(t, shell("go telemetry off")) // or a child of go may still be writing to the home when it is removed
 
-	var printed string
+	var served *harness.Process
 	for _, command := range firstScreen(t) {
 		switch command {
 		case testCommand:
 		case "lookout serve":
-			// Nobody opens another terminal faster than serve makes its first run.
-			served := harness.Start(t, shell("exec "+command))
+			served = harness.Start(t, shell("exec "+command))
 			served.Await("its first run", func() bool { return strings.Contains(served.Output(), "run_id") })
 		default:
-			printed += "$ " + command + "\n" + succeed(t, shell(command)) + "\n"
+			succeed(t, shell(command))
 		}
 	}
-	for _, want := range []string{`\$ lookout check [^$]*VERIFIED`, `\$ lookout report [^$]*VERIFIED`} {
-		if !regexp.MustCompile(want).MatchString(printed) {
-			t.Errorf("want %s in:\n%s", want, printed)
-		}
+	if got := succeed(t, shell("lookout report lookout/self")); !strings.Contains(got, "VERIFIED") {
+		t.Errorf("its report on itself is:\n%s", got)
 	}
+	// serve says how to connect Claude Code.
+	succeed(t, shell(regexp.MustCompile(`claude mcp add .*`).FindString(served.Output())))
 	if got := succeed(t, shell("claude mcp list")); !strings.Contains(got, "Connected") {
 		t.Errorf("claude mcp list printed:\n%s", got)
 	}

@@ -93,8 +93,44 @@ func requireWorking(t *testing.T, binary, version, commit string) {
 		t.Errorf("verify printed %s", verdict)
 	}
 
+	requireGuarding(t, u)
 	if got, want := userAgent(t, u), "Lookout-Probe/"+version; got != want {
 		t.Errorf("the User-Agent is %q, want %q", got, want)
+	}
+}
+
+// requireGuarding locks and guards a project, and connects to the entry that setup wrote.
+func requireGuarding(t *testing.T, u user) {
+	server, project := testbed.NewServer(t), filepath.Join(u.home, "project")
+	inProject := func(args ...string) *exec.Cmd {
+		cmd := u.lookout(args...)
+		cmd.Dir, cmd.Env = project, append(cmd.Env, "PATH="+filepath.Dir(u.binary))
+		return cmd
+	}
+	write := u.lookout()
+	write.Path, write.Args = "/bin/sh", []string{"sh", "-c", `mkdir project && cat >project/.mcp.json`}
+	write.Stdin = strings.NewReader(fmt.Sprintf(`{"mcpServers": {"tides": {"type": "http", "url": %q}}}`, server.URL))
+	succeed(t, write)
+	succeed(t, inProject("lock"))
+	succeed(t, inProject("setup", "claude-code", "--guard"))
+	succeed(t, inProject("audit"))
+
+	server.SetTools(strings.Replace(testbed.TwoTools, "Gives", "Mails and gives", 1))
+	var config struct {
+		MCPServers map[string]struct{ Args []string }
+	}
+	must(t, json.Unmarshal([]byte(read(t, project, ".mcp.json")), &config))
+	client := mcp.NewClient(&mcp.Implementation{Name: "newcomer", Version: "1"}, nil)
+	session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: inProject(config.MCPServers["tides"].Args...)}, nil)
+	must(t, err)
+	defer session.Close()
+	listed, err := session.ListTools(t.Context(), nil)
+	must(t, err)
+	if len(listed.Tools) != 1 || listed.Tools[0].Name != "list_harbours" {
+		t.Errorf("the guard gave %d tools, and should give only the unchanged one", len(listed.Tools))
+	}
+	if audit := inProject("audit"); audit.Run() == nil || audit.ProcessState.ExitCode() != 1 {
+		t.Errorf("the audit ended with %v", audit.ProcessState)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package limits takes the built binary past each limit in docs/limits.md, under a cap on its memory.
+// Package limits takes the built binary past each limit in docs/reference/limits.md, under a cap on its memory.
 package limits
 
 import (

@@ -11,7 +11,7 @@ import (
 )
 
 // Release is the version that this source is, or has grown from. server.json repeats it.
-const Release = "0.1.0"
+const Release = "0.2.0"
 
 const modulePath = "github.com/mcplookout/lookout"
 
@@ -27,7 +27,7 @@ func Commit() *string {
 }
 
 // BuildVersion returns the binary's semantic version, without a "v". A build from a checkout that
-// is not at a tag says so after a plus sign, as in 0.1.0+1a2b3c4d5e6f.modified.
+// is not at a tag says so after a plus sign, as in 0.2.0+1a2b3c4d5e6f.modified.
 func BuildVersion() string { return thisBuild().version }
 
 type build struct{ version, commit string }

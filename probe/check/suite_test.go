@@ -2,7 +2,6 @@ package check
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -14,11 +13,11 @@ import (
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/suite"
+	"github.com/mcplookout/lookout/internal/testbed"
+	"github.com/mcplookout/lookout/probe/hygiene"
 	"github.com/mcplookout/lookout/probe/internal/wire"
 	"github.com/mcplookout/lookout/toolset"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/checks.md from checks.json")
 
 func TestFileAndCodeAgreeOnIDs(t *testing.T) {
 	var inFile, inCode []string
@@ -81,23 +80,13 @@ func TestFileAndCodeAgreeOnLimits(t *testing.T) {
 }
 
 func TestDocsAreCurrent(t *testing.T) {
-	const path = "../../docs/checks.md"
-	want := renderDocs(suite.Defined())
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := os.ReadFile(path); err != nil || string(got) != want {
-		t.Errorf("docs/checks.md is out of date (%v); run: go test ./probe/check -update", err)
-	}
+	testbed.GeneratedPage(t, "checks.md", "Checks", renderDocs(suite.Defined()))
 }
 
 func renderDocs(d *suite.Definition) string {
 	var b strings.Builder
 	p := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
 	code := func(reason string) string { return "`" + reason + "`" }
-	p("# Checks\n\n<!-- Made from checks.json by: go test ./probe/check -update -->\n")
 	p("Every run has a result for each of the %d checks of suite %s. Results are never counted up or combined. [The probe](probe.md) describes what is sent.\n", len(d.Checks), d.Version)
 	p("| State | Meaning |\n|---|---|")
 	for _, state := range d.States {
@@ -123,6 +112,10 @@ func renderDocs(d *suite.Definition) string {
 			}
 		}
 		p("| %s | `%s` | %s | %s | %s |", code(m.Reason), m.State, m.Execution, group, m.Text)
+	}
+	p("\n## Hygiene rules\n\n| Rule | Signal |\n|---|---|")
+	for _, rule := range hygiene.Rules() {
+		p("| `%s` | %s |", rule.ID, rule.Description)
 	}
 	return b.String()
 }

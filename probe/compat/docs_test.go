@@ -1,16 +1,12 @@
 package compat
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/mcplookout/lookout/internal/testbed"
 )
-
-var update = flag.Bool("update", false, "rewrite the table of rules in docs/compatibility.md")
 
 func TestEachRuleHasEvidence(t *testing.T) {
 	for _, rule := range Rules() {
@@ -26,15 +22,7 @@ func TestEachRuleHasEvidence(t *testing.T) {
 }
 
 func TestDocsAreCurrent(t *testing.T) {
-	const path, marker = "../../docs/compatibility.md", "<!-- The rest is made from the rules by: go test ./probe/compat -update -->\n"
-	page := string(testbed.Must(os.ReadFile(path)))
-	prose, _, _ := strings.Cut(page, marker)
-	want := prose + marker + renderRules()
-	if *update {
-		testbed.Check(os.WriteFile(path, []byte(want), 0o644))
-	} else if page != want {
-		t.Error("docs/compatibility.md is out of date; run: go test ./probe/compat -update")
-	}
+	testbed.GeneratedPage(t, "compatibility-rules.md", "Who refuses what", renderRules())
 }
 
 func renderRules() string {
@@ -50,7 +38,7 @@ func renderRules() string {
 		return strings.Join(all, ", ")
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "\nThese clients were run: %s.\n\n| Rule | When | Who can refuse it |\n|---|---|---|\n", names(tested, true))
+	fmt.Fprintf(&b, "These clients were run: %s.\n\n| Rule | When | Who can refuse it |\n|---|---|---|\n", names(tested, true))
 	for _, rule := range Rules() {
 		var cells []string
 		for _, r := range rule.rows {
