@@ -153,7 +153,7 @@ func (v *Views) Event(e store.Event) Event {
 	d := e.Detail
 	return v.Screen(Event{ID: e.ID, Kind: e.Kind, Since: knownTime(e.Since), At: e.At, RunID: e.RunID, Summary: d.Summary, Part: d.Part, Handshake: d.Handshake,
 		Availability: d.Availability, Previous: d.Previous,
-		BreaksCallers: d.BreaksCallers, MayBreak: d.MayBreak, AffectsModel: d.AffectsModel, Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After})
+		BreaksCallers: d.BreaksCallers, MayBreak: d.MayBreak, AffectsModel: d.AffectsModel, Tool: d.Tool, Path: d.Path, Before: d.Before, After: d.After, Truncated: d.Cut})
 }
 
 // Screen makes an event's untrusted text fit for this audience.
@@ -161,8 +161,9 @@ func (v *Views) Screen(event Event) Event {
 	s := v.screen()
 	event.Summary, event.Tool, event.Path = s.line("summary", event.Summary, maxBrief), s.name("tool", event.Tool, maxName), s.path(event.Path)
 	before, after := s.value("before", event.Before), s.value("after", event.After)
-	event.Before, event.After, event.Truncated = shownPair(before, after, v.either(2*maxBrief, maxWhole/5))
-	event.Findings = s.findings
+	var cut bool
+	event.Before, event.After, cut = shownPair(before, after, v.either(2*maxBrief, maxWhole/5))
+	event.Findings, event.Truncated = s.findings, event.Truncated || cut
 	return event
 }
 

@@ -57,6 +57,8 @@ type EventDetail struct {
 	Path   string          `json:"path,omitempty"`
 	Before json.RawMessage `json:"before,omitempty"`
 	After  json.RawMessage `json:"after,omitempty"`
+	// Cut says that Before and After are only the parts round their first difference.
+	Cut bool `json:"cut,omitempty"`
 	// The labels are set for a change of the tool list alone.
 	BreaksCallers *bool `json:"breaks_callers,omitempty"`
 	AffectsModel  *bool `json:"affects_model,omitempty"`

@@ -53,7 +53,7 @@ func (r *Recorder) noteTools(ctx context.Context, rec *Run, memory *store.Memory
 		}
 		rec.State.ChangedAt = rec.Run.ObservedAt
 		was, is := excerpts(c.Before, c.After)
-		rec.raise(string(c.Kind), since, store.EventDetail{Part: c.Part, Handshake: c.Handshake, Tool: c.Tool, Path: c.Path, Before: was, After: is,
+		rec.raise(string(c.Kind), since, store.EventDetail{Part: c.Part, Handshake: c.Handshake, Tool: c.Tool, Path: c.Path, Before: was, After: is, Cut: max(len(c.Before), len(c.After)) > maxEventValue,
 			BreaksCallers: &c.BreaksCallers, MayBreak: c.MayBreak, AffectsModel: &c.AffectsModel, Summary: c.Summary})
 	}
 	rec.keepWeightiest(earlier, allSeenAt)

@@ -45,6 +45,7 @@ func boundValues(changes []store.Event) {
 		d := &changes[event.ID].Detail
 		if spare -= size(*d); spare < 0 && size(*d) > 2*briefLength {
 			d.Before, d.After = aroundDifference(d.Before, d.After, briefLead, briefLength)
+			d.Cut = true
 		}
 	}
 }
