@@ -6,12 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
 // Inputs is a digest of all that Run makes of an observation, other than its latency. Two
-// observations with the same one, held to the same baseline, give reports that differ only as Retime
+// observations with the same one, held to the same baseline by the same build, give reports that differ only as Retime
 // makes them. It reads no body: the exchanges name each by its digest.
 func Inputs(seen *observation.Observation) [sha256.Size]byte {
 	timeless := *seen
@@ -28,7 +27,7 @@ func Inputs(seen *observation.Observation) [sha256.Size]byte {
 	}
 	hash := sha256.New()
 	// None of these can fail to encode.
-	_ = json.NewEncoder(hash).Encode([]any{suite.Digest(), suite.BuildVersion(), &timeless, certificate, dated.notes})
+	_ = json.NewEncoder(hash).Encode([]any{&timeless, certificate, dated.notes})
 	return [sha256.Size]byte(hash.Sum(nil))
 }
 

@@ -1,9 +1,10 @@
 package record
 
 import (
-	"encoding/hex"
+	"crypto/sha256"
 	"fmt"
 
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/store"
@@ -12,7 +13,7 @@ import (
 // inputsOf stands for all that decides what a run finds, its latency aside.
 func inputsOf(seen *observation.Observation, baselineID int64, baselineRead bool) string {
 	digest := check.Inputs(seen)
-	return fmt.Sprint(hex.EncodeToString(digest[:]), " ", baselineID, " ", baselineRead)
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(digest[:], suite.Digest(), suite.BuildVersion(), baselineID, baselineRead)))
 }
 
 // repeat gives the last run's report and judgement anew, with this run's latency, if both have the same
