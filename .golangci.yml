@@ -26,6 +26,8 @@ linters:
   settings:
     gocyclo:
       min-complexity: 25
+    modernize:
+      disable: [stringsbuilder] # it flags short strings, in tests above all
     nolintlint:
       require-explanation: true
       require-specific: true

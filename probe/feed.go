@@ -43,7 +43,7 @@ func newFeed(next func() ([]byte, error)) *feed {
 
 // drain returns when the reader has ended.
 func (f *feed) drain() {
-	for range f.texts {
+	for range f.texts { //nolint:revive // receiving is all that is needed
 	}
 	f.raise()
 }

@@ -83,15 +83,14 @@ func TestResultsAreHeldToTheSchemaOfTheirRevision(t *testing.T) {
 }
 
 // noteSays asserts that there is a note with this id and text in it.
-func (o outcome) noteSays(id, text string) outcome {
+func (o outcome) noteSays(id, text string) {
 	o.t.Helper()
 	for _, note := range o.Notes {
 		if note.ID == id && strings.Contains(note.Message, text) {
-			return o
+			return
 		}
 	}
 	o.t.Errorf("no note %s says %q", id, text)
-	return o
 }
 
 func TestADeclaredCapabilityWithoutItsMethodIsNoted(t *testing.T) {

@@ -38,7 +38,7 @@ func command(kind string, args ...string) []string {
 	return append([]string{os.Args[0], serverFlag, kind}, args...)
 }
 
-func serve(kind string, args []string) {
+func serve(kind string, args []string) { //nolint:gocyclo // one case for each kind of server
 	switch kind {
 	case "slow sdk":
 		time.Sleep(1500 * time.Millisecond)

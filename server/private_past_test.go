@@ -210,7 +210,10 @@ func TestALocalProxyIsNotTheOperator(t *testing.T) {
 	} {
 		conn := must(net.Dial("tcp", address))
 		must(fmt.Fprintf(conn, "GET /log/private/checkpoint %s\r\n\r\n", head))
-		response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
 		body := must(io.ReadAll(response.Body))
 		if (response.StatusCode == http.StatusOK) != direct {
 			t.Errorf("%q: %s %s", head, response.Status, body)

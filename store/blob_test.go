@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -38,9 +39,7 @@ func TestAChangedListCostsItsChangeAndItsChainIsBounded(t *testing.T) {
 					body := []byte(`{"result":` + testbed.ToolList(tools) + "}")
 					commit.Bodies[canon.Digest(body)] = body
 					commitAt(t, s, e.ID, commit)
-					for digest, content := range commit.Bodies {
-						all[digest] = content
-					}
+					maps.Copy(all, commit.Bodies)
 					if i == 0 {
 						first = storedBytes(t, s)
 					}

@@ -36,18 +36,18 @@ const ownPostgresTables = `FROM pg_class WHERE relkind = 'r' AND relnamespace = 
 
 // ErasurePending reports a forget whose bytes may still be in the database's files.
 func (s Retention) ErasurePending(ctx context.Context) (bool, error) {
-	pending, err := Settings{s.database}.Get(ctx, erasureSetting)
+	pending, err := Settings(s).Get(ctx, erasureSetting)
 	return pending != "", err
 }
 
 // Compact gives back the space that prunes have freed, and erases what was forgotten. It rewrites what it
 // compacts, and so needs room for a copy; writers wait meanwhile. With nothing to do it only reads.
 func (s Retention) Compact(ctx context.Context) error {
-	erasure, err := Settings{s.database}.Get(ctx, erasureSetting)
+	erasure, err := Settings(s).Get(ctx, erasureSetting)
 	if err != nil {
 		return err
 	}
-	if compaction, err := (Settings{s.database}).Get(ctx, compactionSetting); err != nil || erasure+compaction == "" {
+	if compaction, err := Settings(s).Get(ctx, compactionSetting); err != nil || erasure+compaction == "" {
 		return err
 	}
 	if s.postgres {

@@ -140,7 +140,7 @@ const (
 // recordsOnlyOf returns the shared records whose names occur in what is erased, and in no other listing or endpoint.
 func (s Retention) recordsOnlyOf(ctx context.Context, e *Erasure) ([]ScoreRecord, error) {
 	textOf := func(l Listing) (string, error) {
-		link, err := optional(Scores{s.database}.Record(ctx, "link", l.Ref))
+		link, err := optional(Scores(s).Record(ctx, "link", l.Ref))
 		labels := strings.Split(strings.SplitN(l.Ref, "/", 2)[0], ".")
 		slices.Reverse(labels) // a registry's namespace is a domain
 		return searchable(l.Ref, strings.Join(labels, "."), l.Details, string(link.Data)), err
@@ -171,7 +171,7 @@ func (s Retention) recordsOnlyOf(ctx context.Context, e *Erasure) ([]ScoreRecord
 	if err != nil || len(records) == 0 {
 		return nil, err
 	}
-	for l, err := range (Listings{s.database}).Each(ctx, "") {
+	for l, err := range Listings(s).Each(ctx, "") {
 		if err != nil || len(records) == 0 {
 			return nil, err
 		}

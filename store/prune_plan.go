@@ -76,7 +76,7 @@ func (s Retention) planPrune(ctx context.Context, endpointID int64, before time.
 	if err != nil {
 		return nil, err
 	}
-	if plan.endpoint, err = (Endpoints{s.database}).ByID(ctx, endpointID); err != nil {
+	if plan.endpoint, err = Endpoints(s).ByID(ctx, endpointID); err != nil {
 		return nil, err
 	}
 	isCited, isCurrent, err := s.reasonsToKeep(ctx, plan.endpoint)

@@ -17,12 +17,12 @@ const noEndpoint = 0
 // findUses completes migration 6. It reads every run, so it waits for the first removal rather than hold up an upgrade.
 func (s Retention) findUses(ctx context.Context) error {
 	for {
-		mark, err := Settings{s.database}.Get(ctx, usesSetting)
+		mark, err := Settings(s).Get(ctx, usesSetting)
 		if mark == "" || err != nil {
 			return err
 		}
 		after, _ := strconv.ParseInt(mark, 10, 64)
-		endpoints, err := Endpoints{s.database}.Page(ctx, after, removalBatch/4)
+		endpoints, err := Endpoints(s).Page(ctx, after, removalBatch/4)
 		if err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ func TestServeRunsWhatIsDueOnceAndLogsIt(t *testing.T) {
 	r.serve()
 	logged := func(n int64) func() bool {
 		return func() bool {
-			head, err := r.Store.Log.Head(t.Context())
+			head, err := r.Store.Log.Private().Head(t.Context()) // loopback is private
 			return err == nil && head.Size >= n
 		}
 	}

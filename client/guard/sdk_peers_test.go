@@ -1,3 +1,4 @@
+//nolint:staticcheck // Sampling and roots are deprecated, and clients still use them.
 package guard
 
 import (

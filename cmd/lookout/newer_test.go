@@ -29,7 +29,7 @@ func archiveCommands(t *testing.T, dir, emptyDatabase string) (calls [][]string)
 		"serve": "--listen 127.0.0.1:0", "sync": "--registry " + unasked, "track": unasked,
 		"backup": filepath.Join(t.TempDir(), "backup.tar.gz"), "copy": "--to " + emptyDatabase,
 		"correct": "a/b --by us --statement Wrong. --evidence None.", "keys revoke": testbed.Must(ring.Document()).Keys[0].ID,
-		"backtest": "", "list": "", "fsck": "", "keys rotate": "", "token list": "",
+		"prune": "--before 2020-01-01", "backtest": "", "list": "", "fsck": "", "keys rotate": "", "token list": "",
 	}
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {

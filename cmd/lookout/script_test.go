@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"testing"
 
@@ -32,6 +33,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(ts *testscript.TestScript, neg bool, args []string){
 			"exits":    exitsCommand,
+			"capture":  captureCommand,
 			"seller":   sellerCommand,
 			"bazaar":   bazaarCommand,
 			"chain":    chainCommand,
@@ -41,6 +43,15 @@ func TestScripts(t *testing.T) {
 			"registry": registryCommand,
 		},
 	})
+}
+
+// captureCommand is "capture NAME PATTERN": the variable gets the pattern's group in the last output.
+func captureCommand(ts *testscript.TestScript, _ bool, args []string) {
+	found := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if found == nil {
+		ts.Fatalf("no match for %s", args[1])
+	}
+	ts.Setenv(args[0], found[1])
 }
 
 // exitsCommand is "exits STATUS PROGRAM ARG...": the program must end with that very status.

@@ -43,11 +43,12 @@ func printPrivacy(p *term.Printer, tracked track.Tracked, private, chosen bool) 
 	if _, isPackage := packages.Typed(tracked.URL); isPackage {
 		why = "no run has found it to come from a public registry"
 	}
-	if private {
+	switch {
+	case private:
 		p.Line(0, term.Plain.Of("It is private, since "+why+". --public shows it, with all its history, to all who can reach this instance."))
-	} else if tracked.Credentials != nil {
+	case tracked.Credentials != nil:
 		p.Line(0, term.Warning.Of("It is public: all who can reach this instance see what your credentials are shown, and were shown before."))
-	} else if chosen {
+	case chosen:
 		p.Line(0, term.Warning.Of("It is public: all who can reach this instance see it, with any runs and scores so far."))
 	}
 }

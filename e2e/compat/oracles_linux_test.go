@@ -124,7 +124,9 @@ func configure(session *clients.Session, urls []string) (args []string) {
 		// Unattended, it would otherwise hide a server's write_file along with its own. The model calls nothing.
 		return []string{"--model", "gemini-2.5-pro", "--approval-mode", "yolo"}
 	case clients.OpenCode:
-		session.Write("opencode.json", `{"mcp":`+entries(func(url string) object { return object{"type": "remote", "url": url, "oauth": false, "timeout": 300000} })+"}")
+		session.Write("opencode.json", `{"mcp":`+entries(func(url string) object {
+			return object{"type": "remote", "url": url, "oauth": false, "timeout": 300000}
+		})+"}")
 	}
 	return nil
 }

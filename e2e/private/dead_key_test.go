@@ -16,7 +16,7 @@ import (
 // inProject returns a function that runs a command beside a config with one entry, and fails the test unless it ends and prints as wanted.
 func inProject(t *testing.T, entry string, env ...string) func(status int, want string, args ...string) {
 	lookout, dir := harness.New(t), t.TempDir()
-	lookout.Env = append(env, "LOOKOUT_LOGINS="+t.TempDir(), "HOME="+t.TempDir(), "LOOKOUT_CLIENT_SECRET="+testbed.ClientSecret)
+	lookout.Env = append([]string{"LOOKOUT_LOGINS=" + t.TempDir(), "HOME=" + t.TempDir(), "LOOKOUT_CLIENT_SECRET=" + testbed.ClientSecret}, env...)
 	write(filepath.Join(dir, ".mcp.json"), `{"mcpServers":{"tides":{"type":"http",`+entry+`}}}`)
 	return func(status int, want string, args ...string) {
 		t.Helper()

@@ -50,8 +50,8 @@ func Parse(text []byte) (hujson.Value, error) {
 
 // Field returns the value of an object's field, or nil. Of a repeated name the last counts.
 func Field(object *hujson.Object, name string) *hujson.Value {
-	for i := len(object.Members) - 1; i >= 0; i-- {
-		if Name(object.Members[i]) == name {
+	for i, field := range slices.Backward(object.Members) {
+		if Name(field) == name {
 			return &object.Members[i].Value
 		}
 	}

@@ -81,11 +81,12 @@ func (a logAudit) missingLeaves(from, to int64) {
 }
 
 func (a logAudit) leaf(row store.Audited[store.TracedLeaf]) {
-	if row.Unreadable {
+	switch {
+	case row.Unreadable:
 		a.problem("leaf", row.ID, "it cannot be read")
-	} else if row.Value.Entry.Kind == store.ForgottenEntry {
+	case row.Value.Entry.Kind == store.ForgottenEntry:
 		a.removals.forgotten++
-	} else if !row.Value.Stored {
+	case !row.Value.Stored:
 		a.problem("leaf", row.ID, "%s is in the log and missing from the archive", entryName(row.Value.Entry))
 	}
 }
