@@ -139,17 +139,19 @@ func (d *Differ) diff(before, after string) (pieces []Piece) {
 		}
 		return encoded
 	}
-	var removed, added string
+	var removed, added strings.Builder
 	flush := func(same string) {
-		for _, p := range []Piece{{Removed, removed}, {Added, added}, {Same, same}} {
+		for _, p := range []Piece{{Removed, removed.String()}, {Added, added.String()}, {Same, same}} {
 			if p.Text != "" {
 				pieces = append(pieces, p)
 			}
 		}
-		removed, added = "", ""
+		removed.Reset()
+		added.Reset()
 	}
 	if d.spent >= diffTime {
-		removed, added = before, after
+		removed.WriteString(before)
+		added.WriteString(after)
 		flush("")
 		return pieces
 	}
@@ -163,11 +165,12 @@ func (d *Differ) diff(before, after string) (pieces []Piece) {
 		}
 		switch s := content.String(); {
 		case edit.Type == diffmatchpatch.DiffDelete:
-			removed += s
+			removed.WriteString(s)
 		case edit.Type == diffmatchpatch.DiffInsert:
-			added += s
-		case i < len(edits)-1 && isScrap(s, max(len(removed), len(added))):
-			removed, added = removed+s, added+s
+			added.WriteString(s)
+		case i < len(edits)-1 && isScrap(s, max(removed.Len(), added.Len())):
+			removed.WriteString(s)
+			added.WriteString(s)
 		default:
 			flush(s)
 		}

@@ -133,7 +133,10 @@ func parseLock(text []byte) (*lockFile, error) {
 	}
 	for i := range lock.Servers {
 		server := &lock.Servers[i]
-		if string(server.Surface) == "null" {
+		// Most of a large surface is indentation, which every reading of it would copy.
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, server.Surface) // It has just been decoded.
+		if server.Surface = bytes.Clone(compact.Bytes()); compact.Len() == 0 || string(server.Surface) == "null" {
 			server.Surface = nil
 		}
 		if err := server.validate(); err != nil {
