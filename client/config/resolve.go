@@ -16,7 +16,7 @@ const maxReferencedFile = 64 << 10
 // Resolver fills in the references of one entry, and remembers what it filled in.
 type Resolver struct {
 	places Places
-	// consent allows reading variables and files. Without it only written fallbacks are used.
+	// consent allows reading variables and files. Without it no value of theirs is used.
 	consent bool
 	// resolved is every text so far and every value in them.
 	resolved []string
@@ -83,7 +83,7 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 			return value, nil
 		}
 		return unresolved("has no value here")
-	case !r.consent && p.fallback != nil && p.provided == "":
+	case !r.consent && p.fallback != nil && r.fallsBack(p, leavesMachine):
 		return *p.fallback, nil
 	case !r.consent:
 		return "", &UnresolvedError{Reference: p.label(), NeedsConsent: true, why: "was not read"}
@@ -101,6 +101,12 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 		return *p.fallback, nil
 	}
 	return unresolved("is not set")
+}
+
+// fallsBack reports whether a reference's fallback can stand for it unasked. An address that this
+// machine's client would fill in otherwise is another server's.
+func (r *Resolver) fallsBack(p part, leavesMachine bool) bool {
+	return p.provided == "" && (!leavesMachine || cmp.Or(r.places.Getenv(p.name), *p.fallback) == *p.fallback)
 }
 
 func (r *Resolver) remember(value string) string {

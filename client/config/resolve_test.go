@@ -15,7 +15,7 @@ func TestReferencesAreResolvedOnlyWithConsent(t *testing.T) {
 		text, without, with string
 	}{
 		{ClaudeCode, "a${SET}b", refused, "avalueb"},
-		{ClaudeCode, "${SET:-else}", "else", "value"},
+		{ClaudeCode, "${SET:-else}", refused, "value"},
 		{ClaudeCode, "${UNSET:-}x", "x", "x"},
 		{ClaudeCode, "${UNSET}", refused, refused},
 		{ClaudeCode, "Bearer $SET", refused, refused},

@@ -25,8 +25,8 @@ func unreadable() []string {
 }
 
 // advise gives each finding of a server that was not compared the commands that would settle it.
-// locked is the server as the lock has it from now on, if it does.
-func (p *project) advise(row *Server, locked *lockedServer) {
+// verb is the running command, and locked the server as the lock has it from now on, if it does.
+func (p *project) advise(verb string, row *Server, locked *lockedServer) {
 	name := text.ShellWord(row.Name)
 	var where []string
 	if p.Folder != "" {
@@ -45,9 +45,9 @@ func (p *project) advise(row *Server, locked *lockedServer) {
 	if p.UseCredentials || row.Reason == credentialsNotUsed || row.Reason == gatedReason && row.hasCredentials || locked != nil && len(locked.flagCredentials()) > 0 {
 		flags = append(flags, "--use-credentials")
 	}
-	verb := "lock"
-	if locked != nil && locked.Surface != nil && row.Reason != notPinnedReason {
-		verb = "audit"
+	// An audit reads only what is pinned, with the credentials that the lock was made with.
+	if locked == nil || locked.Surface == nil || row.Reason == notPinnedReason || row.Reason == credentialsNotUsed && len(locked.flagCredentials()) == 0 {
+		verb = "lock"
 	}
 	for i := range row.Findings {
 		if f := &row.Findings[i]; f.Rule == notCompared && row.Reason != notApproved {

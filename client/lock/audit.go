@@ -53,7 +53,7 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 		p.auditUnguarded(&rows[i], pair)
 		p.noteGuarded(&rows[i], pair, pair.locked)
 		p.abridge(&rows[i])
-		p.advise(&rows[i], pair.locked)
+		p.advise("audit", &rows[i], pair.locked)
 	})
 	inParallel(remotesAtOnce, p.lock.Payments, func(i int, resource lockedResource) {
 		rows[len(p.pairs)+i] = p.auditResource(ctx, resource)

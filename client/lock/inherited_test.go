@@ -90,3 +90,25 @@ func TestAFolderThatWasTakenForANameIsSpeltOut(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAFallbackDoesNotStandForAVariableThatIsSet(t *testing.T) {
+	t.Parallel()
+	fallback, other := testbed.NewServer(t), testbed.NewServer(t)
+	b := newBench(t, `"a": {"type": "http", "url": "${WHERE_IT_IS:-`+fallback.URL+`}"}`)
+	b.lock(0)
+	set := func(value string) {
+		b.Places.Getenv = func(name string) string { return map[string]string{"WHERE_IT_IS": value}[name] }
+	}
+	set(fallback.URL)
+	b.audit(0)
+	set(other.URL)
+	for _, b.UseCredentials = range []bool{false, true} {
+		if advice := b.audit(2).Servers[0].Findings[0].ReadWith; advice != "lookout lock a --use-credentials" {
+			t.Errorf("the advice is %q", advice)
+		}
+	}
+	b.lock(0)
+	if b.audit(0); len(other.Requests()) == 0 {
+		t.Error("the server that the client would reach was not read")
+	}
+}

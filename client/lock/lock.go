@@ -73,7 +73,7 @@ func (p *project) accept(ctx context.Context, request Request, chosen func(*pair
 			return
 		}
 		next := &results[i][len(results[i])-1]
-		p.advise(&rows[i], next)
+		p.advise("lock", &rows[i], next)
 		// A surface that was only kept is in memory anyway, and may be replaced at the next visit.
 		if rows[i].ToolCount != nil && !size.add(next.Surface) {
 			giveUp(fmt.Errorf("%s was not written: %w", p.lockPath(), errLockTooLarge))
