@@ -65,8 +65,8 @@ Exit status: 0 consistent, 1 a fork, a rollback or a swapped key, 2 could not te
 		return exitStatus(exitFinding)
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&where.data, "data", "", "the data `FOLDER`, whose monitor folder keeps the memory (default: lookout in the user's data folder)")
-	flags.StringVar(&options.StateFile, "state", "", "keep the memory in this `FILE` instead")
+	flags.StringVar(&where.data, "data", "", "the data `FOLDER`, whose monitor folder keeps the state (default: lookout in the user's data folder)")
+	flags.StringVar(&options.StateFile, "state", "", "keep the state in this `FILE` instead")
 	flags.StringVar(&keysFile, "keys", "", "at the first run, pin the key document in this `FILE` rather than the one that is served")
 	flags.StringVar(&token, "token", "", "give the observatory this `TOKEN`; better set as LOOKOUT_TOKEN")
 	flags.BoolVar(&options.Accept, "accept", false, "remember what is served now despite any finding, as after a restore that the operator announced")
@@ -103,7 +103,7 @@ func printMonitor(w io.Writer, result *monitor.Result) {
 		term.Field{Label: "log", Value: result.Origin},
 		term.Field{Label: "size", Value: size},
 		term.Field{Label: "keys", Value: strings.Join(result.KeyIDs, " ")},
-		term.Field{Label: "memory", Value: result.StateFile},
+		term.Field{Label: "state", Value: result.StateFile},
 	)
 	if len(result.Findings)+len(result.Notes) > 0 {
 		p.Gap()

@@ -179,10 +179,10 @@ func TestAllThatAClientReachesIsPinned(t *testing.T) {
 func pinned(t *testing.T, dir string) (names []string) {
 	var lock struct {
 		Servers []struct {
-			URL, Program string
-			Disabled     bool
-			Credentials  []string
-			Surface      json.RawMessage
+			Name, URL, Program string
+			Disabled           bool
+			Credentials        []string
+			Surface            json.RawMessage
 		}
 	}
 	text, err := os.ReadFile(filepath.Join(dir, "lookout.lock"))
@@ -193,6 +193,10 @@ func pinned(t *testing.T, dir string) (names []string) {
 	for _, s := range lock.Servers {
 		if !s.Disabled && (s.Surface != nil || s.URL == "") {
 			names = append(names, filepath.Base(s.URL+s.Program))
+		}
+		// The lock does not show an address that a variable gives.
+		if s.Surface != nil && slices.Contains(s.Credentials, "url") {
+			names = append(names, s.Name)
 		}
 		if slices.Contains(s.Credentials, "headersHelper") {
 			names = append(names, "helper")

@@ -115,8 +115,9 @@ func TestThreeWorkersStoreEachDueRunOnceThroughAKillAndADatabaseCrash(t *testing
 	for query, want := range map[string]int{
 		`SELECT count(*) FROM runs`: due,
 		`SELECT count(DISTINCT endpoint_id) FROM runs WHERE outcome = 'Q' AND key_id IS NOT NULL`: due,
-		`SELECT count(*) FROM private_log_leaves`:                                                 due,
-		`SELECT count(*) FROM events`:                                                             0,
+		`SELECT count(*) FROM log_leaves`:         1, // lookout/self
+		`SELECT count(*) FROM private_log_leaves`: due - 1,
+		`SELECT count(*) FROM events`:             0,
 	} {
 		if got := count(t, lookout.DB, query); got != want {
 			t.Errorf("%s gave %d, want %d", query, got, want)

@@ -199,7 +199,7 @@ func (d *Declared) set(key, value *yaml.Node) error {
 		d.Profile = text
 	case "interval":
 		if d.Interval, err = time.ParseDuration(text); err != nil || d.Interval < time.Second {
-			err = errors.New("interval takes a duration of at least 1s, such as 30m or 24h")
+			err = errors.New("interval takes a duration of at least 1s, in s, m or h, such as 30m or 24h")
 		}
 	case "login":
 		d.Login = new(truth())
