@@ -66,7 +66,7 @@ func replyCases() map[string]replyCase {
 		pings    = replyEndless(replyEvents, "", ": ping\n\n", 100*time.Millisecond)
 		deep     = replyResult(replyNesting(100_000))
 		bomb     = replyEncoded("gzip", replyGzipBomb)
-		oneTool  = func(int) string { return replyTool }
+		oneTool  = func(page int) string { return strings.Replace(replyTool, `"t"`, fmt.Sprintf(`"t%d"`, page), 1) }
 	)
 	return map[string]replyCase{
 		"endless":           list(endless, "too_large", "4 MiB"),
