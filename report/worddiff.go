@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -30,7 +31,7 @@ func (d *Differ) Words(before, after string, context int) []Piece {
 // spacing is Words for two texts with the same words. It spells out the white space that differs.
 func (d *Differ) spacing(before, after string, context int) []Piece {
 	return d.abridged(before, after, context, func(before, after string) (pieces []Piece) {
-		was, is := spacedWord.FindAllStringSubmatch(before, -1), spacedWord.FindAllStringSubmatch(after, -1)
+		was, is := spacedWord().FindAllStringSubmatch(before, -1), spacedWord().FindAllStringSubmatch(after, -1)
 		var same strings.Builder
 		add := func(kind PieceKind, content string) {
 			if content != "" {
@@ -59,7 +60,7 @@ func (d *Differ) spacing(before, after string, context int) []Piece {
 }
 
 // spacedWord matches a word with the white space before it.
-var spacedWord = regexp.MustCompile(`([\s\pZ]*)([^\s\pZ]*)`)
+var spacedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\s\pZ]*)([^\s\pZ]*)`) })
 
 func visibleSpace(space string) string {
 	quoted := strconv.QuoteToASCII(space)
@@ -122,7 +123,9 @@ func withoutCommonEnds(a, b string, kept int) (string, string) {
 
 // wordPattern matches a word or an escape such as \u200b, a run of white space, or one other character
 // with its marks and joiners. In scripts written without spaces, each character is a word.
-var wordPattern = regexp.MustCompile(`(?s)(?:\\?[^\pP\pS\pZ\pC\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]|_)+|\s+|.(?:\pM|\x{200d}.?)*`)
+var wordPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)(?:\\?[^\pP\pS\pZ\pC\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]|_)+|\s+|.(?:\pM|\x{200d}.?)*`)
+})
 
 // diff gives pieces of which the Same and Removed spell the first text, and the Same and Added the second.
 func (d *Differ) diff(before, after string) (pieces []Piece) {
@@ -131,7 +134,7 @@ func (d *Differ) diff(before, after string) (pieces []Piece) {
 	var words []string
 	codes := map[string]rune{}
 	encode := func(content string) (encoded []rune) {
-		for _, word := range wordPattern.FindAllString(content, -1) {
+		for _, word := range wordPattern().FindAllString(content, -1) {
 			if codes[word] == 0 {
 				codes[word], words = firstCode+rune(len(words)), append(words, word) //nolint:gosec // the texts are capped
 			}

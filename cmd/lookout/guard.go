@@ -41,6 +41,7 @@ A client starts this command; 'lookout setup CLIENT --guard' writes it into the 
 			}
 			// A client keeps a guard for each server, all day.
 			defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop() // what reading the lock took
+			debug.SetGCPercent(50)
 			options.In, options.Out, options.Log, options.SSE = a.stdin, a.stdout, a.stderr, transport == "sse"
 			options.Packages = &packages.Store{Progress: func(step string) { fmt.Fprintln(a.stderr, "lookout:", step) }}
 			if options.Places, err = config.Here("."); err == nil && options.URL != "" {

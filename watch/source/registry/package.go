@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/store"
@@ -13,10 +14,12 @@ import (
 // A listing need not be the package's author's. So what it passes to a server is held to single
 // words, which can neither be code nor put a sentence in the server's mouth.
 var (
-	plainValue   = regexp.MustCompile(`^[\w./:@=,+~-]{1,100}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,99}$`)
+	plainValue   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w./:@=,+~-]{1,100}$`) })
+	variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w{0,99}$`) })
 	// loaderVariable matches those that tell a runtime what to load.
-	loaderVariable = regexp.MustCompile(`^(?:NODE_OPTIONS|NODE_PATH|PYTHON.*|LD_.*|DYLD_.*|BASH_ENV|ENV|PATH|HOME)$`)
+	loaderVariable = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:NODE_OPTIONS|NODE_PATH|PYTHON.*|LD_.*|DYLD_.*|BASH_ENV|ENV|PATH|HOME)$`)
+	})
 )
 
 const placeholder = "placeholder"
@@ -32,7 +35,7 @@ func withStart(p store.Package, declared canon.Value) store.Package {
 			host = strings.ToLower(u.Host)
 		}
 		switch site := "." + host; {
-		case p.Registry == "oci" && plainValue.MatchString(host):
+		case p.Registry == "oci" && plainValue().MatchString(host):
 			p.Host = host
 		case !strings.HasSuffix(site, ".npmjs.org") && !strings.HasSuffix(site, ".npmjs.com") && !strings.HasSuffix(site, ".pypi.org"):
 			p.NotStarted = "it is in a registry of its own"
@@ -40,7 +43,7 @@ func withStart(p store.Package, declared canon.Value) store.Package {
 	}
 	for _, input := range firstItems(field(declared, "environmentVariables", "environment_variables")) {
 		name := input.Get("name").Text()
-		if variableName.MatchString(name) && !loaderVariable.MatchString(name) {
+		if variableName().MatchString(name) && !loaderVariable().MatchString(name) {
 			value := valueOf(input)
 			p.Variables = append(p.Variables, store.Variable{Name: name, Value: value, Optional: !needed(input) && value == ""})
 		}
@@ -70,7 +73,7 @@ func valueOf(input canon.Value) string {
 	}
 	switch format := input.Get("format").Text(); {
 	case secret(input):
-	case plainValue.MatchString(value):
+	case plainValue().MatchString(value):
 		return value
 	case needed(input) && format == "number":
 		return "1"
@@ -83,7 +86,7 @@ func valueOf(input canon.Value) string {
 // wordsOf gives an argument that is required, or has a fixed value.
 func wordsOf(input canon.Value) []string {
 	fixed := input.Get("value").Text()
-	if !field(input, "isRequired", "is_required").True() && !plainValue.MatchString(fixed) {
+	if !field(input, "isRequired", "is_required").True() && !plainValue().MatchString(fixed) {
 		return nil
 	}
 	value, format := valueOf(input), input.Get("format").Text()
@@ -94,7 +97,7 @@ func wordsOf(input canon.Value) []string {
 		return []string{cmp.Or(value, placeholder)}
 	}
 	name := input.Get("name").Text()
-	if !plainValue.MatchString(name) {
+	if !plainValue().MatchString(name) {
 		return nil
 	}
 	if name[0] != '-' {
