@@ -2,6 +2,8 @@ version: "2"
 
 linters:
   default: standard
+  disable:
+    - govet # make vet runs it
   enable:
     - bidichk
     - bodyclose

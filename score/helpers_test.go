@@ -29,6 +29,7 @@ var postgres testbed.SharedPostgres
 
 // TestOnPostgreSQL repeats the tests that reach each of the score layer's statements.
 func TestOnPostgreSQL(t *testing.T) {
+	testbed.Slow(t)
 	for name, test := range map[string]func(*testing.T){
 		"server": TestEvidenceOfAServer, "domain": TestAHostsDomainAndManifest, "inflow": TestInflowIsUnknownUntilScanned,
 		"trust": TestTrustFromAllItsSources, "lists": TestListsHistoryAndCoverage,

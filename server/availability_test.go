@@ -121,6 +121,7 @@ func alertsOf(t *testing.T, s instance) func() []string {
 }
 
 func TestEveryViewAgreesOnAvailability(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	s := newInstance(t, server.Options{RateLimit: new(0)})
 	alerts, walks := alertsOf(t, s), 0

@@ -87,6 +87,7 @@ func noise(seed byte, size int) string {
 }
 
 func TestABudgetBoundsWhatAStrangerMakesUsStore(t *testing.T) {
+	testbed.Slow(t)
 	const size = 512 << 10
 	onBoth(t, func(t *testing.T, s *Store) {
 		ctx, stranger := t.Context(), listed(t, s, "a/b", "https://a.example/mcp")[0]

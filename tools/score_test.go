@@ -53,6 +53,7 @@ func (c *client) correct(ref, statement, runID string) {
 // Both are probed twice a day. The host changes its payee on day 9. The server is down on days 20
 // and 21, Lookout itself on day 30, and a wrong run of day 40 is corrected on day 41.
 func TestSeventyDays(t *testing.T) {
+	testbed.Slow(t)
 	c := connect(t)
 	server, seller := c.watchBoth()
 	scores := score.New(c.Store, c.Now)

@@ -147,6 +147,7 @@ func TestUntrustedTextSitsOnlyInMarkedFields(t *testing.T) {
 
 // The client holds each answer to 40 KB and to its schema.
 func TestAnyTextOfAnySizeGivesBoundedAnswersWithNothingInvisible(t *testing.T) {
+	testbed.Slow(t)
 	c := connect(t)
 	random := rand.New(rand.NewPCG(7, 11))
 	pieces := []string{"<", "&", "\"", "\\", "潮", "😀", "👩‍👩‍👧", "tide ", "\n", "\u2028", "\u200b", "\U000E0041", "\x1b", "é"}

@@ -184,7 +184,7 @@ func TestASecretInAnyPositionIsInNoLockOrReport(t *testing.T) {
 	}
 	for i := range positions("", "", "") {
 		t.Run(strconv.Itoa(i), func(t *testing.T) {
-			if i%7 != 0 {
+			if i%13 != 0 {
 				testbed.Slow(t)
 			}
 			try(t, i)

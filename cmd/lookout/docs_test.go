@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,7 +45,7 @@ func describeCommand(b *strings.Builder, cmd *cobra.Command) {
 		if flag.Shorthand != "" {
 			usage += "; also `-" + flag.Shorthand + "`"
 		}
-		if !strings.Contains(" false 0 0s [] ", " "+flag.DefValue+" ") && flag.DefValue != "" {
+		if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, flag.DefValue) {
 			usage += " (default `" + strings.Trim(flag.DefValue, "[]") + "`)"
 		}
 		if variables := variablesOf(cmd, flag); len(variables) == 1 {

@@ -70,6 +70,7 @@ func get(t *testing.T, url string) (int, string) {
 }
 
 func TestThreeWorkersStoreEachDueRunOnceThroughAKillAndADatabaseCrash(t *testing.T) {
+	testbed.Slow(t)
 	postgres := testbed.StartPostgres(t)
 	lookout := harness.New(t)
 	lookout.DB = postgres.Database(t)

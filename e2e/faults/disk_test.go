@@ -87,6 +87,7 @@ func TestTheDiskFillsDuringSweeps(t *testing.T) {
 }
 
 func TestFilesMayGrowNoMoreDuringSweeps(t *testing.T) {
+	testbed.Slow(t)
 	r := newRig(t)
 	server := r.sweep()
 	r.throughAFullDisk(server, func() { limitFiles(server, 64<<10) }, func() { limitFiles(server, unix.RLIM_INFINITY) })

@@ -40,7 +40,7 @@ func TestTheREADMEsFirstScreen(t *testing.T) {
 	source, home := clone(t, url), t.TempDir()
 	must(t, os.RemoveAll(filepath.Join(source, ".git")))
 	env := []string{
-		"HOME=" + home, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CGO_ENABLED=0", "GOFLAGS=-trimpath",
+		"HOME=" + home, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CGO_ENABLED=0", "GOFLAGS=" + os.Getenv("GOFLAGS"),
 		"PATH=" + strings.Join([]string{filepath.Join(home, "go", "bin"), claude, os.Getenv("PATH")}, ":"),
 		"GOCACHE=" + succeed(t, tool("", "go", "env", "GOCACHE")), "GOMODCACHE=" + succeed(t, tool("", "go", "env", "GOMODCACHE")),
 	}

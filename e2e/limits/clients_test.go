@@ -83,6 +83,7 @@ func clientsOpen(t *testing.T, serve *harness.Process, text string) net.Conn {
 }
 
 func TestSlowClientsHoldUpNeitherOthersNorTheProbe(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	lookout, address := capped(t), harness.FreeAddress(t)
 	usual := lookout.Command("serve", "--listen", address)

@@ -20,6 +20,7 @@ const (
 )
 
 func TestASweepResumesAfterKill9(t *testing.T) {
+	testbed.Slow(t)
 	interruptSweep(t, (*harness.Process).Kill)
 }
 

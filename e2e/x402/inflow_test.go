@@ -88,6 +88,7 @@ func serve(t *testing.T, provider http.Handler) string {
 }
 
 func TestInflowIsExact(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	m := &market{simulatedBase: startBase(t), random: rand.New(rand.NewPCG(1, 2))}
 	m.trade(70)
