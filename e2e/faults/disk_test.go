@@ -81,6 +81,7 @@ func (r *rig) listsAsked() (n int) {
 }
 
 func TestTheDiskFillsDuringSweeps(t *testing.T) {
+	testbed.Slow(t)
 	r := newRig(t)
 	disk := r.onSmallDisk()
 	r.throughAFullDisk(r.sweep(), func() { disk.fill(0) }, disk.empty)

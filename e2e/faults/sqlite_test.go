@@ -40,6 +40,7 @@ func (r *rig) copyOfOneSweep() string {
 }
 
 func TestTheFolderIsDeletedAndRestored(t *testing.T) {
+	testbed.Slow(t)
 	r := newRig(t)
 	saved := r.copyOfOneSweep()
 	server := r.sweep()

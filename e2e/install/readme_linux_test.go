@@ -30,6 +30,7 @@ func firstScreen(t *testing.T) (commands []string) {
 }
 
 func TestTheREADMEsFirstScreen(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
 	claude := harness.NodeModule(t, "@anthropic-ai/claude-code-linux-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1))
 	if !harness.Isolated(t) {

@@ -21,6 +21,7 @@ import (
 var keep = flag.String("keep", "", "keep the new fixture under this name in testdata")
 
 func TestThisBuildsFixture(t *testing.T) {
+	testbed.Slow(t)
 	dir := t.TempDir()
 	made := t.Run("make", func(t *testing.T) { makeFixture(t, dir) })
 	if !made || !t.Run("open", func(t *testing.T) { openFixture(t, dir) }) || *keep == "" {
