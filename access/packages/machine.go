@@ -44,6 +44,8 @@ func (r *Resolved) overridden(ctx context.Context, tree *Tree) error {
 		return nil
 	case c.Runner == "uvx" || c.Runner == "uv":
 		return r.installedTool(ctx, tree)
+	case c.Runner == "pipx" && hasOwnIndex("") && !slices.ContainsFunc(pipIndexes(), func(pair string) bool { return strings.HasPrefix(pair, "UV_DEFAULT_INDEX=") }):
+		return failure(Overridden, "pipx does not read uv's settings, and would take it from another index; give pip the same one as its index-url")
 	case c.Spec.Ecosystem == OCI && tree == nil:
 		return r.localImage(ctx)
 	case c.Runner == "npx" || c.Runner == "npm":
@@ -54,8 +56,14 @@ func (r *Resolved) overridden(ctx context.Context, tree *Tree) error {
 		if err := own.redirects(ctx, r.npmSettings, tree); err != nil {
 			return failure(Overridden, "%v; Lookout follows npm's settings, so give your .npmrc the same registry", err)
 		}
-		if c.Runner == "yarn" {
-			return r.unknownToYarn(ctx, own.settings, tree)
+		switch c.Runner {
+		case "bun", "bunx": // It reads these of npm's settings, and not the global file.
+			home, _ := os.UserHomeDir()
+			own.addRegistries("your environment", npmVariables("npm_config_"))
+			own.addRegistries("your .npmrc", readNPMRC(filepath.Join(home, ".npmrc")))
+			return r.unknownToRunner(ctx, own.settings, tree, ".bunfig.toml")
+		case "yarn": // It reads none of them.
+			return r.unknownToRunner(ctx, own.settings, tree, ".yarnrc.yml")
 		}
 	}
 	return nil
@@ -147,8 +155,8 @@ func plainVersion(version string) string {
 	return version
 }
 
-// unknownToYarn refuses a registry that only npm is told of: yarn reads no .npmrc, and would take the public namesake.
-func (r *Resolved) unknownToYarn(ctx context.Context, yarns []npmSetting, tree *Tree) error {
+// unknownToRunner refuses a registry that only npm is told of, since the runner would take the public namesake.
+func (r *Resolved) unknownToRunner(ctx context.Context, runners []npmSetting, tree *Tree, itsFile string) error {
 	own, err := r.npmSettings(ctx)
 	if err != nil {
 		return err
@@ -161,13 +169,13 @@ func (r *Resolved) unknownToYarn(ctx context.Context, yarns []npmSetting, tree *
 		names = slices.AppendSeq(names, maps.Keys(byName(tree.Dependencies)))
 	}
 	told := map[string]string{}
-	for _, setting := range slices.Backward(yarns) {
+	for _, setting := range slices.Backward(runners) {
 		told[setting.key] = setting.value
 	}
 	for _, name := range names {
 		scope, _, _ := strings.Cut(name, "/")
 		if own.registry(name) != strings.TrimRight(cmp.Or(told[scope+":registry"], told["registry"], own.Registry), "/") {
-			return failure(Overridden, "yarn does not read npm's settings, and would take %s from another registry; give your .yarnrc.yml the same one", text.Line(name, 80))
+			return failure(Overridden, "%s would take %s from another registry than npm does; give your %s the same one", r.command.Runner, text.Line(name, 80), itsFile)
 		}
 	}
 	return nil

@@ -114,13 +114,21 @@ func TestAGlobalCopyIsNotTakenForTheRegistrys(t *testing.T) {
 	wantRefusal(t, "npx tides@1.0.0", Overridden)
 }
 
-func TestYarnNeedsNoRegistryIfNPMHasNone(t *testing.T) {
+func TestARunnerMustKnowTheRegistriesThatWeResolveWith(t *testing.T) {
 	start(t, "npm")
 	t.Setenv("npm_config_registry", "")
 	t.Setenv("NPM_CONFIG_REGISTRY", "")
-	t.Setenv("NPM_CONFIG_GLOBALCONFIG", filepath.Join(t.TempDir(), "none"))
+	global := filepath.Join(t.TempDir(), "npmrc")
+	writeFile(global, "@corp:registry=http://127.0.0.1:9/")
+	t.Setenv("NPM_CONFIG_GLOBALCONFIG", global)
+	t.Setenv("PIP_INDEX_URL", "")
+	t.Setenv("PIP_CONFIG_FILE", filepath.Join(t.TempDir(), "pip.conf"))
+	writeFile(os.Getenv("PIP_CONFIG_FILE"), "[global]\nindex-url =\n") // over this machine's own
 	writeFile(filepath.Join(os.Getenv("HOME"), ".npmrc"), "@acme:registry=http://127.0.0.1:9/")
-	for line, overridden := range map[string]bool{"yarn dlx tides": false, "yarn dlx @acme/tides": true, "pnpm dlx @acme/tides": false} {
+	for line, overridden := range map[string]bool{
+		"yarn dlx tides": false, "yarn dlx @acme/tides": true, "pnpm dlx @acme/tides": false,
+		"bunx tides": false, "bunx @acme/tides": false, "bunx @corp/tides": true, "pipx run tides": true,
+	} {
 		if err := new(Store).Overridden(t.Context(), command(line)); (err != nil) != overridden {
 			t.Errorf("%s: %v", line, err)
 		}

@@ -78,7 +78,7 @@ func (r *Registries) Env() []string {
 		"DOCKER_CONFIG=" + filepath.Join(r.home, "docker"), "npm_config_registry=" + r.URL + "/npm/",
 		"DOCKER_HOST=" + r.engine, "DOCKER_CONTEXT=", "DOCKER_TLS_VERIFY=", "CONTAINER_HOST=" + r.engine,
 		"LOOKOUT_NPM_MIRROR=" + r.URL + "/npm/", "LOOKOUT_PYPI_MIRROR=" + r.URL + "/simple/",
-		"UV_DEFAULT_INDEX=" + r.URL + "/simple/", "UV_PYTHON_DOWNLOADS=never", "UV_HTTP_RETRIES=0",
+		"PIP_INDEX_URL=" + r.URL + "/simple/", "UV_DEFAULT_INDEX=" + r.URL + "/simple/", "UV_PYTHON_DOWNLOADS=never", "UV_HTTP_RETRIES=0",
 		"UV_TOOL_DIR=" + filepath.Join(r.home, "tools"), "UV_TOOL_BIN_DIR=" + filepath.Join(r.home, "bin"),
 	}
 }
