@@ -42,6 +42,9 @@ race:
 # The compiler and the linter otherwise spend a third of their time collecting garbage. Tests must not inherit this.
 vet lint: export GOGC := 400
 
+# The linter's cache holds findings by absolute path, so one that checkouts share reports another's files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
+
 vet:
 	go vet ./...
 	cd e2e && go vet ./...
