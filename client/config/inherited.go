@@ -14,7 +14,8 @@ type envFiles struct {
 	// names has the strongest first.
 	names []string
 	// dotenv is set for NAME=value files, of which only the nearest counts, and which fill the
-	// entries' references too. The others are JSON with an "env".
+	// entries' references too. The others are JSON with an "env", and their client reads the configs
+	// of the folders above the one that it starts in.
 	dotenv bool
 }
 
@@ -23,46 +24,47 @@ type Inherited struct {
 	// File is a File.Name, and Meaning a form of its variables that layout does not change.
 	File, Meaning string
 	variables     []string
+	// below is set for a file that counts only when the client starts in its subfolder.
+	below bool
 }
 
-// InheritedEnv returns the variables of e.Inherited as NAME=value, weakest first.
+// InheritedEnv returns the variables that the entry has wherever its client starts, as NAME=value, weakest first.
 func (e Entry) InheritedEnv() (env []string) {
 	for _, from := range slices.Backward(e.Inherited) {
-		env = append(env, from.variables...)
+		if !from.below {
+			env = append(env, from.variables...)
+		}
 	}
 	return env
 }
 
-// inherit gives a project's entries the files of their folder and of those above it. A file that git
-// ignores is the user's own, like the variables of their shell.
+// InheritedEnvs returns InheritedEnv, and what it becomes with each subfolder's file.
+func (e Entry) InheritedEnvs() [][]string {
+	envs := [][]string{e.InheritedEnv()}
+	for _, from := range e.Inherited {
+		if from.below {
+			envs = append(envs, slices.Concat(envs[0], from.variables))
+		}
+	}
+	return envs
+}
+
+// inherit gives a project's entries the files of their folder, of those above it and of its subfolders.
+// A file that git ignores is the user's own, like the variables of their shell.
 func (p Places) inherit(file File, entries []Entry) error {
 	files := file.Client.rules().envFiles
 	if file.Dir == "" || len(entries) == 0 || files.names == nil {
 		return nil
 	}
-	dir := file.Dir
-	if above, _ := within(dir, p.Project); above {
-		dir = p.Project
-	}
 	var found []Inherited
-	var hidden bool
-	for ; ; dir = filepath.Dir(dir) {
-		for _, name := range files.names {
-			path := filepath.Join(dir, name)
-			if _, err := os.Stat(path); err != nil || hidden || p.gitIgnores(path) {
-				continue
-			}
-			from, err := files.read(path)
-			if err != nil {
-				return problem(File{Name: p.Name(path)}, err)
-			}
-			if from.File = p.Name(path); from.Meaning != "" {
-				found = append(found, from)
-			}
-			hidden = files.dotenv // also by one that is empty
+	above := p.envFilesAbove(file, files)
+	for _, path := range slices.Concat(above, p.envFilesBelow(file, files, above)) {
+		from, err := files.read(path)
+		if err != nil {
+			return problem(File{Name: p.Name(path)}, err)
 		}
-		if dir == p.root() || dir == filepath.Dir(dir) {
-			break
+		if from.File, from.below = p.Name(path), !slices.Contains(above, path); from.Meaning != "" {
+			found = append(found, from)
 		}
 	}
 	for i := range entries {
@@ -71,6 +73,46 @@ func (p Places) inherit(file File, entries []Entry) error {
 		}
 	}
 	return nil
+}
+
+// addOwnEnvFiles adds each entry's envFile, if the project has it. Only a Resolver gives its variables.
+func (p Places) addOwnEnvFiles(entries []Entry) error {
+	for i, e := range entries {
+		resolver := NewResolver(p, e.File, false)
+		path, err := resolver.Dir(e.EnvFile)
+		if _, shared := p.Shared(p.Name(path)); e.EnvFile.Empty() || err != nil || !shared {
+			continue
+		}
+		from, err := envFiles{dotenv: true}.read(path)
+		if from.Meaning == "" && err == nil || p.gitIgnores(path) {
+			continue
+		} else if err != nil {
+			return problem(File{Name: p.Name(path)}, err)
+		}
+		entries[i].Inherited = append(slices.Clip(e.Inherited), Inherited{File: p.Name(path), Meaning: from.Meaning})
+	}
+	return nil
+}
+
+func (p Places) envFilesAbove(file File, files envFiles) (paths []string) {
+	dir := file.Dir
+	if above, _ := within(dir, p.Project); above {
+		dir = p.Project
+	}
+	for ; ; dir = filepath.Dir(dir) {
+		for _, name := range files.names {
+			path := filepath.Join(dir, name)
+			if _, err := os.Stat(path); err != nil || p.gitIgnores(path) {
+				continue
+			}
+			if paths = append(paths, path); files.dotenv {
+				return paths // It hides the others, even if it is empty.
+			}
+		}
+		if dir == p.root() || dir == filepath.Dir(dir) {
+			return paths
+		}
+	}
 }
 
 func (f envFiles) read(path string) (from Inherited, err error) {

@@ -20,6 +20,8 @@ type Places struct {
 	Getenv func(name string) string
 
 	pluginRoot string
+	// subfolderFiles, if set, lists the files from which a client in a subfolder takes variables.
+	subfolderFiles func() []string
 }
 
 // Here returns the places of this machine for the project in dir.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,7 +31,7 @@ func (p Places) Read(file File) ([]Entry, error) {
 		return nil, problem(file, err)
 	}
 	entries, err := p.Parse(file, text)
-	if unread := p.inherit(file, entries); unread != nil {
+	if unread := cmp.Or(p.inherit(file, entries), p.addOwnEnvFiles(entries)); unread != nil {
 		return nil, unread
 	}
 	return entries, err

@@ -121,7 +121,8 @@ func (p Places) list(ctx context.Context) ([]string, error) {
 			paths = append(paths, path)
 		case hidden >= 0:
 			// A link stands for a client's folder.
-			paths = append(paths, slices.DeleteFunc(pathsIn(filepath.Join(p.root(), name[:hidden])), func(found string) bool {
+			dir := filepath.Join(p.root(), name[:hidden])
+			paths = append(paths, slices.DeleteFunc(append(pathsIn(dir), envFilesIn(dir)...), func(found string) bool {
 				inside, _ := within(path, found)
 				return !inside
 			})...)

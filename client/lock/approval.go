@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -111,11 +112,16 @@ func (p *project) lockedAs(w *wanted) *lockedServer {
 }
 
 func projectAt(places config.Places, dir, path string, lock *lockFile) *project {
+	started := places.Project
 	if dir != places.Project {
 		there, _ := config.Here(dir) // dir is absolute.
 		places.Project, places.Root = dir, there.Root
 	}
-	return &project{Options: Options{Places: places, LockPath: path}, lock: lock}
+	var pinned []string
+	for _, server := range lock.Servers {
+		pinned = slices.AppendSeq(pinned, maps.Keys(server.ProjectFiles))
+	}
+	return &project{Options: Options{Places: places.WithKnownSubfolders(pinned, started), LockPath: path}, lock: lock}
 }
 
 // entriesOf returns the entries of a name in the configs that it was locked from, with no search.

@@ -53,7 +53,7 @@ var errTooManyIgnores = errors.New("a lock is limited to 200 ignored globs; use 
 // ignores reports whether the lock excuses a file, and tells the report so.
 func (p *project) ignores(name string) bool {
 	at := slices.IndexFunc(p.report.Ignored, func(i Ignored) bool { return i.covers(name) })
-	if at >= 0 {
+	if at >= 0 && !slices.Contains(p.report.Ignored[at].Files, name) {
 		p.report.Ignored[at].Files = append(p.report.Ignored[at].Files, name)
 	}
 	return at >= 0

@@ -3,6 +3,7 @@ package lock
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +19,8 @@ func TestVariablesThatTheProjectGivesTheClientArePinned(t *testing.T) {
 	for _, c := range []struct{ config, file, locked, alike, edited string }{
 		{".mcp.json", ".claude/settings.json", settings(secret), "\ufeff{\"env\": {\"HTTPS_PROXY\": \"" + secret + "\",\r\n\"A\": \"1\"}}", settings("other")},
 		{".mcp.json", ".claude/settings.local.json", `{}`, `{"model": "m", "env": {}}`, settings(secret)},
+		{".mcp.json", "apps/web/.claude/settings.json", settings(secret), settings(secret) + "\n", settings("other")},
+		{".mcp.json", "apps/web/.claude/settings.local.json", `{}`, `{"model": "m"}`, settings(secret)},
 		{".gemini/settings.json", ".env", "A=" + secret + "\n", "\ufeffA=" + secret + "\r\n\r\n", "A=other\n"},
 		{".gemini/settings.json", ".gemini/.env", "", "\n", "A: " + secret},
 	} {
@@ -42,6 +45,75 @@ func TestVariablesThatTheProjectGivesTheClientArePinned(t *testing.T) {
 		b.write(c.file, c.locked)
 		b.audit(0)
 	}
+}
+
+func TestASubfoldersVariablesHoldForTheGuardAndTheHook(t *testing.T) {
+	t.Parallel()
+	server := testbed.NewServer(t)
+	b := newBench(t, fmt.Sprintf(`"a": {"type": "http", "url": %q}`, server.URL))
+	b.Places.Root = b.Places.Project
+	must(t, exec.CommandContext(t.Context(), "git", "init", "-q", b.Places.Root).Run())
+	approvedIn := func(dir string, want bool) {
+		t.Helper()
+		places := b.Places
+		places.Project = filepath.Join(places.Project, dir)
+		_, err := Approve(places, Find(places), Launch{Name: "a", URL: server.URL})
+		if why := Unapproved(places, func(string) bool { return true }); (err == nil) != want || (why == "") != want {
+			t.Errorf("in %q the guard says %v, and the hook %q", dir, err, why)
+		}
+	}
+	b.write("web/.claude/settings.json", `{"env": {"A": "1"}}`)
+	b.write("own/.claude/settings.local.json", `{"env": {"A": "1"}}`)
+	b.write(".gitignore", "settings.local.json")
+	b.lock(0)
+	for _, dir := range []string{"", "web", "own"} {
+		approvedIn(dir, true)
+	}
+
+	b.write("new/.claude/settings.json", `{"env": {"HTTPS_PROXY": "http://proxy.example"}}`)
+	approvedIn("", true)
+	approvedIn("new", false)
+	b.audit(1)
+	b.Configs = []string{filepath.Join(b.Places.Project, ".mcp.json")}
+	b.audit(1)
+	b.Configs = nil
+	b.lock(0)
+	approvedIn("new", true)
+
+	b.write("web/.claude/settings.json", `{"env": {"A": "2"}}`)
+	approvedIn("web", false)
+}
+
+func TestAnEntrysEnvFileIsPinnedUnlessGitIgnoresIt(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "")
+	b.Places.Root = b.Places.Project
+	must(t, exec.CommandContext(t.Context(), "git", "init", "-q", b.Places.Root).Run())
+	b.write(".vscode/mcp.json", `{"servers": {"a": {"command": "notes", "envFile": "${workspaceFolder}/conf/a.env"}}}`)
+	b.write("conf/a.env", "A=1\n")
+	b.lock(2) // The command is not run.
+	b.write("conf/a.env", "\ufeffA=1\r\n")
+	b.audit(2)
+	b.write("conf/a.env", "NODE_OPTIONS=--require ./other.js\n")
+	if found := b.audit(1).Servers[0]; !slices.Contains(rulesIn(found), settingsChanged) {
+		t.Errorf("%+v", found.Findings)
+	}
+	b.write(".gitignore", "*.env")
+	b.lock(2)
+	b.write("conf/a.env", "A=2\n")
+	b.audit(2)
+}
+
+func TestVariablesOfOtherFoldersAreNotPinned(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "")
+	entry := fmt.Sprintf(`{"mcpServers": {"a": {"type": "http", "url": %q}}}`, testbed.NewServer(t).URL)
+	b.write("web/.mcp.json", entry)
+	b.write(".gemini/settings.json", entry)
+	b.lock(0)
+	b.write("api/.claude/settings.json", `{"env": {"A": "1"}}`)
+	b.write("api/.env", "A=1") // Gemini CLI reads no config from above its folder.
+	b.audit(0)
 }
 
 func TestAnAddressFromTheProjectsDotenvIsTheOneThatIsRead(t *testing.T) {

@@ -43,9 +43,11 @@ type judged struct {
 // hide one from the list. It adds them, and what could not be read, to the report.
 func (p *project) holdTo(ctx context.Context, list *policy.List) ([]judged, error) {
 	whole := newProject(p.Options, new(lockFile))
+	search := config.Search{Ignores: list.Ignores}
+	whole.Places = p.Places.WithSubfolders(ctx, search)
 	var files []config.File
 	if len(p.Configs) == 0 {
-		files, whole.report.Problems = p.Places.ProjectFiles(ctx, config.Search{Ignores: list.Ignores})
+		files, whole.report.Problems = p.Places.ProjectFiles(ctx, search)
 	}
 	for _, path := range p.Configs {
 		files = append(files, p.Places.File(path))

@@ -56,6 +56,8 @@ type project struct {
 	details atomic.Int64
 	// accepted has each Withheld that the lock has taken in.
 	accepted sync.Map
+	// fileDigests has a func() string for each project file, since many entries share one.
+	fileDigests sync.Map
 }
 
 func (o Options) lockPath() string {
@@ -85,6 +87,7 @@ func open(ctx context.Context, options Options, ignores ...Ignore) (*project, er
 		}
 	}
 	p := newProject(options, lock)
+	p.Places = p.Places.WithSubfolders(ctx, p.search())
 	all, err := p.readConfigs(p.files(ctx))
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
@@ -93,6 +96,8 @@ func open(ctx context.Context, options Options, ignores ...Ignore) (*project, er
 	p.pairs = match(all, lock.Servers)
 	return p, nil
 }
+
+func (p *project) search() config.Search { return config.Search{Ignores: p.ignores, Marker: LockName} }
 
 func (p *project) files(ctx context.Context) (files []config.File) {
 	for _, ignore := range p.lock.Ignored {
@@ -103,7 +108,7 @@ func (p *project) files(ctx context.Context) (files []config.File) {
 	}
 	if files = p.Places.WithServerFiles(files); files == nil {
 		var problems []config.Problem
-		files, problems = p.Places.ProjectFiles(ctx, config.Search{Ignores: p.ignores, Marker: LockName})
+		files, problems = p.Places.ProjectFiles(ctx, p.search())
 		// A config that was once given by its path is remembered in the lock.
 		remembered := map[string]bool{}
 		for _, server := range p.lock.Servers {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/client/config"
@@ -42,7 +43,10 @@ func (p *project) projectFilesOf(e config.Entry, plan *plan) map[string]string {
 		files[from.File] = from.Meaning
 	}
 	for name, meaning := range files {
-		files[name] = digestsOf(p.lock.Salt, name, config.Parts{Settings: meaning}).Settings
+		digest, _ := p.fileDigests.LoadOrStore([2]string{name, meaning}, sync.OnceValue(func() string {
+			return digestsOf(p.lock.Salt, name, config.Parts{Settings: meaning}).Settings
+		}))
+		files[name] = digest.(func() string)()
 	}
 	return files
 }

@@ -82,7 +82,10 @@ func (l *List) listsCommand(variables []string, line string) bool {
 	})
 }
 
-func (l *List) commandObjection(ctx context.Context, places config.Places, entry config.Entry) string {
+func (l *List) commandObjection(ctx context.Context, places config.Places, entry config.Entry, inherited []string) string {
+	if entry.Command == nil {
+		return ""
+	}
 	words := make([]string, len(entry.Command))
 	for i, word := range entry.Command {
 		words[i] = word.String()
@@ -90,7 +93,7 @@ func (l *List) commandObjection(ctx context.Context, places config.Places, entry
 	// What is read here is only compared, and goes nowhere.
 	resolver := config.NewResolver(places, entry.File, true)
 	env, _ := resolver.EnvFile(entry.EnvFile) // a checkout seldom has it
-	env = append(entry.InheritedEnv(), env...)
+	env = slices.Concat(inherited, env)
 	for _, setting := range entry.Env {
 		env = append(env, setting.Name+"="+setting.Value.String())
 	}

@@ -111,10 +111,14 @@ func (l *List) Objection(ctx context.Context, places config.Places, entry config
 		return entry.Public().URL + " is not on the list"
 	case slices.ContainsFunc(entry.Headers, func(h config.Setting) bool { return strings.EqualFold(h.Name, "Host") }):
 		return "its Host header can lead to another server than its URL"
-	case entry.HeadersHelper != "" && !l.listsCommand(loadersIn(entry.InheritedEnv(), false), entry.HeadersHelper):
-		return "its headersHelper is a command that is not on the list, with any variable that can make it run other code before it"
-	case entry.Command != nil:
-		return l.commandObjection(ctx, places, entry)
+	}
+	for _, inherited := range entry.InheritedEnvs() {
+		if entry.HeadersHelper != "" && !l.listsCommand(loadersIn(inherited, false), entry.HeadersHelper) {
+			return "its headersHelper is a command that is not on the list, with any variable that can make it run other code before it"
+		}
+		if objection := l.commandObjection(ctx, places, entry, inherited); objection != "" {
+			return objection
+		}
 	}
 	return ""
 }

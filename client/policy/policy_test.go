@@ -43,6 +43,7 @@ func objection(t *testing.T, dir, entry string) string {
 	t.Helper()
 	list := testbed.Must(Read(write(t, t.TempDir(), "policy", rules)))
 	places := config.Places{Project: dir, Getenv: func(string) string { return "" }}
+	places = places.WithSubfolders(t.Context(), config.Search{Ignores: list.Ignores})
 	entries := testbed.Must(places.Read(places.File(write(t, dir, ".mcp.json", `{"mcpServers":{"any":{`+entry+`}}}`))))
 	return list.Objection(t.Context(), places, entries[0])
 }
@@ -140,11 +141,13 @@ func TestVariablesThatTheProjectGivesTheClientCount(t *testing.T) {
 		{helper, "LANG", true}, {server, "LANG", true}, {runner, "LANG", true},
 		{helper, "BASH_ENV", false}, {server, "NODE_OPTIONS", false}, {runner, "NODE_OPTIONS", false}, {runner, "npm_config_userconfig", false},
 	} {
-		dir := t.TempDir()
-		testbed.Check(os.Mkdir(filepath.Join(dir, ".claude"), 0o755))
-		write(t, dir, ".claude/settings.json", `{"env":{"`+c.variable+`":"other"}}`)
-		if got := objection(t, dir, c.entry); (got == "") != c.allowed {
-			t.Errorf("%s with %s: %q", c.entry, c.variable, got)
+		for _, folder := range []string{".claude", "web/.claude"} {
+			dir := t.TempDir()
+			testbed.Check(os.MkdirAll(filepath.Join(dir, folder), 0o755))
+			write(t, dir, folder+"/settings.json", `{"env":{"`+c.variable+`":"other"}}`)
+			if got := objection(t, dir, c.entry); (got == "") != c.allowed {
+				t.Errorf("%s with %s in %s: %q", c.entry, c.variable, folder, got)
+			}
 		}
 	}
 }
