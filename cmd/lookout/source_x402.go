@@ -40,10 +40,7 @@ func baseSource(flag string) (*source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--base-rpc: %w", err)
 	}
-	client, err := chain.New(chain.Options{URL: address, Fetch: sourceClient(address), Gap: 40 * time.Millisecond})
-	if err != nil {
-		return nil, fmt.Errorf("--base-rpc: %w", err)
-	}
+	client := chain.New(chain.Options{URL: address, Fetch: sourceClient(address), Gap: 40 * time.Millisecond})
 	return &source{name: "base", every: 5 * time.Minute, sync: func(ctx context.Context, with syncing) (syncResult, error) {
 		summary, err := client.Scan(ctx, with.archive.Inflows, with.progress)
 		return baseResult(summary), err

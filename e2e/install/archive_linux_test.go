@@ -94,18 +94,18 @@ func requireLinksResolve(t *testing.T, top string) {
 
 func requireComplete(t *testing.T, top string) {
 	for name, want := range map[string]string{
-		"LICENSE":                  "Apache License",
-		"README.md":                read(t, testbed.Root(), "README.md"),
-		"docs/install.md":          read(t, testbed.Root(), "docs", "install.md"),
-		"lookout.service":          "ExecStart=",
-		"completions/lookout.bash": "complete -o default",
-		"completions/_lookout":     "#compdef lookout",
-		"completions/lookout.fish": "complete -c lookout",
-		"completions/lookout.ps1":  "Register-ArgumentCompleter",
-		"licenses/README.md":       "github.com/ethereum/go-ethereum",
-		"licenses/go/LICENSE":      "The Go Authors",
-		"licenses/github.com/ethereum/go-ethereum/COPYING":        "GNU GENERAL PUBLIC LICENSE",
-		"licenses/github.com/ethereum/go-ethereum/COPYING.LESSER": "GNU LESSER GENERAL PUBLIC LICENSE",
+		"LICENSE":                                     "Apache License",
+		"README.md":                                   read(t, testbed.Root(), "README.md"),
+		"docs/install.md":                             read(t, testbed.Root(), "docs", "install.md"),
+		"lookout.service":                             "ExecStart=",
+		"completions/lookout.bash":                    "complete -o default",
+		"completions/_lookout":                        "#compdef lookout",
+		"completions/lookout.fish":                    "complete -c lookout",
+		"completions/lookout.ps1":                     "Register-ArgumentCompleter",
+		"licenses/README.md":                          "github.com/spf13/cobra",
+		"licenses/go/LICENSE":                         "The Go Authors",
+		"licenses/github.com/spf13/cobra/LICENSE.txt": "Apache License",
+		"licenses/github.com/hashicorp/golang-lru/v2/LICENSE": "Mozilla Public License",
 	} {
 		if !strings.Contains(read(t, top, name), want) {
 			t.Errorf("%s lacks %q", name, want)

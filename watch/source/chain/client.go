@@ -2,18 +2,12 @@
 package chain
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/ethereum/go-ethereum/rpc"
 	"golang.org/x/time/rate"
 
 	"github.com/mcplookout/lookout/internal/fetch"
@@ -39,51 +33,26 @@ type Options struct {
 
 // Client reads Base through one provider. It is not safe for concurrent use.
 type Client struct {
-	rpc     *rpc.Client
+	url     string
 	fetch   fetch.Client
 	pace    *rate.Limiter
 	host    string
 	secrets redact.Values
 
-	askedToWait time.Duration // by the latest reply
-	span        int64         // the blocks to ask for at once
-	successes   int           // since span last changed
+	span      int64 // the blocks to ask for at once
+	successes int   // since span last changed
 }
 
 // New returns a client. It connects when it is first used.
-func New(options Options) (*Client, error) {
+func New(options Options) *Client {
 	c := &Client{
 		fetch: options.Fetch, pace: rate.NewLimiter(rate.Every(options.Gap), 1),
-		host: options.URL.Host, span: widestSpan,
+		url: options.URL.String(), host: options.URL.Host, span: widestSpan,
 	}
 	c.fetch.Attempts = 1 // providers also throttle with status 200, so call does the retrying
 	c.fetch.SecretPath = true
-	c.secrets.AddUnknown(options.URL.String())
-	var err error
-	c.rpc, err = rpc.DialOptions(context.Background(), options.URL.String(), rpc.WithHTTPClient(&http.Client{Transport: (*transport)(c)}))
-	if err != nil {
-		return nil, errors.New("the RPC address must be an http or https URL")
-	}
-	return c, nil
-}
-
-// transport sends go-ethereum's requests as all sources' are sent: guarded, named, timed and capped.
-type transport Client
-
-func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	defer request.Body.Close()
-	body, err := io.ReadAll(request.Body)
-	if err != nil {
-		return nil, err
-	}
-	reply, err := t.fetch.Do(request.Context(), fetch.Request{
-		Method: request.Method, URL: request.URL.String(), Header: request.Header, Body: body,
-	})
-	if reply == nil {
-		return nil, err
-	}
-	t.askedToWait, _ = fetch.RetryAfter(reply.Header, time.Now())
-	return &http.Response{StatusCode: reply.Status, Header: reply.Header, Body: io.NopCloser(bytes.NewReader(reply.Body))}, nil
+	c.secrets.AddUnknown(c.url)
+	return c
 }
 
 // call waits out throttling and passing faults.
@@ -93,20 +62,19 @@ func (c *Client) call(ctx context.Context, result any, method string, arguments 
 		if err := c.pace.Wait(ctx); err != nil {
 			return 0, backoff.Permanent(err)
 		}
-		c.askedToWait = 0
-		err := c.rpc.CallContext(ctx, result, method, arguments...)
+		wait, err := c.callOnce(ctx, result, method, arguments)
 		if err == nil || ctx.Err() != nil {
 			return 0, backoff.Permanent(ctx.Err())
 		}
 		if err = c.explain(method, err); remedyFor(err) != waitAndSee {
 			err = backoff.Permanent(err)
 		}
-		return c.askedToWait, err
+		return wait, err
 	})
 }
 
 func (c *Client) requireBase(ctx context.Context) error {
-	var id hexutil.Uint64
+	var id quantity
 	if err := c.call(ctx, &id, "eth_chainId"); err != nil {
 		return err
 	}
@@ -116,16 +84,15 @@ func (c *Client) requireBase(ctx context.Context) error {
 	return nil
 }
 
-// block reads only a number and a time: go-ethereum's own types cannot decode Base's deposit transactions.
-func (c *Client) block(ctx context.Context, number rpc.BlockNumber) (store.Block, error) {
-	var header *struct{ Number, Timestamp hexutil.Uint64 }
-	if err := c.call(ctx, &header, "eth_getBlockByNumber", number, false); err != nil {
+func (c *Client) block(ctx context.Context, number blockNumber) (store.Block, error) {
+	var header *struct{ Number, Timestamp quantity }
+	if err := c.call(ctx, &header, "eth_getBlockByNumber", number.String(), false); err != nil {
 		return store.Block{}, err
 	}
 	if header != nil && (header.Number > maxBlock || header.Timestamp > maxTimestamp) {
 		return store.Block{}, fmt.Errorf("%s gave a block with an impossible number or time", c.host)
 	}
-	if header == nil || number >= 0 && int64(header.Number) != number.Int64() {
+	if header == nil || number != finalized && blockNumber(header.Number) != number {
 		return store.Block{}, fmt.Errorf("%s does not have the block %s", c.host, number)
 	}
 	return store.Block{Number: int64(header.Number), Time: time.Unix(int64(header.Timestamp), 0).UTC()}, nil
@@ -140,7 +107,7 @@ func (c *Client) firstBlockSince(ctx context.Context, since time.Time, head stor
 		if tooOld < 0 {
 			number = max(found.Number-stride, 0)
 		}
-		block, err := c.block(ctx, rpc.BlockNumber(number))
+		block, err := c.block(ctx, blockNumber(number))
 		if err != nil {
 			return store.Block{}, err
 		}

@@ -1,15 +1,11 @@
 package chain
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/ethereum/go-ethereum/rpc"
 
 	"github.com/mcplookout/lookout/internal/fetch"
 	"github.com/mcplookout/lookout/internal/text"
@@ -43,7 +39,11 @@ func remedyFor(err error) remedy {
 // explain classifies a failed call. Providers reuse each other's codes for different
 // things (-32602 is a wide range at one and old history at another), so the words decide first.
 func (c *Client) explain(method string, err error) error {
-	status, code, message, answered := unpack(err)
+	refused, answered := errors.AsType[*refusal](err)
+	if !answered {
+		refused = &refusal{Message: err.Error()}
+	}
+	status, code, message := refused.status, refused.Code, refused.Message
 	says := func(phrases ...string) bool {
 		lower := strings.ToLower(message)
 		return answered && slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(lower, p) })
@@ -68,30 +68,4 @@ func (c *Client) explain(method string, err error) error {
 	}
 	failure.message = fmt.Sprintf("%s at %s: %s", method, c.host, text.Line(message, 240))
 	return failure
-}
-
-// unpack finds the JSON-RPC error, which go-ethereum leaves unparsed when the status is not 2xx.
-func unpack(err error) (status, code int, message string, answered bool) {
-	if reply, ok := errors.AsType[rpc.HTTPError](err); ok {
-		var body struct {
-			Error struct {
-				Code    int
-				Message string
-			}
-		}
-		if json.Unmarshal(reply.Body, &body) != nil || body.Error.Message == "" {
-			return reply.StatusCode, 0, http.StatusText(reply.StatusCode), true
-		}
-		return reply.StatusCode, body.Error.Code, body.Error.Message, true
-	}
-	if reply, ok := errors.AsType[rpc.Error](err); ok {
-		return 0, reply.ErrorCode(), reply.Error(), true
-	}
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return 0, 0, "the reply is not JSON-RPC; check the address", true
-	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
-	return 0, 0, err.Error(), false
 }

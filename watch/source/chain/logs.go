@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-
-	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/common/hexutil"
+	"strings"
 
 	"github.com/mcplookout/lookout/store"
 )
@@ -27,19 +25,19 @@ const (
 )
 
 type filter struct {
-	Address   string         `json:"address"`
-	FromBlock hexutil.Uint64 `json:"fromBlock"`
-	ToBlock   hexutil.Uint64 `json:"toBlock"`
-	Topics    [3]any         `json:"topics"`
+	Address   string   `json:"address"`
+	FromBlock quantity `json:"fromBlock"`
+	ToBlock   quantity `json:"toBlock"`
+	Topics    [3]any   `json:"topics"`
 }
 
 type logEntry struct {
-	Address         common.Address
-	Topics          []common.Hash
-	Data            hexutil.Bytes
-	BlockNumber     hexutil.Uint64
-	TransactionHash common.Hash
-	LogIndex        hexutil.Uint64
+	Address         address
+	Topics          []hash
+	Data            data
+	BlockNumber     quantity
+	TransactionHash hash
+	LogIndex        quantity
 	Removed         bool
 }
 
@@ -48,6 +46,13 @@ const (
 	sender    = 1
 	recipient = 2
 )
+
+// topicOf pads a wallet's address to the width of a topic.
+func topicOf(wallet string) hash {
+	return hash(fmt.Sprintf("0x%064s", strings.TrimPrefix(strings.ToLower(wallet), "0x")))
+}
+
+func walletOf(topic hash) string { return "0x" + string(topic[len(topic)-40:]) }
 
 // flows are the payments to some payees, and from them.
 type flows struct{ in, out []store.Transfer }
@@ -64,12 +69,12 @@ func (c *Client) flows(ctx context.Context, payees []string, piece blocks) (foun
 func (c *Client) transfers(ctx context.Context, payees []string, party int, from, to int64) ([]store.Transfer, error) {
 	var found []store.Transfer
 	for some := range slices.Chunk(payees, payeesPerCall) {
-		wallets := make([]common.Hash, len(some))
+		wallets := make([]hash, len(some))
 		for i, payee := range some {
-			wallets[i] = common.HexToHash(payee)
+			wallets[i] = topicOf(payee)
 		}
 		var entries []logEntry
-		query := filter{usdc, hexutil.Uint64(from), hexutil.Uint64(to), [3]any{transferTopic}}
+		query := filter{usdc, quantity(from), quantity(to), [3]any{transferTopic}}
 		query.Topics[party] = wallets
 		if err := c.call(ctx, &entries, "eth_getLogs", query); err != nil {
 			return nil, err
@@ -89,17 +94,16 @@ func (c *Client) transfers(ctx context.Context, payees []string, party int, from
 
 // payment drops all that is not one party paying another in USDC: other tokens, dust, mints and self-transfers.
 func (e logEntry) payment() (store.Transfer, bool) {
-	if e.Removed || e.Address != common.HexToAddress(usdc) || len(e.Topics) != 3 || e.Topics[0] != common.HexToHash(transferTopic) {
+	if e.Removed || e.Address != usdc || len(e.Topics) != 3 || e.Topics[0] != transferTopic {
 		return store.Transfer{}, false
 	}
 	payer, payee, units := e.Topics[sender], e.Topics[recipient], new(big.Int).SetBytes(e.Data)
-	if payer == (common.Hash{}) || payer == payee || !units.IsInt64() || units.Int64() < dustFloor || units.Int64() > implausibleUnits {
+	if payer == topicOf("0x0") || payer == payee || !units.IsInt64() || units.Int64() < dustFloor || units.Int64() > implausibleUnits {
 		return store.Transfer{}, false
 	}
-	address := func(topic common.Hash) string { return hexutil.Encode(topic[common.HashLength-common.AddressLength:]) }
 	return store.Transfer{
-		Transaction: e.TransactionHash.Hex(), LogIndex: int64(e.LogIndex), Block: int64(e.BlockNumber),
-		Payer: address(payer), Payee: address(payee), Units: units.Int64(),
+		Transaction: string(e.TransactionHash), LogIndex: int64(e.LogIndex), Block: int64(e.BlockNumber),
+		Payer: walletOf(payer), Payee: walletOf(payee), Units: units.Int64(),
 	}, true
 }
 

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ethereum/go-ethereum/rpc"
-
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -72,7 +70,7 @@ func (s *scan) begin(ctx context.Context) (err error) {
 	if err := s.client.requireBase(ctx); err != nil {
 		return err
 	}
-	if s.summary.To, err = s.client.block(ctx, rpc.FinalizedBlockNumber); err != nil {
+	if s.summary.To, err = s.client.block(ctx, finalized); err != nil {
 		return err
 	}
 	if s.summary.From, err = s.client.firstBlockSince(ctx, s.summary.To.Time.Add(-window), s.summary.To); err != nil {
@@ -191,10 +189,10 @@ func (s *scan) read(ctx context.Context, payees []string, left blocks, backwards
 
 func (s *scan) save(ctx context.Context, payees []string, done blocks, found flows) (err error) {
 	var saved store.BlockRange
-	if saved.From, err = s.client.block(ctx, rpc.BlockNumber(done.from)); err != nil {
+	if saved.From, err = s.client.block(ctx, blockNumber(done.from)); err != nil {
 		return err
 	}
-	if saved.To, err = s.client.block(ctx, rpc.BlockNumber(done.to)); err != nil {
+	if saved.To, err = s.client.block(ctx, blockNumber(done.to)); err != nil {
 		return err
 	}
 	if err := s.inflows.SaveScan(ctx, payees, saved, found.in, found.out); err != nil {

@@ -70,8 +70,7 @@ func (w world) scan(ctx context.Context, provider http.Handler, progress func(do
 	server := httptest.NewServer(provider)
 	defer server.Close()
 	address, _ := url.Parse(server.URL + "/v2/" + key + "?apikey=" + key)
-	client, err := New(Options{URL: address, Fetch: fetch.Client{HTTP: server.Client(), Backoff: time.Microsecond}})
-	check(w.T, err)
+	client := New(Options{URL: address, Fetch: fetch.Client{HTTP: server.Client(), Backoff: time.Microsecond}})
 	return client.Scan(ctx, w.archive.Inflows, progress)
 }
 
