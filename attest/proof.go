@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/mcplookout/lookout/keys"
@@ -39,7 +38,7 @@ func (p Proof) Verify(statement Statement, document *keys.Document) (Checkpoint,
 			return Checkpoint{}, fmt.Errorf("%w: hashes[%d] is not the base64 of 32 bytes", ErrProof, i)
 		}
 	}
-	leaf := sha256.Sum256(dsse.PAE(statement.Type, statement.Payload))
+	leaf := sha256.Sum256(PAE(statement.Type, statement.Payload))
 	if tlog.CheckRecord(path, checkpoint.Size, checkpoint.Root, p.Index, tlog.RecordHash(leaf[:])) != nil {
 		return Checkpoint{}, fmt.Errorf("%w: its hashes do not lead from this payload, at index %d, to the checkpoint's root", ErrProof, p.Index)
 	}

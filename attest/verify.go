@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/secure-systems-lab/go-securesystemslib/dsse"
-
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/keys"
@@ -96,8 +94,13 @@ func (s Statement) verify(document *keys.Document) error {
 	return nil
 }
 
+// PAE is DSSE's pre-authentication encoding: the bytes that are signed.
+func PAE(payloadType string, payload []byte) []byte {
+	return fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(payloadType), payloadType, len(payload), payload)
+}
+
 func (s Statement) signedAs(payloadType string, key keys.Key) bool {
-	return ed25519.Verify(key.Public(), dsse.PAE(payloadType, s.Payload), s.Signature)
+	return ed25519.Verify(key.Public(), PAE(payloadType, s.Payload), s.Signature)
 }
 
 // blame names the part that was changed, where trying the other known values shows it.

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 
@@ -18,7 +17,7 @@ type Leaf [sha256.Size]byte
 
 // NewLeaf returns the leaf of a payload.
 func NewLeaf(payloadType string, payload []byte) Leaf {
-	return sha256.Sum256(dsse.PAE(payloadType, payload))
+	return sha256.Sum256(attest.PAE(payloadType, payload))
 }
 
 // NewProof returns the proof for the leaf at index, from its audit path in the tree of a signed checkpoint.

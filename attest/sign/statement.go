@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/secure-systems-lab/go-securesystemslib/dsse"
-
 	"github.com/mcplookout/lookout/attest"
 	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/keys/ring"
@@ -38,7 +36,7 @@ func Sign(signer *ring.Signer, payload Payload) (attest.Statement, error) {
 		return attest.Statement{}, err
 	}
 	statement := attest.Statement{Type: payload.PayloadType(), Payload: data, KeyID: signer.Key().ID}
-	statement.Signature = signer.Sign(dsse.PAE(statement.Type, data))
+	statement.Signature = signer.Sign(attest.PAE(statement.Type, data))
 	return statement, nil
 }
 

@@ -5,9 +5,7 @@ package backtest
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/integrate"
-	"gonum.org/v1/gonum/stat"
+	"sort"
 )
 
 // z95 is the normal quantile of a two-sided 95% interval.
@@ -16,19 +14,25 @@ const z95 = 1.959963984540054
 // auc is the chance that a survivor has a higher value than a failure, with ties counting half.
 // It takes the rows that have a value, and is nil unless they hold both outcomes.
 func auc(rows []Row, value func(Row) (float64, bool)) *float64 {
-	var values []float64
-	var survived []bool
+	var survivors, failures []float64
 	for _, row := range rows {
-		if v, has := value(row); has {
-			values, survived = append(values, v), append(survived, !row.Failed)
+		if v, has := value(row); has && row.Failed {
+			failures = append(failures, v)
+		} else if has {
+			survivors = append(survivors, v)
 		}
 	}
-	if !slices.Contains(survived, true) || !slices.Contains(survived, false) {
+	if len(survivors) == 0 || len(failures) == 0 {
 		return nil
 	}
-	stat.SortWeightedLabeled(values, survived, nil)
-	truePositive, falsePositive, _ := stat.ROC(nil, values, survived, nil)
-	return new(rounded(integrate.Trapezoidal(falsePositive, truePositive)))
+	slices.Sort(failures)
+	var won float64
+	for _, v := range survivors {
+		below := sort.SearchFloat64s(failures, v)
+		notAbove := sort.Search(len(failures), func(i int) bool { return failures[i] > v })
+		won += float64(below+notAbove) / 2
+	}
+	return new(rounded(won / float64(len(survivors)) / float64(len(failures))))
 }
 
 // wilson is the 95% Wilson score interval of k in n.

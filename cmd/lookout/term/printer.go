@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
+	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 
 	"github.com/mcplookout/lookout/report"
@@ -45,7 +45,7 @@ type Printer struct {
 	// width is the column to wrap at, or 0 for none.
 	width int
 	// styles is nil without colour.
-	styles  []lipgloss.Style
+	styles  []termenv.Style
 	started bool
 	// differ bounds the time that all the changes of one output take.
 	differ report.Differ
@@ -66,21 +66,20 @@ func New(w io.Writer) *Printer {
 	}
 	// A Windows console prints escape sequences unless it is asked to interpret them.
 	if _, err := termenv.EnableVirtualTerminalProcessing(termenv.NewOutput(file)); err == nil && os.Getenv("NO_COLOR") == "" {
-		p.styles = palette(lipgloss.NewRenderer(w))
+		p.styles = palette(termenv.NewOutput(file))
 	}
 	return p
 }
 
 // palette uses the terminal's own first colours, which suit its background whatever that is.
-func palette(r *lipgloss.Renderer) []lipgloss.Style {
-	const red, green, yellow = lipgloss.Color("1"), lipgloss.Color("2"), lipgloss.Color("3")
-	return (&[styleCount]lipgloss.Style{
-		Plain:   r.NewStyle(),
-		Strong:  r.NewStyle().Bold(true),
-		Faint:   r.NewStyle().Faint(true),
-		Good:    r.NewStyle().Foreground(green),
-		Bad:     r.NewStyle().Foreground(red),
-		Warning: r.NewStyle().Foreground(yellow),
+func palette(o *termenv.Output) []termenv.Style {
+	return (&[styleCount]termenv.Style{
+		Plain:   o.String(),
+		Strong:  o.String().Bold(),
+		Faint:   o.String().Faint(),
+		Good:    o.String().Foreground(termenv.ANSIGreen),
+		Bad:     o.String().Foreground(termenv.ANSIRed),
+		Warning: o.String().Foreground(termenv.ANSIYellow),
 	})[:]
 }
 
@@ -127,7 +126,7 @@ func (p *Printer) write(line []Span) {
 		if p.styles == nil || style == Plain {
 			text.WriteString(run.String())
 		} else {
-			text.WriteString(p.styles[style].Render(run.String()))
+			text.WriteString(p.styles[style].Styled(run.String()))
 		}
 	}
 	fmt.Fprintln(p.w, strings.TrimRight(text.String(), " "))
@@ -158,15 +157,15 @@ func (p *Printer) Table(rows ...[]Span) {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], lipgloss.Width(cell.Text))
+			widths[i] = max(widths[i], uniseg.StringWidth(cell.Text))
 		}
 	}
 	for _, row := range rows {
 		lead, last := []Span{pad(indent)}, row[len(row)-1]
 		for i, cell := range clean(row[:len(row)-1]) {
-			lead = append(lead, cell, pad(widths[i]-lipgloss.Width(cell.Text)+gutter))
+			lead = append(lead, cell, pad(widths[i]-uniseg.StringWidth(cell.Text)+gutter))
 		}
-		if p.width > 0 && cramped(lipgloss.Width(last.Text), p.width-widthOf(lead)) {
+		if p.width > 0 && cramped(uniseg.StringWidth(last.Text), p.width-widthOf(lead)) {
 			p.write(lead)
 			p.Line(3*indent, last)
 		} else {

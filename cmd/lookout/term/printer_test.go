@@ -2,11 +2,12 @@ package term
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
 
-	"github.com/charmbracelet/lipgloss"
+	"github.com/rivo/uniseg"
 
 	"github.com/mcplookout/lookout/probe/check"
 	"github.com/mcplookout/lookout/probe/hygiene"
@@ -41,7 +42,8 @@ func TestChecksFitEveryWidth(t *testing.T) {
 	}
 	for width := 46; width <= maxWidth; width++ {
 		got := printed(width, func(p *Printer) { p.Checks(results) })
-		if lipgloss.Width(got) > width || strings.Count(got, "words.") != 30 {
+		tooWide := func(line string) bool { return uniseg.StringWidth(line) > width }
+		if slices.ContainsFunc(strings.Split(got, "\n"), tooWide) || strings.Count(got, "words.") != 30 {
 			t.Fatalf("at %d columns:\n%s", width, got)
 		}
 	}

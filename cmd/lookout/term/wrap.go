@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/charmbracelet/lipgloss"
+	"github.com/rivo/uniseg"
 
 	"github.com/mcplookout/lookout/internal/text"
 )
@@ -26,7 +26,7 @@ func clean(spans []Span) []Span {
 func widthOf(spans []Span) int {
 	width := 0
 	for _, span := range spans {
-		width += lipgloss.Width(span.Text)
+		width += uniseg.StringWidth(span.Text)
 	}
 	return width
 }
