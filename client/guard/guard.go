@@ -78,7 +78,7 @@ func Run(outer context.Context, o Options) error {
 		for {
 			select {
 			case m := <-s.queue:
-				server.send(m)
+				server.send(*m)
 			case <-ctx.Done():
 				return
 			}

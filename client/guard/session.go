@@ -20,7 +20,7 @@ import (
 type session struct {
 	Options
 	end      context.CancelCauseFunc
-	queue    chan message
+	queue    chan *message
 	withheld lock.Withheld
 	// review says how to see what is withheld.
 	review string
@@ -58,7 +58,7 @@ type request struct {
 }
 
 func newSession(o Options, end context.CancelCauseFunc) *session {
-	s := &session{Options: o, end: end, queue: make(chan message, maxQueued), pending: map[string]*request{},
+	s := &session{Options: o, end: end, queue: make(chan *message, maxQueued), pending: map[string]*request{},
 		lists: map[toolset.Part]*list{}, resources: map[string]bool{}, notifies: map[string]bool{}}
 	for _, kind := range kinds {
 		s.lists[kind.part] = &list{kind: kind, open: map[string]*listing{}, listing: make(chan struct{}, 1)}
@@ -80,7 +80,7 @@ func (s *session) toClient(text []byte) {
 // toServer never waits, so that the end of the client's input is always seen.
 func (s *session) toServer(m message) {
 	select {
-	case s.queue <- m:
+	case s.queue <- &m:
 	default:
 		s.end(fault(fmt.Sprintf("the server has left %d messages unread", maxQueued)))
 	}

@@ -1,14 +1,17 @@
 package lock
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
 
 	"github.com/mcplookout/lookout/client/config"
-	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/file"
 	"github.com/mcplookout/lookout/internal/suite"
 )
@@ -29,14 +32,15 @@ func readExcerpt(places config.Places, path, server string) (*lockFile, error) {
 	} else if err != nil || !info.Mode().IsRegular() || info.Size() > maxLockSize {
 		return nil, errors.New("it is not a regular file within the limit")
 	}
+	cached, kept := cachePath(places, "locks", path, server), excerpt{}
+	if saved, _ := os.ReadFile(cached); json.Unmarshal(saved, &kept) == nil && kept.Lock != nil && kept.By == suite.BuildVersion() && hasDigest(path, kept.Of) {
+		return kept.Lock, nil
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	cached, digest, kept := cachePath(places, "locks", path, server), canon.Digest(text), excerpt{}
-	if saved, _ := os.ReadFile(cached); json.Unmarshal(saved, &kept) == nil && kept.Lock != nil && kept.Of == digest && kept.By == suite.BuildVersion() {
-		return kept.Lock, nil
-	}
+	digest := fmt.Sprintf("%x", sha256.Sum256(text))
 	if text, err = file.Decode(text); err != nil {
 		return nil, err
 	}
@@ -54,4 +58,16 @@ func readExcerpt(places config.Places, path, server string) (*lockFile, error) {
 		_ = writePrivate(cached, saved) // It only saves time.
 	}
 	return part, nil
+}
+
+// hasDigest never holds the whole file, which may be larger than all else that a guard keeps.
+func hasDigest(path, digest string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, f)
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == digest
 }

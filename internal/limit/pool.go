@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -34,7 +35,7 @@ type Pool struct {
 	all *semaphore.Weighted
 	// A caller passes one of these first, so that its flood waits there and not ahead of the others.
 	// Callers whose names hash alike count as one, which keeps the table from growing.
-	callers [1024]*semaphore.Weighted
+	callers func() []*semaphore.Weighted
 	busy    BusyError
 }
 
@@ -44,15 +45,18 @@ func NewPool(what string, slots int) *Pool {
 }
 
 func newPool(inAll, perCaller int64, busy string) *Pool {
-	p := &Pool{all: semaphore.NewWeighted(inAll), busy: BusyError(busy)}
-	for i := range p.callers {
-		p.callers[i] = semaphore.NewWeighted(perCaller)
-	}
-	return p
+	return &Pool{all: semaphore.NewWeighted(inAll), busy: BusyError(busy), callers: sync.OnceValue(func() []*semaphore.Weighted {
+		callers := make([]*semaphore.Weighted, 1024)
+		for i := range callers {
+			callers[i] = semaphore.NewWeighted(perCaller)
+		}
+		return callers
+	})}
 }
 
 func (p *Pool) callerOf(ctx context.Context) *semaphore.Weighted {
-	return p.callers[crc32.ChecksumIEEE([]byte(Caller(ctx)))%uint32(len(p.callers))]
+	callers := p.callers()
+	return callers[crc32.ChecksumIEEE([]byte(Caller(ctx)))%uint32(len(callers))]
 }
 
 // slot is what one answer or run has of a pool. Only its own goroutine uses it.
