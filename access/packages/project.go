@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io/fs"
@@ -26,10 +27,10 @@ type Surroundings struct {
 	command Command
 	// dir is where the command starts.
 	dir string
-	// copyVersion is "" if the copy is run whatever its version.
-	copyVersion string
-	settings    []npmSetting
-	refusal     *Error
+	// copyVersions has "" for a copy that is run whatever its version.
+	copyVersions []string
+	settings     []npmSetting
+	refusal      *Error
 }
 
 type npmSetting struct{ key, value, from string }
@@ -100,7 +101,7 @@ func (s *Surroundings) readFolder(dir, folder string) {
 		for _, name := range []string{s.command.word, "__pypackages__"} {
 			// pipx prefers a script of the package's name.
 			if info, err := os.Stat(filepath.Join(dir, name)); err == nil && s.command.Runner == "pipx" && info.IsDir() == (name == "__pypackages__") {
-				s.Copy, s.Pins[path.Join(folder, name)] = true, "the project's own"
+				s.Copy, s.copyVersions, s.Pins[path.Join(folder, name)] = true, []string{""}, "the project's own"
 			}
 		}
 	case NPM:
@@ -166,10 +167,15 @@ type npmManifest struct {
 // after npm install.
 func (s *Surroundings) findCopy(dir, folder string) {
 	name, word := s.command.Spec.Name, cmp.Or(s.command.Program, s.command.word)
+	nearer := len(s.copyVersions)
 	found := func(version, pinned string) {
-		if !s.Copy {
-			s.Copy, s.copyVersion, s.Pins[path.Join(folder, modules, name)] = true, version, pinned
+		// Of several copies, npx takes one that has the version asked for, so that one is pinned too.
+		if at := path.Join(folder, modules, name); !s.Copy {
+			s.Copy, s.Pins[at] = true, pinned
+		} else if version != "" && version == s.command.Spec.Version && !s.hasCopy(version) {
+			s.Pins[at] += " and " + version
 		}
+		s.copyVersions = append(s.copyVersions, version)
 	}
 	read := func(name string) (m npmManifest) {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
@@ -184,30 +190,42 @@ func (s *Surroundings) findCopy(dir, folder string) {
 	if project.Name == name || project.Bin[word] != "" || linked == nil && s.command.Program == "" {
 		found("", cmp.Or(declared, "the project's own"))
 	}
-	// A copy may be installed under another name.
+	// npx knows a copy by the name in its manifest alone, whatever its folder, and even if nothing declares or links it.
 	folders, _ := fs.Glob(os.DirFS(dir), modules+"*")
 	scoped, _ := fs.Glob(os.DirFS(dir), modules+"@*/*")
+	var buffer bytes.Buffer
 	for _, folder := range append(folders, scoped...) {
 		manifest := path.Join(folder, "package.json")
-		if !mayName(filepath.Join(dir, manifest), name) {
+		if !mayName(filepath.Join(dir, manifest), name, &buffer) {
 			continue
 		}
 		if installed := read(manifest); installed.Name == name {
 			found(installed.Version, cmp.Or(declared, installed.Version))
 		}
 	}
-	if declared != "" {
+	if declared != "" && len(s.copyVersions) == nearer {
 		found(pattern().npmVersion.FindString(strings.TrimLeft(declared, "^~=")), declared)
 	}
 }
 
 // mayName spares the hook and the guard the decoding of a thousand manifests: few have the name, an escape or UTF-16.
-func mayName(manifest, name string) bool {
+func mayName(manifest, name string, buffer *bytes.Buffer) bool {
 	if info, err := os.Stat(manifest); err != nil || !info.Mode().IsRegular() || info.Size() > maxNoteBytes {
 		return false
 	}
-	text, _ := os.ReadFile(manifest)
-	return containsAny(string(text), `"`+name+`"`, `\u`, `\/`, "\x00")
+	f, err := os.Open(manifest)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	buffer.Reset()
+	_, _ = buffer.ReadFrom(f)
+	return slices.ContainsFunc([]string{`"` + name + `"`, `\u`, `\/`, "\x00"}, func(sign string) bool { return bytes.Contains(buffer.Bytes(), []byte(sign)) })
+}
+
+// hasCopy reports whether a copy would be run in place of a version.
+func (s *Surroundings) hasCopy(version string) bool {
+	return slices.Contains(s.copyVersions, "") || slices.Contains(s.copyVersions, version)
 }
 
 // Redirects says why the client may run something other than the tree, or gives nil. With a nil
@@ -240,7 +258,7 @@ func (s *Surroundings) redirects(ctx context.Context, users func(context.Context
 	switch {
 	case s.refusal != nil:
 		return s.refusal
-	case s.Copy && (spec.takesAny() || s.copyVersion == "" || s.copyVersion == spec.Version || tree != nil && s.copyVersion == tree.Version):
+	case s.Copy && (spec.takesAny() || s.hasCopy(spec.Version) || tree != nil && s.hasCopy(tree.Version)):
 		return failure(Redirected, "%s would run the project's own copy of it, not the registry's", s.command.Runner)
 	}
 	for _, setting := range s.settings {

@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,6 +58,31 @@ func TestWhatInAProjectChangesTheCommand(t *testing.T) {
 		command, _ := Recognise(words(c.line))
 		if err := command.Survey(root, filepath.Join(root, "app"), env).Redirects(t.Context(), new(Store), nil); (err != nil) != c.redirected {
 			t.Errorf("%s with %s %q: %v", c.line, c.file, c.content, err)
+		}
+	}
+}
+
+func TestOneCopyDoesNotHideAnother(t *testing.T) {
+	root := t.TempDir()
+	survey := func(line string, copies map[string]string) *Surroundings {
+		for folder, manifest := range copies {
+			testbed.Check(os.MkdirAll(filepath.Join(root, modules, folder), 0o755))
+			testbed.Check(os.WriteFile(filepath.Join(root, modules, folder, "package.json"), []byte(manifest), 0o644))
+		}
+		command, _ := Recognise(words(line))
+		return command.Survey(root, root, nil)
+	}
+	testbed.Check(os.WriteFile(filepath.Join(root, "package.json"), []byte(`{"dependencies":{"tides":"^1.0.0"}}`), 0o644))
+	before := survey("npx tides@2.0.0", map[string]string{"tides": `{"name":"tides","version":"1.0.0"}`}).Pins
+	if after := survey("npx tides@2.0.0", map[string]string{
+		"tides2":   `{"name":"tides","version":"2.0.0"}`,
+		"@z/tides": `{"name":"t\u0069des","version":"3.0.0"}`,
+	}).Pins; maps.Equal(before, after) {
+		t.Errorf("the pins stayed %v", after)
+	}
+	for line, redirected := range map[string]bool{"npx tides@1.0.0": true, "npx tides@2.0.0": true, "npx tides@3.0.0": true, "npx tides@4.0.0": false} {
+		if err := survey(line, nil).Redirects(t.Context(), new(Store), nil); (err != nil) != redirected {
+			t.Errorf("%s: %v", line, err)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -92,19 +93,45 @@ func BenchmarkCall(b *testing.B) {
 	}
 }
 
-func BenchmarkStart(b *testing.B) {
-	p, direct, guarded := scriptProject(b)
-	medians(b, map[string]func() time.Duration{"direct": starting(b, direct), "guarded": starting(b, guarded), "hook": func() time.Duration {
+func hooking(b *testing.B, p *project) func() time.Duration {
+	return func() time.Duration {
 		hook := p.command("lookout", "hook", "claude-code")
 		hook.Stdin = strings.NewReader(`{"hook_event_name": "PreToolUse", "tool_name": "mcp__tides__ids"}`)
-		return timed(func() { succeed(b, hook) })
-	}})
+		return timed(func() {
+			if said := succeed(b, hook); said != "" {
+				b.Fatal(said)
+			}
+		})
+	}
+}
+
+func BenchmarkStart(b *testing.B) {
+	p, direct, guarded := scriptProject(b)
+	medians(b, map[string]func() time.Duration{"direct": starting(b, direct), "guarded": starting(b, guarded), "hook": hooking(b, p)})
+}
+
+// installPackages gives a project 1,000 packages, a fifth of them scoped, with manifests of 2 KB.
+func installPackages(p *project) {
+	for i := range 1000 {
+		name := fmt.Sprint("package", i)
+		if i%5 == 0 {
+			name = fmt.Sprintf("@scope%d/%s", i/50, name)
+		}
+		testbed.Check(os.MkdirAll(filepath.Join(p.dir, "node_modules", name), 0o755))
+		p.write(filepath.Join("node_modules", name, "package.json"), fmt.Sprintf(`{"name": %q, "version": "1.0.0", "keywords": [%s"last"]}`,
+			name, strings.Repeat("\n    \"some words\", ", 100)))
+	}
 }
 
 func BenchmarkPackageStart(b *testing.B) {
-	p, _ := lockedPackage(b)
-	medians(b, map[string]func() time.Duration{
-		"npx":     starting(b, func() *exec.Cmd { return p.command("npx", "-y", "tides") }),
-		"guarded": starting(b, func() *exec.Cmd { return p.command("lookout", guardedPackage...) }),
-	})
+	bare, _ := lockedPackage(b)
+	installed, _ := lockedPackage(b)
+	installPackages(installed)
+	steps := map[string]func() time.Duration{}
+	for suffix, p := range map[string]*project{"": bare, "-beside-1000": installed} {
+		steps["npx"+suffix] = starting(b, func() *exec.Cmd { return p.command("npx", "-y", "tides") })
+		steps["guarded"+suffix] = starting(b, func() *exec.Cmd { return p.command("lookout", guardedPackage...) })
+		steps["hook"+suffix] = hooking(b, p)
+	}
+	medians(b, steps)
 }
