@@ -21,8 +21,10 @@ import (
 
 // ToolList is a page of the latest complete tool list, which can be older than the latest run.
 type ToolList struct {
-	ToolsSeenAt         time.Time `json:"tools_seen_at" jsonschema:"When this list was last read in full."`
-	ToolsTotal          int       `json:"tools_total"`
+	ToolsSeenAt time.Time `json:"tools_seen_at" jsonschema:"When this list was last read in full."`
+	ToolsTotal  int       `json:"tools_total"`
+	// ToolsDigest names this very list, for approving it.
+	ToolsDigest         string    `json:"tools_digest"`
 	Instructions        string    `json:"untrusted_instructions,omitempty"`
 	InstructionFindings []Finding `json:"instruction_findings,omitempty"`
 	Tools               []Tool    `json:"tools"`
@@ -80,7 +82,7 @@ func (v *Views) addTools(ctx context.Context, report *Report, state store.State,
 	if err != nil {
 		return err
 	}
-	report.ToolList = &ToolList{ToolsSeenAt: state.Tools.SeenAt, ToolsTotal: list.Len(), Tools: []Tool{}}
+	report.ToolList = &ToolList{ToolsSeenAt: state.Tools.SeenAt, ToolsTotal: list.Len(), ToolsDigest: state.Tools.Digest, Tools: []Tool{}}
 	if state.Tools.RunID != state.RunID {
 		report.say("The latest run did not read the tools; these are as of " + text.Moment(state.Tools.SeenAt) + ".")
 	}

@@ -48,7 +48,7 @@ func TestAMaintainerCannotSwitchOffTheOperatorsWatch(t *testing.T) {
 	r := newRig(t, endless)
 	server := r.servers(1)[0]
 	r.runAll()
-	_, _, err := record.Approve(t.Context(), r.Ledger, r.endpoint(1), record.Operator, r.Now())
+	_, err := record.Approve(t.Context(), r.Ledger, r.endpoint(1), record.Operator, r.Now())
 	r.check(err)
 	r.choose(1, store.Choices{OptedOut: new(true), Interval: new(7 * day)})
 	server.SetTools("[]")

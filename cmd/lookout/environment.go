@@ -14,6 +14,7 @@ import (
 // namesakes are the flags whose name means something else to another command. They do not read
 // the short variable: LOOKOUT_BUNDLE, set for verify, must not make attestation overwrite that file.
 var namesakes = []string{
+	"approve --dry-run",
 	"attestation --bundle",
 	"backtest --from",
 	"check --allow-net",

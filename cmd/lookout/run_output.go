@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -130,6 +131,14 @@ func (row runRow) printInFull(p *term.Printer, views *report.Views) {
 		p.Gap()
 		p.Checks(row.Checks)
 	}
+	row.printEvents(p, views)
+	if slices.Contains(row.FailedChecks, check.SurfaceUnchanged) || slices.Contains(row.FailedChecks, check.PromptsUnchanged) {
+		p.Gap()
+		p.Line(0, term.Plain.Of("'lookout approve "+text.ShellWord(row.Ref)+" --dry-run' shows every change since the baseline, and how to approve them."))
+	}
+}
+
+func (row runRow) printEvents(p *term.Printer, views *report.Views) {
 	if len(row.events) == 0 {
 		return
 	}

@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -63,10 +64,14 @@ func (w *world) follow(text string) string {
 
 var command = regexp.MustCompile(`(?m)^\$ ((?:.*[|\\]\n)*.*)\n`)
 
+// fingerprint is what a reader copies from one command's output into a later command.
+var fingerprint = regexp.MustCompile(`--fingerprint \S+`)
+
 func (w *world) converse(block string) (current string) {
 	outputs := command.Split(block, -1)[1:]
 	for i, found := range command.FindAllStringSubmatch(block, -1) {
-		shown, printed := outputs[i], w.run(found[1])
+		shown, printed := outputs[i], w.run(fingerprint.ReplaceAllLiteralString(found[1], w.copied))
+		w.copied = cmp.Or(fingerprint.FindString(printed), w.copied)
 		if !shows(shown, printed) {
 			if !testbed.UpdatingDocs() {
 				w.t.Errorf("%sThe page shows:\n%s\nIt printed:\n%s", found[0], shown, printed)

@@ -26,6 +26,9 @@ const defaultOrigin = "http://127.0.0.1:8377"
 // world is a reader's project and shell, and the servers that the examples name. All their addresses
 // are on the loopback interface of the test's own network.
 type world struct {
+	// copied is the latest --fingerprint that a command printed.
+	copied string
+
 	t *testing.T
 	// own holds the files that the reader does not see.
 	project, own string

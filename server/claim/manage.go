@@ -67,13 +67,22 @@ func (s *Service) Choose(ctx context.Context, key Key, choices Choices) (*Status
 // Reviewed names the list that a maintainer approves.
 type Reviewed struct {
 	SurfaceFingerprint string `json:"surface_fingerprint" jsonschema:"That of the list that you approve, which must be the latest."`
-	PromptsFingerprint string `json:"prompts_fingerprint,omitempty" jsonschema:"If given, the latest list must have it too."`
-	Digest             string `json:"digest,omitempty" jsonschema:"If given, it must be that of latest_tools."`
+	PromptsFingerprint string `json:"prompts_fingerprint,omitempty" jsonschema:"That of its prompts and resource templates. Needed if it has any, unless digest is given."`
+	Digest             string `json:"digest,omitempty" jsonschema:"That of latest_tools, which covers all of it. Needed if the server shows another list under initialize."`
 }
 
-func (r Reviewed) names(list *ToolList) bool {
-	fits := func(given, actual string) bool { return given == "" || strings.TrimSpace(given) == actual }
-	return fits(r.SurfaceFingerprint, list.SurfaceFingerprint) && fits(r.PromptsFingerprint, list.PromptsFingerprint) && fits(r.Digest, list.Digest)
+// check refuses a list that is not, in every part, the one that was reviewed.
+func (r Reviewed) check(list *ToolList) error {
+	if strings.TrimSpace(r.SurfaceFingerprint) == "" {
+		return refuse(BadInput, "Give the surface_fingerprint of the list that you approve.")
+	}
+	switch err := record.CheckReviewed(list.List, list.Digest, r.SurfaceFingerprint, r.PromptsFingerprint, r.Digest); {
+	case errors.Is(err, record.ErrPartlyNamed):
+		return refuse(BadInput, "Nothing was approved: "+err.Error()+". Add its prompts_fingerprint, or the digest of latest_tools, which covers everything.")
+	case err != nil:
+		return refuse(ListChanged, "Nothing was approved: the latest tool list is not the one that you were shown. Read it, and approve again.")
+	}
+	return nil
 }
 
 // Approve makes the latest tool list the baseline, if it still has the fingerprint that the maintainer was shown.
@@ -88,18 +97,15 @@ func (s *Service) Approve(ctx context.Context, key Key, reviewed Reviewed) (*Sta
 			return baselineLocked()
 		case status.Latest == nil:
 			return refuse(NothingToApprove, "No run has read a complete tool list, so there is nothing to approve.")
-		case strings.TrimSpace(reviewed.SurfaceFingerprint) == "":
-			return refuse(BadInput, "Give the surface_fingerprint of the list that you approve.")
-		case !reviewed.names(status.Latest):
-			return refuse(ListChanged, "Nothing was approved: the latest tool list is not the one that you were shown. Read it, and approve again.")
-		case status.Approved():
-			return nil
+		}
+		if err := reviewed.check(status.Latest); err != nil || status.Approved() {
+			return err
 		}
 		if err := s.spendChange(h); err != nil {
 			return err
 		}
 		// The list was compared and is approved from one reading of the endpoint, whatever has run since.
-		_, _, err = record.Approve(ctx, s.options.Ledger, h.endpoint, record.Maintainer, s.now())
+		_, err = record.Approve(ctx, s.options.Ledger, h.endpoint, record.Maintainer, s.now())
 		if errors.Is(err, record.ErrNoToolList) {
 			return refuse(NothingToApprove, "There is nothing to approve: "+err.Error()+".")
 		}

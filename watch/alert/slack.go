@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/store"
 )
 
 const (
@@ -46,6 +47,10 @@ func forSlack(d data, news string) slack {
 	}
 	if more := len(d.Events) + d.EventsOmitted - len(shown); more > 0 {
 		s.addPlain("The history has " + text.Count(more, "more event") + " of this run.")
+	}
+	// An alert has only one run's changes, and perhaps not all of those, so it offers no fingerprint to approve.
+	if d.Events[0].Kind == store.EventBaselineFailed {
+		s.addPlain("To review it, run 'lookout approve --dry-run' with its name. That shows every change since the baseline, and the command that approves exactly that list.")
 	}
 	if d.ReportURL != nil {
 		s.Blocks = append(s.Blocks, block{"section", blockText{Type: "mrkdwn", Text: "<" + strings.ReplaceAll(*d.ReportURL, "&", "%26") + "|Open the report>", Verbatim: true}})

@@ -66,7 +66,7 @@ func TestOnePassingFaultIsNoChange(t *testing.T) {
 				return true
 			})
 			w.run()
-			_, _, err := Approve(t.Context(), w.log, w.endpoint(), Operator, w.now)
+			_, err := Approve(t.Context(), w.log, w.endpoint(), Operator, w.now)
 			w.check(err)
 			for _, code := range []int64{0, 200, 403, 404, 408, 421, 499, 500, 502} {
 				for request := range int64(6) { // the first is a run without a fault

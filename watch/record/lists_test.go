@@ -23,7 +23,7 @@ func watchTwoFaced(t *testing.T) (*watch, *twofaced.Server) {
 }
 
 func (w *watch) approveLatest() {
-	_, _, err := Approve(w.Context(), w.log, w.endpoint(), Operator, w.now)
+	_, err := Approve(w.Context(), w.log, w.endpoint(), Operator, w.now)
 	w.check(err)
 }
 

@@ -160,7 +160,7 @@ func TestReorderingAndAnotherProfileAreNoChange(t *testing.T) {
 	w.server.SetTools(strings.Replace(testbed.TwoTools, `["harbour","day"]`, `["day","harbour"]`, 1))
 	w.run()
 	w.track("bare")
-	if _, _, err := Approve(t.Context(), w.log, w.endpoint(), Operator, w.now); !errors.Is(err, ErrNoToolList) {
+	if _, err := Approve(t.Context(), w.log, w.endpoint(), Operator, w.now); !errors.Is(err, ErrNoToolList) {
 		t.Errorf("approving another profile's list: %v", err)
 	}
 	w.server.SetTools(rewritten())
@@ -218,7 +218,7 @@ func TestSilenceAndServerErrorsHaveKindsOfTheirOwn(t *testing.T) {
 func TestABaselineFailureIsAnnouncedOnceAndEndsWithApproval(t *testing.T) {
 	w := newWatch(t)
 	approve := func() error {
-		_, _, err := Approve(t.Context(), w.log, w.endpoint(), Operator, w.now)
+		_, err := Approve(t.Context(), w.log, w.endpoint(), Operator, w.now)
 		return err
 	}
 	if err := approve(); !errors.Is(err, ErrNoToolList) {

@@ -1,8 +1,10 @@
 package term
 
 import (
+	"math"
 	"strings"
 
+	"github.com/mcplookout/lookout/internal/canon"
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/toolset"
@@ -65,6 +67,13 @@ func (p *Printer) Changes(indent int, changes []toolset.Change) {
 	p.Events(indent, events)
 }
 
+// ChangesInFull is Changes for an approval: it cuts no text, and shows every field of a new tool.
+func (p *Printer) ChangesInFull(indent int, changes []toolset.Change) {
+	p.inFull = true
+	p.Changes(indent, changes)
+	p.inFull = false
+}
+
 // Events prints each event's headline and its detail. Changes of a tool stand under its name, after +, - or ~.
 func (p *Printer) Events(indent int, events []report.Event) {
 	var under Span
@@ -85,8 +94,16 @@ func (p *Printer) Events(indent int, events []report.Event) {
 			headline = append(headline, pad(2), labelStyles[label].Of("["+label+"]"))
 		}
 		p.Hanging(lead, headline...)
-		if detail := spansOf(p.differ.Detail(e, context)); len(detail) > 0 {
+		if detail := p.spansOf(p.differ.Detail(e, context)); len(detail) > 0 {
 			p.Line(indent+6, detail...)
+		}
+		if p.inFull && e.Kind == string(toolset.ToolAdded) {
+			tool, _ := canon.Parse(e.After) // the diff wrote it
+			for _, field := range tool.Fields() {
+				if field.Key != "name" && field.Key != "description" {
+					p.Line(indent+6, Faint.Of(field.Key+": "+string(field.Value.AppendCompact(nil))))
+				}
+			}
 		}
 		p.flagged(indent+6, e.Findings)
 	}
@@ -97,9 +114,13 @@ var (
 	pieceStyles = map[report.PieceKind]Style{report.Removed: Bad, report.OldValue: Bad, report.Added: Good, report.NewValue: Good, report.Note: Faint}
 )
 
-func spansOf(pieces []report.Piece) (spans []Span) {
+func (p *Printer) spansOf(pieces []report.Piece) (spans []Span) {
+	most := maxProse
+	if p.inFull {
+		most = math.MaxInt32
+	}
 	for _, piece := range pieces {
-		spans = append(spans, pieceStyles[piece.Kind].Of(piece.Line(maxProse)))
+		spans = append(spans, pieceStyles[piece.Kind].Of(piece.Line(most)))
 	}
 	return spans
 }

@@ -49,6 +49,7 @@ type Printer struct {
 	started bool
 	// differ bounds the time that all the changes of one output take.
 	differ report.Differ
+	inFull bool
 }
 
 // Lines are wrapped no narrower than minWidth, and no wider than is easy to read.

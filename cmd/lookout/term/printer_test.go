@@ -95,7 +95,7 @@ func TestWordDiffReadsWithoutColour(t *testing.T) {
 		{"old " + long + "a", "new " + long + "b", "[-old-]{+new+} " + strings.Repeat("wörd ", 11) + "… (too long to show in full)"},
 		{"", strings.Repeat("y", 3000), "{+" + strings.Repeat("y", 1999) + "… (3,000 characters in all)+}"},
 	} {
-		if got := printed(0, func(p *Printer) { p.Line(0, spansOf(p.differ.Words(c[0], c[1], context))...) }); got != c[2]+"\n" {
+		if got := printed(0, func(p *Printer) { p.Line(0, new(Printer).spansOf(p.differ.Words(c[0], c[1], context))...) }); got != c[2]+"\n" {
 			t.Errorf("got %q, want %q", got, c[2])
 		}
 	}

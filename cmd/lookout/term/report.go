@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcplookout/lookout/internal/text"
 	"github.com/mcplookout/lookout/report"
+	"github.com/mcplookout/lookout/store"
 )
 
 // Named is a heading of a ref and its endpoint. A package's are often the same.
@@ -56,6 +57,16 @@ func (p *Printer) Report(r *report.Report, now time.Time) {
 	for _, e := range r.OtherEndpoints {
 		p.Line(2, Plain.Of(e.EndpointURL))
 	}
+	tracked := r.Watched && r.Listing != nil && r.Listing.Source == store.SourceOperator
+	if tracked && r.ToolList != nil && (r.Baseline == nil || r.Baseline.Digest != r.ToolsDigest) {
+		p.ApproveCommand(r.Name(), r.ToolsDigest)
+	}
+}
+
+// ApproveCommand prints the command that approves the list with this digest, and no other.
+func (p *Printer) ApproveCommand(ref, digest string) {
+	p.Heading("To approve exactly this list")
+	p.Hanging([]Span{pad(2), Plain.Of("lookout approve " + text.ShellWord(ref) + " --fingerprint " + digest)}, Span{})
 }
 
 func reportFields(r *report.Report, now time.Time) (fields []Field) {

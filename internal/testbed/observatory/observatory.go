@@ -156,7 +156,7 @@ func (o *Observatory) Approve(ref string) {
 
 func (o *Observatory) approve(endpoint store.Endpoint) {
 	o.t.Helper()
-	_, _, err := record.Approve(o.t.Context(), o.Ledger, endpoint, record.Operator, o.Now())
+	_, err := record.Approve(o.t.Context(), o.Ledger, endpoint, record.Operator, o.Now())
 	o.must(err)
 }
 

@@ -107,7 +107,7 @@ func (w *World) Live(days int) {
 		}
 		w.runTides(left)
 		if left == 2*days-2 {
-			_, _, err := record.Approve(w.t.Context(), w.Ledger, w.Endpoint(Tides), record.Maintainer, w.Now())
+			_, err := record.Approve(w.t.Context(), w.Ledger, w.Endpoint(Tides), record.Maintainer, w.Now())
 			w.must(err)
 		}
 		if left%2 == 0 {
