@@ -21,6 +21,9 @@ func (s *Store) CopyTo(ctx context.Context, target *Store, progress CopyProgress
 	if s.postgres || !target.postgres {
 		return 0, errors.New("a copy goes from SQLite to PostgreSQL; use pg_dump to move a PostgreSQL archive")
 	}
+	if err := s.refuseIfServed(ctx); err != nil {
+		return 0, err
+	}
 	begun, err := s.reader.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
 		return 0, err
@@ -35,13 +38,26 @@ func (s *Store) CopyTo(ctx context.Context, target *Store, progress CopyProgress
 	c := &copier{progress: progress, source: &tx{database: &database{writer: new(pool)}, sql: begun, statements: map[string]*sql.Stmt{}}}
 	err = pgx.BeginFunc(ctx, conn, func(to pgx.Tx) error {
 		c.target = to
-		return c.copyAll(ctx)
+		if err := c.copyAll(ctx); err != nil {
+			return err
+		}
+		return s.refuseIfServed(ctx)
 	})
 	if err != nil {
 		return 0, err
 	}
 	_, err = conn.Exec(ctx, `ANALYZE`)
 	return c.done, err
+}
+
+// refuseIfServed fails while a process leads the job queue, and so may store runs that a copy would
+// lack. A lead that a crash left behind ends within seconds.
+func (s *Store) refuseIfServed(ctx context.Context) error {
+	leaders, err := one(ctx, s.reader, column[int64], `SELECT count(*) FROM river_leader WHERE expires_at > datetime('now', 'subsec')`)
+	if err == nil && leaders > 0 {
+		return errors.New("nothing was copied: 'lookout serve' is running on this archive, and what it stores from now on would be missing; stop it first")
+	}
+	return err
 }
 
 type copier struct {

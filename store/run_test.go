@@ -151,6 +151,17 @@ func TestCopyCarriesEverythingAndRefusesAUsedTarget(t *testing.T) {
 		Action{At: epoch, PayloadType: "t", Payload: []byte("{}"), KeyID: "k", Signature: []byte{1}}))
 	noError(t, source.Log.Sequence(t.Context(), func(tree tlog.Tree) ([]byte, error) { return fmt.Append(nil, tree), nil }))
 
+	lead := func(until string) {
+		noError(t, source.write(t.Context(), func(tx *tx) {
+			tx.exec(t.Context(), `INSERT OR REPLACE INTO river_leader (elected_at, expires_at, leader_id) VALUES (datetime('now'), datetime('now', $1), 'serve')`, until)
+		}))
+	}
+	lead("+1 hour")
+	if _, err := source.CopyTo(t.Context(), target, func(_, _ int64) {}); err == nil || rowCount(t, target, "runs") != 0 {
+		t.Errorf("a copy of an archive that is being served got %v", err)
+	}
+	lead("-1 hour")
+
 	var done, total int64
 	must(source.CopyTo(t.Context(), target, func(d, all int64) { done, total = d, all }))(t)
 	if done == 0 || done != total {

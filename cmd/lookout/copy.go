@@ -23,12 +23,15 @@ func newCopyCommand(a *app) *cobra.Command {
 		Short: "Move a SQLite archive to PostgreSQL",
 		Long: `Copies the SQLite archive into an empty PostgreSQL database, in one transaction.
 
-Stop 'lookout serve' first: what it stored after the copy began would be missing, and monitors
-would see the log go back. The SQLite file is left as it is, and the keys stay in the data folder.`,
+It is refused while 'lookout serve' runs, since what that stored later would be missing.
+The SQLite file is left as it is, and the keys stay in the data folder.`,
 		Example: "  lookout copy --to postgres://lookout@db.internal/lookout",
 		Args:    takes(0, 0),
 	}
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flag("db").Value.String() != "" {
+			return errors.New("copy reads the SQLite archive in the data folder, so --db must be unset until it is done; to move a PostgreSQL archive, use pg_dump")
+		}
 		if to == "" {
 			return errors.New("name the database with --to postgres://USER@HOST/DATABASE")
 		}
