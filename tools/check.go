@@ -22,7 +22,7 @@ func (s *Server) addCheck() {
 				Description: "Refs such as io.github.acme/tides, endpoint URLs, domains, bare names, or packages such as @acme/tides."}},
 			stringArgument("detail", "summary is the default; full adds the VERIFIED checks, TLS, latency, notes and findings.", "summary", "full"),
 			{name: "known_fingerprints", schema: jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{Type: "string"},
-				Description: "Maps a target to one of its three fingerprints, which is compared literally. Prefer the surface fingerprint: only it moves when a description is rewritten."}},
+				Description: "Maps a target to one of its fingerprints, which is compared literally. Prefer the surface fingerprint: only it moves when a description is rewritten."}},
 		},
 		detailed: []string{"results", "checks"},
 		answer:   s.Views.Lookup,

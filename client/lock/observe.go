@@ -115,7 +115,7 @@ func (r *reading) interpret() {
 		}
 		r.surface = pinned
 	case gated != nil && *gated:
-		r.obstacle = &obstacle{reason: gatedReason, message: "gated: it lists no tools without credentials"}
+		r.obstacle = &obstacle{reason: gatedReason, message: "it lists no tools without credentials"}
 		if len(r.access.withheld) == 0 {
 			r.obstacle.message += ", and there is neither a login nor a header for it"
 		}

@@ -173,6 +173,9 @@ func (r *Report) Outcome() string {
 		return [...]string{"The policy is met", "The policy is not met", "The policy was not applied to all"}[r.ExitStatus] + ": " + r.Tally() + "."
 	}
 	outcome := [...]string{"The audit passed", "The audit failed", "The audit is incomplete"}[r.ExitStatus] + ": " + r.Tally()
+	if r.ExitStatus == 0 && slices.ContainsFunc(r.Servers, func(s Server) bool { return s.Status != Unchanged && s.Status != Skipped }) {
+		outcome = "The audit passed, since all that it found is excepted or left out by --fail-on: " + r.Tally()
+	}
 	if r.LockMissing {
 		outcome += "; the lock file does not exist"
 	}

@@ -62,7 +62,7 @@ else 2 if there is no lock, a config was not read, or a server's tools were not 
 	}
 	f.project.register(cmd)
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.policy.FailOn, "fail-on", lock.DefaultFailOn(), "what gives exit status 1: "+strings.Join(lock.FailOnChoices(), ", "))
+	flags.StringSliceVar(&f.policy.FailOn, "fail-on", lock.DefaultFailOn(), "the `WORDS` for what gives exit status 1, with commas: "+strings.Join(lock.FailOnChoices(), ", "))
 	flags.StringVar(&f.policyFile, "policy", "", "fail every server that the list of URLs and packages in `FILE` does not allow")
 	flags.BoolVar(&f.policyOnly, "policy-only", false, "apply --policy and nothing else: no lock is needed, and no server is contacted")
 	flags.StringVar(&f.policy.Observatory.URL, "observatory", "", "compare with the signed record of the observatory at `URL`")

@@ -24,7 +24,7 @@ func newBacktestCommand(a *app) *cobra.Command {
 		Use:   "backtest",
 		Short: "Hold past grades to what happened next",
 		Long: `Takes the grades of past days, and says how many listings of each grade had failed by the horizon:
-gone from their catalogue, or with no qualifying answer in its last seven days.
+gone from their catalogue, or with no working answer in its last seven days.
 
 The AUC is the chance that a survivor outscored a failure: 0.5 is chance, and 1 is perfect.
 With too little history there is no figure, and the answer says when there can be one.`,

@@ -17,8 +17,8 @@ import (
 func newBackupCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
-		Short: "Save the SQLite archive and the key ring, even while serving",
-		Long: `Writes the archive, as it is at one moment, and the key ring to one new .tar.gz file.
+		Short: "Save the SQLite archive and the signing keys, even while serving",
+		Long: `Writes the archive, as it is at one moment, and the signing keys to one new .tar.gz file.
 The file holds the private keys: keep it as secret as they are. 'lookout restore' unpacks it.`,
 		Example: "  lookout backup /mnt/backups/lookout-$(date +%F).tar.gz",
 		Args:    takes(1, 1),
@@ -39,7 +39,7 @@ The file holds the private keys: keep it as secret as they are. 'lookout restore
 			return err
 		}
 		if !slices.Contains(summary.Files, store.KeysFolder+"/keys.json") {
-			fmt.Fprintf(a.stderr, "lookout: there is no key ring in %s, so the backup has none\n", keysDir(archive.dir))
+			fmt.Fprintf(a.stderr, "lookout: there are no signing keys in %s, so the backup has none\n", keysDir(archive.dir))
 		}
 		return a.print(summary, func(w io.Writer) {
 			fmt.Fprintf(w, "Wrote %s (%s bytes). It holds the private keys: keep it secret.\n", summary.File, text.Number(int(summary.Bytes)))

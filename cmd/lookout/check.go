@@ -36,7 +36,7 @@ func newCheckCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [flags] URL | FILE | PACKAGE [-- ARG...] | -- COMMAND...",
 		Short: "Run every check once on a server or a saved tool list",
-		Long: `Looks once at an MCP server, or at a saved tool list, and prints what each check found.
+		Long: `Probes an MCP server once, or reads a saved tool list, and prints what each check found.
 It reads tools, instructions, prompts and resource templates, under each handshake that works.
 The run is not signed and nothing is stored. None of the server's tools is called.
 

@@ -23,7 +23,8 @@ func newCorrectCommand(a *app) *cobra.Command {
 		Long: `Signs a dated correction and appends it to the log. It shows beside the listing's scores from
 then on, and can never be edited or removed.
 
-A run named by --exclude-run stays in the archive and counts toward the floor, but in no score.`,
+A run named by --exclude-run stays in the archive and counts in no score. It still counts toward
+the runs that a listing needs for a grade.`,
 		Example: `  lookout correct io.github.acme/tides --exclude-run RUN_ID \
     --statement "This run hit our own proxy's block page." --evidence https://status.example.org/41`,
 		Args: takes(1, 1),

@@ -21,7 +21,7 @@ const maxHookEvent = 128 << 20
 func newHookCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "hook claude-code",
-		Short: "Have the person asked before a call to a server that is not as locked",
+		Short: "Make Claude Code ask before it calls a server that differs from the lock",
 		Long: `Reads a PreToolUse event of Claude Code on standard input. If the tool belongs to one of the project's
 servers whose entry is not in lookout.lock or differs from it, Claude Code is told to ask the person.
 Otherwise, and where there is no lock, it prints nothing. It makes no request.

@@ -116,7 +116,7 @@ func seenInBrief(state store.State, host *store.HostSummary) string {
 	case state.RunID == "":
 		return "not observed yet"
 	case word == "":
-		return "could not be probed"
+		return "could not be probed; if its address is not public, give --allow-net"
 	case host != nil && state.Outcome.Answered():
 		return word + ", " + host.String()
 	case state.Tools.RunID == state.RunID && state.ToolCount != nil:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcplookout/lookout/client/lock"
 	"github.com/mcplookout/lookout/cmd/lookout/term"
+	"github.com/mcplookout/lookout/internal/text"
 )
 
 func newLockCommand(a *app) *cobra.Command {
@@ -34,7 +35,8 @@ Exit status: 0 done, 2 if a config or a server's tools were not read. The lock i
   lookout lock notes --dry-run
   lookout lock --ignore 'examples/**' --reason "No client reads them."
   lookout lock --x402 https://api.example.com/forecast
-  lookout lock notes --except tools_list --reason "Reported upstream; our client accepts it."`,
+  lookout lock notes --except tools_list --reason "Reported upstream; our client accepts it."
+  lookout lock notes --except description_changed --tool today --reason "It holds the date."`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var paths []string
 			paths, request.Names = pathsAndNames(args)
@@ -72,7 +74,7 @@ Exit status: 0 done, 2 if a config or a server's tools were not read. The lock i
 	flags.StringVar(&request.Method, "method", "", "`GET|POST`, for --x402 (default GET)")
 	flags.StringArrayVar(&request.Drop, "drop-x402", nil, "stop pinning this `URL`; repeatable")
 	flags.StringVar(&exception.Rule, "except", "", "let this `RULE` pass for the server NAME; needs --reason")
-	flags.StringVar(&exception.Tool, "tool", "", "limit --except to the tool of this `NAME`")
+	flags.StringVar(&exception.Tool, "tool", "", "limit --except to the tool of this `NAME`; otherwise it covers every tool")
 	flags.StringArrayVar(&globs, "ignore", nil, "leave the files of this `GLOB` out of the search for configs; needs --reason; repeatable")
 	flags.StringVar(&exception.Reason, "reason", "", "the `TEXT` that says why, for --except or --ignore")
 	flags.BoolVar(&project.DryRun, "dry-run", false, "show what would be accepted, and write nothing")
@@ -105,6 +107,11 @@ func (a *app) except(ctx context.Context, options lock.Options, names []string, 
 		fmt.Fprintf(a.stderr, "lookout: the lock has no tool %q in %q, so the exception covers nothing until the server lists one\n", exception.Tool, exception.Server)
 	}
 	return a.print(report, func(w io.Writer) {
+		scope := "all of the server"
+		if exception.Tool != "" {
+			scope = "only the tool " + text.Quote(exception.Tool, 128) + " of"
+		}
+		fmt.Fprintf(w, "This lets %s pass, for %s %s.\n", exception.Rule, scope, text.Quote(exception.Server, 128))
 		if options.DryRun {
 			fmt.Fprintf(w, "The exception would be in %s. Nothing was written.\n", report.Lock)
 		} else {

@@ -19,7 +19,7 @@ import (
 type logFlags struct{ level string }
 
 func (f *logFlags) register(cmd *cobra.Command, level zerolog.Level) {
-	cmd.Flags().StringVar(&f.level, "log-level", level.String(), "the least `LEVEL` that is logged: debug, info, warn or error")
+	cmd.Flags().StringVar(&f.level, "log-level", level.String(), "the lowest `LEVEL` that is logged: debug, info, warn or error")
 }
 
 func (f *logFlags) logger(stderr io.Writer) (zerolog.Logger, error) {

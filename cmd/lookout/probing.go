@@ -29,7 +29,7 @@ type probingFlags struct {
 func (f *probingFlags) register(cmd *cobra.Command) {
 	f.packages.register(cmd)
 	flags := cmd.Flags()
-	flags.IntVar(&f.workers, "workers", watch.DefaultWorkers, "the `N` runs that go on at once, not counting those that wait on a silent host")
+	flags.IntVar(&f.workers, "workers", watch.DefaultWorkers, "make up to `N` runs at once, not counting those that wait on a silent host")
 	flags.DurationVar(&f.hostGap, "host-gap", watch.DefaultHostGap, "the `DURATION` of the pause between two runs on one host")
 	flags.StringSliceVar(&f.allowNet, "allow-net", nil, "a non-public `CIDR` range that catalogues' endpoints may be in")
 	flags.StringVar(&f.vantage, "vantage", record.DefaultVantage, "the `NAME` of the place that runs are made from, stated in each envelope")

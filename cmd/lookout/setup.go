@@ -21,7 +21,7 @@ func newSetupCommand(a *app) *cobra.Command {
 	var guarded, unguarded bool
 	cmd := &cobra.Command{
 		Use:   "setup " + strings.Join(setup.Clients(), "|"),
-		Short: "Add Lookout and its preflight instruction to an agent",
+		Short: "Add Lookout to an agent's client, or put its servers behind the guard",
 		Long: `Adds Lookout's server entry to a client's config in this project, and the instruction that
 makes the agent look a server up before it adds, recommends or debugs it.
 The rest of each file stays as it is, and running it again changes nothing.

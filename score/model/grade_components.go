@@ -19,7 +19,7 @@ func reliability(m *Measures) (float64, string) {
 		all += weight
 		weight *= reliabilityDecay
 	}
-	return 100 * (qualified / all), fmt.Sprintf("%d of the latest %s qualified; newer ones weigh more",
+	return 100 * (qualified / all), fmt.Sprintf("%d of the latest %s got a working answer; newer ones weigh more",
 		strings.Count(m.Recent, "Q"), text.Count(len(m.Recent), "probe"))
 }
 

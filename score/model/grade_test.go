@@ -156,7 +156,7 @@ func TestWorking(t *testing.T) {
 	evidence := flawless(MCP)
 	evidence.Recent, evidence.AgeDays, evidence.ChangeDays, evidence.Identity = "QS", nil, 11, []string{SignalDocs}
 	want := []Component{
-		{"reliability", "Reliability", 52.63, 0.4, 210.53, "1 of the latest 2 probes qualified; newer ones weigh more"},
+		{"reliability", "Reliability", 52.63, 0.4, 210.53, "1 of the latest 2 probes got a working answer; newer ones weigh more"},
 		{"tenure", "Tenure", 50, 0.25, 125, "seen responding over 400 days; age unknown, which earns nothing"},
 		{"stability", "Stability", 0, 0.2, 0, "changed on 11 of the last 90 days"},
 		{"identity", "Identity", 25, 0.15, 37.5, "seen: docs; not seen: namespace, domain, artifact"},

@@ -99,7 +99,7 @@ const wholeCurve = "the whole curve"
 func componentRules() []ComponentRule {
 	return []ComponentRule{
 		{Rule{"reliability", "Reliability",
-			"The share of probes that qualified, each weighing 0.9 of the next newer one, over the latest 60.",
+			"The share of probes that got a working answer, each weighing 0.9 of the next newer one, over the latest 60.",
 			"the window of 60 probes"}, 30, 40, reliability},
 		{Rule{"tenure", "Tenure",
 			"The mean of L(days between the first and the latest successful observation) and L(age), with L(d) = 100 · min(1, ln(1+d) / ln 366). " +
@@ -130,11 +130,11 @@ func capRules() []capRule {
 		{Cap{"silent_3", 399, "The 3 latest probes drew no response.", ""}, silent(3)},
 		{Cap{"gone", 399, "It left its catalogue: it was deleted, or absent from two complete sweeps.", "the two sweeps"},
 			func(e GradeEvidence) bool { return e.Gone }},
-		{Cap{"not_answering", 399, "Neither of this MCP server's 2 latest probes qualified.", "the two probes"},
+		{Cap{"not_answering", 399, "Neither of this MCP server's 2 latest probes got a working answer.", "the two probes"},
 			func(e GradeEvidence) bool {
 				return e.Kind == MCP && len(e.Recent) >= 2 && !strings.Contains(e.Recent[:2], "Q")
 			}},
-		{Cap{"never_qualified", 549, "No probe has ever qualified.", ""},
+		{Cap{"never_qualified", 549, "No probe has ever got a working answer.", ""},
 			func(e GradeEvidence) bool { return !e.EverQualified }},
 		{Cap{PayeeCap, 549, "The payee changed within the last 60 days.", ""},
 			func(e GradeEvidence) bool {
@@ -199,14 +199,14 @@ func Describe() Method {
 
 func gradeRules() []Rule {
 	return []Rule{
-		{"qualifying", "Q, qualifying", "An MCP server completed the handshake or sent an auth challenge (reachable, not inventoried). An x402 resource answered 2xx, 3xx or 402.",
-			"that an auth challenge qualifies"},
+		{"qualifying", "Q, a working answer", "An MCP server completed the handshake or sent an auth challenge (reachable, not inventoried). An x402 resource answered 2xx, 3xx or 402.",
+			"that an auth challenge counts"},
 		{"responding", "R, responding", "Any other HTTP response.", ""},
 		{"silent", "S, silent", "No HTTP response.", ""},
 		{"successful", "Successful observation", "A probe that is Q or R.", "the definition"},
 		{"uncounted", "Not counted", "A run during our own outage, a run that a correction excludes (it still counts toward the floor, but with every run excluded there is no grade), and a 400 or 422 to our empty POST where the listing declares input. " +
 			"While a maintainer has opted out there are no probes, and none is missed.", "the 400 and 422"},
-		{"cycle", "An x402 host", "It gets one letter a cycle: Q if at least half of its probed resources qualified, S if none responded, else R.", "the whole rule"},
+		{"cycle", "An x402 host", "It gets one letter a cycle: Q if at least half of its probed resources gave a working answer, S if none responded, else R.", "the whole rule"},
 		{"endpoint", "An MCP listing", "It is graded by the probes of its first endpoint that is answering, or else of its first.", "the whole rule"},
 		{"floor", "Floor", fmt.Sprintf("With fewer than %d archive days (UTC days with a probe) or %d successful observations the grade is NR, and only what is missing is shown.", FloorDays, FloorSuccessful), ""},
 		{"confidence", "Confidence", "A label that changes no score: low for up to 2 successful observations, medium for 3 to 30, high for more.", ""},
