@@ -38,12 +38,14 @@ func scanOldRun(row scanner) (r oldRun, err error) {
 }
 
 // heldBlobs returns the digests that a state names.
-func heldBlobs(state State) []string {
+func heldBlobs(state State) []string { return []string{state.Tools.Digest, filledList(state).Value} }
+
+func filledList(state State) Seen[string] {
 	var summary struct {
 		Memory Memory `json:"memory"`
 	}
 	_ = state.Brief(&summary) // one that cannot be read names nothing to the next run either
-	return []string{state.Tools.Digest, summary.Memory.Filled.Value}
+	return summary.Memory.Filled
 }
 
 // bodyDigests returns the bodies that a whole run names.
@@ -79,7 +81,7 @@ func (s Retention) planPrune(ctx context.Context, endpointID int64, before time.
 	if plan.endpoint, err = Endpoints(s).ByID(ctx, endpointID); err != nil {
 		return nil, err
 	}
-	isCited, isCurrent, err := s.reasonsToKeep(ctx, plan.endpoint)
+	isCited, isCurrent, err := s.reasonsToKeep(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +93,7 @@ func (s Retention) planPrune(ctx context.Context, endpointID int64, before time.
 	}
 	for _, run := range old {
 		plan.lastSeq = max(plan.lastSeq, run.seq)
-		whole, cited := run.dropped == "", isCited[run.id]
+		whole, cited := run.dropped == "", isCited(run)
 		if whole && !cited && !isCurrent(run) {
 			plan.strip = append(plan.strip, run)
 			continue
@@ -124,16 +126,23 @@ func (s Retention) planPrune(ctx context.Context, endpointID int64, before time.
 }
 
 // reasonsToKeep tells which runs an event or a correction cites, and which the endpoint's present state rests on.
-func (s Retention) reasonsToKeep(ctx context.Context, e Endpoint) (isCited map[string]bool, isCurrent func(oldRun) bool, err error) {
+func (s Retention) reasonsToKeep(ctx context.Context, plan *prunePlan) (isCited, isCurrent func(oldRun) bool, err error) {
+	e := plan.endpoint
 	cited, err := list(ctx, s.reader, func(row scanner) (id string, err error) {
 		err = row.Scan(runIDColumn{&id})
 		return id, err
 	}, `SELECT run_uuid FROM events WHERE endpoint_id = $1 UNION SELECT run_uuid FROM corrections WHERE endpoint_id = $1`, e.ID)
-	isCited = map[string]bool{}
-	for _, id := range cited {
-		isCited[id] = true
+	if err != nil {
+		return nil, nil, err
 	}
-	times := map[int64]bool{e.State.FaultAt.UnixMilli(): true}
+	slices.Sort(cited)
+	comparedWith, err := Events(s).listChangesSince(ctx, `since >= $2 AND since < $3`, e.ID, plan.from, plan.to)
+	isCited = func(run oldRun) bool {
+		_, byID := slices.BinarySearch(cited, run.id)
+		_, byTime := slices.BinarySearchFunc(comparedWith, time.UnixMilli(run.observedAt), time.Time.Compare)
+		return byID || byTime
+	}
+	times := map[int64]bool{e.State.FaultAt.UnixMilli(): true, filledList(e.State).At.UnixMilli(): true}
 	if err == nil && e.Kind == X402 {
 		// A new suite reads each resource's terms again from the run that saw them.
 		_, err = list(ctx, s.reader, func(row scanner) (struct{}, error) {

@@ -24,6 +24,7 @@ var namesakes = []string{
 	"guard --transport",
 	"guard --url",
 	"history --cursor",
+	"history --run-id",
 	"list --all",
 	"lock --dry-run",
 	"lock --tool",

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,8 @@ import (
 	"github.com/mcplookout/lookout/report"
 	"github.com/mcplookout/lookout/store"
 	"github.com/mcplookout/lookout/store/ledger"
+	"github.com/mcplookout/lookout/toolset"
+	"github.com/mcplookout/lookout/watch/record"
 	"github.com/mcplookout/lookout/watch/track"
 )
 
@@ -192,4 +195,37 @@ func TestARemovalThatNoRecordCoversIsDamage(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWholeChangeOutlastsAPrune(t *testing.T) {
+	eachObservatory(t, func(t *testing.T, o *observatory.Observatory, _ *sql.DB) {
+		const ref, count = "acme/tides", 510 // more than a run has events for, and with more text
+		ctx, before, after := t.Context(), testbed.MadeUpTools(1, count, 40), testbed.MadeUpTools(2, count, 40)
+		server := o.Watch(ref, testbed.ToolList(before))
+		unchanged := o.Run(ref)
+		server.SetMode(testbed.Down)
+		o.Run(ref)
+		server.SetMode(testbed.Open)
+		server.SetTools(testbed.ToolList(after))
+		changed := o.Run(ref)
+		server.SetTools(testbed.TwoTools)
+		o.Run(ref)
+		o.Pass(time.Hour)
+		if dropped, _ := prune(t, o, o.Now()); dropped.Runs != 1 {
+			t.Errorf("it dropped %+v", dropped)
+		}
+
+		wholeChange := func(id string) (toolset.Comparison, error) {
+			return record.WholeChange(ctx, o.Ledger, testbed.Must(o.Store.Runs.ByID(ctx, o.Endpoint(ref).ID, id)))
+		}
+		list := func(tools []string) *toolset.List {
+			return testbed.Must(toolset.Parse([]byte(testbed.ToolList(tools))))
+		}
+		if got, want := testbed.Must(wholeChange(changed)).Changes, testbed.Must(toolset.Compare(list(before), list(after))).Changes; len(got) < count || !reflect.DeepEqual(got, want) {
+			t.Errorf("%d changes are shown, of %d", len(got), len(want))
+		}
+		if _, err := wholeChange(unchanged); err == nil {
+			t.Error("a run that saw no change has one")
+		}
+	})
 }

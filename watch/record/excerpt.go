@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// maxEventValue bounds each side of a change, since a page reads many events. Both lists stay in the archive.
+	// maxEventValue bounds each side of a change, since a page reads many events. WholeChange gives all of it.
 	maxEventValue = 16 << 10
 	// An excerpt is short enough to stay within that bound however JSON escapes it.
 	excerptLength = maxEventValue / 8

@@ -9,7 +9,7 @@ import (
 )
 
 // These bound what one run adds to history: so many changes, of which the weightiest have so many bytes of
-// values in all, and the rest brief excerpts. The run's bundle has the whole list.
+// values in all, and the rest brief excerpts. WholeChange gives all of it.
 const (
 	maxChangeEvents        = 500
 	maxRunValues           = 96 << 10

@@ -1,6 +1,7 @@
 package term
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mcplookout/lookout/internal/text"
@@ -16,6 +17,9 @@ func (p *Printer) History(h *report.History) {
 			p.Line(2, Plain.Of(extent))
 		}
 		p.Events(2, group.Events)
+		if i := slices.IndexFunc(group.Events, report.Event.IsAbridged); i >= 0 {
+			p.Line(2, Faint.Of("Not all of this change is shown: add --run-id "+group.Events[i].RunID))
+		}
 	}
 	if h.NextCursor != nil {
 		p.Gap()
