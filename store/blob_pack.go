@@ -75,7 +75,7 @@ func (s Runs) packBodies(ctx context.Context, p *pendingRun, allowance func(need
 		}
 		if !stored {
 			b = k.pack(ctx, content, isList, digest == p.State.Tools.Digest)
-			cost = int64(len(b.packed))
+			cost = int64(len(b.packed)) + blobRowBytes
 		} else if digest == p.State.Tools.Digest && digest != k.list {
 			k.list, k.loaded = digest, nil
 		}
@@ -98,8 +98,8 @@ func (c *Commit) lists() (digests []string) {
 // find looks for a stored blob. Its cost is nothing if the endpoint has paid for it before.
 func (k *packer) find(ctx context.Context, digest string) (b blob, cost int64, stored bool) {
 	copy(b.digest[:], digestBytes(digest))
-	costs, err := list(ctx, k.q, column[int64], `SELECT CASE WHEN u.term > 0 THEN 0 ELSE length(b.data) END FROM blobs b
-		LEFT JOIN blob_uses u ON u.endpoint_id = $1 AND u.blob_id = b.id WHERE b.digest = $2`, k.endpointID, b.digest[:])
+	costs, err := list(ctx, k.q, column[int64], `SELECT CASE WHEN u.term > 0 THEN 0 ELSE length(b.data) + $3 END FROM blobs b
+		LEFT JOIN blob_uses u ON u.endpoint_id = $1 AND u.blob_id = b.id WHERE b.digest = $2`, k.endpointID, b.digest[:], blobRowBytes)
 	if k.err = cmp.Or(k.err, err); len(costs) == 0 {
 		return b, 0, false
 	}

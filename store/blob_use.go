@@ -61,8 +61,7 @@ func (t *tx) putRunBlobs(ctx context.Context, runs []*pendingRun) {
 			t.exec(ctx, `UPDATE retention SET pruned_to = $2 WHERE endpoint_id = $1 AND pruned_to > $2`, e.ID, millis(p.Run.ObservedAt))
 		}
 		if !p.refilledAt.IsZero() {
-			t.exec(ctx, `INSERT INTO retention (endpoint_id, refilled_at) VALUES ($1, $2)
-				ON CONFLICT (endpoint_id) DO UPDATE SET refilled_at = excluded.refilled_at`, e.ID, millis(p.refilledAt))
+			t.putBudget(ctx, e.ID, p.refilledAt)
 		}
 		for _, b := range p.blobs {
 			u := use{blob: b, endpointID: e.ID, at: p.Run.ObservedAt, term: untilPruned}
@@ -181,10 +180,9 @@ func (t *tx) keepApproved(ctx context.Context, b Baseline, byOperator bool) {
 	t.lockBlobs(ctx, false)
 	u := use{endpointID: b.EndpointID, at: b.ApprovedAt, term: forGood}
 	copy(u.digest[:], digestBytes(b.Digest))
-	if temporary, err := isTemporary(ctx, t, b.EndpointID, b.Digest); temporary && !byOperator {
+	temporary, err := isTemporary(ctx, t, b.EndpointID, b.Digest)
+	if t.fail(err); !byOperator && (temporary || !t.spendOnMaintainer(ctx, b.EndpointID, b.ApprovedAt)) {
 		t.fail(ErrOverBudget)
-	} else {
-		t.fail(err)
 	}
 	t.putBlob(ctx, u)
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/mcplookout/lookout/internal/text"
 )
 
 // The storage budget of an endpoint that the operator does not track. It is a token bucket, of which
@@ -21,8 +23,10 @@ const (
 	eventsOverBudget, valueOverBudget = 10, 128
 	// recordOverBudget bounds its compressed payload. Only that of an x402 run, which lists the host's terms, can be larger.
 	recordOverBudget = 8 << 10
-	// eventRowBytes is about what an event takes beside its detail.
-	eventRowBytes = 80
+	// These are about what an event takes beside its detail, and a body beside its data.
+	eventRowBytes, blobRowBytes = 80, 200
+	// maintainerChangeBytes is spent on an approval or a choice, for its rows and what is free of the run that it brings forward.
+	maintainerChangeBytes = 8 << 10
 )
 
 // ErrOverBudget is returned for the approval of a tool list that its endpoint's budget has no room for.
@@ -44,16 +48,43 @@ func (b *budget) allows(bytes int64) bool {
 	return bytes-freeBytes <= *b.left
 }
 
+func budgetLeft(ctx context.Context, q querier, endpointID int64, now time.Time) (int64, error) {
+	refilledAt, err := optional(one(ctx, q, column[int64], `SELECT refilled_at FROM retention WHERE endpoint_id = $1`, endpointID))
+	return budgetBytes - budgetBytes*min(max(refilledAt-now.UnixMilli(), 0), budgetRefill.Milliseconds())/budgetRefill.Milliseconds(), err
+}
+
+// refillTime is when a budget with so much left is whole again.
+func refillTime(left int64, now time.Time) time.Time {
+	return now.Add(time.Duration((budgetBytes-max(left, 0))*budgetRefill.Milliseconds()/budgetBytes) * time.Millisecond)
+}
+
+func (t *tx) putBudget(ctx context.Context, endpointID int64, refilledAt time.Time) {
+	t.exec(ctx, `INSERT INTO retention (endpoint_id, refilled_at) VALUES ($1, $2)
+		ON CONFLICT (endpoint_id) DO UPDATE SET refilled_at = excluded.refilled_at`, endpointID, millis(refilledAt))
+}
+
+// spendOnMaintainer reports whether an endpoint's budget had room for a change by its maintainer.
+func (t *tx) spendOnMaintainer(ctx context.Context, endpointID int64, now time.Time) bool {
+	if txOne(ctx, t, column[bool], `SELECT trusted FROM endpoints WHERE id = $1`, endpointID) {
+		return true
+	}
+	left, err := budgetLeft(ctx, t, endpointID, now)
+	if t.fail(err); left < maintainerChangeBytes {
+		return false
+	}
+	t.putBudget(ctx, endpointID, refillTime(left-maintainerChangeBytes, now))
+	return true
+}
+
 // packBlobs compresses what a run brings, and takes from it what its endpoint's budget has no room for.
 func (s Runs) packBlobs(ctx context.Context, p *pendingRun) error {
 	e, now := p.lease.Endpoint, p.Run.ObservedAt
 	var allowed budget
 	var readErr error
 	if !e.Trusted {
-		allowed.read = func() int64 {
-			var refilledAt int64
-			refilledAt, readErr = optional(one(ctx, s.reader, column[int64], `SELECT refilled_at FROM retention WHERE endpoint_id = $1`, e.ID))
-			return budgetBytes - budgetBytes*min(max(refilledAt-now.UnixMilli(), 0), budgetRefill.Milliseconds())/budgetRefill.Milliseconds()
+		allowed.read = func() (left int64) {
+			left, readErr = budgetLeft(ctx, s.reader, e.ID, now)
+			return left
 		}
 	}
 	own := p.ownBytes()
@@ -70,8 +101,7 @@ func (s Runs) packBlobs(ctx context.Context, p *pendingRun) error {
 		p.blobs = append(p.blobs, *p.record.newBase)
 	}
 	if spent := own + bodies - freeBytes; spent > 0 && allowed.left != nil {
-		missing := min(budgetBytes-*allowed.left+spent, budgetBytes)
-		p.refilledAt = now.Add(time.Duration(missing*budgetRefill.Milliseconds()/budgetBytes) * time.Millisecond)
+		p.refilledAt = refillTime(*allowed.left-spent, now)
 	}
 	if p.Summary != nil {
 		p.Summary.OverBudget = p.Run.Dropped != ""
@@ -115,7 +145,8 @@ func (p *pendingRun) dropEvidence() {
 	p.state.bodiesKey = []byte{} // the next run must store its bodies, even if they are the same
 }
 
-// abridge keeps the order of events. One of each kind stays, which is all that a score reads.
+// abridge keeps the order of events. One of each kind stays, which is all that a score reads. The weightiest
+// share freeBytes of the server's text, and the rest have none.
 func abridge(events []Event) (kept []Event) {
 	ranked := slices.Clone(events)
 	for i := range ranked {
@@ -123,18 +154,18 @@ func abridge(events []Event) (kept []Event) {
 	}
 	SortByWeight(ranked)
 	stays, kinds := make([]bool, len(events)), map[string]bool{}
+	events, spare := slices.Clone(events), freeBytes
 	for rank, event := range ranked {
 		stays[event.ID] = event.Kind != EventChangesOmitted && (rank < eventsOverBudget || !kinds[event.Kind])
-		kinds[event.Kind] = true
+		if kinds[event.Kind] = true; stays[event.ID] {
+			spare -= events[event.ID].Detail.shorten(spare)
+		}
 	}
 	var omitted *Event
 	for i, event := range events {
 		if !stays[i] {
 			omitted = &events[i]
 			continue
-		}
-		if len(event.Detail.Before) > valueOverBudget || len(event.Detail.After) > valueOverBudget {
-			event.Detail.Before, event.Detail.After = nil, nil
 		}
 		kept = append(kept, event)
 	}
@@ -147,6 +178,19 @@ func abridge(events []Event) (kept []Event) {
 			Detail: EventDetail{Summary: count + " more changes in this run are not listed, since the endpoint is past its storage budget"}})
 	}
 	return kept
+}
+
+// shorten leaves a detail at most so many bytes of untrusted text, and returns how many it has.
+func (d *EventDetail) shorten(most int) int {
+	d.Summary = text.Line(d.Summary, 2*valueOverBudget) // that of a price lists the host's amounts
+	size := func() int { return len(d.Tool) + len(d.Path) + len(d.Before) + len(d.After) }
+	if size() > most || max(len(d.Before), len(d.After)) > valueOverBudget {
+		d.Before, d.After = nil, nil
+	}
+	if size() > most {
+		d.Tool, d.Path = "", ""
+	}
+	return size()
 }
 
 // dropReplacedLists follows a run that was over budget. The lists of the run before stay, for a reader who has just read that state.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -97,7 +98,12 @@ func (t *tx) choose(ctx context.Context, e Endpoint, choices Choices, now time.T
 		// Without a due time it is probed at once, if at all, so that a shorter interval does not find it stale.
 		t.exec(ctx, `UPDATE endpoints SET interval_ms = $2, opted_out_at = $3, due_at = NULL WHERE id = $1`,
 			e.ID, nullable(e.Interval.Milliseconds()), millis(e.OptedOutAt))
-		t.refreshEndpoint(ctx, e.ID, now)
+		due := now
+		// Past its budget, it has no more runs than the shortest interval gives.
+		if next := cmp.Or(e.State.FaultAt, e.State.ObservedAt).Add(time.Hour); next.After(now) && !e.OptedOut && !t.spendOnMaintainer(ctx, e.ID, now) {
+			due = next
+		}
+		t.refreshEndpoint(ctx, e.ID, due)
 	}
 	t.announce(ctx, e.ID, events...)
 }
