@@ -26,8 +26,7 @@ func (s Retention) Forget(ctx context.Context, plan *Erasure, sign func(leaves i
 	err = s.write(ctx, func(t *tx) {
 		t.lockBlobs(ctx, true)
 		for _, e := range plan.Endpoints {
-			// A run that is under way loses its lease, and so is never stored.
-			t.exec(ctx, `UPDATE hosts SET turn = NULL WHERE id = $1`, e.HostID)
+			t.revokeLease(ctx, e)
 			t.ids(ctx, `SELECT id FROM endpoints WHERE id = $1`+t.forUpdate(), e.ID)
 		}
 		for _, l := range plan.Listings {

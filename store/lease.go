@@ -21,15 +21,23 @@ type Lease struct {
 	base []byte
 }
 
+// tokenEndpoint masks the bits of a token that are its endpoint's id. The rest are random.
+const tokenEndpoint = 1<<24 - 1
+
+// revokeLease locks an endpoint's host, and keeps a run of that endpoint which is under way from being stored.
+// A run of another endpoint of the host goes on.
+func (t *tx) revokeLease(ctx context.Context, e Endpoint) {
+	t.exec(ctx, `UPDATE hosts SET turn = CASE WHEN turn & $2 <> $3 THEN turn END WHERE id = $1`, e.HostID, int64(tokenEndpoint), e.ID&tokenEndpoint)
+}
+
 const selectLeases = `SELECT ` + endpointColumns + `, b.data,
 	NOT EXISTS (SELECT 1 FROM endpoints o WHERE o.host_id = e.host_id AND o.opted_out_at IS NOT NULL) FROM endpoints e
 	LEFT JOIN states s ON s.endpoint_id = e.id LEFT JOIN blobs b ON b.id = s.base_id`
 
 func scanLease(row scanner) (lease Lease, err error) {
-	lease.token = rand.Int64()
 	var noOptOuts bool
 	lease.Endpoint, err = scanEndpoint(followedBy(row, &lease.base, &noOptOuts))
-	lease.Endpoint.NoOptOuts = noOptOuts
+	lease.Endpoint.NoOptOuts, lease.token = noOptOuts, rand.Int64()&^tokenEndpoint|lease.Endpoint.ID&tokenEndpoint
 	return lease, err
 }
 

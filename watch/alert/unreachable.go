@@ -2,6 +2,7 @@ package alert
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/mcplookout/lookout/internal/text"
@@ -23,6 +24,9 @@ func (w *Webhook) composeUnreachable(ctx context.Context, alert store.Alert, d d
 	var refs []string
 	for _, id := range alert.Unreachable {
 		e, err := w.store.Endpoints.ByID(ctx, id)
+		if errors.Is(err, store.ErrNotFound) {
+			continue // it was forgotten while the outage lasted
+		}
 		if err != nil {
 			return nil, err
 		}
