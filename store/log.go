@@ -63,8 +63,18 @@ func (s Log) Sequence(ctx context.Context, sign func(tlog.Tree) ([]byte, error))
 		if err != nil {
 			return fmt.Errorf("appending to the log: %w", err)
 		}
+		s.vacuumQueue(ctx, appended)
 	}
 	return nil
+}
+
+// vacuumQueue lets PostgreSQL use the queue's pages again after each batch. Until autovacuum came, every
+// run would leave a dead row there, for each reading of the queue to pass over.
+func (s Log) vacuumQueue(ctx context.Context, dequeued int) {
+	if s.postgres && s.deadInQueue.Add(int64(dequeued)) >= sequenceBatch {
+		s.deadInQueue.Store(0)
+		_, _ = s.writer.db.ExecContext(ctx, `VACUUM (SKIP_LOCKED, TRUNCATE FALSE) log_queue`) // autovacuum does it otherwise
+	}
 }
 
 type queuedLeaf struct {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 )
@@ -137,7 +138,8 @@ type database struct {
 	options        Options
 	files          map[string]fs.FileInfo // those of SQLite, by path
 	commits        commitGroup
-	settings       sync.Map // name to recentSetting
+	deadInQueue    atomic.Int64 // the rows that this process has left in log_queue
+	settings       sync.Map     // name to recentSetting
 	shortlists     *lru.Cache[shortlistKey, []candidate]
 }
 
