@@ -143,7 +143,15 @@ func TestKillsDuringSweepsAndRemovalsLoseNothing(t *testing.T) {
 }
 
 func TestServeKeepsOnlyWhatItIsToldToAndForgetsWhileItServes(t *testing.T) {
-	r := newRig(t)
+	t.Run("sqlite", func(t *testing.T) { keepAndForget(t, newRig(t)) })
+	t.Run("postgres", func(t *testing.T) {
+		r := newRig(t)
+		r.DB = testbed.Postgres(t)
+		keepAndForget(t, r)
+	})
+}
+
+func keepAndForget(t *testing.T, r *rig) {
 	r.track()
 	server := r.Serve(append(sweepFlags(), "--keep", "1s")...)
 	awaitLog(server, `"pruned"`)
@@ -168,6 +176,9 @@ func TestServeKeepsOnlyWhatItIsToldToAndForgetsWhileItServes(t *testing.T) {
 		if status, body := get(server.URL + path); status != want || !strings.Contains(body, "pruned") || strings.Contains(body, "damaged") {
 			t.Errorf("%s gives %d: %.300s", path, status, body)
 		}
+	}
+	if strings.Contains(server.Output(), "a periodic job failed") {
+		t.Error("a prune failed")
 	}
 	r.finish(server, logged)
 }
