@@ -70,7 +70,7 @@ func (f *probeProducer) freeSlots() int {
 	if f.held.Load() > 0 || f.leases.lapsing() {
 		return 0
 	}
-	workers := f.Workers
+	workers := f.pulse.affordable(f.Workers)
 	if f.Busy != nil && f.Busy() {
 		workers = (workers + 3) / 4
 	}

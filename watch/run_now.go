@@ -91,7 +91,7 @@ func (r *runner) runHost(ctx context.Context, endpoints []int64) error {
 // awaitLease waits for a slot and for the endpoint's host. The slot comes with the lease.
 func (r *runner) awaitLease(ctx context.Context, id int64, mention func(wait time.Duration)) (store.Lease, error) {
 	for waited := time.Duration(0); r.slots.await(ctx); waited += leasePoll {
-		if r.held.Load() > 0 {
+		if r.held.Load() > 0 || r.slots.inUse() > r.pulse.affordable(r.Workers) {
 			r.slots.release(1)
 			pause(ctx, time.Second)
 			continue

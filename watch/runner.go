@@ -91,13 +91,16 @@ func (r *runner) probeAndCommit(ctx context.Context, lease store.Lease, reserved
 
 // observe makes a run, and disowns it if its trouble may be of our making.
 func (r *runner) observe(ctx context.Context, e store.Endpoint, reserved *slot) (made *record.Run, lasted time.Duration, err error) {
-	clockJump := r.pulse.lastClockJump()
+	clockJump, lost, asked := r.pulse.lastClockJump(), r.pulse.timeLost(), time.Now()
 	made, began, err := r.probe(ctx, e, reserved)
 	if err != nil {
 		return nil, 0, err
 	}
 	if lasted = time.Since(began); r.pulse.lastClockJump().After(clockJump) {
 		return made, lasted, errClockJumped
+	}
+	if lasted > longSilence && r.pulse.timeLost()-lost > time.Since(asked)*2/3 {
+		return made, lasted, errOverloaded
 	}
 	var self bool
 	if e.Trusted && !made.Run.Outcome.Answered() {
@@ -158,7 +161,7 @@ func (r *runner) commit(ctx context.Context, lease store.Lease, made *record.Run
 // any other it waits, or it would fail again at once. If this fails too, the lease runs out.
 func (r *runner) handBack(ctx context.Context, lease store.Lease, made *record.Run, cause error) {
 	now := r.Now()
-	passing := ctx.Err() != nil || errors.Is(cause, errClockJumped) || store.Unavailable(cause)
+	passing := ctx.Err() != nil || errors.Is(cause, errClockJumped) || errors.Is(cause, errOverloaded) || store.Unavailable(cause)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBackTimeout)
 	defer cancel()
 	var due time.Time
