@@ -14,6 +14,7 @@ import (
 	"github.com/mcplookout/lookout/internal/limit"
 	"github.com/mcplookout/lookout/internal/testbed"
 	"github.com/mcplookout/lookout/store"
+	"github.com/mcplookout/lookout/toolset"
 )
 
 func TestATokenAndItsSecretAreOfOneClaim(t *testing.T) {
@@ -129,6 +130,16 @@ func TestOnlyTheListThatWasShownIsApproved(t *testing.T) {
 	}
 	if r.report().Baseline.ApprovedBy != "maintainer" || r.history() != "claimed description_changed baseline_approved" {
 		t.Errorf("%+v, %s", r.report().Baseline, r.history())
+	}
+}
+
+func TestPromptsAreNotApprovedByTheSurfaceFingerprint(t *testing.T) {
+	list := testbed.Must(toolset.Parse([]byte(`{"instructions":null,"tools":[],"prompts":[{"name":"p"}],"resourceTemplates":[]}`)))
+	latest, reviewed := &ToolList{List: list, Digest: "sha256:saved"}, Reviewed{SurfaceFingerprint: list.Fingerprints().Surface.Digest}
+	newRig(t).refused(BadInput, "prompts_fingerprint")(nil, reviewed.check(latest))
+	reviewed.PromptsFingerprint = list.Fingerprints().Prompts.Digest
+	if err := reviewed.check(latest); err != nil {
+		t.Error(err)
 	}
 }
 
