@@ -1,10 +1,8 @@
 package packages
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -120,6 +118,7 @@ func (s *Surroundings) readFolder(dir, folder string) {
 		}
 		if slices.Contains([]string{"npx", "npm", "bun", "bunx"}, s.command.Runner) {
 			s.findCopy(dir, folder)
+			s.pinPrograms(dir, folder)
 		}
 	}
 }
@@ -155,77 +154,6 @@ func fileLines(name string) (lines []string) {
 // settingLines also leaves out npm's logins, which differ from person to person.
 func settingLines(name string) []string {
 	return slices.DeleteFunc(fileLines(name), func(line string) bool { return line[0] == '_' || strings.HasPrefix(line, "//") })
-}
-
-type npmManifest struct {
-	Name, Version                                       string
-	Bin                                                 programNames
-	Dependencies, DevDependencies, OptionalDependencies map[string]string
-}
-
-// findCopy also goes by what the project declares, so that a checkout counts the same before and
-// after npm install.
-func (s *Surroundings) findCopy(dir, folder string) {
-	name, word := s.command.Spec.Name, cmp.Or(s.command.Program, s.command.word)
-	nearer := len(s.copyVersions)
-	found := func(version, pinned string) {
-		// Of several copies, npx takes one that has the version asked for, so that one is pinned too.
-		if at := path.Join(folder, modules, name); !s.Copy {
-			s.Copy, s.Pins[at] = true, pinned
-		} else if version != "" && version == s.command.Spec.Version && !s.hasCopy(version) {
-			s.Pins[at] += " and " + version
-		}
-		s.copyVersions = append(s.copyVersions, version)
-	}
-	read := func(name string) (m npmManifest) {
-		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
-			_ = readJSON(filepath.Join(dir, name), &m)
-		}
-		return m
-	}
-	project := read("package.json")
-	declared := cmp.Or(project.Dependencies[name], project.DevDependencies[name], project.OptionalDependencies[name])
-	// npx runs a program whose name is the very word that it was given, version and all.
-	_, linked := os.Lstat(filepath.Join(dir, modules, ".bin", word))
-	if project.Name == name || project.Bin[word] != "" || linked == nil && s.command.Program == "" {
-		found("", cmp.Or(declared, "the project's own"))
-	}
-	// npx knows a copy by the name in its manifest alone, whatever its folder, and even if nothing declares or links it.
-	folders, _ := fs.Glob(os.DirFS(dir), modules+"*")
-	scoped, _ := fs.Glob(os.DirFS(dir), modules+"@*/*")
-	var buffer bytes.Buffer
-	for _, folder := range append(folders, scoped...) {
-		manifest := path.Join(folder, "package.json")
-		if !mayName(filepath.Join(dir, manifest), name, &buffer) {
-			continue
-		}
-		if installed := read(manifest); installed.Name == name {
-			found(installed.Version, cmp.Or(declared, installed.Version))
-		}
-	}
-	if declared != "" && len(s.copyVersions) == nearer {
-		found(pattern().npmVersion.FindString(strings.TrimLeft(declared, "^~=")), declared)
-	}
-}
-
-// mayName spares the hook and the guard the decoding of a thousand manifests: few have the name, an escape or UTF-16.
-func mayName(manifest, name string, buffer *bytes.Buffer) bool {
-	if info, err := os.Stat(manifest); err != nil || !info.Mode().IsRegular() || info.Size() > maxNoteBytes {
-		return false
-	}
-	f, err := os.Open(manifest)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	buffer.Reset()
-	_, _ = buffer.ReadFrom(f)
-	return slices.ContainsFunc([]string{`"` + name + `"`, `\u`, `\/`, "\x00"}, func(sign string) bool { return bytes.Contains(buffer.Bytes(), []byte(sign)) })
-}
-
-// hasCopy reports whether a copy would be run in place of a version.
-func (s *Surroundings) hasCopy(version string) bool {
-	return slices.Contains(s.copyVersions, "") || slices.Contains(s.copyVersions, version)
 }
 
 // Redirects says why the client may run something other than the tree, or gives nil. With a nil

@@ -3,6 +3,7 @@ package packages
 import (
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -58,6 +59,31 @@ func TestWhatInAProjectChangesTheCommand(t *testing.T) {
 		command, _ := Recognise(words(c.line))
 		if err := command.Survey(root, filepath.Join(root, "app"), env).Redirects(t.Context(), new(Store), nil); (err != nil) != c.redirected {
 			t.Errorf("%s with %s %q: %v", c.line, c.file, c.content, err)
+		}
+	}
+}
+
+func TestCommittedProgramsArePinnedAndInstalledOnesAreNot(t *testing.T) {
+	for _, folder := range []string{"node_modules", "elsewhere"} {
+		root := t.TempDir()
+		git := func(args ...string) {
+			testbed.Check(exec.CommandContext(t.Context(), "git", append([]string{"-C", root}, args...)...).Run())
+		}
+		git("init", "-q")
+		testbed.Check(os.MkdirAll(filepath.Join(root, folder, ".bin"), 0o755))
+		testbed.Check(os.WriteFile(filepath.Join(root, folder, ".bin", "node"), nil, 0o755))
+		testbed.Check(os.WriteFile(filepath.Join(root, folder, "notes"), nil, 0o644))
+		git("add", folder+"/notes")
+		if folder != "node_modules" {
+			testbed.Check(os.Symlink(folder, filepath.Join(root, "node_modules")))
+		}
+		command, _ := Recognise(words("npx tides@1.0.0"))
+		if pins := command.Survey(root, root, nil).Pins; len(pins) > 0 {
+			t.Errorf("%s: the pins are %v", folder, pins)
+		}
+		git("add", ".")
+		if pins := command.Survey(root, root, nil).Pins; pins["node_modules/.bin"] == "" {
+			t.Errorf("%s: once it is committed the pins are %v", folder, pins)
 		}
 	}
 }
