@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/mcplookout/lookout/internal/testbed"
 )
 
@@ -83,14 +85,32 @@ func BenchmarkCall(b *testing.B) {
 	connect(b, guarded()).close() // The first start fills the caches.
 	guard := connect(b, guarded())
 	medians(b, map[string]func() time.Duration{"direct": calling(connect(b, direct())), "guarded": calling(guard)})
-	status := string(testbed.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", guard.cmd.Process.Pid))))
-	// What is not private is pages of the binary, which all guards share.
-	for field, unit := range map[string]string{"VmHWM:": "peak-MiB", "VmRSS:": "resident-MiB", "RssAnon:": "private-MiB"} {
-		_, value, _ := strings.Cut(status, field)
-		var kib float64
-		testbed.Must(fmt.Sscan(value, &kib))
-		b.ReportMetric(kib/1024, unit)
+	// Of a cached binary the kernel maps up to a megabyte around each page that is used, which takes no more memory.
+	b.ReportMetric(mebibytes(guard, "VmHWM:"), "mapped-MiB")
+	b.ReportMetric(mebibytes(guard, "RssAnon:"), "private-MiB")
+	first := guarded()
+	first.Path = uncachedCopy(b, first.Path)
+	alone := connect(b, first)
+	for range b.N {
+		calling(alone)()
 	}
+	b.ReportMetric(mebibytes(alone, "VmHWM:"), "peak-MiB")
+}
+
+func mebibytes(p *peer, field string) (size float64) {
+	_, value, _ := strings.Cut(string(testbed.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid)))), field)
+	testbed.Must(fmt.Sscan(value, &size))
+	return size / 1024
+}
+
+// uncachedCopy is a program of which nothing is in memory yet, so that all its pages count as added.
+func uncachedCopy(b *testing.B, program string) string {
+	f := testbed.Must(os.OpenFile(filepath.Join(b.TempDir(), "lookout"), os.O_CREATE|os.O_WRONLY, 0o755))
+	defer f.Close()
+	testbed.Must(f.Write(testbed.Must(os.ReadFile(program))))
+	testbed.Check(f.Sync())
+	testbed.Check(unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED))
+	return f.Name()
 }
 
 func hooking(b *testing.B, p *project) func() time.Duration {
