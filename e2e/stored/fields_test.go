@@ -22,8 +22,8 @@ var update = flag.Bool("update", false, "add today's stored JSON fields to "+fie
 
 const fieldsFile = "fields.golden"
 
-// storing names the folders whose types are written to the archive, a lock, a key ring or a state file.
-var storing = []string{"attest", "client", "keys", "probe", "score", "store", "watch"}
+// storing names the folders whose types are written to the archive, a lock, a key ring, a login or a state file.
+var storing = []string{"access", "attest", "client", "keys", "probe", "score", "store", "watch"}
 
 // A fixture holds only the fields that its story happened to fill. This covers the others: one that
 // is no longer decoded would be lost without an error.

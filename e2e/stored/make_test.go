@@ -8,9 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"testing"
 	"time"
 
@@ -23,8 +21,10 @@ var keep = flag.String("keep", "", "keep the new fixture under this name in test
 func TestThisBuildsFixture(t *testing.T) {
 	testbed.Slow(t)
 	dir := t.TempDir()
-	made := t.Run("make", func(t *testing.T) { makeFixture(t, dir) })
-	if !made || !t.Run("open", func(t *testing.T) { openFixture(t, dir) }) || *keep == "" {
+	company := filepath.Join(dir, "company")
+	if !t.Run("make", func(t *testing.T) { makeFixture(t, fixture(dir)) }) || !t.Run("open", func(t *testing.T) { openFixture(t, dir) }) ||
+		!t.Run("make company", func(t *testing.T) { makeCompany(t, fixture(company)) }) || !t.Run("open company", func(t *testing.T) { openCompany(t, company) }) ||
+		*keep == "" {
 		return
 	}
 	kept := filepath.Join("testdata", *keep)
@@ -34,13 +34,9 @@ func TestThisBuildsFixture(t *testing.T) {
 	testbed.Check(os.CopyFS(kept, os.DirFS(dir)))
 }
 
-// makeFixture uses the binary as an operator, a maintainer, a sceptic and a team would, and leaves their files in dir.
-func makeFixture(t *testing.T, dir string) {
-	in := func(name string) string { return filepath.Join(dir, filepath.FromSlash(name)) }
-	save := func(name string, content []byte) {
-		testbed.Check(os.MkdirAll(filepath.Dir(in(name)), 0o755))
-		testbed.Check(os.WriteFile(in(name), content, 0o644))
-	}
+// makeFixture uses the binary as an operator, a maintainer, a sceptic and a team would, and leaves their files in s.
+func makeFixture(t *testing.T, s fixture) {
+	in, save := s.path, s.save
 	w, lookout := newWorld(t), harness.New(t)
 	operate(t, w, lookout)
 
@@ -51,34 +47,24 @@ func makeFixture(t *testing.T, dir string) {
 	memory := filepath.Join(t.TempDir(), "monitor.json")
 	lookout.Run("monitor", ownURL, "--state", memory)
 	save("monitor.json", testbed.Must(os.ReadFile(memory)))
-	save("answers.json", testbed.Must(json.MarshalIndent(askAll(secret), "", " ")))
+	s.saveAnswers(allPaths(), secret)
 	save("claim-secret.txt", []byte(secret))
 	server.Terminate()
 
-	save("keys.json", []byte(lookout.Run("keys")))
 	save("envelope.json", []byte(lookout.Run("attestation", "acme/tides", "--json")))
 	lookout.Run("attestation", "acme/tides", "--bundle", in("mcp.bundle.json"))
 	lookout.Run("attestation", "org.example/notes", "--bundle", in("canonical.bundle.json"))
 	lookout.Run("attestation", "acme/vault", "--bundle", in("gated.bundle.json"))
 	lookout.Run("attestation", "acme/weather", "--bundle", in("x402.bundle.json"))
 	lookout.Run("check", tidesURL, "--save", in("tools.json"))
-	save("fsck.json", []byte(lookout.Run("fsck", "--json")))
 
 	save("project/.mcp.json", fmt.Appendf(nil, `{"mcpServers":{"tides":{"type":"http","url":%q},"notes":{"type":"http","url":%q},`+
 		`"vault":{"type":"http","url":%q},"local":{"command":"notes-server","args":["--stdio"]}}}`+"\n", tidesURL, notesURL, vaultURL))
 	lookout.Exits(2, "lock", in("project")) // Two of its servers are not read.
 	for _, args := range [][]string{{"lock", "--x402", weatherURL}, {"lock", "notes", "--except", "description_changed", "--tool", "add_note", "--reason", "It holds the date."}} {
-		cmd := lookout.Command(args...)
-		cmd.Dir = in("project")
-		output(t, cmd)
+		s.inProject(t, lookout, 0, "", args...)
 	}
-
-	lookout.Run("backup", in("backup.tar.gz"))
-	database := testbed.Postgres(t)
-	lookout.Run("copy", "--to", database)
-	dump := output(t, exec.Command("pg_dump", "--no-owner", "--no-privileges", "--inserts", database))
-	// Without psql's own commands, any client can load the dump.
-	save("postgres.sql", regexp.MustCompile(`(?m)^(--.*|\\(un)?restrict .*|)\n`).ReplaceAll(dump, nil))
+	s.saveArchive(t, lookout)
 }
 
 // operate gives the archive listings of each source, baselines, changes, an outage and a correction.
@@ -142,8 +128,8 @@ func claimNotes(w world) string {
 	return secret
 }
 
-// askAll returns the observatory's answers about all that it holds, by path.
-func askAll(secret string) map[string]json.RawMessage {
+// allPaths ask the observatory about all that it holds.
+func allPaths() []string {
 	paths := []string{
 		"/api/v1/claims?target=" + url.QueryEscape(notesURL), "/api/v1/score?target=acme/tides",
 		"/api/v1/search?query=lighthouses", "/api/v1/search?query=forecasts", "/api/v1/report?target=org.example/almanac",
@@ -152,9 +138,5 @@ func askAll(secret string) map[string]json.RawMessage {
 	for _, ref := range []string{"acme/tides", "acme/vault", "acme/weather", "org.example/notes"} {
 		paths = append(paths, "/api/v1/report?target="+ref, "/api/v1/history?limit=50&target="+ref, "/api/v1/attestation?target="+ref)
 	}
-	answers := map[string]json.RawMessage{}
-	for _, path := range paths {
-		answers[path] = call("GET", path, secret, "")
-	}
-	return answers
+	return paths
 }

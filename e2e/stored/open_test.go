@@ -3,7 +3,6 @@ package stored
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -17,55 +16,28 @@ import (
 
 func TestReleasedFixturesOpen(t *testing.T) {
 	for _, release := range testbed.Must(os.ReadDir("testdata")) {
-		t.Run(release.Name(), func(t *testing.T) { openFixture(t, filepath.Join("testdata", release.Name())) })
+		dir := filepath.Join("testdata", release.Name())
+		t.Run(release.Name(), func(t *testing.T) { openFixture(t, dir) })
+		if release.Name() != "v0.1.0" {
+			t.Run(release.Name()+" company", func(t *testing.T) { openCompany(t, filepath.Join(dir, "company")) })
+		}
 	}
-}
-
-// fixture is a copy of a release's files that a test may change.
-type fixture string
-
-func copyOf(t *testing.T, dir string) fixture {
-	copied := t.TempDir()
-	testbed.Check(os.CopyFS(copied, os.DirFS(dir)))
-	return fixture(copied)
-}
-
-func (s fixture) path(name string) string { return filepath.Join(string(s), name) }
-func (s fixture) read(name string) []byte { return testbed.Must(os.ReadFile(s.path(name))) }
-
-// unpack makes the data folder as the release left it, without this build's help.
-func (s fixture) unpack(t *testing.T, into string, members ...string) {
-	testbed.Check(os.MkdirAll(into, 0o700))
-	output(t, exec.Command("tar", append([]string{"-xzf", s.path("backup.tar.gz"), "-C", into}, members...)...))
 }
 
 func openFixture(t *testing.T, dir string) {
 	w := newWorld(t)
-	t.Run("evidence", func(t *testing.T) { verifyEvidence(t, copyOf(t, dir)) })
-	t.Run("sqlite", func(t *testing.T) {
-		s, lookout := copyOf(t, dir), harness.New(t)
-		s.unpack(t, lookout.Data)
-		openArchive(t, s, lookout)
+	t.Run("evidence", func(t *testing.T) {
+		s := copyOf(t, dir)
+		harness.New(t).Run("verify", "--keys", s.path("keys.json"), "--envelope", s.path("envelope.json"))
+		verifyBundles(t, s, "mcp", "canonical", "gated", "x402")
 	})
-	t.Run("backup", func(t *testing.T) {
-		s, lookout := copyOf(t, dir), harness.New(t)
-		lookout.Run("restore", s.path("backup.tar.gz"))
-		requireWhole(t, s, lookout)
-	})
-	t.Run("postgres", func(t *testing.T) {
-		s, lookout := copyOf(t, dir), harness.New(t)
-		s.unpack(t, lookout.Data, "keys")
-		lookout.DB = testbed.Postgres(t)
-		output(t, exec.Command("psql", "--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", "--file", s.path("postgres.sql"), lookout.DB))
-		openArchive(t, s, lookout)
-	})
+	inEachDatabase(t, dir, func(t *testing.T, _ fixture) *harness.Lookout { return harness.New(t) }, openArchive)
 	t.Run("project", func(t *testing.T) { auditProject(t, w, copyOf(t, dir)) })
 }
 
-func verifyEvidence(t *testing.T, s fixture) {
+func verifyBundles(t *testing.T, s fixture, kinds ...string) {
 	lookout := harness.New(t)
-	lookout.Run("verify", "--keys", s.path("keys.json"), "--envelope", s.path("envelope.json"))
-	for _, kind := range []string{"mcp", "canonical", "gated", "x402"} {
+	for _, kind := range kinds {
 		var result replay.Result
 		printed, _ := lookout.Command("verify", "--json", "--keys", s.path("keys.json"), "--bundle", s.path(kind+".bundle.json")).Output()
 		testbed.Check(json.Unmarshal(printed, &result))
@@ -86,14 +58,9 @@ func verifyEvidence(t *testing.T, s fixture) {
 
 // openArchive demands that an archive holds all that it did, and that it can be carried on.
 func openArchive(t *testing.T, s fixture, lookout *harness.Lookout) {
-	requireWhole(t, s, lookout)
 	serve(t, lookout)
-	var answers map[string]json.RawMessage
-	testbed.Check(json.Unmarshal(s.read("answers.json"), &answers))
-	ask := func(path string) []byte { return call("GET", path, string(s.read("claim-secret.txt")), "") }
-	for path, then := range answers {
-		requireKept(t, path, then, ask(path))
-	}
+	secret := string(s.read("claim-secret.txt"))
+	s.requireAnswers(t, "", secret)
 
 	for ref, want := range map[string]string{"acme/tides": "serving", "acme/vault": "needs_login", "acme/weather": "serving"} {
 		var report struct{ Availability string }
@@ -101,7 +68,7 @@ func openArchive(t *testing.T, s fixture, lookout *harness.Lookout) {
 			t.Errorf("%s is %q, want %s", ref, report.Availability, want)
 		}
 	}
-	if page := string(ask("/servers/acme/tides")); !strings.Contains(page, "serving, 2. silent, 1.") {
+	if page := string(call("GET", "/servers/acme/tides", secret, "")); !strings.Contains(page, "serving, 2. silent, 1.") {
 		t.Errorf("the uptime strip does not tell the old runs apart:\n%s", page)
 	}
 
@@ -109,17 +76,10 @@ func openArchive(t *testing.T, s fixture, lookout *harness.Lookout) {
 	run := []string{"run", "--host-gap", "0s", "--allow-net", loopback}
 	lookout.Exits(0, append(run, "org.example/notes", "acme/vault", "acme/weather")...)
 	lookout.Exits(1, append(run, "acme/tides")...)
-	for path, then := range answers {
-		if strings.HasPrefix(path, "/api/v1/history") {
-			requireKept(t, "after new runs, "+path, then, ask(path))
-		}
-	}
+	s.requireAnswers(t, "/api/v1/history", secret)
 	lookout.Run("attestation", "acme/tides", "--bundle", s.path("new.json"))
 	lookout.Run("verify", "--keys", s.path("keys.json"), "--bundle", s.path("new.json"))
-	var look struct{ Status string }
-	if lookout.JSON(&look, "monitor", ownURL, "--state", s.path("monitor.json")); look.Status != "consistent" {
-		t.Errorf("to the old monitor the log is %q", look.Status)
-	}
+	requireConsistent(t, lookout, "--state", s.path("monitor.json"))
 	lookout.Run("fsck")
 	pruneAndForget(t, s, lookout)
 }
@@ -146,20 +106,19 @@ func pruneAndForget(t *testing.T, s fixture, lookout *harness.Lookout) {
 	lookout.Run("monitor", ownURL, "--state", s.path("monitor.json"))
 }
 
-func requireWhole(t *testing.T, s fixture, lookout *harness.Lookout) {
+func requireConsistent(t *testing.T, lookout *harness.Lookout, flags ...string) {
 	t.Helper()
-	requireKept(t, "fsck", s.read("fsck.json"), []byte(lookout.Run("fsck", "--json")))
+	var found struct{ Status string }
+	if lookout.JSON(&found, "monitor", append([]string{ownURL}, flags...)...); found.Status != "consistent" {
+		t.Errorf("to the old monitor the log is %q", found.Status)
+	}
 }
 
 func auditProject(t *testing.T, w world, s fixture) {
 	lookout := harness.New(t)
 	audit := func(want int, says string) {
 		t.Helper()
-		cmd := lookout.Command("audit")
-		cmd.Dir = s.path("project")
-		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != want || !strings.Contains(string(out), says) {
-			t.Errorf("audit: %v, want status %d and %q:\n%s", cmd.ProcessState, want, says, out)
-		}
+		s.inProject(t, lookout, want, says, "audit")
 	}
 	// The stdio and the gated server were never read, which takes an exception.
 	audit(2, "3 unchanged, 2 not compared")
@@ -178,8 +137,8 @@ func auditProject(t *testing.T, w world, s fixture) {
 }
 
 // serve starts an observatory that answers, and probes nothing.
-func serve(t *testing.T, lookout *harness.Lookout) *harness.Process {
-	server := harness.Start(t, lookout.Command("serve", "--role", "api", "--listen", ownHost, "--allow-requests-to", loopback))
+func serve(t *testing.T, lookout *harness.Lookout, flags ...string) *harness.Process {
+	server := harness.Start(t, lookout.Command(append([]string{"serve", "--role", "api", "--listen", ownHost, "--allow-requests-to", loopback}, flags...)...))
 	server.AwaitOK(ownURL + "/readyz")
 	return server
 }

@@ -1,7 +1,8 @@
 // Package stored opens what each release stored with the binary of today.
 //
 // Each folder of testdata is a fixture: the files that one release left behind, and what it
-// answered about them. A fixture is never edited. Its private keys have signed nothing else.
+// answered about them. A fixture is never edited. Its private keys have signed nothing else, and
+// its tokens open only the tests' servers.
 package stored
 
 import (
@@ -60,12 +61,16 @@ func newWorld(t *testing.T) world {
 	w.notes.SetInstructions("Notes are kept for a year.")
 	w.vault.SetMode(testbed.AuthGated)
 	w.seller.Sell("/weather", testbed.Offer{PayTo: testbed.PayeeB, Amount: "20000"})
-	for address, handler := range map[string]http.Handler{tidesHost: w.tides, notesHost: w.notes, vaultHost: w.vault, sellerHost: w.seller} {
+	listen(t, map[string]http.Handler{tidesHost: w.tides, notesHost: w.notes, vaultHost: w.vault, sellerHost: w.seller})
+	return w
+}
+
+func listen(t *testing.T, handlers map[string]http.Handler) {
+	for address, handler := range handlers {
 		server := &httptest.Server{Listener: testbed.Must(net.Listen("tcp", address)), Config: &http.Server{Handler: handler}}
 		server.Start()
 		t.Cleanup(server.Close)
 	}
-	return w
 }
 
 // call makes a request of the observatory, which must succeed.

@@ -44,7 +44,8 @@ func (r *Registries) PublishNPM(p NPM) {
 		files["package/"+name] = []byte(content)
 	}
 	var tarball bytes.Buffer
-	zipped := gzip.NewWriter(&tarball)
+	// Stored locks have its digest, which must not depend on the compressor.
+	zipped := testbed.Must(gzip.NewWriterLevel(&tarball, gzip.NoCompression))
 	testbed.Must(zipped.Write(tarOf(files, nil)))
 	testbed.Check(zipped.Close())
 	digest, address := sha512.Sum512(tarball.Bytes()), npmTarball(p.Name, p.Version)
