@@ -38,6 +38,11 @@ func orZero[T any](into *T) sql.Scanner { return zeroColumn[T]{into} }
 type zeroColumn[T any] struct{ into *T }
 
 func (c zeroColumn[T]) Scan(value any) error {
+	// Most values are null or of the very type, and sql.Null would allocate for each.
+	if same, is := value.(T); is || value == nil {
+		*c.into = same
+		return nil
+	}
 	var scanned sql.Null[T]
 	err := scanned.Scan(value)
 	*c.into = scanned.V

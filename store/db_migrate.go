@@ -18,7 +18,7 @@ import (
 )
 
 // format is the number of the last migration. Each is one file for each database, run as it stands.
-const format = 9
+const format = 10
 
 //go:embed migrations
 var migrationFiles embed.FS

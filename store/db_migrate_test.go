@@ -34,6 +34,8 @@ func TestMigrationsNeverChange(t *testing.T) {
 		"migrations/sqlite/00008_judgements.sql":     "3d4b0d96c97cdf68",
 		"migrations/postgres/00009_state_pages.sql":  "886c51d10a16dc58",
 		"migrations/sqlite/00009_state_pages.sql":    "237138708945c040",
+		"migrations/postgres/00010_search.sql":       "b8b79a731e13f590",
+		"migrations/sqlite/00010_search.sql":         "d1e283296bc145a6",
 	}
 	found := map[string]string{}
 	for _, database := range []string{"sqlite", "postgres"} {
@@ -88,8 +90,10 @@ func TestBothDatabasesHaveTheSameSchema(t *testing.T) {
 			t.Errorf("the description lacks %q", want)
 		}
 	}
+	// On PostgreSQL an index on a column that every run changes would have each run write all the table's indexes.
+	const onlySQLite = "states index endpoint_id,observed_at"
 	for _, line := range slices.Concat(sqlite, postgres) {
-		if a, b := slices.Contains(sqlite, line), slices.Contains(postgres, line); a != b {
+		if a, b := slices.Contains(sqlite, line), slices.Contains(postgres, line); !a || b == (line == onlySQLite) {
 			t.Errorf("%s: in SQLite %v, in PostgreSQL %v", line, a, b)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"slices"
 	"time"
 )
 
@@ -100,12 +101,21 @@ func (s Endpoints) BriefsOf(ctx context.Context, listings []Listing) (map[int64]
 	for i, l := range listings {
 		ids[i] = l.ID
 	}
-	_, err := list(ctx, s.reader, func(row scanner) (listingID int64, _ error) {
-		e, err := scanEndpoint(followedBy(row, &listingID))
-		named[listingID] = append(named[listingID], e)
-		return listingID, err
-	}, `SELECT `+briefColumns+`NULL, le.listing_id FROM listing_endpoints le JOIN endpoints e ON e.id = le.endpoint_id LEFT JOIN states s ON s.endpoint_id = e.id
-		WHERE le.listing_id IN (SELECT CAST(value AS BIGINT) FROM `+s.idTable()+`) AND le.position IS NOT NULL ORDER BY le.listing_id, le.position`, idList(ids))
+	type link struct {
+		listingID, position int64
+		endpoint            Endpoint
+	}
+	links, err := list(ctx, s.reader, func(row scanner) (l *link, err error) {
+		l = new(link)
+		l.endpoint, err = scanEndpoint(followedBy(row, &l.listingID, &l.position))
+		return l, err
+	}, `SELECT `+briefColumns+`NULL, le.listing_id, le.position FROM `+s.idTable()+` i JOIN listing_endpoints le ON le.listing_id = CAST(i.value AS BIGINT)
+		JOIN endpoints e ON e.id = le.endpoint_id LEFT JOIN states s ON s.endpoint_id = e.id WHERE le.position IS NOT NULL`, idList(ids))
+	// SQLite would copy these wide rows to sort them.
+	slices.SortFunc(links, func(a, b *link) int { return cmp.Compare(a.position, b.position) })
+	for _, l := range links {
+		named[l.listingID] = append(named[l.listingID], l.endpoint)
+	}
 	return named, err
 }
 

@@ -73,8 +73,8 @@ func (p *publicReads) tables(ctx context.Context) (map[string][]string, error) {
 
 var (
 	sqlWord = regexp.MustCompile(`\w+`)
-	// SQLite takes a hint only for a real table, so one for listings moves to where that is read.
-	listingsHint = regexp.MustCompile(` INDEXED BY listings_\w+`)
+	// SQLite takes a hint only for a real table, so it moves to where that is read. An index's name begins with its table's.
+	indexHint = regexp.MustCompile(` INDEXED BY ([a-z]+)_\w+`)
 )
 
 func (p *publicReads) rewrite(ctx context.Context, text string) (string, error) {
@@ -85,7 +85,10 @@ func (p *publicReads) rewrite(ctx context.Context, text string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	words, hints := sqlWord.FindAllString(text, -1), map[string]string{"listings": listingsHint.FindString(text)}
+	words, hints := sqlWord.FindAllString(text, -1), map[string]string{}
+	for _, hint := range indexHint.FindAllStringSubmatch(text, -1) {
+		hints[hint[1]] = hint[0]
+	}
 	var tables []string
 	for _, name := range slices.Sorted(maps.Keys(conditions)) {
 		if slices.Contains(words, name) {
@@ -93,7 +96,7 @@ func (p *publicReads) rewrite(ctx context.Context, text string) (string, error) 
 				` WHERE `+strings.Join(conditions[name], " AND ")+`)`)
 		}
 	}
-	rewritten := listingsHint.ReplaceAllString(text, "")
+	rewritten := indexHint.ReplaceAllString(text, "")
 	if rest, hasOwn := strings.CutPrefix(rewritten, "WITH "); hasOwn {
 		rewritten = "WITH " + strings.Join(append(tables, rest), ", ")
 	} else if tables != nil {

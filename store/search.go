@@ -114,27 +114,41 @@ func (s Directory) expression(step searchStep) string {
 // candidates returns so many of a step's matches: the oldest if they must be the same each time, and else any.
 func (s Directory) candidates(ctx context.Context, query Query, step searchStep, rare bool, most int, oldest bool) ([]candidate, error) {
 	args := bound{most, s.expression(step)}
-	text, order := `SELECT l.id, l.ref FROM `, `l.id`
+	text, order := `SELECT l.id, l.ref FROM `, ` ORDER BY l.id`
 	switch {
 	case step.name != "":
 		text, args[1] = text+`listings l WHERE l.status IN ('active', 'deprecated') AND l.name_key = $2`, step.name
 	case len(step.groups) == 0:
 		text += `listings l WHERE l.status IN ('active', 'deprecated') AND $2 = ''`
+	case s.postgres:
+		text, order = text+matchesByRange(oldest)+` found JOIN listings l ON l.id = found.listing_id WHERE TRUE`, ""
 	default:
-		order = s.dialect(`search.rowid`, order)
-		// OFFSET 0 keeps PostgreSQL on the index: for a LIMIT it would bet on a scan ending early.
-		text += s.dialect(`search CROSS JOIN listings l INDEXED BY listings_refs ON l.id = search.rowid WHERE search MATCH $2`,
-			`(SELECT listing_id FROM search WHERE terms @@ $2::text::tsquery OFFSET 0) found JOIN listings l ON l.id = found.listing_id WHERE TRUE`)
+		text, order = text+`search CROSS JOIN listings l INDEXED BY listings_refs ON l.id = search.rowid WHERE search MATCH $2`, ` ORDER BY search.rowid`
 	}
 	if rare && len(step.groups) > 0 {
 		// This drops most matches of a common word before any row is read. The plus keeps it from driving the search.
 		text += ` AND +search.rowid IN ` + query.metBy(&args)
 	}
 	if text += query.filter(&args); oldest {
-		text += ` ORDER BY ` + order
+		text += order
 	}
 	return list(ctx, s.reader, func(row scanner) (c candidate, err error) {
 		err = row.Scan(&c.id, &c.ref)
 		return c, err
 	}, text+` LIMIT $1`, args...)
+}
+
+// matchesByRange selects on PostgreSQL the listings that match $2. It reads the index of one range of
+// ids after another, as far as its rows are wanted, so a common word costs the same in any archive.
+func matchesByRange(inOrder bool) string {
+	var ranges []string
+	for _, bucket := range "0123" {
+		text := `SELECT listing_id FROM search WHERE terms @@ $2::text::tsquery AND width_bucket(listing_id, '{4096,32768,262144}'::bigint[]) = ` + string(bucket)
+		if inOrder {
+			text += ` ORDER BY listing_id + 0` // a sum, or the primary key would be scanned for its order
+		}
+		// OFFSET 0 keeps PostgreSQL on the index: for a LIMIT it would bet on a scan ending early.
+		ranges = append(ranges, `(`+text+` OFFSET 0)`)
+	}
+	return `(` + strings.Join(ranges, ` UNION ALL `) + ` OFFSET 0)`
 }

@@ -34,7 +34,7 @@ type document struct {
 }
 
 func (d *document) add(text string, at level) {
-	for _, term := range terms(text, true) {
+	for _, term := range appendTerms(nil, text, true) {
 		old, known := d.levels[term]
 		if !known {
 			if len(d.levels) >= maxIndexedTerms || d.bytes >= maxIndexedBytes {

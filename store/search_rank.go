@@ -50,11 +50,12 @@ func (s Directory) rank(ctx context.Context, candidates []candidate) error {
 		return nil
 	}
 	ids := idsOf(candidates)
+	states := `states s` + s.dialect(` INDEXED BY states_times`, ``)
 	// The subqueries leave the planner no order but this one.
 	dated, err := list(ctx, s.reader, func(row scanner) (c candidate, err error) {
 		err = row.Scan(&c.id, timeColumn{&c.observedAt})
 		return c, err
-	}, `SELECT CAST(i.value AS BIGINT), (SELECT max((SELECT s.observed_at FROM states s WHERE s.endpoint_id = le.endpoint_id))
+	}, `SELECT CAST(i.value AS BIGINT), (SELECT max((SELECT s.observed_at FROM `+states+` WHERE s.endpoint_id = le.endpoint_id))
 		FROM listing_endpoints le WHERE le.listing_id = CAST(i.value AS BIGINT) AND le.position IS NOT NULL) FROM `+s.idTable()+` i`, idList(ids))
 	for _, d := range dated {
 		candidates[slices.Index(ids, d.id)].observedAt = d.observedAt
@@ -71,7 +72,8 @@ func (c *candidate) compareName(wanted []string) {
 	if !slices.ContainsFunc(wanted, func(term string) bool { return strings.Contains(lower, term[:len(term)-1]) }) {
 		return
 	}
-	inRef := terms(distinctive(c.ref), true)
+	var room [16]string
+	inRef := appendTerms(room[:0], distinctive(c.ref), true)
 	for _, term := range wanted {
 		if slices.Contains(inRef, term) {
 			c.inName++
@@ -80,7 +82,7 @@ func (c *candidate) compareName(wanted []string) {
 	if c.inName == 0 {
 		return
 	}
-	for _, term := range queryTerms(nameKey(c.ref)) {
+	for _, term := range appendQueryTerms(room[:0], c.ref[strings.LastIndexByte(c.ref, '/')+1:]) {
 		if !slices.Contains(wanted, term) {
 			c.otherWords++
 		}

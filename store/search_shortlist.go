@@ -49,15 +49,20 @@ func (s Directory) findShortlist(ctx context.Context, query Query, wanted []stri
 	if err != nil {
 		return nil, err
 	}
+	kept := max(query.Limit, datedCandidates)
 	for i, step := range searchSteps(query.Text, wanted) {
 		if len(found) >= query.Limit || step.partial && (len(found) > 0 || query.Whole) {
 			break
 		}
-		candidates, err := s.candidates(ctx, query, step, rare, SearchCandidates, false)
+		most := SearchCandidates
+		if len(wanted) == 1 && len(found) == 0 && step.name == "" && step.at < levelName && !step.prefix {
+			most = min(most, kept) // no name has the word, so none matches better than the first
+		}
+		candidates, err := s.candidates(ctx, query, step, rare, most, false)
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range bestNamed(candidates, wanted, max(query.Limit, datedCandidates)) {
+		for _, c := range bestNamed(candidates, wanted, kept) {
 			c.step, c.partial = i, step.partial
 			// Past the limit, only recency can bring in one that matches as well as the last.
 			if len(found) >= query.Limit && byMatch(found[len(found)-1], c) != 0 {

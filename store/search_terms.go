@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -12,34 +13,37 @@ import (
 
 const maxTermBytes = 48
 
-// terms returns the words of text in lower case, without accents or plural endings. An identifier
+// appendTerms adds the words of text in lower case, without accents or plural endings. An identifier
 // such as getForecast gives its parts, and with whole set also itself. Scripts written without
 // spaces give each pair of neighbours, and with whole set also each character.
-func terms(text string, whole bool) []string {
-	found := make([]string, 0, min(len(text)/4, 64))
-	add := func(word []rune) {
-		if term := singular(strings.ToLower(string(word))); len(term) <= maxTermBytes {
+func appendTerms(found []string, text string, whole bool) []string {
+	add := func(word string) {
+		if term := singular(strings.ToLower(word)); len(term) <= maxTermBytes {
 			found = append(found, term)
 		}
 	}
-	for _, word := range words(text) {
-		if unspaced(word[0]) {
-			for i := range word {
-				if whole || len(word) == 1 {
-					add(word[i : i+1])
+	for word, rest := cutWord(withoutAccents(text)); word != ""; word, rest = cutWord(rest) {
+		before, size := utf8.DecodeRuneInString(word)
+		start := 0
+		if unspaced(before) {
+			for at, r := range word {
+				end := at + utf8.RuneLen(r)
+				if whole || len(word) == size {
+					add(word[at:end])
 				}
-				if i > 0 {
-					add(word[i-1 : i+1])
+				if at > 0 {
+					add(word[start:end])
 				}
+				start = at
 			}
 			continue
 		}
-		start := 0
-		for i := 1; i < len(word); i++ {
-			if unicode.IsUpper(word[i]) && unicode.IsLower(word[i-1]) {
-				add(word[start:i])
-				start = i
+		for at, r := range word {
+			if unicode.IsUpper(r) && unicode.IsLower(before) {
+				add(word[start:at])
+				start = at
 			}
+			before = r
 		}
 		if add(word[start:]); whole && start > 0 {
 			add(word)
@@ -48,24 +52,33 @@ func terms(text string, whole bool) []string {
 	return found
 }
 
-// words splits text at whatever is no letter or digit, and where an unspaced script begins or ends.
-func words(text string) [][]rune {
-	runes := slices.DeleteFunc([]rune(norm.NFKD.String(text)), func(r rune) bool { return r >= 0x300 && r <= 0x36f }) // accents
-	all, start := make([][]rune, 0, len(runes)/4), 0
-	for i, r := range runes {
+func withoutAccents(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 0x300 && r <= 0x36f {
+			return -1
+		}
+		return r
+	}, norm.NFKD.String(text))
+}
+
+// cutWord returns the first word of text, which ends at whatever is no letter or digit, and where an
+// unspaced script begins or ends.
+func cutWord(text string) (word, rest string) {
+	start, inUnspaced := -1, false
+	for at, r := range text {
 		mark := r > unicode.MaxLatin1 && unicode.IsMark(r)
 		inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || mark
-		if start < i && (!inWord || !mark && unspaced(r) != unspaced(runes[start])) {
-			all, start = append(all, runes[start:i]), i
-		}
-		if !inWord {
-			start = i + 1
+		switch {
+		case start < 0 && inWord:
+			start, inUnspaced = at, unspaced(r)
+		case start >= 0 && (!inWord || !mark && unspaced(r) != inUnspaced):
+			return text[start:at], text[at:]
 		}
 	}
-	if start < len(runes) {
-		all = append(all, runes[start:])
+	if start < 0 {
+		return "", ""
 	}
-	return all
+	return text[start:], ""
 }
 
 func unspaced(r rune) bool {
@@ -93,24 +106,30 @@ func singular(word string) string {
 
 const maxQueryTerms = 12
 
-// queryTerms drops the words that a question has and a listing need not, unless that leaves none.
-func queryTerms(query string) []string {
-	var all, telling []string
+func queryTerms(query string) []string { return appendQueryTerms(nil, query) }
+
+// appendQueryTerms fills an empty slice. It drops the words that a question has and a listing need
+// not, unless that leaves none.
+func appendQueryTerms(empty []string, query string) []string {
 	// Lower case first: "GitHub" as typed is one word, and is indexed whole.
-	for _, term := range terms(strings.ToLower(query), false) {
-		if slices.Contains(all, term) || len(all) == maxQueryTerms {
-			continue
-		}
-		all = append(all, term)
-		switch term {
-		case "a", "an", "the", "and", "or", "of", "for", "to", "in", "on", "with", "from", "that", "my", "me", "i", "is", "can",
-			"mcp", "server", "tool", "http", "www":
-		default:
-			telling = append(telling, term)
+	all := appendTerms(empty, strings.ToLower(query), false)
+	distinct := all[:0]
+	for _, term := range all {
+		if len(distinct) < maxQueryTerms && !slices.Contains(distinct, term) {
+			distinct = append(distinct, term)
 		}
 	}
-	if len(telling) == 0 {
-		return all
+	if slices.ContainsFunc(distinct, func(term string) bool { return !isStopWord(term) }) {
+		return slices.DeleteFunc(distinct, isStopWord)
 	}
-	return telling
+	return distinct
+}
+
+func isStopWord(term string) bool {
+	switch term {
+	case "a", "an", "the", "and", "or", "of", "for", "to", "in", "on", "with", "from", "that", "my", "me", "i", "is", "can",
+		"mcp", "server", "tool", "http", "www":
+		return true
+	}
+	return false
 }

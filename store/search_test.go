@@ -120,3 +120,23 @@ func TestTheVeryNameIsFoundAmongMoreNamesakesThanAreRanked(t *testing.T) {
 		}
 	})
 }
+
+func TestCandidatesAreCutShortOnlyWhereAllMatchAlike(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store) {
+		var updates []ListingUpdate
+		for i := range datedCandidates + 20 {
+			updates = append(updates, ListingUpdate{Listing: Listing{Ref: fmt.Sprint("org.example/s", i), Kind: MCP, Source: SourceRegistry, Status: Active,
+				Details: Details{Description: "Tide tables."}}})
+		}
+		updates[len(updates)-1].Listing.Ref = "org.example/all-tables"
+		noError(t, s.Listings.Put(t.Context(), epoch, updates...))
+		if hits := must(s.Directory.Search(t.Context(), Query{Text: "tide", Limit: 100}))(t); len(hits) != len(updates) {
+			t.Errorf("%d hits of %d", len(hits), len(updates))
+		}
+		for _, text := range []string{"tables", "tide tables"} {
+			if hits := must(s.Directory.Search(t.Context(), Query{Text: text, Limit: 1}))(t); hits[0].Listing.Ref != "org.example/all-tables" {
+				t.Errorf("%q finds %s first", text, hits[0].Listing.Ref)
+			}
+		}
+	})
+}

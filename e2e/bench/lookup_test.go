@@ -4,10 +4,10 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -31,8 +31,8 @@ const (
 
 var runsEach = flag.Int("runs-each", 10, "how many runs BenchmarkLookups stores for each listing")
 
-// BenchmarkLookups calls check_mcps and search_mcps while a sweep is under way, at two sizes of
-// archive, beside a go-sdk server whose one tool does nothing.
+// BenchmarkLookups calls check_mcps and search_mcps at two sizes of archive, beside a go-sdk server
+// whose one tool does nothing: first with no runs under way ("idle-"), and then during a sweep.
 func BenchmarkLookups(b *testing.B) {
 	for _, database := range []string{"sqlite", "postgres"} {
 		smallest := map[string]time.Duration{}
@@ -44,43 +44,59 @@ func BenchmarkLookups(b *testing.B) {
 				targets, queries := o.questions()
 				empty := harness.FreeAddress(b)
 				baseline := harness.Start(b, harness.FleetCommand(b, "-empty-tool", empty))
+				measure := func(prefix string, p *harness.Process) {
+					loads := lookups("http://"+empty, p.URL, func() string { return pick(targets) }, queries)
+					loads = append(loads, &load{name: "new-search", url: p.URL + "/mcp", want: `"ref":`, call: func() string { return searchFor(neverAsked(pick(queries))) }})
+					runRounds(b, loads, p, baseline)
+					reportLoads(b, prefix, loads, smallest)
+					b.ReportMetric(peakMiB(b, p), prefix+"peak-MiB")
+					p.Terminate()
+				}
+				b.ReportMetric(0, "ns/op")
+				measure("idle-", o.serve("--role", "api"))
 				// The short interval keeps the sweep going at both sizes.
 				p := o.serve("--interval", "1s")
 				p.Await("the sweep is under way", func() bool { return p.Metrics().Turns() > 1000 })
-
-				loads := lookups("http://"+empty, p.URL, func() string { return pick(targets) }, queries)
-				loads = append(loads, &load{name: "new-search", url: p.URL + "/mcp", want: `"ref":`, call: func() string { return searchFor(neverAsked(pick(queries))) }})
-				for range rounds {
-					for _, l := range loads {
-						before, cpu, baselineCPU := p.Metrics().Turns(), processCPU(b, p), processCPU(b, baseline)
-						l.run(b)
-						l.sweepRuns += p.Metrics().Turns() - before
-						l.cpu += processCPU(b, p) - cpu
-						l.baselineCPU += processCPU(b, baseline) - baselineCPU
-					}
-				}
-				b.ReportMetric(0, "ns/op")
-				for _, l := range loads[1:] {
-					b.ReportMetric(float64(len(l.times))/float64(len(loads[0].times)), l.name+"-x-empty")
-				}
-				// While the empty tool is called, Lookout only sweeps, which gives the cost of a run to take off.
-				perRun := float64(loads[0].cpu) / max(loads[0].sweepRuns, 1)
-				for _, l := range loads {
-					b.ReportMetric(millisEach(l.baselineCPU+l.cpu-time.Duration(perRun*l.sweepRuns), len(l.times)), l.name+"-cpu-ms/call")
-					slices.Sort(l.times)
-					p99 := l.percentile(99)
-					if smallest[l.name] == 0 {
-						smallest[l.name] = p99
-					}
-					b.ReportMetric(float64(len(l.times))/(rounds*roundLength).Seconds(), l.name+"-calls/s")
-					b.ReportMetric(l.sweepRuns/(rounds*roundLength).Seconds(), l.name+"-sweep-runs/s")
-					b.ReportMetric(millisEach(p99, 1), l.name+"-p99-ms")
-					b.ReportMetric(float64(p99)/float64(smallest[l.name]), l.name+"-p99-x-smallest")
-				}
-				b.ReportMetric(peakMiB(b, p), "peak-MiB")
-				p.Terminate()
+				measure("", p)
 			})
 		}
+	}
+}
+
+func runRounds(b *testing.B, loads []*load, p, baseline *harness.Process) {
+	for range rounds {
+		for _, l := range loads {
+			before := p.Metrics().Turns()
+			cpu, baselineCPU, clientCPU := processCPU(b, p.Cmd.Process.Pid), processCPU(b, baseline.Cmd.Process.Pid), processCPU(b, os.Getpid())
+			l.run(b)
+			l.cpu += processCPU(b, p.Cmd.Process.Pid) - cpu
+			l.baselineCPU += processCPU(b, baseline.Cmd.Process.Pid) - baselineCPU
+			l.clientCPU += processCPU(b, os.Getpid()) - clientCPU
+			l.sweepRuns += p.Metrics().Turns() - before
+		}
+	}
+}
+
+// reportLoads takes the first load as the baseline. It keeps in smallest each p99 that it is the first to see.
+func reportLoads(b *testing.B, prefix string, loads []*load, smallest map[string]time.Duration) {
+	// While the empty tool is called, Lookout only sweeps, which gives the cost of a run to take off.
+	perRun := float64(loads[0].cpu) / max(loads[0].sweepRuns, 1)
+	for i, l := range loads {
+		name, seconds := prefix+l.name, (rounds * roundLength).Seconds()
+		slices.Sort(l.times)
+		p99 := l.percentile(99)
+		smallest[name] = cmp.Or(smallest[name], p99)
+		if i > 0 {
+			b.ReportMetric(float64(len(l.times))/float64(len(loads[0].times)), name+"-x-empty")
+		}
+		if l.sweepRuns > 0 {
+			b.ReportMetric(l.sweepRuns/seconds, name+"-sweep-runs/s")
+		}
+		b.ReportMetric(millisEach(l.baselineCPU+l.cpu-time.Duration(perRun*l.sweepRuns), len(l.times)), name+"-cpu-ms/call")
+		b.ReportMetric(millisEach(l.clientCPU, len(l.times)), name+"-client-cpu-ms/call")
+		b.ReportMetric(float64(len(l.times))/seconds, name+"-calls/s")
+		b.ReportMetric(millisEach(p99, 1), name+"-p99-ms")
+		b.ReportMetric(float64(p99)/float64(smallest[name]), name+"-p99-x-smallest")
 	}
 }
 
@@ -97,8 +113,10 @@ func searchFor(query string) string { return `"search_mcps","arguments":{"query"
 
 // neverAsked ends a quoted query with random punctuation, which keeps its words and leaves nothing to be remembered.
 func neverAsked(query string) string {
-	return strings.TrimSuffix(query, `"`) + strings.NewReplacer("0", ".", "1", ",").Replace(fmt.Sprintf(` %b"`, rand.Uint32()))
+	return strings.TrimSuffix(query, `"`) + punctuation.Replace(fmt.Sprintf(` %b"`, rand.Uint32()))
 }
+
+var punctuation = strings.NewReplacer("0", ".", "1", ",")
 
 // questions returns, as JSON strings, every ref and URL, and one or two words of each listing's description.
 func (o *observatory) questions() (targets, queries []string) {
@@ -126,8 +144,8 @@ func (o *observatory) questions() (targets, queries []string) {
 }
 
 // processCPU is the time that a running process has used, which other work on the machine does not inflate.
-func processCPU(b *testing.B, p *harness.Process) (used time.Duration) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.Cmd.Process.Pid))
+func processCPU(b *testing.B, pid int) (used time.Duration) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	check(b, err)
 	for _, field := range strings.Fields(string(stat))[13:15] { // user and system, in hundredths of a second
 		ticks, err := strconv.Atoi(field)
@@ -150,8 +168,8 @@ type load struct {
 	failures []error
 	// sweepRuns is how many runs were stored meanwhile.
 	sweepRuns float64
-	// cpu and baselineCPU are what the two servers used meanwhile.
-	cpu, baselineCPU time.Duration
+	// cpu and baselineCPU are what the two servers used meanwhile, and clientCPU what this process did.
+	cpu, baselineCPU, clientCPU time.Duration
 }
 
 func (l *load) run(b *testing.B) {
@@ -219,8 +237,8 @@ func (l *load) once(client *http.Client) error {
 		return err
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err == nil && !bytes.Contains(answer, []byte(l.want)) {
+	answer := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
+	if _, err = answer.ReadFrom(response.Body); err == nil && !bytes.Contains(answer.Bytes(), []byte(l.want)) {
 		err = fmt.Errorf("%s got %.500s", call, answer)
 	}
 	return err

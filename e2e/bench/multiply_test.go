@@ -43,10 +43,11 @@ func (o *observatory) multiply(n int) {
 			_, err := conn.Exec(o.b.Context(), text, args...)
 			check(o.b, err)
 		}
-		// Foreign keys are not checked, and the index of words is built once.
-		var index string
-		check(o.b, conn.QueryRow(o.b.Context(), `SELECT pg_get_indexdef('search_by_terms'::regclass)`).Scan(&index))
-		exec(`SET session_replication_role = replica; SET synchronous_commit = off; SET jit = off; SET maintenance_work_mem = '512MB'; DROP INDEX search_by_terms`)
+		// Foreign keys are not checked, and the indexes of words are built once.
+		var names, indexes string
+		check(o.b, conn.QueryRow(o.b.Context(), `SELECT string_agg(indexname, ', '), string_agg(indexdef, '; ') FROM pg_indexes
+			WHERE indexname LIKE 'search_by_terms%'`).Scan(&names, &indexes))
+		exec(`SET session_replication_role = replica; SET synchronous_commit = off; SET jit = off; SET maintenance_work_mem = '512MB'; DROP INDEX ` + names)
 		for from := realLists; from < n; from += batch {
 			to := min(from+batch, n)
 			for _, c := range copied {
@@ -59,7 +60,7 @@ func (o *observatory) multiply(n int) {
 			exec(`SELECT setval(pg_get_serial_sequence('` + table + `', 'id'), max(id)) FROM ` + table)
 		}
 		progress("seeding: indexing")
-		exec(index)
+		exec(indexes)
 		for _, c := range copied { // and not the empty tables, whose plans would then be scans until they are analysed again
 			exec(`VACUUM ANALYZE ` + c.table)
 		}

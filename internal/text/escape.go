@@ -54,6 +54,7 @@ func escapeOf(r rune, firstByte byte) string {
 // It takes memory only for what it returns.
 func Line(s string, maxRunes int) string {
 	var b strings.Builder
+	b.Grow(max(0, min(len(s), maxRunes)))
 	count, gap := 0, false
 	for piece := range escaped(s) {
 		for _, r := range piece {
