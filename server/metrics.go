@@ -36,7 +36,7 @@ func NewMetrics(archive *store.Store) *Metrics {
 		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "lookout_request_duration_seconds",
 			Help: "Time taken to answer an HTTP request.", Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12)}, []string{"route", "status"}),
 	}
-	m.operator, m.public = m.forAudience(archiveCollector{archive, false}), m.forAudience(archiveCollector{archive, true})
+	m.operator, m.public = m.forAudience(archiveCollector{archive, false, new(keptBacklog)}), m.forAudience(archiveCollector{archive, true, new(keptBacklog)})
 	return m
 }
 

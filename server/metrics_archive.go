@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,6 +16,7 @@ const scrapeTimeout = 5 * time.Second
 type archiveCollector struct {
 	archive *store.Store
 	public  bool
+	backlog *keptBacklog
 }
 
 // Describe names nothing, which lets the set of figures depend on what could be read.
@@ -35,13 +37,13 @@ func (c archiveCollector) Collect(out chan<- prometheus.Metric) {
 
 func (c archiveCollector) collect(ctx context.Context, out chan<- prometheus.Metric) error {
 	now := time.Now()
-	backlog, err := c.archive.Schedule.Backlog(ctx, now)
+	backlog, err := c.backlog.get(ctx, now, c.archive.Schedule.Backlog)
 	if err != nil {
 		return err
 	}
 	var lag time.Duration
 	if !backlog.OldestDue.IsZero() {
-		lag = now.Sub(backlog.OldestDue)
+		lag = backlog.at.Sub(backlog.OldestDue)
 	}
 	out <- gauge("endpoints_watched", "Endpoints on the schedule.", float64(backlog.Watched), nil)
 	out <- gauge("queue_depth", "Endpoints that are due, or in a run.", float64(backlog.Due), nil)
@@ -75,6 +77,30 @@ func (c archiveCollector) collect(ctx context.Context, out chan<- prometheus.Met
 		}
 	}
 	return err
+}
+
+// Counting the backlog reads every endpoint, so one of backlogKeptFrom serves the scrapes of the next backlogLife.
+const backlogKeptFrom, backlogLife = 100_000, time.Minute
+
+type keptBacklog struct {
+	latest atomic.Pointer[countedBacklog]
+}
+
+type countedBacklog struct {
+	store.Backlog
+	at time.Time
+}
+
+func (k *keptBacklog) get(ctx context.Context, now time.Time, count func(context.Context, time.Time) (store.Backlog, error)) (countedBacklog, error) {
+	if latest := k.latest.Load(); latest != nil && now.Sub(latest.at) < backlogLife {
+		return *latest, nil
+	}
+	backlog, err := count(ctx, now)
+	counted := countedBacklog{backlog, now}
+	if err == nil && backlog.Watched >= backlogKeptFrom {
+		k.latest.Store(&counted)
+	}
+	return counted, err
 }
 
 func gauge(name, help string, value float64, labels prometheus.Labels) prometheus.Metric {

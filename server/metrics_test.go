@@ -98,3 +98,20 @@ func TestTheArchivesFiguresAreReadAtEachScrape(t *testing.T) {
 		t.Errorf("queue_depth is %v", depth)
 	}
 }
+
+func TestOnlyALargeBacklogIsKeptBetweenScrapes(t *testing.T) {
+	for watched, want := range map[int64][]int64{backlogKeptFrom - 1: {1, 2, 3, 4}, backlogKeptFrom: {1, 1, 2, 2}} {
+		var kept keptBacklog
+		var counts int64
+		began := time.Now()
+		for i, wanted := range want {
+			got, err := kept.get(t.Context(), began.Add(time.Duration(i)*backlogLife/2), func(context.Context, time.Time) (store.Backlog, error) {
+				counts++
+				return store.Backlog{Watched: watched, Due: counts}, nil
+			})
+			if err != nil || got.Due != wanted {
+				t.Errorf("with %d endpoints, scrape %d has count %d and not %d: %v", watched, i, got.Due, wanted, err)
+			}
+		}
+	}
+}
