@@ -18,6 +18,7 @@ import (
 var (
 	scaleEndpoints = flag.Int("endpoints", 10_000, "how many endpoints BenchmarkScale has")
 	scaleLimit     = flag.Duration("sweep-for", 0, "end BenchmarkScale's first sweep after this time; the second repeats what it reached")
+	repeatLimit    = flag.Duration("repeat-for", 0, "end BenchmarkScale's second sweep after this time")
 )
 
 const (
@@ -43,11 +44,12 @@ func BenchmarkScale(b *testing.B) {
 	}
 
 	b.ReportMetric(0, "ns/op")
+	limits := map[string]time.Duration{"first": *scaleLimit, "second": *repeatLimit}
 	for _, name := range []string{"first", "second"} {
 		size, sizes, read, databaseCPU := o.size(), o.relationSizes(), o.rowsRead(), o.postgresCPU()
 		api := o.serve("--role", "api")
 		loads := lookups("http://"+empty, api.URL, target, queries)
-		spent, runs := o.sweepTogether(name, n, loads)
+		spent, runs := o.sweepTogether(name, n, limits[name], loads)
 		report := func(value float64, unit string) {
 			progress("%s sweep: %.4g %s", name, value, unit)
 			b.ReportMetric(value, name+"-"+unit)
@@ -72,12 +74,14 @@ func BenchmarkScale(b *testing.B) {
 		o.logGrowth(name+" sweep: bytes", sizes, o.relationSizes(), runs)
 		// A statement whose work grows with the archive shows here, from one size to the next.
 		o.logGrowth(name+" sweep: rows read", read, o.rowsRead(), runs)
-		n = o.makeSweptDue()
+		if name == "first" {
+			n = o.makeSweptDue()
+		}
 	}
 }
 
 // sweepTogether runs the workers and the loads until so many runs are stored, and gives the highest peak of a worker.
-func (o *observatory) sweepTogether(name string, want int, loads []*load) (spent cost, runs int) {
+func (o *observatory) sweepTogether(name string, want int, limit time.Duration, loads []*load) (spent cost, runs int) {
 	// Each scrape of /metrics counts the endpoints, which would be a load of its own.
 	stored := func() int { return int(o.counts(`SELECT 'runs', coalesce(max(id), 0) FROM runs`)["runs"]) }
 	before, began := stored(), time.Now()
@@ -93,7 +97,7 @@ func (o *observatory) sweepTogether(name string, want int, loads []*load) (spent
 	func() {
 		defer callers.Wait()
 		defer close(swept)
-		for logged := began; runs < want && (*scaleLimit == 0 || time.Since(began) < *scaleLimit); {
+		for logged := began; runs < want && (limit == 0 || time.Since(began) < limit); {
 			time.Sleep(time.Second)
 			if runs = stored() - before; time.Since(logged) >= progressEvery {
 				logged = time.Now()
