@@ -37,7 +37,7 @@ func (p *project) newWanted(e config.Entry) *wanted {
 	return &wanted{
 		entry: e, shown: shown, plan: planned,
 		projectFiles: sync.OnceValue(func() map[string]string { return p.projectFilesOf(e, planned()) }),
-		identity:     fmt.Sprintf("%q %q %q %q %q %q %q %q %q", e.Name, parts, shown.Public, e.URL, e.Command, e.Skip, e.File.PluginRoot, shown.Kind, e.Inherited),
+		identity:     fmt.Sprintf("%q %q %q %q %q %q %q %q %#v", e.Name, parts, shown.Public, e.URL, e.Command, e.Skip, e.File.PluginRoot, shown.Kind, e.Inherited),
 		pin: sync.OnceValue(func() pin {
 			whole := shown
 			whole.Digests = digestsOf(p.lock.Salt, e.Name, parts)

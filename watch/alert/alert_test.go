@@ -130,7 +130,7 @@ func TestARunsChangesAreOneMessage(t *testing.T) {
 		d.Text != "acme/tides: differs from its approved baseline; 72 changes" || *d.Data.ReportURL != "https://lookout.example/servers/acme/tides" {
 		t.Errorf("%.1500s", d.body)
 	}
-	if !strings.Contains(string(d.body), "lookout approve --dry-run") {
+	if !strings.Contains(d.body, "lookout approve --dry-run") {
 		t.Error("the alert does not say how to review the list")
 	}
 	if d.header.Get("Authorization") != "Basic bG9va291dDpodXNo" || len(r.send()) != 0 {
