@@ -73,6 +73,7 @@ func (c *runCommand) run(ctx context.Context, targets []string) error {
 		var mu sync.Mutex
 		rows := []runRow{}
 		bar := c.progress("probing", int64(max(1, len(slots))))
+		recording.Unscheduled = true
 		options := c.probing.scheduleOptions(recording, archive, log)
 		options.Report = func(result watch.Result) {
 			mu.Lock()

@@ -30,7 +30,13 @@ type unavailable struct{ error }
 // runWithCredentials makes no run of credentials that do not work, since that would say nothing
 // of the server, and one alert.
 func (r *Recorder) runWithCredentials(ctx context.Context, e store.Endpoint, options probe.Options) (*Run, error) {
-	rec, err := r.tryCredentials(ctx, e, options)
+	var rec *Run
+	err := r.readCredentials(e, &options)
+	if err == nil {
+		rec, err = r.tryCredentials(ctx, e, options)
+	} else if r.options.Unscheduled {
+		return nil, err
+	}
 	var fault store.Notice
 	if _, mendable := errors.AsType[unusable](err); mendable || errors.Is(err, probe.ErrLoginNeeded) {
 		fault = store.Notice{Type: store.NoticeLoginNeeded, Summary: err.Error()}
@@ -46,23 +52,29 @@ func (r *Recorder) runWithCredentials(ctx context.Context, e store.Endpoint, opt
 	return rec, err
 }
 
+func (r *Recorder) readCredentials(e store.Endpoint, options *probe.Options) error {
+	stored, err := netguard.ParseURL(e.URL)
+	if err != nil {
+		return err
+	}
+	if err := expand(options, *e.Credentials, netguard.Origin(stored)); err != nil {
+		return unusable{fmt.Errorf("its credentials cannot be read: %w", err)}
+	}
+	if e.Credentials.Login && r.options.Logins != nil {
+		if options.Tokens, err = r.options.Logins.Tokens(options.URL); err != nil {
+			return noRun(err, options.Secrets)
+		}
+	}
+	if e.Credentials.Login && options.Tokens == nil {
+		return fmt.Errorf("there is no login for %s where it is probed; %w", e.URL, probe.ErrLoginNeeded)
+	}
+	return nil
+}
+
 func (r *Recorder) tryCredentials(ctx context.Context, e store.Endpoint, options probe.Options) (*Run, error) {
 	stored, err := netguard.ParseURL(e.URL)
 	if err != nil {
 		return nil, err
-	}
-	if err := expand(&options, *e.Credentials, netguard.Origin(stored)); err != nil {
-		return nil, unusable{fmt.Errorf("its credentials cannot be read: %w", err)}
-	}
-	if e.Credentials.Login {
-		if r.options.Logins != nil {
-			if options.Tokens, err = r.options.Logins.Tokens(options.URL); err != nil {
-				return nil, noRun(err, options.Secrets)
-			}
-		}
-		if options.Tokens == nil {
-			return nil, fmt.Errorf("there is no login for %s where it is probed; %w", e.URL, probe.ErrLoginNeeded)
-		}
 	}
 	seen, err := probe.Run(ctx, options)
 	if err != nil {

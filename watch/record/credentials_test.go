@@ -56,6 +56,18 @@ func TestADeadKeyIsNoRunHoweverItIsRefused(t *testing.T) {
 	}
 }
 
+func TestOnlyTheScheduleSaysThatAVariableIsMissing(t *testing.T) {
+	w := newArchive(t)
+	_, err := track.Track(t.Context(), w.log.Archive, track.Request{URL: testbed.NewServer(t).URL, Headers: []string{"X-Api-Key: ${NO_SUCH_VARIABLE}"}}, w.now)
+	w.check(err)
+	for _, unscheduled := range []bool{true, false} {
+		_, err := New(Options{Ledger: w.log, Now: w.clock, Unscheduled: unscheduled}).Run(t.Context(), w.endpoint())
+		if fault := w.endpoint().CredentialFault; err == nil || (fault == "") != unscheduled {
+			t.Errorf("unscheduled: %t, error %v, fault %q", unscheduled, err, fault)
+		}
+	}
+}
+
 func keyFile(t *testing.T, value string) string {
 	path := filepath.Join(t.TempDir(), "key")
 	testbed.Check(os.WriteFile(path, []byte(value), 0o600))

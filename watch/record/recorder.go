@@ -35,6 +35,8 @@ type Options struct {
 	Packages *packages.Confined
 	// Logins, if set, has the tokens of the endpoints that are read with a login.
 	Logins Logins
+	// Unscheduled is set for a command, which may lack credentials that the process on the schedule has.
+	Unscheduled bool
 	// Vantage is stated in every payload.
 	Vantage string
 	Now     func() time.Time
