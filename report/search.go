@@ -210,6 +210,8 @@ func (e Entry) Remarks(now time.Time) string {
 	}
 	if e.Availability != nil {
 		remarks = append(remarks, string(*e.Availability))
+	} else if e.ObservedAt != nil && e.VantageFaultAt == nil && e.Package == nil {
+		remarks = append(remarks, "could not be probed")
 	}
 	if e.VantageFaultAt != nil {
 		remarks = append(remarks, "now "+NotReachable)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/rivermigrate"
 
@@ -93,7 +94,10 @@ func (s *database) migrate(ctx context.Context) error {
 	if err == nil {
 		_, err = provider.Up(ctx)
 	}
-	if err != nil {
+	const insufficientPrivilege = "42501"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == insufficientPrivilege {
+		return fmt.Errorf("this PostgreSQL user may not make the archive's tables; make it the database's owner: %w", refusal)
+	} else if err != nil {
 		return fmt.Errorf("migrating the archive: %w", err)
 	}
 	queue, err := s.queueMigrator()

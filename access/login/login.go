@@ -276,11 +276,10 @@ func (f *flow) firstChallenge(ctx context.Context) (challenge, error) {
 		return x.Status >= 200 && x.Status < 300 || x.Status == http.StatusForbidden
 	}) {
 		report := check.Run(seen, nil)
-		why := report.Result(check.DiscoveryHandshake)
 		if certificate := report.Result(check.TLSCertificate); certificate.State == check.Failed {
-			why = certificate
+			return challenge{}, fmt.Errorf("the certificate of %s is not trusted. %s", f.url, certificate.Message)
 		}
-		return challenge{}, fmt.Errorf("%s did not ask for a login. %s", f.url, why.Message)
+		return challenge{}, fmt.Errorf("%s did not ask for a login. %s", f.url, report.Result(check.DiscoveryHandshake).Message)
 	}
 	return challenge{}, nil // it may list more to those who log in
 }
