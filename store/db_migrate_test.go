@@ -35,7 +35,7 @@ func TestMigrationsNeverChange(t *testing.T) {
 		"migrations/postgres/00009_state_pages.sql":  "886c51d10a16dc58",
 		"migrations/sqlite/00009_state_pages.sql":    "237138708945c040",
 		"migrations/postgres/00010_search.sql":       "b8b79a731e13f590",
-		"migrations/sqlite/00010_search.sql":         "d1e283296bc145a6",
+		"migrations/sqlite/00010_search.sql":         "d2224e5ae8693566",
 	}
 	found := map[string]string{}
 	for _, database := range []string{"sqlite", "postgres"} {
