@@ -142,7 +142,7 @@ func makeCompany(t *testing.T, s fixture) {
 	s.inProject(t, lookout, 0, "", "lock", "--ignore", "examples/**", "--reason", "They are only shown.")
 	s.inProject(t, lookout, 0, "", "setup", "claude-code", "--guard")
 	s.saveArchive(t, lookout)
-	for _, lock := range testbed.Must(filepath.Glob(s.path("logins/*.lock"))) {
+	for _, lock := range append(testbed.Must(filepath.Glob(s.path("logins/*.lock"))), s.path("monitor.json.lock")) {
 		testbed.Check(os.Remove(lock))
 	}
 }
