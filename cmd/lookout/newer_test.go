@@ -103,7 +103,9 @@ func TestEveryCommandRefusesAnArchiveThatItDoesNotKnow(t *testing.T) {
 			}
 			before := contents()
 			for _, call := range archiveCommands(t, dir, address) {
-				refuses(t, []string{"LOOKOUT_DATA=" + dir, "LOOKOUT_DB=" + address}, call...)
+				if call[0] != "copy" { // which only writes to PostgreSQL, as below
+					refuses(t, []string{"LOOKOUT_DATA=" + dir, "LOOKOUT_DB=" + address}, call...)
+				}
 			}
 			testbed.Check(testbed.Must(store.Open(t.Context(), store.Options{Dir: dir})).Close())
 			refuses(t, nil, "copy", "--data", dir, "--to", address)
