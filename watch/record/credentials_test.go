@@ -56,6 +56,39 @@ func TestADeadKeyIsNoRunHoweverItIsRefused(t *testing.T) {
 	}
 }
 
+func TestARedirectToSignInIsNoRun(t *testing.T) {
+	for name, reply := range map[string]struct {
+		status int
+		to     string
+		dead   bool
+	}{
+		"another site":      {302, "http://127.0.0.1:1/authorize", true},
+		"a page of its own": {303, "/sign-in", true},
+		"a move":            {308, "http://127.0.0.1:1/mcp", false},
+		"an outage's page":  {302, "/down", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newArchive(t)
+			server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+				switch r.URL.Path {
+				case "/sign-in":
+					_, _ = fmt.Fprint(out, "<html><form>Sign in</form></html>")
+				case "/down":
+					out.WriteHeader(http.StatusServiceUnavailable)
+				default:
+					http.Redirect(out, r, reply.to, reply.status)
+				}
+			}))
+			t.Cleanup(server.Close)
+			testbed.Must(track.Track(t.Context(), w.log.Archive, track.Request{URL: server.URL + "/mcp", Headers: []string{"X-Api-Key: " + keyFile(t, "k3y-5d8e2f6a10")}}, w.now))
+			rec, err := New(Options{Ledger: w.log, Now: w.clock}).Run(t.Context(), w.endpoint())
+			if fault := w.endpoint().CredentialFault; (rec == nil) != reply.dead || (fault != "") != reply.dead {
+				t.Errorf("made a run: %t, error %v, fault %q", rec != nil, err, fault)
+			}
+		})
+	}
+}
+
 func TestOnlyTheScheduleSaysThatAVariableIsMissing(t *testing.T) {
 	w := newArchive(t)
 	_, err := track.Track(t.Context(), w.log.Archive, track.Request{URL: testbed.NewServer(t).URL, Headers: []string{"X-Api-Key: ${NO_SUCH_VARIABLE}"}}, w.now)
