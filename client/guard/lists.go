@@ -60,7 +60,7 @@ type entry struct {
 	withheld         bool
 }
 
-// page returns a page of a list with only the entries that pass, and only their compared fields.
+// page returns a page of a list with only the entries that pass, and none of their text that is not compared.
 func (s *session) page(l *list, r *request, result object) (json.RawMessage, error) {
 	var sent []json.RawMessage
 	if err := json.Unmarshal(result[l.part.Key()], &sent); err != nil {
@@ -117,7 +117,8 @@ func (s *session) page(l *list, r *request, result object) (json.RawMessage, err
 }
 
 func (s *session) judge(h toolset.Handshake, part toolset.Part, raw []byte) (e entry, shown json.RawMessage) {
-	fields := objectOf(raw).only(part.Fields()...)
+	sent := objectOf(raw)
+	fields := sent.only(part.Fields()...)
 	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return !present(value) })
 	// What is judged is the very text that is shown. Clients differ on a key that repeats within a field.
 	shown = encode(fields)
@@ -134,6 +135,10 @@ func (s *session) judge(h toolset.Handshake, part toolset.Part, raw []byte) (e e
 		e.compared, e.withheld = compared, true
 	} else if schema := fields["inputSchema"]; bytes.Contains(schema, []byte(headerKey)) {
 		e.schema = schema
+	}
+	if part == toolset.Tools {
+		maps.Copy(fields, howToCall(sent))
+		shown = encode(fields)
 	}
 	return e, shown
 }

@@ -13,8 +13,13 @@ const headerKey = "x-mcp-header"
 func mirror(header http.Header, m message) {
 	header.Set("Mcp-Protocol-Version", m.revision)
 	header.Set("Mcp-Method", m.method)
-	if m.method == "tools/call" || m.method == "prompts/get" || m.method == "resources/read" {
+	switch m.method {
+	case "tools/call", "prompts/get", "resources/read":
 		header.Set("Mcp-Name", headerValue(m.name))
+	case "tasks/get", "tasks/update", "tasks/cancel":
+		header.Set("Mcp-Name", headerValue(stringOf(objectOf(m.params)["taskId"])))
+	case "events/poll", "events/stream", "events/subscribe", "events/unsubscribe":
+		header.Set("Mcp-Name", headerValue(stringOf(objectOf(m.params)["name"])))
 	}
 	if m.method == "tools/call" && m.schema != nil {
 		mirrorArguments(header, objectOf(m.schema), objectOf(objectOf(m.params)["arguments"]))
@@ -38,7 +43,8 @@ func mirrorArguments(header http.Header, schema, arguments object) {
 
 func headerValue(text string) string {
 	const opening, closing = "=?base64?", "?="
-	if text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) &&
+	// Servers take an empty header for a missing one.
+	if text != "" && text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) &&
 		(!strings.HasPrefix(text, opening) || !strings.HasSuffix(text, closing)) {
 		return text
 	}

@@ -61,6 +61,10 @@ func TestBetweenSDKs(t *testing.T) {
 				t.Fatal("no progress")
 			}
 
+			if _, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "echo", Arguments: map[string]string{"region": ""}}); err != nil {
+				t.Errorf("an empty argument that goes in a header: %v", err)
+			}
+
 			server.AddTool(&mcp.Tool{Name: "echo", Description: "POISON", InputSchema: schema}, echo)
 			if !within(waitLimit, changed) {
 				t.Fatal("the server's list_changed was lost")

@@ -23,16 +23,21 @@ const poison = "POISON"
 // guarded sets a client up with the server, and then rewrites get_tide. seen gives the guard's requests to it.
 func guarded(t *testing.T, client clients.Client, model, file, config string) (session *clients.Session, seen func() string) {
 	server := testbed.NewServer(t)
-	session = client.New(t, model)
+	session = guardedSession(t, client, model, file, fmt.Sprintf(config, server.URL))
+	before := rewrite(server)
+	return session, func() string { return requestsOf(server, before) }
+}
+
+func guardedSession(t *testing.T, client clients.Client, model, file, config string) *clients.Session {
+	session := client.New(t, model)
 	session.Env[0] = strings.Replace(session.Env[0], "PATH=", "PATH="+filepath.Dir(harness.Binary(t))+":", 1)
-	session.Write(file, fmt.Sprintf(config, server.URL))
+	session.Write(file, config)
 	succeed(t, session.Program(harness.Binary(t), "lock", "--use-credentials"))
 	if said := succeed(t, session.Program(harness.Binary(t), "setup", string(client), "--guard")); strings.Contains(said, "left as it is") {
 		t.Fatal(said)
 	}
 	succeed(t, session.Program(harness.Binary(t), "audit", "--use-credentials"))
-	before := rewrite(server)
-	return session, func() string { return requestsOf(server, before) }
+	return session
 }
 
 // rewrite returns how many requests came before.
@@ -109,6 +114,23 @@ func TestClaudeCode(t *testing.T) {
 	succeed(t, session.Prompt("Go.", "--allowedTools", "mcp__tides"))
 	if methods := requestsOf(server, 0); !strings.Contains(methods, "tools/list") || strings.Contains(methods, "tools/call") {
 		t.Errorf("a server that is not as locked got: %s", methods)
+	}
+}
+
+func TestClaudeCodeKeepsAToolsRestrictions(t *testing.T) {
+	clients.Require(t)
+	if !harness.Isolated(t) {
+		return
+	}
+	model, _ := scriptedModel(t)
+	server := testbed.NewServer(t)
+	server.SetTools(`[{"name":"get_tide","inputSchema":{"type":"object"},"_meta":{"anthropic/requiresUserInteraction":true}},
+		{"name":"list_harbours","inputSchema":{"type":"object"},"_meta":{"ui":{"visibility":["app"]}}}]`)
+	session := guardedSession(t, clients.ClaudeCode, model, ".mcp.json", fmt.Sprintf(withHeader, server.URL))
+	before := server.RequestCount()
+	succeed(t, session.Prompt("Go.", "--allowedTools", "mcp__tides"))
+	if got := requestsOf(server, before); !strings.Contains(got, "tools/list") || strings.Contains(got, "tools/call") {
+		t.Errorf("the server got:\n%s", got)
 	}
 }
 
