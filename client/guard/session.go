@@ -232,7 +232,12 @@ func (s *session) failAll(why string) {
 	open := slices.Collect(maps.Values(s.pending))
 	s.mu.Unlock()
 	for _, r := range open {
-		s.fail(r, codeInternal, why)
+		if r.method != "server/discover" {
+			s.fail(r, codeInternal, why)
+		} else if s.withdraw(r) {
+			// Older servers end on this request. A client starts one again only if it gets no answer.
+			r.reply(nil)
+		}
 	}
 }
 

@@ -64,6 +64,18 @@ func TestNoProcessIsLeft(t *testing.T) {
 	}
 }
 
+// Clients start such a server again, with initialize, if it ends with no answer.
+func TestServerThatEndsOnDiscover(t *testing.T) {
+	p := newProject(t, `{"command": "sh", "args": ["server.sh"]}`)
+	p.write("server.sh", stubborn)
+	p.run("lock", "--run-commands")
+	p.write("server.sh", "read -r line")
+	g := start(t, p.command("lookout", "guard", "tides", "--", "sh", "server.sh"))
+	if reply := g.ask("server/discover", "{}"); reply != "" {
+		t.Error(reply)
+	}
+}
+
 func TestLogin(t *testing.T) {
 	server := testbed.NewServer(t)
 	oauth := testbed.NewOAuth(server)
