@@ -45,6 +45,16 @@ func TestRewrapRestoresEveryByte(t *testing.T) {
 	}
 }
 
+func TestRestoreDropsTheGuardsOwnVariables(t *testing.T) {
+	const guarded = "[mcp_servers.a]\ncommand = 'lookout'\nargs = ['guard', 'a', '--url', 'https://a.example'%s]\nenv_vars = ['HTTPS_PROXY', 'T']\n"
+	for flags, want := range map[string]string{"": "", ", '--bearer-env', 'T'": "bearer_token_env_var = 'T'\n"} {
+		restored, err := rewrap(fmt.Sprintf(guarded, flags), config.File{Path: "config", Name: "config", Client: config.Codex}, 0, Options{})
+		if restored != "[mcp_servers.a]\nurl = 'https://a.example'\n"+want {
+			t.Error(restored, err)
+		}
+	}
+}
+
 func TestRewrapTellsNamesakesApart(t *testing.T) {
 	const form = `{"projects": {"/other": {"mcpServers": {"a": {"command": "a"}}}, %q: {"mcpServers": {"a": {"command": %s}}}}, "mcpServers": {"a": {"command": "a"}}}`
 	o := Options{Places: config.Places{Project: t.TempDir()}}

@@ -203,9 +203,14 @@ func (w *wrapper) unwrapURL(guard *config.Guard) error {
 			w.put(variable.key, w.key(cmp.Or(guard.Headers[variable.name], variable.name)))
 		}
 	}
-	if passed := w.entry.get("env_vars"); passed != nil && len(passed.children) == 1 && guard.Bearer != "" {
-		w.put(passed.key, w.key("bearer_token_env_var"))
-		w.put(passed.value, w.source(passed.children[0].value))
+	// Any other variable, such as a proxy's, was for the guard, and Codex refuses the key beside a URL.
+	if passed := w.entry.get("env_vars"); passed != nil {
+		if at := slices.IndexFunc(passed.children, func(name *field) bool { return name.text == guard.Bearer }); at < 0 {
+			w.remove(passed)
+		} else {
+			w.put(passed.key, w.key("bearer_token_env_var"))
+			w.put(passed.value, w.source(passed.children[at].value))
+		}
 	}
 	return nil
 }
