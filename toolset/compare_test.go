@@ -114,6 +114,8 @@ func TestComparePrompts(t *testing.T) {
 		{arguments(`{"name":"a"}`), arguments(`{"name":"a","required":true}`), "prompt_changed arguments.a.required!"},
 		{arguments(`{"name":"a"}`), arguments(`{"name":"a","description":"New."}`), "prompt_changed arguments.a.description"},
 		{arguments(`{"name":"a"},{"name":"b"}`), arguments(`{"name":"b"},{"name":"a"}`), "prompt_changed arguments!"},
+		{arguments(`{"name":"a"}`), arguments(`{"name":"a"},{"name":"b"}`), "prompt_changed arguments.b"},
+		{arguments(`{"name":"a"}`), arguments(`{"name":"b"},{"name":"a"}`), "prompt_changed arguments.b!"},
 		{none, template(`"name":"t"`), "template_added"},
 		{template(`"name":"t","uriTemplate":"a"`), template(`"name":"t","uriTemplate":"b"`), "template_changed uriTemplate!"},
 		{template(`"name":"t","uriTemplate":"a"`), template(`"name":"u","uriTemplate":"a"`), "template_changed name"},

@@ -83,15 +83,20 @@ func (d *differ) arguments(lists canon.Pair) bool {
 			d.add(Change{Kind: PromptChanged, Path: pathOf(name), Summary: "prompt argument removed", BreaksCallers: true}, canon.Pair{Before: was[name]})
 		}
 	}
+	// Clients that offer a prompt as a slash command fill its arguments by position.
+	wasOrder = slices.DeleteFunc(wasOrder, func(name string) bool { return !is[name].Exists() })
+	kept := len(wasOrder)
 	for _, name := range isOrder {
-		if pair := (canon.Pair{Before: was[name], After: is[name]}); pair.Before.Exists() {
+		switch pair := (canon.Pair{Before: was[name], After: is[name]}); {
+		case pair.Before.Exists():
 			d.fields(PromptChanged, pair, pathOf(name))
-		} else {
+			kept--
+		case kept > 0:
+			d.add(Change{Kind: PromptChanged, Path: pathOf(name), Summary: "prompt argument added ahead of others", BreaksCallers: true, AffectsModel: true}, pair)
+		default:
 			d.add(Change{Kind: PromptChanged, Path: pathOf(name), Summary: "prompt argument added", BreaksCallers: pair.After.Get("required").True(), AffectsModel: true}, pair)
 		}
 	}
-	// Clients that offer a prompt as a slash command fill its arguments by position.
-	wasOrder = slices.DeleteFunc(wasOrder, func(name string) bool { return !is[name].Exists() })
 	isOrder = slices.DeleteFunc(isOrder, func(name string) bool { return !was[name].Exists() })
 	if !slices.Equal(wasOrder, isOrder) {
 		d.add(Change{Kind: PromptChanged, Path: "arguments", Summary: "prompt arguments reordered", BreaksCallers: true}, canon.Pair{Before: stringArray(wasOrder), After: stringArray(isOrder)})
