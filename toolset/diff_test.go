@@ -190,6 +190,51 @@ func TestLabelsOfAParameter(t *testing.T) {
 	}
 }
 
+// The schemas are those of zod and pydantic. Each row says whether the change, and its undoing, break callers.
+func TestChangesOfGeneratedTypes(t *testing.T) {
+	const (
+		text, number, null = `{"type":"string"}`, `{"type":"number"}`, `{"type":"null"}`
+		cat, dog           = `{"type":"object","properties":{"k":{"const":"cat"}},"required":["k"]}`, `{"type":"object","properties":{"k":{"const":"dog"}},"required":["k"]}`
+		pet                = `{"oneOf":[` + cat + `,` + dog + `],"discriminator":{"propertyName":"k"}}`
+		ab, abc            = `{"type":"string","enum":["a","b"]}`, `{"type":"string","enum":["a","b","c"]}`
+		pair               = `{"type":"array","prefixItems":[` + number + `,` + number + `],"minItems":2,"maxItems":2}`
+	)
+	anyOf := func(schemas ...string) string { return `{"anyOf":[` + strings.Join(schemas, ",") + `]}` }
+	model := func(name, more string) string {
+		return `{"type":"object","properties":{"` + name + `":` + text + more + `},"required":["` + name + `"]}`
+	}
+	for _, c := range [][4]string{
+		{"inputSchema", pet, anyOf(pet, null), "-B"},
+		{"inputSchema", cat, anyOf(pet, null), "-B"},
+		{"inputSchema", anyOf(model("a", ""), model("b", "")), anyOf(model("b", `,"c":{}`), model("a", `,"c":{}`)), "-B"},
+		{"inputSchema", abc, anyOf(ab, text), "-B"},
+		{"inputSchema", abc, anyOf(ab, `{"const":"c"}`), "--"},
+		{"inputSchema", `{"enum":["a","b",null]}`, anyOf(ab, null), "--"},
+		{"inputSchema", anyOf(`{"const":1}`, `{"const":2}`), `{"type":"integer","minimum":1}`, "-B"},
+		{"inputSchema", anyOf(`{"const":0}`, `{"const":2}`), `{"type":"integer","minimum":1}`, "BB"},
+		{"inputSchema", anyOf(`{"type":["string","number"]}`, null), `{"type":["string","number","null"]}`, "--"},
+		{"inputSchema", `{"type":"string","format":"uuid"}`, `{"type":"string","minLength":1,"maxLength":36}`, "-B"},
+		{"inputSchema", `{"type":"string","format":"uuid"}`, `{"type":"string","maxLength":35}`, "BB"},
+		{"inputSchema", `{"type":"string","pattern":"^a*$"}`, `{"type":"string","minLength":1}`, "BB"},
+		{"inputSchema", pair, `{"type":"array","items":` + number + `}`, "-B"},
+		{"inputSchema", `{"items":[` + text + `],"additionalItems":` + number + `}`, `{"items":` + text + `}`, "BB"},
+		{"inputSchema", `{"prefixItems":[` + text + `,` + text + `],"items":` + number + `}`, `{"prefixItems":[` + text + `],"items":` + number + `}`, "BB"},
+		{"inputSchema", `{"type":"object","additionalProperties":true}`, `{"type":"object","properties":{"a":` + text + `}}`, "BB"},
+		{"inputSchema", `{"type":"object","properties":{},"additionalProperties":true}`, `{"type":"object","properties":{"a":` + text + `}}`, "-B"},
+		{"outputSchema", anyOf(text, null), `{}`, "B-"},
+		{"outputSchema", anyOf(anyOf(cat, dog), null), anyOf(pet, null), "--"},
+		{"outputSchema", `{"items":[` + text + `,` + text + `],"additionalItems":false}`, `{"items":[` + text + `],"additionalItems":false}`, "B-"},
+	} {
+		list := func(schema string) *toolset.List {
+			return parse(t, `[{"name":"t","`+c[0]+`":{"properties":{"p":`+schema+`}}}]`)
+		}
+		before, after := list(c[1]), list(c[2])
+		if got := labels(diff(t, before, after)...)[:1] + labels(diff(t, after, before)...)[:1]; got != c[3] {
+			t.Errorf("%s %s to %s: got %s, want %s", c[0], c[1], c[2], got, c[3])
+		}
+	}
+}
+
 func TestAKeywordThatReadsAsEnglishIsQuoted(t *testing.T) {
 	without := parse(t, withInput(`{"properties":{"p":{}}}`))
 	for _, keyword := range []string{`"not"`, `"if"`, `"contains"`} {

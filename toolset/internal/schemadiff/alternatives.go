@@ -19,8 +19,11 @@ type variant struct {
 	schema canon.Value
 	// resolved is the schema, or the target of its $ref.
 	resolved canon.Value
+	types    typeSet
 	index    int
 	matched  bool
+	// absorbed is set if it is gone, and the later alternatives take all that it did.
+	absorbed bool
 }
 
 func (c *comparer) union(d document, key string, schemas []canon.Value, rest canon.Value) union {
@@ -30,6 +33,7 @@ func (c *comparer) union(d document, key string, schemas []canon.Value, rest can
 		if target := d.target(schema); target.Exists() && c.spend(target) {
 			v.resolved = target
 		}
+		v.types = declaredTypes(v.resolved)
 		u.variants = append(u.variants, v)
 	}
 	return u
@@ -61,13 +65,17 @@ func (c *comparer) alternatives(schemas canon.Pair, parent place) canon.Pair {
 	if !schemas.Same() && c.ambiguous(after) && !c.ambiguous(before) {
 		c.add(Constraint, schemas, at, narrows|tells, "alternatives of oneOf now overlap")
 	}
-	for _, identity := range [...]func(variant) string{byText, byReference, byDiscriminator, byProperties, byType} {
+	for _, identity := range [...]func(variant) string{byText, byReference, byDiscriminator, byProperties} {
 		c.match(before.variants, after.variants, identity, at)
 	}
+	if c.role == Input && at.bearing == direct && max(len(before.variants), len(after.variants)) <= maxCompared {
+		c.matchHarmless(before.variants, after.variants, at)
+	}
+	c.match(before.variants, after.variants, byType, at)
 	for _, v := range before.variants {
 		if !v.matched {
 			e := narrows
-			if c.covered(v, after.variants) {
+			if v.absorbed || c.covered(v, after.variants) {
 				e = tells
 			}
 			c.add(Constraint, canon.Pair{Before: v.schema}, at.index(v.index), e, "alternative removed")
@@ -89,9 +97,9 @@ func (c *comparer) alternatives(schemas canon.Pair, parent place) canon.Pair {
 // split takes a schema apart. One without alternatives is recast in the shape of other, so that
 // {"type":"string"} can be compared with {"anyOf":[{"type":"string"},{"type":"null"}]}.
 func (c *comparer) split(d document, schema, other canon.Value) union {
-	if key := unionKey(schema); key != "" {
+	if key := unionKey(schema); key != "" && (key == "anyOf" || !wrapsOneOf(other)) {
 		schemas := schema.Search(key).Items()
-		if key == "anyOf" {
+		if key == "anyOf" && (wrapsOneOf(schema) || !wrapsOneOf(other)) {
 			schemas = spliced(nil, schemas)
 		}
 		return c.union(d, key, schemas, without(schema, key))
@@ -116,12 +124,22 @@ func (c *comparer) split(d document, schema, other canon.Value) union {
 	return c.union(d, "", schemas, canon.ObjectOf(outer))
 }
 
-// spliced appends the alternatives of an anyOf, with those of a bare anyOf among them in its place.
+// wrapsOneOf reports an anyOf with a oneOf among its alternatives, as a nullable tagged union is written.
+func wrapsOneOf(schema canon.Value) bool {
+	return !schema.Search("oneOf").Exists() &&
+		slices.ContainsFunc(schema.Search("anyOf").Items(), func(v canon.Value) bool { return unionKey(v) == "oneOf" })
+}
+
+// spliced appends the alternatives of an anyOf, with those of a bare anyOf or list of types among them in its place.
 func spliced(flat, schemas []canon.Value) []canon.Value {
 	flat = slices.Grow(flat, len(schemas))
 	for _, schema := range schemas {
 		if nested := schema.Search("anyOf").Items(); len(nested) > 0 && len(schema.Fields()) == 1 {
 			flat = spliced(flat, nested)
+		} else if types := schema.Search("type").Items(); len(types) > 0 && len(schema.Fields()) == 1 {
+			for _, name := range types {
+				flat = append(flat, canon.ObjectOf([]canon.Field{{Key: "type", Value: name}}))
+			}
 		} else {
 			flat = append(flat, schema)
 		}
@@ -160,7 +178,7 @@ func (c *comparer) spread(schema canon.Value, listKey, itemKey string) []canon.V
 func (c *comparer) match(before, after []variant, identity func(variant) string, at place) {
 	waiting := map[string][]int{}
 	for i, v := range before {
-		if !v.matched {
+		if !v.matched && !v.absorbed {
 			id := identity(v)
 			waiting[id] = append(waiting[id], i)
 		}
@@ -175,6 +193,31 @@ func (c *comparer) match(before, after []variant, identity func(variant) string,
 			waiting[id] = waiting[id][1:]
 			old.matched, after[i].matched = true, true
 			c.compare(canon.Pair{Before: old.schema, After: v.schema}, at.index(v.index))
+		}
+	}
+}
+
+// matchHarmless finds the variants whose callers are still served, before their type alone pairs them with another.
+func (c *comparer) matchHarmless(before, after []variant, at place) {
+	serves := func(old variant) func(variant) bool {
+		return func(v variant) bool {
+			return old.types&v.types != 0 && c.harmless(canon.Pair{Before: old.schema, After: v.schema})
+		}
+	}
+	refused := func(value canon.Value) bool {
+		only := canon.ObjectOf([]canon.Field{{Key: "const", Value: value}})
+		return typeOf(value) == objects || !slices.ContainsFunc(after, serves(variant{schema: only, types: typeOf(value)}))
+	}
+	for i := range before {
+		old := &before[i]
+		if old.matched {
+			continue
+		}
+		if j := slices.IndexFunc(after, func(v variant) bool { return !v.matched && serves(*old)(v) }); j >= 0 {
+			old.matched, after[j].matched = true, true
+			c.compare(canon.Pair{Before: old.schema, After: after[j].schema}, at.index(after[j].index))
+		} else {
+			old.absorbed = slices.ContainsFunc(after, func(v variant) bool { return v.matched && serves(*old)(v) }) || !mayRefuse(old.resolved, refused)
 		}
 	}
 }

@@ -2,10 +2,12 @@ package schemadiff
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"unicode/utf8"
 
 	"github.com/mcplookout/lookout/internal/canon"
+	"github.com/mcplookout/lookout/toolset/internal/regular"
 )
 
 // bound is one end of a range.
@@ -87,11 +89,11 @@ func (c *comparer) bounds(schemas canon.Pair, types typeSet, about func(typeSet)
 		e, summary := tells, "range restated"
 		switch cmp.Compare(b.tightness(schemas.After, wholeNumbers), b.tightness(schemas.Before, wholeNumbers)) {
 		case 1:
-			if mayRefuse(schemas.Before, b.refusal(schemas.After)) {
+			if c.boundRefuses(b, schemas.After, schemas.Before) {
 				e, summary = narrows, "range narrowed"
 			}
 		case -1:
-			if mayRefuse(schemas.After, b.refusal(schemas.Before)) {
+			if c.boundRefuses(b, schemas.Before, schemas.After) {
 				e, summary = widens, "range widened"
 			}
 		}
@@ -102,6 +104,19 @@ func (c *comparer) bounds(schemas canon.Pair, types typeSet, about func(typeSet)
 			c.add(Constraint, exclusive, about(b.subject).key(b.exclusiveKey), e, summary)
 		}
 	}
+}
+
+// boundRefuses is false if the values, pattern or format of other already keep within a bound of strict.
+func (c *comparer) boundRefuses(b bound, strict, other canon.Value) bool {
+	refuses := mayRefuse(other, b.refusal(strict))
+	if !refuses || b.subject != texts || !other.Search("pattern").Exists() && !other.Search("format").Exists() {
+		return refuses
+	}
+	lengths := "^[^]{%.0f}"
+	if b.sign < 0 {
+		lengths = "^[^]{0,%.0f}$"
+	}
+	return c.budget.refuses(regular.Pattern(fmt.Sprintf(lengths, b.sign*math.Ceil(b.tightness(strict, false)))), other) != regular.No
 }
 
 // tighter picks the stricter of two values of one keyword, if that is a bound.

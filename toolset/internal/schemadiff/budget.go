@@ -23,8 +23,9 @@ const (
 
 // Budget is the work that the comparisons of one diff share. The zero value is a full one.
 type Budget struct {
-	spent    int
-	patterns regular.Budget
+	// tried counts the steps of trials, which never leave a comparison short of its own.
+	spent, tried int
+	patterns     regular.Budget
 	// verdicts holds what is known of patterns, by the digest of the question.
 	verdicts map[[sha256.Size]byte]regular.Verdict
 }

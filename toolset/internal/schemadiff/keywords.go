@@ -1,7 +1,6 @@
 package schemadiff
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/mcplookout/lookout/internal/canon"
@@ -12,7 +11,7 @@ func (c *comparer) keywords(schemas canon.Pair, at place) {
 	if at.outputField && forbids(schemas.After) && !forbids(schemas.Before) {
 		c.add(Constraint, schemas, at, drops, "no longer allowed")
 	}
-	schemas = c.inOneDraft(c.alternatives(schemas, at))
+	schemas = c.alternatives(schemas, at)
 	types := c.types(schemas, at)
 	c.values(schemas, at)
 	// A keyword about strings means nothing to callers unless strings were and are allowed.
@@ -27,7 +26,7 @@ func (c *comparer) keywords(schemas canon.Pair, at place) {
 	c.patternOrFormat("format", schemas, at)
 	c.patternOrFormat("pattern", schemas, about(texts))
 	c.properties(schemas, about(objects))
-	for key, values := range schemas.Fields() {
+	for key, values := range c.tuples(schemas, about(arrays)).Fields() {
 		switch {
 		case !values.Same() && (malformed(key, values.Before) || malformed(key, values.After)):
 			c.add(Constraint, values, at.key(key), tells, "malformed schema changed")
@@ -37,24 +36,6 @@ func (c *comparer) keywords(schemas canon.Pair, at place) {
 			c.keyword(key, values, about(subjectOf(key)).key(key), at.root)
 		}
 	}
-}
-
-// inOneDraft respells a tuple of the older drafts, if the other schema has the newer spelling.
-func (c *comparer) inOneDraft(schemas canon.Pair) canon.Pair {
-	respell := func(schema, other canon.Value) canon.Value {
-		if schema.Search("items").Kind() != canon.Array || schema.Search("prefixItems").Exists() || !other.Search("prefixItems").Exists() {
-			return schema
-		}
-		if !c.spend(schema) {
-			return schema
-		}
-		members := slices.Clone(schema.Fields())
-		for i, m := range members {
-			members[i].Key = cmp.Or(map[string]string{"items": "prefixItems", "additionalItems": "items"}[m.Key], m.Key)
-		}
-		return canon.ObjectOf(members)
-	}
-	return canon.Pair{Before: respell(schemas.Before, schemas.After), After: respell(schemas.After, schemas.Before)}
 }
 
 // malformed reports a value whose content the comparison would pass over unread.
@@ -101,12 +82,10 @@ func (c *comparer) keyword(key string, values canon.Pair, at place, ofRoot bool)
 	both := values.Before.Exists() && values.After.Exists()
 	c.unresolved = c.unresolved || key == "$ref"
 	switch key {
-	case "items", "prefixItems":
-		c.items(values, at)
 	case "propertyNames":
 		at.given = texts
 		c.compare(values, at)
-	case "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "then", "else":
+	case "items", "prefixItems", "additionalProperties", "unevaluatedProperties", "additionalItems", "unevaluatedItems", "then", "else":
 		c.compare(values, at)
 	case "patternProperties":
 		for name, schemas := range values.Fields() {
@@ -164,32 +143,10 @@ func (c *comparer) opaque(key string, values canon.Pair, at place) {
 	name := key
 	if key == "not" || key == "if" || key == "contains" {
 		name = `"` + key + `" constraint` // bare, it would read as English: "not removed"
+	} else {
+		e |= reshapes
 	}
 	c.add(Constraint, values, at, e, name+" "+happened(values))
-}
-
-// items compares the schema of an array's elements, or its schemas by position.
-func (c *comparer) items(values canon.Pair, at place) {
-	if values.Before.Kind() != canon.Array && values.After.Kind() != canon.Array {
-		c.compare(values, at)
-		return
-	}
-	item := func(v canon.Value, i int) canon.Value {
-		switch {
-		case v.Kind() != canon.Array:
-			return v
-		case i < len(v.Items()):
-			return v.Items()[i]
-		}
-		return canon.Value{}
-	}
-	for i := range max(len(values.Before.Items()), len(values.After.Items())) {
-		schemas := canon.Pair{Before: item(values.Before, i), After: item(values.After, i)}
-		if !c.spend(schemas.Before, schemas.After) {
-			return
-		}
-		c.compare(schemas, at.index(i))
-	}
 }
 
 func (c *comparer) properties(schemas canon.Pair, at place) {
@@ -215,6 +172,8 @@ func (c *comparer) properties(schemas canon.Pair, at place) {
 			c.add(PropertyAdded, property, here, narrows|tells, "required "+noun+" added")
 		case mapTypes&^declaredTypes(property.After) != 0:
 			c.add(PropertyAdded, property, here, narrows|tells, noun+" added, of another type than it could have before")
+		case !at.root && isMap(schemas.Before) && !c.harmless(canon.Pair{Before: schemas.Before.Search("additionalProperties"), After: property.After}):
+			c.add(PropertyAdded, property, here, mayNarrow|mayWiden|reshapes|tells, noun+" added, where any key was allowed")
 		default:
 			c.add(PropertyAdded, property, here, tells, noun+" added")
 		}
@@ -235,6 +194,12 @@ func (c *comparer) properties(schemas canon.Pair, at place) {
 			c.add(Constraint, canon.Pair{Before: mandatory, After: optional}, within.key(name), widens|reshapes, noun+" now optional")
 		}
 	}
+}
+
+// isMap reports an object whose keys are all the writer's own, so that a new name may be in use already.
+func isMap(schema canon.Value) bool {
+	values := schema.Search("additionalProperties")
+	return values.Exists() && !forbids(values) && !schema.Search("properties").Exists() && !schema.Search("patternProperties").Exists()
 }
 
 // mapValueTypes returns the types that a schema declares for any property that it does not name.

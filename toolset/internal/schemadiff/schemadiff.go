@@ -63,6 +63,7 @@ func (b *Budget) Compare(schemas canon.Pair, role Role, path string, report func
 		after:  newDocument(schemas.After),
 		done:   map[visit]bool{{before: "#", after: "#"}: true},
 		steps:  allowance,
+		spare:  new(allowance),
 	}
 	root := place{path: path, root: true}
 	if role == Input {
@@ -71,6 +72,7 @@ func (b *Budget) Compare(schemas canon.Pair, role Role, path string, report func
 	c.compare(schemas, root)
 	c.drain()
 	b.spent += allowance - max(c.steps, 0)
+	b.tried += allowance - *c.spare
 	switch {
 	case c.steps < 0:
 		report(Difference{schemas, Other, path, "schema changed, and is too tangled to compare in full", regular.Maybe, true})
@@ -95,6 +97,30 @@ type comparer struct {
 	done       map[visit]bool
 	// steps is what is left of the allowance, and below 0 once that is overdrawn.
 	steps int
+	// spare is what is left for trials, and depth is how many of them this comparison is within.
+	spare *int
+	depth int
+}
+
+// harmless tries a comparison without reporting it, and is true if it surely breaks nobody.
+func (c *comparer) harmless(schemas canon.Pair) bool {
+	const deepest = 2 // references can lead a trial back to itself
+	const setUp = 16  // steps
+	if c.depth == deepest || *c.spare <= 0 || c.budget.tried >= maxSteps {
+		return false
+	}
+	trial := comparer{
+		budget: c.budget, role: c.role, before: newDocument(c.before.root), after: newDocument(c.after.root),
+		done: map[visit]bool{}, steps: *c.spare, spare: c.spare, depth: c.depth + 1,
+	}
+	breaks, given := false, trial.steps
+	trial.report = func(d Difference) { breaks = breaks || d.Breaks != regular.No }
+	if trial.spend(schemas.Before, schemas.After) {
+		trial.compare(schemas, place{})
+		trial.drain()
+	}
+	*c.spare -= setUp + given - trial.steps
+	return !breaks && trial.steps >= 0 && !trial.unresolved
 }
 
 type task struct {
