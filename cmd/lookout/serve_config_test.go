@@ -78,6 +78,7 @@ func TestAMistakeInAConfigFileIsNamedWithItsLine(t *testing.T) {
 		"\nwebhook: ${NO_SUCH_VARIABLE}":         "line 2: the variable NO_SUCH_VARIABLE is not set",
 		server + "    interval: 1d":              "line 4: interval takes",
 		server + "    login: maybe":              "line 4: login takes true or false",
+		server + "    env: {KEY: sesame}":        "line 4: env takes a list",
 		server + "  - {name: A, url: 'x'}":       "line 4: the server on line 2 has the same name",
 		server + "    headers: {Cookie: sesame}": "line 2: the Cookie header seems to hold a secret",
 	} {

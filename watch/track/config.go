@@ -110,6 +110,8 @@ func scalars(key, value *yaml.Node) (values []string, err error) {
 	items := []*yaml.Node{value}
 	if value.Kind == yaml.SequenceNode {
 		items = value.Content
+	} else if value.Kind == yaml.MappingNode && key.Value == "env" {
+		return nil, mistake(key, "env takes a list, such as [API_KEY, REGION=eu]; a name alone gets a placeholder")
 	}
 	for _, item := range items {
 		text, err := scalar(key, item)
