@@ -32,6 +32,7 @@ test:
 test-all: race
 	cd e2e/clients && npm ci --ignore-scripts --no-audit --no-fund
 	cd e2e/login && npm ci --ignore-scripts --no-audit --no-fund
+	GOBIN=$(CURDIR)/bin go install github.com/ethereum/go-ethereum/cmd/geth@v1.17.10
 	CI=true TEST_ALL=true go test -timeout 0 ./...
 	cd e2e && CI=true TEST_ALL=true go test -count=1 -timeout 0 ./...
 

@@ -11,7 +11,11 @@ import (
 )
 
 func TestCircularFundingIsFound(t *testing.T) {
+	testbed.Slow(t)
 	t.Parallel()
+	if !harness.Isolated(t) {
+		return
+	}
 	base := startBase(t)
 	wallet := func(n int) string { return fmt.Sprintf("0x%040x", n) }
 	for n := 1; n <= 3; n++ {
@@ -20,12 +24,14 @@ func TestCircularFundingIsFound(t *testing.T) {
 	// Neither of these makes the real customer a wallet that the payee paid.
 	base.transfer(testbed.BaseUSDC, testbed.PayeeA, wallet(4), 0)
 	base.transfer(fakeToken, testbed.PayeeA, wallet(4), 2_000_000)
+	for block := int64(0); block < 25; {
+		block = base.mine()
+	}
+	for n := 1; n <= 4; n++ {
+		base.transfer(testbed.BaseUSDC, wallet(n), testbed.PayeeA, 1_500_000)
+	}
 	for base.finalized() == 0 {
-		if base.mine() == 25 {
-			for n := 1; n <= 4; n++ {
-				base.transfer(testbed.BaseUSDC, wallet(n), testbed.PayeeA, 1_500_000)
-			}
-		}
+		base.mine()
 	}
 
 	lookout := harness.New(t)
