@@ -67,8 +67,12 @@ var scenes = map[string]func(*world){
 		w.t.Cleanup(chat.Close)
 		w.env = append(w.env, "WIKI_TOKEN="+testbed.Token, "SLACK_WEBHOOK="+chat.URL)
 	},
-	"both have been probed":           func(w *world) { w.await("lookout list --source operator | grep -c serving", "2") },
-	"the wiki rewrites a description": func(w *world) { w.wiki.SetTools(rewrittenTools) },
+	"both have been probed": func(w *world) { w.await("lookout list --source operator | grep -c serving", "2") },
+	"the wiki rewrites a description": func(w *world) {
+		// An approval brings on a scheduled run, which must not be the one that finds the change.
+		w.served.Await("that run is over", func() bool { return strings.Count(w.served.Output(), `wiki.corp.example/mcp","outcome"`) == 2 })
+		w.wiki.SetTools(rewrittenTools)
+	},
 	"the alert has come": func(w *world) {
 		w.served.Await("an alert has come", func() bool { return len(w.alerts) > 0 })
 		if alert := <-w.alerts; !strings.Contains(alert, "endpoint.baseline_failed") {
