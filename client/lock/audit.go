@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcplookout/lookout/client/policy"
+	"github.com/mcplookout/lookout/probe/compat"
 	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -48,7 +49,7 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 
 	rows := make([]Server, len(p.pairs)+len(p.lock.Payments))
 	p.forEachPair(ctx, func(i int, pair *pair) {
-		rows[i] = p.auditPair(ctx, pair, observatory)
+		rows[i] = p.auditPair(ctx, pair, observatory, slices.Contains(gate.failOn, onBreaking))
 		p.auditWithheld(&rows[i], pair)
 		p.auditUnguarded(&rows[i], pair)
 		p.noteGuarded(&rows[i], pair, pair.locked)
@@ -90,7 +91,7 @@ func (p *project) noteFormatOne() {
 	}
 }
 
-func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observatoryClient) Server {
+func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observatoryClient, breaking bool) Server {
 	row := p.row(pair)
 	w, locked := pair.wanted, pair.locked
 	switch {
@@ -122,7 +123,9 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 	}
 	r.describe(&row)
 	r.describeStdio(&row, pair, expected.Resolved)
-	compare(&row, &r, locked)
+	if compare(&row, &r, locked); breaking {
+		row.addRefusals(locked, r.surface)
+	}
 	if approved && p.UseCredentials && !may.credentials && r.access != nil && len(r.access.withheld) > 0 {
 		row.Message += "; it was locked without credentials, so run `lookout lock --use-credentials` first"
 	}
@@ -165,6 +168,16 @@ func compare(row *Server, r *reading, locked *lockedServer) {
 	if slices.ContainsFunc(row.Findings, func(f Finding) bool { return f.isDifference() }) {
 		row.Status = Changed
 	}
+}
+
+// addRefusals adds the tools that clients refuse since a change, which need break no call itself.
+func (s *Server) addRefusals(locked *lockedServer, now surface) {
+	if !slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Change != nil }) {
+		return
+	}
+	was, _ := toolset.Unmarshal(locked.Surface) // Both have just been compared.
+	is, _ := toolset.Unmarshal(now)
+	s.Findings = append(s.Findings, findingsOf(compat.Regressions(was, is, s.Kind == kindStdio))...)
 }
 
 // markGaps says which parts of a server that was read were not compared.

@@ -178,10 +178,14 @@ func (r *reading) changesSince(locked *lockedServer) ([]Finding, []toolset.Gap, 
 		return nil, nil, nil
 	}
 	comparison, err := compareSurfaces(locked.Surface, r.surface, r.access.values)
-	findings := make([]Finding, len(comparison.Changes))
-	for i := range comparison.Changes {
-		change := &comparison.Changes[i]
+	return findingsOf(comparison.Changes), comparison.Gaps, err
+}
+
+func findingsOf(changes []toolset.Change) []Finding {
+	findings := make([]Finding, len(changes))
+	for i := range changes {
+		change := &changes[i]
 		findings[i] = Finding{Rule: string(change.Kind), Message: change.Summary, Change: change}
 	}
-	return findings, comparison.Gaps, err
+	return findings
 }
