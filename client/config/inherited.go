@@ -84,7 +84,7 @@ func (p Places) addOwnEnvFiles(entries []Entry) error {
 			continue
 		}
 		from, err := envFiles{dotenv: true}.read(path)
-		if from.Meaning == "" && err == nil || p.gitIgnores(path) {
+		if from.Meaning == "" && err == nil || p.GitIgnores(path) {
 			continue
 		} else if err != nil {
 			return problem(File{Name: p.Name(path)}, err)
@@ -102,7 +102,7 @@ func (p Places) envFilesAbove(file File, files envFiles) (paths []string) {
 	for ; ; dir = filepath.Dir(dir) {
 		for _, name := range files.names {
 			path := filepath.Join(dir, name)
-			if _, err := os.Stat(path); err != nil || p.gitIgnores(path) {
+			if _, err := os.Stat(path); err != nil || p.GitIgnores(path) {
 				continue
 			}
 			if paths = append(paths, path); files.dotenv {
@@ -139,7 +139,8 @@ func (f envFiles) read(path string) (from Inherited, err error) {
 	return from, err
 }
 
-func (p Places) gitIgnores(path string) bool {
+// GitIgnores reports whether a file, which need not exist, would be left out of a commit.
+func (p Places) GitIgnores(path string) bool {
 	return p.Root != "" && p.git(context.Background(), "check-ignore", "-q", "--", path).Run() == nil
 }
 

@@ -30,7 +30,7 @@ func (p Places) WithKnownSubfolders(names []string, dir string) Places {
 		}
 		inside, _ := within(p.Project, dir)
 		for at := dir; inside && at != p.Project; at = filepath.Dir(at) {
-			paths = append(paths, slices.DeleteFunc(envFilesIn(at), func(path string) bool { return slices.Contains(paths, path) || p.gitIgnores(path) })...)
+			paths = append(paths, slices.DeleteFunc(envFilesIn(at), func(path string) bool { return slices.Contains(paths, path) || p.GitIgnores(path) })...)
 		}
 		slices.Sort(paths)
 		return slices.Compact(paths)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,7 +25,8 @@ func parseTOML(text []byte) (node, error) {
 		return node{}, fmt.Errorf("it is larger than the limit of %d KiB for TOML", maxTOMLSize>>10)
 	}
 	var document map[string]any
-	if err := toml.Unmarshal(text, &document); err != nil {
+	// The decoder keeps the line ends of a multi-line string, which differ from one checkout to the next.
+	if err := toml.Unmarshal(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), &document); err != nil {
 		message := strings.TrimPrefix(err.Error(), "toml: ")
 		// What the decoder quotes may be a secret.
 		message, _, _ = strings.Cut(message, `"`)

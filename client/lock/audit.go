@@ -197,6 +197,9 @@ func (s *Server) markGaps(gaps []toolset.Gap) {
 
 func (p *project) auditAbsent(row *Server, locked *lockedServer) {
 	_, why := p.unread(locked)
+	if why == nil && len(locked.Configs) > 0 && !slices.ContainsFunc(locked.Configs, p.belongsInCheckout) {
+		why = &obstacle{reason: "config_not_read", message: "git ignores " + locked.Configs[0] + ", and this checkout has none; if it is gone for good, run `lookout lock`"}
+	}
 	if why == nil {
 		row.Message = "it is in the lock, but in no config"
 		row.mark(Removed, serverRemoved, row.Message)
@@ -206,6 +209,12 @@ func (p *project) auditAbsent(row *Server, locked *lockedServer) {
 	if !why.idle {
 		row.mark(NotCompared, notCompared, why.message)
 	}
+}
+
+// belongsInCheckout is false for a config that is not here, and that no clone would have.
+func (p *project) belongsInCheckout(name string) bool {
+	path, shared := p.Places.Shared(name)
+	return !shared || exists(path) || !p.Places.GitIgnores(path)
 }
 
 func (s *Server) mark(status Status, rule, message string) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -38,6 +39,10 @@ func (p *project) projectFilesOf(e config.Entry, plan *plan) map[string]string {
 	files := map[string]string{}
 	if plan != nil && plan.surroundings != nil {
 		maps.Copy(files, plan.surroundings.Pins)
+		// Settings that git ignores are the user's own, and no other checkout has them.
+		maps.DeleteFunc(files, func(name, _ string) bool {
+			return !strings.Contains(name, "node_modules/") && p.Places.GitIgnores(filepath.Join(p.Places.Root, name))
+		})
 	}
 	for _, from := range e.Inherited {
 		files[from.File] = from.Meaning

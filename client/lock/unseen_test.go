@@ -3,6 +3,8 @@ package lock
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/mcplookout/lookout/internal/testbed"
@@ -28,4 +30,44 @@ func TestAServerInAnUnknownShapeIsNotCompared(t *testing.T) {
 	if row := b.audit(2).Servers[0]; row.Status != NotCompared || exists(b.path("ran")) {
 		t.Errorf("%+v", row)
 	}
+}
+
+func TestALockHoldsInACheckoutWithOtherLineEnds(t *testing.T) {
+	b := newBench(t, "")
+	files := map[string]string{
+		".codex/config.toml":          "[mcp_servers.a]\ncommand = 'sh'\nargs = ['''\none\ntwo''', \"\"\"\nthree\nfour\"\"\"]\n",
+		".continue/mcpServers/b.yaml": "mcpServers:\n  - name: b\n    command: |\n      one\n      two\n",
+	}
+	for name, text := range files {
+		b.write(name, text)
+	}
+	b.lock(2)
+	for name, text := range files {
+		b.write(name, strings.ReplaceAll(text, "\n", "\r\n"))
+	}
+	b.audit(2)
+}
+
+func TestWhatGitIgnoresIsNoDifferenceInAnotherCheckout(t *testing.T) {
+	b := newBench(t, `"a": {"command": "npx", "args": ["tides"]}`)
+	b.Places.Root = b.Places.Project
+	must(t, exec.CommandContext(t.Context(), "git", "init", "-q", b.Places.Root).Run())
+	b.write(".gitignore", ".npmrc\n.cursor/\n")
+	b.write(".npmrc", "save-exact=true")
+	b.write(".cursor/mcp.json", fmt.Sprintf(`{"mcpServers": {"mine": {"url": %q}}}`, testbed.NewServer(t).URL))
+	b.lock(2)
+	b.except("a", notCompared)
+	must(t, os.Remove(b.path(".npmrc")))
+	b.audit(0)
+
+	must(t, os.RemoveAll(b.path(".cursor")))
+	if row := b.audit(2).Servers[1]; row.Status != NotCompared {
+		t.Errorf("%+v", row)
+	}
+	b.except("mine", notCompared)
+	b.audit(0)
+
+	b.write(".npmrc", "save-exact=true")
+	must(t, exec.CommandContext(t.Context(), "git", "-C", b.Places.Root, "add", "-f", ".npmrc").Run())
+	b.audit(1)
 }
