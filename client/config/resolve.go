@@ -34,7 +34,9 @@ type UnresolvedError struct {
 	Reference string
 	// NeedsConsent is true when the value was not even looked for.
 	NeedsConsent bool
-	why          string
+	// Hopeless is true when no flag or variable would give it a value.
+	Hopeless bool
+	why      string
 }
 
 func (e *UnresolvedError) Error() string { return text.Line(e.Reference, 80) + " " + e.why }
@@ -75,9 +77,9 @@ func (r *Resolver) value(p part, leavesMachine bool) (string, error) {
 	case p.kind == literal, p.kind == foreign && !leavesMachine:
 		return p.text, nil
 	case p.kind == foreign:
-		return "", &UnresolvedError{Reference: p.label(), why: "is not a form of variable that this client expands"}
+		return "", &UnresolvedError{Reference: p.label(), Hopeless: true, why: "is not a form of variable that this client expands"}
 	case p.kind == prompt:
-		return "", &UnresolvedError{Reference: p.label(), why: "is known only to the client"}
+		return "", &UnresolvedError{Reference: p.label(), Hopeless: true, why: "is known only to the client"}
 	case p.kind == place && (r.consent || !leavesMachine):
 		if value, _ := r.places.lookup(p.name); value != "" {
 			return value, nil

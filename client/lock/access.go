@@ -48,6 +48,8 @@ type obstacle struct {
 	reason, message string
 	// idle is set when there is nothing to read: no client has a server for the entry, or it was not asked for.
 	idle bool
+	// hopeless is set when no command of ours would read it.
+	hopeless bool
 }
 
 // access is a way to one server, within the consent.
@@ -55,6 +57,8 @@ type access struct {
 	options probe.Options
 	// credentials names what needed consent, and withheld what had to be left out.
 	credentials, withheld []string
+	// hopeless counts those of withheld that no flag or variable would fill.
+	hopeless int
 	// values are kept out of all that is said of the server.
 	values *redact.Values
 
@@ -65,9 +69,9 @@ func (p *project) access(ctx context.Context, w *wanted, may consent) (*access, 
 	entry := w.entry
 	switch {
 	case entry.Skip != nil:
-		return nil, &obstacle{entry.Skip.Reason, entry.Skip.Message, !entry.Live()}
+		return nil, &obstacle{reason: entry.Skip.Reason, message: entry.Skip.Message, idle: !entry.Live()}
 	case entry.IsLookout():
-		return nil, &obstacle{"own_entry", "it is Lookout itself", true}
+		return nil, &obstacle{reason: "own_entry", message: "it is Lookout itself", idle: true}
 	case !entry.Remote() && !may.commands:
 		return nil, &obstacle{reason: commandsNotRun, message: "commands run only with --run-commands"}
 	}
@@ -81,7 +85,7 @@ func (p *project) access(ctx context.Context, w *wanted, may consent) (*access, 
 	if unresolved, ok := errors.AsType[*config.UnresolvedError](err); ok && unresolved.NeedsConsent {
 		return nil, &obstacle{reason: credentialsNotUsed, message: unresolved.Reference + " is read only with --use-credentials"}
 	} else if ok {
-		return nil, &obstacle{reason: "unresolved_variable", message: err.Error()}
+		return nil, &obstacle{reason: "unresolved_variable", message: err.Error(), hopeless: unresolved.Hopeless}
 	} else if err != nil {
 		return nil, &obstacle{reason: unusableEntry, message: err.Error()}
 	}
@@ -96,6 +100,16 @@ func (p *project) access(ctx context.Context, w *wanted, may consent) (*access, 
 	a.credentials = slices.Compact(a.credentials)
 	a.values = valuesOf(w, a.resolver.Resolved())
 	return a, nil
+}
+
+// withhold leaves out a header or a variable, and says why if that is not for want of consent.
+func (a *access) withhold(name string, err error) {
+	if unresolved, ok := errors.AsType[*config.UnresolvedError](err); ok && !unresolved.NeedsConsent {
+		if name += ", as " + unresolved.Error(); unresolved.Hopeless {
+			a.hopeless++
+		}
+	}
+	a.withheld = append(a.withheld, name)
 }
 
 // noting runs resolve, and counts name among the credentials if that read a variable or a file.
@@ -118,7 +132,7 @@ func (a *access) remote(entry config.Entry, may consent) error {
 	for _, header := range slices.Concat(entry.Headers, fromFile) {
 		value, err := a.resolver.ForNetwork(header.Value)
 		if err != nil || !may.covers(strings.ToLower(header.Name)) {
-			a.withheld = append(a.withheld, header.Name)
+			a.withhold(header.Name, err)
 			continue
 		}
 		a.options.Header.Set(header.Name, value)
@@ -169,7 +183,7 @@ func (a *access) addEnv(name string, may consent, resolve func() ([]string, erro
 	pairs, err := resolve()
 	read := a.resolver.Reads() > before
 	if err != nil || read && !may.covers(name) {
-		a.withheld = append(a.withheld, name)
+		a.withhold(name, err)
 		return
 	}
 	if a.options.Env = append(a.options.Env, pairs...); read {

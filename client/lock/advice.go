@@ -39,7 +39,8 @@ func (p *project) advise(verb string, row *Server, locked *lockedServer) {
 		where = append(where, "--user")
 	}
 	flags := slices.Clone(where)
-	if p.RunCommands || row.Reason == commandsNotRun || needsCommands(row) {
+	needsHelper := row.Reason == gatedReason && row.hasHelper || locked != nil && slices.Contains(locked.Credentials, "headersHelper")
+	if p.RunCommands || row.Reason == commandsNotRun || needsCommands(row) || needsHelper {
 		flags = append(flags, "--run-commands")
 	}
 	if p.UseCredentials || row.Reason == credentialsNotUsed || row.Reason == gatedReason && row.hasCredentials || locked != nil && len(locked.flagCredentials()) > 0 {
@@ -52,7 +53,7 @@ func (p *project) advise(verb string, row *Server, locked *lockedServer) {
 	for i := range row.Findings {
 		if f := &row.Findings[i]; f.Rule == notCompared && row.Reason != notApproved {
 			f.ExcuseWith = strings.Join(slices.Concat([]string{"lookout lock", name}, where, []string{"--except", notCompared, "--reason TEXT"}), " ")
-			if !slices.Contains(unreadable(), row.Reason) {
+			if !row.hopeless && !slices.Contains(unreadable(), row.Reason) {
 				f.ReadWith = strings.Join(append([]string{"lookout", verb, name}, flags...), " ")
 			}
 			if row.Reason == loginNeeded || row.Reason == gatedReason && !row.hasCredentials {

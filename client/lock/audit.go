@@ -69,6 +69,9 @@ func Audit(ctx context.Context, options Options, policy Policy) (*Report, error)
 	}
 	p.report.Servers, p.report.UnusedExceptions = append(p.report.Servers, slices.Concat(rows, forbidden)...), gate.unused()
 	p.report.LockMissing = p.lock.text == nil
+	if above := Find(p.Places); p.report.LockMissing && p.LockPath == "" && above != "" {
+		p.report.Notes = append(p.report.Notes, "A folder above has a lock. To compare with that one, run `lookout audit` there: "+p.Places.Name(above))
+	}
 	p.noteFormatOne()
 	p.report.settle()
 	return p.report, nil

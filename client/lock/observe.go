@@ -101,7 +101,7 @@ func (a *access) lacks(credentials []string, may consent) *obstacle {
 	case slices.Contains(missing, "headersHelper") && !may.commands:
 		return &obstacle{reason: commandsNotRun, message: "its headersHelper runs only with --run-commands"}
 	default:
-		return &obstacle{reason: "unresolved_variable", message: "it was locked with credentials that have no value here (" + names + ")"}
+		return &obstacle{reason: "unresolved_variable", message: "it was locked with credentials that have no value here (" + cmp.Or(strings.Join(a.withheld, ", "), names) + ")"}
 	}
 }
 
@@ -138,7 +138,7 @@ func (r *reading) blockedBy(result check.Result) {
 // describe puts what was seen, and the checks that call for attention, in a row.
 func (r *reading) describe(row *Server) {
 	if r.obstacle != nil {
-		row.Reason, row.Message = r.obstacle.reason, r.obstacle.message
+		row.Reason, row.Message, row.hopeless = r.obstacle.reason, r.obstacle.message, r.obstacle.hopeless
 	} else {
 		shown := r.report.Shown
 		row.ToolCount, row.SurfaceFingerprint = new(shown.Len()), r.report.Facts.SurfaceFingerprint
@@ -150,7 +150,7 @@ func (r *reading) describe(row *Server) {
 		}
 	}
 	if r.access != nil && len(r.access.withheld) > 0 {
-		row.hasCredentials = true
+		row.hasCredentials, row.hasHelper = len(r.access.withheld) > r.access.hopeless, slices.Contains(r.access.withheld, "headersHelper")
 		row.Message += " (not sent: " + strings.Join(r.access.withheld, ", ") + ")"
 	}
 	for _, note := range r.report.Notes {

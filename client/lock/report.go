@@ -65,8 +65,10 @@ type Server struct {
 	Observatory *Observatory `json:"observatory,omitempty"`
 
 	compared bool
-	// hasCredentials says that the entry has some of its own, which were not sent.
-	hasCredentials bool
+	// hasCredentials says that the entry has some of its own, which were not sent, and hasHelper that a
+	// command prints them.
+	hasCredentials, hasHelper bool
+	hopeless                  bool
 }
 
 // Source is a line of a config, or of the lock.

@@ -71,3 +71,37 @@ func TestWhatGitIgnoresIsNoDifferenceInAnotherCheckout(t *testing.T) {
 	must(t, exec.CommandContext(t.Context(), "git", "-C", b.Places.Root, "add", "-f", ".npmrc").Run())
 	b.audit(1)
 }
+
+func TestTheCommandThatIsAdvisedReadsTheServer(t *testing.T) {
+	server := testbed.NewServer(t)
+	server.SetMode(testbed.AuthGated)
+	b := newBench(t, fmt.Sprintf(`"helped": {"url": %[1]q, "headersHelper": "echo '{\"Authorization\": \"Bearer %[2]s\"}'"},
+		"prompted": {"url": %[1]q, "headers": {"Authorization": "${input:key}"}},
+		"secret": {"url": "${input:url}"},
+		"unset": {"url": %[1]q, "headers": {"Authorization": "Bearer ${KEY}"}}`, server.URL, testbed.Token))
+	advised := func(report *Report, want ...string) {
+		t.Helper()
+		for i, command := range want {
+			if got := report.Servers[i].Findings[0].ReadWith; got != command {
+				t.Errorf("%s: %q, want %q", report.Servers[i].Name, got, command)
+			}
+		}
+	}
+	advised(b.lock(2), "lookout lock helped --run-commands --use-credentials", "lookout login prompted && lookout lock prompted", "", "lookout lock unset --use-credentials")
+	b.RunCommands, b.UseCredentials = true, true
+	if message := b.lock(2).Servers[3].Message; !strings.Contains(message, "KEY is not set") {
+		t.Error(message)
+	}
+	b.RunCommands, b.UseCredentials = false, false
+	advised(b.audit(2), "lookout audit helped --run-commands --use-credentials")
+}
+
+func TestAnAuditInASubfolderNamesTheLockAbove(t *testing.T) {
+	b := newBench(t, fmt.Sprintf(`"a": {"url": %q}`, testbed.NewServer(t).URL))
+	b.lock(0)
+	b.write("src/main.go", "")
+	b.Places.Root, b.Places.Project = b.Places.Project, b.path("src")
+	if notes := strings.Join(b.audit(1).Notes, " "); !strings.Contains(notes, "../"+LockName) {
+		t.Error(notes)
+	}
+}
