@@ -61,6 +61,11 @@ func (s *Surroundings) refuse(format string, args ...any) {
 	s.refusal = cmp.Or(s.refusal, failure(Redirected, format, args...))
 }
 
+// Unknown refuses a command whose package is a variable's to choose.
+func (s *Surroundings) Unknown() {
+	s.refusal = cmp.Or(s.refusal, failure(Overridden, "a variable chooses its package or version; write that out in the entry, or as the fallback of a variable that is not set"))
+}
+
 func (s *Surroundings) readEnv(env []string) {
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")

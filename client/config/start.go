@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,4 +56,15 @@ func (r *Resolver) Fill(t Template, placeholder func(name string) string) string
 		b.WriteString(cmp.Or(value, placeholder(cmp.Or(p.name, p.text))))
 	}
 	return b.String()
+}
+
+// WithoutOverridden returns the text less each fallback in whose place this machine's client has another value.
+func (r *Resolver) WithoutOverridden(t Template) Template {
+	t = slices.Clone(t)
+	for i, p := range t {
+		if p.fallback != nil && !r.fallsBack(p, true) {
+			t[i].fallback = nil
+		}
+	}
+	return t
 }

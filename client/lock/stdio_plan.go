@@ -63,6 +63,9 @@ func planOf(places config.Places, e config.Entry) *plan {
 	}
 
 	surroundings := command.Survey(root, here.dir, append(e.InheritedEnv(), here.env...))
+	if namedByVariable(places, e, command) {
+		surroundings.Unknown()
+	}
 	if command.Spec.Ecosystem != packages.OCI && runsScript(command.Args, here.dir) {
 		script := scriptPlan(places, e, here)
 		command, _ = packages.Recognise(script.words)
@@ -87,6 +90,17 @@ func planOf(places config.Places, e config.Entry) *plan {
 		}
 	}
 	return &plan{words: there.words, start: start, command: &command, surroundings: surroundings}
+}
+
+// namedByVariable reports whether a placeholder, or a fallback that does not hold here, is part of a package's name or version.
+func namedByVariable(places config.Places, e config.Entry, command packages.Command) bool {
+	resolver := config.NewResolver(places, e.File, false)
+	var words []string
+	for _, word := range e.Command {
+		words = append(words, resolver.Fill(resolver.WithoutOverridden(word), func(string) string { return "other" }))
+	}
+	other, isPackage := packages.Recognise(words)
+	return isPackage && (other.Spec != command.Spec || !slices.Equal(other.With, command.With))
 }
 
 // runsScript reports whether the first argument that is a file is source code, and not an option's value.
