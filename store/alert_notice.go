@@ -21,25 +21,25 @@ const (
 
 // SetCredentialFault says why an endpoint's credentials cannot be used, or with no notice that they can.
 // It queues one alert for as long as they cannot, and a second if what could have passed turns out to need a person.
-func (s Endpoints) SetCredentialFault(ctx context.Context, e Endpoint, fault Notice, now time.Time) error {
-	return s.writeAbout(ctx, e, func(t *tx) {
+func (s Endpoints) SetCredentialFault(ctx context.Context, id int64, fault Notice, now time.Time) error {
+	return s.write(ctx, func(t *tx) {
 		if fault.Type == "" {
-			t.exec(ctx, `UPDATE endpoints SET credential_fault = NULL, credential_alert = NULL WHERE id = $1`, e.ID)
+			t.exec(ctx, `UPDATE endpoints SET credential_fault = NULL, credential_alert = NULL WHERE id = $1`, id)
 			return
 		}
-		if t.change(ctx, `UPDATE endpoints SET credential_alert = $2 WHERE id = $1 AND coalesce(credential_alert, '') NOT IN ($2, $3)`, e.ID, fault.Type, NoticeLoginNeeded) > 0 {
-			t.notify(ctx, e.ID, now, fault)
+		if t.change(ctx, `UPDATE endpoints SET credential_alert = $2 WHERE id = $1 AND coalesce(credential_alert, '') NOT IN ($2, $3)`, id, fault.Type, NoticeLoginNeeded) > 0 {
+			t.notify(ctx, id, now, fault)
 		}
-		t.exec(ctx, `UPDATE endpoints SET credential_fault = $2 WHERE id = $1`, e.ID, storable(fault.Summary))
+		t.exec(ctx, `UPDATE endpoints SET credential_fault = $2 WHERE id = $1`, id, storable(fault.Summary))
 	})
 }
 
 // SetCertificateExpiring queues one alert with this warning, until it is called with none.
-func (s Endpoints) SetCertificateExpiring(ctx context.Context, e Endpoint, warning string, now time.Time) error {
-	return s.writeAbout(ctx, e, func(t *tx) {
-		changed := t.change(ctx, `UPDATE endpoints SET certificate_expiring = $2 WHERE id = $1 AND certificate_expiring <> $2`, e.ID, warning != "")
+func (s Endpoints) SetCertificateExpiring(ctx context.Context, id int64, warning string, now time.Time) error {
+	return s.write(ctx, func(t *tx) {
+		changed := t.change(ctx, `UPDATE endpoints SET certificate_expiring = $2 WHERE id = $1 AND certificate_expiring <> $2`, id, warning != "")
 		if changed > 0 && warning != "" {
-			t.notify(ctx, e.ID, now, Notice{NoticeCertificateExpiring, warning})
+			t.notify(ctx, id, now, Notice{NoticeCertificateExpiring, warning})
 		}
 	})
 }

@@ -18,3 +18,20 @@ func (t *tx) insertTimed(ctx context.Context, table, columns, values string, arg
 	}
 	return 0
 }
+
+// highestIDSetting, followed by a table's name, is the highest id that it had when rows were last forgotten.
+const highestIDSetting = "highest_id "
+
+// unusedID is the id for a new endpoint or listing. SQLite would give that of one that was forgotten,
+// and what was still being worked out about that one would be stored about this.
+func (t *tx) unusedID(table string) string {
+	return t.dialect(`1 + max((SELECT coalesce(max(id), 0) FROM `+table+`),
+		coalesce((SELECT CAST(value AS BIGINT) FROM settings WHERE name = '`+highestIDSetting+table+`'), 0))`, `DEFAULT`)
+}
+
+// retireIDs keeps the ids that a table has now from being given again.
+func (t *tx) retireIDs(ctx context.Context, table string) {
+	if !t.postgres {
+		t.setSetting(ctx, highestIDSetting+table, strconv.FormatInt(t.id(ctx, `SELECT `+t.unusedID(table)+` - 1`), 10))
+	}
+}

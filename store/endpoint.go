@@ -142,7 +142,8 @@ func (t *tx) putEndpoint(ctx context.Context, kind Kind, address, identity, prof
 	// The idle update returns the id, and locks the host before its endpoint as a run's commit does.
 	hostID := t.id(ctx, `INSERT INTO hosts (name) VALUES ($1)
 		ON CONFLICT (name) DO UPDATE SET free_at = hosts.free_at RETURNING id`, host)
-	return t.id(ctx, `INSERT INTO endpoints (kind, url, address_key, host_id, profile, identity) VALUES ($1, $2, $3, $4, coalesce($5, 'full'), $6)
+	return t.id(ctx, `INSERT INTO endpoints (id, kind, url, address_key, host_id, profile, identity)
+		VALUES (`+t.unusedID("endpoints")+`, $1, $2, $3, $4, coalesce($5, 'full'), $6)
 		ON CONFLICT (identity, kind) DO UPDATE SET profile = coalesce($5, endpoints.profile) RETURNING id`,
 		string(kind), address, addressKey(address), hostID, nullable(profile), identity)
 }

@@ -149,6 +149,7 @@ func (t *tx) deleteRows(ctx context.Context, plan *Erasure) {
 		}
 	}
 	for subject, ids := range ids {
+		t.retireIDs(ctx, subject+"s")
 		t.exec(ctx, `DELETE FROM private_`+subject+`s WHERE id`+in, idList(ids))
 		t.exec(ctx, `DELETE FROM `+subject+`s WHERE id`+in, idList(ids))
 	}

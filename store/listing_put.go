@@ -43,8 +43,8 @@ func (t *tx) putListings(ctx context.Context, now time.Time, updates []ListingUp
 
 func (t *tx) putListing(ctx context.Context, now time.Time, update ListingUpdate) int64 {
 	l := update.Listing
-	ids := t.ids(ctx, `INSERT INTO listings (ref, ref_key, name_key, kind, source, status, first_seen_at, details)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+	ids := t.ids(ctx, `INSERT INTO listings (id, ref, ref_key, name_key, kind, source, status, first_seen_at, details)
+		VALUES (`+t.unusedID("listings")+`, $1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (ref) DO UPDATE SET source = excluded.source, status = excluded.status, details = excluded.details
 		WHERE listings.kind = excluded.kind AND (listings.source = excluded.source OR listings.status = 'untracked') RETURNING id`,
 		l.Ref, refKey(l.Ref), nameKey(l.Ref), string(l.Kind), string(l.Source), string(l.Status), millis(now), t.pack(l.Details))

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"reflect"
 	"time"
 )
 
@@ -179,20 +178,9 @@ func (t *tx) leaveEndpoint(ctx context.Context, l Listing, endpointID int64) {
 
 const setNetwork = `UPDATE endpoints SET network = $2 WHERE id = $1 AND network IS DISTINCT FROM 'internal'`
 
-// Locate records where an endpoint is, and so who may see it.
-func (s Endpoints) Locate(ctx context.Context, e Endpoint, network Network) error {
-	return s.writeAbout(ctx, e, func(t *tx) { t.setNetwork(ctx, e.ID, network) })
-}
-
-// writeAbout stores what was found out about an endpoint, unless its id has come to mean another URL or other
-// credentials: SQLite gives the id of one that is forgotten to the next that is tracked.
-func (s Endpoints) writeAbout(ctx context.Context, e Endpoint, work func(*tx)) error {
-	return s.write(ctx, func(t *tx) {
-		found := txList(ctx, t, scanEndpoint, selectEndpoints+` WHERE e.id = $1`, e.ID)
-		if len(found) > 0 && found[0].URL == e.URL && reflect.DeepEqual(found[0].Credentials, e.Credentials) {
-			work(t)
-		}
-	})
+// SetNetwork records where an endpoint is, and so who may see it.
+func (s Endpoints) SetNetwork(ctx context.Context, id int64, network Network) error {
+	return s.write(ctx, func(t *tx) { t.setNetwork(ctx, id, network) })
 }
 
 func (t *tx) setNetwork(ctx context.Context, id int64, network Network) {

@@ -1,17 +1,10 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"testing"
 	"time"
 )
-
-// SetNetwork is Locate for a test that has only the id.
-func (s Endpoints) SetNetwork(ctx context.Context, id int64, network Network) error {
-	e, err := s.ByID(ctx, id)
-	return errors.Join(err, s.Locate(ctx, e, network))
-}
 
 func TestWhatIsPrivateFollowsTheOperatorAlone(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {

@@ -49,7 +49,7 @@ func (r *Recorder) runWithCredentials(ctx context.Context, e store.Endpoint, opt
 	}
 	// A run that got no answer does not show that they work again.
 	if fault.Summary != e.CredentialFault && (rec == nil || !rec.Run.VantageFault) {
-		err = errors.Join(err, r.options.Ledger.Archive.Endpoints.SetCredentialFault(ctx, e, fault, r.options.Now()))
+		err = errors.Join(err, r.options.Ledger.Archive.Endpoints.SetCredentialFault(ctx, e.ID, fault, r.options.Now()))
 	}
 	return rec, err
 }

@@ -75,7 +75,7 @@ func (p packageRun) notePrivacy(ctx context.Context) error {
 	if err != nil || network == p.e.Network {
 		return err
 	}
-	if err := p.options.Ledger.Archive.Endpoints.Locate(ctx, p.e, network); err != nil {
+	if err := p.options.Ledger.Archive.Endpoints.SetNetwork(ctx, p.e.ID, network); err != nil {
 		return archiveError{err}
 	}
 	return nil

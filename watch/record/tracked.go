@@ -23,7 +23,7 @@ func (r *Recorder) noteNetwork(ctx context.Context, e store.Endpoint, rec *Run) 
 	if network == "" || network == e.Network {
 		return ctx.Err()
 	}
-	return r.options.Ledger.Archive.Endpoints.Locate(ctx, e, network)
+	return r.options.Ledger.Archive.Endpoints.SetNetwork(ctx, e.ID, network)
 }
 
 // noteCertificate alerts once, and again only after a certificate with more time left: a server
@@ -40,5 +40,5 @@ func (r *Recorder) noteCertificate(ctx context.Context, e store.Endpoint, rec *R
 	if e.CertificateExpiring == (warning != "") {
 		return nil
 	}
-	return r.options.Ledger.Archive.Endpoints.SetCertificateExpiring(ctx, e, warning, rec.Run.ObservedAt)
+	return r.options.Ledger.Archive.Endpoints.SetCertificateExpiring(ctx, e.ID, warning, rec.Run.ObservedAt)
 }

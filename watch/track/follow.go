@@ -79,7 +79,7 @@ func Locate(ctx context.Context, archive *store.Store, tracked ...store.Tracked)
 		if e := t.Endpoint; e.Network == "" && e.Credentials == nil && ctx.Err() == nil {
 			lookups.Go(func() error {
 				if network := store.NetworkOf(ctx, e.URL); network != "" {
-					return archive.Endpoints.Locate(ctx, e, network)
+					return archive.Endpoints.SetNetwork(ctx, e.ID, network)
 				}
 				return nil
 			})
