@@ -64,10 +64,10 @@ func (a *access) refusal(seen *observation.Observation, r *reading, locked locke
 	state, keyInURL := r.report.Facts.Availability, a.keyInURL()
 	sentAll := len(a.options.Header) > 0 && len(a.withheld) == 0
 	openedBefore := len(locked.Credentials) > 0 && !locked.Gated || keyInURL && locked.Surface != nil
-	switch {
+	switch why := check.KeyMayBeDead(seen, state, keyInURL, sentAll || a.options.Tokens != nil); {
 	case r.obstacle == nil:
-	case keyInURL && check.NotFound(seen, state):
-		return &obstacle{reason: refused, message: "it " + check.KeyNotFound}
+	case why != "":
+		return &obstacle{reason: refused, message: "it " + why}
 	case !r.gated() && (a.options.URL == "" || !check.RefusesCredentials(seen, state)):
 	case a.options.Tokens != nil:
 		return &obstacle{reason: loginNeeded, message: "it refuses the login's token; " + probe.ErrLoginNeeded.Error()}

@@ -106,9 +106,10 @@ func deadKey(seen *observation.Observation, options probe.Options) error {
 	if !usedLogin && !keyInURL {
 		return nil
 	}
-	switch state := check.Run(seen, nil).Facts.Availability; {
-	case keyInURL && check.NotFound(seen, state):
-		return errors.New(redact.URL(options.URL) + " " + check.KeyNotFound)
+	state := check.Run(seen, nil).Facts.Availability
+	switch why := check.KeyMayBeDead(seen, state, keyInURL, usedLogin); {
+	case why != "":
+		return errors.New(redact.URL(options.URL) + " " + why)
 	case usedLogin && check.RefusesCredentials(seen, state):
 		return fmt.Errorf("%s refuses the login's token; %w", redact.URL(options.URL), probe.ErrLoginNeeded)
 	}

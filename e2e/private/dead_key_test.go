@@ -56,7 +56,7 @@ func TestADeadKeyInAURLIsNoFinding(t *testing.T) {
 	inProject(t, `"url":""`)(2, "key in its URL", "check", front.URL+"/"+key+"/mcp")
 }
 
-func TestALoginThatDrawsABare403IsNoFinding(t *testing.T) {
+func TestALoginThatDrawsNoChallengeIsNoFinding(t *testing.T) {
 	server := testbed.NewServer(t)
 	testbed.NewOAuth(server)
 	says := inProject(t, fmt.Sprintf(`"url":%q`, server.URL))
@@ -68,6 +68,13 @@ func TestALoginThatDrawsABare403IsNoFinding(t *testing.T) {
 	})
 	says(2, "log in again", "check", server.URL)
 	says(2, "log in again", "audit")
+
+	server.Intercept(func(w http.ResponseWriter, r testbed.Request) bool {
+		http.Redirect(w, r.HTTP, "http://127.0.0.1:1/sign-in", http.StatusFound)
+		return true
+	})
+	says(2, "sign-in gateway", "check", server.URL)
+	says(2, "sign-in gateway", "audit")
 }
 
 func TestAnEntrysHostHeaderGetsNoToken(t *testing.T) {

@@ -23,12 +23,21 @@ func RefusesCredentials(seen *observation.Observation, state availability.State)
 		state == availability.Blocked && !throttled && replied(http.StatusForbidden)
 }
 
-// NotFound reports that the server knows no such URL. If that holds a key, it says nothing of the server.
-func NotFound(seen *observation.Observation, state availability.State) bool {
-	return state == availability.NotServing && slices.ContainsFunc(seen.Exchanges, func(x observation.Exchange) bool {
-		return x.Step == observation.Initialize && (x.Status == http.StatusNotFound || x.Status == http.StatusGone)
-	})
+// KeyMayBeDead completes a sentence about a server that a run with credentials did not find, if a dead key
+// looks the same. Such a run says nothing of the server. Otherwise it is empty.
+func KeyMayBeDead(seen *observation.Observation, state availability.State, keyInURL, keyInHeader bool) string {
+	// A server that has moved gives other statuses than gateways do.
+	toSignIn := func(r observation.Redirect) bool {
+		return (r.Status == http.StatusFound || r.Status == http.StatusSeeOther) && !r.Upgrades()
+	}
+	for _, x := range seen.Exchanges {
+		switch {
+		case state != availability.NotServing || x.Step != observation.Initialize:
+		case keyInURL && (x.Status == http.StatusNotFound || x.Status == http.StatusGone):
+			return "is not found, as when the key in its URL no longer works; renew the key, or see whether the server has moved"
+		case keyInHeader && x.Status/100 != 5 && slices.ContainsFunc(x.Redirects, toSignIn):
+			return "redirects to another page, as a sign-in gateway does when credentials no longer work; renew them, or see whether the server has moved"
+		}
+	}
+	return ""
 }
-
-// KeyNotFound completes a sentence about such a server.
-const KeyNotFound = "is not found, as when the key in its URL no longer works; renew the key, or see whether the server has moved"

@@ -12,9 +12,7 @@ import (
 	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/internal/reference"
 	"github.com/mcplookout/lookout/probe"
-	"github.com/mcplookout/lookout/probe/availability"
 	"github.com/mcplookout/lookout/probe/check"
-	"github.com/mcplookout/lookout/probe/observation"
 	"github.com/mcplookout/lookout/store"
 )
 
@@ -84,23 +82,16 @@ func (r *Recorder) tryCredentials(ctx context.Context, e store.Endpoint, options
 	}
 	seen.Target = redact.RecordedURL(stored) // a value can be too short for the probe to take out
 	rec, err := r.judge(ctx, e, seen)
-	switch {
-	case err != nil || options.Secrets == nil && options.Tokens == nil:
-	case check.RefusesCredentials(seen, rec.Run.Availability):
-		return nil, fmt.Errorf("%s refuses the credentials that it is tracked with; renew them, or %w", e.URL, probe.ErrLoginNeeded)
-	case strings.Contains(stored.RequestURI(), redact.Echoed) && check.NotFound(seen, rec.Run.Availability):
-		return nil, unusable{errors.New(e.URL + " " + check.KeyNotFound)}
-	case rec.Run.Availability == availability.NotServing && slices.ContainsFunc(seen.Exchanges, sentToSignIn):
-		return nil, unusable{errors.New(e.URL + " redirects to another page, as a sign-in gateway does when credentials no longer work; renew them, or see whether the server has moved")}
+	if err != nil || options.Secrets == nil && options.Tokens == nil {
+		return rec, err
 	}
-	return rec, err
-}
-
-// sentToSignIn goes by the statuses that gateways use. A server that has moved gives others.
-func sentToSignIn(x observation.Exchange) bool {
-	return x.Step == observation.Initialize && x.Status/100 != 5 && slices.ContainsFunc(x.Redirects, func(r observation.Redirect) bool {
-		return (r.Status == http.StatusFound || r.Status == http.StatusSeeOther) && !r.Upgrades()
-	})
+	if check.RefusesCredentials(seen, rec.Run.Availability) {
+		return nil, fmt.Errorf("%s refuses the credentials that it is tracked with; renew them, or %w", e.URL, probe.ErrLoginNeeded)
+	}
+	if why := check.KeyMayBeDead(seen, rec.Run.Availability, strings.Contains(stored.RequestURI(), redact.Echoed), len(options.Header) > 0 || options.Tokens != nil); why != "" {
+		return nil, unusable{errors.New(e.URL + " " + why)}
+	}
+	return rec, nil
 }
 
 // noRun keeps a login's error, which names the URL that was asked, from giving away a key in it.
