@@ -31,10 +31,12 @@ type starved struct{ Prober }
 
 func (s starved) Run(ctx context.Context, e store.Endpoint) (*record.Run, error) {
 	defer hog()()
+	time.Sleep(longSilence) // or a lucky run could slip past the hogs
 	return s.Prober.Run(ctx, e)
 }
 
 func TestAServerThatWeWereTooBusyToHearIsNotSilent(t *testing.T) {
+	testbed.Slow(t)
 	r := newSerialRig(t, probe.Budget{Run: longSilence, Discover: longSilence})
 	r.servers(1)
 	due := r.endpoint(1).DueAt
