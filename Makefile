@@ -25,7 +25,7 @@ docs:
 
 # Many tests wait, so more packages run at once than there are cores. Vetting has its own target.
 test:
-	go test -p 4 -vet=off ./...
+	go test $(TOOLS) -p 4 -vet=off ./...
 
 # Also the tests that are too slow for CI.
 # It needs Node 22 or later, and the Debian packages dbus and gnome-keyring.
@@ -42,6 +42,7 @@ race:
 
 # The compiler and the linter otherwise spend a third of their time collecting garbage. Tests must not inherit this.
 vet lint: export GOGC := 400
+test e2e: TOOLS := -toolexec 'env GOGC=400'
 
 # The linter's cache holds findings by absolute path, so one that checkouts share reports another's files.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
@@ -55,7 +56,7 @@ lint:
 	cd e2e && golangci-lint run ./...
 
 e2e:
-	cd e2e && go test -p 4 -vet=off -count=1 ./...
+	cd e2e && go test $(TOOLS) -p 4 -vet=off -count=1 ./...
 
 fuzz:
 	bash .ci/fuzz $(FUZZTIME)
