@@ -159,6 +159,9 @@ func compare(row *Server, r *reading, locked *lockedServer) {
 		row.Status = Skipped
 	case r.obstacle != nil:
 		row.mark(NotCompared, notCompared, row.Message)
+	case !locked.seen() && locked.Digests == nil: // Format 1 read no command's tools by default.
+		row.mark(NotCompared, notCompared, "the lock has its entry, but its tools are not pinned yet")
+		row.Reason = notPinnedReason
 	case locked.Surface == nil:
 		row.mark(NotLocked, notLocked, "the lock has its entry, but not its tools")
 	case err != nil:

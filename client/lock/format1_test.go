@@ -68,6 +68,24 @@ func TestFormatOneIsComparedOnWhatItHoldsAndThenUpgraded(t *testing.T) {
 	b.audit(1)
 }
 
+func TestToolsThatFormatOneLacksAreNotCompared(t *testing.T) {
+	self := testbed.Must(os.Executable())
+	entry := fmt.Sprintf(`{"command": %q, "args": [%q]}`, self, asServer)
+	b := newBench(t, `"a": `+entry+`, "b": `+entry)
+	old := fmt.Sprintf(`"configs": [".mcp.json"], "command": [%q, %q], "profile": "bare"`, self, asServer)
+	b.write(LockName, `{"format_version": 1, "servers": [{"name": "a", `+old+`}, {"name": "b", `+old+`}]}`)
+	b.RunCommands = true
+	// Locking one must not make the other's tools count as new.
+	for i, name := range []string{"a", "b"} {
+		if row := b.audit(2).Servers[i]; row.Status != NotCompared || row.Findings[0].ReadWith != "lookout lock "+name+" --run-commands" {
+			t.Errorf("%+v", row)
+		}
+		_, err := Lock(t.Context(), b.Options, Request{Names: []string{name}})
+		must(t, err)
+	}
+	b.audit(0)
+}
+
 func TestAMarkForTheUserIsNoOtherHost(t *testing.T) {
 	const locked = "https://[redacted]@a.test/mcp"
 	if !fitsURL(locked, "https://me:pw@a.test/mcp") || fitsURL(locked, "https://b.test/@a.test/mcp") {

@@ -87,13 +87,14 @@ func (p *project) accept(ctx context.Context, request Request, chosen func(*pair
 	return p.save()
 }
 
-// carriedOver returns a server as it is locked, in today's format if its entry has not changed.
+// carriedOver returns a server as it is locked, in today's format if its entry has not changed. One
+// that format 1 never read stays so, or its tools would count as new.
 func carriedOver(pair *pair) []lockedServer {
 	if pair.locked == nil {
 		return nil
 	}
 	server := *pair.locked
-	if server.Digests == nil && pair.asLocked() {
+	if server.Digests == nil && server.seen() && pair.asLocked() {
 		server.pin, server.formatOne, server.ProjectFiles = pair.wanted.pin(), formatOne{}, pair.wanted.projectFiles()
 		server.Surface, _ = valuesOf(pair.wanted, nil).RemoveJSON(server.Surface)
 	}
