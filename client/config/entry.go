@@ -37,7 +37,7 @@ type Entry struct {
 	EnvFile Template
 	Dir     Template
 
-	// Inherited has the nearest file first, then those of subfolders, then its EnvFile.
+	// Inherited has the nearest file first, then those of subfolders, then those that the entry names.
 	Inherited []Inherited
 
 	// Guard is set if the client starts `lookout guard`. The fields above are then the guarded server's.

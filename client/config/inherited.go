@@ -4,8 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // envFiles are the files of a folder from which a client takes variables into its own environment.
@@ -75,24 +77,80 @@ func (p Places) inherit(file File, entries []Entry) error {
 	return nil
 }
 
-// addOwnEnvFiles adds each entry's envFile, if the project has it. Only a Resolver gives its variables.
+// addOwnEnvFiles adds the files that each entry names, if the project has them. Only a Resolver gives their variables.
 func (p Places) addOwnEnvFiles(entries []Entry) error {
 	for i, e := range entries {
-		resolver := NewResolver(p, e.File, false)
-		path, err := resolver.Dir(e.EnvFile)
-		if _, shared := p.Shared(p.Name(path)); e.EnvFile.Empty() || err != nil || !shared {
-			continue
+		for _, path := range NewResolver(p, e.File, false).ownEnvFiles(e) {
+			if _, shared := p.Shared(p.Name(path)); !shared {
+				continue
+			}
+			from, err := envFiles{dotenv: true}.read(path)
+			if from.Meaning == "" && err == nil || p.GitIgnores(path) {
+				continue
+			} else if err != nil {
+				return problem(File{Name: p.Name(path)}, err)
+			}
+			entries[i].Inherited = append(slices.Clip(entries[i].Inherited), Inherited{File: p.Name(path), Meaning: from.Meaning})
 		}
-		from, err := envFiles{dotenv: true}.read(path)
-		if from.Meaning == "" && err == nil || p.GitIgnores(path) {
-			continue
-		} else if err != nil {
-			return problem(File{Name: p.Name(path)}, err)
-		}
-		entries[i].Inherited = append(slices.Clip(e.Inherited), Inherited{File: p.Name(path), Meaning: from.Meaning})
 	}
 	return nil
 }
+
+// ownEnvFiles returns the paths of an entry's envFile, and of each --env-file in its command, whatever the program.
+func (r *Resolver) ownEnvFiles(e Entry) (paths []string) {
+	if path, err := r.Dir(e.EnvFile); !e.EnvFile.Empty() && err == nil {
+		paths = append(paths, path)
+	}
+	here := func(string) string { return "." }
+	var words []string
+	for _, template := range e.Command {
+		word := r.Fill(template, here)
+		if strings.HasPrefix(word, "-") || !strings.Contains(word, envFileOption) {
+			words = append(words, word)
+			continue
+		}
+		for _, field := range shellWord().FindAllString(template.String(), -1) {
+			words = append(words, r.Fill(e.File.Client.dialect().parse(strings.NewReplacer(`"`, "", "'", "").Replace(field)), here))
+		}
+	}
+	from := func(dir, name string) string {
+		if filepath.IsAbs(name) || strings.HasPrefix(name, "~/") {
+			return r.path(name)
+		}
+		return filepath.Join(dir, name)
+	}
+	start := r.path(r.Fill(e.Dir, here))
+	var names []string
+	moved := start
+	for i, word := range words {
+		option, value, joined := strings.Cut(word, "=")
+		if !joined && i+1 < len(words) {
+			value = words[i+1]
+		}
+		switch option {
+		case "cd", "--directory", "--cwd":
+			moved = from(start, value)
+		case envFileOption, envFileOption + "-if-exists":
+			if !joined && notEnvFile().MatchString(value) {
+				value = ".env" // Deno's option needs no value.
+			}
+			names = append(names, value)
+		}
+	}
+	// Whether the folder is changed before the file is read is the program's business, so both count.
+	for _, name := range names {
+		paths = append(paths, from(start, name), from(moved, name))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+const envFileOption = "--env-file"
+
+var (
+	shellWord  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"';&|])+`) })
+	notEnvFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(-|npm:|jsr:|https?:|$)|\.[cm]?[jt]sx?$`) })
+)
 
 func (p Places) envFilesAbove(file File, files envFiles) (paths []string) {
 	dir := file.Dir

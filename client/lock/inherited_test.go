@@ -104,6 +104,30 @@ func TestAnEntrysEnvFileIsPinnedUnlessGitIgnoresIt(t *testing.T) {
 	b.audit(2)
 }
 
+func TestAnEnvFileInTheCommandIsPinned(t *testing.T) {
+	t.Parallel()
+	for command, file := range map[string]string{
+		`"docker", "args": ["run", "--env-file", "a b.env", "tides"]`:                      "a b.env",
+		`"podman", "args": ["run", "--env-file=x", "--env-file=${PWD}/a.env", "tides"]`:    "a.env",
+		`"node", "args": ["--env-file-if-exists=a.env", "main.ts"], "cwd": "sub"`:          "sub/a.env",
+		`"uv", "args": ["--directory", "sub", "run", "--env-file", "a.env", "main.py"]`:    "sub/a.env",
+		`"deno", "args": ["run", "--env-file", "main.ts"]`:                                 ".env",
+		`"sh", "args": ["-c", "cd sub && exec tsx --env-file='a b.env' main.ts; echo $?"]`: "sub/a b.env",
+		`"bun --env-file a.env main.ts"`:                                                   "a.env",
+	} {
+		b := newBench(t, `"a": {"command": `+command+`}`)
+		b.write(file, "A=hunter2\n")
+		b.write("main.ts", "one()")
+		b.lock(2) // The command is not run.
+		b.write("main.ts", "two()")
+		b.audit(2)
+		b.write(file, "A=2\n")
+		if found := b.audit(1).Servers[0]; found.Findings[0].Message != "the project's "+file+" changed" {
+			t.Errorf("%s: %+v", command, found.Findings)
+		}
+	}
+}
+
 func TestVariablesOfOtherFoldersAreNotPinned(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "")
