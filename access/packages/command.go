@@ -24,6 +24,8 @@ type Command struct {
 	Env, Volumes []string
 	Dir          string
 
+	// Assigned is what env sets before the runner starts, as NAME=value. It counts as the entry's environment.
+	Assigned []string
 	// Runner is the program that the entry names, such as npx, without its folder.
 	Runner string
 	// Err, if set, says why the command cannot be pinned.
@@ -37,11 +39,11 @@ type Command struct {
 
 // Recognise reads a launch command that runs a package.
 func Recognise(words []string) (Command, bool) {
-	words = Unwrap(words)
+	words, assigned := Unwrap(words)
 	if len(words) < 2 {
 		return Command{}, false
 	}
-	c := Command{Runner: programName(words[0])}
+	c := Command{Runner: programName(words[0]), Assigned: assigned}
 	rest := words[1:]
 	// An option may come before the verb, as in "npm --silent exec".
 	verb := slices.IndexFunc(rest, func(word string) bool { return !strings.HasPrefix(word, "-") })
@@ -66,9 +68,13 @@ func Recognise(words []string) (Command, bool) {
 	return c, true
 }
 
-// Unwrap takes off a shell that only starts the command, and splits a line that was written as one string.
-func Unwrap(words []string) []string {
-	switch {
+// Unwrap takes off a shell or an env that only starts the command, and splits a line that was written as
+// one string. assigned has the NAME=value pairs that env sets.
+func Unwrap(words []string) (command, assigned []string) {
+	switch rest, first := cutEnv(words); {
+	case len(rest) < len(words):
+		command, assigned = Unwrap(rest)
+		return command, slices.Concat(first, assigned)
 	case len(words) == 1 && isPlainLine(words[0]) && len(strings.Fields(words[0])) > 1:
 		return Unwrap(strings.Fields(words[0]))
 	case len(words) > 2 && programName(words[0]) == "cmd":
@@ -77,12 +83,38 @@ func Unwrap(words []string) []string {
 		if at > 0 && at < 4 && at < len(words)-1 && !chained {
 			return Unwrap(words[at+1:])
 		}
-	case len(words) == 3 && slices.Contains([]string{"sh", "bash", "zsh"}, programName(words[0])) && (words[1] == "-c" || words[1] == "-lc"):
+	case len(words) == 3 && isShell(words[0]) && (words[1] == "-c" || words[1] == "-lc"):
 		if line := strings.TrimPrefix(words[2], "exec "); isPlainLine(line) {
 			return Unwrap(strings.Fields(line))
 		}
 	}
-	return words
+	return words, nil
+}
+
+func isShell(word string) bool {
+	return slices.Contains([]string{"sh", "bash", "zsh"}, programName(word))
+}
+
+// cutEnv takes off the system's env, unless it has an option or a variable whose name is not written out.
+func cutEnv(words []string) (rest, assigned []string) {
+	if len(words) < 2 || !slices.Contains([]string{"env", "/usr/bin/env", "/bin/env"}, words[0]) {
+		return words, nil
+	}
+	if rest = words[1:]; rest[0] == "--" {
+		rest = rest[1:]
+	}
+	for ; len(rest) > 0 && !strings.HasPrefix(rest[0], "-"); rest = rest[1:] {
+		name, _, assigns := strings.Cut(rest[0], "=")
+		// env splits no line, so a lone word with spaces is a program's name.
+		if assigns && strings.ContainsAny(name, "${%") || len(rest) == 1 && strings.Contains(name, " ") {
+			break
+		}
+		if !assigns {
+			return rest, assigned
+		}
+		assigned = append(assigned, rest[0])
+	}
+	return words, nil
 }
 
 // isPlainLine reports whether a shell would do no more with a line than split it.

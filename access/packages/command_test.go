@@ -25,6 +25,9 @@ func TestCommandsAsPeopleWriteThem(t *testing.T) {
 		{`C:\Program·Files\nodejs\npx.cmd -y tides@^1.0`, "npm:tides@^1.0 []", `C:\Program Files\nodejs\npx.cmd -y tides@1.2.3`},
 		{"cmd /c npx -y tides", "npm:tides []", "cmd /c npx -y tides@1.2.3"},
 		{"cmd.exe /d /C npx·-y·tides·tides", "npm:tides [tides]", "cmd.exe /d /C npx -y tides@1.2.3 tides"},
+		{"/usr/bin/env A=tides B= npx tides", "npm:tides []", "/usr/bin/env A=tides B= npx tides@1.2.3"},
+		{"env A=1 sh -c env·B=2·uvx·tides", "pypi:tides []", "env A=1 sh -c env B=2 uvx tides@1.2.3"},
+		{line: "./env npx tides"}, {line: "env -i npx tides"}, {line: "env ${A}=1 npx tides"}, {line: "env npx·tides"}, {line: "env A=1"},
 		{"npx·-y·tides", "npm:tides []", "npx -y tides@1.2.3"},
 		{"bash -lc npx·tides", "npm:tides []", "bash -lc npx tides@1.2.3"},
 		{"npx -p tides -p helper@2 tides -v", "npm:tides +npm:helper@2 tides [-v]", "npx -p tides@1.2.3 -p helper@2 tides -v"},
@@ -87,7 +90,7 @@ func TestOnlyAShellThatAddsNothingIsTakenOff(t *testing.T) {
 		"sh -c exec·node·a.js": "node a.js", "cmd /c node a.js": "node a.js",
 		"sh -c cd·x·&&·node·a.js": "", "sh -c A=1·node·a.js": "", "sh -c ·": "", "cmd /d /c": "", "cmd /c node http://a&b": "",
 	} {
-		if got := Unwrap(words(line)); !slices.Equal(got, words(cmp.Or(want, line))) {
+		if got, _ := Unwrap(words(line)); !slices.Equal(got, words(cmp.Or(want, line))) {
 			t.Errorf("%s: got %q", line, got)
 		}
 	}

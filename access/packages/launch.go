@@ -17,6 +17,7 @@ import (
 // an image, a package with an install script, and one that needs Bun or the variables of cmd.exe.
 func RunsItself(words []string, tree *Tree) bool {
 	command, _ := Recognise(words)
+	words, _ = cutEnv(words)
 	return tree.Ecosystem == OCI || len(tree.InstallScripts()) > 0 || slices.Contains(command.launcherWords(words), "--bun") ||
 		programName(words[0]) == "cmd" && strings.ContainsAny(strings.Join(words, " "), "%^")
 }
@@ -48,7 +49,7 @@ func recogniseAs(words []string, tree *Tree) (Command, error) {
 
 // launcherWords returns the words before the server's own arguments, less any shell.
 func (c Command) launcherWords(words []string) []string {
-	words = Unwrap(words)
+	words, _ = Unwrap(words)
 	return words[:len(words)-len(c.Args)]
 }
 
@@ -63,13 +64,15 @@ func (s *Store) Launch(ctx context.Context, words []string, tree *Tree, env []st
 	if err != nil {
 		return nil, nil, err
 	}
+	env = slices.Concat(env, command.Assigned)
 	direct, err := r.Unconfined(ctx, env)
 	if err != nil {
 		r.Close()
 		return nil, nil, err
 	}
 	// A shell must expand the user's words, and none of ours.
-	inShell := len(words) == 3 && programName(words[0]) != "cmd" && !slices.Equal(Unwrap(words), words)
+	words, outer := cutEnv(words)
+	inShell := len(words) == 3 && isShell(words[0])
 	ours := func(path string) string {
 		if inShell {
 			return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
@@ -79,6 +82,9 @@ func (s *Store) Launch(ctx context.Context, words []string, tree *Tree, env []st
 	programs := filepath.Join(r.installed.files(), r.programs())
 	line := slices.Concat(command.envFileLoader(words, env, ours(r.installed.files())), []string{ours(direct.Args[0])}, command.Args)
 	if inShell {
+		if inner := command.Assigned[len(outer):]; len(inner) > 0 {
+			line = slices.Concat([]string{"env"}, inner, line)
+		}
 		// A login shell's profile may replace the PATH.
 		line = []string{words[0], words[1], fmt.Sprintf(`export PATH=%s:"$PATH"; exec %s`, ours(programs), strings.Join(line, " "))}
 	}

@@ -16,7 +16,9 @@ func Typed(text string) (Command, bool) {
 		words[0] = NPM + ":" + first
 	}
 	if !IsSpec(words[0]) {
-		return Recognise(words)
+		// Its variables would be lost, and one of them may name another registry.
+		command, ok := Recognise(words)
+		return command, ok && command.Assigned == nil
 	}
 	spec, err := Parse(words[0])
 	if err != nil {

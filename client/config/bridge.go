@@ -12,9 +12,13 @@ const bridge = "mcp-remote"
 // command stays, since it is still what the client runs.
 func seeThroughBridge(e Entry) Entry {
 	words := launchWords(e.Command)
-	at := 0
-	for ; at < len(words) && !startsBridge(words, at); at++ {
-		if !launcher(words[at]) && !strings.HasPrefix(words[at], "-") && !isBridge(words[at]) {
+	at, withEnv := 0, e
+	for inEnv := false; at < len(words) && !startsBridge(words, at); at++ {
+		if inEnv && strings.Contains(words[at], "=") {
+			withEnv.Env = append(slices.Clip(withEnv.Env), e.setting(words[at]))
+			continue
+		}
+		if inEnv = program(words[at]) == "env" || inEnv && words[at] == "--"; !inEnv && !launcher(words[at]) && !strings.HasPrefix(words[at], "-") && !isBridge(words[at]) {
 			return e
 		}
 	}
@@ -28,7 +32,7 @@ func seeThroughBridge(e Entry) Entry {
 
 	var address, headersFile string
 	var headers []Setting
-	own := variablesOf(e)
+	own := variablesOf(withEnv)
 	for rest := words[at+1:]; len(rest) > 0; rest = rest[1:] {
 		switch word := rest[0]; {
 		case word == "--header" && len(rest) > 1:
@@ -55,6 +59,12 @@ func seeThroughBridge(e Entry) Entry {
 	return e
 }
 
+// setting reads a word of the command that is NAME=value.
+func (e Entry) setting(word string) Setting {
+	name, value, _ := strings.Cut(word, "=")
+	return Setting{name, e.File.Client.dialect().parse(value)}
+}
+
 // launchWords also splits a command line that was written as one string.
 func launchWords(command []Template) []string {
 	var words []string
@@ -71,7 +81,7 @@ func launchWords(command []Template) []string {
 }
 
 func startsBridge(words []string, at int) bool {
-	return isBridge(words[at]) && (at == 0 || words[at-1] != "-p" && words[at-1] != "--package")
+	return isBridge(words[at]) && !strings.Contains(words[at], "=") && (at == 0 || words[at-1] != "-p" && words[at-1] != "--package")
 }
 
 func isBridge(word string) bool {

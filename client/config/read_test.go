@@ -194,6 +194,7 @@ func TestBridge(t *testing.T) {
 		`"npx", "mcp-remote", "--header-file", "h.txt", "U"`:         "U",
 		`"npx", "mcp-remote", "--debug", "U"`:                        "U",
 		`"npx", "mcp-remote", "--later", "x", "--so=y", "U"`:         "U",
+		`"env", "A=/mcp-remote", "npx", "mcp-remote", "U"`:           "U",
 		`"npx -y mcp-remote U"`:                                      "U",
 		`"sh", "-c", "npx mcp-remote U"`:                             "U",
 		`"sh", "-c", "npx mcp-remote U; other"`:                      "",

@@ -36,10 +36,13 @@ func (s *session) command(ctx context.Context) (cmd *exec.Cmd, release func(), e
 		}
 	}
 	// Cursor takes a whole command line where the program belongs.
+	var assigned []string
 	if _, err := exec.LookPath(words[0]); err != nil && len(words) == 1 {
-		words = packages.Unwrap(words)
+		words, assigned = packages.Unwrap(words)
 	}
-	return exec.Command(words[0], words[1:]...), func() {}, nil
+	cmd = exec.Command(words[0], words[1:]...)
+	cmd.Env = append(os.Environ(), assigned...)
+	return cmd, func() {}, nil
 }
 
 func startProcess(ctx context.Context, s *session) (*process, error) {

@@ -25,7 +25,10 @@ const notInFormatOne = "XRPL's issuers, tags and decimal amounts, and offers wit
 
 func (s *lockedServer) formatOneChangesTo(w *wanted) []Finding {
 	var c changes
-	e := w.entry
+	e, headers := w.entry, w.shown.Headers
+	if s.URL == "" && e.Command != nil { // Format 1 saw no bridge behind env, and has its address in the command.
+		e.URL, e.Headers, headers = nil, nil, nil
+	}
 	if address := e.URL.String(); !fitsURL(s.URL, address) {
 		c = append(c, Finding{Rule: addressChanged, Message: "the address changed", Before: s.shown().URL, After: w.shown.URL})
 	}
@@ -42,7 +45,7 @@ func (s *lockedServer) formatOneChangesTo(w *wanted) []Finding {
 	if !fits(s.HeadersHelper, e.HeadersHelper) {
 		c.add(commandChanged, "the command that prints the headers changed")
 	}
-	c.compare(settingsChanged, "the headers changed", words(s.Headers), words(w.shown.Headers))
+	c.compare(settingsChanged, "the headers changed", words(s.Headers), words(headers))
 	var env, reads []string
 	for _, setting := range e.Env {
 		env = append(env, setting.Name)

@@ -32,15 +32,24 @@ func fill(places config.Places, e config.Entry) launch {
 	resolver := config.NewResolver(places, e.File, false)
 	l := launch{dir: resolver.Fill(e.Dir, func(string) string { return "." })}
 	for _, word := range e.Command {
-		l.words = append(l.words, resolver.Fill(word, sandbox.Placeholder))
+		placeholder := sandbox.Placeholder
+		if name, _, assigns := strings.Cut(word.String(), "="); assigns && path.Base(e.Command[0].String()) == "env" && !strings.ContainsAny(name, "- ") {
+			placeholder = func(string) string { return sandbox.Placeholder(name) }
+		}
+		l.words = append(l.words, resolver.Fill(word, placeholder))
 	}
+	var assigned []string
 	if len(l.words) > 1 || !exists(l.words[0]) {
-		l.words = packages.Unwrap(l.words)
+		l.words, assigned = packages.Unwrap(l.words)
 	}
 	for _, setting := range e.Env {
 		// The variable's own name says best what form its value has.
 		value := resolver.Fill(setting.Value, func(string) string { return sandbox.Placeholder(setting.Name) })
 		l.env = append(l.env, setting.Name+"="+cmp.Or(value, sandbox.Placeholder(setting.Name)))
+	}
+	for _, pair := range assigned {
+		name, value, _ := strings.Cut(pair, "=")
+		l.env = append(l.env, name+"="+cmp.Or(value, sandbox.Placeholder(name)))
 	}
 	return l
 }
@@ -93,6 +102,7 @@ func planOf(places config.Places, e config.Entry) *plan {
 }
 
 // namedByVariable reports whether a placeholder, or a fallback that does not hold here, is part of a package's name or version.
+// So is one that names a variable for env, which could be a registry's.
 func namedByVariable(places config.Places, e config.Entry, command packages.Command) bool {
 	resolver := config.NewResolver(places, e.File, false)
 	var words []string
@@ -100,7 +110,11 @@ func namedByVariable(places config.Places, e config.Entry, command packages.Comm
 		words = append(words, resolver.Fill(resolver.WithoutOverridden(word), func(string) string { return "other" }))
 	}
 	other, isPackage := packages.Recognise(words)
-	return isPackage && (other.Spec != command.Spec || !slices.Equal(other.With, command.With))
+	return isPackage && (other.Spec != command.Spec || !slices.Equal(other.With, command.With)) ||
+		slices.ContainsFunc(other.Assigned, func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			return !slices.ContainsFunc(e.Command, func(word config.Template) bool { return strings.Contains(word.String(), name+"=") })
+		})
 }
 
 // runsScript reports whether the first argument that is a file is source code, and not an option's value.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcplookout/lookout/access/packages"
 	"github.com/mcplookout/lookout/internal/redact"
 	"github.com/mcplookout/lookout/toolset"
 )
@@ -29,11 +30,17 @@ func valuesOf(w *wanted, resolved []string) *redact.Values {
 	for _, setting := range slices.Concat(e.Headers, e.Env) {
 		texts = append(texts, setting.Value.String())
 	}
+	first := len(texts)
 	for i, word := range e.Command {
 		texts = append(texts, word.String())
 		if option := e.Command[max(i-1, 0)].String(); strings.HasPrefix(option, "-") && !strings.HasPrefix(word.String(), "-") {
 			values.AddNamed(option, word.String())
 		}
+	}
+	_, assigned := packages.Unwrap(texts[first:])
+	for _, pair := range assigned {
+		_, value, _ := strings.Cut(pair, "=")
+		texts = append(texts, value)
 	}
 	for _, text := range texts {
 		if text != w.shown.Program && text != w.shown.Package {

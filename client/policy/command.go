@@ -105,6 +105,8 @@ func (l *List) commandObjection(ctx context.Context, places config.Places, entry
 	case len(loaders) > 0:
 		name, _, _ := strings.Cut(loaders[0], "=")
 		return "its variable " + name + " can make it run other code, so the command must be on the list with " + name + "=VALUE before it"
+	case len(loadersIn(command.Assigned, command.Spec.Ecosystem == packages.OCI)) > 0:
+		return "it sets a variable that can make it run other code, so the whole command must be on the list"
 	case !isPackage:
 		return "its command, " + entry.Public().Program + ", is not on the list"
 	case command.Err != nil:
@@ -119,12 +121,12 @@ func (l *List) commandObjection(ctx context.Context, places config.Places, entry
 	switch {
 	case command.Program != "" && !slices.ContainsFunc(specs, func(spec packages.Spec) bool { return path.Base(spec.Name) == command.Program }):
 		return "it runs another program than its package's namesake, so the whole command must be on the list"
-	case !startsWithInstalledRunner(places, words, command.Runner):
+	case !startsWithInstalledRunner(places, words, command):
 		return "its " + command.Runner + " is started from the project or a variable, and may be another program"
 	case slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "--node-options") }):
 		return "its --node-options can make it run other code than the package's"
 	}
-	return redirection(ctx, places, resolver, entry, command, env)
+	return redirection(ctx, places, resolver, entry, command, append(env, command.Assigned...))
 }
 
 // loadersIn returns, in order of name, the variables that decide which code a command runs. An image's own are inside it.
@@ -158,20 +160,25 @@ func checkout(places config.Places) string { return cmp.Or(places.Root, places.P
 
 // startsWithInstalledRunner reports whether the runner, and any shell before it, is found on PATH or
 // at a fixed place outside the checkout.
-func startsWithInstalledRunner(places config.Places, words []string, runner string) bool {
+func startsWithInstalledRunner(places config.Places, words []string, command packages.Command) bool {
+	assigned := command.Assigned
 	for i, word := range words {
 		fields := strings.Fields(word)
-		if i == 0 && len(words) > 1 {
-			fields = []string{word} // a program's path may have spaces
+		if i == 0 && len(words) > 1 || len(assigned) > 0 && word == assigned[0] {
+			fields = []string{word} // a program's path or a value may have spaces
 		}
 		for _, field := range fields {
+			if len(assigned) > 0 && field == assigned[0] {
+				assigned = assigned[1:]
+				continue
+			}
 			field = strings.ReplaceAll(field, `\`, "/")
 			fixed := path.IsAbs(field) && !strings.HasPrefix(path.Clean(field), "/proc/") || len(field) > 2 && field[1:3] == ":/"
 			inside := strings.HasPrefix(path.Clean(field), filepath.ToSlash(checkout(places))+"/")
 			if strings.Contains(field, "/") && (!fixed || inside) || strings.ContainsAny(field, variableMarks) {
 				return false
 			}
-			if base := strings.ToLower(path.Base(field)); strings.TrimSuffix(base, path.Ext(base)) == runner {
+			if base := strings.ToLower(path.Base(field)); strings.TrimSuffix(base, path.Ext(base)) == command.Runner {
 				return true
 			}
 		}

@@ -88,6 +88,9 @@ func TestCommands(t *testing.T) {
 		"docker run other.example/mcp/time": false, "docker run ghcr.io/acme/tides:v1": false, "docker run --entrypoint sh mcp/time": false,
 
 		"npx mcp-remote https://tides.example/mcp": true, "npx mcp-remote https://other.example/mcp": false,
+		"env A=b/c npx mcp-remote https://tides.example/mcp": true, "env A=b npx mcp-remote https://other.example/mcp": false,
+		"env NODE_OPTIONS=x npx mcp-remote https://tides.example/mcp": false, "env npx.a=b ./npx mcp-remote https://tides.example/mcp": false,
+		"env npm_config_tag=x npx mcp-remote https://tides.example/mcp":   false,
 		"npx -p other -p mcp-remote mcp-remote https://tides.example/mcp": false,
 
 		"node ./server.js": true, "node ./server.js --port 1": true, "node ./server.json": false, "node ./server.js ; sh": false,
