@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-const bridge = "mcp-remote"
+// Bridge is the one package whose entry is read as the remote server that it leads to.
+const Bridge = "mcp-remote"
 
 // seeThroughBridge gives a command that only starts mcp-remote its address and headers. The
 // command stays, since it is still what the client runs.
@@ -86,7 +87,7 @@ func startsBridge(words []string, at int) bool {
 
 func isBridge(word string) bool {
 	name, _, _ := strings.Cut(program(word), "@")
-	return name == bridge && !strings.HasPrefix(word, "@")
+	return name == Bridge && !strings.HasPrefix(word, "@")
 }
 
 func launcher(word string) bool {

@@ -47,7 +47,7 @@ func (p *project) advise(verb string, row *Server, locked *lockedServer) {
 		flags = append(flags, "--use-credentials")
 	}
 	// An audit reads only what is pinned, with the credentials that the lock was made with.
-	if locked == nil || locked.Surface == nil || row.Reason == notPinnedReason || row.Reason == credentialsNotUsed && len(locked.flagCredentials()) == 0 {
+	if locked == nil || locked.Surface == nil || row.Reason == notPinnedReason || row.unpinned || row.Reason == credentialsNotUsed && len(locked.flagCredentials()) == 0 {
 		verb = "lock"
 	}
 	for i := range row.Findings {

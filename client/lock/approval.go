@@ -85,6 +85,9 @@ func Approve(places config.Places, path string, launch Launch) (*Approval, error
 			if locked == nil {
 				return nil, errors.New("its entry in " + w.entry.File.Name + " is not the locked one; review it with `lookout audit " + name + userFlag(p.Places, w.entry.File.Name) + "`")
 			}
+			if launch.URL == "" && p.unpinnedBridge(w, locked) {
+				return nil, errors.New("the lock does not have its bridge's package; run `lookout lock " + name + userFlag(p.Places, w.entry.File.Name) + "`")
+			}
 			if approval == nil {
 				approval = p.approval(locked, valuesOf(w, launch.filledIn(w.entry, places.Getenv)))
 				approval.Review = "lookout audit " + name + userFlag(p.Places, w.entry.File.Name)

@@ -118,7 +118,7 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 		expected, may = *locked, p.auditConsent(locked)
 	}
 	r := p.observe(ctx, pair, may, profile, expected)
-	if !approved && (r.needsConsent() || r.access != nil && r.tree == nil && locked != nil && len(locked.Credentials) > 0) {
+	if !approved && (r.needsConsent() || r.access != nil && (r.tree == nil || w.entry.Remote()) && locked != nil && len(locked.Credentials) > 0) {
 		r = reading{obstacle: &obstacle{reason: notApproved, message: "an entry that is new or changed is neither run nor given credentials"}}
 	}
 	if approved {
@@ -170,6 +170,7 @@ func compare(row *Server, r *reading, locked *lockedServer) {
 		row.compared = true
 		row.markGaps(gaps)
 		r.settleStdio(row, locked)
+		r.settleBridge(row, locked)
 	}
 	if slices.ContainsFunc(row.Findings, func(f Finding) bool { return f.isDifference() }) {
 		row.Status = Changed

@@ -26,8 +26,8 @@ func (p *project) guards(e config.Entry) bool {
 // heldBack replaces the reading of a guarded package with the locked tree, which is what runs whatever
 // the registry has. It returns what to note of the registry.
 func (p *project) heldBack(r *reading, pair *pair) []Finding {
-	locked := pair.locked
-	if r.tree == nil || locked.Resolved == nil || locked.Surface == nil || locked.Stale || !p.guards(pair.wanted.entry) {
+	locked, bridge := pair.locked, pair.wanted.entry.Remote()
+	if r.tree == nil || locked.Resolved == nil || locked.Surface == nil && !bridge || locked.Stale || !p.guards(pair.wanted.entry) {
 		return nil
 	}
 	notes := r.packageChanges(locked)
@@ -41,9 +41,18 @@ func (p *project) heldBack(r *reading, pair *pair) []Finding {
 		return nil
 	}
 	command := r.command
-	*r = notStarted(&access{values: valuesOf(pair.wanted, nil)}, *locked)
+	if !bridge { // whose tools are the URL's, whichever release runs
+		*r = notStarted(&access{values: valuesOf(pair.wanted, nil)}, *locked)
+	}
 	r.tree, r.command = locked.Resolved, command
 	return notes
+}
+
+// unpinnedBridge reports whether a guard would have to take the entry's bridge from a registry unverified,
+// with no exception that allows it.
+func (p *project) unpinnedBridge(w *wanted, locked *lockedServer) bool {
+	return w.entry.Remote() && w.plan() != nil && locked.Resolved == nil &&
+		!slices.ContainsFunc(p.lock.Exceptions, func(e Exception) bool { return e.covers(locked.Name, Finding{Rule: notCompared}) })
 }
 
 // auditUnguarded fails a config that lost its guard, even if it now equals another config's entry.

@@ -55,7 +55,7 @@ func Local(ctx context.Context, places config.Places) ([]report.Local, error) {
 
 func (p *project) describeLocked(server *report.Local, pair *pair) {
 	locked := pair.locked
-	if locked.Resolved != nil {
+	if locked.Resolved != nil && locked.Kind != kindRemote {
 		server.Package = locked.Resolved.Ref()
 	}
 	if list, err := listOf(locked.Surface); err == nil {

@@ -282,6 +282,7 @@ func describeAccepted(row *Server, r *reading, pair *pair, next lockedServer) {
 	case r.obstacle == nil:
 		row.compared = true
 		row.markGaps(r.report.Shown.Unread())
+		r.settleBridge(row, &next)
 	case !r.obstacle.idle:
 		row.mark(NotCompared, notCompared, row.Message)
 	}

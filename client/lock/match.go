@@ -24,7 +24,7 @@ type wanted struct {
 	shown   pin
 	// pin is shown with the digests, which are slow by design.
 	pin func() pin
-	// plan is nil but for a stdio server, and projectFiles what stdioPin holds of its surroundings.
+	// plan is nil but for a stdio server or a bridge, and projectFiles what stdioPin holds of its surroundings.
 	plan         func() *plan
 	projectFiles func() map[string]string
 	// identity is equal for entries that are written alike and mean the same to their clients.

@@ -50,7 +50,7 @@ func (p *project) observeDirectly(ctx context.Context, pair *pair, may consent, 
 		return reading{obstacle: blocked}
 	}
 
-	if plan := pair.wanted.plan(); plan != nil && plan.command != nil {
+	if plan := pair.wanted.plan(); plan != nil && plan.command != nil && !pair.wanted.entry.Remote() {
 		a.options.Env = append(plan.command.RegistryEnv(), a.options.Env...)
 	}
 	a.options.Profile, a.options.Budget = profile, p.budget(pair)

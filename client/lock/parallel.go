@@ -26,7 +26,7 @@ func (p *project) forEachPair(ctx context.Context, visit func(i int, pair *pair)
 		if pair.locked != nil {
 			pair.large = len(pair.locked.Surface) > 4*smallList // it is indented
 		}
-		if isCommand := pair.wanted != nil && !pair.wanted.entry.Remote(); !pair.large {
+		if isCommand := pair.wanted != nil && (!pair.wanted.entry.Remote() || pair.wanted.entry.Command != nil); !pair.large {
 			small[isCommand] = append(small[isCommand], i)
 		}
 	}

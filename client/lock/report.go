@@ -69,6 +69,8 @@ type Server struct {
 	// command prints them.
 	hasCredentials, hasHelper bool
 	hopeless                  bool
+	// unpinned says that the lock lacks the package of its bridge.
+	unpinned bool
 }
 
 // Source is a line of a config, or of the lock.

@@ -17,6 +17,8 @@ type Standing struct {
 	AsLocked, Read, Gated bool
 	// Login says that it was read with a login.
 	Login bool
+	// UnpinnedBridge says that the lock lacks the package of its bridge, so a guard would refuse it.
+	UnpinnedBridge bool
 
 	pair *pair
 }
@@ -61,6 +63,7 @@ func Rewrap(ctx context.Context, options Options, path string, edit func(Standin
 		standing := Standing{AsLocked: pair.asLocked(), pair: pair}
 		if locked := pair.locked; standing.AsLocked {
 			standing.Read, standing.Gated, standing.Login = locked.Surface != nil || locked.Views != nil, locked.Gated, locked.usesLogin()
+			standing.UnpinnedBridge = p.unpinnedBridge(pair.wanted, locked)
 		}
 		standings = append(standings, standing)
 	}

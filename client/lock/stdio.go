@@ -12,7 +12,7 @@ import (
 	"github.com/mcplookout/lookout/probe/observation"
 )
 
-// stdioReading is what a reading has only of a stdio server.
+// stdioReading is what a reading has only of a stdio server or a bridge.
 type stdioReading struct {
 	// tree is what a package's entry would run now, and unresolved why that is not known.
 	tree       *packages.Tree
@@ -23,8 +23,8 @@ type stdioReading struct {
 	stderr             string
 }
 
-// observe reads a server: a stdio one in the sandbox, unless it may run outside. expected is the
-// server as locked, if its entry is unchanged.
+// observe reads a server: a stdio one in the sandbox, unless it may run outside, and a bridge's at its
+// URL. expected is the server as locked, if its entry is unchanged.
 func (p *project) observe(ctx context.Context, pair *pair, may consent, profile observation.Profile, expected lockedServer) reading {
 	plan := pair.wanted.plan()
 	if p.Packages == nil || plan == nil || !may.sandbox && !pair.upgraded() {
@@ -37,7 +37,7 @@ func (p *project) observe(ctx context.Context, pair *pair, may consent, profile 
 
 	var r reading
 	switch locked := pair.locked; {
-	case may.commands && (!may.auditing || !s.otherPackage(unresolved)):
+	case pair.wanted.entry.Remote(), may.commands && (!may.auditing || !s.otherPackage(unresolved)):
 		r = p.observeDirectly(ctx, pair, may, profile, expected)
 	case unresolved != nil:
 		r = s.blocked(unresolved)

@@ -75,7 +75,7 @@ func (s *lockedServer) projectFileChanges(w *wanted) (c changes) {
 func (r *reading) pinStdio(next *lockedServer, pair *pair) {
 	next.stdioPin = stdioPin{ProjectFiles: pair.wanted.projectFiles(), Resolved: r.tree, Sandboxed: r.sandboxed && r.surface != nil}
 	locked := pair.locked
-	if locked == nil || pair.wanted.shown.Kind != kindStdio {
+	if locked == nil || pair.wanted.shown.Kind != kindStdio && pair.wanted.plan() == nil {
 		return
 	}
 	// Another machine's npm must not rewrite the lock for the same tree.
@@ -86,6 +86,9 @@ func (r *reading) pinStdio(next *lockedServer, pair *pair) {
 	if reason := packages.ReasonOf(r.unresolved); r.tree == nil && pair.wanted.plan() != nil && pair.upgraded() &&
 		reason != packages.Redirected && (reason != packages.Unsupported || r.surface == nil) {
 		next.Resolved = locked.Resolved
+	}
+	if pair.wanted.entry.Remote() {
+		return // A bridge's tools do not come from its package, and so are never stale.
 	}
 	if r.surface == nil && next.Surface != nil {
 		next.Sandboxed = locked.Sandboxed
@@ -130,14 +133,17 @@ func (r *reading) packageChanges(locked *lockedServer) (c changes) {
 // describeStdio adds the package, and notes one whose version can move.
 func (r *reading) describeStdio(row *Server, pair *pair, approved *packages.Tree) {
 	row.Stderr = r.stderr
-	if r.unresolved != nil && r.surface != nil {
-		row.Message += " (its package was not compared: " + r.access.values.Remove(r.unresolved.Error()) + ")"
+	bridge := pair.wanted.entry.Remote()
+	if r.unresolved != nil && (r.surface != nil || bridge) {
+		row.Message += " (its package was not compared: " + valuesOf(pair.wanted, nil).Remove(r.unresolved.Error()) + ")"
 	}
 	if r.tree == nil {
 		return
 	}
 	row.Package = &r.tree.Package
-	if r.surface != nil {
+	if r.surface != nil && bridge {
+		row.Message += ", through " + r.tree.Ref()
+	} else if r.surface != nil {
 		row.Message += ", from " + r.tree.Ref()
 	}
 	if r.skipped {
@@ -171,6 +177,20 @@ func (r *reading) settleStdio(row *Server, locked *lockedServer) {
 		row.Message += " (its package is not pinned yet)"
 	case r.tree != nil && r.tree.Since(locked.Resolved).Incomparable:
 		unsettled("digests_differ_in_kind", "this registry gives another kind of digest than the lock has, so the package's bytes were not compared")
+	}
+}
+
+// settleBridge keeps a bridge whose tools were read from passing while its own code was not compared.
+func (r *reading) settleBridge(row *Server, locked *lockedServer) {
+	switch reason := packages.ReasonOf(r.unresolved); {
+	case row.Kind != kindRemote:
+	case r.unresolved != nil:
+		row.mark(NotCompared, notCompared, row.Message)
+		row.Reason, row.unpinned = string(reason), locked.Resolved == nil
+		row.hopeless = reason == packages.Redirected || reason == packages.Unsupported
+	case r.tree != nil && locked.Resolved == nil:
+		row.mark(NotCompared, notCompared, "the lock has its tools, but its package is not pinned yet")
+		row.Reason = notPinnedReason
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/mcplookout/lookout/client/config"
 )
 
-// plan is how a stdio entry is started in the sandbox.
+// plan is how a stdio entry is started in the sandbox. A bridge has one for its package, and is not started.
 type plan struct {
 	words []string
 	start packages.Start
@@ -54,9 +54,9 @@ func fill(places config.Places, e config.Entry) launch {
 	return l
 }
 
-// planOf gives nil for an entry that is not a stdio server.
+// planOf gives nil for an entry that is neither a stdio server nor a bridge from a registry.
 func planOf(places config.Places, e config.Entry) *plan {
-	if e.Skip != nil || e.Remote() || len(e.Command) == 0 || e.IsLookout() {
+	if e.Skip != nil || len(e.Command) == 0 || e.IsLookout() {
 		return nil
 	}
 	here, root, home := fill(places, e), cmp.Or(places.Root, places.Project), cmp.Or(e.File.Dir, places.Project)
@@ -67,7 +67,11 @@ func planOf(places config.Places, e config.Entry) *plan {
 	program := filepath.FromSlash(here.words[0])
 	isOwn := !filepath.IsAbs(program) && strings.ContainsRune(program, filepath.Separator) || root != places.Home && inside(root, program)
 	command, isPackage := packages.Recognise(here.words)
-	if !isPackage || isOwn {
+	switch {
+	case isPackage && !isOwn:
+	case e.Remote():
+		return hiddenBridgePlan(here.words)
+	default:
 		return scriptPlan(places, e, here)
 	}
 
@@ -75,7 +79,7 @@ func planOf(places config.Places, e config.Entry) *plan {
 	if namedByVariable(places, e, command) {
 		surroundings.Unknown()
 	}
-	if command.Spec.Ecosystem != packages.OCI && runsScript(command.Args, here.dir) {
+	if !e.Remote() && command.Spec.Ecosystem != packages.OCI && runsScript(command.Args, here.dir) {
 		script := scriptPlan(places, e, here)
 		command, _ = packages.Recognise(script.words)
 		if surroundings.Copy { // as in "npx tsx server.ts"
@@ -100,6 +104,22 @@ func planOf(places config.Places, e config.Entry) *plan {
 	}
 	return &plan{words: there.words, start: start, command: &command, surroundings: surroundings}
 }
+
+// hiddenBridgePlan is for a bridge whose runner is started in a way that we cannot follow, as by wsl.
+// It is nil if there is no runner: the bridge is then an installed program.
+func hiddenBridgePlan(words []string) *plan {
+	fields := strings.Fields(strings.Join(words, " "))
+	for i := range fields {
+		if command, isPackage := packages.Recognise(fields[i:min(i+maxRunnerWords, len(fields))]); isPackage {
+			command = packages.Command{Err: &packages.Error{Reason: packages.Unsupported, Message: "its " + command.Runner + " is started in a way that Lookout cannot follow"}}
+			return &plan{words: words, command: &command, surroundings: command.Survey("", "", nil)}
+		}
+	}
+	return nil
+}
+
+// maxRunnerWords is enough to tell a runner, as in "npm --silent exec".
+const maxRunnerWords = 8
 
 // namedByVariable reports whether a placeholder, or a fallback that does not hold here, is part of a package's name or version.
 // So is one that names a variable for env, which could be a registry's.

@@ -61,7 +61,7 @@ func (p *project) withheldOf(locked *lockedServer) Withheld {
 		path = resolved
 	}
 	release := ""
-	if locked.Resolved != nil {
+	if locked.Resolved != nil && locked.Kind != kindRemote { // A bridge's release has no tools of its own.
 		release = locked.Resolved.Digest
 	}
 	if p.Places.Home == "" {

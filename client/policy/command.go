@@ -119,6 +119,8 @@ func (l *List) commandObjection(ctx context.Context, places config.Places, entry
 		}
 	}
 	switch {
+	case !entry.Remote() && slices.ContainsFunc(specs, func(spec packages.Spec) bool { return spec.Name == config.Bridge }):
+		return "its bridge's URL cannot be told, so the whole command must be on the list"
 	case command.Program != "" && !slices.ContainsFunc(specs, func(spec packages.Spec) bool { return path.Base(spec.Name) == command.Program }):
 		return "it runs another program than its package's namesake, so the whole command must be on the list"
 	case !startsWithInstalledRunner(places, words, command):

@@ -91,6 +91,7 @@ func TestCommands(t *testing.T) {
 		"env A=b/c npx mcp-remote https://tides.example/mcp": true, "env A=b npx mcp-remote https://other.example/mcp": false,
 		"env NODE_OPTIONS=x npx mcp-remote https://tides.example/mcp": false, "env npx.a=b ./npx mcp-remote https://tides.example/mcp": false,
 		"env npm_config_tag=x npx mcp-remote https://tides.example/mcp":   false,
+		"npx --loglevel silent mcp-remote https://other.example/mcp":      false,
 		"npx -p other -p mcp-remote mcp-remote https://tides.example/mcp": false,
 
 		"node ./server.js": true, "node ./server.js --port 1": true, "node ./server.json": false, "node ./server.js ; sh": false,

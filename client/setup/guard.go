@@ -95,6 +95,8 @@ func (g Guarding) obstacle(e config.Entry, o Options) error {
 		return errors.New("the guard runs no command for headers")
 	case e.Command == nil && (s.Login || s.Gated && len(e.Headers) == 0 || e.SignIn && !authorizes) && !g.HasLogin(e):
 		return errors.New("it signs in with OAuth; run `lookout login " + text.ShellWord(text.Line(e.Name, 80)) + "` and `" + relock + " --use-credentials` first")
+	case s.UnpinnedBridge:
+		return errors.New("the lock does not have its bridge's package; run `" + relock + "`")
 	case !s.Read:
 		return errors.New("the lock does not have its tools; `" + relock + "` says how to read them")
 	}

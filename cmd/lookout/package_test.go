@@ -31,7 +31,9 @@ func TestPackageScripts(t *testing.T) {
 			env.Vars = append(append(env.Vars, reg.Env()...), "IMAGES="+strings.TrimSuffix(reg.Image(""), "/"))
 			return nil
 		},
-		Cmds: map[string]func(ts *testscript.TestScript, neg bool, args []string){"exits": exitsCommand, "publish": publishCommand},
+		Cmds: map[string]func(ts *testscript.TestScript, neg bool, args []string){
+			"exits": exitsCommand, "publish": publishCommand, "mock": mockCommand, "fill": fillCommand,
+		},
 	})
 }
 
