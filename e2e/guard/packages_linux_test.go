@@ -106,7 +106,7 @@ func TestImageRunsAtTheLockedDigest(t *testing.T) {
 // The server notes what it was given, which must be the same by its launcher and from the locked tree.
 func TestLauncherOptions(t *testing.T) {
 	testbed.Slow(t)
-	registries.Need(t, "npm", "uv")
+	registries.Need(t, "npm", "uv", "git")
 	python := "import os, sys\nif os.path.exists('.env'): open('given', 'w').write(repr([os.environ.get(n) for n in ('A', 'B', 'OWN')] + sys.argv[1:]))\n" +
 		registries.PythonServer(`"tides"`)
 	node := registries.NodeServer(`(fs => fs.existsSync('.env') && fs.writeFileSync('given',
@@ -130,6 +130,9 @@ func TestLauncherOptions(t *testing.T) {
 			registry.PublishNPM(registries.NPM{Name: "tides", Version: "1.0.0", Main: node})
 			p, guard := guardedAs(t, registry, c.words...)
 			p.env = append(p.env, strings.Fields("OWN=own "+c.env)...)
+			// Files that git ignores are the user's own, and so are not pinned.
+			succeed(t, p.command("git", "init", "-q"))
+			p.write(".gitignore", "*.env\n")
 			p.write(".env", "export A=1 # why\nOWN=file\n")
 			p.write("more.env", `B="${OWN} and 2"`)
 			succeed(t, p.command("sh", "-c", `echo "export A=profile PATH='$PATH'" > ~/.profile`))

@@ -154,7 +154,7 @@ func TestConfigsWithinTheirLimits(t *testing.T) {
 	p.expect(0, "updated", "setup", "claude-code", "--stdio")
 
 	// A header that names a long variable many times must not be spelled out.
-	p.write("bridge.json", filesServers(1, `"s":{"command":"npx","args":["mcp-remote","`+server.URL+`","--header","X:`+strings.Repeat("${A}", 100_000)+`"],"env":{"A":"`+strings.Repeat("${B}", 100_000)+`"}}`))
+	p.write("bridge.json", filesServers(1, `"s":{"command":"mcp-remote","args":["`+server.URL+`","--header","X:`+strings.Repeat("${A}", 100_000)+`"],"env":{"A":"`+strings.Repeat("${B}", 100_000)+`"}}`))
 	p.expect(0, "1 added", "lock", "bridge.json", "--lock", "bridge.lock")
 	p.write("keys.toml", strings.ReplaceAll(filesJoin(2000, "[mcp_servers.s#]\ncommand = '"+strings.Repeat("x ", 45)+"'"), ",", "\n"))
 	p.expect(2, "2000 added", "lock", "keys.toml", "--lock", "toml.lock")
