@@ -26,6 +26,8 @@ func StartOfEntry(command packages.Command, variables []string) (start *Start, r
 	}
 	if command.Spec.Ecosystem == packages.OCI { // a container gets only what the command passes on
 		variables = command.Env
+	} else {
+		variables = slices.Concat(variables, command.Assigned)
 	}
 	start = new(Start)
 	for _, variable := range variables {

@@ -15,6 +15,7 @@ func TestAnEntrysPackageGetsNothingPrivate(t *testing.T) {
 		`npx tides /home/ada/notes C:\Users\ada /lookout/project`:   "KEY: /lookout/home/placeholder /lookout/home/placeholder /lookout/project",
 		"uvx tides postgresql://ada:pw@db.corp/tides?a=b":           "KEY: postgresql://placeholder.invalid/placeholder",
 		"docker run -e TOKEN=sesame -e MODE tides stdio":            "TOKEN MODE: stdio",
+		"env TOKEN=sesame npx -y tides stdio":                       "KEY TOKEN: stdio",
 	} {
 		command, _ := packages.Recognise(strings.Fields(line))
 		start, _, err := StartOfEntry(command, []string{"KEY"})
