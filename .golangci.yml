@@ -165,4 +165,7 @@ issues:
   max-same-issues: 0
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
+  settings:
+    gci:
+      sections: [standard, default, prefix(github.com/mcplookout/lookout)]

@@ -29,7 +29,7 @@ func TestHeadersAndVariablesNeedConsent(t *testing.T) {
 
 	b.lock(2)
 	b.audit(2)
-	b.except("unset", notCompared)
+	b.excuse("unset")
 	if sent(gated, testbed.Token) || sent(gated, "literal") || other.RequestCount() > 0 || !strings.Contains(b.lockText(), `"gated": true`) {
 		t.Fatalf("something was used without consent, or the gate is not locked:\n%s", b.lockText())
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/mcplookout/lookout/client/config"
-
 	"github.com/mcplookout/lookout/internal/text"
 )
 
@@ -38,14 +37,7 @@ func (p *project) advise(verb string, row *Server, locked *lockedServer) {
 	if p.User {
 		where = append(where, "--user")
 	}
-	flags := slices.Clone(where)
-	needsHelper := row.Reason == gatedReason && row.hasHelper || locked != nil && slices.Contains(locked.Credentials, "headersHelper")
-	if p.RunCommands || row.Reason == commandsNotRun || needsCommands(row) || needsHelper {
-		flags = append(flags, "--run-commands")
-	}
-	if p.UseCredentials || row.Reason == credentialsNotUsed || row.Reason == gatedReason && row.hasCredentials || locked != nil && len(locked.flagCredentials()) > 0 {
-		flags = append(flags, "--use-credentials")
-	}
+	flags := slices.Concat(where, p.flagsToRead(row, locked))
 	// An audit reads only what is pinned, with the credentials that the lock was made with.
 	if locked == nil || locked.Surface == nil || row.Reason == notPinnedReason || row.unpinned || row.Reason == credentialsNotUsed && len(locked.flagCredentials()) == 0 {
 		verb = "lock"
@@ -61,4 +53,15 @@ func (p *project) advise(verb string, row *Server, locked *lockedServer) {
 			}
 		}
 	}
+}
+
+func (p *project) flagsToRead(row *Server, locked *lockedServer) (flags []string) {
+	needsHelper := row.Reason == gatedReason && row.hasHelper || locked != nil && slices.Contains(locked.Credentials, "headersHelper")
+	if p.RunCommands || row.Reason == commandsNotRun || needsCommands(row) || needsHelper {
+		flags = append(flags, "--run-commands")
+	}
+	if p.UseCredentials || row.Reason == credentialsNotUsed || row.Reason == gatedReason && row.hasCredentials || locked != nil && len(locked.flagCredentials()) > 0 {
+		flags = append(flags, "--use-credentials")
+	}
+	return flags
 }

@@ -80,7 +80,7 @@ func TestServersBesideALockedProjectFailTheAudit(t *testing.T) {
 	} {
 		b := newBench(t, `"a": {"command": "./run"}`)
 		b.lock(2)
-		b.except("a", notCompared)
+		b.excuse("a")
 		b.audit(0)
 		for name, text := range files {
 			b.write(name, text)
@@ -118,7 +118,7 @@ func TestWhatWasNotReadIsNotCompared(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"gated", "local one", "socket"} {
-		b.except(name, notCompared)
+		b.excuse(name)
 	}
 	if report := b.audit(0); report.Compared != 0 || report.Servers[0].Status != NotCompared {
 		t.Errorf("%+v", report)

@@ -75,9 +75,9 @@ func (b *bench) audit(status int) *Report {
 	return b.expect(status, report, err)
 }
 
-func (b *bench) except(server, rule string) {
+func (b *bench) excuse(server string) {
 	b.t.Helper()
-	_, err := Except(b.t.Context(), b.Options, Exception{Server: server, Rule: rule, Reason: "It is a test."})
+	_, err := Except(b.t.Context(), b.Options, Exception{Server: server, Rule: notCompared, Reason: "It is a test."})
 	must(b.t, err)
 }
 

@@ -56,7 +56,7 @@ func TestWhatGitIgnoresIsNoDifferenceInAnotherCheckout(t *testing.T) {
 	b.write(".npmrc", "save-exact=true")
 	b.write(".cursor/mcp.json", fmt.Sprintf(`{"mcpServers": {"mine": {"url": %q}}}`, testbed.NewServer(t).URL))
 	b.lock(2)
-	b.except("a", notCompared)
+	b.excuse("a")
 	must(t, os.Remove(b.path(".npmrc")))
 	b.audit(0)
 
@@ -64,7 +64,7 @@ func TestWhatGitIgnoresIsNoDifferenceInAnotherCheckout(t *testing.T) {
 	if row := b.audit(2).Servers[1]; row.Status != NotCompared {
 		t.Errorf("%+v", row)
 	}
-	b.except("mine", notCompared)
+	b.excuse("mine")
 	b.audit(0)
 
 	b.write(".npmrc", "save-exact=true")

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/mcplookout/lookout/internal/suite"
 	"github.com/mcplookout/lookout/internal/testbed/registries"
 )
 
