@@ -118,7 +118,7 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 		expected, may = *locked, p.auditConsent(locked)
 	}
 	r := p.observe(ctx, pair, may, profile, expected)
-	if !approved && (r.needsConsent() || r.access != nil && (r.tree == nil || w.entry.Remote()) && locked != nil && len(locked.Credentials) > 0) {
+	if !approved && r.lacksApproval(pair) {
 		r = reading{obstacle: &obstacle{reason: notApproved, message: "an entry that is new or changed is neither run nor given credentials"}}
 	}
 	if approved {
@@ -136,6 +136,12 @@ func (p *project) auditPair(ctx context.Context, pair *pair, observatory *observ
 		observatory.compare(ctx, &row, w, &r, func(profile observation.Profile) reading { return p.observe(ctx, pair, may, profile, expected) })
 	}
 	return row
+}
+
+// lacksApproval reports that a server could have been read only with what an entry that equals its pin may use.
+func (r *reading) lacksApproval(pair *pair) bool {
+	hadCredentials := pair.locked != nil && len(pair.locked.Credentials) > 0
+	return r.needsConsent() || hadCredentials && r.access != nil && (r.tree == nil || pair.wanted.entry.Remote())
 }
 
 // auditConsent is what an entry that equals its pin may use.
