@@ -26,17 +26,23 @@ func RefusesCredentials(seen *observation.Observation, state availability.State)
 // KeyMayBeDead completes a sentence about a server that a run with credentials did not find, if a dead key
 // looks the same. Such a run says nothing of the server. Otherwise it is empty.
 func KeyMayBeDead(seen *observation.Observation, state availability.State, keyInURL, keyInHeader bool) string {
+	serverError := func(x observation.Exchange) bool { return x.Status/100 == 5 && !x.Step.IsMetadata() }
+	if state != availability.NotServing || !keyInURL && !keyInHeader || slices.ContainsFunc(seen.Exchanges, serverError) {
+		return ""
+	}
 	// A server that has moved gives other statuses than gateways do.
 	toSignIn := func(r observation.Redirect) bool {
 		return (r.Status == http.StatusFound || r.Status == http.StatusSeeOther) && !r.Upgrades()
 	}
 	for _, x := range seen.Exchanges {
 		switch {
-		case state != availability.NotServing || x.Step != observation.Initialize:
+		case x.Step != observation.Initialize:
 		case keyInURL && (x.Status == http.StatusNotFound || x.Status == http.StatusGone):
 			return "is not found, as when the key in its URL no longer works; renew the key, or see whether the server has moved"
-		case keyInHeader && x.Status/100 != 5 && slices.ContainsFunc(x.Redirects, toSignIn):
-			return "redirects to another page, as a sign-in gateway does when credentials no longer work; renew them, or see whether the server has moved"
+		case x.Status/100 == 2 && x.Content == observation.HTML, slices.ContainsFunc(x.Redirects, toSignIn):
+			return "answers with a web page or a redirect, as a sign-in gateway does when credentials no longer work; renew them, or see whether the server has moved"
+		case x.Status == http.StatusBadRequest:
+			return "answers with HTTP 400, as some servers do when credentials no longer work; renew them, or see whether the server is at fault"
 		}
 	}
 	return ""

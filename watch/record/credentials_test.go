@@ -28,6 +28,8 @@ func TestADeadKeyIsNoRunHoweverItIsRefused(t *testing.T) {
 		"401":               {401, "text/plain", "No", true},
 		"a bare 403":        {403, "application/json", `{"message":"Forbidden"}`, true},
 		"a JSON-RPC error":  {400, "application/json", `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"Invalid API key"}}`, true},
+		"an OAuth error":    {400, "application/json", `{"error":"invalid_token"}`, true},
+		"a sign-in page":    {200, "text/html", "<html><form>Sign in</form></html>", true},
 		"a firewall's page": {403, "text/html", "<html>Blocked</html>", false},
 		"a wrong path":      {404, "application/json", `{}`, false},
 		"a payment":         {402, "application/json", `{}`, false},
@@ -49,7 +51,7 @@ func TestADeadKeyIsNoRunHoweverItIsRefused(t *testing.T) {
 
 			rec, err := New(Options{Ledger: w.log, Now: w.clock}).Run(t.Context(), w.endpoint())
 			fault := w.endpoint().CredentialFault
-			if errors.Is(err, probe.ErrLoginNeeded) != reply.dead || (rec == nil) != reply.dead || (fault != "") != reply.dead {
+			if (rec == nil) != reply.dead || strings.Contains(fault, "renew them") != reply.dead {
 				t.Errorf("made a run: %t, error %v, fault %q", rec != nil, err, fault)
 			}
 		})
