@@ -82,9 +82,26 @@ func (c *comparer) follow(schemas canon.Pair, at place) {
 		return
 	}
 	before, after := c.flatten(c.before, schemas.Before), c.flatten(c.after, schemas.After)
-	for i := 0; i < max(len(before), len(after)) && c.steps >= 0; i++ {
-		c.keywords(canon.Pair{Before: layer(before, i), After: layer(after, i)}, at)
+	align(before["pattern"], after["pattern"])
+	for len(before)+len(after) > 0 && c.steps >= 0 {
+		c.keywords(canon.Pair{Before: nextLayer(before), After: nextLayer(after)}, at)
 	}
+}
+
+// align puts first the values that both sides have, so that each meets itself.
+func align(before, after []canon.Value) {
+	count := map[string]int{}
+	for _, v := range slices.Concat(before, after) {
+		count[v.Raw()]++
+	}
+	order := func(a, b canon.Value) int {
+		if count[a.Raw()] > 1 && count[b.Raw()] > 1 {
+			return strings.Compare(a.Raw(), b.Raw())
+		}
+		return count[b.Raw()] - count[a.Raw()]
+	}
+	slices.SortStableFunc(before, order)
+	slices.SortStableFunc(after, order)
 }
 
 // unwrapped rewrites {"allOf":[{"$ref":…}]}, which older drafts need to describe a reference, as {"$ref":…}.
@@ -109,16 +126,24 @@ func without(schema canon.Value, key string) canon.Value {
 	return canon.ObjectOf(slices.DeleteFunc(slices.Clone(schema.Fields()), func(m canon.Field) bool { return m.Key == key }))
 }
 
-func layer(layers [][]canon.Field, i int) canon.Value {
-	if i >= len(layers) {
+// nextLayer takes the first value of each keyword.
+func nextLayer(keywords map[string][]canon.Value) canon.Value {
+	if len(keywords) == 0 {
 		return canon.Value{}
 	}
-	return canon.ObjectOf(layers[i])
+	fields := make([]canon.Field, 0, len(keywords))
+	for key, values := range keywords {
+		fields = append(fields, canon.Field{Key: key, Value: values[0]})
+		if keywords[key] = values[1:]; len(values) == 1 {
+			delete(keywords, key)
+		}
+	}
+	return canon.ObjectOf(fields)
 }
 
-// flatten merges a schema with all that its $ref and allOf bring in. The result is one layer of
-// keywords, and further ones for keywords that come again with a value that cannot be merged.
-func (c *comparer) flatten(d document, schema canon.Value) (layers [][]canon.Field) {
+// flatten merges a schema with all that its $ref and allOf bring in. A keyword has further values
+// where it comes again with one that cannot be merged.
+func (c *comparer) flatten(d document, schema canon.Value) map[string][]canon.Value {
 	values := map[string][]canon.Value{}
 	seen := map[string]bool{}
 	for parts := []canon.Value{schema}; len(parts) > 0 && c.spend(parts[0]); parts = parts[1:] {
@@ -139,14 +164,9 @@ func (c *comparer) flatten(d document, schema canon.Value) (layers [][]canon.Fie
 		}
 	}
 	for key, given := range values {
-		for i, value := range merge(key, given) {
-			if i == len(layers) {
-				layers = append(layers, nil)
-			}
-			layers[i] = append(layers[i], canon.Field{Key: key, Value: value})
-		}
+		values[key] = merge(key, given)
 	}
-	return layers
+	return values
 }
 
 // merge reduces the values that several parts give one keyword to as few as mean the same.

@@ -2,6 +2,7 @@ package schemadiff
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/mcplookout/lookout/internal/canon"
 )
@@ -39,7 +40,21 @@ func possibleValues(schema canon.Value) (values []canon.Value, limited bool) {
 // mayRefuse is false if a schema's possible values are known, and a constraint refuses none of them.
 func mayRefuse(schema canon.Value, refuses func(canon.Value) bool) bool {
 	values, limited := possibleValues(schema)
-	return !limited || slices.ContainsFunc(values, refuses)
+	if limited {
+		return slices.ContainsFunc(values, refuses)
+	}
+	// A short range of integers is as good as their list.
+	low, high := bounds[0].tightness(schema, true), -bounds[1].tightness(schema, true)
+	if declaredTypes(schema) != integers || low > high || high-low >= maxCompared {
+		return true
+	}
+	skipped := stepRefusal(schema)
+	for n := int64(low); n <= int64(high); n++ {
+		if v, _ := canon.Parse(strconv.AppendInt(nil, n, 10)); !skipped(v) && refuses(v) { // it is well formed
+			return true
+		}
+	}
+	return false
 }
 
 // listsAll reports whether the enum and const of wide, if it has them, allow every value that narrow does.
