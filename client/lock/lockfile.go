@@ -86,17 +86,17 @@ func readLock(path string) (*lockFile, error) {
 	return lock, nil
 }
 
-func parseLock(text []byte) (*lockFile, error) {
+func parseLock(data []byte) (*lockFile, error) {
 	const remedy = "correct it, restore it from version control, or delete it and run `lookout lock`"
 	var head struct {
 		FormatVersion int `json:"format_version"`
 	}
-	err := json.Unmarshal(text, &head)
+	err := json.Unmarshal(data, &head)
 	switch {
-	case err != nil && bytes.Contains(text, []byte("\n<<<<<<< ")):
+	case err != nil && bytes.Contains(data, []byte("\n<<<<<<< ")):
 		return nil, errors.New("it has a merge conflict; keep either side, then run `lookout lock` and review the result")
 	case err != nil:
-		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
+		return nil, fmt.Errorf("%s; %s", describeJSONError(err, data), remedy)
 	case head.FormatVersion > lockFormat:
 		return nil, file.NewerFormat("it", head.FormatVersion, lockFormat)
 	case head.FormatVersion < 1:
@@ -104,18 +104,18 @@ func parseLock(text []byte) (*lockFile, error) {
 	}
 	// Entries are counted before they take memory. The decoder below names any that is malformed.
 	var entries struct{ Servers, X402, Exceptions []struct{} }
-	values, _ := measure(text)
+	_, values := text.Measure(data)
 	if values <= maxLockValues {
-		_ = json.Unmarshal(text, &entries)
+		_ = json.Unmarshal(data, &entries)
 	}
-	if len(text) > maxLockSize || values > maxLockValues || len(entries.Servers)+len(entries.X402)+len(entries.Exceptions) > maxLockEntries {
+	if len(data) > maxLockSize || values > maxLockValues || len(entries.Servers)+len(entries.X402)+len(entries.Exceptions) > maxLockEntries {
 		return nil, errLockTooLarge
 	}
-	lock := &lockFile{text: text, lines: indexLines(text)}
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	lock := &lockFile{text: data, lines: indexLines(data)}
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(lock); err != nil {
-		return nil, fmt.Errorf("%s; %s", describeJSONError(err, text), remedy)
+		return nil, fmt.Errorf("%s; %s", describeJSONError(err, data), remedy)
 	}
 	if len(lock.Salt) != saltSize && (lock.FormatVersion > 1 || lock.Salt != nil) {
 		return nil, fmt.Errorf("its salt is not %d bytes in base64; %s", saltSize, remedy)
