@@ -56,7 +56,7 @@ func tool(dir, name string, args ...string) *exec.Cmd {
 		return slices.ContainsFunc([]string{"GIT_", "MAKE", "LOOKOUT_", "XDG_DATA_HOME="}, func(p string) bool { return strings.HasPrefix(pair, p) })
 	})
 	// These are the settings of make dist, so that nothing is compiled twice.
-	cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GOFLAGS=-trimpath "+os.Getenv("GOFLAGS"), "GOWORK=off", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GOFLAGS="+os.Getenv("GOFLAGS")+" -trimpath -buildvcs=auto", "GOWORK=off", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	return cmd
 }
 
