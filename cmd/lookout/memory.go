@@ -5,8 +5,9 @@ import (
 	"runtime/debug"
 )
 
-// softMemoryLimit leaves room under 512 MiB for SQLite's caches, which the collector does not see.
-const softMemoryLimit = 320 << 20
+// softMemoryLimit leaves room under 512 MiB for SQLite's caches, which the collector does not see, and for
+// the gaps between large lists.
+const softMemoryLimit = 272 << 20
 
 // tradeMemoryForSpeed suits a process whose runs and requests make much garbage and keep little.
 // GOGC and GOMEMLIMIT override it.

@@ -12,20 +12,26 @@ import (
 // ObjectOf returns the object with these fields, which it sorts and keeps. Keys must be distinct.
 func ObjectOf(fields []Field) Value {
 	slices.SortFunc(fields, func(a, b Field) int { return CompareUTF16(a.Key, b.Key) })
-	texts := make([]string, len(fields))
-	for i, m := range fields {
-		texts[i] = string(AppendString(nil, m.Key)) + ":" + m.Value.raw
+	pieces := make([]string, 1, 4*len(fields)+2)
+	for _, m := range fields {
+		pieces = append(pieces, string(AppendString(nil, m.Key)), ":", m.Value.raw, ",")
 	}
-	return Value{"{" + strings.Join(texts, ",") + "}", &node{fields: fields}}
+	return Value{enclosed("{", pieces, "}"), &node{fields: fields}}
 }
 
 // ArrayOf returns the array with these elements, which it keeps.
 func ArrayOf(items ...Value) Value {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = item.raw
+	pieces := make([]string, 1, 2*len(items)+2)
+	for _, item := range items {
+		pieces = append(pieces, item.raw, ",")
 	}
-	return Value{"[" + strings.Join(texts, ",") + "]", &node{items: items}}
+	return Value{enclosed("[", pieces, "]"), &node{items: items}}
+}
+
+// enclosed puts brackets in place of an empty first piece and a last comma. It copies once, as a value can be megabytes.
+func enclosed(open string, pieces []string, end string) string {
+	pieces[0] = open
+	return strings.Join(append(pieces[:max(len(pieces)-1, 1)], end), "")
 }
 
 // StringOf returns the string with this text, which must be valid UTF-8.
