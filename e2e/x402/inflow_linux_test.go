@@ -28,7 +28,8 @@ type market struct {
 
 func (m *market) trade(blocks int) {
 	address := func(n int) string { return fmt.Sprintf("0x%040x", n) }
-	for range blocks {
+	// geth finalizes every 32nd block as it makes it, which would leave no payment beyond.
+	for i := 0; i < blocks || m.payments[len(m.payments)-1].Block%32 == 0; i++ {
 		payment := testbed.Payment{From: address(1 + m.random.IntN(9)), To: testbed.PayeeA, Units: 1000 + m.random.Int64N(5_000_000)}
 		m.transfer(testbed.BaseUSDC, payment.From, payment.To, payment.Units)
 		switch stranger := address(100 + m.random.IntN(100)); m.random.IntN(6) {
@@ -95,7 +96,7 @@ func TestInflowIsExact(t *testing.T) {
 	}
 	m := &market{localBase: startBase(t), random: rand.New(rand.NewPCG(1, 2))}
 	m.trade(70)
-	if finalized := m.finalized(); finalized == 0 || finalized >= m.payments[69].Block {
+	if finalized := m.finalized(); finalized == 0 || finalized >= m.payments[len(m.payments)-1].Block {
 		t.Fatalf("block %d is finalized; the test needs payments on both sides", finalized)
 	}
 
