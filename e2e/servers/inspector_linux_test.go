@@ -24,7 +24,7 @@ func BenchmarkCheckBesideTheInspector(b *testing.B) {
 	}
 	url := harness.NodeServer(b, harness.ReferenceServer(b), "streamableHttp").URL + "/mcp"
 	lookout := harness.New(b)
-	ours := contender{command: func() *exec.Cmd { return lookout.Command("check", url) }, prints: "valid: 16 tools"}
+	ours := contender{command: func() *exec.Cmd { return lookout.Command("check", url) }, prints: "valid: 17 tools"}
 	theirs := contender{command: func() *exec.Cmd { return harness.Node(b, script, "--cli", url, "--method", "tools/list") }, prints: `"name": "echo"`}
 	ours.run(b, false) // warms the server and the file cache
 	theirs.run(b, false)
