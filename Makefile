@@ -55,8 +55,9 @@ lint:
 	golangci-lint run ./...
 	cd e2e && golangci-lint run ./...
 
+# The suites that are left out run in test-all.
 e2e:
-	cd e2e && go test $(TOOLS) -p 4 -vet=off -count=1 ./...
+	cd e2e && go test $(TOOLS) -p 4 -vet=off -count=1 $$(go list ./... | grep -vE '/(faults|ledger|limits)$$')
 
 fuzz:
 	bash .ci/fuzz $(FUZZTIME)
