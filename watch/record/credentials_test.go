@@ -51,7 +51,9 @@ func TestADeadKeyIsNoRunHoweverItIsRefused(t *testing.T) {
 
 			rec, err := New(Options{Ledger: w.log, Now: w.clock}).Run(t.Context(), w.endpoint())
 			fault := w.endpoint().CredentialFault
-			if (rec == nil) != reply.dead || strings.Contains(fault, "renew them") != reply.dead {
+			// These two may be the server's fault, so they do not say to log in again.
+			refused := reply.dead && name != "an OAuth error" && name != "a sign-in page"
+			if errors.Is(err, probe.ErrLoginNeeded) != refused || (rec == nil) != reply.dead || (fault != "") != reply.dead {
 				t.Errorf("made a run: %t, error %v, fault %q", rec != nil, err, fault)
 			}
 		})
